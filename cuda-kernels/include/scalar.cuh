@@ -1,0 +1,94 @@
+// The module's scalar type T, and its arithmetic.
+#pragma once
+
+#include "collectives.cuh"
+
+template <class R>
+struct alignas(2 * sizeof(R)) Complex {
+    R re, im;
+};
+
+using f32 = float;
+using f64 = double;
+using c32 = Complex<float>;
+using c64 = Complex<double>;
+using T = SCALAR;
+
+template <class R>
+DEVICE Complex<R> operator+(Complex<R> a, Complex<R> b) {
+    return {a.re + b.re, a.im + b.im};
+}
+
+template <class R>
+DEVICE Complex<R> operator-(Complex<R> a) {
+    return {-a.re, -a.im};
+}
+
+template <class R>
+DEVICE Complex<R> operator*(Complex<R> a, Complex<R> b) {
+    return {fma(a.re, b.re, -(a.im * b.im)), fma(a.re, b.im, a.im * b.re)};
+}
+
+// Smith's division, which scales by the divisor's larger part and so does not overflow.
+template <class R>
+DEVICE Complex<R> operator/(Complex<R> a, Complex<R> by) {
+    Complex<R> turn = fabs(by.re) >= fabs(by.im) ? Complex<R>{1, -by.im / by.re}
+                                                  : Complex<R>{by.re / by.im, -1};
+    R scale = (by * turn).re;
+    a = a * turn;
+    return {a.re / scale, a.im / scale};
+}
+
+// a·b + c. The compiler fuses nothing by itself, so the same formula always gives the same bits.
+template <class R>
+DEVICE R mul_add(R a, R b, R c) {
+    return fma(a, b, c);
+}
+
+template <class R>
+DEVICE Complex<R> mul_add(Complex<R> a, Complex<R> b, Complex<R> c) {
+    return {fma(a.re, b.re, fma(-a.im, b.im, c.re)), fma(a.re, b.im, fma(a.im, b.re, c.im))};
+}
+
+template <class R>
+DEVICE R conjugate(R value) {
+    return value;
+}
+
+template <class R>
+DEVICE Complex<R> conjugate(Complex<R> value) {
+    return {value.re, -value.im};
+}
+
+template <class R>
+DEVICE bool is_zero(R value) {
+    return value == 0;
+}
+
+template <class R>
+DEVICE bool is_zero(Complex<R> value) {
+    return value.re == 0 && value.im == 0;
+}
+
+template <class R>
+DEVICE Complex<R> exchange(Complex<R> value, u32 distance) {
+    return {exchange(value.re, distance), exchange(value.im, distance)};
+}
+
+// α or β: at a device address if there is one, and otherwise by value.
+struct Coefficient {
+    const T* address;
+    u64 words[2];
+
+    DEVICE T get() const {
+        T value;
+        memcpy(&value, words, sizeof(T));
+        return address ? *address : value;
+    }
+};
+
+// α·sum + β·old, where a zero coefficient leaves its term unread.
+DEVICE T blend(T alpha, T sum, T beta, const T* old) {
+    T scaled = is_zero(alpha) ? T{} : alpha * sum;
+    return is_zero(beta) ? scaled : mul_add(beta, *old, scaled);
+}

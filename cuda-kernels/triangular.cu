@@ -1,0 +1,106 @@
+// Triangular solve, in one launch: warps take the schedule's tasks in order, and wait for the
+// unknowns that they need.
+// Variants: scalar width
+
+#include "dense.cuh"
+#include "matrix.cuh"
+#include "tasks.cuh"
+#include "unknowns.cuh"
+
+// Leaves in `found`, which starts at zero, 2·(rows − row) + (1 if structural) for the lowest pivot.
+KERNEL find_zero_pivot(Indices diagonals, SourceCodes codes, const T* values, u64 rows, u64* found) {
+    u64 row = global_thread();
+    if (row >= rows) return;
+    u64 source = diagonals[row];
+    bool missing = source == codes.zero();
+    u64 finding = 2 * (rows - row) + missing;
+    if ((missing || is_zero(values[source])) && finding > poll(found)) atomicMax(found, finding);
+}
+
+struct Solve {
+    Coefficient alpha;
+    Indices tasks;
+    u64 task_count;
+    Indices offsets;
+    const Column* columns;
+    const T* values;
+    u64 unit_diagonal;
+    // B may be X.
+    Grid b;
+    u64 b_conjugated;
+    Grid x;
+    u64 cols;
+    // A row-major copy of X for the warps to wait on, with every bit set at first.
+    T* unknowns;
+    u64* tickets;
+};
+
+// One of the 2^`panel_log2` warps that solve a task's rows for a panel of as many columns.
+DEVICE void solve_part(const Solve& solve, u64 task, u64 first_column, u32 panel_log2, u32 part) {
+    constexpr u32 IN_FLIGHT = 4;
+    const u64 first_slot = solve.tasks[task];
+    const u32 along_log2 = lanes_log2(length_class(solve.offsets[first_slot + 1] - solve.offsets[first_slot] - 1));
+    const u32 across_log2 = min(panel_log2, 5 - along_log2), along = 1u << along_log2;
+
+    // From the low bits up: column within the warp, lane along the row, rest of the column, row.
+    u32 place = part * WARP + threadIdx.x % WARP;
+    auto take_bits = [&](u32 bits) {
+        u32 taken = place & ((1u << bits) - 1);
+        place >>= bits;
+        return taken;
+    };
+    u64 column = first_column + take_bits(across_log2);
+    const u32 lane = take_bits(along_log2);
+    column += take_bits(panel_log2 - across_log2) << across_log2;
+    const u64 slot = first_slot + place;
+    const bool inside = slot < solve.tasks[task + 1] && column < solve.cols;
+
+    const T alpha = solve.alpha.get();
+    const u64 start = inside ? solve.offsets[slot] : 0, diagonal = inside ? solve.offsets[slot + 1] - 1 : 0;
+    const u64 row = inside ? solve.columns[diagonal] : 0;
+    if (is_zero(alpha)) {
+        if (inside && lane == 0) *solve.x.at(row, column) = T{};
+        return;
+    }
+
+    const bool finishes = inside && lane == 0;
+    T rest{}, pivot{};
+    if (finishes) {
+        T b = *solve.b.at(row, column);
+        rest = alpha * (solve.b_conjugated ? conjugate(b) : b);
+        pivot = solve.values[diagonal];
+    }
+    for (u64 first = start + lane; first < diagonal; first += IN_FLIGHT * along) {
+        T factors[IN_FLIGHT];
+        T* addresses[IN_FLIGHT];
+        Unknown seen[IN_FLIGHT];
+#pragma unroll
+        for (u32 turn = 0; turn < IN_FLIGHT; ++turn) {
+            u64 entry = min(first + turn * along, diagonal - 1);
+            factors[turn] = solve.values[entry];
+            addresses[turn] = solve.unknowns + solve.columns[entry] * solve.cols + column;
+        }
+#pragma unroll
+        for (u32 turn = 0; turn < IN_FLIGHT; ++turn) seen[turn] = Unknown::look(addresses[turn]);
+#pragma unroll
+        for (u32 turn = 0; turn < IN_FLIGHT; ++turn)
+            if (first + turn * along < diagonal)
+                rest = mul_add(-factors[turn], seen[turn].await(addresses[turn]), rest);
+    }
+    rest = sum_lanes(rest, along, 1u << across_log2);
+    if (!finishes) return;
+    if (!solve.unit_diagonal) rest = rest / pivot;
+    Unknown::publish(solve.unknowns + row * solve.cols + column, rest);
+    *solve.x.at(row, column) = rest;
+}
+
+// Any grid serves: blocks take tickets until none is left.
+KERNEL solve_tasks(Solve solve, u64 panel_log2, u64 panels) {
+    const u64 parts = solve.task_count * panels << panel_log2;
+    for (u64 first; (first = take_ticket(solve.tickets) * (BLOCK / WARP)) < parts;) {
+        u64 part = first + threadIdx.x / WARP, task = part >> panel_log2, panel = 0;
+        if (panels > 1) panel = task % panels, task /= panels;
+        if (part < parts)
+            solve_part(solve, task, panel << panel_log2, u32(panel_log2), u32(part & ((1u << panel_log2) - 1)));
+    }
+}

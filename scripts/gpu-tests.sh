@@ -1,0 +1,20 @@
+#!/usr/bin/env bash
+# Runs a GPU bundle's tests. SPARLIN_TEST_DATA adds those on outside data.
+#
+#   gpu-bundle/run [FILTER...]   the whole suite, on the CPU and the GPU
+#   gpu-bundle/run --sanitize    the small GPU cases under memcheck and racecheck
+set -euo pipefail
+bundle=$(cd "$(dirname "$0")" && pwd)
+export SPARLIN_COMMAND="$bundle/sparlin"
+
+if [[ ${1:-} != --sanitize ]]; then
+    exec timeout 300 "$bundle/suite" --include-ignored "$@"
+fi
+
+for tool in memcheck racecheck; do
+    # A refused allocation is an API error that one test asks for.
+    PROPTEST_CASES=4 timeout 300 compute-sanitizer --tool $tool --error-exitcode 1 \
+        --report-api-errors no "$bundle/suite" --ignored --test-threads 1 \
+        properties::cuda pitfalls::cuda contract::cuda strategies::cuda::spgemm \
+        --skip huge --skip same_bits
+done

@@ -1,0 +1,269 @@
+//! The command line.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use bytesize::ByteSize;
+use clap::{Args, Parser, Subcommand, ValueEnum};
+use sparlin::Complex64;
+
+/// Sparse matrix multiply, add and triangular solve, on the CPU or a CUDA GPU.
+#[derive(Parser)]
+#[command(name = "sparlin", version, after_help = OPERANDS)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub verb: Verb,
+    #[command(flatten)]
+    pub common: Common,
+}
+
+const OPERANDS: &str = "\
+A matrix is a Matrix Market file (plain, .gz, .bz2 or a SuiteSparse .tar.gz), - for standard
+input, or one of stencil7:N, stencil27:N, blocks:N,D, elasticity:N, uniform:N,D and rmat:S,D.
+A dense operand B may also be ones:N or random:N, with N columns.";
+
+#[derive(Args)]
+#[command(next_help_heading = "Options of every verb")]
+pub struct Common {
+    /// Where to compute
+    #[arg(long, global = true, value_enum, default_value_t = Device::Cpu)]
+    pub device: Device,
+    /// CPU threads [default: one for each core]
+    #[arg(long, global = true, value_name = "N")]
+    pub threads: Option<NonZeroUsize>,
+    /// Scalar type [default: f64, or c64 if an input or a scalar is complex]
+    #[arg(long = "type", global = true, value_enum, value_name = "TYPE")]
+    pub scalar: Option<ScalarType>,
+    /// Refuse any matrix or work array larger than this, such as 2GiB
+    #[arg(long, global = true, value_name = "SIZE")]
+    pub max_memory: Option<ByteSize>,
+    /// Instruction set of the CPU kernels [default: the best there is]
+    #[arg(long, global = true, value_enum, value_name = "LEVEL")]
+    pub simd: Option<Simd>,
+}
+
+#[derive(Subcommand)]
+pub enum Verb {
+    /// Sparse × dense: C = α·op(A)·op(B) + β·C0
+    Spmm(Spmm),
+    /// Sparse × sparse: C = α·op(A)·op(B) + β·D
+    Spgemm(Spgemm),
+    /// Sparse + sparse: C = α·A + β·B
+    Add(Add),
+    /// Triangular solve: op(A)·X = α·op(B)
+    Trsm(Trsm),
+    /// Write a matrix again, as a clean, general Matrix Market file
+    Convert(Convert),
+    /// Describe a matrix
+    Info(Info),
+    /// Draw a matrix's pattern
+    Spy(Spy),
+    /// Time an operation, and check its result
+    Bench(Bench),
+}
+
+/// What the four computing verbs have in common.
+#[derive(Args)]
+#[command(after_help = OPERANDS)]
+pub struct Formula {
+    /// The left operand
+    pub a: String,
+    /// The right operand
+    pub b: String,
+    /// Where to write the result, or - for standard output [default: print a summary]
+    #[arg(short, long, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+    /// α, such as 2, -0.5 or 1+2i
+    #[arg(long, value_name = "X", default_value = "1", allow_hyphen_values = true, value_parser = scalar)]
+    pub alpha: Complex64,
+}
+
+#[derive(Args)]
+pub struct Ops {
+    /// Transpose A (t), or conjugate it too (h)
+    #[arg(long, value_enum, default_value_t = Op::N)]
+    pub op_a: Op,
+    /// Transpose B (t), or conjugate it too (h)
+    #[arg(long, value_enum, default_value_t = Op::N)]
+    pub op_b: Op,
+}
+
+#[derive(Args)]
+pub struct Spmm {
+    #[command(flatten)]
+    pub formula: Formula,
+    /// β [default: 1]
+    #[arg(long, value_name = "X", requires = "c", allow_hyphen_values = true, value_parser = scalar)]
+    pub beta: Option<Complex64>,
+    /// The dense matrix to add
+    #[arg(long, value_name = "C0")]
+    pub c: Option<String>,
+    #[command(flatten)]
+    pub ops: Ops,
+}
+
+#[derive(Args)]
+pub struct Spgemm {
+    #[command(flatten)]
+    pub formula: Formula,
+    /// β [default: 1]
+    #[arg(long, value_name = "X", requires = "d", allow_hyphen_values = true, value_parser = scalar)]
+    pub beta: Option<Complex64>,
+    /// The sparse matrix to add
+    #[arg(long, value_name = "D")]
+    pub d: Option<String>,
+    #[command(flatten)]
+    pub ops: Ops,
+}
+
+#[derive(Args)]
+pub struct Add {
+    #[command(flatten)]
+    pub formula: Formula,
+    /// β
+    #[arg(long, value_name = "X", default_value = "1", allow_hyphen_values = true, value_parser = scalar)]
+    pub beta: Complex64,
+}
+
+#[derive(Args)]
+pub struct Trsm {
+    #[command(flatten)]
+    pub formula: Formula,
+    #[command(flatten)]
+    pub triangle: TriangleFlags,
+    /// Take the diagonal as ones, without reading it
+    #[arg(long)]
+    pub unit_diagonal: bool,
+    #[command(flatten)]
+    pub ops: Ops,
+}
+
+#[derive(Args)]
+#[group(required = true, multiple = false)]
+pub struct TriangleFlags {
+    /// Read the lower triangle of A as stored, before --op-a
+    #[arg(long)]
+    pub lower: bool,
+    /// Read the upper triangle of A as stored, before --op-a
+    #[arg(long)]
+    pub upper: bool,
+}
+
+#[derive(Args)]
+pub struct Convert {
+    /// The matrix
+    pub a: String,
+    /// Where to write it, or - for standard output [default: print a summary]
+    #[arg(short, long, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct Info {
+    /// The matrix
+    pub a: String,
+    /// Print one JSON object
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(Args)]
+pub struct Spy {
+    /// The matrix
+    pub a: String,
+    /// Write a PNG, or - for standard output [default: draw in the terminal]
+    #[arg(short, long, value_name = "PICTURE.png")]
+    pub output: Option<PathBuf>,
+}
+
+#[derive(Args)]
+#[command(after_help = OPERANDS)]
+pub struct Bench {
+    /// What to time
+    pub op: BenchOp,
+    /// The matrices to time it on
+    #[arg(required = true, value_name = "A")]
+    pub matrices: Vec<String>,
+    /// Columns of the dense operands of spmm and trsm
+    #[arg(long, value_name = "N", default_value = "1")]
+    pub cols: NonZeroUsize,
+    /// Layout of the dense operands
+    #[arg(long, value_enum, default_value_t = DenseLayout::Row)]
+    pub layout: DenseLayout,
+    /// Print one JSON object for each matrix
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Device {
+    Cpu,
+    Cuda,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum ScalarType {
+    F32,
+    F64,
+    C32,
+    C64,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Simd {
+    Portable,
+    Avx2,
+    Avx512,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Op {
+    N,
+    T,
+    H,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum BenchOp {
+    Spmm,
+    Spgemm,
+    SpgemmReuse,
+    Add,
+    Trsm,
+    Read,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum DenseLayout {
+    Row,
+    Col,
+}
+
+/// A value as it is spelled on the command line.
+pub fn spelling(value: impl ValueEnum) -> String {
+    value.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default()
+}
+
+fn scalar(text: &str) -> Result<Complex64, &'static str> {
+    text.parse().map_err(|_| "expected a number such as 2, -0.5 or 1+2i")
+}
+
+impl Verb {
+    /// The names of the matrices that it reads, and its scalars. `bench` takes its own in turn.
+    pub fn inputs(&self) -> (Vec<&str>, Vec<Complex64>) {
+        let (formula, addend, beta) = match self {
+            Self::Spmm(args) => (&args.formula, &args.c, args.beta),
+            Self::Spgemm(args) => (&args.formula, &args.d, args.beta),
+            Self::Add(args) => (&args.formula, &None, Some(args.beta)),
+            Self::Trsm(args) => (&args.formula, &None, None),
+            Self::Convert(Convert { a, .. })
+            | Self::Info(Info { a, .. })
+            | Self::Spy(Spy { a, .. }) => {
+                return (vec![a], Vec::new());
+            }
+            Self::Bench(_) => return (Vec::new(), Vec::new()),
+        };
+        let names = [&formula.a, &formula.b].into_iter().chain(addend).map(String::as_str);
+        (names.collect(), [formula.alpha].into_iter().chain(beta).collect())
+    }
+}

@@ -1,0 +1,53 @@
+//! The `sparlin` command.
+
+mod args;
+mod bench;
+mod compute;
+mod dispatch;
+mod info;
+mod inputs;
+mod output;
+mod progress;
+mod spy;
+
+use std::io::ErrorKind;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::Parser;
+
+use args::{Cli, Verb};
+use inputs::Inputs;
+
+fn main() -> ExitCode {
+    match run(&Cli::parse()) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            // Whoever closed the pipe, such as `head`, wants to hear no more.
+            if !is_broken_pipe(&error) {
+                eprintln!("sparlin: {error:#}");
+            }
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn run(cli: &Cli) -> Result<()> {
+    sparlin::set_memory_limit(cli.common.max_memory.map(|size| size.as_u64() as usize));
+    let threads = cli.common.threads.map_or(0, usize::from);
+    rayon::ThreadPoolBuilder::new().num_threads(threads).build()?.install(|| {
+        if let Verb::Bench(args) = &cli.verb {
+            return bench::run(&cli.common, args);
+        }
+        let (names, scalars) = cli.verb.inputs();
+        dispatch::run(&cli.common, Inputs::open(&names)?, &scalars, &cli.verb)
+    })
+}
+
+fn is_broken_pipe(error: &anyhow::Error) -> bool {
+    let io_error = match error.downcast_ref() {
+        Some(sparlin::Error::Io(error)) => Some(error),
+        _ => error.downcast_ref::<std::io::Error>(),
+    };
+    io_error.is_some_and(|error| error.kind() == ErrorKind::BrokenPipe)
+}

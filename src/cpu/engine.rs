@@ -1,0 +1,123 @@
+//! Routes each call to its driver, at the width of its columns.
+
+use super::pipeline::Pipeline;
+use super::{Cpu, add, gather, remap, schedule, spgemm, spmm, triangular};
+use crate::engine::{
+    Engine, Fresh, Numeric, Product, Remap, Schedule, Solve, Splice, Spmm, Sum, System, Target,
+    Terms,
+};
+use crate::error::{Pivot, Result};
+use crate::index::with_width;
+use crate::matrix::{General, Pattern, PatternRef, Reading};
+use crate::ops::Backend;
+use crate::scalar::Scalar;
+use crate::storage::{Indices, SpanMut};
+
+impl Backend for Cpu {}
+
+impl Engine for Cpu {
+    type SumPlan = ();
+    type ProductPlan = ();
+    type SolvePlan = Pipeline;
+
+    fn numeric<T: Scalar>(&self) -> &dyn Numeric<T, Self> {
+        T::cpu_kernels(self)
+    }
+
+    fn finish(&self) -> Result<()> {
+        Ok(())
+    }
+
+    fn transpose_pattern(&self, a: PatternRef<'_, Self>) -> Result<Remap<Self>> {
+        with_width!(a.columns.wide, W => remap::transpose::<W>(self, a))
+    }
+
+    fn splice_pattern(&self, splice: Splice<'_, Self>) -> Result<Remap<Self>> {
+        remap::splice(self, &splice)
+    }
+
+    fn sum_pattern(
+        &self,
+        a: PatternRef<'_, Self>,
+        b: PatternRef<'_, Self>,
+    ) -> Result<(Pattern<Self>, ())> {
+        Ok((with_width!(a.columns.wide, W => add::pattern::<W>(self, a, b))?, ()))
+    }
+
+    fn count_product(&self, terms: Terms<'_, Self>) -> Result<usize> {
+        with_width!(terms.a.columns.wide, W => spgemm::count::<W>(self, terms))
+    }
+
+    fn product_pattern(
+        &self,
+        terms: Terms<'_, Self>,
+        value_bytes: usize,
+    ) -> Result<(Pattern<Self>, ())> {
+        Ok((
+            with_width!(terms.a.columns.wide, W => spgemm::pattern::<W>(self, terms, value_bytes))?,
+            (),
+        ))
+    }
+
+    fn schedule(&self, system: System<'_, Self>) -> Result<Schedule<Self>> {
+        with_width!(system.pattern.columns.wide, W => schedule::build::<W>(self, &system))
+    }
+}
+
+impl<T: Scalar> Numeric<T, Cpu> for Cpu {
+    fn gather(
+        &self,
+        from: General<'_, T, Cpu>,
+        sources: Option<Indices<'_, Cpu>>,
+        conjugate: bool,
+        to: SpanMut<'_, T, Cpu>,
+    ) -> Result<()> {
+        gather::gather(self, from, sources, conjugate, to.into_slice());
+        Ok(())
+    }
+
+    fn spmm(&self, call: Spmm<'_, T, Cpu>) -> Result<()> {
+        with_width!(call.a.pattern.columns.wide, W => spmm::multiply::<T, W>(self, call))
+    }
+
+    fn spmm_as_stored(&self, call: &mut Spmm<'_, T, Cpu>, reading: Reading) -> Result<bool> {
+        Ok(
+            with_width!(call.a.pattern.columns.wide, W => spmm::scatter::<T, W>(self, call, reading)),
+        )
+    }
+
+    fn sum_values(&self, (): &(), sum: Sum<'_, T, Cpu>, c: Target<'_, T, Cpu>) -> Result<()> {
+        with_width!(c.pattern.columns.wide, W => add::values::<T, W>(self, sum, c));
+        Ok(())
+    }
+
+    fn fused_sum(&self, sum: Sum<'_, T, Cpu>) -> Result<Option<Fresh<T, Cpu>>> {
+        with_width!(sum.a.pattern.columns.wide, W => add::fused::<T, W>(self, sum)).map(Some)
+    }
+
+    fn product_values(
+        &self,
+        (): &(),
+        product: Product<'_, T, Cpu>,
+        c: Target<'_, T, Cpu>,
+    ) -> Result<()> {
+        with_width!(c.pattern.columns.wide, W => spgemm::values::<T, W>(self, product, c))
+    }
+
+    fn fused_product(&self, product: Product<'_, T, Cpu>) -> Result<Option<Fresh<T, Cpu>>> {
+        with_width!(product.a.pattern.columns.wide, W => spgemm::fused::<T, W>(self, product))
+            .map(Some)
+    }
+
+    fn zero_pivot(
+        &self,
+        diagonals: Indices<'_, Cpu>,
+        a: General<'_, T, Cpu>,
+    ) -> Result<Option<Pivot>> {
+        Ok(triangular::zero_pivot(self, diagonals, a))
+    }
+
+    fn solve(&self, call: Solve<'_, T, Cpu>) -> Result<()> {
+        with_width!(call.schedule.columns.view().wide, W => triangular::solve::<T, W>(self, call))
+    }
+}

@@ -1,0 +1,125 @@
+//! Dense operands as raw, strided memory, and copies between their layouts.
+
+use std::ops::Range;
+
+use super::Cpu;
+use crate::matrix::{DenseMut, DenseRef, Frame};
+use crate::scalar::Scalar;
+use crate::tuning::ROWS_PER_STRIP;
+
+/// The elements of a dense operand. It has no lifetime and no bounds: whoever holds one must
+/// keep to the view that it came from.
+#[derive(Clone, Copy)]
+pub(super) struct Grid<T> {
+    pub origin: *mut T,
+    /// The distance between neighbouring rows.
+    pub down: usize,
+    /// The distance between neighbouring columns.
+    pub across: usize,
+}
+
+// SAFETY: elements are reached only through unsafe code, whose tasks keep to their own rows.
+unsafe impl<T: Send> Send for Grid<T> {}
+// SAFETY: as above.
+unsafe impl<T: Sync> Sync for Grid<T> {}
+
+impl<T: Scalar> Grid<T> {
+    /// Must not be written through.
+    pub fn reading(view: DenseRef<'_, T>) -> Self {
+        Self::framed(view.span.address().cast_mut(), view.frame)
+    }
+
+    pub fn writing(view: &mut DenseMut<'_, T>) -> Self {
+        Self::framed(view.span.address(), view.frame)
+    }
+
+    pub fn row_major(elements: &mut [T], cols: usize) -> Self {
+        Self { origin: elements.as_mut_ptr(), down: cols, across: 1 }
+    }
+
+    fn framed(origin: *mut T, frame: Frame) -> Self {
+        let (down, across) = frame.strides();
+        Self { origin, down, across: if frame.shape.1 == 1 { 1 } else { across } }
+    }
+
+    pub fn has_contiguous_rows(self) -> bool {
+        self.across == 1
+    }
+
+    #[inline(always)]
+    pub fn at(self, row: usize, column: usize) -> *mut T {
+        self.origin.wrapping_add(row * self.down + column * self.across)
+    }
+
+    /// The same elements, with row `first` where row zero was.
+    #[inline(always)]
+    pub fn numbered_from(self, first: usize) -> Self {
+        Self { origin: self.origin.wrapping_sub(first.wrapping_mul(self.down)), ..self }
+    }
+
+    /// The columns from `first` on.
+    #[inline(always)]
+    pub fn skip_columns(self, first: usize) -> Self {
+        Self { origin: self.at(0, first), ..self }
+    }
+
+    /// Calls `update(from's element, own element)` over some rows, in an order that suits caches.
+    ///
+    /// # Safety
+    /// Both grids must have those rows and `cols` columns, and the rows must be the caller's alone.
+    #[inline(always)]
+    pub unsafe fn update(
+        self,
+        from: Self,
+        rows: Range<usize>,
+        cols: usize,
+        update: impl Fn(T, &mut T),
+    ) {
+        // SAFETY: inside both grids, and unshared, by the caller's promise.
+        let element =
+            |row, column| unsafe { update(*from.at(row, column), &mut *self.at(row, column)) };
+        if self.has_contiguous_rows() && from.has_contiguous_rows() {
+            return rows.for_each(|row| (0..cols).for_each(|column| element(row, column)));
+        }
+        for start in rows.clone().step_by(ROWS_PER_STRIP) {
+            for column in 0..cols {
+                (start..rows.end.min(start + ROWS_PER_STRIP)).for_each(|row| element(row, column));
+            }
+        }
+    }
+}
+
+impl Cpu {
+    /// `to ← from`, conjugated if asked.
+    ///
+    /// # Safety
+    /// Both grids must have `shape`, and `to` must be writable.
+    pub(super) unsafe fn copy<T: Scalar>(
+        &self,
+        from: Grid<T>,
+        conjugate: bool,
+        to: Grid<T>,
+        (rows, cols): (usize, usize),
+    ) {
+        self.team(rows * cols).run_ranges(rows, |rows| {
+            let copy =
+                |value: T, to: &mut T| *to = if conjugate { value.conjugate() } else { value };
+            // SAFETY: the shapes are the caller's promise, and the ranges are disjoint.
+            unsafe { to.update(from, rows, cols, copy) };
+        });
+    }
+
+    /// `C ← β·C`, where zero β overwrites whatever C holds.
+    pub(super) fn scale<T: Scalar>(&self, beta: T, c: &mut DenseMut<'_, T>) {
+        if beta.is_one() {
+            return;
+        }
+        let ((rows, cols), grid) = (c.shape(), Grid::writing(c));
+        self.team(rows * cols).run_ranges(rows, |rows| {
+            let scale =
+                |value, to: &mut T| *to = if beta.is_zero() { T::zero() } else { beta * value };
+            // SAFETY: the grid is C's own, and the ranges are disjoint.
+            unsafe { grid.update(grid, rows, cols, scale) };
+        });
+    }
+}

@@ -1,0 +1,50 @@
+//! The inner loops. They know nothing of threads.
+
+pub(super) mod marks;
+pub(super) mod merge;
+pub(super) mod product;
+pub(super) mod rows;
+pub(super) mod scatter;
+pub(super) mod spmm;
+pub(super) mod substitute;
+mod tile;
+
+use num_traits::Float;
+
+use super::simd::Isa;
+use crate::scalar::Scalar;
+
+/// `a·b + c`, fused where that is fast.
+#[inline(always)]
+fn mul_add<S: Isa, T: Scalar>(a: T, b: T, c: T) -> T {
+    if !S::FUSED {
+        a * b + c
+    } else if T::IS_COMPLEX {
+        let re = a.re().mul_add(b.re(), (-a.im()).mul_add(b.im(), c.re()));
+        T::from_parts(re, a.re().mul_add(b.im(), a.im().mul_add(b.re(), c.im())))
+    } else {
+        T::from_parts(a.re().mul_add(b.re(), c.re()), c.im())
+    }
+}
+
+/// `α·sum + β·old`, where zero β does not read `old`.
+///
+/// # Safety
+/// `old` must be readable.
+#[inline(always)]
+pub(super) unsafe fn blend<T: Scalar>(alpha: T, sum: T, beta: T, old: *const T) -> T {
+    // SAFETY: the caller's promise.
+    if beta.is_zero() { alpha * sum } else { alpha * sum + beta * unsafe { *old } }
+}
+
+/// Hints that `address` will be read soon. It need not be valid.
+#[inline(always)]
+fn prefetch<T>(address: *const T) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch never faults, and SSE is part of x86-64.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address.cast());
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = address;
+}

@@ -1,0 +1,329 @@
+//! Rows of `α·A·B + β·D` by Gustavson's method: each is a sum of scaled rows of B, and of D.
+//!
+//! A row whose columns fit a dense window is gathered there. A wider one is sorted instead.
+//! Either way its terms are added in the order of A's entries, with D's last.
+
+use std::mem::MaybeUninit;
+use std::ops::Range;
+
+use super::marks::{Marking, Marks};
+use super::mul_add;
+use super::rows::{Matrix, Rows};
+use crate::cpu::Cpu;
+use crate::cpu::simd::{Isa, Kernel};
+use crate::host::shared::Shared;
+use crate::index::Width;
+use crate::scalar::Scalar;
+use crate::storage::Indices;
+use crate::tuning::DENSE_WINDOW;
+
+/// The patterns of a product. Invariant: their shapes fit, and the result has `cols` columns.
+#[derive(Clone, Copy)]
+pub(crate) struct Shape<'a, W> {
+    pub a: Rows<'a, W>,
+    pub b: Rows<'a, W>,
+    pub d: Option<Rows<'a, W>>,
+    /// B's rows again, as the numbers of bitmap words and the bits set in each.
+    pub masked: Option<Matrix<'a, u64, W>>,
+    pub cols: usize,
+}
+
+/// The same with values.
+#[derive(Clone, Copy)]
+pub(crate) struct Factors<'a, T, W> {
+    pub alpha: T,
+    pub a: Matrix<'a, T, W>,
+    pub b: Matrix<'a, T, W>,
+    pub addend: Option<(T, Matrix<'a, T, W>)>,
+}
+
+/// One thread's means to find a row's columns. Its marks must cover [`window`] of the columns.
+#[derive(Default)]
+pub(crate) struct Finder {
+    pub marks: Marks,
+    sorted: Vec<usize>,
+}
+
+/// How many of `cols` columns a dense window must cover.
+pub(crate) fn window(cols: usize) -> usize {
+    cols.min(DENSE_WINDOW)
+}
+
+// Every kernel below takes `rows` that exist and are its task's alone. Those with `sums` take one
+// zero for each column of the window, and leave them so.
+
+/// Writes the number of entries of each row.
+pub(crate) struct Count<'a, W> {
+    pub shape: Shape<'a, W>,
+    pub rows: Range<usize>,
+    pub finder: &'a mut Finder,
+    pub counts: Shared<'a, W>,
+}
+
+/// Writes the columns of rows that were counted.
+pub(crate) struct Columns<'a, W> {
+    pub shape: Shape<'a, W>,
+    pub rows: Range<usize>,
+    pub finder: &'a mut Finder,
+    pub offsets: Indices<'a, Cpu>,
+    pub columns: Shared<'a, W>,
+}
+
+/// Writes the values of rows whose columns are known.
+pub(crate) struct Values<'a, T, W> {
+    pub factors: Factors<'a, T, W>,
+    pub rows: Range<usize>,
+    pub sums: &'a mut [T],
+    pub c: Rows<'a, W>,
+    pub values: Shared<'a, T>,
+}
+
+/// Writes the columns and the values of rows that were counted.
+pub(crate) struct Fused<'a, T, W> {
+    pub pattern: Columns<'a, W>,
+    pub factors: Factors<'a, T, W>,
+    pub sums: &'a mut [T],
+    pub values: Shared<'a, T>,
+}
+
+impl<W: Width> Kernel for Count<'_, W> {
+    #[inline(always)]
+    fn run<S: Isa>(self, _: S) {
+        let (shape, mut count) = (self.shape, 0);
+        for row in self.rows.clone() {
+            // SAFETY: the row exists and is this task's; the marks cover any window.
+            unsafe {
+                if row == self.rows.start || !shape.repeats_previous(row) {
+                    count = match shape.origin(row) {
+                        Some(origin) => shape.mark(row, origin, &mut self.finder.marks).count(),
+                        None => shape.sort(row, &mut self.finder.sorted).len(),
+                    };
+                }
+                self.counts.write(row, W::new(count));
+            }
+        }
+    }
+}
+
+impl<W: Width> Kernel for Columns<'_, W> {
+    #[inline(always)]
+    fn run<S: Isa>(mut self, _: S) {
+        for row in self.rows.clone() {
+            // SAFETY: the row is one of this task's, which are taken in order.
+            unsafe { self.write_row(row) };
+        }
+    }
+}
+
+impl<'a, W: Width> Columns<'a, W> {
+    /// # Safety
+    /// The row must be one of `rows`, and those before it must have been written.
+    #[inline(always)]
+    unsafe fn write_row(&mut self, row: usize) -> &'a [W] {
+        let (shape, entries) = (self.shape, self.offsets.range(row));
+        // SAFETY: the row and the one before are this task's. The row was counted from the same
+        // patterns, so exactly its slots are written.
+        unsafe {
+            let mut slots = self.columns.slots(entries.clone()).iter_mut();
+            let mut push = |column| _ = slots.next().map(|slot| slot.write(W::new(column)));
+            if row > self.rows.start && shape.repeats_previous(row) {
+                let previous = self.columns.slice(self.offsets.range(row - 1));
+                previous.iter().for_each(|column| push(column.get()));
+            } else if let Some(origin) = shape.origin(row) {
+                shape
+                    .mark(row, origin, &mut self.finder.marks)
+                    .drain(|column| push(origin + column));
+            } else {
+                shape.sort(row, &mut self.finder.sorted).iter().for_each(|&column| push(column));
+            }
+            self.columns.slice(entries)
+        }
+    }
+}
+
+impl<T: Scalar, W: Width> Kernel for Values<'_, T, W> {
+    #[inline(always)]
+    fn run<S: Isa>(self, _: S) {
+        for row in self.rows {
+            // SAFETY: the row exists and is this task's, and C's pattern is the product's.
+            unsafe {
+                let values = self.values.slots(self.c.range(row));
+                self.factors.sum_row::<S>(row, self.c.row(row), self.sums, values);
+            }
+        }
+    }
+}
+
+impl<T: Scalar, W: Width> Kernel for Fused<'_, T, W> {
+    #[inline(always)]
+    fn run<S: Isa>(self, _: S) {
+        let Self { mut pattern, factors, sums, values } = self;
+        let one_pass = pattern.shape.masked.is_none() && pattern.shape.cols <= DENSE_WINDOW;
+        for row in pattern.rows.clone() {
+            let entries = pattern.offsets.range(row);
+            // SAFETY: the row is this task's, taken in order and counted from the same patterns.
+            // In one pass, the window covers every column.
+            unsafe {
+                let values = values.slots(entries.clone());
+                if !one_pass {
+                    factors.sum_row::<S>(row, pattern.write_row(row), sums, values);
+                    continue;
+                }
+                let mut marking = pattern.finder.marks.begin();
+                factors.for_each_term(row, |column, scale, value| {
+                    marking.insert(column);
+                    let sum = sums.get_unchecked_mut(column);
+                    *sum = mul_add::<S, T>(scale, value, *sum);
+                });
+                let (columns, mut at) = (pattern.columns.slots(entries), 0);
+                marking.drain(|column| {
+                    let sum = std::mem::replace(sums.get_unchecked_mut(column), T::zero());
+                    columns.get_unchecked_mut(at).write(W::new(column));
+                    values.get_unchecked_mut(at).write(sum);
+                    at += 1;
+                });
+            }
+        }
+    }
+}
+
+/// Each method needs its row to exist.
+impl<W: Width> Shape<'_, W> {
+    /// Gives `visit` each row that is summed into `row`, as stored, with its base.
+    #[inline(always)]
+    unsafe fn for_each_summand(&self, row: usize, mut visit: impl FnMut(&[W], usize)) {
+        // SAFETY: the row exists in A and D, and A's columns are rows of B.
+        unsafe {
+            for inner in self.a.row(row) {
+                visit(self.b.row(inner.get() - self.a.base), self.b.base);
+            }
+            if let Some(d) = &self.d {
+                visit(d.row(row), d.base);
+            }
+        }
+    }
+
+    /// Unknowns of one mesh node have the same row pattern, and so the same result pattern.
+    #[inline(always)]
+    unsafe fn repeats_previous(&self, row: usize) -> bool {
+        // SAFETY: the row exists, and the callers never pass the first.
+        let (previous, own) = unsafe { (self.a.row(row - 1), self.a.row(row)) };
+        previous.first() == own.first() && self.d.is_none() && previous == own
+    }
+
+    /// Where a window that holds the whole row starts, if there is one: a multiple of 64.
+    #[inline(always)]
+    unsafe fn origin(&self, row: usize) -> Option<usize> {
+        if self.cols <= DENSE_WINDOW {
+            return Some(0);
+        }
+        let (mut low, mut high) = (usize::MAX, 0);
+        // SAFETY: the caller's promise.
+        unsafe {
+            self.for_each_summand(row, |columns, base| {
+                if let (Some(first), Some(last)) = (columns.first(), columns.last()) {
+                    (low, high) = (low.min(first.get() - base), high.max(last.get() - base));
+                }
+            });
+        }
+        let origin = low.min(high) / 64 * 64;
+        (high - origin < DENSE_WINDOW).then_some(origin)
+    }
+
+    /// Marks the row's columns, less `origin`, which must be the row's own.
+    #[inline(always)]
+    unsafe fn mark<'m>(&self, row: usize, origin: usize, marks: &'m mut Marks) -> Marking<'m> {
+        let mut marking = marks.begin();
+        // SAFETY: the row exists, and its columns lie in the window. No stored mask is zero.
+        unsafe {
+            let Some(masked) = self.masked else {
+                self.for_each_summand(row, |columns, base| {
+                    columns.iter().for_each(|column| marking.insert(column.get() - base - origin));
+                });
+                return marking;
+            };
+            for inner in self.a.row(row) {
+                let (words, masks) = masked.row(inner.get() - self.a.base);
+                for (word, &mask) in words.iter().zip(masks) {
+                    marking.insert_word(word.get() - origin / 64, mask);
+                }
+            }
+            if let Some(d) = &self.d {
+                d.row(row).iter().for_each(|column| marking.insert(column.get() - d.base - origin));
+            }
+        }
+        marking
+    }
+
+    unsafe fn sort<'s>(&self, row: usize, sorted: &'s mut Vec<usize>) -> &'s [usize] {
+        sorted.clear();
+        // SAFETY: the caller's promise.
+        unsafe {
+            self.for_each_summand(row, |columns, base| {
+                sorted.extend(columns.iter().map(|column| column.get() - base));
+            });
+        }
+        sorted.sort_unstable();
+        sorted.dedup();
+        sorted
+    }
+}
+
+/// Each method needs its row to exist.
+impl<T: Scalar, W: Width> Factors<'_, T, W> {
+    /// Gives `visit` the column and the two factors of each term of a row.
+    #[inline(always)]
+    unsafe fn for_each_term(&self, row: usize, mut visit: impl FnMut(usize, T, T)) {
+        // SAFETY: the row exists in A and D, and A's columns are rows of B.
+        unsafe {
+            let (inners, factors) = self.a.row(row);
+            for (inner, &factor) in inners.iter().zip(factors) {
+                let (columns, values) = self.b.row(inner.get() - self.a.rows.base);
+                let scale = self.alpha * factor;
+                for (column, &value) in columns.iter().zip(values) {
+                    visit(column.get() - self.b.rows.base, scale, value);
+                }
+            }
+            if let Some((beta, d)) = self.addend {
+                let (columns, values) = d.row(row);
+                for (column, &value) in columns.iter().zip(values) {
+                    visit(column.get() - d.rows.base, beta, value);
+                }
+            }
+        }
+    }
+
+    /// Writes all `values`, given the row's exact, zero-based `columns`.
+    #[inline(always)]
+    unsafe fn sum_row<S: Isa>(
+        &self,
+        row: usize,
+        columns: &[W],
+        sums: &mut [T],
+        values: &mut [MaybeUninit<T>],
+    ) {
+        let (Some(first), Some(last)) = (columns.first(), columns.last()) else { return };
+        let origin = if last.get() < sums.len() { 0 } else { first.get() };
+        // SAFETY: every term's column is among `columns`. So it lies in the window if they all
+        // do, and otherwise the search finds it, among values that were just initialised.
+        unsafe {
+            if last.get() - origin < sums.len() {
+                let window = sums.as_mut_ptr().wrapping_sub(origin);
+                self.for_each_term(row, |column, scale, value| {
+                    let sum = window.wrapping_add(column);
+                    *sum = mul_add::<S, T>(scale, value, *sum);
+                });
+                for (column, value) in columns.iter().zip(values) {
+                    value.write(window.wrapping_add(column.get()).replace(T::zero()));
+                }
+            } else {
+                values.fill(MaybeUninit::new(T::zero()));
+                self.for_each_term(row, |column, scale, value| {
+                    let at = columns.partition_point(|other| other.get() < column);
+                    let sum = values[at].assume_init_mut();
+                    *sum = mul_add::<S, T>(scale, value, *sum);
+                });
+            }
+        }
+    }
+}

@@ -1,0 +1,78 @@
+//! A validated pattern at a known width, read without bounds checks.
+
+use std::ops::Range;
+
+use crate::cpu::Cpu;
+use crate::index::Width;
+use crate::matrix::{General, PatternRef};
+use crate::storage::Indices;
+
+/// Invariant: the offsets ascend within `columns`.
+#[derive(Clone, Copy)]
+pub(crate) struct Rows<'a, W> {
+    offsets: Indices<'a, Cpu>,
+    /// As stored: `base` is included.
+    pub columns: &'a [W],
+    pub base: usize,
+}
+
+/// Invariant: there is a value for each column.
+#[derive(Clone, Copy)]
+pub(crate) struct Matrix<'a, T, W> {
+    pub rows: Rows<'a, W>,
+    pub values: &'a [T],
+}
+
+impl<'a, W: Width> Rows<'a, W> {
+    pub fn new(pattern: PatternRef<'a, Cpu>) -> Self {
+        Self::from_valid(pattern.offsets, pattern.columns)
+    }
+
+    /// The offsets must ascend within `columns`.
+    pub fn from_valid(offsets: Indices<'a, Cpu>, columns: Indices<'a, Cpu>) -> Self {
+        Self { offsets, columns: columns.stored(), base: columns.base }
+    }
+
+    #[inline(always)]
+    pub fn len(&self) -> usize {
+        self.offsets.len() - 1
+    }
+
+    /// # Safety
+    /// The row must exist.
+    #[inline(always)]
+    pub unsafe fn range(&self, row: usize) -> Range<usize> {
+        // SAFETY: a row has an offset at each end.
+        unsafe { self.offsets.get_unchecked(row)..self.offsets.get_unchecked(row + 1) }
+    }
+
+    /// # Safety
+    /// The row must exist.
+    #[inline(always)]
+    pub unsafe fn row(&self, row: usize) -> &'a [W] {
+        // SAFETY: the row exists, and its range is in bounds by the invariant.
+        unsafe { self.columns.get_unchecked(self.range(row)) }
+    }
+}
+
+impl<'a, T, W: Width> Matrix<'a, T, W> {
+    pub fn new(matrix: General<'a, T, Cpu>) -> Self {
+        Self::from_rows(Rows::new(matrix.pattern), matrix.values.as_slice())
+    }
+
+    pub fn from_rows(rows: Rows<'a, W>, values: &'a [T]) -> Self {
+        assert_eq!(rows.columns.len(), values.len());
+        Self { rows, values }
+    }
+
+    /// # Safety
+    /// The row must exist.
+    #[inline(always)]
+    pub unsafe fn row(&self, row: usize) -> (&'a [W], &'a [T]) {
+        // SAFETY: the row exists, and its range is in bounds of both arrays by the invariants.
+        unsafe {
+            let range = self.rows.range(row);
+            (self.rows.columns.get_unchecked(range.clone()), self.values.get_unchecked(range))
+        }
+    }
+}

@@ -1,0 +1,114 @@
+//! `X[i] ← (α·B[i] − Σ A[i, j]·X[j]) / A[i, i]` over a range of a schedule's slots.
+
+use std::ops::Range;
+
+use super::mul_add;
+use super::rows::Matrix;
+use super::tile::{Panel, PanelWork, for_each_panel};
+use crate::cpu::grid::Grid;
+use crate::cpu::simd::{Isa, Kernel};
+use crate::index::Width;
+use crate::scalar::Scalar;
+
+/// Slots between a prefetch and its use. Level order defeats the hardware's own prefetcher.
+const PREFETCH_SLOTS: usize = 8;
+
+/// Invariant, from whoever builds one: `slots` exist and are this task's alone, and the rows they
+/// depend on are solved; B and X have a row for each slot, and `cols` columns. B may be X.
+#[derive(Clone)]
+pub(crate) struct Substitution<A, T> {
+    pub alpha: T,
+    pub a: A,
+    pub unit_diagonal: bool,
+    pub b: Grid<T>,
+    pub x: Grid<T>,
+    pub slots: Range<usize>,
+    pub cols: usize,
+}
+
+/// Holds part of a row of X in vector registers. The rows of B and X must be contiguous.
+pub(crate) struct ByRows<A, T>(pub Substitution<A, T>);
+
+/// Takes one column at a time, with any strides.
+pub(crate) struct ByColumns<A, T>(pub Substitution<A, T>);
+
+/// A slot's row, its pivot, and its other entries.
+///
+/// # Safety
+/// The slot must exist.
+#[inline(always)]
+unsafe fn read_slot<'a, T: Scalar, W: Width>(
+    a: &Matrix<'a, T, W>,
+    slot: usize,
+) -> (usize, T, impl Iterator<Item = (&'a W, &'a T)>) {
+    // SAFETY: the slot exists, and every slot ends in its diagonal entry.
+    unsafe {
+        let (columns, values) = a.row(slot);
+        let (row, columns) = columns.split_last().unwrap_unchecked();
+        (row.get(), *values.get_unchecked(columns.len()), columns.iter().zip(values))
+    }
+}
+
+impl<T: Scalar, W: Width> Kernel for ByRows<Matrix<'_, T, W>, T> {
+    #[inline(always)]
+    fn run<S: Isa>(self, simd: S) {
+        for_each_panel::<T, S, 8>(simd, self.0.cols, &self);
+    }
+}
+
+impl<T: Scalar, W: Width, S: Isa> PanelWork<T, S> for ByRows<Matrix<'_, T, W>, T> {
+    #[inline(always)]
+    fn run<const N: usize>(&self, panel: Panel<T, S, N>, first_column: usize) {
+        let Substitution { alpha, a, unit_diagonal, b, x, .. } = self.0;
+        let (b, x) = (b.skip_columns(first_column), x.skip_columns(first_column));
+        for slot in self.0.slots.clone() {
+            // SAFETY: the slots and rows exist by the invariant, and the panel lies within `cols`.
+            unsafe {
+                if slot + PREFETCH_SLOTS < a.rows.len() {
+                    let (ahead, ..) = read_slot(&a, slot + PREFETCH_SLOTS);
+                    panel.prefetch(b.at(ahead, 0));
+                    panel.prefetch(x.at(ahead, 0));
+                }
+                let (row, pivot, entries) = read_slot(&a, slot);
+                let mut sum = panel.zero();
+                sum.add(alpha, panel.load(b.at(row, 0)));
+                for (column, &value) in entries {
+                    sum.add(-value, panel.load(x.at(column.get(), 0)));
+                }
+                let rest = sum.total();
+                panel.store(x.at(row, 0), if unit_diagonal { rest } else { rest.over(pivot) });
+            }
+        }
+    }
+}
+
+impl<T: Scalar, W: Width> Kernel for ByColumns<Matrix<'_, T, W>, T> {
+    #[inline(always)]
+    fn run<S: Isa>(self, _: S) {
+        for column in 0..self.0.cols {
+            // A constant stride saves a multiplication for each entry.
+            match self.0.x.skip_columns(column) {
+                x @ Grid { down: 1, .. } => self.one_column::<S>(Grid { down: 1, ..x }, column),
+                x => self.one_column::<S>(x, column),
+            }
+        }
+    }
+}
+
+impl<T: Scalar, W: Width> ByColumns<Matrix<'_, T, W>, T> {
+    #[inline(always)]
+    fn one_column<S: Isa>(&self, x: Grid<T>, column: usize) {
+        let Substitution { alpha, a, unit_diagonal, b, .. } = self.0;
+        for slot in self.0.slots.clone() {
+            // SAFETY: the slots, their rows and the column exist by the invariant.
+            unsafe {
+                let (row, pivot, entries) = read_slot(&a, slot);
+                let mut rest = alpha * *b.at(row, column);
+                for (solved, &value) in entries {
+                    rest = mul_add::<S, T>(-value, *x.at(solved.get(), 0), rest);
+                }
+                *x.at(row, 0) = if unit_diagonal { rest } else { rest.over(pivot) };
+            }
+        }
+    }
+}

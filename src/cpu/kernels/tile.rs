@@ -1,0 +1,226 @@
+//! A run of neighbouring elements of one dense row, held in `N` vector registers.
+
+use bytemuck::Zeroable;
+use num_traits::{Float, One};
+
+use crate::cpu::simd::{Isa, Lanes};
+use crate::scalar::{Element, Scalar};
+
+type Vector<T, S> = <<T as Element>::Real as Lanes>::Vector<S>;
+
+/// How many elements of `T` one vector holds.
+pub(super) const fn lanes<T: Scalar, S: Isa>() -> usize {
+    size_of::<Vector<T, S>>() / size_of::<T>()
+}
+
+/// The width of a tile: `N - 1` whole vectors and a last one that may be partial.
+#[derive(Clone, Copy)]
+pub(super) struct Panel<T: Scalar, S: Isa, const N: usize> {
+    simd: S,
+    last: <T::Real as Lanes>::Mask<S>,
+    whole: bool,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Tile<T: Scalar, S: Isa, const N: usize> {
+    simd: S,
+    vectors: [Vector<T, S>; N],
+}
+
+/// A sum of tiles times scalars. Complex sums keep the real and the imaginary parts of the
+/// scalars apart, so that the loop is free of shuffles.
+#[derive(Clone, Copy)]
+pub(super) struct TileSum<T: Scalar, S: Isa, const N: usize> {
+    simd: S,
+    by_re: [Vector<T, S>; N],
+    by_im: [Vector<T, S>; N],
+}
+
+/// Work on a panel of columns, compiled for each number of vectors.
+pub(super) trait PanelWork<T: Scalar, S: Isa> {
+    fn run<const N: usize>(&self, panel: Panel<T, S, N>, first_column: usize);
+}
+
+/// Cuts `cols` columns into panels of at most `MOST` vectors of real sums.
+#[inline(always)]
+pub(super) fn for_each_panel<T: Scalar, S: Isa, const MOST: usize>(
+    simd: S,
+    cols: usize,
+    work: &impl PanelWork<T, S>,
+) {
+    let mut first = 0;
+    while first < cols {
+        let (left, vectors) = (cols - first, (cols - first).div_ceil(lanes::<T, S>()));
+        first += if const { MOST >= 8 * T::PARTS } && vectors >= 8 {
+            run_panel::<T, S, 8>(simd, first, left, work)
+        } else if const { MOST >= 4 * T::PARTS } && vectors >= 4 {
+            run_panel::<T, S, 4>(simd, first, left, work)
+        } else if const { MOST >= 2 * T::PARTS } && vectors >= 2 {
+            run_panel::<T, S, 2>(simd, first, left, work)
+        } else {
+            run_panel::<T, S, 1>(simd, first, left, work)
+        };
+    }
+}
+
+/// Returns the panel's width.
+#[inline(always)]
+fn run_panel<T: Scalar, S: Isa, const N: usize>(
+    simd: S,
+    first: usize,
+    left: usize,
+    work: &impl PanelWork<T, S>,
+) -> usize {
+    let lanes = lanes::<T, S>();
+    let width = left.min(N * lanes);
+    let last = T::Real::first_lanes(simd, (width - (N - 1) * lanes) * T::PARTS);
+    work.run(Panel::<T, S, N> { simd, last, whole: width == N * lanes }, first);
+    width
+}
+
+impl<T: Scalar, S: Isa, const N: usize> Panel<T, S, N> {
+    #[inline(always)]
+    pub fn zero(&self) -> TileSum<T, S, N> {
+        let zeros = [Zeroable::zeroed(); N];
+        TileSum { simd: self.simd, by_re: zeros, by_im: zeros }
+    }
+
+    /// # Safety
+    /// The panel's width of elements must be readable at `from`.
+    #[inline(always)]
+    pub unsafe fn load(&self, from: *const T) -> Tile<T, S, N> {
+        let from = from.cast::<Vector<T, S>>();
+        let mut vectors = [Zeroable::zeroed(); N];
+        // SAFETY: the whole vectors, and the masked lanes of the last, make up the width.
+        unsafe {
+            for (at, vector) in vectors[..N - 1].iter_mut().enumerate() {
+                *vector = from.add(at).read_unaligned();
+            }
+            vectors[N - 1] = T::Real::load_masked(self.simd, self.last, from.add(N - 1).cast());
+        }
+        Tile { simd: self.simd, vectors }
+    }
+
+    /// # Safety
+    /// The panel's width of elements must be writable at `to`.
+    #[inline(always)]
+    pub unsafe fn store(&self, to: *mut T, tile: Tile<T, S, N>) {
+        let (to, last) = (to.cast::<Vector<T, S>>(), tile.vectors[N - 1]);
+        // SAFETY: the whole vectors, and the masked lanes of the last, make up the width.
+        unsafe {
+            for at in 0..N - 1 {
+                to.add(at).write_unaligned(tile.vectors[at]);
+            }
+            // Masked stores are slow on some processors.
+            if self.whole {
+                to.add(N - 1).write_unaligned(last);
+            } else {
+                T::Real::store_masked(self.simd, self.last, to.add(N - 1).cast(), last);
+            }
+        }
+    }
+
+    /// `to ← α·sum + β·to`, where zero β does not read `to`.
+    ///
+    /// # Safety
+    /// The panel's width of elements must be readable and writable at `to`.
+    #[inline(always)]
+    pub unsafe fn blend(&self, alpha: T, sum: TileSum<T, S, N>, beta: T, to: *mut T) {
+        let mut tile = sum.total().times(alpha);
+        // SAFETY: the caller's promise.
+        unsafe {
+            if !beta.is_zero() {
+                tile = tile.plus(beta, self.load(to));
+            }
+            self.store(to, tile);
+        }
+    }
+
+    /// Hints that the tile at `address` will be used soon.
+    #[inline(always)]
+    pub fn prefetch(&self, address: *const T) {
+        for line in 0..size_of::<[Vector<T, S>; N]>().div_ceil(64) {
+            super::prefetch(address.wrapping_byte_add(line * 64));
+        }
+    }
+}
+
+impl<T: Scalar, S: Isa, const N: usize> TileSum<T, S, N> {
+    #[inline(always)]
+    pub fn add(&mut self, scalar: T, tile: Tile<T, S, N>) {
+        let simd = self.simd;
+        let (re, im) = (T::Real::splat(simd, scalar.re()), T::Real::splat(simd, scalar.im()));
+        for at in 0..N {
+            self.by_re[at] = T::Real::times_plus(simd, re, tile.vectors[at], self.by_re[at]);
+            if T::IS_COMPLEX {
+                self.by_im[at] = T::Real::times_plus(simd, im, tile.vectors[at], self.by_im[at]);
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub fn total(self) -> Tile<T, S, N> {
+        let Self { simd, by_re: mut vectors, by_im } = self;
+        if T::IS_COMPLEX {
+            let i = T::Real::alternate(simd, -T::Real::one(), T::Real::one());
+            for at in 0..N {
+                let swapped = T::Real::swap_pairs(simd, by_im[at]);
+                vectors[at] = T::Real::times_plus(simd, i, swapped, vectors[at]);
+            }
+        }
+        Tile { simd, vectors }
+    }
+}
+
+impl<T: Scalar, S: Isa, const N: usize> Tile<T, S, N> {
+    #[inline(always)]
+    pub fn times(mut self, scalar: T) -> Self {
+        let (simd, re) = (self.simd, T::Real::splat(self.simd, scalar.re()));
+        for vector in &mut self.vectors {
+            *vector = plus_imaginary(simd, scalar, *vector, T::Real::times(simd, re, *vector));
+        }
+        self
+    }
+
+    /// `self + scalar·other`.
+    #[inline(always)]
+    pub fn plus(mut self, scalar: T, other: Self) -> Self {
+        let (simd, re) = (self.simd, T::Real::splat(self.simd, scalar.re()));
+        for at in 0..N {
+            let sum = T::Real::times_plus(simd, re, other.vectors[at], self.vectors[at]);
+            self.vectors[at] = plus_imaginary(simd, scalar, other.vectors[at], sum);
+        }
+        self
+    }
+
+    /// `self / pivot`, by Smith's method if complex.
+    #[inline(always)]
+    pub fn over(mut self, pivot: T) -> Self {
+        let (re, im, one) = (pivot.re(), pivot.im(), T::Real::one());
+        let mut scale = re;
+        if T::IS_COMPLEX {
+            let turn = if re.abs() >= im.abs() { (one, im / re) } else { (re / im, one) };
+            scale = re * turn.0 + im * turn.1;
+            self = self.times(T::from_parts(turn.0, -turn.1));
+        }
+        for vector in &mut self.vectors {
+            *vector = T::Real::divided(self.simd, *vector, T::Real::splat(self.simd, scale));
+        }
+        self
+    }
+}
+
+/// `sum + i·Im(scalar)·vector`.
+#[inline(always)]
+fn plus_imaginary<T: Scalar, S: Isa>(
+    simd: S,
+    scalar: T,
+    vector: Vector<T, S>,
+    sum: Vector<T, S>,
+) -> Vector<T, S> {
+    if !T::IS_COMPLEX {
+        return sum;
+    }
+    let im = T::Real::alternate(simd, -scalar.im(), scalar.im());
+    T::Real::times_plus(simd, im, T::Real::swap_pairs(simd, vector), sum)
+}

@@ -1,0 +1,95 @@
+//! The CPU backend: one driver for each operation, which shares rows out among SIMD kernels.
+
+mod add;
+mod engine;
+mod gather;
+mod grid;
+mod kernels;
+mod memory;
+mod pipeline;
+mod remap;
+mod schedule;
+mod simd;
+mod spgemm;
+mod spmm;
+mod triangular;
+
+use std::fmt;
+use std::sync::Arc;
+
+use rayon::{ThreadPool, ThreadPoolBuilder};
+
+use crate::error::{Error, Result};
+use crate::host::pool::Pool;
+use crate::host::team::Team;
+use simd::Dispatch;
+pub(crate) use simd::Lanes;
+pub use simd::SimdLevel;
+
+/// The CPU backend: rayon threads, and SIMD kernels chosen at run time.
+///
+/// A handle keeps the work space of its calls until it is dropped, and threads can share one.
+pub struct Cpu {
+    threads: Option<Arc<ThreadPool>>,
+    simd: Dispatch,
+    scratch: Pool,
+}
+
+impl Cpu {
+    /// A handle that runs on whichever rayon pool is current, with the best SIMD level.
+    pub fn new() -> Self {
+        Self { threads: None, simd: Dispatch::best(), scratch: Pool::default() }
+    }
+
+    /// A handle that runs on `pool`.
+    pub fn with_pool(pool: Arc<ThreadPool>) -> Self {
+        Self { threads: Some(pool), ..Self::new() }
+    }
+
+    /// A handle with a pool of its own.
+    ///
+    /// # Errors
+    /// If `threads` is zero, or the system refuses to start them.
+    pub fn with_threads(threads: usize) -> Result<Self> {
+        if threads == 0 {
+            return Err(Error::invalid("a CPU handle needs at least one thread"));
+        }
+        let pool = ThreadPoolBuilder::new().num_threads(threads).build();
+        Ok(Self::with_pool(Arc::new(pool.map_err(std::io::Error::other)?)))
+    }
+
+    /// The same handle, held to one SIMD level.
+    ///
+    /// # Errors
+    /// If this processor does not have that level.
+    pub fn with_simd(self, level: SimdLevel) -> Result<Self> {
+        let missing = || Error::invalid(format!("this processor does not support {level:?}"));
+        Ok(Self { simd: Dispatch::at(level).ok_or_else(missing)?, ..self })
+    }
+
+    /// The SIMD level in use.
+    pub fn simd(&self) -> SimdLevel {
+        self.simd.level()
+    }
+
+    /// The most threads that a call from here would use.
+    pub fn threads(&self) -> usize {
+        self.team(usize::MAX).size()
+    }
+
+    fn team(&self, work: usize) -> Team<'_> {
+        Team::new(self.threads.as_deref(), work)
+    }
+}
+
+impl Default for Cpu {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl fmt::Debug for Cpu {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Cpu").field("threads", &self.threads()).field("simd", &self.simd()).finish()
+    }
+}

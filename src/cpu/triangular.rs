@@ -1,0 +1,77 @@
+//! Triangular solve: choosing a kernel, and running it along the schedule.
+
+use super::Cpu;
+use super::grid::Grid;
+use super::kernels::rows::{Matrix, Rows};
+use super::kernels::substitute::{ByColumns, ByRows, Substitution};
+use crate::descriptor::Diagonal;
+use crate::engine::{Solve, SourceCodes};
+use crate::error::{Pivot, PivotKind, Result};
+use crate::index::Width;
+use crate::matrix::General;
+use crate::scalar::Scalar;
+use crate::storage::{Indices, Storage};
+use crate::tuning::COLUMNS_PER_UNIT_OF_WORK;
+
+pub(super) fn zero_pivot<T: Scalar>(
+    cpu: &Cpu,
+    diagonals: Indices<'_, Cpu>,
+    a: General<'_, T, Cpu>,
+) -> Option<Pivot> {
+    let (rows, dim) = (a.geometry.shape.0, a.geometry.block_dim);
+    let missing = SourceCodes { entries: a.pattern.nnz() }.zero();
+    let kind = |row: usize| {
+        let (block, within) = if dim == 1 { (row, 0) } else { (row / dim, row % dim) };
+        let source = diagonals.get(block);
+        if source == missing {
+            return Some(PivotKind::Structural);
+        }
+        let pivot = a.values.as_slice()[source * dim * dim + within * (dim + 1)];
+        pivot.is_zero().then_some(PivotKind::Numerical)
+    };
+    let row = cpu.team(rows).find_first(rows, |row| kind(row).is_some())?;
+    Some(Pivot { row, kind: kind(row)? })
+}
+
+pub(super) fn solve<T: Scalar, W: Width>(cpu: &Cpu, call: Solve<'_, T, Cpu>) -> Result<()> {
+    let Solve { alpha, schedule, diagonal, values, b, mut x, .. } = call;
+    if alpha.is_zero() {
+        cpu.scale(T::zero(), &mut x);
+        return Ok(());
+    }
+    let (shape @ (rows, cols), output) = (x.shape(), Grid::writing(&mut x));
+    let conjugated = b.is_some_and(|b| b.conjugated);
+
+    // The vector kernel needs contiguous rows, so other layouts are solved in a copy.
+    let mut staging = (!output.has_contiguous_rows() && cols > 2)
+        .then(|| cpu.scratch(rows * cols))
+        .transpose()?;
+    let x = staging.as_mut().map_or(output, |copy| Grid::row_major(copy.as_mut_slice(), cols));
+    let by_rows = cols > 1 && x.has_contiguous_rows();
+    let mut b = b.map_or(output, Grid::reading);
+    if conjugated || (by_rows && !b.has_contiguous_rows()) {
+        // SAFETY: `ops` checked that B has X's shape.
+        unsafe { cpu.copy(b, conjugated, x, shape) };
+        b = x;
+    }
+
+    let slots = Rows::<W>::from_valid(schedule.offsets.view(), schedule.columns.view());
+    let (a, unit_diagonal) =
+        (Matrix::from_rows(slots, values.as_slice()), diagonal == Diagonal::Unit);
+    let work = values.len().saturating_mul(cols.div_ceil(COLUMNS_PER_UNIT_OF_WORK));
+    schedule.plan.run(cpu, work, |slots| {
+        // `ops` checked the shapes, and the pipeline orders the slots: that is the invariant.
+        let substitution = Substitution { alpha, a, unit_diagonal, b, x, slots, cols };
+        if by_rows {
+            cpu.simd.run(ByRows(substitution))
+        } else {
+            cpu.simd.run_scalar(ByColumns(substitution))
+        }
+    });
+
+    if staging.is_some() {
+        // SAFETY: the copy has X's shape.
+        unsafe { cpu.copy(x, false, output, shape) };
+    }
+    Ok(())
+}

@@ -1,0 +1,187 @@
+//! What all handles of one GPU share: its context, its memory pool and the loaded kernels.
+
+use std::collections::HashMap;
+use std::ffi::CStr;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+
+use cust::sys::{self, CUdevice_attribute as Attribute};
+
+use super::driver::{check, device_error, fetch};
+use super::modules::Module;
+use crate::error::Result;
+
+/// CUDA 12.4, which generated the PTX.
+const OLDEST_DRIVER: i32 = 12_040;
+/// Volta, whose threads can wait for each other.
+const OLDEST_ARCHITECTURE: i32 = 7;
+
+pub(super) struct Device {
+    pub name: String,
+    pub multiprocessors: usize,
+    pub pool: sys::CUmemoryPool,
+    handle: sys::CUdevice,
+    context: sys::CUcontext,
+    loaded: Mutex<Loaded>,
+}
+
+#[derive(Default)]
+struct Loaded {
+    modules: HashMap<Module, sys::CUmodule>,
+    kernels: HashMap<(Module, &'static CStr), sys::CUfunction>,
+}
+
+// SAFETY: the driver's handles may be used from any thread on which the context is current.
+unsafe impl Send for Device {}
+// SAFETY: as above, and the driver is thread-safe.
+unsafe impl Sync for Device {}
+
+/// Keeps a device's context current on this thread, and then restores the caller's.
+pub(super) struct Current(std::marker::PhantomData<*const ()>);
+
+pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Device {
+    pub fn open(ordinal: usize) -> Result<Arc<Self>> {
+        static OPEN: Mutex<Vec<Weak<Device>>> = Mutex::new(Vec::new());
+        let handle = find(ordinal)?;
+        let mut open = lock(&OPEN);
+        open.retain(|device| device.strong_count() > 0);
+        if let Some(device) = open.iter().filter_map(Weak::upgrade).find(|it| it.handle == handle) {
+            return Ok(device);
+        }
+        let device = Arc::new(Self::new(handle)?);
+        open.push(Arc::downgrade(&device));
+        Ok(device)
+    }
+
+    fn new(handle: sys::CUdevice) -> Result<Self> {
+        let mut name = [0u8; 256];
+        // SAFETY: the handle is valid, and each call writes what it is given a place for.
+        let (name, attribute) = unsafe {
+            check(sys::cuDeviceGetName(name.as_mut_ptr().cast(), 255, handle))?;
+            let name = CStr::from_ptr(name.as_ptr().cast()).to_string_lossy().into_owned();
+            (name, move |which| fetch(|value| sys::cuDeviceGetAttribute(value, which, handle)))
+        };
+        if attribute(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)? < OLDEST_ARCHITECTURE
+        {
+            return Err(device_error(format!(
+                "{name} is too old: compute capability 7.0 is needed"
+            )));
+        }
+        if attribute(Attribute::CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED)? == 0 {
+            return Err(device_error(format!("{name} has no stream-ordered memory pools")));
+        }
+        let mut device = Self {
+            name,
+            multiprocessors: attribute(Attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?
+                as usize,
+            pool: std::ptr::null_mut(),
+            handle,
+            // SAFETY: the handle is valid, and `drop` releases the context.
+            context: unsafe { fetch(|context| sys::cuDevicePrimaryCtxRetain(context, handle))? },
+            loaded: Mutex::default(),
+        };
+        let _current = device.enter()?;
+        device.pool = create_pool(handle)?;
+        Ok(device)
+    }
+
+    pub fn enter(&self) -> Result<Current> {
+        // SAFETY: the context is retained while `self` lives.
+        check(unsafe { sys::cuCtxPushCurrent_v2(self.context) })?;
+        Ok(Current(std::marker::PhantomData))
+    }
+
+    /// Loads the module on first use, which is when the driver compiles its PTX.
+    pub fn kernel(
+        &self,
+        _: &Current,
+        module: Module,
+        name: &'static CStr,
+    ) -> Result<sys::CUfunction> {
+        let mut loaded = lock(&self.loaded);
+        if let Some(&kernel) = loaded.kernels.get(&(module, name)) {
+            return Ok(kernel);
+        }
+        // SAFETY: the context is current, and the PTX and the name end in a zero byte.
+        let kernel = unsafe {
+            let image = match loaded.modules.get(&module) {
+                Some(&image) => image,
+                None => fetch(|image| sys::cuModuleLoadData(image, module.ptx().as_ptr().cast()))?,
+            };
+            loaded.modules.insert(module, image);
+            fetch(|kernel| sys::cuModuleGetFunction(kernel, image, name.as_ptr()))?
+        };
+        loaded.kernels.insert((module, name), kernel);
+        Ok(kernel)
+    }
+}
+
+/// Starts the driver, and finds a GPU.
+fn find(ordinal: usize) -> Result<sys::CUdevice> {
+    // SAFETY: these calls need no context, and write what they are given a place for.
+    unsafe {
+        check(sys::cuInit(0))?;
+        let version = fetch(|version| sys::cuDriverGetVersion(version))?;
+        if version < OLDEST_DRIVER {
+            return Err(device_error(format!(
+                "the CUDA driver supports only CUDA {}.{}; update it to 550 or later, for 12.4",
+                version / 1000,
+                version % 1000 / 10
+            )));
+        }
+        let count = fetch(|count| sys::cuDeviceGetCount(count))?;
+        if ordinal >= count as usize {
+            return Err(device_error(format!("no CUDA device {ordinal}: the driver sees {count}")));
+        }
+        fetch(|handle| sys::cuDeviceGet(handle, ordinal as i32))
+    }
+}
+
+/// A pool that keeps what is freed, so that a repeated call asks the system for nothing.
+fn create_pool(handle: sys::CUdevice) -> Result<sys::CUmemoryPool> {
+    let properties = sys::CUmemPoolProps {
+        allocType: sys::CUmemAllocationType::CU_MEM_ALLOCATION_TYPE_PINNED,
+        handleTypes: sys::CUmemAllocationHandleType::CU_MEM_HANDLE_TYPE_NONE,
+        location: sys::CUmemLocation {
+            type_: sys::CUmemLocationType::CU_MEM_LOCATION_TYPE_DEVICE,
+            id: handle,
+        },
+        win32SecurityAttributes: std::ptr::null_mut(),
+        reserved: [0; 64],
+    };
+    let threshold = sys::CUmemPool_attribute::CU_MEMPOOL_ATTR_RELEASE_THRESHOLD;
+    let mut everything = u64::MAX;
+    // SAFETY: the properties are complete, and the threshold is the 64-bit number that it must be.
+    unsafe {
+        let pool = fetch(|pool| sys::cuMemPoolCreate(pool, &properties))?;
+        check(sys::cuMemPoolSetAttribute(pool, threshold, (&raw mut everything).cast()))?;
+        Ok(pool)
+    }
+}
+
+impl Drop for Current {
+    fn drop(&mut self) {
+        // SAFETY: `enter` pushed a context on this thread.
+        unsafe { sys::cuCtxPopCurrent_v2(&mut std::ptr::null_mut()) };
+    }
+}
+
+impl Drop for Device {
+    fn drop(&mut self) {
+        // SAFETY: every stream is gone, after finishing its work, and with it every allocation.
+        unsafe {
+            if let Ok(_current) = self.enter() {
+                for &module in lock(&self.loaded).modules.values() {
+                    sys::cuModuleUnload(module);
+                }
+                if !self.pool.is_null() {
+                    sys::cuMemPoolDestroy(self.pool);
+                }
+            }
+            sys::cuDevicePrimaryCtxRelease_v2(self.handle);
+        }
+    }
+}

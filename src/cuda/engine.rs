@@ -1,0 +1,105 @@
+//! Routes each call to its driver.
+
+use super::{Cuda, add, gather, remap, schedule, spgemm, spmm, triangular};
+use crate::engine::{
+    Engine, Numeric, Product, Remap, Schedule, Solve, Splice, Spmm, Sum, System, Target, Terms,
+};
+use crate::error::{Pivot, Result};
+use crate::matrix::{General, Pattern, PatternRef};
+use crate::ops::Backend;
+use crate::scalar::Scalar;
+use crate::storage::{Indices, SpanMut};
+
+impl Backend for Cuda {}
+
+impl Engine for Cuda {
+    type SumPlan = add::SumPlan;
+    type ProductPlan = spgemm::ProductPlan;
+    type SolvePlan = schedule::Tasks;
+
+    fn numeric<T: Scalar>(&self) -> &dyn Numeric<T, Self> {
+        self
+    }
+
+    fn finish(&self) -> Result<()> {
+        self.stream.synchronize(&self.device().enter()?)
+    }
+
+    fn transpose_pattern(&self, a: PatternRef<'_, Self>) -> Result<Remap<Self>> {
+        remap::transpose(self, a)
+    }
+
+    fn splice_pattern(&self, splice: Splice<'_, Self>) -> Result<Remap<Self>> {
+        remap::splice(self, &splice)
+    }
+
+    fn sum_pattern(
+        &self,
+        a: PatternRef<'_, Self>,
+        b: PatternRef<'_, Self>,
+    ) -> Result<(Pattern<Self>, Self::SumPlan)> {
+        add::pattern(self, a, b)
+    }
+
+    fn count_product(&self, terms: Terms<'_, Self>) -> Result<usize> {
+        spgemm::count(self, terms)
+    }
+
+    fn product_pattern(
+        &self,
+        terms: Terms<'_, Self>,
+        value_bytes: usize,
+    ) -> Result<(Pattern<Self>, Self::ProductPlan)> {
+        spgemm::pattern(self, terms, value_bytes)
+    }
+
+    fn schedule(&self, system: System<'_, Self>) -> Result<Schedule<Self>> {
+        schedule::build(self, &system)
+    }
+}
+
+impl<T: Scalar> Numeric<T, Cuda> for Cuda {
+    fn gather(
+        &self,
+        from: General<'_, T, Cuda>,
+        sources: Option<Indices<'_, Cuda>>,
+        conjugate: bool,
+        to: SpanMut<'_, T, Cuda>,
+    ) -> Result<()> {
+        gather::gather(self, from, sources, conjugate, to)
+    }
+
+    fn spmm(&self, call: Spmm<'_, T, Cuda>) -> Result<()> {
+        spmm::multiply(self, call)
+    }
+
+    fn sum_values(
+        &self,
+        plan: &add::SumPlan,
+        sum: Sum<'_, T, Cuda>,
+        c: Target<'_, T, Cuda>,
+    ) -> Result<()> {
+        add::values(self, plan, sum, c)
+    }
+
+    fn product_values(
+        &self,
+        plan: &spgemm::ProductPlan,
+        product: Product<'_, T, Cuda>,
+        c: Target<'_, T, Cuda>,
+    ) -> Result<()> {
+        spgemm::values(self, plan, product, c)
+    }
+
+    fn zero_pivot(
+        &self,
+        diagonals: Indices<'_, Cuda>,
+        a: General<'_, T, Cuda>,
+    ) -> Result<Option<Pivot>> {
+        triangular::zero_pivot(self, diagonals, a)
+    }
+
+    fn solve(&self, call: Solve<'_, T, Cuda>) -> Result<()> {
+        triangular::solve(self, call)
+    }
+}

@@ -1,0 +1,120 @@
+//! Copying, comparing, summing and sorting arrays of indices.
+
+use super::Cuda;
+use super::launch::{BLOCK, Shape, WARP};
+use super::memory::Buffer;
+use super::modules::Family;
+use crate::error::Result;
+use crate::index::needs_wide;
+use crate::storage::{Array, IndexBuffer, Indices, IndicesMut, Storage};
+
+// These mirror the constants of `cuda-kernels/indices.cu`.
+const COUNTS_PER_BLOCK: usize = 8 * BLOCK;
+const KEYS_PER_WARP: usize = 1024;
+const DIGIT_BITS: u32 = 8;
+
+pub(super) fn copy(cuda: &Cuda, from: Indices<'_, Cuda>, to: IndicesMut<'_, Cuda>) -> Result<()> {
+    let len = from.len().min(to.len());
+    // SAFETY: both arrays have `len` indices.
+    unsafe {
+        cuda.launch(Family::Indices.plain(), c"copy_indices", Shape::threads(len), (from, to, len))
+    }
+}
+
+pub(super) fn same(cuda: &Cuda, a: Indices<'_, Cuda>, b: Indices<'_, Cuda>) -> Result<bool> {
+    let (len, mut differ) = (a.len().min(b.len()), cuda.zeros::<u64>(1)?);
+    let arguments = (a, b, len, &mut differ);
+    // SAFETY: both arrays have `len` indices.
+    unsafe {
+        cuda.launch(Family::Indices.plain(), c"compare_indices", Shape::threads(len), arguments)?
+    };
+    Ok(cuda.download(differ.span())?[0] == 0)
+}
+
+/// A prefix sum between its two launches.
+pub(super) struct Scan<'a> {
+    cuda: &'a Cuda,
+    counts: Indices<'a, Cuda>,
+    starts: Buffer<u64>,
+    totals: Buffer<usize>,
+}
+
+pub(super) struct Totals {
+    pub sum: usize,
+    pub largest: usize,
+}
+
+impl<'a> Scan<'a> {
+    pub fn new(cuda: &'a Cuda, counts: Indices<'a, Cuda>) -> Result<Self> {
+        let blocks = (counts.len() + 1).div_ceil(COUNTS_PER_BLOCK);
+        let (mut starts, mut totals) = (cuda.allocate(blocks)?, cuda.zeros(3)?);
+        let arguments = (counts, counts.len(), &mut starts, &mut totals);
+        // SAFETY: there is a start for each block, and the three totals are zero.
+        unsafe {
+            cuda.launch(Family::Indices.plain(), c"total_counts", Shape::blocks(blocks), arguments)?
+        };
+        Ok(Self { cuda, counts, starts, totals })
+    }
+
+    /// Waits for the device.
+    pub fn totals(&self) -> Result<Totals> {
+        let totals = self.cuda.download(self.totals.span())?;
+        Ok(Totals { sum: totals[0], largest: totals[1] })
+    }
+
+    /// The running sums, from zero to the total, which `wide` must allow for.
+    pub fn offsets(&self, wide: bool) -> Result<IndexBuffer<Cuda>> {
+        let (len, shape) = (self.counts.len(), Shape::blocks(self.starts.span().len()));
+        let mut offsets = self.cuda.allocate_indices(len + 1, wide)?;
+        let arguments = (self.counts, len, &self.starts, &mut offsets);
+        // SAFETY: the blocks are those of the first launch, and there are `len + 1` offsets.
+        unsafe { self.cuda.launch(Family::Indices.plain(), c"write_offsets", shape, arguments)? };
+        Ok(offsets)
+    }
+}
+
+/// Keys in ascending order, and where each was before.
+pub(super) struct Sorted {
+    pub keys: IndexBuffer<Cuda>,
+    pub origins: IndexBuffer<Cuda>,
+}
+
+/// A stable radix sort of keys that are all below `limit`.
+pub(super) fn sort(
+    cuda: &Cuda,
+    keys: Indices<'_, Cuda>,
+    limit: usize,
+    wide_origins: bool,
+) -> Result<Sorted> {
+    let bits = usize::BITS - limit.saturating_sub(1).leading_zeros();
+    let mut sorted = sort_pass(cuda, keys, None, 0, wide_origins)?;
+    for shift in (DIGIT_BITS..bits).step_by(DIGIT_BITS as usize) {
+        sorted = sort_pass(cuda, sorted.keys.view(), Some(&sorted.origins), shift, wide_origins)?;
+    }
+    Ok(sorted)
+}
+
+fn sort_pass(
+    cuda: &Cuda,
+    keys: Indices<'_, Cuda>,
+    origins: Option<&IndexBuffer<Cuda>>,
+    shift: u32,
+    wide_origins: bool,
+) -> Result<Sorted> {
+    let (len, module) = (keys.len(), Family::Indices.plain());
+    let runs = len.div_ceil(KEYS_PER_WARP);
+    let (pass, shape) = ((keys, len, shift), Shape::threads(runs * WARP));
+    let mut counts = cuda.allocate_indices(runs << DIGIT_BITS, false)?;
+    // SAFETY: there is a count for each digit of each run.
+    unsafe { cuda.launch(module, c"count_digits", shape, (pass, &mut counts))? };
+    let starts = Scan::new(cuda, counts.view())?.offsets(needs_wide(len))?;
+
+    let mut sorted = Sorted {
+        keys: cuda.allocate_indices(len, keys.wide)?,
+        origins: cuda.allocate_indices(len, wide_origins)?,
+    };
+    let arguments = (pass, origins, &starts, &mut sorted.keys, &mut sorted.origins);
+    // SAFETY: the starts come from the same keys, so they place each of them once, below `len`.
+    unsafe { cuda.launch(module, c"place_digits", shape, arguments)? };
+    Ok(sorted)
+}

@@ -1,0 +1,260 @@
+//! Launching a kernel. Its parameters are passed as a run of 64-bit words.
+
+use std::ffi::{CStr, c_void};
+
+use cust::sys;
+
+use super::Cuda;
+use super::device::Current;
+use super::driver::{check, device_error};
+use super::memory::{Access, Buffer};
+use super::modules::Module;
+use crate::error::Result;
+use crate::matrix::{DenseMut, DenseRef, Frame, PatternRef};
+use crate::scalar::Scalar;
+use crate::storage::{Array, IndexBuffer, Indices, IndicesMut, Span, SpanMut};
+
+// These mirror the constants of `cuda-kernels/include`.
+pub(super) const WARP: usize = 32;
+pub(super) const BLOCK: usize = 256;
+const ENTRIES_PER_BLOCK: usize = 4 * BLOCK;
+
+const MOST_BLOCKS_DOWN: usize = 65_535;
+const MOST_WORDS: usize = 64;
+
+/// The threads of a launch.
+#[derive(Clone, Copy)]
+pub(super) struct Shape {
+    blocks: usize,
+    panels: usize,
+    block: usize,
+    shared_bytes: usize,
+}
+
+impl Shape {
+    pub fn blocks(blocks: usize) -> Self {
+        Self { blocks, panels: 1, block: BLOCK, shared_bytes: 0 }
+    }
+
+    /// At least so many threads.
+    pub fn threads(threads: usize) -> Self {
+        Self::blocks(threads.div_ceil(BLOCK))
+    }
+
+    /// For a kernel that calls `for_each_entry`.
+    pub fn entries(nnz: usize) -> Self {
+        Self::blocks(nnz.div_ceil(ENTRIES_PER_BLOCK))
+    }
+
+    pub fn with_block(self, block: usize) -> Self {
+        Self { block, ..self }
+    }
+
+    /// A second dimension, which the kernel must loop over since it is capped.
+    pub fn with_panels(self, panels: usize) -> Self {
+        Self { panels: panels.min(MOST_BLOCKS_DOWN), ..self }
+    }
+
+    pub fn with_shared_bytes(self, shared_bytes: usize) -> Self {
+        Self { shared_bytes, ..self }
+    }
+}
+
+/// The parameters of a launch, so far.
+pub(super) struct Words<'h> {
+    cuda: &'h Cuda,
+    current: &'h Current,
+    words: [u64; MOST_WORDS],
+    len: usize,
+}
+
+/// Something that a kernel takes, laid out as its counterpart in `cuda-kernels/include` is.
+pub(super) trait Argument {
+    /// The number of words, which an absent argument fills with zeros.
+    const WORDS: usize;
+
+    fn push(self, words: &mut Words<'_>) -> Result<()>;
+}
+
+/// α or β, by value.
+#[derive(Clone, Copy)]
+pub(super) struct Coefficient<T>(pub T);
+
+impl Cuda {
+    /// Does nothing if there are no blocks.
+    ///
+    /// # Safety
+    /// The arguments must be what the kernel declares, with arrays as long as it expects, and it
+    /// may write only to those that are passed mutably.
+    pub(super) unsafe fn launch(
+        &self,
+        module: Module,
+        name: &'static CStr,
+        shape: Shape,
+        arguments: impl Argument,
+    ) -> Result<()> {
+        if shape.blocks == 0 {
+            return Ok(());
+        }
+        let current = self.device().enter()?;
+        let mut words = Words { cuda: self, current: &current, words: [0; MOST_WORDS], len: 0 };
+        arguments.push(&mut words)?;
+        // SAFETY: the caller's promise.
+        unsafe { words.launch(module, name, shape) }
+    }
+}
+
+impl Words<'_> {
+    fn word(&mut self, word: u64) {
+        self.words[self.len] = word;
+        self.len += 1;
+    }
+
+    fn address<T>(&mut self, span: Span<'_, T, Cuda>, access: Access) -> Result<()> {
+        let address = self.cuda.admit(self.current, span, access)?;
+        self.word(address);
+        Ok(())
+    }
+
+    /// # Safety
+    /// As for [`Cuda::launch`].
+    unsafe fn launch(mut self, module: Module, name: &'static CStr, shape: Shape) -> Result<()> {
+        const BUFFER: usize = 1;
+        const BUFFER_SIZE: usize = 2;
+        let blocks = i32::try_from(shape.blocks).map_err(|_| {
+            device_error("the matrix is too large for one launch; split it by rows")
+        })?;
+        let kernel = self.cuda.device().kernel(self.current, module, name)?;
+        let mut bytes = self.len * size_of::<u64>();
+        let mut parameters: [*mut c_void; 5] = [
+            BUFFER as _,
+            self.words.as_mut_ptr().cast(),
+            BUFFER_SIZE as _,
+            (&raw mut bytes).cast(),
+            std::ptr::null_mut(),
+        ];
+        let (panels, block, shared) =
+            (shape.panels as u32, shape.block as u32, shape.shared_bytes as u32);
+        let (stream, no_list, packed) =
+            (self.cuda.stream.raw, std::ptr::null_mut(), parameters.as_mut_ptr());
+        // SAFETY: the words suit the kernel by the caller's promise, and the driver copies them.
+        check(unsafe {
+            sys::cuLaunchKernel(
+                kernel,
+                blocks as u32,
+                panels,
+                1,
+                block,
+                1,
+                1,
+                shared,
+                stream,
+                no_list,
+                packed,
+            )
+        })
+    }
+}
+
+/// Implements [`Argument`] for a type that is passed as some others.
+macro_rules! passed_as {
+    ($([$($generics:tt)*] $type:ty, $words:expr, |$this:ident| $parts:expr;)*) => {$(
+        impl<$($generics)*> Argument for $type {
+            const WORDS: usize = $words;
+
+            fn push(self, words: &mut Words<'_>) -> Result<()> {
+                let $this = self;
+                $parts.push(words)
+            }
+        }
+    )*};
+}
+
+passed_as! {
+    [] bool, 1, |flag| usize::from(flag);
+    [] u32, 1, |number| number as usize;
+    [T] &Buffer<T>, 1, |buffer| buffer.span();
+    [T] &mut Buffer<T>, 1, |buffer| buffer.span_mut();
+    [] Indices<'_, Cuda>, 3, |indices| (indices.words, indices.wide, indices.base);
+    [] IndicesMut<'_, Cuda>, 3, |indices| (indices.words, indices.wide, indices.base);
+    [] &IndexBuffer<Cuda>, 3, |buffer| buffer.view();
+    [] &mut IndexBuffer<Cuda>, 3, |buffer| buffer.view_mut();
+    [] PatternRef<'_, Cuda>, 8, |a| (a.offsets, a.columns.words, a.columns.base, a.rows, a.cols, a.nnz());
+    [T] DenseRef<'_, T, Cuda>, 3, |dense| (dense.span, strides(dense.frame));
+    [T] DenseMut<'_, T, Cuda>, 3, |dense| (dense.span, strides(dense.frame));
+}
+
+/// One column counts as contiguous, whatever the layout.
+pub(super) fn strides(frame: Frame) -> (usize, usize) {
+    let (down, across) = frame.strides();
+    (down, if frame.shape.1 == 1 { 1 } else { across })
+}
+
+impl Argument for usize {
+    const WORDS: usize = 1;
+
+    fn push(self, words: &mut Words<'_>) -> Result<()> {
+        words.word(self as u64);
+        Ok(())
+    }
+}
+
+impl<T> Argument for Span<'_, T, Cuda> {
+    const WORDS: usize = 1;
+
+    fn push(self, words: &mut Words<'_>) -> Result<()> {
+        words.address(self, Access::Read)
+    }
+}
+
+impl<T> Argument for SpanMut<'_, T, Cuda> {
+    const WORDS: usize = 1;
+
+    fn push(self, words: &mut Words<'_>) -> Result<()> {
+        words.address(self.as_span(), Access::Write)
+    }
+}
+
+impl<T: Scalar> Argument for Coefficient<T> {
+    const WORDS: usize = 3;
+
+    fn push(self, words: &mut Words<'_>) -> Result<()> {
+        let mut value = [0usize; 2];
+        bytemuck::bytes_of_mut(&mut value)[..size_of::<T>()]
+            .copy_from_slice(bytemuck::bytes_of(&self.0));
+        (None::<Span<'_, T, Cuda>>, value[0], value[1]).push(words)
+    }
+}
+
+impl<A: Argument> Argument for Option<A> {
+    const WORDS: usize = A::WORDS;
+
+    fn push(self, words: &mut Words<'_>) -> Result<()> {
+        match self {
+            Some(argument) => argument.push(words),
+            None => (0..A::WORDS).try_for_each(|_| 0usize.push(words)),
+        }
+    }
+}
+
+macro_rules! impl_tuples {
+    ($(($($part:ident $at:tt),*))*) => {$(
+        impl<$($part: Argument),*> Argument for ($($part,)*) {
+            const WORDS: usize = 0 $(+ $part::WORDS)*;
+
+            fn push(self, words: &mut Words<'_>) -> Result<()> {
+                $(self.$at.push(words)?;)*
+                Ok(())
+            }
+        }
+    )*};
+}
+
+impl_tuples! {
+    (A 0, B 1)
+    (A 0, B 1, C 2)
+    (A 0, B 1, C 2, D 3)
+    (A 0, B 1, C 2, D 3, E 4)
+    (A 0, B 1, C 2, D 3, E 4, F 5)
+    (A 0, B 1, C 2, D 3, E 4, F 5, G 6)
+}

@@ -1,0 +1,188 @@
+//! Device memory as a backend's storage.
+//!
+//! A borrow ends before the kernel that uses it does. So each allocation remembers the streams
+//! that use it, and a stream that would conflict with them first waits for them.
+
+use std::marker::PhantomData;
+use std::sync::{Arc, Mutex};
+
+use cust::sys;
+
+use super::Cuda;
+use super::device::{Current, lock};
+use super::driver::check;
+use super::stream::Stream;
+use crate::error::{Error, Result};
+use crate::host::memory;
+use crate::storage::{Array, IndexBuffer, Indices, IndicesMut, Plain, Span, SpanMut, Storage};
+
+pub(crate) struct Allocation {
+    address: sys::CUdeviceptr,
+    users: Mutex<Users>,
+}
+
+struct Users {
+    /// The stream that wrote, or allocated, last.
+    writer: Arc<Stream>,
+    /// The other streams that have read since.
+    readers: Vec<Arc<Stream>>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Access {
+    Read,
+    Write,
+}
+
+pub(crate) struct Buffer<T> {
+    allocation: Allocation,
+    len: usize,
+    elements: PhantomData<T>,
+}
+
+impl Allocation {
+    /// Orders `stream`'s next work after all that it conflicts with.
+    fn admit(&self, current: &Current, stream: &Arc<Stream>, access: Access) -> Result<()> {
+        let users = &mut *lock(&self.users);
+        if !Arc::ptr_eq(&users.writer.device, &stream.device) {
+            return Err(Error::invalid(
+                "an operand is on another GPU than the handle; upload it here",
+            ));
+        }
+        let is_own = |user: &Arc<Stream>| Arc::ptr_eq(user, stream);
+        if !is_own(&users.writer) && !users.readers.iter().any(is_own) {
+            stream.follow(current, &users.writer)?;
+            users.readers.push(Arc::clone(stream));
+        }
+        if access == Access::Write && !users.readers.is_empty() {
+            // The writer may have read again since this stream first followed it.
+            for user in users.readers.iter().chain([&users.writer]).filter(|user| !is_own(user)) {
+                stream.follow(current, user)?;
+            }
+            *users = Users { writer: Arc::clone(stream), readers: Vec::new() };
+        }
+        Ok(())
+    }
+}
+
+impl Drop for Allocation {
+    fn drop(&mut self) {
+        let stream = Arc::clone(&lock(&self.users).writer);
+        // If the device has failed, leaking is all that is left.
+        let Ok(current) = stream.device.enter() else { return };
+        if self.admit(&current, &stream, Access::Write).is_ok() {
+            // SAFETY: the address is ours, and the stream has been ordered after every use of it.
+            unsafe { sys::cuMemFreeAsync(self.address, stream.raw) };
+        }
+    }
+}
+
+impl<T> Array<T, Cuda> for Buffer<T> {
+    fn span(&self) -> Span<'_, T, Cuda> {
+        // SAFETY: the allocation holds `len` elements, and is borrowed.
+        unsafe { Span::from_raw(self.allocation.address as _, self.len, Some(&self.allocation)) }
+    }
+
+    fn span_mut(&mut self) -> SpanMut<'_, T, Cuda> {
+        // SAFETY: the allocation holds `len` elements, and is borrowed exclusively.
+        unsafe { SpanMut::from_raw(self.allocation.address as _, self.len, Some(&self.allocation)) }
+    }
+}
+
+impl Cuda {
+    /// A buffer with arbitrary contents.
+    pub(super) fn allocate<T: Plain>(&self, len: usize) -> Result<Buffer<T>> {
+        let bytes = memory::check_limit(len as u128, size_of::<T>())?;
+        let (_current, mut address) = (self.device().enter()?, 0);
+        // SAFETY: the pool and the stream are alive. Empty buffers get an address too, since
+        // kernels take a null one to mean that an operand is absent.
+        let status = unsafe {
+            sys::cuMemAllocFromPoolAsync(
+                &mut address,
+                bytes.max(1),
+                self.device().pool,
+                self.stream.raw,
+            )
+        };
+        if status == sys::cudaError_enum::CUDA_ERROR_OUT_OF_MEMORY {
+            return Err(Error::OutOfMemory {
+                bytes: bytes as u128,
+                refusal: "which the GPU refused",
+            });
+        }
+        check(status)?;
+        let users = Mutex::new(Users { writer: Arc::clone(&self.stream), readers: Vec::new() });
+        Ok(Buffer { allocation: Allocation { address, users }, len, elements: PhantomData })
+    }
+
+    /// Indices with arbitrary contents.
+    pub(super) fn allocate_indices(&self, len: usize, wide: bool) -> Result<IndexBuffer<Self>> {
+        Ok(if wide {
+            IndexBuffer::Wide(self.allocate(len)?)
+        } else {
+            IndexBuffer::Narrow(self.allocate(len)?)
+        })
+    }
+
+    /// A buffer whose every byte is `byte`.
+    pub(super) fn filled<T: Plain>(&self, len: usize, byte: u8) -> Result<Buffer<T>> {
+        let (buffer, _current) = (self.allocate(len)?, self.device().enter()?);
+        let (address, bytes) = (buffer.allocation.address, len * size_of::<T>());
+        // SAFETY: those bytes were just allocated on this stream.
+        check(unsafe { sys::cuMemsetD8Async(address, byte, bytes, self.stream.raw) })?;
+        Ok(buffer)
+    }
+
+    /// A span's address, for work that this stream is given next.
+    pub(super) fn admit<T>(
+        &self,
+        current: &Current,
+        span: Span<'_, T, Self>,
+        access: Access,
+    ) -> Result<u64> {
+        span.allocation().map_or(Ok(()), |owner| owner.admit(current, &self.stream, access))?;
+        Ok(span.address() as u64)
+    }
+}
+
+impl Storage for Cuda {
+    type Buffer<T: Plain> = Buffer<T>;
+    type Scratch<'h, T: Plain> = Buffer<T>;
+    type Allocation = Allocation;
+
+    fn zeros<T: Plain>(&self, len: usize) -> Result<Buffer<T>> {
+        self.filled(len, 0)
+    }
+
+    fn scratch<T: Plain>(&self, len: usize) -> Result<Buffer<T>> {
+        self.allocate(len)
+    }
+
+    fn write<T: Plain>(&self, host: &[T], to: SpanMut<'_, T, Self>) -> Result<()> {
+        assert!(host.len() <= to.len());
+        let current = self.device().enter()?;
+        let (from, to) = (host.as_ptr().cast(), self.admit(&current, to.as_span(), Access::Write)?);
+        // SAFETY: both sides hold that many bytes, and the copy ends before `host`'s borrow does.
+        check(unsafe { sys::cuMemcpyHtoDAsync_v2(to, from, size_of_val(host), self.stream.raw) })?;
+        self.stream.synchronize(&current)
+    }
+
+    fn download<T: Plain>(&self, span: Span<'_, T, Self>) -> Result<Vec<T>> {
+        let (mut host, current) = (memory::zeros::<T>(span.len())?, self.device().enter()?);
+        let (from, bytes) = (self.admit(&current, span, Access::Read)?, size_of_val(&*host));
+        // SAFETY: both sides hold that many bytes, and the copy ends before `host` is used.
+        check(unsafe {
+            sys::cuMemcpyDtoHAsync_v2(host.as_mut_ptr().cast(), from, bytes, self.stream.raw)
+        })?;
+        self.stream.synchronize(&current)?;
+        Ok(host)
+    }
+
+    fn copy_indices(&self, from: Indices<'_, Self>, to: IndicesMut<'_, Self>) -> Result<()> {
+        super::indices::copy(self, from, to)
+    }
+
+    fn same_indices(&self, a: Indices<'_, Self>, b: Indices<'_, Self>) -> Result<bool> {
+        super::indices::same(self, a, b)
+    }
+}

@@ -1,0 +1,67 @@
+//! The CUDA backend: one driver for each operation, which launches the kernels of `cuda-kernels/`.
+
+mod add;
+mod device;
+mod driver;
+mod engine;
+mod gather;
+mod indices;
+mod launch;
+mod memory;
+mod modules;
+mod remap;
+mod schedule;
+mod spgemm;
+mod spmm;
+mod stream;
+mod triangular;
+
+use std::fmt;
+use std::sync::Arc;
+
+use crate::error::Result;
+use device::Device;
+use stream::Stream;
+
+/// The CUDA backend: a GPU, and a stream of its own on that GPU.
+///
+/// Operands must be [uploaded](crate::Sparse::upload) first. Any handle of the same GPU can use
+/// them, and they can be dropped at any time: their use and their freeing are ordered across
+/// streams. Freed memory is pooled until the GPU's last handle and matrix are dropped.
+///
+/// ```no_run
+/// use sparlin::{Backend, Csr, Cuda, gallery};
+///
+/// let gpu = Cuda::new(0)?;
+/// let a = gallery::stencil27::<f64, i32>(40)?.upload(&gpu)?;
+/// let square: Csr<f64> = gpu.spgemm(1.0, &a, &a)?.download(&gpu)?;
+/// # Ok::<(), sparlin::Error>(())
+/// ```
+pub struct Cuda {
+    stream: Arc<Stream>,
+}
+
+impl Cuda {
+    /// A handle on the GPU with this number, counted from zero.
+    ///
+    /// # Errors
+    /// If there is no such GPU, it is older than Volta, or the driver is missing or too old.
+    pub fn new(ordinal: usize) -> Result<Self> {
+        Ok(Self { stream: Arc::new(Stream::new(Device::open(ordinal)?)?) })
+    }
+
+    /// The GPU's name.
+    pub fn name(&self) -> &str {
+        &self.device().name
+    }
+
+    fn device(&self) -> &Arc<Device> {
+        &self.stream.device
+    }
+}
+
+impl fmt::Debug for Cuda {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Cuda").field("name", &self.name()).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,82 @@
+//! The embedded PTX: a module for each family of kernels, scalar type and column width.
+
+use crate::scalar::Scalar;
+
+/// One compiled variant of a family.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Module {
+    family: Family,
+    scalar: &'static str,
+    wide: bool,
+}
+
+/// A source file in `cuda-kernels/`.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Family {
+    Add,
+    AddPattern,
+    Gather,
+    Indices,
+    Remap,
+    Schedule,
+    Spgemm,
+    SpgemmPattern,
+    Spmm,
+    Triangular,
+}
+
+impl Family {
+    pub fn plain(self) -> Module {
+        self.at_width(false)
+    }
+
+    pub fn at_width(self, wide: bool) -> Module {
+        Module { family: self, scalar: "", wide }
+    }
+
+    pub fn typed<T: Scalar>(self) -> Module {
+        self.typed_at_width::<T>(false)
+    }
+
+    pub fn typed_at_width<T: Scalar>(self, wide: bool) -> Module {
+        Module { family: self, scalar: T::NAME, wide }
+    }
+}
+
+impl Module {
+    /// The text ends in a zero byte, as the driver wants it.
+    pub fn ptx(self) -> &'static str {
+        macro_rules! plain {
+            ($($part:literal),*) => {
+                concat!(include_str!(concat!("../../cuda-kernels/ptx/", $($part,)* ".ptx")), "\0")
+            };
+        }
+        macro_rules! by_width {
+            ($($part:literal),*) => {
+                if self.wide { plain!($($part,)* "_u64") } else { plain!($($part,)* "_u32") }
+            };
+        }
+        macro_rules! by_scalar {
+            ($family:literal, $then:ident) => {
+                match self.scalar {
+                    "f32" => $then!($family, "_f32"),
+                    "f64" => $then!($family, "_f64"),
+                    "c32" => $then!($family, "_c32"),
+                    _ => $then!($family, "_c64"),
+                }
+            };
+        }
+        match self.family {
+            Family::Add => by_scalar!("add", plain),
+            Family::AddPattern => by_width!("add_pattern"),
+            Family::Gather => by_scalar!("gather", plain),
+            Family::Indices => plain!("indices"),
+            Family::Remap => by_width!("remap"),
+            Family::Schedule => by_width!("schedule"),
+            Family::Spgemm => by_scalar!("spgemm", by_width),
+            Family::SpgemmPattern => by_width!("spgemm_pattern"),
+            Family::Spmm => by_scalar!("spmm", by_width),
+            Family::Triangular => by_scalar!("triangular", by_width),
+        }
+    }
+}

@@ -1,0 +1,78 @@
+//! Transposing and splicing patterns.
+
+use super::Cuda;
+use super::indices::{self, Scan};
+use super::launch::Shape;
+use super::modules::Family;
+use crate::descriptor::Diagonal;
+use crate::engine::{Remap, Side, SourceCodes, Splice};
+use crate::error::Result;
+use crate::index::needs_wide;
+use crate::matrix::{Pattern, PatternRef};
+use crate::storage::Indices;
+
+/// Sorts the entries by column. It does not wait for the device, so the longest row is a bound.
+pub(super) fn transpose(cuda: &Cuda, a: PatternRef<'_, Cuda>) -> Result<Remap<Cuda>> {
+    let (nnz, wide) = (a.nnz(), a.columns.wide);
+    let sorted = indices::sort(cuda, a.columns, a.cols, SourceCodes { entries: nnz }.wide())?;
+    let (mut rows, mut columns) =
+        (cuda.allocate_indices(nnz, wide)?, cuda.allocate_indices(nnz, wide)?);
+    let mut offsets = cuda.allocate_indices(a.cols + 1, wide || needs_wide(nnz))?;
+    let module = Family::Remap.at_width(wide);
+    // SAFETY: every array has an index for each entry, but for the offsets of the columns.
+    unsafe {
+        cuda.launch(module, c"list_rows", Shape::entries(nnz), (a, rows.view_mut().words))?;
+        let arguments = (
+            a,
+            rows.view().words,
+            &sorted.keys,
+            &sorted.origins,
+            &mut offsets,
+            columns.view_mut().words,
+        );
+        cuda.launch(module, c"finish_transpose", Shape::threads(nnz.max(a.cols + 1)), arguments)?;
+    }
+    Ok(Remap {
+        pattern: Pattern::from_valid(a.rows, a.rows.min(nnz), offsets, columns),
+        sources: sorted.origins,
+    })
+}
+
+pub(super) fn splice(cuda: &Cuda, splice: &Splice<'_, Cuda>) -> Result<Remap<Cuda>> {
+    let (own, wide) = (splice.own, splice.own.columns.wide);
+    let pieces = (
+        own,
+        side(own, &splice.before),
+        side(own, &splice.after),
+        splice.diagonal == Diagonal::Unit,
+    );
+    let (module, mut counts) =
+        (Family::Remap.at_width(wide), cuda.allocate_indices(own.rows, wide)?);
+    // SAFETY: all three patterns are square and of one size, and there is a count for each row.
+    unsafe {
+        cuda.launch(module, c"count_splice", Shape::threads(own.rows), (pieces, &mut counts))?
+    };
+
+    let scan = Scan::new(cuda, counts.view())?;
+    let totals = scan.totals()?;
+    let offsets = scan.offsets(wide || needs_wide(totals.sum))?;
+    let mut columns = cuda.allocate_indices(totals.sum, wide)?;
+    let mut sources =
+        cuda.allocate_indices(totals.sum, SourceCodes { entries: own.nnz() }.wide())?;
+    let arguments = (pieces, &offsets, totals.sum, columns.view_mut().words, &mut sources);
+    // SAFETY: the offsets were counted from the same pieces.
+    unsafe { cuda.launch(module, c"fill_splice", Shape::entries(totals.sum), arguments)? };
+    Ok(Remap { pattern: Pattern::from_valid(own.cols, totals.largest, offsets, columns), sources })
+}
+
+fn side<'a>(
+    own: PatternRef<'a, Cuda>,
+    side: &Option<Side<'a, Cuda>>,
+) -> Option<(PatternRef<'a, Cuda>, Option<Indices<'a, Cuda>>, bool)> {
+    let Side { mirror, conjugated } = *side.as_ref()?;
+    Some((
+        mirror.map_or(own, |remap| remap.pattern.view()),
+        mirror.map(|remap| remap.sources.view()),
+        conjugated,
+    ))
+}

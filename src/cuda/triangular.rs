@@ -1,0 +1,61 @@
+//! Triangular solve: one launch, with as many warps as the levels can keep busy.
+
+use super::Cuda;
+use super::launch::{BLOCK, Coefficient, Shape, WARP};
+use super::modules::Family;
+use crate::descriptor::Diagonal;
+use crate::engine::Solve;
+use crate::error::{Pivot, PivotKind, Result};
+use crate::matrix::{DenseRef, General};
+use crate::scalar::Scalar;
+use crate::storage::{Array, Indices, Span, Storage};
+
+/// Levels whose warps run at once. Those ahead load their entries early, but their polling slows
+/// the level that is being solved.
+const LEVELS_IN_FLIGHT: usize = 8;
+const MOST_BLOCKS_PER_MULTIPROCESSOR: usize = 8;
+
+pub(super) fn zero_pivot<T: Scalar>(
+    cuda: &Cuda,
+    diagonals: Indices<'_, Cuda>,
+    a: General<'_, T, Cuda>,
+) -> Result<Option<Pivot>> {
+    let (rows, mut found) = (a.geometry.shape.0, cuda.zeros::<usize>(1)?);
+    let module = Family::Triangular.typed_at_width::<T>(a.pattern.columns.wide);
+    let arguments = (diagonals, a.pattern.nnz(), a.values, rows, &mut found);
+    // SAFETY: `ops` checked that the diagonals were found in this pattern.
+    unsafe { cuda.launch(module, c"find_zero_pivot", Shape::threads(rows), arguments)? };
+    let found = cuda.download(found.span())?[0];
+    let kind = if found % 2 == 1 { PivotKind::Structural } else { PivotKind::Numerical };
+    Ok((found > 0).then(|| Pivot { row: rows - found / 2, kind }))
+}
+
+pub(super) fn solve<T: Scalar>(cuda: &Cuda, call: Solve<'_, T, Cuda>) -> Result<()> {
+    let Solve { alpha, schedule, diagonal, values, b, x, .. } = call;
+    let ((rows, cols), tasks, columns) =
+        (x.shape(), schedule.plan.0.view(), schedule.columns.view());
+    let b = b.unwrap_or(DenseRef {
+        // SAFETY: X is admitted for writing below, and each element is read before it is written.
+        span: unsafe { Span::from_raw(x.span.address(), x.span.len(), None) },
+        frame: x.frame,
+        conjugated: false,
+    });
+    let (mut unknowns, mut tickets) = (cuda.filled::<T>(rows * cols, 0xff)?, cuda.zeros::<u64>(1)?);
+
+    let (task_count, panel) = (tasks.len() - 1, cols.next_power_of_two().min(WARP));
+    let needed = (task_count * cols.next_multiple_of(panel)).div_ceil(BLOCK / WARP);
+    let multiprocessors = cuda.device().multiprocessors;
+    let busy = (LEVELS_IN_FLIGHT * needed / schedule.levels)
+        .clamp(multiprocessors, MOST_BLOCKS_PER_MULTIPROCESSOR * multiprocessors);
+
+    let arguments = (
+        (Coefficient(alpha), tasks, task_count),
+        (&schedule.offsets, columns.words, values, diagonal == Diagonal::Unit),
+        (b, b.conjugated, x, cols),
+        (&mut unknowns, &mut tickets),
+        (panel.ilog2(), cols.div_ceil(panel)),
+    );
+    let module = Family::Triangular.typed_at_width::<T>(columns.wide);
+    // SAFETY: `ops` checked the shapes, no unknown is known yet, and no ticket is taken.
+    unsafe { cuda.launch(module, c"solve_tasks", Shape::blocks(needed.min(busy)), arguments) }
+}

@@ -1,0 +1,100 @@
+//! What a backend supplies. It computes, and checks nothing: `ops` has done that.
+
+mod calls;
+mod remap;
+mod schedule;
+
+pub(crate) use calls::{Product, Solve, Spmm, Sum, Target, Terms};
+pub(crate) use remap::{Remap, Side, SourceCodes, Splice};
+pub(crate) use schedule::{Order, Schedule, System};
+
+use crate::error::{Pivot, Result};
+use crate::matrix::{General, Pattern, PatternRef, Reading};
+use crate::ops::Backend;
+use crate::scalar::Scalar;
+use crate::storage::{Indices, SpanMut, Storage};
+
+/// A backend's work on patterns. Operands of one call have equally wide columns.
+pub(crate) trait Engine: Storage {
+    /// What the numeric phase of a sum needs from its analysis, besides the result's pattern.
+    type SumPlan: Send + Sync;
+    /// The same for a product.
+    type ProductPlan: Send + Sync;
+    /// How the slots of a [`Schedule`] are shared out among workers.
+    type SolvePlan: Send + Sync;
+
+    fn numeric<T: Scalar>(&self) -> &dyn Numeric<T, Self>
+    where
+        Self: Backend;
+
+    /// Waits for all work that was started through this handle.
+    fn finish(&self) -> Result<()>;
+
+    fn transpose_pattern(&self, a: PatternRef<'_, Self>) -> Result<Remap<Self>>;
+
+    fn splice_pattern(&self, splice: Splice<'_, Self>) -> Result<Remap<Self>>;
+
+    fn sum_pattern(
+        &self,
+        a: PatternRef<'_, Self>,
+        b: PatternRef<'_, Self>,
+    ) -> Result<(Pattern<Self>, Self::SumPlan)>;
+
+    /// The number of entries of a product, without storing them.
+    fn count_product(&self, terms: Terms<'_, Self>) -> Result<usize>;
+
+    /// `value_bytes` is what each entry will need besides its column, or zero if that is unknown.
+    fn product_pattern(
+        &self,
+        terms: Terms<'_, Self>,
+        value_bytes: usize,
+    ) -> Result<(Pattern<Self>, Self::ProductPlan)>;
+
+    fn schedule(&self, system: System<'_, Self>) -> Result<Schedule<Self>>;
+}
+
+/// A new matrix's pattern and values.
+pub(crate) type Fresh<T, B> = (Pattern<B>, <B as Storage>::Buffer<T>);
+
+/// A backend's work on values of type `T`.
+pub(crate) trait Numeric<T: bytemuck::Pod + Send + Sync, B: Backend> {
+    /// Copies the block that each of `sources` names, or every block in order, to `to`.
+    fn gather(
+        &self,
+        from: General<'_, T, B>,
+        sources: Option<Indices<'_, B>>,
+        conjugate: bool,
+        to: SpanMut<'_, T, B>,
+    ) -> Result<()>;
+
+    fn spmm(&self, call: Spmm<'_, T, B>) -> Result<()>;
+
+    /// Multiplies by `call.a` as `reading` says, if that beats rearranging it. Returns whether.
+    fn spmm_as_stored(&self, _call: &mut Spmm<'_, T, B>, _reading: Reading) -> Result<bool> {
+        Ok(false)
+    }
+
+    fn sum_values(&self, plan: &B::SumPlan, sum: Sum<'_, T, B>, c: Target<'_, T, B>) -> Result<()>;
+
+    /// Both phases of a sum at once, if that beats running them in turn.
+    fn fused_sum(&self, _sum: Sum<'_, T, B>) -> Result<Option<Fresh<T, B>>> {
+        Ok(None)
+    }
+
+    fn product_values(
+        &self,
+        plan: &B::ProductPlan,
+        product: Product<'_, T, B>,
+        c: Target<'_, T, B>,
+    ) -> Result<()>;
+
+    /// Both phases of a product at once, if that beats running them in turn.
+    fn fused_product(&self, _product: Product<'_, T, B>) -> Result<Option<Fresh<T, B>>> {
+        Ok(None)
+    }
+
+    /// The lowest row whose diagonal element, found through [`Schedule::diagonals`], is zero.
+    fn zero_pivot(&self, diagonals: Indices<'_, B>, a: General<'_, T, B>) -> Result<Option<Pivot>>;
+
+    fn solve(&self, call: Solve<'_, T, B>) -> Result<()>;
+}

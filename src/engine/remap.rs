@@ -1,0 +1,55 @@
+//! Rearrangements of a matrix's entries: transposed, mirrored, or cut to a triangle.
+
+use crate::descriptor::Diagonal;
+use crate::index::needs_wide;
+use crate::matrix::{Pattern, PatternRef};
+use crate::storage::{IndexBuffer, Storage};
+
+/// A new pattern, and where each of its values comes from, as [`SourceCodes`].
+pub(crate) struct Remap<B: Storage> {
+    pub pattern: Pattern<B>,
+    pub sources: IndexBuffer<B>,
+}
+
+/// Names for where a value comes from, given a matrix of so many entries.
+///
+/// A code below `entries` is an entry's position. `cuda-kernels/include/indices.cuh` has the same.
+#[derive(Clone, Copy)]
+pub(crate) struct SourceCodes {
+    pub entries: usize,
+}
+
+impl SourceCodes {
+    /// Added to a position, asks for the conjugate of that entry.
+    pub fn conjugate(self) -> usize {
+        self.entries
+    }
+
+    pub fn one(self) -> usize {
+        2 * self.entries
+    }
+
+    pub fn zero(self) -> usize {
+        2 * self.entries + 1
+    }
+
+    pub fn wide(self) -> bool {
+        needs_wide(self.zero())
+    }
+}
+
+/// A square pattern whose rows are joined from up to three pieces.
+pub(crate) struct Splice<'a, B: Storage> {
+    /// The stored pattern, which has the stored diagonal.
+    pub own: PatternRef<'a, B>,
+    pub before: Option<Side<'a, B>>,
+    pub diagonal: Diagonal,
+    pub after: Option<Side<'a, B>>,
+}
+
+/// Where the entries on one side of the diagonal come from.
+pub(crate) struct Side<'a, B: Storage> {
+    /// The stored pattern's transpose, or `None` for the stored pattern itself.
+    pub mirror: Option<&'a Remap<B>>,
+    pub conjugated: bool,
+}

@@ -1,0 +1,168 @@
+//! What can go wrong, and how it is told.
+
+use std::fmt;
+
+/// The result of a call that can fail.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a call failed. Rows and columns count from zero; lines of a file count from one.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// An operand's shape does not fit the other operands.
+    #[error(
+        "shape mismatch: {operand} is {}×{}, but the other operands need it to be {}×{}",
+        found.0, found.1, expected.0, expected.1
+    )]
+    #[non_exhaustive]
+    ShapeMismatch {
+        /// The operand's name in the operation's formula.
+        operand: &'static str,
+        /// The shape that would fit.
+        expected: (usize, usize),
+        /// The operand's shape, after any transposition.
+        found: (usize, usize),
+    },
+
+    /// An entry lies outside the matrix.
+    #[error(
+        "row {row}, column {column} is outside a {}×{} matrix; check the shape and the index base",
+        shape.0, shape.1
+    )]
+    #[non_exhaustive]
+    IndexOutOfRange {
+        /// The entry's row, less the index base.
+        row: i128,
+        /// The entry's column, less the index base.
+        column: i128,
+        /// The matrix's shape.
+        shape: (usize, usize),
+    },
+
+    /// A row of compressed arrays is malformed.
+    #[error("invalid pattern: row {row} {reason}")]
+    #[non_exhaustive]
+    InvalidPattern {
+        /// The first malformed row.
+        row: usize,
+        /// What is wrong with it.
+        reason: String,
+    },
+
+    /// An argument has a length or a value that the call cannot take.
+    #[error("{reason}")]
+    #[non_exhaustive]
+    InvalidArgument {
+        /// What is wrong, and what to do.
+        reason: String,
+    },
+
+    /// An operand is not the one that an info handle was made for.
+    #[error(
+        "{operand} differs from the analysed matrix in its pattern, transposition or descriptor; \
+         analyse it again"
+    )]
+    #[non_exhaustive]
+    AnalysisMismatch {
+        /// The operand's name in the operation's formula.
+        operand: &'static str,
+    },
+
+    /// A triangular solve would divide by zero.
+    #[error("{0}")]
+    ZeroPivot(Pivot),
+
+    /// A dimension or a count is too large for an index type.
+    #[error("{needed} does not fit the index type {index_type}; use 64-bit indices")]
+    #[non_exhaustive]
+    IndexOverflow {
+        /// The value that has to be stored.
+        needed: u64,
+        /// The type that cannot store it.
+        index_type: &'static str,
+    },
+
+    /// An allocation was refused, by the system or by [`set_memory_limit`](crate::set_memory_limit).
+    #[error("out of memory: {bytes} bytes ({:.1} GiB) are needed, {refusal}", *bytes as f64 / GIB)]
+    #[non_exhaustive]
+    OutOfMemory {
+        /// The size of the request.
+        bytes: u128,
+        /// Who refused it.
+        refusal: &'static str,
+    },
+
+    /// A Matrix Market file is malformed.
+    #[error("line {line}: {reason}")]
+    #[non_exhaustive]
+    Parse {
+        /// The line at fault.
+        line: u64,
+        /// What is wrong with it.
+        reason: String,
+    },
+
+    /// Reading or writing failed.
+    #[error(transparent)]
+    Io(#[from] std::io::Error),
+
+    /// The GPU or its driver is missing, or has failed.
+    #[error("{reason}")]
+    #[non_exhaustive]
+    Device {
+        /// What happened, and what to do.
+        reason: String,
+    },
+}
+
+const GIB: f64 = (1u64 << 30) as f64;
+
+impl Error {
+    pub(crate) fn invalid(reason: impl Into<String>) -> Self {
+        Self::InvalidArgument { reason: reason.into() }
+    }
+}
+
+pub(crate) fn check_shape(
+    operand: &'static str,
+    found: (usize, usize),
+    expected: (usize, usize),
+) -> Result<()> {
+    if found == expected { Ok(()) } else { Err(Error::ShapeMismatch { operand, expected, found }) }
+}
+
+pub(crate) fn check_length(array: &str, found: usize, expected: usize) -> Result<()> {
+    if found == expected {
+        return Ok(());
+    }
+    Err(Error::invalid(format!("expected {expected} {array}, but got {found}")))
+}
+
+/// The lowest row on which a triangular solve would divide by zero.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Pivot {
+    /// The row, counted from zero.
+    pub row: usize,
+    /// Whether its diagonal entry is absent or zero.
+    pub kind: PivotKind,
+}
+
+/// Why a pivot is zero.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum PivotKind {
+    /// The diagonal entry is not stored.
+    Structural,
+    /// The diagonal entry is stored, and is zero.
+    Numerical,
+}
+
+impl fmt::Display for Pivot {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let cause = match self.kind {
+            PivotKind::Structural => "stores no diagonal entry; insert one",
+            PivotKind::Numerical => "has a diagonal entry of zero; change it",
+        };
+        write!(f, "zero pivot: row {} {cause}, or declare a unit diagonal", self.row)
+    }
+}

@@ -1,0 +1,154 @@
+//! Running numbered tasks on a rayon pool, without allocating.
+
+use std::ops::Range;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use rayon::ThreadPool;
+
+use super::shared::Shared;
+use crate::tuning::{TASKS_PER_THREAD, WORK_PER_THREAD};
+
+/// The threads that one job is worth.
+///
+/// Tasks are claimed in ascending order, each by a running thread. So a task may wait for an
+/// earlier one, whatever the pool is doing, as long as no task calls rayon.
+#[derive(Clone, Copy)]
+pub(crate) struct Team<'a> {
+    pool: Option<&'a ThreadPool>,
+    size: usize,
+}
+
+impl<'a> Team<'a> {
+    /// A team for about `work` multiply-adds, from `pool` or else from rayon's current pool.
+    pub fn new(pool: Option<&'a ThreadPool>, work: usize) -> Self {
+        let size = match work / WORK_PER_THREAD {
+            0 | 1 => 1,
+            worth => worth
+                .min(pool.map_or_else(rayon::current_num_threads, ThreadPool::current_num_threads)),
+        };
+        Self { pool, size }
+    }
+
+    pub fn size(self) -> usize {
+        self.size
+    }
+
+    pub fn at_most(self, size: usize) -> Self {
+        Self { size: self.size.min(size).max(1), ..self }
+    }
+
+    /// How many tasks to cut a job into, so that threads that finish early find more.
+    pub fn tasks(self) -> usize {
+        if self.size == 1 { 1 } else { self.size * TASKS_PER_THREAD }
+    }
+
+    pub fn run(self, tasks: usize, task: impl Fn(usize) + Sync) {
+        self.run_as_members(tasks, &|_, number| task(number));
+    }
+
+    /// Lends each thread one of `states`, of which there must be one for each.
+    pub fn run_with<S: Send>(
+        self,
+        states: &mut [S],
+        tasks: usize,
+        task: impl Fn(&mut S, usize) + Sync,
+    ) {
+        let states = Shared::new(states);
+        self.run_as_members(tasks, &|member, number| {
+            // SAFETY: a member's tasks run one after another, and no two members share a number.
+            task(unsafe { &mut states.slice(member..member + 1)[0] }, number);
+        });
+    }
+
+    /// Runs `task` on even parts of `0..len`.
+    pub fn run_ranges(self, len: usize, task: impl Fn(Range<usize>) + Sync) {
+        let tasks = self.tasks();
+        self.run(tasks, |number| task(even_part(len, tasks, number)));
+    }
+
+    /// Runs `task` on even parts of `items`, with the position at which each starts.
+    pub fn run_chunks<T: Send>(self, items: &mut [T], task: impl Fn(usize, &mut [T]) + Sync) {
+        let len = items.len();
+        let items = Shared::new(items);
+        // SAFETY: the ranges are disjoint.
+        self.run_ranges(len, |range| task(range.start, unsafe { items.slice(range) }));
+    }
+
+    /// Runs `task` on each of `items`, with its position.
+    pub fn run_each<T: Send>(self, items: &mut [T], task: impl Fn(usize, &mut T) + Sync) {
+        let len = items.len();
+        let items = Shared::new(items);
+        // SAFETY: each position is one task's.
+        self.run(len, |at| task(at, unsafe { &mut items.slice(at..at + 1)[0] }));
+    }
+
+    /// The lowest number in `0..len` that `matches`.
+    pub fn find_first(self, len: usize, matches: impl Fn(usize) -> bool + Sync) -> Option<usize> {
+        let first = AtomicUsize::new(len);
+        self.run_ranges(len, |mut range| {
+            if let Some(found) = range.find(|&number| matches(number)) {
+                first.fetch_min(found, Ordering::Relaxed);
+            }
+        });
+        Some(first.into_inner()).filter(|&found| found < len)
+    }
+
+    fn run_as_members(self, tasks: usize, task: &(dyn Fn(usize, usize) + Sync)) {
+        let members = self.size.min(tasks);
+        if members <= 1 {
+            return (0..tasks).for_each(|number| task(0, number));
+        }
+        let next = AtomicUsize::new(0);
+        let work = |member| {
+            loop {
+                let number = next.fetch_add(1, Ordering::Relaxed);
+                if number >= tasks {
+                    break;
+                }
+                task(member, number);
+            }
+        };
+        match self.pool {
+            Some(pool) => pool.install(|| fork(0..members, &work)),
+            None => fork(0..members, &work),
+        }
+    }
+}
+
+fn fork(members: Range<usize>, work: &(dyn Fn(usize) + Sync)) {
+    if members.len() == 1 {
+        return work(members.start);
+    }
+    let middle = members.start + members.len() / 2;
+    rayon::join(|| fork(members.start..middle, work), || fork(middle..members.end, work));
+}
+
+/// One of `parts` ranges of nearly equal length that make up `0..len`.
+pub(crate) fn even_part(len: usize, parts: usize, part: usize) -> Range<usize> {
+    let boundary = |part| (len as u128 * part as u128 / parts as u128) as usize;
+    boundary(part)..boundary(part + 1)
+}
+
+/// One of `parts` ranges of nearly equal weight that make up `0..len`.
+///
+/// `weight_before(i)` is the total weight of `0..i`. Each item also counts one for itself.
+pub(crate) fn balanced_part(
+    len: usize,
+    weight_before: impl Fn(usize) -> usize,
+    parts: usize,
+    part: usize,
+) -> Range<usize> {
+    if parts == 1 {
+        return 0..len;
+    }
+    let first_reaching = |target| {
+        let (mut low, mut high) = (0, len);
+        while low < high {
+            let middle = low + (high - low) / 2;
+            if weight_before(middle) + middle < target { low = middle + 1 } else { high = middle }
+        }
+        low
+    };
+    let share = even_part(weight_before(len) + len, parts, part);
+    first_reaching(share.start)..first_reaching(share.end)
+}

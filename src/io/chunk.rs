@@ -1,0 +1,168 @@
+//! Parsing a run of whole lines into entries.
+
+use num_traits::{Float, One, Zero};
+
+use super::fields::{self, Comma};
+use super::header::Header;
+use super::text::{quote, split_line};
+use crate::index::Width;
+use crate::scalar::Scalar;
+
+/// The entries of some lines, with zero-based positions. An array file has no positions.
+pub(super) struct Chunk<T, W> {
+    pub rows: Vec<W>,
+    pub columns: Vec<W>,
+    pub values: Vec<T>,
+    /// The number of lines before this chunk.
+    pub lines_before: u64,
+    /// For each run of lines without an entry: the entries before it, and such lines up to its end.
+    gaps: Vec<(usize, u64)>,
+    /// What is wrong with the line after the last one parsed.
+    pub fault: Option<String>,
+    pub has_decimal_comma: bool,
+    /// The first entry with a comma that could separate thousands, and its text.
+    pub ambiguous_comma: Option<(usize, String)>,
+}
+
+struct Entry<T> {
+    position: [usize; 2],
+    value: T,
+}
+
+impl<T: Scalar, W: Width> Chunk<T, W> {
+    pub fn parse(header: &Header, mut text: &[u8]) -> Self {
+        let (indices, numbers) = header.fields();
+        let room = memchr::memchr_iter(b'\n', text).count().min(text.len() / 2) + 1;
+        let positions = || Vec::with_capacity(if indices > 0 { room } else { 0 });
+        let mut chunk = Self {
+            rows: positions(),
+            columns: positions(),
+            values: Vec::with_capacity(room),
+            lines_before: 0,
+            gaps: Vec::new(),
+            fault: None,
+            has_decimal_comma: false,
+            ambiguous_comma: None,
+        };
+        while !text.is_empty() {
+            let entry;
+            (entry, text) =
+                match clean_entry(text, [header.shape.0, header.shape.1], indices, numbers) {
+                    Some(parsed) => parsed,
+                    None => {
+                        let (line, rest) = split_line(text);
+                        match chunk.any_entry(header, line) {
+                            Ok(Some(entry)) => (entry, rest),
+                            Ok(None) => {
+                                text = rest;
+                                continue;
+                            }
+                            Err(fault) => return Self { fault: Some(fault), ..chunk },
+                        }
+                    }
+                };
+            if indices > 0 {
+                chunk.rows.push(W::new(entry.position[0]));
+                chunk.columns.push(W::new(entry.position[1]));
+            }
+            chunk.values.push(entry.value);
+        }
+        chunk
+    }
+
+    /// The line of an entry; past the last, the line after those parsed.
+    pub fn line_of(&self, entry: usize) -> u64 {
+        let gaps = &self.gaps[..self.gaps.partition_point(|&(before, _)| before <= entry)];
+        self.lines_before + gaps.last().map_or(0, |&(_, lines)| lines) + entry as u64 + 1
+    }
+
+    #[cold]
+    fn any_entry(&mut self, header: &Header, line: &[u8]) -> Result<Option<Entry<T>>, String> {
+        let (line, entries) = (fields::content(line), self.values.len());
+        if line.is_empty() {
+            let lines = self.gaps.last().map_or(0, |&(_, lines)| lines) + 1;
+            self.gaps.pop_if(|(before, _)| *before == entries);
+            self.gaps.push((entries, lines));
+            return Ok(None);
+        }
+        let (indices, numbers) = header.fields();
+        let words = fields::split(line, indices + numbers)?;
+        let (mut position, mut parts) = ([0; 2], [T::Real::one(), T::Real::zero()]);
+        for (at, (what, len)) in [("row", header.shape.0), ("column", header.shape.1)]
+            .into_iter()
+            .enumerate()
+            .take(indices)
+        {
+            position[at] = fields::index(what, words[at], len)?;
+        }
+        for (part, word) in parts.iter_mut().zip(&words[indices..]) {
+            let comma;
+            (*part, comma) = fields::number(word)?;
+            self.has_decimal_comma |= comma == Comma::Decimal;
+            if comma == Comma::Ambiguous {
+                self.ambiguous_comma.get_or_insert_with(|| (entries, quote(word)));
+            }
+        }
+        Ok(Some(Entry { position, value: T::from_parts(parts[0], parts[1]) }))
+    }
+}
+
+/// Parses a line that is written as programs write it, and returns the text after it.
+#[inline(always)]
+fn clean_entry<T: Scalar>(
+    mut text: &[u8],
+    shape: [usize; 2],
+    indices: usize,
+    numbers: usize,
+) -> Option<(Entry<T>, &[u8])> {
+    let (mut position, mut parts) = ([0; 2], [T::Real::one(), T::Real::zero()]);
+    text = skip_blanks(text);
+    for axis in 0..indices.min(2) {
+        let (index, len) = short_digits(text)?;
+        position[axis] = index.checked_sub(1).filter(|&index| index < shape[axis])?;
+        text = end_field(&text[len..])?;
+    }
+    for part in parts.iter_mut().take(numbers) {
+        let len;
+        (*part, len) = fast_float2::parse_partial(text).ok()?;
+        text = end_field(&text[len..]).filter(|_| part.is_finite())?;
+    }
+    let rest = text.strip_prefix(b"\n").or_else(|| text.strip_prefix(b"\r\n"))?;
+    Some((Entry { position, value: T::from_parts(parts[0], parts[1]) }, rest))
+}
+
+#[inline(always)]
+fn skip_blanks(mut text: &[u8]) -> &[u8] {
+    while let [b' ' | b'\t', rest @ ..] = text {
+        text = rest;
+    }
+    text
+}
+
+#[inline(always)]
+fn end_field(text: &[u8]) -> Option<&[u8]> {
+    match text {
+        [b' ' | b'\t', rest @ ..] => Some(skip_blanks(rest)),
+        [b'\n' | b'\r', ..] => Some(text),
+        _ => None,
+    }
+}
+
+/// The value and length of the digits that start `text`, of which it takes at most eighteen.
+/// The first eight are converted together, in one word.
+#[inline(always)]
+fn short_digits(text: &[u8]) -> Option<(usize, usize)> {
+    const EACH_BYTE: u64 = 0x0101_0101_0101_0101;
+    let digits = u64::from_le_bytes(*text.first_chunk()?) ^ (EACH_BYTE * u64::from(b'0'));
+    let above_nine = (digits.wrapping_add(EACH_BYTE * 0x76) | digits) & (EACH_BYTE * 0x80);
+    let mut len = above_nine.trailing_zeros() as usize / 8;
+    let mut value = digits.checked_shl(64 - 8 * len as u32)?;
+    value = (value * 10 + (value >> 8)) & 0x00ff_00ff_00ff_00ff;
+    value = (value * 100 + (value >> 16)) & 0x0000_ffff_0000_ffff;
+    value = (value * 10_000 + (value >> 32)) & 0xffff_ffff;
+    while let Some(digit @ b'0'..=b'9') = text.get(len).filter(|_| (8..18).contains(&len)) {
+        value = value * 10 + u64::from(digit - b'0');
+        len += 1;
+    }
+    Some((value as usize, len))
+}

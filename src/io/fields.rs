@@ -1,0 +1,103 @@
+//! The fields of one line, however people have typed them. Clean lines never come here.
+
+use super::text::quote;
+use crate::scalar::Real;
+
+/// What a comma within a number means.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Comma {
+    Absent,
+    /// As in `1,234`, where it could separate thousands.
+    Ambiguous,
+    /// As in `2,5`.
+    Decimal,
+}
+
+fn is_blank(byte: &u8) -> bool {
+    byte.is_ascii_whitespace() || *byte == b';'
+}
+
+/// A line without its comment, and empty if only separators are left.
+pub(super) fn content(line: &[u8]) -> &[u8] {
+    let content = line.split(|&byte| byte == b'%').next().unwrap_or_default();
+    // Some editors end a file with the byte of Ctrl-Z.
+    if words(content).all(|word| word == b"\x1a") { &[] } else { content }
+}
+
+/// The parts between blanks, semicolons and commas.
+pub(super) fn words(line: &[u8]) -> impl Iterator<Item = &[u8]> {
+    line.split(|byte| is_blank(byte) || *byte == b',').filter(|word| !word.is_empty())
+}
+
+/// Splits an entry into `count` fields. Commas separate them only if blanks and semicolons do not.
+pub(super) fn split(line: &[u8], count: usize) -> Result<Vec<&[u8]>, String> {
+    let spaced = line.split(is_blank).map(trim_commas).filter(|word| !word.is_empty());
+    let spaced: Vec<_> = spaced.take(count + 1).collect();
+    if spaced.len() == count {
+        return Ok(spaced);
+    }
+    // In `1 2,5` the comma is a decimal one and a field is missing; in `1,2,5` it separates.
+    let has_decimal_comma = spaced.len() > 1 && spaced.iter().any(|word| word.contains(&b','));
+    let separated: Vec<_> = words(line).take(count + 1).collect();
+    if separated.len() == count && !has_decimal_comma {
+        return Ok(separated);
+    }
+    let plural = if count == 1 { "" } else { "s" };
+    Err(format!(
+        "the banner asks for {count} field{plural} in an entry, but this is {}",
+        quote(line)
+    ))
+}
+
+/// Drops commas that end a field. One that starts it may be a decimal comma.
+fn trim_commas(mut word: &[u8]) -> &[u8] {
+    while let Some(shorter) = word.strip_suffix(b",") {
+        word = shorter;
+    }
+    word
+}
+
+pub(super) fn whole_number(word: &[u8]) -> Option<usize> {
+    std::str::from_utf8(word).ok()?.parse().ok()
+}
+
+/// A one-based index, made zero-based.
+pub(super) fn index(what: &str, word: &[u8], len: usize) -> Result<usize, String> {
+    match whole_number(word) {
+        Some(0) => {
+            Err(format!("{what} index 0: Matrix Market counts from one, so add one to every index"))
+        }
+        Some(index) if index <= len => Ok(index - 1),
+        _ => Err(format!("the {what} index must be from 1 to {len}, but is {}", quote(word))),
+    }
+}
+
+pub(super) fn number<R: Real>(word: &[u8]) -> Result<(R, Comma), String> {
+    let respell = |&byte: &u8| match byte {
+        b',' => b'.',
+        b'd' | b'D' => b'e',
+        other => other,
+    };
+    let spelled: Vec<u8> = word.iter().map(respell).collect();
+    let value: R =
+        fast_float2::parse(&spelled).map_err(|_| format!("{} is not a number", quote(word)))?;
+    if value.is_infinite() && word.iter().any(u8::is_ascii_digit) {
+        return Err(format!(
+            "{} is beyond the range of {}",
+            quote(word),
+            std::any::type_name::<R>()
+        ));
+    }
+    Ok((value, comma_in(word)))
+}
+
+fn comma_in(word: &[u8]) -> Comma {
+    let unsigned = word.strip_prefix(b"-").or(word.strip_prefix(b"+")).unwrap_or(word);
+    let Some(at) = unsigned.iter().position(|&byte| byte == b',') else { return Comma::Absent };
+    let (before, after) = (&unsigned[..at], &unsigned[at + 1..]);
+    let groups_thousands = (1..=3).contains(&before.len())
+        && before[0] != b'0'
+        && after.len() == 3
+        && after.iter().all(u8::is_ascii_digit);
+    if groups_thousands { Comma::Ambiguous } else { Comma::Decimal }
+}

@@ -1,0 +1,29 @@
+//! Reading and writing Matrix Market files.
+//!
+//! ```
+//! use sparlin::Csr;
+//! use sparlin::io::{Reader, Writer};
+//!
+//! let text = "%%MatrixMarket matrix coordinate real symmetric\n2 2 2\n1 1 4\n2 1 -0.5\n";
+//! let a: Csr<f64> = Reader::new(text.as_bytes())?.read_csr()?;
+//! assert_eq!(a.values(), [4.0, -0.5, -0.5]);
+//!
+//! let mut written = Vec::new();
+//! Writer::new().write(&mut written, &a)?;
+//! assert!(written.ends_with(b"general\n2 2 3\n1 1 4\n1 2 -0.5\n2 1 -0.5\n"));
+//! # Ok::<(), sparlin::Error>(())
+//! ```
+
+mod chunk;
+mod fields;
+mod file;
+mod header;
+mod reader;
+mod text;
+mod unpack;
+mod writer;
+
+pub use file::write_atomically;
+pub use header::{Field, FileFormat, Header, Symmetry};
+pub use reader::Reader;
+pub use writer::{Writable, Writer};

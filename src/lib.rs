@@ -1,0 +1,60 @@
+//! Sparse BLAS: multiply, add and triangular solve, with one API on CPUs and CUDA GPUs.
+//!
+//! Every operation is a method of a [`Backend`]. Matrices live in their backend's memory.
+//!
+//! ```
+//! use sparlin::{Backend, Cpu, Csr, Dense, Layout, gallery};
+//!
+//! let cpu = Cpu::new();
+//! let a: Csr<f64> = gallery::stencil7(10)?;
+//! let x = gallery::random_dense((1000, 8), Layout::RowMajor)?;
+//! let mut y = Dense::zeros(&cpu, (1000, 8), Layout::RowMajor)?;
+//!
+//! cpu.spmm(2.0, a.transpose(), &x, 0.0, &mut y)?;             // Y = 2·Aᵀ·X
+//! let square = cpu.spgemm(1.0, &a, &a)?;                      // A·A
+//! let info = cpu.analyze_triangular(a.lower())?;
+//! cpu.solve_triangular(&info, 1.0, a.lower(), &x, &mut y)?;   // L·Y = X
+//! assert_eq!(square.shape(), (1000, 1000));
+//! # Ok::<(), sparlin::Error>(())
+//! ```
+//!
+//! # What every operation keeps to
+//!
+//! - On one machine and backend, a call gives the same bits on every run and thread count.
+//! - Sparse results are sorted, and their pattern depends on the input patterns alone.
+//! - NaN and infinity propagate through stored entries, stored zeros included, and nothing else.
+//! - Bad input is an [`Error`], and leaves outputs unchanged.
+
+#[cfg(not(target_pointer_width = "64"))]
+compile_error!("sparlin needs a 64-bit target: its counts and offsets are `usize`");
+
+mod cpu;
+#[cfg(feature = "cuda")]
+mod cuda;
+mod descriptor;
+mod engine;
+mod error;
+pub mod gallery;
+mod host;
+mod index;
+pub mod io;
+mod matrix;
+mod ops;
+mod scalar;
+mod storage;
+mod tuning;
+
+pub use cpu::{Cpu, SimdLevel};
+#[cfg(feature = "cuda")]
+pub use cuda::Cuda;
+pub use descriptor::{Descriptor, Diagonal, Triangle};
+pub use error::{Error, Pivot, PivotKind, Result};
+pub use host::memory::set_memory_limit;
+pub use index::{Index, IndexBase};
+pub use matrix::{
+    Assembly, Coo, CooRef, Csr, CsrRef, Dense, DenseMut, DenseRef, Layout, Sparse, SparseRef,
+    format,
+};
+pub use num_complex::{Complex32, Complex64};
+pub use ops::{AddInfo, Backend, PreparedSpmm, PreparedTriangular, SpgemmInfo, TriangularInfo};
+pub use scalar::Scalar;

@@ -1,0 +1,152 @@
+//! Compressed sparse rows.
+
+use super::compress::{self, Triplets};
+use super::format::Rows;
+use super::validate::{self, Compressed};
+use super::{CooRef, General, Geometry, Pattern, PatternRef, Sparse, SparseRef};
+use crate::cpu::Cpu;
+use crate::error::{Result, check_length};
+use crate::host::memory;
+use crate::index::{Index, IndexBase, Width};
+use crate::scalar::Scalar;
+use crate::storage::{IndexBuffer, Indices};
+
+/// An owned matrix in compressed sparse rows.
+///
+/// ```
+/// use sparlin::{Csr, IndexBase};
+///
+/// let a = Csr::new((2, 3), vec![0, 2, 3], vec![0, 2, 1], vec![1.0, 2.0, 3.0], IndexBase::Zero)?;
+/// assert_eq!(a, Csr::from_triplets((2, 3), [(1, 1, 3.0), (0, 2, 2.0), (0, 0, 1.0)])?);
+/// assert_eq!(a.row(0), Some((&[0, 2][..], &[1.0, 2.0][..])));
+/// # Ok::<(), sparlin::Error>(())
+/// ```
+pub type Csr<T, I = i32, B = Cpu> = Sparse<T, I, B, Rows>;
+
+/// A borrowed matrix in compressed sparse rows.
+pub type CsrRef<'a, T, I = i32, B = Cpu> = SparseRef<'a, T, I, B, Rows>;
+
+impl<T: Scalar, I: Index> Csr<T, I> {
+    /// Takes over the three arrays. The offsets may have another type than the columns.
+    ///
+    /// # Errors
+    /// Unless the offsets ascend from `base` to the arrays' end, and each row's columns are in
+    /// range and ascend strictly. The error names the first faulty row.
+    pub fn new<O: Index>(
+        shape: (usize, usize),
+        row_offsets: Vec<O>,
+        columns: Vec<I>,
+        values: Vec<T>,
+        base: IndexBase,
+    ) -> Result<Self> {
+        let view = CsrRef::new(shape, &row_offsets, &columns, &values, base)?;
+        let pattern = Pattern::from_valid(
+            shape.1,
+            view.operand.stored.pattern.longest_row,
+            IndexBuffer::from_validated(row_offsets, base.get()),
+            IndexBuffer::from_validated(columns, base.get()),
+        );
+        Ok(Self::from_parts(pattern, Geometry::scalar(shape), values))
+    }
+
+    /// Copies arrays whose rows may be unsorted or repeat columns. Duplicates are summed in order.
+    ///
+    /// # Errors
+    /// As for [`new`](Self::new), but for the order of the columns.
+    pub fn from_unsorted<O: Index>(
+        shape: (usize, usize),
+        row_offsets: &[O],
+        columns: &[I],
+        values: &[T],
+        base: IndexBase,
+    ) -> Result<Self> {
+        let rows = compress::row_of_each_entry(Compressed::new(shape, row_offsets, columns, base))?;
+        CooRef::new(shape, &rows, columns, values, base)?.to_csr()
+    }
+
+    /// Builds a matrix from zero-based `(row, column, value)` in any order. Duplicates are summed
+    /// in order.
+    ///
+    /// # Errors
+    /// If an entry is outside `shape`, or `shape` does not fit `I`.
+    pub fn from_triplets(
+        shape: (usize, usize),
+        triplets: impl IntoIterator<Item = (usize, usize, T)>,
+    ) -> Result<Self> {
+        super::Coo::from_triplets(shape, triplets)?.view().to_csr()
+    }
+
+    /// The `n`×`n` identity.
+    ///
+    /// # Errors
+    /// If `n` does not fit `I`, or memory runs out.
+    pub fn identity(n: usize) -> Result<Self> {
+        validate::dimensions::<I>((n, n))?;
+        let positions = memory::collect((0..n).map(I::Width::new))?;
+        let ones = memory::collect(std::iter::repeat_n(T::one(), n))?;
+        let diagonal = Triplets { rows: &positions, columns: &positions, payload: &ones, base: 0 };
+        compress::to_csr((n, n), &[diagonal], None)
+    }
+
+    /// A row's columns and values, or `None` past the last row.
+    pub fn row(&self, row: usize) -> Option<(&[I], &[T])> {
+        let entries = (row < self.shape().0).then(|| self.pattern.view().row(row))?;
+        Some((&self.columns()[entries.clone()], &self.values[entries]))
+    }
+
+    /// The stored value at a position, if there is one.
+    pub fn get(&self, row: usize, column: usize) -> Option<T> {
+        let (columns, values) = self.row(row)?;
+        Some(values[columns.binary_search_by_key(&column, |stored| stored.to_usize()).ok()?])
+    }
+
+    /// Every stored `(row, column, value)`, in row order.
+    pub fn triplets(&self) -> impl Iterator<Item = (usize, usize, T)> {
+        let (pattern, columns) = (self.pattern.view(), self.columns());
+        (0..pattern.rows).flat_map(move |row| {
+            pattern.row(row).map(move |entry| (row, columns[entry].to_usize(), self.values[entry]))
+        })
+    }
+
+    /// The same pattern, shared, with each value mapped.
+    ///
+    /// # Errors
+    /// If memory runs out.
+    pub fn map<U: Scalar>(&self, map: impl FnMut(T) -> U) -> Result<Csr<U, I>> {
+        let values = memory::collect(self.values.iter().copied().map(map))?;
+        Ok(Csr::from_parts(self.pattern.clone(), self.geometry, values))
+    }
+}
+
+impl<'a, T: Scalar, I: Index> CsrRef<'a, T, I> {
+    /// Borrows the three arrays, without a copy.
+    ///
+    /// # Errors
+    /// As for [`Csr::new`].
+    pub fn new<O: Index>(
+        shape: (usize, usize),
+        row_offsets: &'a [O],
+        columns: &'a [I],
+        values: &'a [T],
+        base: IndexBase,
+    ) -> Result<Self> {
+        let arrays = Compressed::new(shape, row_offsets, columns, base);
+        Self::from_compressed(arrays, Geometry::scalar(shape), values)
+    }
+}
+
+impl<'a, T: Scalar, I: Index, F: super::format::Format> SparseRef<'a, T, I, Cpu, F> {
+    pub(crate) fn from_compressed<O: Index>(
+        arrays: Compressed<'a, O, I>,
+        geometry: Geometry,
+        values: &'a [T],
+    ) -> Result<Self> {
+        let longest_row = arrays.check_sorted()?;
+        let expected = arrays.columns.len().saturating_mul(geometry.block_len());
+        check_length("values", values.len(), expected)?;
+        let offsets = Indices::new(arrays.offsets.into(), arrays.first_offset);
+        let columns = Indices::new(arrays.columns.into(), arrays.column_base);
+        let pattern = PatternRef::from_valid(arrays.shape.1, longest_row, offsets, columns);
+        Ok(Self::from_stored(General { pattern, geometry, values: values.into() }))
+    }
+}

@@ -1,0 +1,193 @@
+//! Dense matrices in a backend's memory.
+
+use std::fmt;
+
+use super::{Frame, Layout};
+use crate::cpu::Cpu;
+use crate::error::Result;
+use crate::host::memory;
+use crate::ops::Backend;
+use crate::scalar::Scalar;
+use crate::storage::{Array, Span, SpanMut};
+
+/// An owned dense matrix in the memory of backend `B`. A vector is a matrix of one column.
+///
+/// ```
+/// use sparlin::{Dense, Layout};
+///
+/// let x = Dense::from_vec((2, 3), Layout::RowMajor, vec![1.0, 2.0, 3.0, 4.0, 5.0, 6.0])?;
+/// assert_eq!(x[(1, 0)], 4.0);
+/// assert_eq!(x.transpose().get(0, 1), Some(4.0));
+/// # Ok::<(), sparlin::Error>(())
+/// ```
+pub struct Dense<T: Scalar, B: Backend = Cpu> {
+    pub(crate) buffer: B::Buffer<T>,
+    /// Elements skipped to start on a cache line.
+    pub(crate) start: usize,
+    pub(crate) frame: Frame,
+}
+
+/// A borrowed dense matrix.
+pub struct DenseRef<'a, T, B: Backend = Cpu> {
+    pub(crate) span: Span<'a, T, B>,
+    pub(crate) frame: Frame,
+    pub(crate) conjugated: bool,
+}
+
+/// A mutably borrowed dense matrix. Padding between its rows or columns is never touched.
+pub struct DenseMut<'a, T, B: Backend = Cpu> {
+    pub(crate) span: SpanMut<'a, T, B>,
+    pub(crate) frame: Frame,
+}
+
+impl<T: Scalar, B: Backend> Dense<T, B> {
+    /// A matrix of zeros, without padding and aligned for SIMD.
+    ///
+    /// # Errors
+    /// If memory runs out.
+    pub fn zeros(on: &B, shape: (usize, usize), layout: Layout) -> Result<Self> {
+        let frame = Frame::packed(shape, layout);
+        memory::check_limit(frame.extent(), size_of::<T>())?;
+        let buffer = on.zeros(frame.extent() as usize + memory::cache_line_slack::<T>())?;
+        Ok(Self { start: memory::cache_line_offset(buffer.span().address()), buffer, frame })
+    }
+
+    /// The numbers of rows and columns.
+    pub fn shape(&self) -> (usize, usize) {
+        self.frame.shape
+    }
+
+    /// The order of the elements.
+    pub fn layout(&self) -> Layout {
+        self.frame.layout
+    }
+
+    /// Borrows the matrix.
+    pub fn view(&self) -> DenseRef<'_, T, B> {
+        DenseRef { span: self.buffer.span().skip(self.start), frame: self.frame, conjugated: false }
+    }
+
+    /// Borrows the matrix mutably.
+    pub fn view_mut(&mut self) -> DenseMut<'_, T, B> {
+        DenseMut { span: self.buffer.span_mut().skip(self.start), frame: self.frame }
+    }
+
+    /// A view of the transpose.
+    pub fn transpose(&self) -> DenseRef<'_, T, B> {
+        self.view().transpose()
+    }
+
+    /// A view of the conjugate transpose.
+    pub fn adjoint(&self) -> DenseRef<'_, T, B> {
+        self.view().adjoint()
+    }
+
+    /// Copies the matrix to the host, and waits for it.
+    ///
+    /// # Errors
+    /// If memory runs out, or the transfer fails.
+    pub fn download(&self, on: &B) -> Result<Dense<T>> {
+        Ok(Dense { buffer: on.download(self.buffer.span())?, start: self.start, frame: self.frame })
+    }
+}
+
+impl<'a, T: Scalar, B: Backend> DenseRef<'a, T, B> {
+    /// The numbers of rows and columns.
+    pub fn shape(&self) -> (usize, usize) {
+        self.frame.shape
+    }
+
+    /// The transpose.
+    pub fn transpose(self) -> Self {
+        Self { frame: self.frame.transposed(), ..self }
+    }
+
+    /// The conjugate transpose.
+    pub fn adjoint(self) -> Self {
+        Self { conjugated: self.conjugated ^ T::IS_COMPLEX, ..self.transpose() }
+    }
+
+    /// The part with `shape` whose first element is at `corner`.
+    ///
+    /// # Errors
+    /// If it reaches outside the matrix.
+    pub fn submatrix(self, corner: (usize, usize), shape: (usize, usize)) -> Result<Self> {
+        let (skipped, frame) = self.frame.submatrix(corner, shape)?;
+        Ok(Self { span: self.span.skip(skipped), frame, ..self })
+    }
+}
+
+impl<T: Scalar, B: Backend> DenseMut<'_, T, B> {
+    /// The numbers of rows and columns.
+    pub fn shape(&self) -> (usize, usize) {
+        self.frame.shape
+    }
+
+    /// Borrows the matrix immutably.
+    pub fn view(&self) -> DenseRef<'_, T, B> {
+        DenseRef { span: self.span.as_span(), frame: self.frame, conjugated: false }
+    }
+
+    /// Borrows the matrix again, for a shorter time.
+    pub fn view_mut(&mut self) -> DenseMut<'_, T, B> {
+        DenseMut { span: self.span.reborrow(), frame: self.frame }
+    }
+
+    /// The transpose.
+    pub fn transpose(self) -> Self {
+        Self { frame: self.frame.transposed(), ..self }
+    }
+
+    /// The part with `shape` whose first element is at `corner`.
+    ///
+    /// # Errors
+    /// If it reaches outside the matrix.
+    pub fn submatrix(self, corner: (usize, usize), shape: (usize, usize)) -> Result<Self> {
+        let (skipped, frame) = self.frame.submatrix(corner, shape)?;
+        Ok(Self { span: self.span.skip(skipped), frame })
+    }
+}
+
+impl<'a, T: Scalar, B: Backend> From<&'a Dense<T, B>> for DenseRef<'a, T, B> {
+    fn from(matrix: &'a Dense<T, B>) -> Self {
+        matrix.view()
+    }
+}
+
+impl<'a, T: Scalar, B: Backend> From<&'a mut Dense<T, B>> for DenseMut<'a, T, B> {
+    fn from(matrix: &'a mut Dense<T, B>) -> Self {
+        matrix.view_mut()
+    }
+}
+
+impl<'a, T: Scalar, B: Backend> From<&'a mut DenseMut<'_, T, B>> for DenseMut<'a, T, B> {
+    fn from(matrix: &'a mut DenseMut<'_, T, B>) -> Self {
+        matrix.view_mut()
+    }
+}
+
+impl<T, B: Backend> Copy for DenseRef<'_, T, B> {}
+
+impl<T, B: Backend> Clone for DenseRef<'_, T, B> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T: Scalar, B: Backend> fmt::Debug for Dense<T, B> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.frame.debug_as("Dense", f)
+    }
+}
+
+impl<T, B: Backend> fmt::Debug for DenseRef<'_, T, B> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.frame.debug_as("DenseRef", f)
+    }
+}
+
+impl<T, B: Backend> fmt::Debug for DenseMut<'_, T, B> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.frame.debug_as("DenseMut", f)
+    }
+}

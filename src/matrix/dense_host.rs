@@ -1,0 +1,209 @@
+//! Building and reading dense matrices in host memory.
+
+use std::ops;
+
+use super::{Csr, Dense, DenseMut, DenseRef, Frame, Layout};
+use crate::cpu::Cpu;
+use crate::error::{Result, check_length};
+use crate::index::Index;
+use crate::ops::Backend;
+use crate::scalar::Scalar;
+
+impl<T: Scalar> Dense<T> {
+    /// Takes over `elements`, which have no padding.
+    ///
+    /// # Errors
+    /// If their number is not rows × columns.
+    pub fn from_vec(shape: (usize, usize), layout: Layout, elements: Vec<T>) -> Result<Self> {
+        check_length("elements", elements.len(), shape.0.saturating_mul(shape.1))?;
+        Ok(Self { buffer: elements, start: 0, frame: Frame::packed(shape, layout) })
+    }
+
+    /// A matrix with `element(row, column)` at each position, asked for in storage order.
+    ///
+    /// # Errors
+    /// If memory runs out.
+    pub fn from_fn(
+        shape: (usize, usize),
+        layout: Layout,
+        mut element: impl FnMut(usize, usize) -> T,
+    ) -> Result<Self> {
+        let mut matrix = Self::zeros(&Cpu::new(), shape, layout)?;
+        let line_len = matrix.frame.leading_dim.max(1);
+        for (line, slots) in matrix.as_mut_slice().chunks_mut(line_len).enumerate() {
+            for (at, slot) in slots.iter_mut().enumerate() {
+                *slot =
+                    if layout == Layout::RowMajor { element(line, at) } else { element(at, line) };
+            }
+        }
+        Ok(matrix)
+    }
+
+    /// The elements, in storage order.
+    pub fn as_slice(&self) -> &[T] {
+        &self.buffer[self.start..][..self.frame.extent() as usize]
+    }
+
+    /// The elements, to be changed in place.
+    pub fn as_mut_slice(&mut self) -> &mut [T] {
+        &mut self.buffer[self.start..][..self.frame.extent() as usize]
+    }
+
+    /// Gives up the elements, in storage order.
+    pub fn into_vec(mut self) -> Vec<T> {
+        self.buffer.truncate(self.start + self.frame.extent() as usize);
+        self.buffer.drain(..self.start);
+        self.buffer
+    }
+
+    /// Copies the matrix to a backend's memory.
+    ///
+    /// # Errors
+    /// If memory runs out, or the transfer fails.
+    pub fn upload<B: Backend>(&self, on: &B) -> Result<Dense<T, B>> {
+        let mut copy = Dense::zeros(on, self.shape(), self.layout())?;
+        on.write(self.as_slice(), copy.view_mut().span)?;
+        Ok(copy)
+    }
+
+    fn position(&self, (row, column): (usize, usize)) -> usize {
+        let (shape, (down, across)) = (self.shape(), self.frame.strides());
+        assert!(row < shape.0 && column < shape.1, "({row}, {column}) is outside shape {shape:?}");
+        self.start + row * down + column * across
+    }
+}
+
+impl<'a, T: Scalar> DenseRef<'a, T> {
+    /// Borrows `elements`, whose rows (or columns, if column-major) are `leading_dim` apart.
+    ///
+    /// # Errors
+    /// If `leading_dim` is shorter than a row (or column), or `elements` is too short.
+    pub fn new(
+        shape: (usize, usize),
+        layout: Layout,
+        leading_dim: usize,
+        elements: &'a [T],
+    ) -> Result<Self> {
+        let frame = Frame::checked(shape, layout, leading_dim, elements.len())?;
+        Ok(Self { span: elements.into(), frame, conjugated: false })
+    }
+
+    /// The element at a position, or `None` outside the matrix.
+    pub fn get(&self, row: usize, column: usize) -> Option<T> {
+        let (shape, (down, across)) = (self.shape(), self.frame.strides());
+        (row < shape.0 && column < shape.1).then(|| {
+            // SAFETY: the position is inside the frame, whose elements the span borrows.
+            let element = unsafe { *self.span.address().add(row * down + column * across) };
+            if self.conjugated { element.conjugate() } else { element }
+        })
+    }
+
+    /// A copy without padding, in the given layout.
+    ///
+    /// # Errors
+    /// If memory runs out.
+    pub fn to_dense(&self, layout: Layout) -> Result<Dense<T>> {
+        Dense::from_fn(self.shape(), layout, |row, column| {
+            self.get(row, column).expect("inside the shape")
+        })
+    }
+
+    /// The elements that are not zero, as a sparse matrix.
+    ///
+    /// # Errors
+    /// If the shape does not fit `I`.
+    pub fn to_csr<I: Index>(&self) -> Result<Csr<T, I>> {
+        let (rows, cols) = if self.frame.is_empty() { (0, 0) } else { self.shape() };
+        let positions = (0..rows).flat_map(|row| (0..cols).map(move |column| (row, column)));
+        let elements = positions.filter_map(|(row, col)| Some((row, col, self.get(row, col)?)));
+        Csr::from_triplets(self.shape(), elements.filter(|(_, _, value)| !value.is_zero()))
+    }
+}
+
+impl<'a, T: Scalar> DenseMut<'a, T> {
+    /// Borrows `elements`, whose rows (or columns, if column-major) are `leading_dim` apart.
+    ///
+    /// # Errors
+    /// If `leading_dim` is shorter than a row (or column), or `elements` is too short.
+    pub fn new(
+        shape: (usize, usize),
+        layout: Layout,
+        leading_dim: usize,
+        elements: &'a mut [T],
+    ) -> Result<Self> {
+        let frame = Frame::checked(shape, layout, leading_dim, elements.len())?;
+        Ok(Self { span: elements.into(), frame })
+    }
+}
+
+impl<T: Scalar, I: Index> Csr<T, I> {
+    /// The same matrix with every element stored.
+    ///
+    /// # Errors
+    /// If memory runs out.
+    pub fn to_dense(&self, layout: Layout) -> Result<Dense<T>> {
+        let mut dense = Dense::zeros(&Cpu::new(), self.shape(), layout)?;
+        self.triplets().for_each(|(row, column, value)| dense[(row, column)] = value);
+        Ok(dense)
+    }
+}
+
+/// A slice is a matrix of one column.
+impl<'a, T: Scalar> From<&'a [T]> for DenseRef<'a, T> {
+    fn from(column: &'a [T]) -> Self {
+        let frame = Frame::packed((column.len(), 1), Layout::RowMajor);
+        Self { span: column.into(), frame, conjugated: false }
+    }
+}
+
+/// A slice is a matrix of one column.
+impl<'a, T: Scalar> From<&'a mut [T]> for DenseMut<'a, T> {
+    fn from(column: &'a mut [T]) -> Self {
+        Self { frame: Frame::packed((column.len(), 1), Layout::RowMajor), span: column.into() }
+    }
+}
+
+/// A vector is a matrix of one column.
+impl<'a, T: Scalar> From<&'a Vec<T>> for DenseRef<'a, T> {
+    fn from(column: &'a Vec<T>) -> Self {
+        column.as_slice().into()
+    }
+}
+
+/// A vector is a matrix of one column.
+impl<'a, T: Scalar> From<&'a mut Vec<T>> for DenseMut<'a, T> {
+    fn from(column: &'a mut Vec<T>) -> Self {
+        column.as_mut_slice().into()
+    }
+}
+
+/// Panics outside the matrix, as a slice does; [`DenseRef::get`] does not.
+impl<T: Scalar> ops::Index<(usize, usize)> for Dense<T> {
+    type Output = T;
+
+    fn index(&self, position: (usize, usize)) -> &T {
+        &self.buffer[self.position(position)]
+    }
+}
+
+impl<T: Scalar> ops::IndexMut<(usize, usize)> for Dense<T> {
+    fn index_mut(&mut self, position: (usize, usize)) -> &mut T {
+        let position = self.position(position);
+        &mut self.buffer[position]
+    }
+}
+
+impl<T: Scalar> Clone for Dense<T> {
+    fn clone(&self) -> Self {
+        self.upload(&Cpu::new()).expect("memory for a clone")
+    }
+}
+
+/// Compares elements, whatever the layouts.
+impl<T: Scalar> PartialEq for Dense<T> {
+    fn eq(&self, other: &Self) -> bool {
+        let (rows, cols) = self.shape();
+        let same_row = |row| (0..cols).all(|column| self[(row, column)] == other[(row, column)]);
+        self.shape() == other.shape() && (cols == 0 || (0..rows).all(same_row))
+    }
+}

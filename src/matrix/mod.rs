@@ -1,0 +1,26 @@
+//! Matrices: storage, views and checked construction. Nothing here computes with them.
+
+mod assembly;
+pub(crate) mod compress;
+mod coo;
+mod csr;
+mod dense;
+mod dense_host;
+pub mod format;
+mod frame;
+mod geometry;
+mod operand;
+mod pattern;
+mod sparse;
+pub(crate) mod validate;
+
+pub use assembly::Assembly;
+pub use coo::{Coo, CooRef};
+pub use csr::{Csr, CsrRef};
+pub use dense::{Dense, DenseMut, DenseRef};
+pub(crate) use frame::Frame;
+pub use frame::Layout;
+pub(crate) use geometry::Geometry;
+pub(crate) use operand::{General, Operand, Reading};
+pub(crate) use pattern::{Pattern, PatternRef};
+pub use sparse::{Sparse, SparseRef};

@@ -1,0 +1,51 @@
+//! Sparse matrices with their index type and format erased, as operations see them.
+
+use super::{Geometry, PatternRef};
+use crate::descriptor::Descriptor;
+use crate::storage::{Span, Storage};
+
+/// A matrix that means exactly its stored entries. Kernels take nothing else.
+///
+/// Invariant: there is one block of values for each entry of the pattern.
+pub(crate) struct General<'a, T, B: Storage> {
+    pub pattern: PatternRef<'a, B>,
+    pub geometry: Geometry,
+    pub values: Span<'a, T, B>,
+}
+
+/// How stored entries become an operand: first the descriptor, then the other two.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+pub(crate) struct Reading {
+    pub descriptor: Descriptor,
+    pub transposed: bool,
+    pub conjugated: bool,
+}
+
+/// A stored matrix, and how it is to be read.
+pub(crate) struct Operand<'a, T, B: Storage> {
+    pub stored: General<'a, T, B>,
+    pub reading: Reading,
+}
+
+impl<T, B: Storage> Operand<'_, T, B> {
+    pub fn shape(&self) -> (usize, usize) {
+        let (rows, cols) = self.stored.geometry.shape;
+        if self.reading.transposed { (cols, rows) } else { (rows, cols) }
+    }
+}
+
+impl<T, B: Storage> Copy for General<'_, T, B> {}
+
+impl<T, B: Storage> Clone for General<'_, T, B> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T, B: Storage> Copy for Operand<'_, T, B> {}
+
+impl<T, B: Storage> Clone for Operand<'_, T, B> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}

@@ -1,0 +1,176 @@
+//! Validated, immutable sparsity patterns.
+//!
+//! Invariant, on which every unchecked loop relies: there are `rows + 1` offsets, which ascend
+//! from zero to the number of columns stored; and each row's columns ascend strictly, below `cols`.
+
+use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use crate::cpu::Cpu;
+use crate::error::Result;
+use crate::host::prefix::Offsets;
+use crate::host::team::balanced_part;
+use crate::storage::{IndexBuffer, Indices, Storage};
+
+/// An owned pattern. Clones share the arrays and the identity.
+pub(crate) struct Pattern<B: Storage>(Arc<Arrays<B>>);
+
+struct Arrays<B: Storage> {
+    id: u64,
+    /// The last other pattern found equal to this one, so that it is compared only once.
+    twin: AtomicU64,
+    cols: usize,
+    longest_row: usize,
+    offsets: IndexBuffer<B>,
+    columns: IndexBuffer<B>,
+}
+
+/// A borrowed pattern.
+pub(crate) struct PatternRef<'a, B: Storage> {
+    id: u64,
+    owner: Option<&'a Pattern<B>>,
+    pub rows: usize,
+    pub cols: usize,
+    /// No row has more entries than this.
+    pub longest_row: usize,
+    pub offsets: Indices<'a, B>,
+    pub columns: Indices<'a, B>,
+}
+
+fn fresh_id() -> u64 {
+    static NEXT: AtomicU64 = AtomicU64::new(0);
+    NEXT.fetch_add(1, Ordering::Relaxed)
+}
+
+impl<B: Storage> Clone for Pattern<B> {
+    fn clone(&self) -> Self {
+        Self(Arc::clone(&self.0))
+    }
+}
+
+impl<B: Storage> Copy for PatternRef<'_, B> {}
+
+impl<B: Storage> Clone for PatternRef<'_, B> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<B: Storage> Pattern<B> {
+    /// The arrays must keep the module's invariant.
+    pub fn from_valid(
+        cols: usize,
+        longest_row: usize,
+        offsets: IndexBuffer<B>,
+        columns: IndexBuffer<B>,
+    ) -> Self {
+        let id = fresh_id();
+        Self(Arc::new(Arrays { id, twin: AtomicU64::new(id), cols, longest_row, offsets, columns }))
+    }
+
+    pub fn view(&self) -> PatternRef<'_, B> {
+        let Arrays { id, cols, longest_row, .. } = *self.0;
+        let (offsets, columns) = (self.0.offsets.view(), self.0.columns.view());
+        let rows = offsets.len() - 1;
+        PatternRef { id, owner: Some(self), rows, cols, longest_row, offsets, columns }
+    }
+
+    /// Whether `other` has the same shape and entries.
+    pub fn matches(&self, on: &B, other: PatternRef<'_, B>) -> Result<bool> {
+        let own = self.view();
+        if other.id == own.id || other.id == self.0.twin.load(Ordering::Relaxed) {
+            return Ok(true);
+        }
+        let same = (own.rows, own.cols, own.nnz()) == (other.rows, other.cols, other.nnz())
+            && on.same_indices(own.offsets, other.offsets)?
+            && on.same_indices(own.columns, other.columns)?;
+        if same {
+            self.0.twin.store(other.id, Ordering::Relaxed);
+        }
+        Ok(same)
+    }
+
+    /// The offsets and the columns, copied only if another matrix or an info handle shares them.
+    pub fn into_arrays(self, on: &B) -> Result<(IndexBuffer<B>, IndexBuffer<B>)> {
+        match Arc::try_unwrap(self.0) {
+            Ok(arrays) => Ok((arrays.offsets, arrays.columns)),
+            Err(shared) => Ok((
+                IndexBuffer::copy_of(on, shared.offsets.view())?,
+                IndexBuffer::copy_of(on, shared.columns.view())?,
+            )),
+        }
+    }
+}
+
+impl Pattern<Cpu> {
+    /// The arrays must keep the module's invariant.
+    pub fn from_offsets(cols: usize, offsets: Offsets, columns: IndexBuffer<Cpu>) -> Self {
+        Self::from_valid(cols, offsets.largest_count, offsets.buffer, columns)
+    }
+}
+
+impl<'a, B: Storage> PatternRef<'a, B> {
+    /// The arrays must keep the module's invariant.
+    pub fn from_valid(
+        cols: usize,
+        longest_row: usize,
+        offsets: Indices<'a, B>,
+        columns: Indices<'a, B>,
+    ) -> Self {
+        let rows = offsets.len() - 1;
+        Self { id: fresh_id(), owner: None, rows, cols, longest_row, offsets, columns }
+    }
+
+    pub fn nnz(self) -> usize {
+        self.columns.len()
+    }
+
+    /// Shares an owned pattern, and copies a borrowed one.
+    pub fn to_owned(self, on: &B) -> Result<Pattern<B>> {
+        if let Some(owner) = self.owner {
+            return Ok(owner.clone());
+        }
+        let offsets = IndexBuffer::copy_of(on, self.offsets)?;
+        let copy = self.with_arrays(offsets, IndexBuffer::copy_of(on, self.columns)?);
+        copy.0.twin.store(self.id, Ordering::Relaxed);
+        Ok(copy)
+    }
+
+    pub fn download(self, on: &B) -> Result<Pattern<Cpu>> {
+        Ok(self.with_arrays(self.offsets.download(on)?, self.columns.download(on)?))
+    }
+
+    fn with_arrays<C: Storage>(
+        self,
+        offsets: IndexBuffer<C>,
+        columns: IndexBuffer<C>,
+    ) -> Pattern<C> {
+        Pattern::from_valid(self.cols, self.longest_row, offsets, columns)
+    }
+}
+
+impl PatternRef<'_, Cpu> {
+    pub fn upload<B: Storage>(self, on: &B) -> Result<Pattern<B>> {
+        Ok(self.with_arrays(self.offsets.upload(on)?, self.columns.upload(on)?))
+    }
+
+    /// The positions of a row's entries.
+    #[inline(always)]
+    pub fn row(&self, row: usize) -> Range<usize> {
+        self.offsets.range(row)
+    }
+
+    /// The positions of a row's entries before the diagonal, on it, and after it.
+    pub fn split_row(&self, row: usize) -> [Range<usize>; 3] {
+        let Range { start, end } = self.row(row);
+        let diagonal = self.columns.lower_bound(start..end, row);
+        let after = diagonal + usize::from(diagonal < end && self.columns.get(diagonal) == row);
+        [start..diagonal, diagonal..after, after..end]
+    }
+
+    /// One of `parts` ranges of rows with about as many entries each.
+    pub fn balanced_rows(&self, parts: usize, part: usize) -> Range<usize> {
+        balanced_part(self.rows, |row| self.offsets.get(row), parts, part)
+    }
+}

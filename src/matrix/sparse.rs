@@ -1,0 +1,264 @@
+//! What every sparse format has in common: ownership, views and transfers.
+
+use std::any::Any;
+use std::fmt;
+use std::marker::PhantomData;
+
+use super::format::Format;
+use super::{General, Geometry, Operand, Pattern, Reading};
+use crate::cpu::Cpu;
+use crate::descriptor::{Descriptor, Diagonal, Triangle};
+use crate::error::{Result, check_length};
+use crate::index::Index;
+use crate::ops::Backend;
+use crate::scalar::Scalar;
+use crate::storage::Array;
+
+/// An owned sparse matrix in the memory of backend `B`, usually named as [`Csr`](crate::Csr).
+///
+/// Its pattern is valid and immutable, and is shared with clones and info handles.
+pub struct Sparse<T: Scalar, I, B: Backend, F> {
+    pub(crate) pattern: Pattern<B>,
+    pub(crate) geometry: Geometry,
+    pub(crate) values: B::Buffer<T>,
+    types: PhantomData<fn() -> (I, F)>,
+}
+
+/// A borrowed sparse matrix, usually named as [`CsrRef`](crate::CsrRef).
+///
+/// Transposing a view, or giving it a descriptor, costs nothing.
+pub struct SparseRef<'a, T, I, B: Backend, F> {
+    pub(crate) operand: Operand<'a, T, B>,
+    types: PhantomData<fn() -> (I, F)>,
+}
+
+impl<T: Scalar, I: Index, B: Backend, F: Format> Sparse<T, I, B, F> {
+    pub(crate) fn from_parts(
+        pattern: Pattern<B>,
+        geometry: Geometry,
+        values: B::Buffer<T>,
+    ) -> Self {
+        assert_eq!(values.span().len(), pattern.view().nnz() * geometry.block_len());
+        Self { pattern, geometry, values, types: PhantomData }
+    }
+
+    pub(crate) fn zeros_on(on: &B, pattern: Pattern<B>, geometry: Geometry) -> Result<Self> {
+        let values = on.zeros(geometry.value_count::<T>(pattern.view().nnz())?)?;
+        Ok(Self::from_parts(pattern, geometry, values))
+    }
+
+    /// Borrows the matrix.
+    pub fn view(&self) -> SparseRef<'_, T, I, B, F> {
+        let (pattern, values) = (self.pattern.view(), self.values.span());
+        SparseRef::from_stored(General { pattern, geometry: self.geometry, values })
+    }
+
+    /// The numbers of rows and columns.
+    pub fn shape(&self) -> (usize, usize) {
+        self.geometry.shape
+    }
+
+    /// The number of stored entries.
+    pub fn nnz(&self) -> usize {
+        self.view().nnz()
+    }
+
+    /// A view of the transpose. [`Backend::materialize`] makes it a matrix of its own.
+    pub fn transpose(&self) -> SparseRef<'_, T, I, B, F> {
+        self.view().transpose()
+    }
+
+    /// A view of the conjugate transpose.
+    pub fn adjoint(&self) -> SparseRef<'_, T, I, B, F> {
+        self.view().adjoint()
+    }
+
+    /// A view of the lower triangle, with its stored diagonal.
+    pub fn lower(&self) -> SparseRef<'_, T, I, B, F> {
+        self.view().lower()
+    }
+
+    /// A view of the upper triangle, with its stored diagonal.
+    pub fn upper(&self) -> SparseRef<'_, T, I, B, F> {
+        self.view().upper()
+    }
+
+    /// A view that reads the stored entries as `descriptor` says.
+    pub fn described(&self, descriptor: Descriptor) -> SparseRef<'_, T, I, B, F> {
+        self.view().described(descriptor)
+    }
+
+    /// Replaces the values with new ones from the host, in storage order.
+    ///
+    /// # Errors
+    /// If their number differs, or the transfer fails.
+    pub fn set_values(&mut self, on: &B, values: &[T]) -> Result<()> {
+        check_length("values", values.len(), self.values.span().len())?;
+        on.write(values, self.values.span_mut())
+    }
+
+    /// Copies the matrix to the host, and waits for it.
+    ///
+    /// # Errors
+    /// If memory runs out, or the transfer fails.
+    pub fn download(&self, on: &B) -> Result<Sparse<T, I, Cpu, F>> {
+        let pattern = self.pattern.view().download(on)?;
+        Ok(Sparse::from_parts(pattern, self.geometry, on.download(self.values.span())?))
+    }
+
+    /// [`download`](Self::download), but free for a matrix that is on the host already.
+    ///
+    /// # Errors
+    /// If memory runs out, or the transfer fails.
+    pub fn into_host(self, on: &B) -> Result<Sparse<T, I, Cpu, F>> {
+        let mut matrix = Some(self);
+        if let Some(host) =
+            (&mut matrix as &mut dyn Any).downcast_mut::<Option<_>>().and_then(Option::take)
+        {
+            return Ok(host);
+        }
+        matrix.expect("taken only if it is on the host").download(on)
+    }
+}
+
+impl<T: Scalar, I: Index, F: Format> Sparse<T, I, Cpu, F> {
+    /// Copies the matrix to a backend's memory.
+    ///
+    /// # Errors
+    /// If memory runs out, or the transfer fails.
+    pub fn upload<B: Backend>(&self, on: &B) -> Result<Sparse<T, I, B, F>> {
+        let pattern = self.pattern.view().upload(on)?;
+        Ok(Sparse::from_parts(pattern, self.geometry, on.upload(&self.values)?))
+    }
+
+    /// Where each row starts among the entries, from zero, followed by their number.
+    pub fn row_offsets(&self) -> impl ExactSizeIterator<Item = usize> {
+        let offsets = self.pattern.view().offsets;
+        (0..offsets.len()).map(move |row| offsets.get(row))
+    }
+
+    /// The column of each entry, from zero.
+    pub fn columns(&self) -> &[I] {
+        bytemuck::cast_slice(self.pattern.view().columns.stored::<I::Width>())
+    }
+
+    /// The values, in storage order.
+    pub fn values(&self) -> &[T] {
+        &self.values
+    }
+
+    /// The values, to be changed in place.
+    pub fn values_mut(&mut self) -> &mut [T] {
+        &mut self.values
+    }
+
+    /// Gives up the zero-based row offsets, the columns and the values.
+    ///
+    /// The indices are copied only if the pattern is shared or `O` has another width.
+    ///
+    /// # Errors
+    /// If the number of entries does not fit `O`.
+    pub fn into_arrays<O: Index>(self) -> Result<(Vec<O>, Vec<I>, Vec<T>)> {
+        O::check_fits(self.nnz())?;
+        let (offsets, columns) = self.pattern.into_arrays(&Cpu::new())?;
+        Ok((offsets.into_vec()?, columns.into_vec()?, self.values))
+    }
+}
+
+impl<'a, T: Scalar, I: Index, B: Backend, F: Format> SparseRef<'a, T, I, B, F> {
+    pub(crate) fn from_stored(stored: General<'a, T, B>) -> Self {
+        Self { operand: Operand { stored, reading: Reading::default() }, types: PhantomData }
+    }
+
+    /// The numbers of rows and columns, after any transposition.
+    pub fn shape(&self) -> (usize, usize) {
+        self.operand.shape()
+    }
+
+    /// The number of stored entries, whether or not the descriptor reads them.
+    pub fn nnz(&self) -> usize {
+        self.operand.stored.pattern.nnz()
+    }
+
+    /// The transpose.
+    pub fn transpose(mut self) -> Self {
+        self.operand.reading.transposed ^= true;
+        self
+    }
+
+    /// The conjugate transpose.
+    pub fn adjoint(mut self) -> Self {
+        self.operand.reading.conjugated ^= T::IS_COMPLEX;
+        self.transpose()
+    }
+
+    /// The lower triangle of this view, with its stored diagonal.
+    pub fn lower(self) -> Self {
+        self.described(Descriptor::Triangular(Triangle::Lower, Diagonal::Stored))
+    }
+
+    /// The upper triangle of this view, with its stored diagonal.
+    pub fn upper(self) -> Self {
+        self.described(Descriptor::Triangular(Triangle::Upper, Diagonal::Stored))
+    }
+
+    /// Reads the entries as `descriptor` says, in place of any earlier descriptor.
+    ///
+    /// Calls apply in order: `a.lower().transpose()` is the transpose of A's lower triangle, and
+    /// `a.transpose().lower()` is the lower triangle of Aᵀ.
+    pub fn described(mut self, descriptor: Descriptor) -> Self {
+        self.operand.reading.descriptor = descriptor.flipped_if(self.operand.reading.transposed);
+        self
+    }
+}
+
+impl<'a, T: Scalar, I: Index, B: Backend, F: Format> From<&'a Sparse<T, I, B, F>>
+    for SparseRef<'a, T, I, B, F>
+{
+    fn from(matrix: &'a Sparse<T, I, B, F>) -> Self {
+        matrix.view()
+    }
+}
+
+impl<T, I, B: Backend, F> Copy for SparseRef<'_, T, I, B, F> {}
+
+impl<T, I, B: Backend, F> Clone for SparseRef<'_, T, I, B, F> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T: Scalar, I: Index, F: Format> Clone for Sparse<T, I, Cpu, F> {
+    fn clone(&self) -> Self {
+        Self::from_parts(self.pattern.clone(), self.geometry, self.values.clone())
+    }
+}
+
+/// Equal matrices store the same entries: a stored zero differs from an absent entry.
+impl<T: Scalar, I: Index, F: Format> PartialEq for Sparse<T, I, Cpu, F> {
+    fn eq(&self, other: &Self) -> bool {
+        self.geometry == other.geometry
+            && self.row_offsets().eq(other.row_offsets())
+            && self.columns() == other.columns()
+            && self.values == other.values
+    }
+}
+
+impl<T: Scalar, I: Index, B: Backend, F: Format> fmt::Debug for Sparse<T, I, B, F> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Sparse")
+            .field("shape", &self.shape())
+            .field("nnz", &self.nnz())
+            .finish_non_exhaustive()
+    }
+}
+
+impl<T: Scalar, I: Index, B: Backend, F: Format> fmt::Debug for SparseRef<'_, T, I, B, F> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("SparseRef")
+            .field("shape", &self.shape())
+            .field("nnz", &self.nnz())
+            .field("reading", &self.operand.reading)
+            .finish_non_exhaustive()
+    }
+}

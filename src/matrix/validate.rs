@@ -1,0 +1,112 @@
+//! Checking a caller's compressed arrays.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use crate::error::{Error, Result, check_length};
+use crate::host::team::Team;
+use crate::index::{Index, IndexBase};
+
+/// A caller's arrays, not yet trusted.
+pub(crate) struct Compressed<'a, O, I> {
+    pub shape: (usize, usize),
+    pub offsets: &'a [O],
+    pub columns: &'a [I],
+    /// What the first offset should be.
+    pub first_offset: usize,
+    pub column_base: usize,
+}
+
+/// Errors unless both dimensions fit `I`, so that the transpose does too.
+pub(crate) fn dimensions<I: Index>((rows, cols): (usize, usize)) -> Result<()> {
+    I::check_fits(rows.max(cols))?;
+    // Leaves room to add a base or a window to any index.
+    <i64 as crate::index::Integer>::check_fits(rows.max(cols))
+}
+
+impl<'a, O: Index, I: Index> Compressed<'a, O, I> {
+    pub fn new(shape: (usize, usize), offsets: &'a [O], columns: &'a [I], base: IndexBase) -> Self {
+        Self { shape, offsets, columns, first_offset: base.get(), column_base: base.get() }
+    }
+
+    /// Checks the whole invariant of a pattern, and returns the length of the longest row.
+    pub fn check_sorted(&self) -> Result<usize> {
+        let longest_row = self.check_offsets()?;
+        let is_faulty = |row| {
+            let columns = self.row(row);
+            let ascends = columns.windows(2).fold(true, |all, pair| all & (pair[0] < pair[1]));
+            let ends = columns.first().into_iter().chain(columns.last());
+            !ascends || ends.into_iter().any(|&column| !self.is_in_range(column))
+        };
+        let Some(row) = self.team().find_first(self.shape.0, is_faulty) else {
+            return Ok(longest_row);
+        };
+        self.check_range(row)?;
+        let pair = self.row(row).windows(2).find(|pair| pair[0] >= pair[1]);
+        let (first, second) = pair.map(|pair| (pair[0], pair[1])).expect("the only fault left");
+        let fault = if first == second {
+            format!("repeats column {first}")
+        } else {
+            format!("has column {first} before column {second}")
+        };
+        let reason = format!("{fault}; `Csr::from_unsorted` sorts rows and sums duplicates");
+        Err(Error::InvalidPattern { row, reason })
+    }
+
+    /// Checks everything but the order of the columns.
+    pub fn check_unsorted(&self) -> Result<()> {
+        self.check_offsets()?;
+        let is_faulty = |row| self.row(row).iter().any(|&column| !self.is_in_range(column));
+        self.team().find_first(self.shape.0, is_faulty).map_or(Ok(()), |row| self.check_range(row))
+    }
+
+    /// A row's columns, once the offsets are checked.
+    pub fn row(&self, row: usize) -> &'a [I] {
+        let position = |row: usize| self.offsets[row].to_usize() - self.first_offset;
+        &self.columns[position(row)..position(row + 1)]
+    }
+
+    fn team(&self) -> Team<'static> {
+        Team::new(None, self.offsets.len() + self.columns.len())
+    }
+
+    fn check_offsets(&self) -> Result<usize> {
+        dimensions::<I>(self.shape)?;
+        let rows = self.shape.0;
+        check_length("row offsets (one more than there are rows)", self.offsets.len(), rows + 1)?;
+        let (first, last) = (self.offsets[0], self.offsets[rows]);
+        if first.to_i128() != self.first_offset as i128 {
+            let reason = format!("starts at offset {first}, not at the base {}", self.first_offset);
+            return Err(Error::InvalidPattern { row: 0, reason });
+        }
+        let descends = |row: usize| self.offsets[row] > self.offsets[row + 1];
+        if let Some(row) = self.team().find_first(rows, descends) {
+            let (start, end) = (self.offsets[row], self.offsets[row + 1]);
+            let reason = format!("ends at offset {end}, before its start at {start}");
+            return Err(Error::InvalidPattern { row, reason });
+        }
+        let entries = last.to_usize() - self.first_offset;
+        check_length("column indices (as the last row offset says)", self.columns.len(), entries)?;
+
+        let longest = AtomicUsize::new(0);
+        self.team().run_ranges(rows, |range| {
+            let lengths = range.map(|row| self.row(row).len());
+            longest.fetch_max(lengths.max().unwrap_or(0), Ordering::Relaxed);
+        });
+        Ok(longest.into_inner())
+    }
+
+    fn is_in_range(&self, column: I) -> bool {
+        column.to_usize().wrapping_sub(self.column_base) < self.shape.1
+    }
+
+    fn check_range(&self, row: usize) -> Result<()> {
+        match self.row(row).iter().find(|&&column| !self.is_in_range(column)) {
+            None => Ok(()),
+            Some(column) => Err(Error::IndexOutOfRange {
+                row: row as i128,
+                column: column.to_i128() - self.column_base as i128,
+                shape: self.shape,
+            }),
+        }
+    }
+}

@@ -1,0 +1,380 @@
+//! The public calls.
+
+use super::resolve::Resolver;
+use super::spgemm::Operands;
+use super::triangular::Sides;
+use super::{AddInfo, PreparedSpmm, PreparedTriangular, SpgemmInfo, TriangularInfo, add, spmm};
+use crate::engine::{Engine, Order};
+use crate::error::{Pivot, Result};
+use crate::index::Index;
+use crate::matrix::format::Format;
+use crate::matrix::{DenseMut, DenseRef, Sparse, SparseRef};
+use crate::scalar::Scalar;
+
+/// A handle that runs operations: [`Cpu`](crate::Cpu), or `Cuda` with the `cuda` feature. Sealed.
+///
+/// An operand is a reference to a matrix, or a view such as `a.transpose()` or `a.lower()`; op(A)
+/// in a formula is what that view means. A call that fails leaves its outputs unchanged.
+///
+/// On a GPU, calls return before their work is done unless they say that they wait. So that
+/// they need not wait, give an info handle the matrices that it was made from, or their
+/// updates in place: any other matrix's pattern is compared with the analysed one, once.
+#[expect(private_bounds, reason = "the private supertrait seals this one")]
+pub trait Backend: Engine {
+    /// Waits until all work started through this handle is done.
+    ///
+    /// # Errors
+    /// If some of that work failed on the device.
+    fn synchronize(&self) -> Result<()> {
+        self.finish()
+    }
+
+    /// Sparse × dense: `C ← α·op(A)·op(B) + β·C`. With one column, this is SpMV.
+    ///
+    /// If β is zero C is not read, and if α is zero A and B are not. A transposed or described A
+    /// is rearranged in each call: to repeat such a product, [prepare](Self::prepare_spmm) it.
+    ///
+    /// ```
+    /// use sparlin::{Backend, Cpu, Csr};
+    ///
+    /// let a = Csr::<f64>::from_triplets((2, 2), [(0, 0, 1.0), (0, 1, 2.0), (1, 1, 3.0)])?;
+    /// let (x, mut y) = (vec![1.0, 1.0], vec![0.0; 2]);
+    /// Cpu::new().spmm(2.0, a.transpose(), &x, 0.0, &mut y)?;
+    /// assert_eq!(y, [2.0, 10.0]);
+    /// # Ok::<(), sparlin::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If the shapes do not fit, or memory runs out.
+    fn spmm<'a, T: Scalar, I: Index, F: Format>(
+        &self,
+        alpha: T,
+        a: impl Into<SparseRef<'a, T, I, Self, F>>,
+        b: impl Into<DenseRef<'a, T, Self>>,
+        beta: T,
+        c: impl Into<DenseMut<'a, T, Self>>,
+    ) -> Result<()> {
+        spmm::multiply(self, alpha, a.into().operand, b.into(), beta, c.into())
+    }
+
+    /// Copies op(A) into the arrangement that multiplies fastest. May wait for the device.
+    ///
+    /// # Errors
+    /// If the descriptor does not suit A, or memory runs out.
+    fn prepare_spmm<'a, T: Scalar, I: Index, F: Format>(
+        &self,
+        a: impl Into<SparseRef<'a, T, I, Self, F>>,
+    ) -> Result<PreparedSpmm<T, I, Self, F>> {
+        PreparedSpmm::new(self, a.into().operand)
+    }
+
+    /// [`spmm`](Self::spmm) with a prepared op(A).
+    ///
+    /// # Errors
+    /// If the shapes do not fit, or memory runs out.
+    fn spmm_prepared<'a, T: Scalar, I: Index, F: Format>(
+        &self,
+        alpha: T,
+        a: &PreparedSpmm<T, I, Self, F>,
+        b: impl Into<DenseRef<'a, T, Self>>,
+        beta: T,
+        c: impl Into<DenseMut<'a, T, Self>>,
+    ) -> Result<()> {
+        spmm::multiply(self, alpha, a.operand(), b.into(), beta, c.into())
+    }
+
+    /// op(A) as a general matrix of its own: a transpose, a triangle, a symmetric expansion.
+    /// Waits for the device if A has a descriptor.
+    ///
+    /// ```
+    /// use sparlin::{Backend, Cpu, Csr};
+    ///
+    /// let a = Csr::<f64>::from_triplets((2, 3), [(0, 2, 5.0)])?;
+    /// assert_eq!(Cpu::new().materialize(a.transpose())?.get(2, 0), Some(5.0));
+    /// # Ok::<(), sparlin::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If the descriptor does not suit A, or memory runs out.
+    fn materialize<'a, T: Scalar, I: Index, F: Format>(
+        &self,
+        a: impl Into<SparseRef<'a, T, I, Self, F>>,
+    ) -> Result<Sparse<T, I, Self, F>> {
+        let a = a.into().operand;
+        Resolver::new(self, &a)?.materialize(self, &a)
+    }
+
+    /// `α·op(A) + β·op(B)`, on the union of their patterns. Waits for the device.
+    ///
+    /// ```
+    /// use sparlin::{Backend, Cpu, Csr};
+    ///
+    /// let a = Csr::<f64>::from_triplets((2, 2), [(0, 0, 1.0), (0, 1, 2.0)])?;
+    /// let skew = Cpu::new().add(1.0, &a, -1.0, a.transpose())?;
+    /// assert_eq!(skew.values(), [0.0, 2.0, -2.0]); // Cancelled entries stay.
+    /// # Ok::<(), sparlin::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If the shapes differ, or memory runs out.
+    fn add<'a, T: Scalar, I: Index, F: Format>(
+        &self,
+        alpha: T,
+        a: impl Into<SparseRef<'a, T, I, Self, F>>,
+        beta: T,
+        b: impl Into<SparseRef<'a, T, I, Self, F>>,
+    ) -> Result<Sparse<T, I, Self, F>> {
+        add::add(self, (alpha, a.into().operand), (beta, b.into().operand))
+    }
+
+    /// Finds the pattern of `op(A) + op(B)`, for [`add_into`](Self::add_into). Waits for the device.
+    ///
+    /// # Errors
+    /// If the shapes differ, or memory runs out.
+    fn analyze_add<'a, T: Scalar, I: Index, F: Format>(
+        &self,
+        a: impl Into<SparseRef<'a, T, I, Self, F>>,
+        b: impl Into<SparseRef<'a, T, I, Self, F>>,
+    ) -> Result<AddInfo<I, Self, F>> {
+        AddInfo::new(self, a.into().operand, b.into().operand)
+    }
+
+    /// `C ← α·op(A) + β·op(B)` on analysed patterns. Once warm, it allocates nothing.
+    ///
+    /// # Errors
+    /// If A, B or C does not match `info`.
+    fn add_into<'a, T: Scalar, I: Index, F: Format>(
+        &self,
+        info: &AddInfo<I, Self, F>,
+        alpha: T,
+        a: impl Into<SparseRef<'a, T, I, Self, F>>,
+        beta: T,
+        b: impl Into<SparseRef<'a, T, I, Self, F>>,
+        c: &mut Sparse<T, I, Self, F>,
+    ) -> Result<()> {
+        let c = info.result.target(self, c)?;
+        info.compute(self, (alpha, a.into().operand), (beta, b.into().operand), c)
+    }
+
+    /// Sparse × sparse: `α·op(A)·op(B)`. Waits for the device.
+    ///
+    /// # Errors
+    /// If the shapes do not fit, or the result does not fit in memory.
+    fn spgemm<'a, T: Scalar, I: Index, F: Format>(
+        &self,
+        alpha: T,
+        a: impl Into<SparseRef<'a, T, I, Self, F>>,
+        b: impl Into<SparseRef<'a, T, I, Self, F>>,
+    ) -> Result<Sparse<T, I, Self, F>> {
+        Operands::new(a.into(), b.into(), None).multiply(self, (alpha, T::zero()))
+    }
+
+    /// `α·op(A)·op(B) + β·op(D)`. Waits for the device.
+    ///
+    /// # Errors
+    /// If the shapes do not fit, or the result does not fit in memory.
+    fn spgemm_add<'a, T: Scalar, I: Index, F: Format>(
+        &self,
+        alpha: T,
+        a: impl Into<SparseRef<'a, T, I, Self, F>>,
+        b: impl Into<SparseRef<'a, T, I, Self, F>>,
+        beta: T,
+        d: impl Into<SparseRef<'a, T, I, Self, F>>,
+    ) -> Result<Sparse<T, I, Self, F>> {
+        Operands::new(a.into(), b.into(), Some(d.into())).multiply(self, (alpha, beta))
+    }
+
+    /// The number of entries of `op(A)·op(B)`, found without storing them. Waits for the device.
+    ///
+    /// # Errors
+    /// If the shapes do not fit, or memory runs out.
+    fn spgemm_nnz<'a, T: Scalar, I: Index, F: Format>(
+        &self,
+        a: impl Into<SparseRef<'a, T, I, Self, F>>,
+        b: impl Into<SparseRef<'a, T, I, Self, F>>,
+    ) -> Result<usize> {
+        Operands::new(a.into(), b.into(), None).count(self)
+    }
+
+    /// Finds the pattern of `op(A)·op(B)`, for [`spgemm_into`](Self::spgemm_into). Waits for the
+    /// device.
+    ///
+    /// ```
+    /// use sparlin::{Backend, Cpu, Csr};
+    ///
+    /// let cpu = Cpu::new();
+    /// let mut a = Csr::<f64>::from_triplets((2, 2), [(0, 1, 2.0), (1, 0, 3.0)])?;
+    /// let info = cpu.analyze_spgemm(&a, &a)?;
+    /// let mut c = info.zeros(&cpu)?;
+    /// a.values_mut()[0] = 10.0;
+    /// cpu.spgemm_into(&info, 1.0, &a, &a, &mut c)?;
+    /// assert_eq!((info.nnz(), c.values()), (2, &[30.0, 30.0][..]));
+    /// # Ok::<(), sparlin::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If the shapes do not fit, or the result's pattern does not fit in memory.
+    fn analyze_spgemm<'a, T: Scalar, I: Index, F: Format>(
+        &self,
+        a: impl Into<SparseRef<'a, T, I, Self, F>>,
+        b: impl Into<SparseRef<'a, T, I, Self, F>>,
+    ) -> Result<SpgemmInfo<I, Self, F>> {
+        SpgemmInfo::new(self, Operands::new(a.into(), b.into(), None))
+    }
+
+    /// Finds the pattern of `op(A)·op(B) + op(D)`, for
+    /// [`spgemm_add_into`](Self::spgemm_add_into). Waits for the device.
+    ///
+    /// # Errors
+    /// If the shapes do not fit, or the result's pattern does not fit in memory.
+    fn analyze_spgemm_add<'a, T: Scalar, I: Index, F: Format>(
+        &self,
+        a: impl Into<SparseRef<'a, T, I, Self, F>>,
+        b: impl Into<SparseRef<'a, T, I, Self, F>>,
+        d: impl Into<SparseRef<'a, T, I, Self, F>>,
+    ) -> Result<SpgemmInfo<I, Self, F>> {
+        SpgemmInfo::new(self, Operands::new(a.into(), b.into(), Some(d.into())))
+    }
+
+    /// `C ← α·op(A)·op(B)` on analysed patterns. Once warm, it allocates nothing.
+    ///
+    /// # Errors
+    /// If A, B or C does not match `info`, or `info` has a D.
+    fn spgemm_into<'a, T: Scalar, I: Index, F: Format>(
+        &self,
+        info: &SpgemmInfo<I, Self, F>,
+        alpha: T,
+        a: impl Into<SparseRef<'a, T, I, Self, F>>,
+        b: impl Into<SparseRef<'a, T, I, Self, F>>,
+        c: &mut Sparse<T, I, Self, F>,
+    ) -> Result<()> {
+        let operands = Operands::new(a.into(), b.into(), None);
+        info.compute(self, (alpha, T::zero()), operands, info.result.target(self, c)?)
+    }
+
+    /// `C ← α·op(A)·op(B) + β·op(D)` on analysed patterns. Once warm, it allocates nothing.
+    ///
+    /// # Errors
+    /// If A, B, C or D does not match `info`.
+    #[expect(clippy::too_many_arguments, reason = "one for each symbol of the formula")]
+    fn spgemm_add_into<'a, T: Scalar, I: Index, F: Format>(
+        &self,
+        info: &SpgemmInfo<I, Self, F>,
+        alpha: T,
+        a: impl Into<SparseRef<'a, T, I, Self, F>>,
+        b: impl Into<SparseRef<'a, T, I, Self, F>>,
+        beta: T,
+        d: impl Into<SparseRef<'a, T, I, Self, F>>,
+        c: &mut Sparse<T, I, Self, F>,
+    ) -> Result<()> {
+        let operands = Operands::new(a.into(), b.into(), Some(d.into()));
+        info.compute(self, (alpha, beta), operands, info.result.target(self, c)?)
+    }
+
+    /// Orders the rows of a triangular op(A) for solving. Waits for the device.
+    ///
+    /// # Errors
+    /// If A is not square or has no triangular descriptor, or memory runs out. A zero pivot is
+    /// not an error here.
+    fn analyze_triangular<'a, T: Scalar, I: Index, F: Format>(
+        &self,
+        a: impl Into<SparseRef<'a, T, I, Self, F>>,
+    ) -> Result<TriangularInfo<Self>> {
+        TriangularInfo::new(self, a.into().operand, Order::ByLevel)
+    }
+
+    /// The lowest row whose diagonal entry is absent or zero, if any. Waits for the device.
+    ///
+    /// # Errors
+    /// If A does not match `info`.
+    fn zero_pivot<'a, T: Scalar, I: Index, F: Format>(
+        &self,
+        info: &TriangularInfo<Self>,
+        a: impl Into<SparseRef<'a, T, I, Self, F>>,
+    ) -> Result<Option<Pivot>> {
+        info.zero_pivot(self, &a.into().operand)
+    }
+
+    /// Solves `op(A)·X = α·op(B)`, reading only the chosen triangle of A.
+    ///
+    /// If α is zero, X becomes zero and no pivot is looked at. Waits for the device to check the
+    /// pivots: to repeat a solve with the same values, [prepare](Self::prepare_triangular) it.
+    ///
+    /// ```
+    /// use sparlin::{Backend, Cpu, Csr};
+    ///
+    /// let cpu = Cpu::new();
+    /// let a = Csr::<f64>::from_triplets((2, 2), [(0, 0, 2.0), (1, 0, 1.0), (1, 1, 4.0)])?;
+    /// let info = cpu.analyze_triangular(a.lower())?;
+    /// let (b, mut x) = (vec![2.0, 9.0], vec![0.0; 2]);
+    /// cpu.solve_triangular(&info, 1.0, a.lower(), &b, &mut x)?;
+    /// assert_eq!(x, [1.0, 2.0]);
+    /// # Ok::<(), sparlin::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If A has a zero pivot or does not match `info`, or the shapes do not fit.
+    fn solve_triangular<'a, T: Scalar, I: Index, F: Format>(
+        &self,
+        info: &TriangularInfo<Self>,
+        alpha: T,
+        a: impl Into<SparseRef<'a, T, I, Self, F>>,
+        b: impl Into<DenseRef<'a, T, Self>>,
+        x: impl Into<DenseMut<'a, T, Self>>,
+    ) -> Result<()> {
+        info.solve(self, a.into().operand, Sides { alpha, b: Some(b.into()), x: x.into() })
+    }
+
+    /// [`solve_triangular`](Self::solve_triangular), with B in `x` on entry.
+    ///
+    /// # Errors
+    /// If A has a zero pivot or does not match `info`, or the shapes do not fit.
+    fn solve_triangular_in_place<'a, T: Scalar, I: Index, F: Format>(
+        &self,
+        info: &TriangularInfo<Self>,
+        alpha: T,
+        a: impl Into<SparseRef<'a, T, I, Self, F>>,
+        x: impl Into<DenseMut<'a, T, Self>>,
+    ) -> Result<()> {
+        info.solve(self, a.into().operand, Sides { alpha, b: None, x: x.into() })
+    }
+
+    /// Checks the pivots, and copies the triangle in solving order. Waits for the device.
+    ///
+    /// # Errors
+    /// If A has a zero pivot or does not match `info`, or memory runs out.
+    fn prepare_triangular<'a, T: Scalar, I: Index, F: Format>(
+        &self,
+        info: &TriangularInfo<Self>,
+        a: impl Into<SparseRef<'a, T, I, Self, F>>,
+    ) -> Result<PreparedTriangular<T, Self>> {
+        PreparedTriangular::new(self, info, a.into().operand)
+    }
+
+    /// Solves `op(A)·X = α·op(B)` with a prepared op(A).
+    ///
+    /// # Errors
+    /// If the shapes do not fit, or memory runs out.
+    fn solve_prepared<'a, T: Scalar>(
+        &self,
+        alpha: T,
+        a: &PreparedTriangular<T, Self>,
+        b: impl Into<DenseRef<'a, T, Self>>,
+        x: impl Into<DenseMut<'a, T, Self>>,
+    ) -> Result<()> {
+        a.solve(self, Sides { alpha, b: Some(b.into()), x: x.into() })
+    }
+
+    /// [`solve_prepared`](Self::solve_prepared), with B in `x` on entry.
+    ///
+    /// # Errors
+    /// If the shapes do not fit, or memory runs out.
+    fn solve_prepared_in_place<'a, T: Scalar>(
+        &self,
+        alpha: T,
+        a: &PreparedTriangular<T, Self>,
+        x: impl Into<DenseMut<'a, T, Self>>,
+    ) -> Result<()> {
+        a.solve(self, Sides { alpha, b: None, x: x.into() })
+    }
+}

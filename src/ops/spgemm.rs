@@ -1,0 +1,141 @@
+//! Sparse × sparse.
+
+use std::fmt;
+use std::marker::PhantomData;
+
+use super::Backend;
+use super::resolve::{Analysed, Outcome, Resolver};
+use crate::cpu::Cpu;
+use crate::engine::{Product, Target, Terms};
+use crate::error::{Error, Result, check_shape};
+use crate::index::Index;
+use crate::matrix::format::{Format, Rows};
+use crate::matrix::{Geometry, Operand, Sparse, SparseRef};
+use crate::scalar::Scalar;
+
+/// The analysis of a product, from [`Backend::analyze_spgemm`] or
+/// [`Backend::analyze_spgemm_add`]. It serves any scalar type.
+pub struct SpgemmInfo<I = i32, B: Backend = Cpu, F = Rows> {
+    a: Analysed<B>,
+    b: Analysed<B>,
+    d: Option<Analysed<B>>,
+    pub(crate) result: Outcome<B>,
+    plan: B::ProductPlan,
+    types: PhantomData<fn() -> (I, F)>,
+}
+
+/// The operands of `A·B + D`.
+pub(crate) struct Operands<'a, T, B: Backend> {
+    a: Operand<'a, T, B>,
+    b: Operand<'a, T, B>,
+    d: Option<Operand<'a, T, B>>,
+}
+
+impl<I: Index, B: Backend, F: Format> SpgemmInfo<I, B, F> {
+    pub(crate) fn new<T>(on: &B, operands: Operands<'_, T, B>) -> Result<Self> {
+        let geometry = operands.result_geometry()?;
+        let (a, b) = (Analysed::new(on, &operands.a)?, Analysed::new(on, &operands.b)?);
+        let d = operands.d.as_ref().map(|d| Analysed::new(on, d)).transpose()?;
+        let terms = Terms {
+            a: a.resolver.pattern(&operands.a),
+            b: b.resolver.pattern(&operands.b),
+            d: d.as_ref().zip(operands.d.as_ref()).map(|(d, operand)| d.resolver.pattern(operand)),
+        };
+        let (pattern, plan) = on.product_pattern(terms, 0)?;
+        Ok(Self { a, b, d, result: Outcome { pattern, geometry }, plan, types: PhantomData })
+    }
+
+    /// The exact number of entries that the result stores.
+    pub fn nnz(&self) -> usize {
+        self.result.pattern.view().nnz()
+    }
+
+    /// A matrix with the result's pattern, for [`Backend::spgemm_into`] or
+    /// [`Backend::spgemm_add_into`] to fill.
+    ///
+    /// # Errors
+    /// If memory runs out.
+    pub fn zeros<T: Scalar>(&self, on: &B) -> Result<Sparse<T, I, B, F>> {
+        self.result.zeros(on)
+    }
+
+    pub(crate) fn compute<T: Scalar>(
+        &self,
+        on: &B,
+        (alpha, beta): (T, T),
+        operands: Operands<'_, T, B>,
+        c: Target<'_, T, B>,
+    ) -> Result<()> {
+        let (a, b) = (self.a.resolve(on, "A", &operands.a)?, self.b.resolve(on, "B", &operands.b)?);
+        let d = match (&self.d, &operands.d) {
+            (Some(analysed), Some(d)) => Some(analysed.resolve(on, "D", d)?),
+            (None, None) => None,
+            _ => {
+                return Err(Error::invalid(
+                    "the analysis and the numeric phase must both have a D, or both have none",
+                ));
+            }
+        };
+        let addend = d.as_ref().map(|d| (beta, d.general()));
+        let product = Product { alpha, a: a.general(), b: b.general(), addend };
+        on.numeric().product_values(&self.plan, product, c)
+    }
+}
+
+impl<'a, T, B: Backend> Operands<'a, T, B> {
+    pub(crate) fn new<I, F>(
+        a: SparseRef<'a, T, I, B, F>,
+        b: SparseRef<'a, T, I, B, F>,
+        d: Option<SparseRef<'a, T, I, B, F>>,
+    ) -> Self {
+        Self { a: a.operand, b: b.operand, d: d.map(|d| d.operand) }
+    }
+
+    fn result_geometry(&self) -> Result<Geometry> {
+        let ((rows, inner), cols) = (self.a.shape(), self.b.shape().1);
+        check_shape("op(B)", self.b.shape(), (inner, cols))?;
+        if let Some(d) = &self.d {
+            check_shape("D", d.shape(), (rows, cols))?;
+        }
+        Ok(Geometry { shape: (rows, cols), ..self.a.stored.geometry })
+    }
+}
+
+impl<T: Scalar, B: Backend> Operands<'_, T, B> {
+    pub(super) fn count(&self, on: &B) -> Result<usize> {
+        self.result_geometry()?;
+        let (a, b) = (Resolver::new(on, &self.a)?, Resolver::new(on, &self.b)?);
+        on.count_product(Terms { a: a.pattern(&self.a), b: b.pattern(&self.b), d: None })
+    }
+
+    pub(super) fn multiply<I: Index, F: Format>(
+        &self,
+        on: &B,
+        (alpha, beta): (T, T),
+    ) -> Result<Sparse<T, I, B, F>> {
+        let geometry = self.result_geometry()?;
+        let (left, right) = (Resolver::new(on, &self.a)?, Resolver::new(on, &self.b)?);
+        let added = self.d.as_ref().map(|d| Resolver::new(on, d)).transpose()?;
+        let (a, b) = (left.resolve(on, &self.a)?, right.resolve(on, &self.b)?);
+        let d = added.as_ref().zip(self.d.as_ref()).map(|(added, d)| added.resolve(on, d));
+        let d = d.transpose()?;
+
+        let addend = d.as_ref().map(|d| (beta, d.general()));
+        let product = Product { alpha, a: a.general(), b: b.general(), addend };
+        if let Some((pattern, values)) = on.numeric().fused_product(product)? {
+            return Ok(Sparse::from_parts(pattern, geometry, values));
+        }
+        let value_bytes = geometry.block_len().saturating_mul(size_of::<T>());
+        let (pattern, plan) = on.product_pattern(product.terms(), value_bytes)?;
+        let result = Outcome { pattern, geometry };
+        let mut c = result.zeros(on)?;
+        on.numeric().product_values(&plan, product, result.target(on, &mut c)?)?;
+        Ok(c)
+    }
+}
+
+impl<I: Index, B: Backend, F: Format> fmt::Debug for SpgemmInfo<I, B, F> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("SpgemmInfo").field("nnz", &self.nnz()).finish_non_exhaustive()
+    }
+}

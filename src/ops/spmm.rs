@@ -1,0 +1,74 @@
+//! Sparse × dense.
+
+use std::fmt;
+
+use super::Backend;
+use super::resolve::{Analysed, Resolver, check_descriptor, resolved_geometry};
+use crate::cpu::Cpu;
+use crate::engine::Spmm;
+use crate::error::{Result, check_shape};
+use crate::index::Index;
+use crate::matrix::format::{Format, Rows};
+use crate::matrix::{DenseMut, DenseRef, General, Operand, Reading, Sparse, SparseRef};
+use crate::scalar::Scalar;
+use crate::storage::Array;
+
+/// A copy of op(A), arranged for [`Backend::spmm_prepared`].
+pub struct PreparedSpmm<T: Scalar, I = i32, B: Backend = Cpu, F = Rows> {
+    source: Analysed<B>,
+    matrix: Sparse<T, I, B, F>,
+}
+
+impl<T: Scalar, I: Index, B: Backend, F: Format> PreparedSpmm<T, I, B, F> {
+    pub(super) fn new(on: &B, a: Operand<'_, T, B>) -> Result<Self> {
+        let source = Analysed::new(on, &a)?;
+        Ok(Self { matrix: source.resolver.materialize(on, &a)?, source })
+    }
+
+    /// Takes new values from `a`, without allocating.
+    ///
+    /// # Errors
+    /// If `a` differs from the prepared matrix in more than its values.
+    pub fn update<'a>(&mut self, on: &B, a: impl Into<SparseRef<'a, T, I, B, F>>) -> Result<()> {
+        let a = a.into().operand;
+        self.source.check(on, "A", &a)?;
+        self.matrix.geometry = resolved_geometry(&a);
+        self.source.resolver.gather(on, &a, self.matrix.values.span_mut())
+    }
+
+    pub(super) fn operand(&self) -> Operand<'_, T, B> {
+        self.matrix.view().operand
+    }
+}
+
+pub(crate) fn multiply<T: Scalar, B: Backend>(
+    on: &B,
+    alpha: T,
+    a: Operand<'_, T, B>,
+    b: DenseRef<'_, T, B>,
+    beta: T,
+    c: DenseMut<'_, T, B>,
+) -> Result<()> {
+    let (rows, inner) = a.shape();
+    check_descriptor(&a)?;
+    check_shape("op(B)", b.shape(), (inner, b.shape().1))?;
+    check_shape("C", c.shape(), (rows, b.shape().1))?;
+    if c.frame.is_empty() {
+        return Ok(());
+    }
+
+    let mut call = Spmm { alpha, a: a.stored, b, beta, c };
+    if a.reading != Reading::default() && on.numeric().spmm_as_stored(&mut call, a.reading)? {
+        return Ok(());
+    }
+    let resolver = Resolver::new(on, &a)?;
+    let resolved = resolver.resolve(on, &a)?;
+    let a: General<'_, T, B> = resolved.general();
+    on.numeric().spmm(Spmm { a, ..call })
+}
+
+impl<T: Scalar, I: Index, B: Backend, F: Format> fmt::Debug for PreparedSpmm<T, I, B, F> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("PreparedSpmm").field(&self.matrix).finish()
+    }
+}

@@ -1,0 +1,216 @@
+//! Triangular solves.
+
+use std::fmt;
+use std::sync::Arc;
+
+use super::Backend;
+use super::resolve::{Signature, check_descriptor, resolved_geometry};
+use crate::cpu::Cpu;
+use crate::descriptor::{Descriptor, Diagonal, Triangle};
+use crate::engine::{Order, Schedule, Solve, System};
+use crate::error::{Error, Pivot, PivotKind, Result, check_shape};
+use crate::index::Index;
+use crate::matrix::format::Format;
+use crate::matrix::{DenseMut, DenseRef, Geometry, Operand, SparseRef};
+use crate::scalar::Scalar;
+use crate::storage::{Array, Span, SpanMut};
+
+/// The analysis of a triangular matrix, from [`Backend::analyze_triangular`].
+///
+/// It serves any scalar type and any number of right-hand sides. Clones share it.
+pub struct TriangularInfo<B: Backend = Cpu>(Arc<Analysis<B>>);
+
+struct Analysis<B: Backend> {
+    signature: Signature<B>,
+    /// Of op(A).
+    triangle: Triangle,
+    diagonal: Diagonal,
+    geometry: Geometry,
+    schedule: Schedule<B>,
+}
+
+/// A copy of a triangle with no zero pivot, arranged for [`Backend::solve_prepared`].
+pub struct PreparedTriangular<T: Scalar, B: Backend = Cpu> {
+    info: TriangularInfo<B>,
+    geometry: Geometry,
+    values: B::Buffer<T>,
+}
+
+/// The right-hand sides and the unknowns of a solve.
+pub(crate) struct Sides<'a, T, B: Backend> {
+    pub alpha: T,
+    /// `None` if B is what X holds now.
+    pub b: Option<DenseRef<'a, T, B>>,
+    pub x: DenseMut<'a, T, B>,
+}
+
+impl<B: Backend> TriangularInfo<B> {
+    pub(crate) fn new<T>(on: &B, a: Operand<'_, T, B>, order: Order) -> Result<Self> {
+        let Descriptor::Triangular(triangle, diagonal) = a.reading.descriptor else {
+            return Err(Error::invalid(
+                "a triangular solve needs a triangular descriptor; pass `a.lower()` or `a.upper()`",
+            ));
+        };
+        check_descriptor(&a)?;
+        let stored = a.stored.pattern;
+        let transpose = a.reading.transposed.then(|| on.transpose_pattern(stored)).transpose()?;
+        let triangle = triangle.flipped_if(a.reading.transposed);
+        let schedule = on.schedule(System {
+            pattern: transpose.as_ref().map_or(stored, |remap| remap.pattern.view()),
+            sources: transpose.as_ref().map(|remap| remap.sources.view()),
+            triangle,
+            order,
+        })?;
+        let (signature, geometry) = (Signature::of(on, &a)?, a.stored.geometry);
+        Ok(Self(Arc::new(Analysis { signature, triangle, diagonal, geometry, schedule })))
+    }
+
+    /// The length of the longest chain of rows that depend on each other.
+    ///
+    /// The fewer levels, the more rows can be solved at once.
+    pub fn levels(&self) -> usize {
+        self.0.schedule.levels
+    }
+
+    /// The lowest row that stores no diagonal entry, unless the diagonal is a unit one.
+    ///
+    /// [`Backend::zero_pivot`] also looks at the values.
+    pub fn structural_pivot(&self) -> Option<Pivot> {
+        let row = self.0.schedule.first_missing.filter(|_| self.0.diagonal == Diagonal::Stored)?;
+        Some(Pivot { row: row * self.0.geometry.block_dim, kind: PivotKind::Structural })
+    }
+
+    pub(crate) fn zero_pivot<T: Scalar>(
+        &self,
+        on: &B,
+        a: &Operand<'_, T, B>,
+    ) -> Result<Option<Pivot>> {
+        self.0.signature.check(on, "A", a)?;
+        match self.0.diagonal {
+            Diagonal::Unit => Ok(None),
+            Diagonal::Stored => on.numeric().zero_pivot(self.0.schedule.diagonals.view(), a.stored),
+        }
+    }
+
+    pub(super) fn solve<T: Scalar>(
+        &self,
+        on: &B,
+        a: Operand<'_, T, B>,
+        sides: Sides<'_, T, B>,
+    ) -> Result<()> {
+        self.check_sides(&sides)?;
+        if !sides.alpha.is_zero() {
+            self.refuse_zero_pivot(on, &a)?;
+        }
+        self.solve_despite_pivots(on, a, sides)
+    }
+
+    /// A zero pivot leaves infinities and NaNs in X.
+    pub(crate) fn solve_despite_pivots<T: Scalar>(
+        &self,
+        on: &B,
+        a: Operand<'_, T, B>,
+        sides: Sides<'_, T, B>,
+    ) -> Result<()> {
+        self.check_sides(&sides)?;
+        self.0.signature.check(on, "A", &a)?;
+        let mut values = on.scratch(self.value_count::<T>()?)?;
+        self.gather(on, &a, values.span_mut())?;
+        self.substitute(on, resolved_geometry(&a), values.span(), sides)
+    }
+
+    fn refuse_zero_pivot<T: Scalar>(&self, on: &B, a: &Operand<'_, T, B>) -> Result<()> {
+        self.zero_pivot(on, a)?.map_or(Ok(()), |pivot| Err(Error::ZeroPivot(pivot)))
+    }
+
+    fn check_sides<T: Scalar>(&self, sides: &Sides<'_, T, B>) -> Result<()> {
+        let columns = sides.b.map_or(sides.x.shape(), |b| b.shape()).1;
+        let expected = (self.0.geometry.shape.0, columns);
+        if let Some(b) = sides.b {
+            check_shape("op(B)", b.shape(), expected)?;
+        }
+        check_shape("X", sides.x.shape(), expected)
+    }
+
+    fn value_count<T>(&self) -> Result<usize> {
+        self.0.geometry.value_count::<T>(self.0.schedule.sources.view().len())
+    }
+
+    fn gather<T: Scalar>(
+        &self,
+        on: &B,
+        a: &Operand<'_, T, B>,
+        to: SpanMut<'_, T, B>,
+    ) -> Result<()> {
+        let sources = self.0.schedule.sources.view();
+        on.numeric().gather(a.stored, Some(sources), a.reading.conjugated, to)
+    }
+
+    fn substitute<T: Scalar>(
+        &self,
+        on: &B,
+        geometry: Geometry,
+        values: Span<'_, T, B>,
+        Sides { alpha, b, x }: Sides<'_, T, B>,
+    ) -> Result<()> {
+        if x.frame.is_empty() {
+            return Ok(());
+        }
+        let Analysis { ref schedule, triangle, diagonal, .. } = *self.0;
+        on.numeric().solve(Solve { alpha, schedule, triangle, diagonal, geometry, values, b, x })
+    }
+}
+
+impl<T: Scalar, B: Backend> PreparedTriangular<T, B> {
+    pub(super) fn new(on: &B, info: &TriangularInfo<B>, a: Operand<'_, T, B>) -> Result<Self> {
+        let values = on.zeros(info.value_count::<T>()?)?;
+        let mut prepared = Self { info: info.clone(), geometry: info.0.geometry, values };
+        prepared.take_values(on, a)?;
+        Ok(prepared)
+    }
+
+    /// Takes new values from `a`, without allocating. Waits for the device.
+    ///
+    /// # Errors
+    /// If `a` has a zero pivot, or differs from the analysed matrix in more than its values.
+    /// The old values then stay.
+    pub fn update<'a, I: Index, F: Format>(
+        &mut self,
+        on: &B,
+        a: impl Into<SparseRef<'a, T, I, B, F>>,
+    ) -> Result<()> {
+        self.take_values(on, a.into().operand)
+    }
+
+    fn take_values(&mut self, on: &B, a: Operand<'_, T, B>) -> Result<()> {
+        self.info.refuse_zero_pivot(on, &a)?;
+        self.geometry = resolved_geometry(&a);
+        self.info.gather(on, &a, self.values.span_mut())
+    }
+
+    pub(super) fn solve(&self, on: &B, sides: Sides<'_, T, B>) -> Result<()> {
+        self.info.check_sides(&sides)?;
+        self.info.substitute(on, self.geometry, self.values.span(), sides)
+    }
+}
+
+impl<B: Backend> Clone for TriangularInfo<B> {
+    fn clone(&self) -> Self {
+        Self(Arc::clone(&self.0))
+    }
+}
+
+impl<B: Backend> fmt::Debug for TriangularInfo<B> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("TriangularInfo")
+            .field("shape", &self.0.geometry.shape)
+            .field("levels", &self.levels())
+            .finish_non_exhaustive()
+    }
+}
+
+impl<T: Scalar, B: Backend> fmt::Debug for PreparedTriangular<T, B> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("PreparedTriangular").field(&self.info).finish()
+    }
+}

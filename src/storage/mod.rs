@@ -1,0 +1,51 @@
+//! Arrays in a backend's memory, owned and borrowed.
+
+mod indices;
+mod span;
+
+pub(crate) use indices::{IndexBuffer, Indices, IndicesMut};
+pub(crate) use span::{Span, SpanMut};
+
+use crate::error::Result;
+
+/// Data that may be copied as bytes, to any thread or device.
+pub(crate) trait Plain: bytemuck::Pod + Send + Sync {}
+
+impl<T: bytemuck::Pod + Send + Sync> Plain for T {}
+
+/// An owned array in `B`'s memory.
+pub(crate) trait Array<T, B: Storage> {
+    fn span(&self) -> Span<'_, T, B>;
+    fn span_mut(&mut self) -> SpanMut<'_, T, B>;
+}
+
+/// A backend's memory.
+pub(crate) trait Storage: Sized + Send + Sync + 'static {
+    type Buffer<T: Plain>: Array<T, Self> + Send + Sync;
+    /// Work space that goes back to the handle when dropped.
+    type Scratch<'h, T: Plain>: Array<T, Self>;
+    /// What a borrowed array must know about its owner.
+    type Allocation: Sync;
+
+    fn zeros<T: Plain>(&self, len: usize) -> Result<Self::Buffer<T>>;
+
+    /// Work space with arbitrary contents, aligned to 64 bytes where the allocator allows.
+    fn scratch<T: Plain>(&self, len: usize) -> Result<Self::Scratch<'_, T>>;
+
+    /// Copies `host` to the start of `to`, which is at least as long.
+    fn write<T: Plain>(&self, host: &[T], to: SpanMut<'_, T, Self>) -> Result<()>;
+
+    fn upload<T: Plain>(&self, host: &[T]) -> Result<Self::Buffer<T>> {
+        let mut buffer = self.zeros(host.len())?;
+        self.write(host, buffer.span_mut())?;
+        Ok(buffer)
+    }
+
+    fn download<T: Plain>(&self, span: Span<'_, T, Self>) -> Result<Vec<T>>;
+
+    /// `to[i] = from[i]`, across widths and bases. The lengths are equal and the values fit.
+    fn copy_indices(&self, from: Indices<'_, Self>, to: IndicesMut<'_, Self>) -> Result<()>;
+
+    /// Whether two arrays of equal length hold the same indices, across widths and bases.
+    fn same_indices(&self, a: Indices<'_, Self>, b: Indices<'_, Self>) -> Result<bool>;
+}

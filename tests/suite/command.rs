@@ -1,0 +1,184 @@
+//! The `sparlin` command, run as a user runs it.
+
+use std::io::Write;
+use std::process::{Command, Stdio};
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+/// A folder with a few small files, to run the command in.
+struct Shell(TempDir);
+
+impl Shell {
+    fn new() -> Self {
+        let folder = TempDir::new().unwrap();
+        for (name, text) in [
+            ("l.mtx", "coordinate real general\n2 2 3\n1 1 2\n2 1 1\n2 2 4"),
+            ("gap.mtx", "coordinate real symmetric\n3 3 2\n1 1 2\n3 2 1"),
+            ("b.mtx", "array real general\n2 1\n2\n9"),
+            ("z.mtx", "coordinate complex general\n2 2 1\n1 2 0 1"),
+            ("wide.mtx", "coordinate real general\n2 5000000000 1\n1 4999999999 3"),
+            ("bad.mtx", "coordinate real general\n2 2 1\n1 3 1"),
+        ] {
+            std::fs::write(folder.path().join(name), format!("%%MatrixMarket matrix {text}\n"))
+                .unwrap();
+        }
+        Self(folder)
+    }
+
+    /// The exit status, standard output and standard error.
+    fn run(&self, line: &str, input: &[u8]) -> (i32, String, String) {
+        let program =
+            std::env::var("SPARLIN_COMMAND").unwrap_or(env!("CARGO_BIN_EXE_sparlin").into());
+        let mut command = Command::new(program);
+        command.args(line.split(' ')).current_dir(&self.0);
+        let mut child = command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
+        child.stdin.take().unwrap().write_all(input).unwrap();
+        let output = child.wait_with_output().unwrap();
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        (output.status.code().unwrap(), text(output.stdout), text(output.stderr))
+    }
+
+    #[track_caller]
+    fn output(&self, line: &str) -> String {
+        let (status, output, errors) = self.run(line, b"");
+        assert_eq!((status, errors.as_str()), (0, ""), "{line}");
+        output
+    }
+
+    fn file(&self, name: &str) -> Vec<u8> {
+        std::fs::read(self.0.path().join(name)).unwrap()
+    }
+}
+
+fn verbs_compute(device: &str) {
+    let shell = Shell::new();
+    for (line, expected) in [
+        ("spmm l.mtx b.mtx", "array real general|2 1|4|38"),
+        (
+            "spmm l.mtx ones:2 --op-a t --op-b t --alpha -0.5 --type f32",
+            "array real general|2 2|-1.5|-2|-1.5|-2",
+        ),
+        ("spmm l.mtx b.mtx --c b.mtx", "array real general|2 1|6|47"),
+        (
+            "spmm l.mtx b.mtx --alpha 1+2i --beta -1 --c b.mtx",
+            "array complex general|2 1|2 8|29 76",
+        ),
+        ("spgemm l.mtx l.mtx", "coordinate real general|2 2 3|1 1 4|2 1 6|2 2 16"),
+        (
+            "spgemm z.mtx z.mtx --op-b h --beta 2 --d l.mtx",
+            "coordinate complex general|2 2 3|1 1 5 0|2 1 2 0|2 2 8 0",
+        ),
+        (
+            "spgemm l.mtx wide.mtx",
+            "coordinate real general|2 5000000000 2|1 4999999999 6|2 4999999999 3",
+        ),
+        ("add l.mtx l.mtx --alpha 3", "coordinate real general|2 2 3|1 1 8|2 1 4|2 2 16"),
+        ("add b.mtx b.mtx --beta -1", "coordinate real general|2 1 2|1 1 0|2 1 0"),
+        ("trsm l.mtx b.mtx --lower", "array real general|2 1|1|2"),
+        ("trsm l.mtx b.mtx --lower --op-a t --unit-diagonal", "array real general|2 1|-7|9"),
+        ("trsm l.mtx b.mtx --upper --alpha 4", "array real general|2 1|4|9"),
+    ] {
+        let expected = format!("%%MatrixMarket matrix {}\n", expected.replace('|', "\n"));
+        assert_eq!(shell.output(&format!("{line} -o - --device {device}")), expected, "{line}");
+    }
+    for op in ["spmm", "spgemm", "spgemm-reuse", "add", "trsm", "read"] {
+        let output = shell.output(&format!(
+            "bench {op} elasticity:4 --cols 3 --layout col --threads 2 --json --device {device}"
+        ));
+        let report: Value = serde_json::from_str(&output).unwrap();
+        assert_eq!(
+            [&report["op"], &report["device"], &report["type"], &report["matrix"]],
+            [op, device, "f64", "elasticity:4"]
+        );
+        assert_eq!([&report["cols"], &report["threads"]], [3, 2]);
+        let number = |key: &str| report[key].as_f64().unwrap();
+        assert!(
+            0.0 < number("min_s")
+                && number("min_s") <= number("median_s")
+                && number("error") < 1e-13
+        );
+        assert!(
+            number("setup_s") >= 0.0 && number("gflops") >= 0.0 && number("gbytes_per_s") > 0.0
+        );
+    }
+}
+
+#[test]
+fn verbs_compute_on_the_cpu() {
+    verbs_compute("cpu");
+}
+
+#[test]
+#[ignore = "needs a GPU and the cuda feature"]
+fn verbs_compute_on_cuda() {
+    verbs_compute("cuda");
+}
+
+#[test]
+fn failures_have_a_status_and_a_message() {
+    let shell = Shell::new();
+    let before = shell.file("b.mtx");
+    for (line, status, message) in [
+        ("trsm gap.mtx ones:1 --lower -o b.mtx", 1, "zero pivot in row 2"),
+        ("convert bad.mtx -o b.mtx", 1, "bad.mtx: line 3: the column index must be from 1 to 2"),
+        ("info absent.mtx", 1, "absent.mtx: "),
+        ("info stencil7:x", 1, "must have the form stencil7:N"),
+        ("spgemm l.mtx gap.mtx", 1, "shape mismatch"),
+        ("spgemm l.mtx ones:2", 1, "only as a dense operand"),
+        ("spmm z.mtx b.mtx --type f64", 1, "the file is complex"),
+        ("spmm l.mtx b.mtx --type f32 --alpha 2i", 1, "is complex"),
+        ("spgemm stencil27:12 stencil27:12 --max-memory 1MB", 1, "1889568 bytes"),
+        ("convert l.mtx -o absent/out.mtx", 1, "cannot write absent/out.mtx"),
+        ("trsm l.mtx b.mtx", 2, "--lower"),
+        ("spmm l.mtx b.mtx --beta 2", 2, "--c"),
+        ("spmm l.mtx b.mtx --alpha two", 2, "1+2i"),
+    ] {
+        let outcome = shell.run(line, b"");
+        assert!(
+            outcome.0 == status && outcome.1.is_empty() && outcome.2.contains(message),
+            "{line}: {outcome:?}"
+        );
+    }
+    assert_eq!(shell.file("b.mtx"), before);
+    assert_eq!(shell.0.path().read_dir().unwrap().count(), 6);
+}
+
+#[test]
+fn files_convert_through_pipes_and_compression() {
+    let shell = Shell::new();
+    shell.output("convert gap.mtx -o gap.mtx.gz");
+    let (_, general, _) = shell.run("convert - -o -", &shell.file("gap.mtx.gz"));
+    assert_eq!(
+        general,
+        "%%MatrixMarket matrix coordinate real general\n3 3 3\n1 1 2\n2 3 1\n3 2 1\n"
+    );
+    assert_eq!(shell.file("gap.mtx.gz")[..2], [0x1f, 0x8b]);
+    assert_eq!(shell.output("convert b.mtx -o -").as_bytes(), shell.file("b.mtx"));
+    shell.output("add l.mtx l.mtx -o l.mtx");
+    assert!(
+        shell
+            .output("convert l.mtx")
+            .starts_with("2 × 2, sparse, 3 entries; Frobenius norm 9.165151390e0")
+    );
+}
+
+#[test]
+fn matrices_are_described_and_drawn() {
+    let shell = Shell::new();
+    let info: Value = serde_json::from_str(&shell.output("info gap.mtx --json")).unwrap();
+    assert_eq!(
+        ["rows", "cols", "nnz", "missing_diagonal", "levels"].map(|key| info[key].clone()),
+        [3, 3, 3, 2, 2]
+    );
+    assert_eq!([&info["field"], &info["symmetry"]], ["real", "symmetric"]);
+    assert!(shell.output("info elasticity:3").contains("3×3 100%"));
+    assert!(shell.output("spy l.mtx").contains("│⣿⣿⠀⠀│\n│⣿⣿⣿⣿│"));
+    shell.output("spy rmat:8,4 -o graph.png");
+    assert!(shell.file("graph.png").starts_with(b"\x89PNG"));
+}

@@ -1,0 +1,44 @@
+//! The generators.
+
+use sparlin::{Csr, Layout, gallery};
+
+use crate::support::assert_fails;
+
+#[test]
+fn generators_have_their_stated_patterns() {
+    let size = |a: sparlin::Result<Csr<f64>>| a.map(|a| (a.shape().0, a.nnz())).unwrap();
+    assert_eq!(size(gallery::stencil7(5)), (125, 7 * 125 - 6 * 25));
+    assert_eq!(size(gallery::stencil27(5)), (125, 13 * 13 * 13));
+    assert_eq!(size(gallery::blocks(5, 3)), (375, 9 * 13 * 13 * 13));
+    assert_eq!(size(gallery::uniform(100, 8)), (100, 800));
+    assert_eq!(size(gallery::uniform(3, 8)), (3, 9));
+    assert_eq!(size(gallery::stencil7(0)), (0, 0));
+    assert_eq!(
+        gallery::stencil7::<f64, i32>(3).unwrap().row(13).unwrap().0,
+        [4, 10, 12, 13, 14, 16, 22]
+    );
+}
+
+#[test]
+fn rmat_is_skewed_and_repeatable() {
+    let a: Csr<f64> = gallery::rmat(12, 16).unwrap();
+    let longest = (0..4096).map(|row| a.row(row).unwrap().0.len()).max().unwrap();
+    assert!((45_000..=65_536).contains(&a.nnz()) && longest > 500, "{a:?}, longest row {longest}");
+    assert_eq!(a, gallery::rmat(12, 16).unwrap());
+}
+
+#[test]
+fn random_dense_does_not_depend_on_layout() {
+    let [by_rows, by_columns] = [Layout::RowMajor, Layout::ColumnMajor]
+        .map(|layout| gallery::random_dense::<f64>((50, 40), layout).unwrap());
+    assert_eq!(by_rows, by_columns);
+    let mean_square = by_rows.as_slice().iter().map(|x| x * x).sum::<f64>() / 2000.0;
+    assert!((mean_square - 1.0 / 3.0).abs() < 0.03);
+}
+
+#[test]
+fn oversized_generators_are_refused() {
+    assert_fails(gallery::stencil27::<f64, i32>(2000), "does not fit");
+    assert_fails(gallery::stencil7::<f64, i64>(usize::MAX), "rows or more");
+    assert_fails(gallery::rmat::<f64, i64>(60, 16), "out of memory");
+}

@@ -1,0 +1,53 @@
+//! One suite for every backend. GPU tests run with `--features cuda -- --include-ignored`.
+
+/// Makes a `cpu::` and a `cuda::` test of each function that takes a backend.
+macro_rules! on_every_backend {
+    ($($test:ident),* $(,)?) => {
+        mod cpu {
+            $(#[test]
+            fn $test() {
+                crate::support::cpus().for_each(|cpu| super::$test(&cpu));
+            })*
+        }
+
+        mod cuda {
+            $(#[test]
+            #[ignore = "needs a GPU and the cuda feature"]
+            fn $test() {
+                super::$test(crate::support::gpu());
+            })*
+        }
+    };
+}
+
+/// Calls a function that is generic over `<T, I, B>` with each scalar type at both widths.
+macro_rules! for_all_types {
+    ($test:ident($($argument:expr),*)) => {{
+        use sparlin::{Complex32, Complex64};
+        $test::<f32, i32, _>($($argument),*);
+        $test::<f64, u32, _>($($argument),*);
+        $test::<Complex32, i32, _>($($argument),*);
+        $test::<Complex64, i32, _>($($argument),*);
+        $test::<f32, u64, _>($($argument),*);
+        $test::<f64, usize, _>($($argument),*);
+        $test::<Complex32, i64, _>($($argument),*);
+        $test::<Complex64, i64, _>($($argument),*);
+    }};
+}
+
+mod allocation;
+mod checks;
+#[cfg(feature = "cli")]
+mod command;
+mod construction;
+mod contract;
+mod gallery;
+mod matrix_market;
+mod pitfalls;
+mod properties;
+mod real_matrices;
+mod reference;
+mod strategies;
+#[cfg(feature = "cuda")]
+mod streams;
+mod support;

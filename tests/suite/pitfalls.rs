@@ -1,0 +1,169 @@
+//! Small inputs on which other sparse libraries have gone wrong.
+
+use sparlin::{Backend, Csr, Dense, Error, Index, IndexBase, Layout, PivotKind};
+
+use crate::support::{arrays, dense, elements, sparse, stored};
+
+on_every_backend!(
+    products_of_empty_shapes,
+    empty_product_plus_a_full_addend,
+    zero_beta_overwrites_nan,
+    dense_times_one_sparse_column,
+    huge_number_of_dense_columns,
+    huge_entry_count_is_exact,
+    sum_keeps_zeros,
+    reused_product_keeps_zeros,
+    transposed_right_hand_side,
+    leading_dimensions_differ,
+    analysis_outlives_values,
+    missing_and_zero_pivots,
+);
+
+const NAN: f64 = f64::NAN;
+
+fn products_of_empty_shapes(on: &impl Backend) {
+    let c = on
+        .spgemm(1.0, &stored(on, (0, 3), &[]), &sparse(on, &[[1., 0.], [0., 2.], [3., 0.]]))
+        .unwrap();
+    assert_eq!((c.shape(), arrays(on, &c).0), ((0, 2), vec![0]));
+    let c = on.spgemm(1.0, &stored(on, (2, 0), &[]), &stored(on, (0, 3), &[])).unwrap();
+    assert_eq!((c.shape(), arrays(on, &c).0), ((2, 3), vec![0, 0, 0]));
+}
+
+fn empty_product_plus_a_full_addend(on: &impl Backend) {
+    let d = sparse(on, &[[1.0; 9]]);
+    let c =
+        on.spgemm_add(1.0, &stored(on, (1, 4), &[]), &stored(on, (4, 9), &[]), 1.0, &d).unwrap();
+    assert_eq!(arrays(on, &c), arrays(on, &d));
+}
+
+fn zero_beta_overwrites_nan(on: &impl Backend) {
+    let mut c = dense(on, &[[NAN; 2]; 2]);
+    on.spmm(
+        1.0,
+        &sparse(on, &[[2., 0.], [0., 0.]]),
+        &dense(on, &[[1., 2.], [3., 4.]]),
+        0.0,
+        &mut c,
+    )
+    .unwrap();
+    assert_eq!(elements(on, &c), [2., 4., 0., 0.]);
+}
+
+fn dense_times_one_sparse_column(on: &impl Backend) {
+    let b = sparse(on, &[[2.], [0.], [-1.]]);
+    let (by_rows, by_columns) =
+        (dense(on, &[[1., 2., 3.], [4., 5., 6.]]), dense(on, &[[1., 4.], [2., 5.], [3., 6.]]));
+    for a in [by_rows.view(), by_columns.transpose()] {
+        let mut c = dense(on, &[[NAN], [NAN]]);
+        on.spmm(1.0, b.transpose(), a.transpose(), 0.0, c.view_mut().transpose()).unwrap();
+        assert_eq!(elements(on, &c), [-1., 2.]);
+    }
+}
+
+fn huge_number_of_dense_columns(on: &impl Backend) {
+    // Odd, for the narrowest tiles, and more than 65535 of them.
+    let shape = (2, 2_200_001);
+    for layout in [Layout::RowMajor, Layout::ColumnMajor] {
+        let b = Dense::from_fn(shape, layout, |_, _| 1.0).unwrap().upload(on).unwrap();
+        let mut c = Dense::zeros(on, shape, layout).unwrap();
+        on.spmm(1.0, &sparse(on, &[[1., 2.], [0., 3.]]), &b, 0.0, &mut c).unwrap();
+        assert!(elements(on, &c).iter().all(|&element| element == 3.0));
+    }
+}
+
+fn huge_entry_count_is_exact(on: &impl Backend) {
+    fn count<I: Index>(on: &impl Backend, n: usize) -> usize {
+        let column = Csr::<f32, I>::from_triplets((n, 1), (0..n).map(|row| (row, 0, 1.0)))
+            .unwrap()
+            .upload(on)
+            .unwrap();
+        on.spgemm_nnz(&column, column.transpose()).unwrap()
+    }
+    assert_eq!(count::<i32>(on, 46_341), 2_147_488_281);
+    assert_eq!(count::<u32>(on, 65_536), 4_294_967_296);
+}
+
+#[test]
+fn column_out_of_range_is_named() {
+    let error =
+        Csr::new((2, 2), vec![0, 1, 2], vec![0, 5], vec![1.0, 1.0], IndexBase::Zero).unwrap_err();
+    assert!(matches!(error, Error::IndexOutOfRange { row: 1, column: 5, .. }));
+    assert!(error.to_string().starts_with("row 1, column 5 is outside a 2×2 matrix"));
+}
+
+fn sum_keeps_zeros(on: &impl Backend) {
+    let (a, b) = (
+        stored(on, (2, 2), &[(0, 0, 0.), (1, 1, 2.)]),
+        stored(on, (2, 2), &[(0, 1, 5.), (1, 1, -2.)]),
+    );
+    assert_eq!(
+        arrays(on, &on.add(1.0, &a, 1.0, &b).unwrap()),
+        (vec![0, 2, 3], vec![0, 1, 1], vec![0., 5., 0.])
+    );
+}
+
+fn reused_product_keeps_zeros(on: &impl Backend) {
+    let (mut a, b) =
+        (stored(on, (1, 2), &[(0, 0, 1.), (0, 1, 0.)]), sparse(on, &[[3., 0.], [0., 4.]]));
+    let info = on.analyze_spgemm(&a, &b).unwrap();
+    let mut c = info.zeros(on).unwrap();
+    on.spgemm_into(&info, 1.0, &a, &b, &mut c).unwrap();
+    assert_eq!(arrays(on, &c), (vec![0, 2], vec![0, 1], vec![3., 0.]));
+    a.set_values(on, &[1., 2.]).unwrap();
+    on.spgemm_into(&info, 1.0, &a, &b, &mut c).unwrap();
+    assert_eq!(arrays(on, &c), (vec![0, 2], vec![0, 1], vec![3., 8.]));
+}
+
+fn transposed_right_hand_side(on: &impl Backend) {
+    let (l, b) = (sparse(on, &[[2., 0.], [1., 4.]]), dense(on, &[[2., 9.], [4., 14.], [6., 19.]]));
+    let (info, mut x) = (on.analyze_triangular(l.lower()).unwrap(), dense(on, &[[NAN; 3]; 2]));
+    on.solve_triangular(&info, 1.0, l.lower(), b.transpose(), &mut x).unwrap();
+    assert_eq!(elements(on, &x), [1., 2., 3., 2., 3., 4.]);
+}
+
+fn leading_dimensions_differ(on: &impl Backend) {
+    let l = sparse(on, &[[2., 0.], [1., 4.]]);
+    let (b, mut x) = (dense(on, &[[2., 9., NAN], [4., 14., NAN]]), dense(on, &[[99.; 4]; 2]));
+    let right = b.transpose().submatrix((0, 0), (2, 2)).unwrap();
+    let unknowns = x.view_mut().transpose().submatrix((0, 0), (2, 2)).unwrap();
+    on.solve_triangular(
+        &on.analyze_triangular(l.lower()).unwrap(),
+        1.0,
+        l.lower(),
+        right,
+        unknowns,
+    )
+    .unwrap();
+    assert_eq!(elements(on, &x), [1., 2., 99., 99., 2., 3., 99., 99.]);
+}
+
+fn analysis_outlives_values(on: &impl Backend) {
+    let (mut l, b, mut x) =
+        (sparse(on, &[[2., 0.], [1., 4.]]), dense(on, &[[2.], [9.]]), dense(on, &[[NAN]; 2]));
+    let info = on.analyze_triangular(l.lower()).unwrap();
+    on.solve_triangular(&info, 1.0, l.lower(), &b, &mut x).unwrap();
+    assert_eq!(elements(on, &x), [1., 2.]);
+    l.set_values(on, &[1., 3., 2.]).unwrap();
+    on.solve_triangular(&info, 1.0, l.lower(), &b, &mut x).unwrap();
+    assert_eq!(elements(on, &x), [2., 1.5]);
+}
+
+fn missing_and_zero_pivots(on: &impl Backend) {
+    let entries = [(0, 0, 2.), (1, 0, 1.), (2, 1, 1.), (2, 2, 3.), (1, 1, 0.)];
+    for (count, kind) in [(4, PivotKind::Structural), (5, PivotKind::Numerical)] {
+        let l = stored(on, (3, 3), &entries[..count]);
+        let info = on.analyze_triangular(l.lower()).unwrap();
+        let pivot = on.zero_pivot(&info, l.lower()).unwrap().unwrap();
+        assert_eq!((pivot.row, pivot.kind), (1, kind));
+        assert_eq!(info.structural_pivot(), (kind == PivotKind::Structural).then_some(pivot));
+
+        let mut x = dense(on, &[[7.]; 3]);
+        let refusal = on.solve_triangular_in_place(&info, 1.0, l.lower(), &mut x);
+        assert!(matches!(refusal, Err(Error::ZeroPivot(found)) if found == pivot));
+        assert_eq!(elements(on, &x), [7.; 3]);
+        assert!(
+            matches!(on.prepare_triangular(&info, l.lower()), Err(Error::ZeroPivot(found)) if found == pivot)
+        );
+    }
+}

@@ -1,0 +1,171 @@
+//! Matrices shaped to reach each strategy of each backend, and their parallel paths.
+
+use fastrand::Rng;
+use sparlin::{
+    Backend, Complex32, Complex64, Descriptor, Diagonal, Index, Scalar, Triangle, gallery,
+};
+
+use crate::checks::{self, Subject, assert_sparse};
+use crate::reference::{Full, Model, OPS, Op, small};
+
+on_every_backend!(
+    spmm_with_long_rows,
+    descriptors_of_a_large_matrix,
+    add_with_long_rows,
+    spgemm_of_every_row_size,
+    spgemm_of_a_mesh,
+    spgemm_wider_than_any_window,
+    solve_of_every_shape,
+    solve_of_a_long_chain,
+);
+
+/// Mostly short rows, some empty, and a few of every greater length.
+fn skewed(shape: (usize, usize), random: &mut Rng) -> Model {
+    Model::random(shape, random, |row| match row % 1000 {
+        997 => 3000,
+        500 | 501 => 129 + row % 500,
+        _ if row % 50 == 7 => 20 + row % 47,
+        _ => row % 9,
+    })
+}
+
+/// A 27-point stencil with two unknowns to a point.
+fn mesh(side: usize, random: &mut Rng) -> Model {
+    let pattern = gallery::blocks::<f32, i32>(side, 2).unwrap();
+    Model::new(
+        pattern.shape(),
+        pattern.triplets().map(|(row, column, _)| (row, column, small(random))),
+    )
+}
+
+fn spmm_with_long_rows(on: &impl Backend) {
+    fn check<T: Scalar, I: Index, B: Backend>(on: &B, stored: &Model, random: &mut Rng) {
+        for (op, cols) in
+            [(Op::None, 1), (Op::None, 3), (Op::None, 32), (Op::Adjoint, 2), (Op::Transpose, 13)]
+        {
+            let a = Subject::<T, I, B>::new(on, stored, Descriptor::General, op);
+            let b = Full::random::<T>((a.meaning.cols, cols), random);
+            checks::spmm(on, a.view(), (&b, &a.meaning.times_full(&b)), random);
+        }
+    }
+    let random = &mut Rng::with_seed(1);
+    let (skewed, mesh) = (skewed((6000, 7001), random), mesh(9, random));
+    for_all_types!(check(on, &skewed, random));
+    check::<f64, i32, _>(on, &mesh, random);
+    check::<Complex32, i64, _>(on, &mesh, random);
+}
+
+fn descriptors_of_a_large_matrix(on: &impl Backend) {
+    let stored = skewed((9000, 9000), &mut Rng::with_seed(2));
+    let descriptors = [
+        Descriptor::General,
+        Descriptor::Hermitian(Triangle::Upper, Diagonal::Stored),
+        Descriptor::Triangular(Triangle::Lower, Diagonal::Unit),
+    ];
+    for (descriptor, op) in
+        descriptors.into_iter().flat_map(|descriptor| OPS.map(|op| (descriptor, op)))
+    {
+        let a = Subject::<Complex64, i32, _>::new(on, &stored, descriptor, op);
+        assert_sparse(on, &on.materialize(a.view()).unwrap(), &a.meaning);
+    }
+}
+
+fn add_with_long_rows(on: &impl Backend) {
+    fn check<T: Scalar, I: Index, B: Backend>(on: &B, [a, b]: &[Model; 2], random: &mut Rng) {
+        let (a, b) =
+            (Subject::<T, I, B>::general(on, a, Op::None), Subject::general(on, b, Op::None));
+        checks::add(on, &a, &b, random);
+        checks::add(on, &a, &a, random);
+    }
+    let random = &mut Rng::with_seed(3);
+    let operands = [(); 2].map(|()| skewed((9000, 4000), random));
+    check::<f64, i32, _>(on, &operands, random);
+    check::<Complex32, u64, _>(on, &operands, random);
+}
+
+fn product<T: Scalar, I: Index, B: Backend>(on: &B, operands: [&Model; 3], random: &mut Rng) {
+    let [a, b, d] = operands.map(|model| Subject::<T, I, B>::general(on, model, Op::None));
+    checks::spgemm(on, [&a, &b, &d], random);
+}
+
+fn spgemm_of_every_row_size(on: &impl Backend) {
+    let random = &mut Rng::with_seed(4);
+    let [a, b, d] =
+        [(2000, 3000), (3000, 20_000), (2000, 20_000)].map(|shape| skewed(shape, random));
+    product::<f64, i32, _>(on, [&a, &b, &d], random);
+    product::<Complex64, i64, _>(on, [&a, &b, &d], random);
+}
+
+fn spgemm_of_a_mesh(on: &impl Backend) {
+    let random = &mut Rng::with_seed(5);
+    let a = mesh(7, random);
+    product::<f32, i32, _>(on, [&a, &a, &skewed(a.shape(), random)], random);
+    product::<Complex32, i64, _>(on, [&a, &a, &a], random);
+}
+
+fn spgemm_wider_than_any_window(on: &impl Backend) {
+    let random = &mut Rng::with_seed(6);
+    // Most rows stay within a band far from column zero; some reach across the whole width.
+    let mut widened = |shape: (usize, usize), cols: usize| {
+        let place = |row: usize, column: usize| match row % 40 {
+            0 => column / 20 * (cols / 100) + column % 20,
+            _ => cols - 5000 + column / 16 + row,
+        };
+        let narrow = skewed(shape, random);
+        Model::new(
+            (shape.0, cols),
+            narrow.entries().map(|(row, column, value)| (row, place(row, column), value)),
+        )
+    };
+    let [b, d] = [300, 1000].map(|rows| widened((rows, 2000), 1_000_000_000));
+    let [wider_b, wider_d] = [300, 1000].map(|rows| widened((rows, 2000), 1 << 40));
+    let a = skewed((1000, 300), random);
+    product::<f64, i32, _>(on, [&a, &b, &d], random);
+    product::<Complex32, u64, _>(on, [&a, &wider_b, &wider_d], random);
+}
+
+fn solve<T: Scalar, I: Index, B: Backend>(
+    on: &B,
+    stored: &Model,
+    ways: &[(Triangle, Op, usize)],
+    random: &mut Rng,
+) {
+    let stored = stored.clone().with_exact_pivots::<T>();
+    for &(triangle, op, cols) in ways {
+        let a = Subject::<T, I, B>::new(
+            on,
+            &stored,
+            Descriptor::Triangular(triangle, Diagonal::Stored),
+            op,
+        );
+        let x = Full::random::<T>((stored.cols, cols), random);
+        checks::solve(on, a.view(), (&x, &a.meaning.times_full(&x)), random);
+    }
+}
+
+fn solve_of_every_shape(on: &impl Backend) {
+    let random = &mut Rng::with_seed(7);
+    let ways = [
+        (Triangle::Lower, Op::None, 1),
+        (Triangle::Upper, Op::None, 16),
+        (Triangle::Lower, Op::Adjoint, 5),
+    ];
+    for stored in [skewed((20_000, 20_000), random), mesh(16, random)] {
+        solve::<f64, i32, _>(on, &stored, &ways, random);
+        solve::<Complex32, i64, _>(on, &stored, &ways, random);
+    }
+}
+
+fn solve_of_a_long_chain(on: &impl Backend) {
+    let (n, random) = (10_000, &mut Rng::with_seed(8));
+    let chain = Model::new((n, n), (1..n).map(|row| (row, row - 1, Complex64::ONE)));
+    solve::<f64, i32, _>(
+        on,
+        &chain,
+        &[(Triangle::Lower, Op::None, 1), (Triangle::Lower, Op::Transpose, 8)],
+        random,
+    );
+    let chain = chain.to_csr::<f32, i32>().upload(on).unwrap();
+    assert_eq!(on.analyze_triangular(chain.lower()).unwrap().levels(), n);
+    assert_eq!(on.analyze_triangular(chain.upper()).unwrap().levels(), 1);
+}
