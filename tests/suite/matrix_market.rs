@@ -41,11 +41,12 @@ fn public_files_get_their_verdicts() {
                 let expected = Complex64::new(number(4), number(5));
                 assert!((sum - expected).norm() <= 1e-12 * expected.norm(), "{name}: {sum}");
 
-                let dense = open().unwrap().read_dense(Layout::RowMajor).unwrap();
-                assert_eq!(dense, a.to_dense(Layout::RowMajor).unwrap(), "{name}");
+                let dense = open().unwrap().read_dense::<Complex64>(Layout::RowMajor).unwrap();
+                let same = |b: Dense<Complex64>| dense.as_slice().iter().zip(b.as_slice()).all(|(x, y)| x == y || (x.is_nan() && y.is_nan()));
+                assert!(same(a.to_dense(Layout::RowMajor).unwrap()), "{name}");
                 let listed =
                     open().unwrap().read_coo::<Complex64, i32>().unwrap().view().to_csr().unwrap();
-                assert_eq!(dense, listed.to_dense(Layout::RowMajor).unwrap(), "{name}");
+                assert!(same(listed.to_dense(Layout::RowMajor).unwrap()), "{name}");
             }
             (verdict, outcome) => panic!("{name} should {verdict}, but gave {outcome:?}"),
         }
