@@ -4,16 +4,17 @@
 #include "dense.cuh"
 #include "indices.cuh"
 
-KERNEL gather(const T* from, SourceCodes codes, Indices sources, u64 conjugated, T* to, u64 len) {
+KERNEL gather(const T* from, u64 block_len, SourceCodes codes, Indices sources, u64 conjugated, T* to,
+              u64 len) {
     u64 at = global_thread();
     if (at >= len) return;
-    u64 code = sources.or_identity(at);
+    u64 block = block_len == 1 ? at : at / block_len, code = sources.or_identity(block);
     if (code >= codes.one()) {
         to[at] = code == codes.one() ? T{1} : T{};
         return;
     }
     bool mirrored = code >= codes.conjugate();
-    T value = from[code - mirrored * codes.conjugate()];
+    T value = from[(code - mirrored * codes.conjugate()) * block_len + (at - block * block_len)];
     to[at] = mirrored != bool(conjugated) ? conjugate(value) : value;
 }
 

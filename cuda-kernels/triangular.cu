@@ -2,19 +2,22 @@
 // unknowns that they need.
 // Variants: scalar width
 
+#include "blocks.cuh"
 #include "dense.cuh"
 #include "matrix.cuh"
 #include "tasks.cuh"
 #include "unknowns.cuh"
 
 // Leaves in `found`, which starts at zero, 2·(rows − row) + (1 if structural) for the lowest pivot.
-KERNEL find_zero_pivot(Indices diagonals, SourceCodes codes, const T* values, u64 rows, u64* found) {
+KERNEL find_zero_pivot(Indices diagonals, SourceCodes codes, const T* values, u64 rows, u64 dim,
+                       u64* found) {
     u64 row = global_thread();
     if (row >= rows) return;
-    u64 source = diagonals[row];
+    u64 block = dim == 1 ? row : row / dim, source = diagonals[block];
     bool missing = source == codes.zero();
     u64 finding = 2 * (rows - row) + missing;
-    if ((missing || is_zero(values[source])) && finding > poll(found)) atomicMax(found, finding);
+    bool zero = missing || is_zero(values[source * dim * dim + (row - block * dim) * (dim + 1)]);
+    if (zero && finding > poll(found)) atomicMax(found, finding);
 }
 
 struct Solve {
@@ -102,5 +105,74 @@ KERNEL solve_tasks(Solve solve, u64 panel_log2, u64 panels) {
         if (panels > 1) panel = task % panels, task /= panels;
         if (part < parts)
             solve_part(solve, task, panel << panel_log2, u32(panel_log2), u32(part & ((1u << panel_log2) - 1)));
+    }
+}
+
+struct BlockSolve {
+    Geometry geometry;
+    u64 lower;
+    // `Schedule::diagonals`, which tells whether a diagonal block is stored.
+    Indices diagonals;
+    u64 missing;
+    // A warp's lanes, from the low bits up: columns, the block's rows, and the rest along the blocks.
+    u64 across_log2, down_log2;
+};
+
+// One warp solves a block row for a panel of columns, up to 32 of its rows at a time.
+DEVICE void solve_block_row(const Solve& solve, const BlockSolve& blocks, u64 slot, u64 first_column) {
+    const Geometry& geometry = blocks.geometry;
+    const u32 lane = threadIdx.x % WARP, across = 1u << blocks.across_log2, down = 1u << blocks.down_log2;
+    const u32 along = WARP / (across * down), along_lane = lane / (across * down);
+    const u64 column = first_column + lane % across;
+    const u64 start = solve.offsets[slot], diagonal = solve.offsets[slot + 1] - 1, block_row = solve.columns[diagonal];
+    const u32 height = geometry.height(block_row);
+    const bool has_diagonal = blocks.diagonals[block_row] != blocks.missing;
+    const T alpha = solve.alpha.get();
+    auto row_in_turn = [&](u32 turn) { return blocks.lower ? turn : height - 1 - turn; };
+    auto unknown = [&](u64 block, u32 within) { return solve.unknowns + (block * geometry.dim + within) * solve.cols + column; };
+
+    for (u32 first_turn = 0; first_turn < height; first_turn += down) {
+        const u32 turn = first_turn + lane / across % down, row = row_in_turn(turn);
+        const bool inside = turn < height && column < solve.cols, finishes = inside && along_lane == 0;
+        T* x = solve.x.at(block_row * geometry.dim + row, column);
+        if (is_zero(alpha)) {
+            if (finishes) *x = T{};
+            continue;
+        }
+
+        T rest{};
+        auto subtract = [&](u64 entry, u64 block, u32 within) {
+            T factor = solve.values[geometry.at(entry, row, within)];
+            rest = mul_add(-factor, Unknown::look(unknown(block, within)).await(unknown(block, within)), rest);
+        };
+        if (finishes) {
+            T b = *solve.b.at(block_row * geometry.dim + row, column);
+            rest = alpha * (solve.b_conjugated ? conjugate(b) : b);
+            for (u32 earlier = 0; earlier < first_turn && has_diagonal; ++earlier)
+                subtract(diagonal, block_row, row_in_turn(earlier));
+        }
+        for (u64 entry = start + along_lane; entry < diagonal && inside; entry += along)
+            for (u32 within = 0; within < geometry.width(solve.columns[entry]); ++within)
+                subtract(entry, solve.columns[entry], within);
+        rest = sum_lanes(rest, along, across * down);
+
+        for (u32 solved = first_turn; solved < min(first_turn + down, height); ++solved) {
+            const T factor = inside ? solve.values[geometry.at(diagonal, row, row_in_turn(solved))] : T{};
+            if (turn == solved && !solve.unit_diagonal) rest = rest / factor;
+            const T known = from_lane(rest, (solved - first_turn) * across + lane % across);
+            if (turn > solved && has_diagonal) rest = mul_add(-factor, known, rest);
+        }
+        if (finishes) {
+            Unknown::publish(unknown(block_row, row), rest);
+            *x = rest;
+        }
+        __syncwarp();
+    }
+}
+
+KERNEL solve_blocks(Solve solve, BlockSolve blocks, u64 slots, u64 panels) {
+    for (u64 first; (first = take_ticket(solve.tickets) * (BLOCK / WARP)) < slots * panels;) {
+        u64 part = first + threadIdx.x / WARP;
+        if (part < slots * panels) solve_block_row(solve, blocks, part / panels, part % panels << blocks.across_log2);
     }
 }

@@ -37,7 +37,9 @@ mod error;
 pub mod gallery;
 mod host;
 mod index;
+pub mod interop;
 pub mod io;
+pub mod level3;
 mod matrix;
 mod ops;
 mod scalar;
@@ -52,8 +54,8 @@ pub use error::{Error, Pivot, PivotKind, Result};
 pub use host::memory::set_memory_limit;
 pub use index::{Index, IndexBase};
 pub use matrix::{
-    Assembly, Coo, CooRef, Csr, CsrRef, Dense, DenseMut, DenseRef, Layout, Sparse, SparseRef,
-    format,
+    Assembly, Bsr, BsrRef, Coo, CooRef, Csr, CsrRef, Dense, DenseMut, DenseRef, Direction, Layout,
+    Sparse, SparseRef, format,
 };
 pub use num_complex::{Complex32, Complex64};
 pub use ops::{AddInfo, Backend, PreparedSpmm, PreparedTriangular, SpgemmInfo, TriangularInfo};

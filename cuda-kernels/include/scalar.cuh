@@ -75,6 +75,17 @@ DEVICE Complex<R> exchange(Complex<R> value, u32 distance) {
     return {exchange(value.re, distance), exchange(value.im, distance)};
 }
 
+// The whole warp must call.
+template <class R>
+DEVICE R from_lane(R value, u32 lane) {
+    return Warp().broadcast(value, lane);
+}
+
+template <class R>
+DEVICE Complex<R> from_lane(Complex<R> value, u32 lane) {
+    return {from_lane(value.re, lane), from_lane(value.im, lane)};
+}
+
 // α or β: at a device address if there is one, and otherwise by value.
 struct Coefficient {
     const T* address;

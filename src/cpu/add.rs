@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::Cpu;
+use super::kernels::blocks::{Blocks, update_block};
 use super::kernels::merge::{Run, merge};
 use super::kernels::rows::Rows;
 use crate::engine::{Fresh, Sum, Target};
@@ -92,8 +93,13 @@ impl<'a, W: Width> Pair<'a, W> {
 
 #[inline(always)]
 fn combine<T: Scalar>(sum: &Sum<'_, T, Cpu>, in_a: Option<usize>, in_b: Option<usize>) -> T {
-    let left = in_a.map(|entry| sum.alpha * sum.a.values.as_slice()[entry]);
-    let right = in_b.map(|entry| sum.beta * sum.b.values.as_slice()[entry]);
+    let (a, b) = (sum.a.values.as_slice(), sum.b.values.as_slice());
+    scaled_sum(sum, in_a.map(|entry| a[entry]), in_b.map(|entry| b[entry]))
+}
+
+#[inline(always)]
+fn scaled_sum<T: Scalar>(sum: &Sum<'_, T, Cpu>, a: Option<T>, b: Option<T>) -> T {
+    let (left, right) = (a.map(|value| sum.alpha * value), b.map(|value| sum.beta * value));
     match (left, right) {
         (Some(left), Some(right)) => left + right,
         _ => left.or(right).unwrap_or_else(T::zero),
@@ -117,6 +123,9 @@ pub(super) fn pattern<W: Width>(
 }
 
 pub(super) fn values<T: Scalar, W: Width>(cpu: &Cpu, sum: Sum<'_, T, Cpu>, c: Target<'_, T, Cpu>) {
+    if c.geometry.is_blocked() {
+        return block_values::<T, W>(cpu, sum, c);
+    }
     let to_values = Shared::new(c.values.into_slice());
     Pair::<W>::new(cpu, sum.a.pattern, sum.b.pattern).fill(
         c.pattern.offsets,
@@ -125,6 +134,34 @@ pub(super) fn values<T: Scalar, W: Width>(cpu: &Cpu, sum: Sum<'_, T, Cpu>, c: Ta
             unsafe { to_values.write(at, combine(&sum, in_a, in_b)) };
         },
     );
+}
+
+fn block_values<T: Scalar, W: Width>(cpu: &Cpu, sum: Sum<'_, T, Cpu>, c: Target<'_, T, Cpu>) {
+    let (a, b, geometry, len) =
+        (Blocks::new(sum.a), Blocks::new(sum.b), c.geometry, c.geometry.block_len());
+    let (pair, to_values) =
+        (Pair::<W>::new(cpu, sum.a.pattern, sum.b.pattern), Shared::new(c.values.into_slice()));
+    pair.for_each_row_range(|range| {
+        for row in range {
+            let entries = c.pattern.row(row);
+            // SAFETY: each row is one task's.
+            let mut blocks = unsafe { to_values.slice(entries.start * len..entries.end * len) }
+                .chunks_exact_mut(len);
+            pair.merge_row(row, |column, in_a, in_b| {
+                let (left, right) =
+                    (in_a.map(|entry| a.block(entry)), in_b.map(|entry| b.block(entry)));
+                let block = blocks.next().expect("C's pattern is the sum's");
+                let size = (geometry.height(row), geometry.width(column));
+                update_block(block, geometry.block_strides(), size, |row, column, _| {
+                    scaled_sum(
+                        &sum,
+                        left.map(|block| block.get(row, column)),
+                        right.map(|block| block.get(row, column)),
+                    )
+                });
+            });
+        }
+    });
 }
 
 pub(super) fn fused<T: Scalar, W: Width>(cpu: &Cpu, sum: Sum<'_, T, Cpu>) -> Result<Fresh<T, Cpu>> {

@@ -1,17 +1,17 @@
 //! Routes each call to its driver, at the width of its columns.
 
 use super::pipeline::Pipeline;
-use super::{Cpu, add, gather, remap, schedule, spgemm, spmm, triangular};
+use super::{Cpu, add, convert, gather, remap, schedule, spgemm, spmm, triangular};
 use crate::engine::{
     Engine, Fresh, Numeric, Product, Remap, Schedule, Solve, Splice, Spmm, Sum, System, Target,
     Terms,
 };
 use crate::error::{Pivot, Result};
 use crate::index::with_width;
-use crate::matrix::{General, Pattern, PatternRef, Reading};
+use crate::matrix::{General, Geometry, Pattern, PatternRef, Reading};
 use crate::ops::Backend;
 use crate::scalar::Scalar;
-use crate::storage::{Indices, SpanMut};
+use crate::storage::{Indices, Span, SpanMut};
 
 impl Backend for Cpu {}
 
@@ -34,6 +34,14 @@ impl Engine for Cpu {
 
     fn splice_pattern(&self, splice: Splice<'_, Self>) -> Result<Remap<Self>> {
         remap::splice(self, &splice)
+    }
+
+    fn block_pattern(&self, a: PatternRef<'_, Self>, to: Geometry) -> Result<Remap<Self>> {
+        convert::to_blocks(self, a, to)
+    }
+
+    fn element_pattern(&self, a: PatternRef<'_, Self>, from: Geometry) -> Result<Remap<Self>> {
+        convert::to_elements(self, a, from)
     }
 
     fn sum_pattern(
@@ -67,12 +75,13 @@ impl Engine for Cpu {
 impl<T: Scalar> Numeric<T, Cpu> for Cpu {
     fn gather(
         &self,
-        from: General<'_, T, Cpu>,
+        from: Span<'_, T, Cpu>,
+        block_len: usize,
         sources: Option<Indices<'_, Cpu>>,
         conjugate: bool,
         to: SpanMut<'_, T, Cpu>,
     ) -> Result<()> {
-        gather::gather(self, from, sources, conjugate, to.into_slice());
+        gather::gather(self, from, block_len, sources, conjugate, to.into_slice());
         Ok(())
     }
 
@@ -92,7 +101,8 @@ impl<T: Scalar> Numeric<T, Cpu> for Cpu {
     }
 
     fn fused_sum(&self, sum: Sum<'_, T, Cpu>) -> Result<Option<Fresh<T, Cpu>>> {
-        with_width!(sum.a.pattern.columns.wide, W => add::fused::<T, W>(self, sum)).map(Some)
+        let fuse = || with_width!(sum.a.pattern.columns.wide, W => add::fused::<T, W>(self, sum));
+        (!sum.a.geometry.is_blocked()).then(fuse).transpose()
     }
 
     fn product_values(
@@ -101,12 +111,17 @@ impl<T: Scalar> Numeric<T, Cpu> for Cpu {
         product: Product<'_, T, Cpu>,
         c: Target<'_, T, Cpu>,
     ) -> Result<()> {
+        if c.geometry.is_blocked() {
+            spgemm::block_values(self, product, c);
+            return Ok(());
+        }
         with_width!(c.pattern.columns.wide, W => spgemm::values::<T, W>(self, product, c))
     }
 
     fn fused_product(&self, product: Product<'_, T, Cpu>) -> Result<Option<Fresh<T, Cpu>>> {
-        with_width!(product.a.pattern.columns.wide, W => spgemm::fused::<T, W>(self, product))
-            .map(Some)
+        let wide = product.a.pattern.columns.wide;
+        let fuse = || with_width!(wide, W => spgemm::fused::<T, W>(self, product));
+        (!product.a.geometry.is_blocked()).then(fuse).transpose()
     }
 
     fn zero_pivot(

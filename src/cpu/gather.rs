@@ -3,18 +3,19 @@
 use super::Cpu;
 use crate::engine::SourceCodes;
 use crate::index::{Width, with_width};
-use crate::matrix::General;
+
 use crate::scalar::Scalar;
-use crate::storage::Indices;
+use crate::storage::{Indices, Span};
 
 pub(super) fn gather<T: Scalar>(
     cpu: &Cpu,
-    from: General<'_, T, Cpu>,
+    from: Span<'_, T, Cpu>,
+    block_len: usize,
     sources: Option<Indices<'_, Cpu>>,
     conjugate: bool,
     to: &mut [T],
 ) {
-    let (values, codes) = (from.values.as_slice(), SourceCodes { entries: from.pattern.nnz() });
+    let (values, codes) = (from.as_slice(), SourceCodes { entries: from.len() / block_len });
     let read = |value: T| if conjugate { value.conjugate() } else { value };
     let decode = |code: usize| match values.get(code) {
         Some(&value) => read(value),
@@ -24,6 +25,20 @@ pub(super) fn gather<T: Scalar>(
     };
     cpu.team(to.len()).run_chunks(to, |start, chunk| match sources {
         None => chunk.iter_mut().zip(&values[start..]).for_each(|(to, &value)| *to = read(value)),
+        Some(sources) if block_len > 1 => {
+            let (mut block, mut within) = (start / block_len, start % block_len);
+            for to in chunk {
+                // Blocks are never mirrored or made of ones.
+                let code = sources.get(block);
+                *to = if code == codes.zero() {
+                    T::zero()
+                } else {
+                    read(values[code * block_len + within])
+                };
+                (block, within) =
+                    if within + 1 == block_len { (block + 1, 0) } else { (block, within + 1) };
+            }
+        }
         Some(sources) => with_width!(sources.wide, W => {
             let codes = &sources.stored::<W>()[start..];
             chunk.iter_mut().zip(codes).for_each(|(to, code)| *to = decode(code.get()));

@@ -1,6 +1,7 @@
 //! The CPU backend: one driver for each operation, which shares rows out among SIMD kernels.
 
 mod add;
+mod convert;
 mod engine;
 mod gather;
 mod grid;

@@ -4,6 +4,7 @@ use std::any::Any;
 use std::ops::Range;
 
 use super::Cpu;
+use super::kernels::blocks::{BlockProduct, Blocks};
 use super::kernels::product::{Columns, Count, Factors, Finder, Fused, Shape, Values, window};
 use super::kernels::rows::{Matrix, Rows};
 use crate::engine::{Fresh, Product, Target, Terms};
@@ -182,6 +183,21 @@ pub(super) fn values<T: Scalar, W: Width>(
     Job::new(cpu, product.terms()).run(Some(c.pattern.offsets), reserve, |Sums(sums), rows| {
         cpu.simd.run_scalar(Values { factors, rows, sums, c: Rows::new(c.pattern), values });
     })
+}
+
+pub(super) fn block_values<T: Scalar>(
+    cpu: &Cpu,
+    product: Product<'_, T, Cpu>,
+    c: Target<'_, T, Cpu>,
+) {
+    let (alpha, a, b) = (product.alpha, Blocks::new(product.a), Blocks::new(product.b));
+    let addend = product.addend.map(|(beta, d)| (beta, Blocks::new(d)));
+    let team = cpu.team(c.values.len().saturating_mul(c.geometry.block_dim));
+    let (geometry, values, c) = (c.geometry, Shared::new(c.values.into_slice()), c.pattern);
+    team.run(team.tasks(), |task| {
+        let rows = c.balanced_rows(team.tasks(), task);
+        cpu.simd.run_scalar(BlockProduct { alpha, a, b, addend, c, geometry, values, rows });
+    });
 }
 
 pub(super) fn fused<T: Scalar, W: Width>(

@@ -5,13 +5,15 @@ use std::ops::Range;
 use super::Cpu;
 use super::grid::Grid;
 use super::kernels::blend;
+use super::kernels::blocks::Blocks;
 use super::kernels::rows::Matrix;
 use super::kernels::scatter::Scatter;
 use super::kernels::spmm::{ByColumns, ByRows, Strip};
 use crate::engine::Spmm;
 use crate::error::Result;
+use crate::host::team::Team;
 use crate::index::Width;
-use crate::matrix::Reading;
+use crate::matrix::{PatternRef, Reading};
 use crate::scalar::Scalar;
 use crate::storage::Storage;
 use crate::tuning::{
@@ -23,13 +25,15 @@ const STAGED_COLUMNS: usize = 32;
 
 pub(super) fn multiply<T: Scalar, W: Width>(cpu: &Cpu, call: Spmm<'_, T, Cpu>) -> Result<()> {
     let Spmm { alpha, a, b, beta, mut c } = call;
+    let multiply_adds = a.values.len();
     if alpha.is_zero() {
         cpu.scale(beta, &mut c);
         return Ok(());
     }
     let (pattern, (inner, cols)) = (a.pattern, b.shape());
     let mut b_grid = Grid::reading(b);
-    let worth_packing = cols >= 4 && pattern.nnz() >= USES_TO_PACK * inner;
+    let worth_packing =
+        cols >= 4 && (a.geometry.is_blocked() || multiply_adds >= USES_TO_PACK * inner);
     let mut packed;
     if b.conjugated || (!b_grid.has_contiguous_rows() && worth_packing) {
         packed = cpu.scratch(inner * cols)?;
@@ -39,13 +43,19 @@ pub(super) fn multiply<T: Scalar, W: Width>(cpu: &Cpu, call: Spmm<'_, T, Cpu>) -
         b_grid = row_major;
     }
 
-    let (a, c) = (Matrix::<T, W>::new(a), Grid::writing(&mut c));
+    let work =
+        (multiply_adds + c.shape().0).saturating_mul(cols.div_ceil(COLUMNS_PER_UNIT_OF_WORK));
+    let (team, c) = (cpu.team(work), Grid::writing(&mut c));
+    if a.geometry.is_blocked() {
+        let whole =
+            Strip { alpha, a: Blocks::new(a), b: b_grid, beta, c, rows: 0..pattern.rows, cols };
+        return multiply_blocks(cpu, team, pattern, whole);
+    }
+    let a = Matrix::<T, W>::new(a);
     let b = b_grid.numbered_from(a.rows.base);
     // `ops` checked the shapes, and the tasks' rows are disjoint: that is the strips' invariant.
     let strip = |rows| Strip { alpha, a, b, beta, c, rows, cols };
-    let work =
-        (pattern.nnz() + pattern.rows).saturating_mul(cols.div_ceil(COLUMNS_PER_UNIT_OF_WORK));
-    let team = cpu.team(work);
+
     team.run(team.tasks(), |task| {
         let rows = pattern.balanced_rows(team.tasks(), task);
         if cols == 1 {
@@ -57,6 +67,46 @@ pub(super) fn multiply<T: Scalar, W: Width>(cpu: &Cpu, call: Spmm<'_, T, Cpu>) -
             pieces(rows, ROWS_PER_STRIP).for_each(|rows| cpu.simd.run(ByRows(strip(rows))));
         } else {
             staged(strip(rows), |strip| cpu.simd.run(ByRows(strip)));
+        }
+    });
+    Ok(())
+}
+
+fn multiply_blocks<T: Scalar>(
+    cpu: &Cpu,
+    team: Team<'_>,
+    pattern: PatternRef<'_, Cpu>,
+    whole: Strip<Blocks<'_, T>, T>,
+) -> Result<()> {
+    let Strip { alpha, a, b, beta, c, cols, .. } = whole;
+    let by_rows = cols > 1 && b.has_contiguous_rows();
+    let (dim, all_rows) = (a.geometry.block_dim, a.geometry.shape.0);
+    let mut staging =
+        (by_rows && !c.has_contiguous_rows()).then(|| cpu.scratch(all_rows * cols)).transpose()?;
+    let sums = staging.as_mut().map(|sums| Grid::row_major(sums.as_mut_slice(), cols));
+
+    team.run(team.tasks(), |task| {
+        for rows in
+            pieces(pattern.balanced_rows(team.tasks(), task), (ROWS_PER_STRIP / dim / dim).max(1))
+        {
+            let strip = Strip { rows: rows.clone(), ..whole };
+            match sums {
+                None if by_rows => cpu.simd.run(ByRows(strip)),
+                None => cpu.simd.run_scalar(ByColumns(strip)),
+                Some(sums) => {
+                    cpu.simd.run(ByRows(Strip {
+                        alpha: T::one(),
+                        beta: T::zero(),
+                        c: sums,
+                        ..strip
+                    }));
+                    let rows = rows.start * dim..all_rows.min(rows.end * dim);
+                    // SAFETY: both grids have C's shape, and these rows are this task's.
+                    unsafe {
+                        c.update(sums, rows, cols, |sum, old| *old = blend(alpha, sum, beta, old))
+                    };
+                }
+            }
         }
     });
     Ok(())
@@ -103,7 +153,7 @@ pub(super) fn scatter<T: Scalar, W: Width>(
         cpu.scale(call.beta, &mut call.c);
         return true;
     }
-    if cols > MOST_COLUMNS_TO_SCATTER || call.b.conjugated {
+    if cols > MOST_COLUMNS_TO_SCATTER || call.b.conjugated || call.a.geometry.is_blocked() {
         return false;
     }
     cpu.scale(call.beta, &mut call.c);

@@ -2,8 +2,10 @@
 
 use super::Cpu;
 use super::grid::Grid;
+use super::kernels::blocks::Blocks;
 use super::kernels::rows::{Matrix, Rows};
-use super::kernels::substitute::{ByColumns, ByRows, Substitution};
+use super::kernels::spmm::{self, Strip};
+use super::kernels::substitute::{ByColumns, ByRows, DiagonalBlock, Substitution};
 use crate::descriptor::Diagonal;
 use crate::engine::{Solve, SourceCodes};
 use crate::error::{Pivot, PivotKind, Result};
@@ -34,7 +36,7 @@ pub(super) fn zero_pivot<T: Scalar>(
 }
 
 pub(super) fn solve<T: Scalar, W: Width>(cpu: &Cpu, call: Solve<'_, T, Cpu>) -> Result<()> {
-    let Solve { alpha, schedule, diagonal, values, b, mut x, .. } = call;
+    let Solve { alpha, schedule, triangle, diagonal, geometry, codes, values, b, mut x } = call;
     if alpha.is_zero() {
         cpu.scale(T::zero(), &mut x);
         return Ok(());
@@ -49,25 +51,61 @@ pub(super) fn solve<T: Scalar, W: Width>(cpu: &Cpu, call: Solve<'_, T, Cpu>) -> 
     let x = staging.as_mut().map_or(output, |copy| Grid::row_major(copy.as_mut_slice(), cols));
     let by_rows = cols > 1 && x.has_contiguous_rows();
     let mut b = b.map_or(output, Grid::reading);
-    if conjugated || (by_rows && !b.has_contiguous_rows()) {
+    // The block kernels work in place.
+    let must_be_x = geometry.is_blocked() && b.origin != x.origin;
+    if conjugated || must_be_x || (by_rows && !b.has_contiguous_rows()) {
         // SAFETY: `ops` checked that B has X's shape.
         unsafe { cpu.copy(b, conjugated, x, shape) };
         b = x;
     }
 
-    let slots = Rows::<W>::from_valid(schedule.offsets.view(), schedule.columns.view());
-    let (a, unit_diagonal) =
-        (Matrix::from_rows(slots, values.as_slice()), diagonal == Diagonal::Unit);
+    let (offsets, columns, values) =
+        (schedule.offsets.view(), schedule.columns.view(), values.as_slice());
+    let unit_diagonal = diagonal == Diagonal::Unit;
     let work = values.len().saturating_mul(cols.div_ceil(COLUMNS_PER_UNIT_OF_WORK));
-    schedule.plan.run(cpu, work, |slots| {
-        // `ops` checked the shapes, and the pipeline orders the slots: that is the invariant.
-        let substitution = Substitution { alpha, a, unit_diagonal, b, x, slots, cols };
-        if by_rows {
-            cpu.simd.run(ByRows(substitution))
-        } else {
-            cpu.simd.run_scalar(ByColumns(substitution))
-        }
-    });
+    // `ops` checked the shapes, and the pipeline orders the slots: that is the kernels' invariant.
+    if geometry.is_blocked() {
+        let a = Blocks { offsets, columns, values, geometry, slots: true };
+        schedule.plan.run(cpu, work, |slots| {
+            for slot in slots {
+                let others = Strip {
+                    alpha: -T::one(),
+                    a,
+                    b: x,
+                    beta: alpha,
+                    c: x,
+                    rows: slot..slot + 1,
+                    cols,
+                };
+                if by_rows {
+                    cpu.simd.run(spmm::ByRows(others))
+                } else {
+                    cpu.simd.run_scalar(spmm::ByColumns(others))
+                }
+                // The zeros that stand in for a missing block must not meet an infinity.
+                if !unit_diagonal || schedule.diagonals.view().get(a.row(slot).0) != codes.zero() {
+                    cpu.simd.run_scalar(DiagonalBlock {
+                        a,
+                        slot,
+                        triangle,
+                        unit_diagonal,
+                        x,
+                        cols,
+                    });
+                }
+            }
+        });
+    } else {
+        let a = Matrix::from_rows(Rows::<W>::from_valid(offsets, columns), values);
+        schedule.plan.run(cpu, work, |slots| {
+            let substitution = Substitution { alpha, a, unit_diagonal, b, x, slots, cols };
+            if by_rows {
+                cpu.simd.run(ByRows(substitution))
+            } else {
+                cpu.simd.run_scalar(ByColumns(substitution))
+            }
+        });
+    }
 
     if staging.is_some() {
         // SAFETY: the copy has X's shape.

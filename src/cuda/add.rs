@@ -63,6 +63,23 @@ pub(super) fn values<T: Scalar>(
     sum: Sum<'_, T, Cuda>,
     c: Target<'_, T, Cuda>,
 ) -> Result<()> {
+    if c.geometry.is_blocked() {
+        let (module, shape) = (
+            Family::BlockSparse.typed_at_width::<T>(c.pattern.columns.wide),
+            Shape::threads(c.values.len()),
+        );
+        let arguments = (
+            Coefficient(sum.alpha),
+            sum.a,
+            &plan.from_a,
+            Coefficient(sum.beta),
+            sum.b,
+            &plan.from_b,
+            c,
+        );
+        // SAFETY: `ops` checked that the plan was made for these patterns, of one block size.
+        return unsafe { cuda.launch(module, c"add_blocks", shape, arguments) };
+    }
     let a = (Coefficient(sum.alpha), sum.a.values, &plan.from_a, sum.a.pattern.nnz());
     let b = (Coefficient(sum.beta), sum.b.values, &plan.from_b, sum.b.pattern.nnz());
     let len = c.values.len();

@@ -1,14 +1,14 @@
 //! Routes each call to its driver.
 
-use super::{Cuda, add, gather, remap, schedule, spgemm, spmm, triangular};
+use super::{Cuda, add, convert, gather, remap, schedule, spgemm, spmm, triangular};
 use crate::engine::{
     Engine, Numeric, Product, Remap, Schedule, Solve, Splice, Spmm, Sum, System, Target, Terms,
 };
 use crate::error::{Pivot, Result};
-use crate::matrix::{General, Pattern, PatternRef};
+use crate::matrix::{General, Geometry, Pattern, PatternRef};
 use crate::ops::Backend;
 use crate::scalar::Scalar;
-use crate::storage::{Indices, SpanMut};
+use crate::storage::{Indices, Span, SpanMut};
 
 impl Backend for Cuda {}
 
@@ -31,6 +31,14 @@ impl Engine for Cuda {
 
     fn splice_pattern(&self, splice: Splice<'_, Self>) -> Result<Remap<Self>> {
         remap::splice(self, &splice)
+    }
+
+    fn block_pattern(&self, a: PatternRef<'_, Self>, to: Geometry) -> Result<Remap<Self>> {
+        convert::to_blocks(self, a, to)
+    }
+
+    fn element_pattern(&self, a: PatternRef<'_, Self>, from: Geometry) -> Result<Remap<Self>> {
+        convert::to_elements(self, a, from)
     }
 
     fn sum_pattern(
@@ -61,12 +69,13 @@ impl Engine for Cuda {
 impl<T: Scalar> Numeric<T, Cuda> for Cuda {
     fn gather(
         &self,
-        from: General<'_, T, Cuda>,
+        from: Span<'_, T, Cuda>,
+        block_len: usize,
         sources: Option<Indices<'_, Cuda>>,
         conjugate: bool,
         to: SpanMut<'_, T, Cuda>,
     ) -> Result<()> {
-        gather::gather(self, from, sources, conjugate, to)
+        gather::gather(self, from, block_len, sources, conjugate, to)
     }
 
     fn spmm(&self, call: Spmm<'_, T, Cuda>) -> Result<()> {

@@ -5,19 +5,20 @@ use super::launch::{Shape, WARP};
 use super::memory::Buffer;
 use super::modules::Family;
 use crate::error::Result;
-use crate::matrix::{DenseRef, General};
+use crate::matrix::DenseRef;
 use crate::scalar::Scalar;
-use crate::storage::{Indices, SpanMut};
+use crate::storage::{Indices, Span, SpanMut};
 
 pub(super) fn gather<T: Scalar>(
     cuda: &Cuda,
-    from: General<'_, T, Cuda>,
+    from: Span<'_, T, Cuda>,
+    block_len: usize,
     sources: Option<Indices<'_, Cuda>>,
     conjugate: bool,
     to: SpanMut<'_, T, Cuda>,
 ) -> Result<()> {
     let len = to.len();
-    let arguments = (from.values, from.pattern.nnz(), sources, conjugate, to, len);
+    let arguments = (from, block_len, from.len() / block_len, sources, conjugate, to, len);
     // SAFETY: there is a source for each value, and the sources are codes for this matrix.
     unsafe { cuda.launch(Family::Gather.typed::<T>(), c"gather", Shape::threads(len), arguments) }
 }

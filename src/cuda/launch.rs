@@ -9,8 +9,9 @@ use super::device::Current;
 use super::driver::{check, device_error};
 use super::memory::{Access, Buffer};
 use super::modules::Module;
+use crate::engine::Target;
 use crate::error::Result;
-use crate::matrix::{DenseMut, DenseRef, Frame, PatternRef};
+use crate::matrix::{DenseMut, DenseRef, Frame, General, Geometry, PatternRef};
 use crate::scalar::Scalar;
 use crate::storage::{Array, IndexBuffer, Indices, IndicesMut, Span, SpanMut};
 
@@ -20,7 +21,7 @@ pub(super) const BLOCK: usize = 256;
 const ENTRIES_PER_BLOCK: usize = 4 * BLOCK;
 
 const MOST_BLOCKS_DOWN: usize = 65_535;
-const MOST_WORDS: usize = 64;
+const MOST_WORDS: usize = 80;
 
 /// The threads of a launch.
 #[derive(Clone, Copy)]
@@ -180,6 +181,9 @@ passed_as! {
     [] &IndexBuffer<Cuda>, 3, |buffer| buffer.view();
     [] &mut IndexBuffer<Cuda>, 3, |buffer| buffer.view_mut();
     [] PatternRef<'_, Cuda>, 8, |a| (a.offsets, a.columns.words, a.columns.base, a.rows, a.cols, a.nnz());
+    [] Geometry, 5, |geometry| (geometry.shape, geometry.block_dim, geometry.block_strides());
+    [T] General<'_, T, Cuda>, 14, |matrix| (matrix.pattern, matrix.geometry, matrix.values);
+    [T] Target<'_, T, Cuda>, 14, |matrix| (matrix.pattern, matrix.geometry, matrix.values);
     [T] DenseRef<'_, T, Cuda>, 3, |dense| (dense.span, strides(dense.frame));
     [T] DenseMut<'_, T, Cuda>, 3, |dense| (dense.span, strides(dense.frame));
 }

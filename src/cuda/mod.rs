@@ -1,6 +1,7 @@
 //! The CUDA backend: one driver for each operation, which launches the kernels of `cuda-kernels/`.
 
 mod add;
+mod convert;
 mod device;
 mod driver;
 mod engine;

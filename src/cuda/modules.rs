@@ -15,6 +15,9 @@ pub(super) struct Module {
 pub(super) enum Family {
     Add,
     AddPattern,
+    BlockSparse,
+    BlockSpmm,
+    Convert,
     Gather,
     Indices,
     Remap,
@@ -69,6 +72,9 @@ impl Module {
         match self.family {
             Family::Add => by_scalar!("add", plain),
             Family::AddPattern => by_width!("add_pattern"),
+            Family::BlockSparse => by_scalar!("block_sparse", by_width),
+            Family::BlockSpmm => by_scalar!("block_spmm", by_width),
+            Family::Convert => by_width!("convert"),
             Family::Gather => by_scalar!("gather", plain),
             Family::Indices => plain!("indices"),
             Family::Remap => by_width!("remap"),

@@ -124,6 +124,9 @@ pub(super) fn values<T: Scalar>(
     product: Product<'_, T, Cuda>,
     mut c: Target<'_, T, Cuda>,
 ) -> Result<()> {
+    if c.geometry.is_blocked() {
+        return block_values(cuda, product, c);
+    }
     let (terms, wide, longest) = (product.terms(), c.pattern.columns.wide, c.pattern.longest_row);
     let (beta, d) = product.addend.map_or((T::zero(), None), |(beta, d)| (beta, Some(d.values)));
     let inputs = (
@@ -146,4 +149,23 @@ pub(super) fn values<T: Scalar>(
         unsafe { cuda.launch(Family::Spgemm.typed_at_width::<T>(wide), kernel, shape, arguments)? };
     }
     Ok(())
+}
+
+fn block_values<T: Scalar>(
+    cuda: &Cuda,
+    product: Product<'_, T, Cuda>,
+    c: Target<'_, T, Cuda>,
+) -> Result<()> {
+    let kernel = match c.geometry.block_dim {
+        2 => c"sum_blocks_2",
+        3 => c"sum_blocks_3",
+        4 => c"sum_blocks_4",
+        _ => c"sum_blocks",
+    };
+    let module = Family::BlockSparse.typed_at_width::<T>(c.pattern.columns.wide);
+    let shape = Shape::blocks(c.pattern.rows).with_block(GROUP_BLOCK);
+    let (beta, d) = product.addend.map_or((T::zero(), None), |(beta, d)| (beta, Some(d)));
+    let arguments = (Coefficient(product.alpha), product.a, product.b, Coefficient(beta), d, c);
+    // SAFETY: `ops` checked that C's pattern was made from these, and that all have one block size.
+    unsafe { cuda.launch(module, kernel, shape, arguments) }
 }

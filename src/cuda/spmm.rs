@@ -32,6 +32,10 @@ pub(super) fn multiply<T: Scalar>(cuda: &Cuda, call: Spmm<'_, T, Cuda>) -> Resul
         };
     }
 
+    if a.geometry.is_blocked() {
+        return multiply_blocks(cuda, Spmm { alpha, a, b, beta, c });
+    }
+
     // The lanes along a row set the order of its sum, so alignment must have no say in them.
     let widest = WIDEST_LOAD / size_of::<T>();
     let lanes_for = |cols: usize| cols.next_power_of_two().min(WARP);
@@ -40,7 +44,8 @@ pub(super) fn multiply<T: Scalar>(cuda: &Cuda, call: Spmm<'_, T, Cuda>) -> Resul
     let along = 1usize << (pattern.nnz() / pattern.rows / per_lane).clamp(1, most_along).ilog2();
 
     let is_aligned = |dense: DenseRef<'_, T, Cuda>| {
-        dense.span.address().addr() % WIDEST_LOAD == 0 && dense.frame.leading_dim % widest == 0
+        dense.span.address().addr().is_multiple_of(WIDEST_LOAD)
+            && dense.frame.leading_dim.is_multiple_of(widest)
     };
     let wide_loads =
         cols % widest == 0 && is_aligned(b) && (strides(c.frame).1 != 1 || is_aligned(c.view()));
@@ -69,4 +74,31 @@ pub(super) fn multiply<T: Scalar>(cuda: &Cuda, call: Spmm<'_, T, Cuda>) -> Resul
         (operands, segment_sums.as_ref(), across.ilog2(), along.ilog2(), Coefficient(beta), c);
     // SAFETY: as above, and the segments were summed if any row is long.
     unsafe { cuda.launch(module, rows_kernel, shape, arguments) }
+}
+
+fn multiply_blocks<T: Scalar>(cuda: &Cuda, call: Spmm<'_, T, Cuda>) -> Result<()> {
+    const BAND_ROWS: usize = 4;
+    let Spmm { alpha, a, b, beta, c } = call;
+    let (pattern, dim, cols) = (a.pattern, a.geometry.block_dim, c.shape().1);
+    let kernel = match dim {
+        2 => c"multiply_blocks_2",
+        3 => c"multiply_blocks_3",
+        4 => c"multiply_blocks_4",
+        _ => c"multiply_blocks",
+    };
+    let across = cols.next_power_of_two().min(WARP);
+    let along = 1usize << (pattern.nnz() / pattern.rows / 2).clamp(1, WARP / across).ilog2();
+    let shape = Shape::threads(pattern.rows * dim.div_ceil(BAND_ROWS) * across * along)
+        .with_panels(cols.div_ceil(across));
+    let arguments =
+        (Coefficient(alpha), a, b, Coefficient(beta), c, cols, (across.ilog2(), along.ilog2()));
+    // SAFETY: `ops` checked the shapes, and the kernel suits the block size.
+    unsafe {
+        cuda.launch(
+            Family::BlockSpmm.typed_at_width::<T>(pattern.columns.wide),
+            kernel,
+            shape,
+            arguments,
+        )
+    }
 }

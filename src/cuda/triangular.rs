@@ -3,7 +3,7 @@
 use super::Cuda;
 use super::launch::{BLOCK, Coefficient, Shape, WARP};
 use super::modules::Family;
-use crate::descriptor::Diagonal;
+use crate::descriptor::{Diagonal, Triangle};
 use crate::engine::Solve;
 use crate::error::{Pivot, PivotKind, Result};
 use crate::matrix::{DenseRef, General};
@@ -22,7 +22,7 @@ pub(super) fn zero_pivot<T: Scalar>(
 ) -> Result<Option<Pivot>> {
     let (rows, mut found) = (a.geometry.shape.0, cuda.zeros::<usize>(1)?);
     let module = Family::Triangular.typed_at_width::<T>(a.pattern.columns.wide);
-    let arguments = (diagonals, a.pattern.nnz(), a.values, rows, &mut found);
+    let arguments = (diagonals, a.pattern.nnz(), a.values, rows, a.geometry.block_dim, &mut found);
     // SAFETY: `ops` checked that the diagonals were found in this pattern.
     unsafe { cuda.launch(module, c"find_zero_pivot", Shape::threads(rows), arguments)? };
     let found = cuda.download(found.span())?[0];
@@ -31,7 +31,7 @@ pub(super) fn zero_pivot<T: Scalar>(
 }
 
 pub(super) fn solve<T: Scalar>(cuda: &Cuda, call: Solve<'_, T, Cuda>) -> Result<()> {
-    let Solve { alpha, schedule, diagonal, values, b, x, .. } = call;
+    let Solve { alpha, schedule, triangle, diagonal, geometry, codes, values, b, x } = call;
     let ((rows, cols), tasks, columns) =
         (x.shape(), schedule.plan.0.view(), schedule.columns.view());
     let b = b.unwrap_or(DenseRef {
@@ -42,20 +42,39 @@ pub(super) fn solve<T: Scalar>(cuda: &Cuda, call: Solve<'_, T, Cuda>) -> Result<
     });
     let (mut unknowns, mut tickets) = (cuda.filled::<T>(rows * cols, 0xff)?, cuda.zeros::<u64>(1)?);
 
-    let (task_count, panel) = (tasks.len() - 1, cols.next_power_of_two().min(WARP));
-    let needed = (task_count * cols.next_multiple_of(panel)).div_ceil(BLOCK / WARP);
-    let multiprocessors = cuda.device().multiprocessors;
-    let busy = (LEVELS_IN_FLIGHT * needed / schedule.levels)
-        .clamp(multiprocessors, MOST_BLOCKS_PER_MULTIPROCESSOR * multiprocessors);
-
-    let arguments = (
+    let module = Family::Triangular.typed_at_width::<T>(columns.wide);
+    let (task_count, multiprocessors) = (tasks.len() - 1, cuda.device().multiprocessors);
+    let shape = |warps: usize| {
+        let needed = warps.div_ceil(BLOCK / WARP);
+        let busy = LEVELS_IN_FLIGHT * needed / schedule.levels;
+        Shape::blocks(
+            needed
+                .min(busy.clamp(multiprocessors, MOST_BLOCKS_PER_MULTIPROCESSOR * multiprocessors)),
+        )
+    };
+    let solve = (
         (Coefficient(alpha), tasks, task_count),
         (&schedule.offsets, columns.words, values, diagonal == Diagonal::Unit),
         (b, b.conjugated, x, cols),
         (&mut unknowns, &mut tickets),
-        (panel.ilog2(), cols.div_ceil(panel)),
     );
-    let module = Family::Triangular.typed_at_width::<T>(columns.wide);
+
+    let down = geometry.block_dim.next_power_of_two().min(WARP);
+    let panel = cols.next_power_of_two().min(WARP / down);
+    let (panels, slots) = (cols.div_ceil(panel), geometry.shape_in_blocks().0);
     // SAFETY: `ops` checked the shapes, no unknown is known yet, and no ticket is taken.
-    unsafe { cuda.launch(module, c"solve_tasks", Shape::blocks(needed.min(busy)), arguments) }
+    unsafe {
+        if geometry.is_blocked() {
+            let blocks = (geometry, triangle == Triangle::Lower, &schedule.diagonals, codes.zero());
+            let arguments = (solve, blocks, panel.ilog2(), down.ilog2(), slots, panels);
+            cuda.launch(module, c"solve_blocks", shape(slots * panels), arguments)
+        } else {
+            cuda.launch(
+                module,
+                c"solve_tasks",
+                shape(task_count * panels * panel),
+                (solve, panel.ilog2(), panels),
+            )
+        }
+    }
 }

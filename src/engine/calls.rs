@@ -1,6 +1,6 @@
 //! The checked arguments of each operation.
 
-use super::Schedule;
+use super::{Schedule, SourceCodes};
 use crate::descriptor::{Diagonal, Triangle};
 use crate::matrix::{DenseMut, DenseRef, General, Geometry, PatternRef};
 use crate::ops::Backend;
@@ -52,6 +52,8 @@ pub(crate) struct Solve<'a, T, B: Backend> {
     pub triangle: Triangle,
     pub diagonal: Diagonal,
     pub geometry: Geometry,
+    /// The stored matrix's codes, in which the schedule names its sources.
+    pub codes: SourceCodes,
     /// One block for each of the schedule's entries.
     pub values: Span<'a, T, B>,
     /// `None` if B is what X holds now.

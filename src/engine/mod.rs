@@ -9,10 +9,10 @@ pub(crate) use remap::{Remap, Side, SourceCodes, Splice};
 pub(crate) use schedule::{Order, Schedule, System};
 
 use crate::error::{Pivot, Result};
-use crate::matrix::{General, Pattern, PatternRef, Reading};
+use crate::matrix::{General, Geometry, Pattern, PatternRef, Reading};
 use crate::ops::Backend;
 use crate::scalar::Scalar;
-use crate::storage::{Indices, SpanMut, Storage};
+use crate::storage::{Indices, Span, SpanMut, Storage};
 
 /// A backend's work on patterns. Operands of one call have equally wide columns.
 pub(crate) trait Engine: Storage {
@@ -33,6 +33,12 @@ pub(crate) trait Engine: Storage {
     fn transpose_pattern(&self, a: PatternRef<'_, Self>) -> Result<Remap<Self>>;
 
     fn splice_pattern(&self, splice: Splice<'_, Self>) -> Result<Remap<Self>>;
+
+    /// The blocks that cover a CSR pattern, with a source for each of their values.
+    fn block_pattern(&self, a: PatternRef<'_, Self>, to: Geometry) -> Result<Remap<Self>>;
+
+    /// The elements of a BSR pattern, whose sources are positions among its values.
+    fn element_pattern(&self, a: PatternRef<'_, Self>, from: Geometry) -> Result<Remap<Self>>;
 
     fn sum_pattern(
         &self,
@@ -61,7 +67,8 @@ pub(crate) trait Numeric<T: bytemuck::Pod + Send + Sync, B: Backend> {
     /// Copies the block that each of `sources` names, or every block in order, to `to`.
     fn gather(
         &self,
-        from: General<'_, T, B>,
+        from: Span<'_, T, B>,
+        block_len: usize,
         sources: Option<Indices<'_, B>>,
         conjugate: bool,
         to: SpanMut<'_, T, B>,

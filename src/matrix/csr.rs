@@ -3,13 +3,12 @@
 use super::compress::{self, Triplets};
 use super::format::Rows;
 use super::validate::{self, Compressed};
-use super::{CooRef, General, Geometry, Pattern, PatternRef, Sparse, SparseRef};
+use super::{CooRef, Geometry, Sparse, SparseRef};
 use crate::cpu::Cpu;
-use crate::error::{Result, check_length};
+use crate::error::Result;
 use crate::host::memory;
 use crate::index::{Index, IndexBase, Width};
 use crate::scalar::Scalar;
-use crate::storage::{IndexBuffer, Indices};
 
 /// An owned matrix in compressed sparse rows.
 ///
@@ -39,14 +38,7 @@ impl<T: Scalar, I: Index> Csr<T, I> {
         values: Vec<T>,
         base: IndexBase,
     ) -> Result<Self> {
-        let view = CsrRef::new(shape, &row_offsets, &columns, &values, base)?;
-        let pattern = Pattern::from_valid(
-            shape.1,
-            view.operand.stored.pattern.longest_row,
-            IndexBuffer::from_validated(row_offsets, base.get()),
-            IndexBuffer::from_validated(columns, base.get()),
-        );
-        Ok(Self::from_parts(pattern, Geometry::scalar(shape), values))
+        Self::from_arrays(Geometry::scalar(shape), row_offsets, columns, values, base)
     }
 
     /// Copies arrays whose rows may be unsorted or repeat columns. Duplicates are summed in order.
@@ -94,12 +86,6 @@ impl<T: Scalar, I: Index> Csr<T, I> {
         Some((&self.columns()[entries.clone()], &self.values[entries]))
     }
 
-    /// The stored value at a position, if there is one.
-    pub fn get(&self, row: usize, column: usize) -> Option<T> {
-        let (columns, values) = self.row(row)?;
-        Some(values[columns.binary_search_by_key(&column, |stored| stored.to_usize()).ok()?])
-    }
-
     /// Every stored `(row, column, value)`, in row order.
     pub fn triplets(&self) -> impl Iterator<Item = (usize, usize, T)> {
         let (pattern, columns) = (self.pattern.view(), self.columns());
@@ -133,20 +119,18 @@ impl<'a, T: Scalar, I: Index> CsrRef<'a, T, I> {
         let arrays = Compressed::new(shape, row_offsets, columns, base);
         Self::from_compressed(arrays, Geometry::scalar(shape), values)
     }
-}
 
-impl<'a, T: Scalar, I: Index, F: super::format::Format> SparseRef<'a, T, I, Cpu, F> {
-    pub(crate) fn from_compressed<O: Index>(
-        arrays: Compressed<'a, O, I>,
-        geometry: Geometry,
+    /// Borrows compressed sparse *columns*, without a copy: they are the rows of the transpose.
+    ///
+    /// # Errors
+    /// As for [`Csr::new`] on the transpose, so "row" in a message means a column.
+    pub fn from_csc<O: Index>(
+        shape: (usize, usize),
+        column_offsets: &'a [O],
+        rows: &'a [I],
         values: &'a [T],
+        base: IndexBase,
     ) -> Result<Self> {
-        let longest_row = arrays.check_sorted()?;
-        let expected = arrays.columns.len().saturating_mul(geometry.block_len());
-        check_length("values", values.len(), expected)?;
-        let offsets = Indices::new(arrays.offsets.into(), arrays.first_offset);
-        let columns = Indices::new(arrays.columns.into(), arrays.column_base);
-        let pattern = PatternRef::from_valid(arrays.shape.1, longest_row, offsets, columns);
-        Ok(Self::from_stored(General { pattern, geometry, values: values.into() }))
+        Ok(Self::new((shape.1, shape.0), column_offsets, rows, values, base)?.transpose())
     }
 }

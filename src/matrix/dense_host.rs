@@ -66,6 +66,13 @@ impl<T: Scalar> Dense<T> {
         Ok(copy)
     }
 
+    pub(crate) fn agrees(&self, other: &Self, agree: impl Fn(T, T) -> bool) -> bool {
+        let (rows, cols) = self.shape();
+        let row_agrees =
+            |row| (0..cols).all(|column| agree(self[(row, column)], other[(row, column)]));
+        self.shape() == other.shape() && (cols == 0 || (0..rows).all(row_agrees))
+    }
+
     fn position(&self, (row, column): (usize, usize)) -> usize {
         let (shape, (down, across)) = (self.shape(), self.frame.strides());
         assert!(row < shape.0 && column < shape.1, "({row}, {column}) is outside shape {shape:?}");
@@ -202,8 +209,6 @@ impl<T: Scalar> Clone for Dense<T> {
 /// Compares elements, whatever the layouts.
 impl<T: Scalar> PartialEq for Dense<T> {
     fn eq(&self, other: &Self) -> bool {
-        let (rows, cols) = self.shape();
-        let same_row = |row| (0..cols).all(|column| self[(row, column)] == other[(row, column)]);
-        self.shape() == other.shape() && (cols == 0 || (0..rows).all(same_row))
+        self.agrees(other, |a, b| a == b)
     }
 }

@@ -12,3 +12,10 @@ pub enum Rows {}
 
 impl Sealed for Rows {}
 impl Format for Rows {}
+
+/// Compressed sparse rows of square blocks: the format of [`Bsr`](crate::Bsr).
+#[derive(Debug)]
+pub enum Blocks {}
+
+impl Sealed for Blocks {}
+impl Format for Blocks {}

@@ -1,7 +1,19 @@
 //! How a pattern's entries map to a matrix's elements.
 
-use crate::error::Result;
+use super::validate;
+use crate::error::{Error, Result};
 use crate::host::memory;
+use crate::index::Index;
+
+/// The order of the values within a block.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+pub enum Direction {
+    /// Row after row.
+    #[default]
+    Row,
+    /// Column after column.
+    Column,
+}
 
 /// A matrix's true shape, and the square block that each entry of its pattern stands for.
 ///
@@ -17,6 +29,50 @@ pub(crate) struct Geometry {
 impl Geometry {
     pub fn scalar(shape: (usize, usize)) -> Self {
         Self { shape, block_dim: 1, column_major_blocks: false }
+    }
+
+    pub fn blocked<I: Index>(
+        shape: (usize, usize),
+        block_dim: usize,
+        direction: Direction,
+    ) -> Result<Self> {
+        validate::dimensions::<I>(shape)?;
+        if !(1..=i32::MAX as usize).contains(&block_dim) {
+            return Err(Error::invalid(format!(
+                "a block's dimension must be from 1 to 2³¹ − 1, but is {block_dim}"
+            )));
+        }
+        Ok(Self {
+            shape,
+            block_dim,
+            column_major_blocks: block_dim > 1 && direction == Direction::Column,
+        })
+    }
+
+    pub fn is_blocked(self) -> bool {
+        self.block_dim > 1
+    }
+
+    pub fn shape_in_blocks(self) -> (usize, usize) {
+        (self.shape.0.div_ceil(self.block_dim), self.shape.1.div_ceil(self.block_dim))
+    }
+
+    /// How many of a block row's rows are inside the true shape.
+    #[inline(always)]
+    pub fn height(self, block_row: usize) -> usize {
+        self.block_dim.min(self.shape.0 - block_row * self.block_dim)
+    }
+
+    /// How many of a block column's columns are inside the true shape.
+    #[inline(always)]
+    pub fn width(self, block_column: usize) -> usize {
+        self.block_dim.min(self.shape.1 - block_column * self.block_dim)
+    }
+
+    /// How far apart a block's neighbouring rows are, and its neighbouring columns.
+    #[inline(always)]
+    pub fn block_strides(self) -> (usize, usize) {
+        if self.column_major_blocks { (1, self.block_dim) } else { (self.block_dim, 1) }
     }
 
     /// The geometry of the transpose, if every block's values stay as they are.

@@ -1,6 +1,7 @@
 //! Matrices: storage, views and checked construction. Nothing here computes with them.
 
 mod assembly;
+mod bsr;
 pub(crate) mod compress;
 mod coo;
 mod csr;
@@ -15,11 +16,13 @@ mod sparse;
 pub(crate) mod validate;
 
 pub use assembly::Assembly;
+pub use bsr::{Bsr, BsrRef};
 pub use coo::{Coo, CooRef};
 pub use csr::{Csr, CsrRef};
 pub use dense::{Dense, DenseMut, DenseRef};
 pub(crate) use frame::Frame;
 pub use frame::Layout;
+pub use geometry::Direction;
 pub(crate) use geometry::Geometry;
 pub(crate) use operand::{General, Operand, Reading};
 pub(crate) use pattern::{Pattern, PatternRef};

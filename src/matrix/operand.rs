@@ -28,6 +28,11 @@ pub(crate) struct Operand<'a, T, B: Storage> {
 }
 
 impl<T, B: Storage> Operand<'_, T, B> {
+    /// Whether its descriptor reads only part of each diagonal block.
+    pub fn cuts_blocks(&self) -> bool {
+        self.stored.geometry.is_blocked() && self.reading.descriptor != Descriptor::General
+    }
+
     pub fn shape(&self) -> (usize, usize) {
         let (rows, cols) = self.stored.geometry.shape;
         if self.reading.transposed { (cols, rows) } else { (rows, cols) }

@@ -14,7 +14,8 @@ use crate::ops::Backend;
 use crate::scalar::Scalar;
 use crate::storage::Array;
 
-/// An owned sparse matrix in the memory of backend `B`, usually named as [`Csr`](crate::Csr).
+/// An owned sparse matrix in the memory of backend `B`, named as [`Csr`](crate::Csr) or
+/// [`Bsr`](crate::Bsr).
 ///
 /// Its pattern is valid and immutable, and is shared with clones and info handles.
 pub struct Sparse<T: Scalar, I, B: Backend, F> {
@@ -24,7 +25,7 @@ pub struct Sparse<T: Scalar, I, B: Backend, F> {
     types: PhantomData<fn() -> (I, F)>,
 }
 
-/// A borrowed sparse matrix, usually named as [`CsrRef`](crate::CsrRef).
+/// A borrowed sparse matrix, named as [`CsrRef`](crate::CsrRef) or [`BsrRef`](crate::BsrRef).
 ///
 /// Transposing a view, or giving it a descriptor, costs nothing.
 pub struct SparseRef<'a, T, I, B: Backend, F> {
@@ -58,7 +59,7 @@ impl<T: Scalar, I: Index, B: Backend, F: Format> Sparse<T, I, B, F> {
         self.geometry.shape
     }
 
-    /// The number of stored entries.
+    /// The number of stored entries, which for BSR are blocks.
     pub fn nnz(&self) -> usize {
         self.view().nnz()
     }
@@ -152,6 +153,37 @@ impl<T: Scalar, I: Index, F: Format> Sparse<T, I, Cpu, F> {
         &mut self.values
     }
 
+    /// The stored value at a position, if there is one.
+    pub fn get(&self, row: usize, column: usize) -> Option<T> {
+        let (pattern, Geometry { shape, block_dim, .. }) = (self.pattern.view(), self.geometry);
+        let entries = (row < shape.0 && column < shape.1).then(|| pattern.row(row / block_dim))?;
+        let found = self.columns()[entries.clone()]
+            .binary_search_by_key(&(column / block_dim), |at| at.to_usize());
+        Some(self.element(entries.start + found.ok()?, row % block_dim, column % block_dim))
+    }
+
+    fn element(&self, entry: usize, row: usize, column: usize) -> T {
+        let (down, across) = self.geometry.block_strides();
+        self.values[entry * self.geometry.block_len() + row * down + column * across]
+    }
+
+    /// Whether both store the same entries, and all their elements `agree`.
+    pub(crate) fn agrees(&self, other: &Self, agree: impl Fn(T, T) -> bool) -> bool {
+        let (pattern, geometry) = (self.pattern.view(), self.geometry);
+        let block_agrees = |block_row, entry| {
+            let mut positions = (0..geometry.height(block_row)).flat_map(|row| {
+                (0..geometry.width(pattern.columns.get(entry))).map(move |column| (row, column))
+            });
+            positions.all(|(row, column)| {
+                agree(self.element(entry, row, column), other.element(entry, row, column))
+            })
+        };
+        (geometry.shape, geometry.block_dim) == (other.geometry.shape, other.geometry.block_dim)
+            && self.row_offsets().eq(other.row_offsets())
+            && self.columns() == other.columns()
+            && (0..pattern.rows).all(|row| pattern.row(row).all(|entry| block_agrees(row, entry)))
+    }
+
     /// Gives up the zero-based row offsets, the columns and the values.
     ///
     /// The indices are copied only if the pattern is shared or `O` has another width.
@@ -237,10 +269,7 @@ impl<T: Scalar, I: Index, F: Format> Clone for Sparse<T, I, Cpu, F> {
 /// Equal matrices store the same entries: a stored zero differs from an absent entry.
 impl<T: Scalar, I: Index, F: Format> PartialEq for Sparse<T, I, Cpu, F> {
     fn eq(&self, other: &Self) -> bool {
-        self.geometry == other.geometry
-            && self.row_offsets().eq(other.row_offsets())
-            && self.columns() == other.columns()
-            && self.values == other.values
+        self.agrees(other, |a, b| a == b)
     }
 }
 

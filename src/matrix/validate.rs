@@ -1,10 +1,15 @@
-//! Checking a caller's compressed arrays.
+//! Checking a caller's compressed arrays, and making matrices of those that pass.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use super::format::Format;
+use super::{General, Geometry, Pattern, PatternRef, Sparse, SparseRef};
+use crate::cpu::Cpu;
 use crate::error::{Error, Result, check_length};
 use crate::host::team::Team;
 use crate::index::{Index, IndexBase};
+use crate::scalar::Scalar;
+use crate::storage::{IndexBuffer, Indices};
 
 /// A caller's arrays, not yet trusted.
 pub(crate) struct Compressed<'a, O, I> {
@@ -108,5 +113,42 @@ impl<'a, O: Index, I: Index> Compressed<'a, O, I> {
                 shape: self.shape,
             }),
         }
+    }
+}
+
+impl<'a, T: Scalar, I: Index, F: Format> SparseRef<'a, T, I, Cpu, F> {
+    pub(crate) fn from_compressed<O: Index>(
+        arrays: Compressed<'a, O, I>,
+        geometry: Geometry,
+        values: &'a [T],
+    ) -> Result<Self> {
+        let longest_row = arrays.check_sorted()?;
+        let expected = arrays.columns.len().saturating_mul(geometry.block_len());
+        check_length("values", values.len(), expected)?;
+        let offsets = Indices::new(arrays.offsets.into(), arrays.first_offset);
+        let columns = Indices::new(arrays.columns.into(), arrays.column_base);
+        let pattern = PatternRef::from_valid(arrays.shape.1, longest_row, offsets, columns);
+        Ok(Self::from_stored(General { pattern, geometry, values: values.into() }))
+    }
+}
+
+impl<T: Scalar, I: Index, F: Format> Sparse<T, I, Cpu, F> {
+    pub(super) fn from_arrays<O: Index>(
+        geometry: Geometry,
+        offsets: Vec<O>,
+        columns: Vec<I>,
+        values: Vec<T>,
+        base: IndexBase,
+    ) -> Result<Self> {
+        let arrays = Compressed::new(geometry.shape_in_blocks(), &offsets, &columns, base);
+        let view = SparseRef::<T, I, Cpu, F>::from_compressed(arrays, geometry, &values)?;
+        let PatternRef { cols, longest_row, .. } = view.operand.stored.pattern;
+        let offsets = IndexBuffer::from_validated(offsets, base.get());
+        let columns = IndexBuffer::from_validated(columns, base.get());
+        Ok(Self::from_parts(
+            Pattern::from_valid(cols, longest_row, offsets, columns),
+            geometry,
+            values,
+        ))
     }
 }

@@ -4,7 +4,7 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use super::Backend;
-use super::resolve::{Analysed, Outcome, Resolver};
+use super::resolve::{Analysed, Outcome, Resolver, check_block_dims};
 use crate::cpu::Cpu;
 use crate::engine::Sum;
 use crate::error::{Result, check_shape};
@@ -86,6 +86,7 @@ fn result_geometry<T, B: Backend>(
     b: &Operand<'_, T, B>,
 ) -> Result<Geometry> {
     check_shape("B", b.shape(), a.shape())?;
+    check_block_dims(a, b)?;
     Ok(Geometry { shape: a.shape(), ..a.stored.geometry })
 }
 

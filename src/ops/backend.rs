@@ -3,18 +3,23 @@
 use super::resolve::Resolver;
 use super::spgemm::Operands;
 use super::triangular::Sides;
-use super::{AddInfo, PreparedSpmm, PreparedTriangular, SpgemmInfo, TriangularInfo, add, spmm};
+use super::{
+    AddInfo, PreparedSpmm, PreparedTriangular, SpgemmInfo, TriangularInfo, add, convert, spmm,
+};
 use crate::engine::{Engine, Order};
 use crate::error::{Pivot, Result};
 use crate::index::Index;
 use crate::matrix::format::Format;
-use crate::matrix::{DenseMut, DenseRef, Sparse, SparseRef};
+use crate::matrix::{Bsr, BsrRef, Csr, CsrRef, DenseMut, DenseRef, Direction, Sparse, SparseRef};
 use crate::scalar::Scalar;
 
 /// A handle that runs operations: [`Cpu`](crate::Cpu), or `Cuda` with the `cuda` feature. Sealed.
 ///
 /// An operand is a reference to a matrix, or a view such as `a.transpose()` or `a.lower()`; op(A)
 /// in a formula is what that view means. A call that fails leaves its outputs unchanged.
+///
+/// Operands are CSR or BSR. Those of a sparse result must have one format and block size, and if
+/// BSR, no descriptor.
 ///
 /// On a GPU, calls return before their work is done unless they say that they wait. So that
 /// they need not wait, give an info handle the matrices that it was made from, or their
@@ -55,6 +60,22 @@ pub trait Backend: Engine {
         c: impl Into<DenseMut<'a, T, Self>>,
     ) -> Result<()> {
         spmm::multiply(self, alpha, a.into().operand, b.into(), beta, c.into())
+    }
+
+    /// Dense × sparse: `C ← α·op(A)·op(B) + β·C`. It is fastest if B is
+    /// [CSC](crate::CsrRef::from_csc) and the dense operands are column-major.
+    ///
+    /// # Errors
+    /// If the shapes do not fit, or memory runs out.
+    fn dense_spmm<'a, T: Scalar, I: Index, F: Format>(
+        &self,
+        alpha: T,
+        a: impl Into<DenseRef<'a, T, Self>>,
+        b: impl Into<SparseRef<'a, T, I, Self, F>>,
+        beta: T,
+        c: impl Into<DenseMut<'a, T, Self>>,
+    ) -> Result<()> {
+        spmm::multiply_from_left(self, alpha, a.into(), b.into(), beta, c.into())
     }
 
     /// Copies op(A) into the arrangement that multiplies fastest. May wait for the device.
@@ -102,6 +123,32 @@ pub trait Backend: Engine {
     ) -> Result<Sparse<T, I, Self, F>> {
         let a = a.into().operand;
         Resolver::new(self, &a)?.materialize(self, &a)
+    }
+
+    /// op(A) as BSR. A block is stored if any of its entries is, and is filled up with zeros.
+    /// Waits for the device.
+    ///
+    /// # Errors
+    /// If `block_dim` is zero, the descriptor does not suit A, or memory runs out.
+    fn to_bsr<'a, T: Scalar, I: Index>(
+        &self,
+        a: impl Into<CsrRef<'a, T, I, Self>>,
+        block_dim: usize,
+        direction: Direction,
+    ) -> Result<Bsr<T, I, Self>> {
+        convert::to_bsr(self, a.into().operand, block_dim, direction)
+    }
+
+    /// op(A) as CSR, with an entry for every element of its blocks, zeros included. Waits for the
+    /// device.
+    ///
+    /// # Errors
+    /// If the descriptor does not suit A, or memory runs out.
+    fn to_csr<'a, T: Scalar, I: Index>(
+        &self,
+        a: impl Into<BsrRef<'a, T, I, Self>>,
+    ) -> Result<Csr<T, I, Self>> {
+        convert::to_csr(self, a.into().operand)
     }
 
     /// `α·op(A) + β·op(B)`, on the union of their patterns. Waits for the device.

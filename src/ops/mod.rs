@@ -2,6 +2,7 @@
 
 mod add;
 mod backend;
+mod convert;
 mod resolve;
 pub(crate) mod spgemm;
 pub(crate) mod spmm;
@@ -9,6 +10,7 @@ pub(crate) mod triangular;
 
 pub use add::AddInfo;
 pub use backend::Backend;
+pub(crate) use resolve::Outcome;
 pub use spgemm::SpgemmInfo;
 pub use spmm::PreparedSpmm;
 pub use triangular::{PreparedTriangular, TriangularInfo};

@@ -12,7 +12,9 @@ use crate::storage::{Array, SpanMut};
 
 /// The part of resolving an operand that depends on its pattern alone.
 pub(crate) struct Resolver<B: Backend> {
-    /// `None` if the stored pattern serves as it is.
+    /// A first step from blocks to elements, if there is one.
+    elements: Option<Remap<B>>,
+    /// `None` if the pattern then serves as it is.
     remap: Option<Remap<B>>,
 }
 
@@ -46,36 +48,89 @@ pub(crate) fn check_descriptor<T, B: Backend>(a: &Operand<'_, T, B>) -> Result<(
     Ok(())
 }
 
+/// Errors unless the operands of a sparse result have one block size.
+pub(crate) fn check_block_dims<T, B: Backend>(
+    a: &Operand<'_, T, B>,
+    b: &Operand<'_, T, B>,
+) -> Result<()> {
+    let (left, right) = (a.stored.geometry.block_dim, b.stored.geometry.block_dim);
+    if left != right {
+        return Err(Error::invalid(format!(
+            "the operands have blocks of {left} and of {right}; convert them to one size"
+        )));
+    }
+    Ok(())
+}
+
 /// The geometry of an operand's values once they are gathered.
 pub(crate) fn resolved_geometry<T, B: Backend>(a: &Operand<'_, T, B>) -> Geometry {
     if a.reading.transposed { a.stored.geometry.transposed() } else { a.stored.geometry }
 }
 
+/// The rearrangement that reading a pattern so takes, if any.
+fn rearrange<B: Backend>(
+    on: &B,
+    own: PatternRef<'_, B>,
+    reading: Reading,
+) -> Result<Option<Remap<B>>> {
+    let Reading { descriptor, transposed, .. } = reading;
+    let needs_mirror = transposed || descriptor.is_mirrored();
+    let mirror = needs_mirror.then(|| on.transpose_pattern(own)).transpose()?;
+    let Some((triangle, diagonal)) = descriptor.part() else {
+        return Ok(mirror);
+    };
+
+    // Transposing a Hermitian matrix conjugates the stored side instead of its mirror image.
+    let hermitian = matches!(descriptor, Descriptor::Hermitian(..));
+    let stored_side = (descriptor.is_mirrored() || !transposed)
+        .then_some(Side { mirror: None, conjugated: hermitian && transposed });
+    let mirrored_side = needs_mirror
+        .then_some(Side { mirror: mirror.as_ref(), conjugated: hermitian && !transposed });
+    let (before, after) = match triangle {
+        Triangle::Lower => (stored_side, mirrored_side),
+        Triangle::Upper => (mirrored_side, stored_side),
+    };
+    Ok(Some(on.splice_pattern(Splice { own, before, diagonal, after })?))
+}
+
 impl<B: Backend> Resolver<B> {
+    /// Keeps the operand's block size.
     pub fn new<T>(on: &B, a: &Operand<'_, T, B>) -> Result<Self> {
         check_descriptor(a)?;
-        let (own, Reading { descriptor, transposed, .. }) = (a.stored.pattern, a.reading);
-        let needs_mirror = transposed || descriptor.is_mirrored();
-        let mirror = needs_mirror.then(|| on.transpose_pattern(own)).transpose()?;
-        let Some((triangle, diagonal)) = descriptor.part() else {
-            return Ok(Self { remap: mirror });
-        };
+        if a.cuts_blocks() {
+            return Err(Error::invalid(
+                "a descriptor cuts through a BSR matrix's diagonal blocks, so it cannot be an operand \
+                 of a sparse result; convert it with `to_csr` first",
+            ));
+        }
+        Ok(Self { elements: None, remap: rearrange(on, a.stored.pattern, a.reading)? })
+    }
 
-        // Transposing a Hermitian matrix conjugates the stored side instead of its mirror image.
-        let hermitian = matches!(descriptor, Descriptor::Hermitian(..));
-        let stored_side = (descriptor.is_mirrored() || !transposed)
-            .then_some(Side { mirror: None, conjugated: hermitian && transposed });
-        let mirrored_side = needs_mirror
-            .then_some(Side { mirror: mirror.as_ref(), conjugated: hermitian && !transposed });
-        let (before, after) = match triangle {
-            Triangle::Lower => (stored_side, mirrored_side),
-            Triangle::Upper => (mirrored_side, stored_side),
-        };
-        Ok(Self { remap: Some(on.splice_pattern(Splice { own, before, diagonal, after })?) })
+    /// Breaks the operand's blocks up into elements.
+    pub fn by_elements<T>(on: &B, a: &Operand<'_, T, B>) -> Result<Self> {
+        check_descriptor(a)?;
+        let elements = on.element_pattern(a.stored.pattern, a.stored.geometry)?;
+        Ok(Self {
+            remap: rearrange(on, elements.pattern.view(), a.reading)?,
+            elements: Some(elements),
+        })
+    }
+
+    /// Keeps the operand's blocks, unless its descriptor cuts through them.
+    pub fn for_dense_result<T>(on: &B, a: &Operand<'_, T, B>) -> Result<Self> {
+        if a.cuts_blocks() { Self::by_elements(on, a) } else { Self::new(on, a) }
     }
 
     pub fn pattern<'a, T>(&'a self, a: &Operand<'a, T, B>) -> PatternRef<'a, B> {
-        self.remap.as_ref().map_or(a.stored.pattern, |remap| remap.pattern.view())
+        self.last_remap().map_or(a.stored.pattern, |remap| remap.pattern.view())
+    }
+
+    pub fn geometry<T>(&self, a: &Operand<'_, T, B>) -> Geometry {
+        if self.elements.is_some() { Geometry::scalar(a.shape()) } else { resolved_geometry(a) }
+    }
+
+    fn last_remap(&self) -> Option<&Remap<B>> {
+        self.remap.as_ref().or(self.elements.as_ref())
     }
 
     /// Writes the values that go with [`pattern`](Self::pattern).
@@ -85,8 +140,20 @@ impl<B: Backend> Resolver<B> {
         a: &Operand<'_, T, B>,
         to: SpanMut<'_, T, B>,
     ) -> Result<()> {
-        let sources = self.remap.as_ref().map(|remap| remap.sources.view());
-        on.numeric().gather(a.stored, sources, a.reading.conjugated, to)
+        let (mut from, mut unblocked) = (a.stored.values, None);
+        if let (Some(elements), Some(_)) = (&self.elements, &self.remap) {
+            let values = unblocked.insert(on.scratch(elements.sources.view().len())?);
+            on.numeric().gather(
+                from,
+                1,
+                Some(elements.sources.view()),
+                false,
+                values.span_mut(),
+            )?;
+            from = values.span();
+        }
+        let sources = self.last_remap().map(|remap| remap.sources.view());
+        on.numeric().gather(from, self.geometry(a).block_len(), sources, a.reading.conjugated, to)
     }
 
     pub fn resolve<'a, T: Scalar>(
@@ -94,9 +161,8 @@ impl<B: Backend> Resolver<B> {
         on: &'a B,
         a: &Operand<'a, T, B>,
     ) -> Result<Resolved<'a, T, B>> {
-        let matrix =
-            General { pattern: self.pattern(a), geometry: resolved_geometry(a), ..a.stored };
-        if self.remap.is_none() && !a.reading.conjugated {
+        let matrix = General { pattern: self.pattern(a), geometry: self.geometry(a), ..a.stored };
+        if self.last_remap().is_none() && !a.reading.conjugated {
             return Ok(Resolved { matrix, gathered: None });
         }
         let mut values = on.scratch(matrix.geometry.value_count::<T>(matrix.pattern.nnz())?)?;
@@ -109,7 +175,7 @@ impl<B: Backend> Resolver<B> {
         on: &B,
         a: &Operand<'_, T, B>,
     ) -> Result<Sparse<T, I, B, F>> {
-        let mut matrix = Sparse::zeros_on(on, self.pattern(a).to_owned(on)?, resolved_geometry(a))?;
+        let mut matrix = Sparse::zeros_on(on, self.pattern(a).to_owned(on)?, self.geometry(a))?;
         self.gather(on, a, Array::<T, B>::span_mut(&mut matrix.values))?;
         Ok(matrix)
     }
@@ -128,10 +194,10 @@ impl<B: Backend> Signature<B> {
         Ok(Self { pattern, geometry: a.stored.geometry, reading: a.reading })
     }
 
-    /// Conjugation and the order within blocks concern only values, so they may differ.
+    /// Conjugation concerns only values, so it may differ.
     pub fn check<T>(&self, on: &B, operand: &'static str, a: &Operand<'_, T, B>) -> Result<()> {
         let structure = |geometry: Geometry, reading: Reading| {
-            (geometry.shape, geometry.block_dim, reading.descriptor, reading.transposed)
+            (geometry, reading.descriptor, reading.transposed)
         };
         let same = structure(self.geometry, self.reading)
             == structure(a.stored.geometry, a.reading)
@@ -142,7 +208,11 @@ impl<B: Backend> Signature<B> {
 
 impl<B: Backend> Analysed<B> {
     pub fn new<T>(on: &B, a: &Operand<'_, T, B>) -> Result<Self> {
-        Ok(Self { resolver: Resolver::new(on, a)?, signature: Signature::of(on, a)? })
+        Self::resolved_by(Resolver::new(on, a)?, on, a)
+    }
+
+    pub fn resolved_by<T>(resolver: Resolver<B>, on: &B, a: &Operand<'_, T, B>) -> Result<Self> {
+        Ok(Self { resolver, signature: Signature::of(on, a)? })
     }
 
     pub fn check<T>(&self, on: &B, name: &'static str, a: &Operand<'_, T, B>) -> Result<()> {

@@ -4,7 +4,7 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use super::Backend;
-use super::resolve::{Analysed, Outcome, Resolver};
+use super::resolve::{Analysed, Outcome, Resolver, check_block_dims};
 use crate::cpu::Cpu;
 use crate::engine::{Product, Target, Terms};
 use crate::error::{Error, Result, check_shape};
@@ -59,6 +59,18 @@ impl<I: Index, B: Backend, F: Format> SpgemmInfo<I, B, F> {
         self.result.zeros(on)
     }
 
+    pub(crate) fn check<T>(&self, on: &B, operands: &Operands<'_, T, B>) -> Result<()> {
+        self.a.check(on, "A", &operands.a)?;
+        self.b.check(on, "B", &operands.b)?;
+        match (&self.d, &operands.d) {
+            (Some(analysed), Some(d)) => analysed.check(on, "D", d),
+            (None, None) => Ok(()),
+            _ => Err(Error::invalid(
+                "the analysis and the numeric phase must both have a D, or both have none",
+            )),
+        }
+    }
+
     pub(crate) fn compute<T: Scalar>(
         &self,
         on: &B,
@@ -66,16 +78,15 @@ impl<I: Index, B: Backend, F: Format> SpgemmInfo<I, B, F> {
         operands: Operands<'_, T, B>,
         c: Target<'_, T, B>,
     ) -> Result<()> {
-        let (a, b) = (self.a.resolve(on, "A", &operands.a)?, self.b.resolve(on, "B", &operands.b)?);
-        let d = match (&self.d, &operands.d) {
-            (Some(analysed), Some(d)) => Some(analysed.resolve(on, "D", d)?),
-            (None, None) => None,
-            _ => {
-                return Err(Error::invalid(
-                    "the analysis and the numeric phase must both have a D, or both have none",
-                ));
-            }
-        };
+        self.check(on, &operands)?;
+        let (a, b) =
+            (self.a.resolver.resolve(on, &operands.a)?, self.b.resolver.resolve(on, &operands.b)?);
+        let d = self
+            .d
+            .as_ref()
+            .zip(operands.d.as_ref())
+            .map(|(analysed, d)| analysed.resolver.resolve(on, d));
+        let d = d.transpose()?;
         let addend = d.as_ref().map(|d| (beta, d.general()));
         let product = Product { alpha, a: a.general(), b: b.general(), addend };
         on.numeric().product_values(&self.plan, product, c)
@@ -94,7 +105,9 @@ impl<'a, T, B: Backend> Operands<'a, T, B> {
     fn result_geometry(&self) -> Result<Geometry> {
         let ((rows, inner), cols) = (self.a.shape(), self.b.shape().1);
         check_shape("op(B)", self.b.shape(), (inner, cols))?;
+        check_block_dims(&self.a, &self.b)?;
         if let Some(d) = &self.d {
+            check_block_dims(&self.a, d)?;
             check_shape("D", d.shape(), (rows, cols))?;
         }
         Ok(Geometry { shape: (rows, cols), ..self.a.stored.geometry })

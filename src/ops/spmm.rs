@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::Backend;
-use super::resolve::{Analysed, Resolver, check_descriptor, resolved_geometry};
+use super::resolve::{Analysed, Resolver, check_descriptor};
 use crate::cpu::Cpu;
 use crate::engine::Spmm;
 use crate::error::{Result, check_shape};
@@ -21,7 +21,7 @@ pub struct PreparedSpmm<T: Scalar, I = i32, B: Backend = Cpu, F = Rows> {
 
 impl<T: Scalar, I: Index, B: Backend, F: Format> PreparedSpmm<T, I, B, F> {
     pub(super) fn new(on: &B, a: Operand<'_, T, B>) -> Result<Self> {
-        let source = Analysed::new(on, &a)?;
+        let source = Analysed::resolved_by(Resolver::for_dense_result(on, &a)?, on, &a)?;
         Ok(Self { matrix: source.resolver.materialize(on, &a)?, source })
     }
 
@@ -32,7 +32,7 @@ impl<T: Scalar, I: Index, B: Backend, F: Format> PreparedSpmm<T, I, B, F> {
     pub fn update<'a>(&mut self, on: &B, a: impl Into<SparseRef<'a, T, I, B, F>>) -> Result<()> {
         let a = a.into().operand;
         self.source.check(on, "A", &a)?;
-        self.matrix.geometry = resolved_geometry(&a);
+
         self.source.resolver.gather(on, &a, self.matrix.values.span_mut())
     }
 
@@ -61,10 +61,24 @@ pub(crate) fn multiply<T: Scalar, B: Backend>(
     if a.reading != Reading::default() && on.numeric().spmm_as_stored(&mut call, a.reading)? {
         return Ok(());
     }
-    let resolver = Resolver::new(on, &a)?;
+    let resolver = Resolver::for_dense_result(on, &a)?;
     let resolved = resolver.resolve(on, &a)?;
     let a: General<'_, T, B> = resolved.general();
     on.numeric().spmm(Spmm { a, ..call })
+}
+
+/// `C = A·B` is `Cᵀ = Bᵀ·Aᵀ`.
+pub(super) fn multiply_from_left<T: Scalar, I: Index, B: Backend, F: Format>(
+    on: &B,
+    alpha: T,
+    a: DenseRef<'_, T, B>,
+    b: SparseRef<'_, T, I, B, F>,
+    beta: T,
+    c: DenseMut<'_, T, B>,
+) -> Result<()> {
+    check_shape("op(B)", b.shape(), (a.shape().1, b.shape().1))?;
+    check_shape("C", c.shape(), (a.shape().0, b.shape().1))?;
+    multiply(on, alpha, b.transpose().operand, a.transpose(), beta, c.transpose())
 }
 
 impl<T: Scalar, I: Index, B: Backend, F: Format> fmt::Debug for PreparedSpmm<T, I, B, F> {

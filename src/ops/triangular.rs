@@ -7,7 +7,7 @@ use super::Backend;
 use super::resolve::{Signature, check_descriptor, resolved_geometry};
 use crate::cpu::Cpu;
 use crate::descriptor::{Descriptor, Diagonal, Triangle};
-use crate::engine::{Order, Schedule, Solve, System};
+use crate::engine::{Order, Schedule, Solve, SourceCodes, System};
 use crate::error::{Error, Pivot, PivotKind, Result, check_shape};
 use crate::index::Index;
 use crate::matrix::format::Format;
@@ -22,7 +22,8 @@ pub struct TriangularInfo<B: Backend = Cpu>(Arc<Analysis<B>>);
 
 struct Analysis<B: Backend> {
     signature: Signature<B>,
-    /// Of op(A).
+    codes: SourceCodes,
+    // These three are op(A)'s.
     triangle: Triangle,
     diagonal: Diagonal,
     geometry: Geometry,
@@ -32,7 +33,6 @@ struct Analysis<B: Backend> {
 /// A copy of a triangle with no zero pivot, arranged for [`Backend::solve_prepared`].
 pub struct PreparedTriangular<T: Scalar, B: Backend = Cpu> {
     info: TriangularInfo<B>,
-    geometry: Geometry,
     values: B::Buffer<T>,
 }
 
@@ -61,8 +61,9 @@ impl<B: Backend> TriangularInfo<B> {
             triangle,
             order,
         })?;
-        let (signature, geometry) = (Signature::of(on, &a)?, a.stored.geometry);
-        Ok(Self(Arc::new(Analysis { signature, triangle, diagonal, geometry, schedule })))
+        let (signature, geometry) = (Signature::of(on, &a)?, resolved_geometry(&a));
+        let codes = SourceCodes { entries: stored.nnz() };
+        Ok(Self(Arc::new(Analysis { signature, codes, triangle, diagonal, geometry, schedule })))
     }
 
     /// The length of the longest chain of rows that depend on each other.
@@ -112,11 +113,29 @@ impl<B: Backend> TriangularInfo<B> {
         a: Operand<'_, T, B>,
         sides: Sides<'_, T, B>,
     ) -> Result<()> {
+        self.solve_in(on, a, sides, on.scratch(self.value_count::<T>()?)?.span_mut(), usize::MAX)
+    }
+
+    /// The same in passes of a few columns, with `space` enough for the triangle's values.
+    pub(crate) fn solve_in<T: Scalar>(
+        &self,
+        on: &B,
+        a: Operand<'_, T, B>,
+        mut sides: Sides<'_, T, B>,
+        space: SpanMut<'_, T, B>,
+        columns_per_pass: usize,
+    ) -> Result<()> {
         self.check_sides(&sides)?;
         self.0.signature.check(on, "A", &a)?;
-        let mut values = on.scratch(self.value_count::<T>()?)?;
-        self.gather(on, &a, values.span_mut())?;
-        self.substitute(on, resolved_geometry(&a), values.span(), sides)
+        let (mut values, (rows, cols)) = (space.take(self.value_count::<T>()?), sides.x.shape());
+        self.gather(on, &a, values.reborrow())?;
+        for first in (0..if rows == 0 { 0 } else { cols }).step_by(columns_per_pass) {
+            let (corner, shape) = ((0, first), (rows, columns_per_pass.min(cols - first)));
+            let b = sides.b.map(|b| b.submatrix(corner, shape)).transpose()?;
+            let x = sides.x.view_mut().submatrix(corner, shape)?;
+            self.substitute(on, values.as_span(), Sides { alpha: sides.alpha, b, x })?;
+        }
+        Ok(())
     }
 
     fn refuse_zero_pivot<T: Scalar>(&self, on: &B, a: &Operand<'_, T, B>) -> Result<()> {
@@ -143,28 +162,43 @@ impl<B: Backend> TriangularInfo<B> {
         to: SpanMut<'_, T, B>,
     ) -> Result<()> {
         let sources = self.0.schedule.sources.view();
-        on.numeric().gather(a.stored, Some(sources), a.reading.conjugated, to)
+        on.numeric().gather(
+            a.stored.values,
+            self.0.geometry.block_len(),
+            Some(sources),
+            a.reading.conjugated,
+            to,
+        )
     }
 
     fn substitute<T: Scalar>(
         &self,
         on: &B,
-        geometry: Geometry,
         values: Span<'_, T, B>,
         Sides { alpha, b, x }: Sides<'_, T, B>,
     ) -> Result<()> {
         if x.frame.is_empty() {
             return Ok(());
         }
-        let Analysis { ref schedule, triangle, diagonal, .. } = *self.0;
-        on.numeric().solve(Solve { alpha, schedule, triangle, diagonal, geometry, values, b, x })
+        let Analysis { ref schedule, triangle, diagonal, geometry, codes, .. } = *self.0;
+        on.numeric().solve(Solve {
+            alpha,
+            schedule,
+            triangle,
+            diagonal,
+            geometry,
+            codes,
+            values,
+            b,
+            x,
+        })
     }
 }
 
 impl<T: Scalar, B: Backend> PreparedTriangular<T, B> {
     pub(super) fn new(on: &B, info: &TriangularInfo<B>, a: Operand<'_, T, B>) -> Result<Self> {
         let values = on.zeros(info.value_count::<T>()?)?;
-        let mut prepared = Self { info: info.clone(), geometry: info.0.geometry, values };
+        let mut prepared = Self { info: info.clone(), values };
         prepared.take_values(on, a)?;
         Ok(prepared)
     }
@@ -184,13 +218,13 @@ impl<T: Scalar, B: Backend> PreparedTriangular<T, B> {
 
     fn take_values(&mut self, on: &B, a: Operand<'_, T, B>) -> Result<()> {
         self.info.refuse_zero_pivot(on, &a)?;
-        self.geometry = resolved_geometry(&a);
+
         self.info.gather(on, &a, self.values.span_mut())
     }
 
     pub(super) fn solve(&self, on: &B, sides: Sides<'_, T, B>) -> Result<()> {
         self.info.check_sides(&sides)?;
-        self.info.substitute(on, self.geometry, self.values.span(), sides)
+        self.info.substitute(on, self.values.span(), sides)
     }
 }
 

@@ -65,6 +65,11 @@ impl<'a, T, B: Storage> Span<'a, T, B> {
         Self { address: self.address.wrapping_add(count), len: self.len - count, ..self }
     }
 
+    pub fn take(self, len: usize) -> Self {
+        assert!(len <= self.len);
+        Self { len, ..self }
+    }
+
     /// The same bytes as elements of a type that is no more strictly aligned.
     pub fn cast<U: Plain>(self) -> Span<'a, U, B>
     where
@@ -109,12 +114,26 @@ impl<'a, T, B: Storage> SpanMut<'a, T, B> {
         Self { span: self.span.skip(count), borrow: PhantomData }
     }
 
+    pub fn take(self, len: usize) -> Self {
+        Self { span: self.span.take(len), borrow: PhantomData }
+    }
+
     /// The same bytes as elements of a type that is no more strictly aligned.
     pub fn cast<U: Plain>(self) -> SpanMut<'a, U, B>
     where
         T: Plain,
     {
         SpanMut { span: self.span.cast(), borrow: PhantomData }
+    }
+}
+
+impl<'a, B: Storage> SpanMut<'a, u8, B> {
+    /// As many elements as fit, each aligned to its own size, as devices need.
+    pub fn align_to<T: Plain>(self) -> SpanMut<'a, T, B> {
+        let skipped = self.address().addr().wrapping_neg() % size_of::<T>();
+        let Span { address, len, allocation, .. } = self.span.skip(skipped.min(self.len()));
+        // SAFETY: those bytes are borrowed exclusively, and any bytes make a `T`.
+        unsafe { SpanMut::from_raw(address.cast_mut().cast(), len / size_of::<T>(), allocation) }
     }
 }
 

@@ -80,6 +80,8 @@ fn verbs_compute(device: &str) {
         ),
         ("add l.mtx l.mtx --alpha 3", "coordinate real general|2 2 3|1 1 8|2 1 4|2 2 16"),
         ("add b.mtx b.mtx --beta -1", "coordinate real general|2 1 2|1 1 0|2 1 0"),
+        ("spmm gap.mtx ones:1 --block-dim 2", "array real general|3 1|2|1|1"),
+        ("trsm l.mtx b.mtx --lower --block-dim 3", "array real general|2 1|1|2"),
         ("trsm l.mtx b.mtx --lower", "array real general|2 1|1|2"),
         ("trsm l.mtx b.mtx --lower --op-a t --unit-diagonal", "array real general|2 1|-7|9"),
         ("trsm l.mtx b.mtx --upper --alpha 4", "array real general|2 1|4|9"),
@@ -87,9 +89,11 @@ fn verbs_compute(device: &str) {
         let expected = format!("%%MatrixMarket matrix {}\n", expected.replace('|', "\n"));
         assert_eq!(shell.output(&format!("{line} -o - --device {device}")), expected, "{line}");
     }
-    for op in ["spmm", "spgemm", "spgemm-reuse", "add", "trsm", "read"] {
+    let ops = ["spmm", "spgemm", "spgemm-reuse", "add", "trsm"];
+    let cases = ops.map(|op| (op, "")).into_iter().chain(ops.map(|op| (op, " --block-dim 3")));
+    for (op, blocks) in cases.chain([("read", "")]) {
         let output = shell.output(&format!(
-            "bench {op} elasticity:4 --cols 3 --layout col --threads 2 --json --device {device}"
+            "bench {op} elasticity:4 --cols 3 --layout col --threads 2 --json --device {device}{blocks}"
         ));
         let report: Value = serde_json::from_str(&output).unwrap();
         assert_eq!(

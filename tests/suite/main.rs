@@ -35,13 +35,28 @@ macro_rules! for_all_types {
     }};
 }
 
+/// The same with each scalar type once, which halves the time to compile.
+macro_rules! for_all_scalars {
+    ($test:ident($($argument:expr),*)) => {{
+        $test::<f32, i32, _>($($argument),*);
+        $test::<f64, usize, _>($($argument),*);
+        $test::<sparlin::Complex32, i64, _>($($argument),*);
+        $test::<sparlin::Complex64, i32, _>($($argument),*);
+    }};
+}
+
 mod allocation;
+mod blocks;
 mod checks;
 #[cfg(feature = "cli")]
 mod command;
+#[cfg(feature = "cuda")]
+mod conformance;
 mod construction;
 mod contract;
 mod gallery;
+mod interop;
+mod level3;
 mod matrix_market;
 mod pitfalls;
 mod properties;

@@ -42,7 +42,13 @@ fn public_files_get_their_verdicts() {
                 assert!((sum - expected).norm() <= 1e-12 * expected.norm(), "{name}: {sum}");
 
                 let dense = open().unwrap().read_dense::<Complex64>(Layout::RowMajor).unwrap();
-                let same = |b: Dense<Complex64>| dense.as_slice().iter().zip(b.as_slice()).all(|(x, y)| x == y || (x.is_nan() && y.is_nan()));
+                let same = |b: Dense<Complex64>| {
+                    dense
+                        .as_slice()
+                        .iter()
+                        .zip(b.as_slice())
+                        .all(|(x, y)| x == y || (x.is_nan() && y.is_nan()))
+                };
                 assert!(same(a.to_dense(Layout::RowMajor).unwrap()), "{name}");
                 let listed =
                     open().unwrap().read_coo::<Complex64, i32>().unwrap().view().to_csr().unwrap();

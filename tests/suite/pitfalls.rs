@@ -1,6 +1,6 @@
 //! Small inputs on which other sparse libraries have gone wrong.
 
-use sparlin::{Backend, Csr, Dense, Error, Index, IndexBase, Layout, PivotKind};
+use sparlin::{Backend, Bsr, Csr, Dense, Direction, Error, Index, IndexBase, Layout, PivotKind};
 
 use crate::support::{arrays, dense, elements, sparse, stored};
 
@@ -17,6 +17,8 @@ on_every_backend!(
     leading_dimensions_differ,
     analysis_outlives_values,
     missing_and_zero_pivots,
+    block_shapes_count_elements,
+    block_columns_are_sorted,
 );
 
 const NAN: f64 = f64::NAN;
@@ -56,7 +58,7 @@ fn dense_times_one_sparse_column(on: &impl Backend) {
         (dense(on, &[[1., 2., 3.], [4., 5., 6.]]), dense(on, &[[1., 4.], [2., 5.], [3., 6.]]));
     for a in [by_rows.view(), by_columns.transpose()] {
         let mut c = dense(on, &[[NAN], [NAN]]);
-        on.spmm(1.0, b.transpose(), a.transpose(), 0.0, c.view_mut().transpose()).unwrap();
+        on.dense_spmm(1.0, a, &b, 0.0, &mut c).unwrap();
         assert_eq!(elements(on, &c), [-1., 2.]);
     }
 }
@@ -166,4 +168,33 @@ fn missing_and_zero_pivots(on: &impl Backend) {
             matches!(on.prepare_triangular(&info, l.lower()), Err(Error::ZeroPivot(found)) if found == pivot)
         );
     }
+}
+
+fn block_shapes_count_elements(on: &impl Backend) {
+    let b = dense(on, &[[1., 1.], [2., 1.], [3., 1.], [4., 1.], [5., 1.], [6., 1.]]);
+    for (direction, values) in [
+        (Direction::Row, [1., 2., 3., 4., 5., 6., 7., 8.]),
+        (Direction::Column, [1., 3., 2., 4., 5., 7., 6., 8.]),
+    ] {
+        let a = Bsr::new(
+            (4, 6),
+            2,
+            direction,
+            vec![0, 1, 2],
+            vec![0, 2],
+            values.to_vec(),
+            IndexBase::Zero,
+        )
+        .unwrap();
+        let mut c = dense(on, &[[NAN; 2]; 4]);
+        on.spmm(1.0, &a.upload(on).unwrap(), &b, 0.0, &mut c).unwrap();
+        assert_eq!(elements(on, &c), [5., 3., 11., 7., 61., 11., 83., 15.]);
+    }
+}
+
+fn block_columns_are_sorted(on: &impl Backend) {
+    let a =
+        on.to_bsr(&sparse(on, &[[0., 0., 0., 7.], [5., 0., 0., 0.]]), 2, Direction::Row).unwrap();
+    let expected = (vec![0, 2], vec![0, 1], vec![0., 0., 5., 0., 0., 7., 0., 0.]);
+    assert_eq!(a.download(on).unwrap().into_arrays::<i32>().unwrap(), expected);
 }

@@ -11,7 +11,7 @@ use crate::reference::{Full, Model, OPS};
 on_every_backend!(spmm, materialize, add, spgemm, solve);
 
 /// Sizes shrink, and everything else follows from the seed.
-#[derive(Debug)]
+#[derive(Debug, Clone, Copy)]
 pub struct Case {
     pub rows: usize,
     pub inner: usize,

@@ -74,3 +74,21 @@ pub fn assert_fails<T>(result: sparlin::Result<T>, words: &str) {
         result.err().unwrap_or_else(|| panic!("expected an error about `{words}`")).to_string();
     assert!(message.contains(words), "`{message}` does not say `{words}`");
 }
+
+/// A backend that can make another handle like itself, for a `level3::Handle` to own.
+pub trait Fresh: Backend {
+    fn fresh(&self) -> Self;
+}
+
+impl Fresh for Cpu {
+    fn fresh(&self) -> Self {
+        Cpu::new().with_simd(self.simd()).unwrap()
+    }
+}
+
+#[cfg(feature = "cuda")]
+impl Fresh for sparlin::Cuda {
+    fn fresh(&self) -> Self {
+        Self::new(0).unwrap()
+    }
+}

@@ -95,6 +95,9 @@ pub struct Spmm {
     /// β [default: 1]
     #[arg(long, value_name = "X", requires = "c", allow_hyphen_values = true, value_parser = scalar)]
     pub beta: Option<Complex64>,
+    /// Convert A to BSR with blocks of this size
+    #[arg(long, value_name = "D")]
+    pub block_dim: Option<NonZeroUsize>,
     /// The dense matrix to add
     #[arg(long, value_name = "C0")]
     pub c: Option<String>,
@@ -131,6 +134,9 @@ pub struct Trsm {
     pub formula: Formula,
     #[command(flatten)]
     pub triangle: TriangleFlags,
+    /// Convert A to BSR with blocks of this size
+    #[arg(long, value_name = "D")]
+    pub block_dim: Option<NonZeroUsize>,
     /// Take the diagonal as ones, without reading it
     #[arg(long)]
     pub unit_diagonal: bool,
@@ -190,6 +196,9 @@ pub struct Bench {
     /// Layout of the dense operands
     #[arg(long, value_enum, default_value_t = DenseLayout::Row)]
     pub layout: DenseLayout,
+    /// Convert A to BSR with blocks of this size
+    #[arg(long, value_name = "D")]
+    pub block_dim: Option<NonZeroUsize>,
     /// Print one JSON object for each matrix
     #[arg(long)]
     pub json: bool,

@@ -4,8 +4,8 @@ use anyhow::{Result, anyhow};
 use sparlin::format::Format;
 use sparlin::io::FileFormat;
 use sparlin::{
-    Backend, Complex64, Csr, Dense, DenseRef, Descriptor, Diagonal, Error, Index, Layout,
-    PivotKind, Scalar, SparseRef, Triangle,
+    Backend, Complex64, Csr, Dense, DenseRef, Descriptor, Diagonal, Direction, Error, Index,
+    Layout, PivotKind, Scalar, SparseRef, Triangle,
 };
 
 use crate::args::{Add, Convert, Op, ScalarType, Spgemm, Spmm, Trsm, Verb};
@@ -24,11 +24,27 @@ impl Job for Verb {
         match self {
             Self::Spmm(args) => {
                 let a = inputs.sparse::<T, I>(&args.formula.a)?;
-                spmm(on, inputs, args, a.upload(on)?.view())
+                match args.block_dim {
+                    None => spmm(on, inputs, args, a.upload(on)?.view()),
+                    Some(dim) => spmm(
+                        on,
+                        inputs,
+                        args,
+                        on.to_bsr(&a.upload(on)?, dim.get(), Direction::Row)?.view(),
+                    ),
+                }
             }
             Self::Trsm(args) => {
                 let a = inputs.sparse::<T, I>(&args.formula.a)?;
-                trsm(on, inputs, args, a.upload(on)?.view())
+                match args.block_dim {
+                    None => trsm(on, inputs, args, a.upload(on)?.view()),
+                    Some(dim) => trsm(
+                        on,
+                        inputs,
+                        args,
+                        on.to_bsr(&a.upload(on)?, dim.get(), Direction::Row)?.view(),
+                    ),
+                }
             }
             Self::Spgemm(args) => spgemm::<T, I, B>(on, inputs, args),
             Self::Add(args) => add::<T, I, B>(on, inputs, args),

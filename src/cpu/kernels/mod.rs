@@ -1,5 +1,7 @@
 //! The inner loops. They know nothing of threads.
 
+mod block_spmm;
+pub(super) mod blocks;
 pub(super) mod marks;
 pub(super) mod merge;
 pub(super) mod product;

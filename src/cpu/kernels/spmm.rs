@@ -11,7 +11,7 @@ use crate::index::Width;
 use crate::scalar::Scalar;
 
 /// Invariant, from whoever builds one: `rows` exist in A and in C, and are this task's alone; B has
-/// a row for each column of A as stored; and B and C have `cols` columns.
+/// a row for each column of A, numbered as stored if A is CSR; and B and C have `cols` columns.
 #[derive(Clone)]
 pub(crate) struct Strip<A, T> {
     pub alpha: T,

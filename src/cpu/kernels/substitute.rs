@@ -2,11 +2,13 @@
 
 use std::ops::Range;
 
+use super::blocks::Blocks;
 use super::mul_add;
 use super::rows::Matrix;
 use super::tile::{Panel, PanelWork, for_each_panel};
 use crate::cpu::grid::Grid;
 use crate::cpu::simd::{Isa, Kernel};
+use crate::descriptor::Triangle;
 use crate::index::Width;
 use crate::scalar::Scalar;
 
@@ -108,6 +110,47 @@ impl<T: Scalar, W: Width> ByColumns<Matrix<'_, T, W>, T> {
                     rest = mul_add::<S, T>(-value, *x.at(solved.get(), 0), rest);
                 }
                 *x.at(row, 0) = if unit_diagonal { rest } else { rest.over(pivot) };
+            }
+        }
+    }
+}
+
+/// Solves one slot's rows of X with its diagonal block, once its other blocks are subtracted.
+///
+/// Invariant, from whoever builds one: the slot's rows of X are this task's alone.
+pub(crate) struct DiagonalBlock<'a, T> {
+    pub a: Blocks<'a, T>,
+    pub slot: usize,
+    pub triangle: Triangle,
+    pub unit_diagonal: bool,
+    pub x: Grid<T>,
+    pub cols: usize,
+}
+
+impl<T: Scalar> Kernel for DiagonalBlock<'_, T> {
+    #[inline(always)]
+    fn run<S: Isa>(self, _: S) {
+        let Self { a, x, cols, .. } = self;
+        let (block_row, others) = a.row(self.slot);
+        let (block, height) = (a.block(others.end), a.geometry.height(block_row));
+        let row_in_turn =
+            |turn| if self.triangle == Triangle::Lower { turn } else { height - 1 - turn };
+        let x = Grid { origin: x.at(block_row * a.geometry.block_dim, 0), ..x };
+        for (turn, row) in (0..height).map(row_in_turn).enumerate() {
+            // SAFETY: the rows are inside the true shape, and this task's.
+            unsafe {
+                for solved in (0..turn).map(row_in_turn) {
+                    let factor = -block.get(row, solved);
+                    for column in 0..cols {
+                        *x.at(row, column) =
+                            mul_add::<S, T>(factor, *x.at(solved, column), *x.at(row, column));
+                    }
+                }
+                if !self.unit_diagonal {
+                    let pivot = block.get(row, row);
+                    (0..cols)
+                        .for_each(|column| *x.at(row, column) = (*x.at(row, column)).over(pivot));
+                }
             }
         }
     }

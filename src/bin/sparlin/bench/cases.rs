@@ -5,7 +5,9 @@ use std::time::Instant;
 use anyhow::{Result, ensure};
 use sparlin::format::Format;
 use sparlin::io::{Reader, Writer};
-use sparlin::{Backend, Csr, Dense, Index, Layout, Scalar, SparseRef, gallery};
+use sparlin::{
+    Backend, Bsr, Cpu, Csr, Dense, Direction, Index, Layout, Scalar, Sparse, SparseRef, gallery,
+};
 
 use super::check;
 use crate::args::{Bench, BenchOp, DenseLayout};
@@ -49,20 +51,59 @@ pub fn measure<T: Scalar, I: Index, B: Backend>(
         DenseLayout::Col => Layout::ColumnMajor,
     };
     let operand = || gallery::random_dense((a.shape().1, args.cols.get()), layout);
-    match args.op {
-        BenchOp::Spmm => spmm(on, a, a.upload(on)?.view(), &operand()?),
+    let Some(dim) = args.block_dim else {
+        return measure_in(on, args.op, a, operand, |host| host.upload(on));
+    };
+    ensure!(args.op != BenchOp::Read, "files hold no blocks, so `bench read` takes no --block-dim");
+    measure_in(on, args.op, a, operand, |host| {
+        on.to_bsr(&host.upload(on)?, dim.get(), Direction::Row)
+    })
+}
+
+/// A sparse result that can be checked as CSR.
+trait Checkable<T: Scalar, I, B> {
+    fn into_csr(self, on: &B) -> sparlin::Result<Csr<T, I>>;
+}
+
+impl<T: Scalar, I: Index, B: Backend> Checkable<T, I, B> for Csr<T, I, B> {
+    fn into_csr(self, on: &B) -> sparlin::Result<Csr<T, I>> {
+        self.into_host(on)
+    }
+}
+
+impl<T: Scalar, I: Index, B: Backend> Checkable<T, I, B> for Bsr<T, I, B> {
+    fn into_csr(self, on: &B) -> sparlin::Result<Csr<T, I>> {
+        on.to_csr(&self)?.into_host(on)
+    }
+}
+
+/// `place` puts a matrix on the backend, in the format to be timed.
+fn measure_in<T: Scalar, I: Index, B: Backend, F: Format>(
+    on: &B,
+    op: BenchOp,
+    a: &Csr<T, I>,
+    operand: impl Fn() -> sparlin::Result<Dense<T>>,
+    place: impl Fn(&Csr<T, I>) -> sparlin::Result<Sparse<T, I, B, F>>,
+) -> Result<Measurement>
+where
+    Sparse<T, I, B, F>: Checkable<T, I, B>,
+{
+    let is_square = a.shape().0 == a.shape().1;
+    match op {
+        BenchOp::Spmm => spmm(on, a, place(a)?.view(), &operand()?),
         BenchOp::Trsm => {
-            ensure!(
-                a.shape().0 == a.shape().1,
-                "trsm needs a square matrix, but this is {:?}",
-                a.shape()
-            );
+            ensure!(is_square, "trsm needs a square matrix, but this is {:?}", a.shape());
             let l = gallery::dominant_lower(a)?;
-            trsm(on, &l, l.upload(on)?.lower(), &operand()?)
+            trsm(on, &l, place(&l)?.lower(), &operand()?)
         }
-        BenchOp::Spgemm => spgemm(on, a, false),
-        BenchOp::SpgemmReuse => spgemm(on, a, true),
-        BenchOp::Add => add(on, a),
+        BenchOp::Spgemm | BenchOp::SpgemmReuse => {
+            let b = if is_square { a.clone() } else { Cpu::new().materialize(a.transpose())? };
+            spgemm(on, [a, &b], [place(a)?, place(&b)?], op == BenchOp::SpgemmReuse)
+        }
+        BenchOp::Add => {
+            let b = gallery::rows_rotated(a)?;
+            add(on, [a, &b], [place(a)?, place(&b)?])
+        }
         BenchOp::Read => read(on, a),
     }
 }
@@ -132,17 +173,15 @@ fn trsm<T: Scalar, I: Index, B: Backend, F: Format>(
     Ok(Measurement { setup, first, times, flops, bytes, error: check::dense_product(host, &x, b) })
 }
 
-fn spgemm<T: Scalar, I: Index, B: Backend>(
+fn spgemm<T: Scalar, I: Index, B: Backend, F: Format>(
     on: &B,
-    a: &Csr<T, I>,
+    [a, b]: [&Csr<T, I>; 2],
+    [left, right]: [Sparse<T, I, B, F>; 2],
     reuse: bool,
-) -> Result<Measurement> {
-    let b = if a.shape().0 == a.shape().1 {
-        a.clone()
-    } else {
-        sparlin::Cpu::new().materialize(a.transpose())?
-    };
-    let (left, right) = (a.upload(on)?, b.upload(on)?);
+) -> Result<Measurement>
+where
+    Sparse<T, I, B, F>: Checkable<T, I, B>,
+{
     let multiply = || on.spgemm(T::one(), &left, &right);
     let (first, mut setup) = (timed(on, multiply)?.1, 0.0);
     let (times, c) = if reuse {
@@ -153,28 +192,33 @@ fn spgemm<T: Scalar, I: Index, B: Backend>(
     } else {
         (repeat(on, multiply)?, multiply()?)
     };
-    let c = c.into_host(on)?;
+    let c = c.into_csr(on)?;
     let products = a
         .columns()
         .iter()
         .filter_map(|inner| b.row(inner.to_usize()))
         .map(|(columns, _)| columns.len());
-    let (flops, bytes) = (flops::<T>(products.sum()), bytes(&[a, &b, &c], &[]));
-    Ok(Measurement { setup, first, times, flops, bytes, error: check::sparse_product(a, &b, &c)? })
+    let (flops, bytes) = (flops::<T>(products.sum()), bytes(&[a, b, &c], &[]));
+    Ok(Measurement { setup, first, times, flops, bytes, error: check::sparse_product(a, b, &c)? })
 }
 
-fn add<T: Scalar, I: Index, B: Backend>(on: &B, a: &Csr<T, I>) -> Result<Measurement> {
-    let b = gallery::rows_rotated(a)?;
-    let (left, right) = (a.upload(on)?, b.upload(on)?);
+fn add<T: Scalar, I: Index, B: Backend, F: Format>(
+    on: &B,
+    [a, b]: [&Csr<T, I>; 2],
+    [left, right]: [Sparse<T, I, B, F>; 2],
+) -> Result<Measurement>
+where
+    Sparse<T, I, B, F>: Checkable<T, I, B>,
+{
     let add = || on.add(T::one(), &left, T::one(), &right);
-    let (first, times, c) = (timed(on, add)?.1, repeat(on, add)?, add()?.into_host(on)?);
-    let (flops, bytes) = (flops::<T>(a.nnz() + b.nnz()) / 2.0, bytes(&[a, &b, &c], &[]));
+    let (first, times, c) = (timed(on, add)?.1, repeat(on, add)?, add()?.into_csr(on)?);
+    let (flops, bytes) = (flops::<T>(a.nnz() + b.nnz()) / 2.0, bytes(&[a, b, &c], &[]));
     Ok(Measurement {
         first,
         times,
         flops,
         bytes,
-        error: check::sum(&[a, &b], &c)?,
+        error: check::sum(&[a, b], &c)?,
         ..Measurement::default()
     })
 }

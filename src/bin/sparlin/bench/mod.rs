@@ -75,6 +75,7 @@ impl Run<'_> {
             "device": spelling(self.common.device),
             "type": spelling(scalar),
             "cols": self.args.cols,
+            "block_dim": self.args.block_dim,
             "layout": spelling(self.args.layout),
             "threads": rayon::current_num_threads(),
             "setup_s": measurement.setup,

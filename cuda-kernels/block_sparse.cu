@@ -1,0 +1,87 @@
+// The values of sums and products of BSR matrices, on their known patterns.
+// Variants: scalar width
+
+#include "blocks.cuh"
+#include "matrix.cuh"
+#include "scalar.cuh"
+
+template <class Value>
+struct Matrix {
+    Pattern pattern;
+    Geometry geometry;
+    Value* values;
+
+    DEVICE Value& at(u64 entry, u32 row, u32 column) const { return values[geometry.at(entry, row, column)]; }
+};
+
+// A thread for each value of C. The sources are those of `add_pattern.cu`.
+KERNEL add_blocks(Coefficient alpha, Matrix<const T> a, Indices from_a, Coefficient beta,
+                  Matrix<const T> b, Indices from_b, Matrix<T> c) {
+    u64 entry;
+    u32 row, column;
+    c.geometry.locate(global_thread(), entry, row, column);
+    if (entry >= c.pattern.nnz || column >= c.geometry.width(c.pattern.column(entry))) return;
+    const u64 last = c.pattern.rows - 1;
+    if (entry >= c.pattern.offsets[last] && row >= c.geometry.height(last)) return;
+
+    u64 in_a = from_a[entry], in_b = from_b[entry];
+    T sum = in_a < a.pattern.nnz ? alpha.get() * a.at(in_a, row, column) : T{};
+    c.at(entry, row, column) = in_b < b.pattern.nnz ? mul_add(beta.get(), b.at(in_b, row, column), sum) : sum;
+}
+
+struct Product {
+    Coefficient alpha;
+    Matrix<const T> a, b;
+    Coefficient beta;
+    Matrix<const T> d;
+    Matrix<T> c;
+};
+
+// A thread block takes a block row, and adds its summands in turn. DIM is the blocks' size, or 0.
+template <u32 DIM>
+DEVICE void sum_block_row(const Product& product) {
+    const auto &a = product.a, &b = product.b, &d = product.d;
+    const Matrix<T>& c = product.c;
+    const u64 block_row = blockIdx.x, dim = DIM ? DIM : c.geometry.dim;
+    const u32 height = c.geometry.height(block_row);
+    const Range result = c.pattern.row(block_row);
+
+    // Calls `update(C's element, entry, row, column)` for each element of one row of `pattern`.
+    auto for_each_element = [&](const Pattern& pattern, u64 number, auto update) {
+        const Range entries = pattern.row(number);
+        for (u64 at = threadIdx.x; at < entries.length() * dim * dim; at += blockDim.x) {
+            const u64 entry = entries.start + at / (dim * dim), block_column = pattern.column(entry);
+            const u32 row = u32(at / dim % dim), column = u32(at % dim);
+            if (row < height && column < c.geometry.width(block_column))
+                update(c.at(c.pattern.lower_bound(result, block_column), row, column), entry, row, column);
+        }
+        __syncthreads();
+    };
+
+    for_each_element(c.pattern, block_row, [](T& element, u64, u32, u32) { element = T{}; });
+    const T alpha = product.alpha.get(), beta = product.beta.get();
+    const Range factors = a.pattern.row(block_row);
+    for (u64 factor = factors.start; factor < factors.end; ++factor) {
+        const u64 inner = a.pattern.column(factor);
+        const u32 depth = a.geometry.width(inner);
+        for_each_element(b.pattern, inner, [&](T& element, u64 entry, u32 row, u32 column) {
+            T sum{};
+#pragma unroll(DIM ? DIM : 1)
+            for (u32 at = 0; at < dim; ++at)
+                if (at < depth) sum = mul_add(a.at(factor, row, at), b.at(entry, at, column), sum);
+            element = mul_add(alpha, sum, element);
+        });
+    }
+    if (!d.pattern.exists()) return;
+    for_each_element(d.pattern, block_row, [&](T& element, u64 entry, u32 row, u32 column) {
+        element = mul_add(beta, d.at(entry, row, column), element);
+    });
+}
+
+KERNEL sum_blocks_2(Product product) { sum_block_row<2>(product); }
+
+KERNEL sum_blocks_3(Product product) { sum_block_row<3>(product); }
+
+KERNEL sum_blocks_4(Product product) { sum_block_row<4>(product); }
+
+KERNEL sum_blocks(Product product) { sum_block_row<0>(product); }

@@ -1,0 +1,15 @@
+//! Other crates' matrices, each behind a feature of its name.
+//!
+//! - `sprs`: `CsrRef::try_from(&matrix)` borrows CSR or CSC, and `CsMat::try_from(result)` moves a
+//!   result back.
+//! - `ndarray`: the `ndarray_0_17` module borrows arrays, and `Array2::from(dense)` moves one back.
+//! - `approx`: its traits, for [`Dense`](crate::Dense) and [`Sparse`](crate::Sparse).
+
+#[cfg(feature = "approx-0_5")]
+mod approx_0_5;
+mod display;
+#[cfg(feature = "ndarray-0_17")]
+pub mod ndarray_0_17;
+mod operators;
+#[cfg(feature = "sprs-0_11")]
+mod sprs_0_11;

@@ -1,0 +1,64 @@
+//! cuSPARSE's level-3 routines under their own names, for every scalar type and backend.
+//!
+//! This is a thin layer over [`Backend`]. Sizes, index bases, block directions and leading
+//! dimensions are not arguments here, because the validated views carry them. Sparse results go to
+//! the caller's arrays. `docs/cusparse.md` maps each name, and lists what differs on purpose.
+//!
+//! ```
+//! use sparlin::level3::{self, CsrOutput, Handle};
+//! use sparlin::{Cpu, CsrRef, IndexBase};
+//!
+//! let handle = Handle::new(Cpu::new());
+//! let a = CsrRef::new((2, 2), &[1, 2, 3], &[2, 1], &[2.0, 3.0], IndexBase::One)?;
+//!
+//! let mut offsets = vec![0; 3];
+//! let nnz = level3::csrgeam_nnz(&handle, a, a, IndexBase::Zero, &mut offsets)?;
+//! let (mut columns, mut values) = (vec![0; nnz], vec![0.0; nnz]);
+//! let c = CsrOutput::new(IndexBase::Zero, &offsets, &mut columns, &mut values);
+//! level3::csrgeam(&handle, 1.0, a, 10.0, a, c)?;
+//! assert_eq!((offsets, columns, values), (vec![0, 1, 2], vec![1, 0], vec![22.0, 33.0]));
+//! # Ok::<(), sparlin::Error>(())
+//! ```
+
+#![expect(clippy::too_many_arguments, reason = "the arguments are cuSPARSE's")]
+
+mod add;
+mod buffer;
+mod output;
+mod spgemm;
+mod spmm;
+mod triangular;
+mod vocabulary;
+
+pub use add::{csrgeam, csrgeam_nnz, csrgeam2, csrgeam2_buffer_size_ext, csrgeam2_nnz};
+pub use buffer::{Buffer, Slice, SliceMut};
+pub use output::CsrOutput;
+pub use spgemm::{
+    Csrgemm2Info, csrgemm, csrgemm_nnz, csrgemm2, csrgemm2_buffer_size_ext, csrgemm2_nnz,
+};
+pub use spmm::{bsrmm, csrmm, csrmm2, gemmi};
+pub use triangular::{
+    Bsrsm2Info, Csrsm2Info, Sm2Info, SolveAnalysisInfo, bsrsm2_analysis, bsrsm2_buffer_size,
+    bsrsm2_solve, bsrsm2_zero_pivot, csrsm_analysis, csrsm_solve, csrsm2_analysis,
+    csrsm2_buffer_size_ext, csrsm2_solve, csrsm2_zero_pivot,
+};
+pub use vocabulary::{Algorithm, MatrixDescriptor, MatrixType, Operation, Policy};
+
+pub use crate::matrix::Direction;
+use crate::ops::Backend;
+
+/// What every routine takes first: the backend to run on.
+#[derive(Debug)]
+pub struct Handle<B>(B);
+
+impl<B: Backend> Handle<B> {
+    /// A handle that runs on `backend`.
+    pub fn new(backend: B) -> Self {
+        Self(backend)
+    }
+
+    /// The backend, for transfers and for the rest of the library.
+    pub fn backend(&self) -> &B {
+        &self.0
+    }
+}

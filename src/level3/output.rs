@@ -1,0 +1,77 @@
+//! Handing a sparse result over to the caller's arrays.
+
+use super::{Slice, SliceMut};
+use crate::cpu::Cpu;
+use crate::engine::Target;
+use crate::error::{Error, Result, check_length};
+use crate::index::{Index, IndexBase};
+use crate::ops::{Backend, Outcome};
+use crate::scalar::Scalar;
+use crate::storage::{Indices, IndicesMut};
+
+/// The caller's arrays for a sparse result, whose row offsets an `_nnz` routine has filled.
+#[derive(Debug)]
+pub struct CsrOutput<'a, T, I = i32, B: Backend = Cpu> {
+    base: IndexBase,
+    row_offsets: Slice<'a, I, B>,
+    columns: SliceMut<'a, I, B>,
+    values: Option<SliceMut<'a, T, B>>,
+}
+
+impl<'a, T: Scalar, I: Index, B: Backend> CsrOutput<'a, T, I, B> {
+    /// `columns` and `values` must have as many elements as the `_nnz` routine returned.
+    pub fn new(
+        base: IndexBase,
+        row_offsets: impl Into<Slice<'a, I, B>>,
+        columns: impl Into<SliceMut<'a, I, B>>,
+        values: impl Into<SliceMut<'a, T, B>>,
+    ) -> Self {
+        Self { values: Some(values.into()), ..Self::pattern_only(base, row_offsets, columns) }
+    }
+
+    /// Asks for the columns, and for no values.
+    pub fn pattern_only(
+        base: IndexBase,
+        row_offsets: impl Into<Slice<'a, I, B>>,
+        columns: impl Into<SliceMut<'a, I, B>>,
+    ) -> Self {
+        Self { base, row_offsets: row_offsets.into(), columns: columns.into(), values: None }
+    }
+
+    /// Checks the arrays against `result`, lets `compute` write the values, and writes the columns.
+    pub(super) fn fill(
+        self,
+        on: &B,
+        result: &Outcome<B>,
+        compute: impl FnOnce(Target<'_, T, B>) -> Result<()>,
+    ) -> Result<()> {
+        let (pattern, base) = (result.pattern.view(), self.base.get());
+        I::check_fits(pattern.nnz() + base)?;
+        check_length("row offsets of C", self.row_offsets.0.len(), pattern.rows + 1)?;
+        if !on.same_indices(Indices::new(self.row_offsets.0, base), pattern.offsets)? {
+            return Err(Error::invalid(
+                "C's row offsets are not those of this result in this base; fill them with the `_nnz` routine first",
+            ));
+        }
+        check_length("columns of C", self.columns.0.len(), pattern.nnz())?;
+        if let Some(SliceMut(values)) = self.values {
+            check_length("values of C", values.len(), pattern.nnz())?;
+            compute(Target { pattern, geometry: result.geometry, values })?;
+        }
+        on.copy_indices(pattern.columns, IndicesMut::new(self.columns.0, base))
+    }
+}
+
+/// Writes a result's row offsets, and returns its number of entries.
+pub(super) fn write_offsets<I: Index, B: Backend>(
+    on: &B,
+    result: &Outcome<B>,
+    base: IndexBase,
+    SliceMut(row_offsets): SliceMut<'_, I, B>,
+) -> Result<usize> {
+    let pattern = result.pattern.view();
+    I::check_fits(pattern.nnz() + base.get())?;
+    check_length("row offsets of C", row_offsets.len(), pattern.rows + 1)?;
+    on.copy_indices(pattern.offsets, IndicesMut::new(row_offsets, base.get()))?;
+    Ok(pattern.nnz())
+}

@@ -1,0 +1,174 @@
+//! Products of sparse matrices.
+
+use std::fmt;
+
+use super::output::write_offsets;
+use super::{CsrOutput, Handle, Operation, SliceMut};
+use crate::cpu::Cpu;
+use crate::error::{Error, Result};
+use crate::index::{Index, IndexBase};
+use crate::matrix::{Csr, CsrRef};
+use crate::ops::spgemm::Operands;
+use crate::ops::{Backend, SpgemmInfo};
+use crate::scalar::Scalar;
+
+/// Fills the row offsets of `op(A)·op(B)` in `base_c`, and returns its number of entries.
+///
+/// # Errors
+/// If the shapes or the length do not fit, or the number does not fit `I`.
+pub fn csrgemm_nnz<'a, T: Scalar, I: Index, B: Backend>(
+    handle: &Handle<B>,
+    op_a: Operation,
+    op_b: Operation,
+    a: impl Into<CsrRef<'a, T, I, B>>,
+    b: impl Into<CsrRef<'a, T, I, B>>,
+    base_c: IndexBase,
+    row_offsets_c: impl Into<SliceMut<'a, I, B>>,
+) -> Result<usize> {
+    let info = analyse(&handle.0, op_a.on_sparse(a.into()), op_b.on_sparse(b.into()), None)?;
+    write_offsets(&handle.0, &info.result, base_c, row_offsets_c.into())
+}
+
+/// Fills the columns and values of `C = op(A)·op(B)`.
+///
+/// # Errors
+/// If the shapes or lengths do not fit, or C's row offsets are not those from [`csrgemm_nnz`].
+pub fn csrgemm<'a, T: Scalar, I: Index, B: Backend>(
+    handle: &Handle<B>,
+    op_a: Operation,
+    op_b: Operation,
+    a: impl Into<CsrRef<'a, T, I, B>>,
+    b: impl Into<CsrRef<'a, T, I, B>>,
+    c: CsrOutput<'_, T, I, B>,
+) -> Result<()> {
+    let (on, a, b) = (&handle.0, op_a.on_sparse(a.into()), op_b.on_sparse(b.into()));
+    let info = analyse(on, a, b, None)?;
+    c.fill(on, &info.result, |c| {
+        info.compute(on, (T::one(), T::zero()), Operands::new(a, b, None), c)
+    })
+}
+
+/// Refuses a product that outgrows `I` before storing its columns.
+fn analyse<T: Scalar, I: Index, B: Backend>(
+    on: &B,
+    a: CsrRef<'_, T, I, B>,
+    b: CsrRef<'_, T, I, B>,
+    d: Option<CsrRef<'_, T, I, B>>,
+) -> Result<SpgemmInfo<I, B>> {
+    let is_plain = b.operand.reading == Default::default();
+    let longest = if is_plain { b.operand.stored.pattern.longest_row } else { b.shape().1 };
+    if I::check_fits((2 * a.nnz() + a.shape().0).saturating_mul(longest)).is_err() {
+        I::check_fits(on.spgemm_nnz(a, b)?)?;
+    }
+    SpgemmInfo::new(on, Operands::new(a, b, d))
+}
+
+/// What passes between the phases of [`csrgemm2`]: which terms there are, and then the analysis.
+pub struct Csrgemm2Info<I = i32, B: Backend = Cpu> {
+    has_product: bool,
+    has_addend: bool,
+    analysis: Option<SpgemmInfo<I, B>>,
+}
+
+/// Starts `C = α·A·B + β·D`, where an absent α or β drops its term, pattern and all.
+///
+/// Returns the info, and the bytes that the caller must lend: none, so later phases take no buffer.
+///
+/// # Errors
+/// If both α and β are absent.
+pub fn csrgemm2_buffer_size_ext<T: Scalar, I: Index, B: Backend>(
+    _handle: &Handle<B>,
+    alpha: Option<T>,
+    beta: Option<T>,
+) -> Result<(Csrgemm2Info<I, B>, usize)> {
+    if alpha.is_none() && beta.is_none() {
+        return Err(Error::invalid("csrgemm2 needs α or β, or both"));
+    }
+    Ok((
+        Csrgemm2Info { has_product: alpha.is_some(), has_addend: beta.is_some(), analysis: None },
+        0,
+    ))
+}
+
+/// Fills C's row offsets in `base_c`, and returns its number of entries. The operands of a dropped
+/// term are ignored, and may be `None`.
+///
+/// # Errors
+/// If an operand is missing, the shapes or the length do not fit, or the number does not fit `I`.
+pub fn csrgemm2_nnz<'a, T: Scalar, I: Index, B: Backend>(
+    handle: &Handle<B>,
+    a: Option<CsrRef<'_, T, I, B>>,
+    b: Option<CsrRef<'_, T, I, B>>,
+    d: Option<CsrRef<'_, T, I, B>>,
+    base_c: IndexBase,
+    row_offsets_c: impl Into<SliceMut<'a, I, B>>,
+    info: &mut Csrgemm2Info<I, B>,
+) -> Result<usize> {
+    let analysis = info.with_terms(&handle.0, [a, b, d], |a, b, d| analyse(&handle.0, a, b, d))?;
+    let nnz = write_offsets(&handle.0, &analysis.result, base_c, row_offsets_c.into())?;
+    info.analysis = Some(analysis);
+    Ok(nnz)
+}
+
+/// Fills the columns and values of `C = α·A·B + β·D`. It can be repeated with new values.
+///
+/// # Errors
+/// If [`csrgemm2_nnz`] has not run with this info and these patterns, another scalar is absent
+/// than before, or C's arrays do not fit.
+pub fn csrgemm2<T: Scalar, I: Index, B: Backend>(
+    handle: &Handle<B>,
+    alpha: Option<T>,
+    a: Option<CsrRef<'_, T, I, B>>,
+    b: Option<CsrRef<'_, T, I, B>>,
+    beta: Option<T>,
+    d: Option<CsrRef<'_, T, I, B>>,
+    c: CsrOutput<'_, T, I, B>,
+    info: &Csrgemm2Info<I, B>,
+) -> Result<()> {
+    let analysis = info
+        .analysis
+        .as_ref()
+        .ok_or_else(|| Error::invalid("call `csrgemm2_nnz` with this info first"))?;
+    if (alpha.is_some(), beta.is_some()) != (info.has_product, info.has_addend) {
+        return Err(Error::invalid(
+            "α and β must be present or absent as they were for the buffer size",
+        ));
+    }
+    let (on, scalars) = (&handle.0, (alpha.unwrap_or_else(T::zero), beta.unwrap_or_else(T::zero)));
+    info.with_terms(on, [a, b, d], |a, b, d| {
+        let operands = Operands::new(a, b, d);
+        analysis.check(on, &operands)?;
+        c.fill(on, &analysis.result, |c| analysis.compute(on, scalars, operands, c))
+    })
+}
+
+impl<I: Index, B: Backend> Csrgemm2Info<I, B> {
+    /// Runs `run` on the operands that count. A dropped product becomes one of empty factors.
+    fn with_terms<T: Scalar, R>(
+        &self,
+        on: &B,
+        [a, b, d]: [Option<CsrRef<'_, T, I, B>>; 3],
+        run: impl FnOnce(
+            CsrRef<'_, T, I, B>,
+            CsrRef<'_, T, I, B>,
+            Option<CsrRef<'_, T, I, B>>,
+        ) -> Result<R>,
+    ) -> Result<R> {
+        let missing =
+            |name| Error::invalid(format!("{name} is needed, since its scalar is present"));
+        let d = self.has_addend.then(|| d.ok_or_else(|| missing("D"))).transpose()?;
+        match d.filter(|_| !self.has_product).map(|d| d.shape()) {
+            None => run(a.ok_or_else(|| missing("A"))?, b.ok_or_else(|| missing("B"))?, d),
+            Some((rows, cols)) => {
+                let empty = |shape| Csr::<T, I>::from_triplets(shape, [])?.upload(on);
+                run(empty((rows, 0))?.view(), empty((0, cols))?.view(), d)
+            }
+        }
+    }
+}
+
+impl<I: Index, B: Backend> fmt::Debug for Csrgemm2Info<I, B> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Csrgemm2Info").field("analysis", &self.analysis).finish_non_exhaustive()
+    }
+}
