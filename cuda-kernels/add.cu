@@ -16,6 +16,6 @@ KERNEL add_values(Summand a, Summand b, T* values, u64 len) {
     u64 at = global_thread();
     if (at >= len) return;
     u64 in_a = a.sources[at], in_b = b.sources[at];
-    T sum = in_a < a.nnz ? a.coefficient.get() * a.values[in_a] : T{};
-    values[at] = in_b < b.nnz ? mul_add(b.coefficient.get(), b.values[in_b], sum) : sum;
+    T sum = in_a < a.nnz ? scale(a.coefficient.get(), a.values[in_a]) : T{};
+    values[at] = in_b < b.nnz ? sum + scale(b.coefficient.get(), b.values[in_b]) : sum;
 }

@@ -25,8 +25,9 @@ KERNEL add_blocks(Coefficient alpha, Matrix<const T> a, Indices from_a, Coeffici
     if (entry >= c.pattern.offsets[last] && row >= c.geometry.height(last)) return;
 
     u64 in_a = from_a[entry], in_b = from_b[entry];
-    T sum = in_a < a.pattern.nnz ? alpha.get() * a.at(in_a, row, column) : T{};
-    c.at(entry, row, column) = in_b < b.pattern.nnz ? mul_add(beta.get(), b.at(in_b, row, column), sum) : sum;
+    T sum = in_a < a.pattern.nnz ? scale(alpha.get(), a.at(in_a, row, column)) : T{};
+    if (in_b < b.pattern.nnz) sum = sum + scale(beta.get(), b.at(in_b, row, column));
+    c.at(entry, row, column) = sum;
 }
 
 struct Product {
@@ -69,12 +70,12 @@ DEVICE void sum_block_row(const Product& product) {
 #pragma unroll(DIM ? DIM : 1)
             for (u32 at = 0; at < dim; ++at)
                 if (at < depth) sum = mul_add(a.at(factor, row, at), b.at(entry, at, column), sum);
-            element = mul_add(alpha, sum, element);
+            element = element + scale(alpha, sum);
         });
     }
     if (!d.pattern.exists()) return;
     for_each_element(d.pattern, block_row, [&](T& element, u64 entry, u32 row, u32 column) {
-        element = mul_add(beta, d.at(entry, row, column), element);
+        element = element + scale(beta, d.at(entry, row, column));
     });
 }
 

@@ -39,17 +39,17 @@ DEVICE void sum_piece(const Product& product, u64 row, Range piece, bool whole_r
 
     const Window window{!whole_row, columns[0], u64(columns[count - 1]) + 1};
     product.terms.for_each(group, row, window, 0, 1, [&](const Term& term) {
-        T scale{}, value{};
+        T value{};
         u32 at = 0;
         if (term.exists) {
-            scale = term.from_d ? beta : alpha * product.a[term.factor];
-            value = (term.from_d ? product.d : product.b)[term.entry];
+            value = term.from_d ? scale(beta, product.d[term.entry])
+                                : scale(alpha, product.a[term.factor]) * product.b[term.entry];
             for (u32 left = count; left > 1; left -= left / 2)
                 if (columns[at + left / 2] <= term.column) at += left / 2;
         }
         const u32 leaders = group.vote(term.leads), own_turn = group.rank(leaders) + term.leads;
         for (u32 turn = 1; turn <= __popc(leaders); ++turn) {
-            if (term.exists && turn == own_turn) sums[at] = mul_add(scale, value, sums[at]);
+            if (term.exists && turn == own_turn) sums[at] = sums[at] + value;
             group.sync();
         }
         return true;

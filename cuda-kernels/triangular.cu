@@ -70,7 +70,7 @@ DEVICE void solve_part(const Solve& solve, u64 task, u64 first_column, u32 panel
     T rest{}, pivot{};
     if (finishes) {
         T b = *solve.b.at(row, column);
-        rest = alpha * (solve.b_conjugated ? conjugate(b) : b);
+        rest = scale(alpha, solve.b_conjugated ? conjugate(b) : b);
         pivot = solve.values[diagonal];
     }
     for (u64 first = start + lane; first < diagonal; first += IN_FLIGHT * along) {
@@ -147,7 +147,7 @@ DEVICE void solve_block_row(const Solve& solve, const BlockSolve& blocks, u64 sl
         };
         if (finishes) {
             T b = *solve.b.at(block_row * geometry.dim + row, column);
-            rest = alpha * (solve.b_conjugated ? conjugate(b) : b);
+            rest = scale(alpha, solve.b_conjugated ? conjugate(b) : b);
             for (u32 earlier = 0; earlier < first_turn && has_diagonal; ++earlier)
                 subtract(diagonal, block_row, row_in_turn(earlier));
         }

@@ -4,7 +4,7 @@ use std::fmt::{Debug, Display};
 use std::ops::Neg;
 
 use num_complex::{Complex, Complex32, Complex64};
-use num_traits::{Float, NumAssign, Zero};
+use num_traits::{Float, NumAssign, One, Zero};
 
 use crate::cpu::{Cpu, Lanes};
 use crate::engine::Numeric;
@@ -37,15 +37,45 @@ pub(crate) trait Element: Plain {
     fn re(self) -> Self::Real;
     fn im(self) -> Self::Real;
 
-    /// `self / pivot`, without the overflow of squaring a complex pivot.
-    fn over(self, pivot: Self) -> Self;
-
     /// The CPU kernels for this type. Not generic, so they are compiled once, in this crate.
     fn cpu_kernels(cpu: &Cpu) -> &dyn Numeric<Self, Cpu>;
 
     #[inline(always)]
     fn conjugate(self) -> Self {
         Self::from_parts(self.re(), -self.im())
+    }
+
+    /// `coefficient · self`. A real coefficient scales each part alone, so that its imaginary zero
+    /// does not turn an infinity into NaN.
+    #[inline(always)]
+    fn scaled(self, coefficient: Self) -> Self {
+        let (re, im) = (coefficient.re(), coefficient.im());
+        if im.is_zero() {
+            return Self::from_parts(re * self.re(), re * self.im());
+        }
+        Self::from_parts(re * self.re() - im * self.im(), re * self.im() + im * self.re())
+    }
+
+    /// A `turn` and a real `size` such that `x / self = turn·x / size`, with no overflow on the
+    /// way. This is Smith's method.
+    #[inline(always)]
+    fn as_divisor(self) -> (Self, Self::Real) {
+        let (re, im, one) = (self.re(), self.im(), Self::Real::one());
+        // Halving leaves room to add two parts that are near the largest number.
+        let unit = if re.abs().max(im.abs()) > one { one / (one + one) } else { one };
+        let turn =
+            if re.abs() >= im.abs() { (unit, unit * (im / re)) } else { (unit * (re / im), unit) };
+        (Self::from_parts(turn.0, -turn.1), re * turn.0 + im * turn.1)
+    }
+
+    /// `self / pivot`.
+    #[inline(always)]
+    fn over(self, pivot: Self) -> Self {
+        let (turned, size) = match Self::PARTS {
+            1 => (self, pivot.re()),
+            _ => (self.scaled(pivot.as_divisor().0), pivot.as_divisor().1),
+        };
+        Self::from_parts(turned.re() / size, turned.im() / size)
     }
 }
 
@@ -88,11 +118,6 @@ macro_rules! impl_scalars {
                 0.0
             }
 
-            #[inline(always)]
-            fn over(self, pivot: Self) -> Self {
-                self / pivot
-            }
-
             #[inline(never)]
             fn cpu_kernels(cpu: &Cpu) -> &dyn Numeric<Self, Cpu> {
                 cpu
@@ -131,11 +156,6 @@ macro_rules! impl_scalars {
                 self.im
             }
 
-            #[inline(always)]
-            fn over(self, pivot: Self) -> Self {
-                smith_quotient(self, pivot)
-            }
-
             #[inline(never)]
             fn cpu_kernels(cpu: &Cpu) -> &dyn Numeric<Self, Cpu> {
                 cpu
@@ -146,17 +166,3 @@ macro_rules! impl_scalars {
 
 impl_scalars!(f32, Complex32, "c32");
 impl_scalars!(f64, Complex64, "c64");
-
-/// Smith's division, which scales by the divisor's larger part.
-#[inline(always)]
-fn smith_quotient<R: Float>(x: Complex<R>, by: Complex<R>) -> Complex<R> {
-    if by.re.abs() >= by.im.abs() {
-        let ratio = if Zero::is_zero(&by.im) { by.im } else { by.im / by.re };
-        let scale = by.re + by.im * ratio;
-        Complex::new((x.re + x.im * ratio) / scale, (x.im - x.re * ratio) / scale)
-    } else {
-        let ratio = by.re / by.im;
-        let scale = by.re * ratio + by.im;
-        Complex::new((x.re * ratio + x.im) / scale, (x.im * ratio - x.re) / scale)
-    }
-}

@@ -16,6 +16,16 @@ pub(crate) const ROWS_PER_STRIP: usize = 64;
 /// Uses of each row of a column-major operand from which copying it to row-major order pays.
 pub(crate) const USES_TO_PACK: usize = 6;
 
+/// The distance between neighbouring rows' columns from which the hardware's prefetcher is lost.
+pub(crate) const SCATTERED_JUMP: usize = 1024;
+
+/// Entries between prefetching a scattered row and using it: about a memory access's worth.
+pub(crate) const PREFETCH_ENTRIES: usize = 8;
+
+/// Bytes of a result from which it bypasses the caches, which could not hold it anyway. That saves
+/// reading each line before it is overwritten.
+pub(crate) const STREAMED_BYTES: usize = 16 << 20;
+
 /// The most columns for which scattering along a stored matrix beats transposing it first.
 pub(crate) const MOST_COLUMNS_TO_SCATTER: usize = 4;
 

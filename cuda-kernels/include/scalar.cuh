@@ -29,14 +29,28 @@ DEVICE Complex<R> operator*(Complex<R> a, Complex<R> b) {
     return {fma(a.re, b.re, -(a.im * b.im)), fma(a.re, b.im, a.im * b.re)};
 }
 
-// Smith's division, which scales by the divisor's larger part and so does not overflow.
+// coefficient·value. A real coefficient scales each part alone, so that its imaginary zero does not
+// turn an infinity into NaN.
+template <class R>
+DEVICE R scale(R coefficient, R value) {
+    return coefficient * value;
+}
+
+template <class R>
+DEVICE Complex<R> scale(Complex<R> coefficient, Complex<R> value) {
+    if (coefficient.im != 0) return coefficient * value;
+    return {coefficient.re * value.re, coefficient.re * value.im};
+}
+
+// Smith's division. Halving leaves room to add two parts that are near the largest number.
 template <class R>
 DEVICE Complex<R> operator/(Complex<R> a, Complex<R> by) {
-    Complex<R> turn = fabs(by.re) >= fabs(by.im) ? Complex<R>{1, -by.im / by.re}
-                                                  : Complex<R>{by.re / by.im, -1};
-    R scale = (by * turn).re;
-    a = a * turn;
-    return {a.re / scale, a.im / scale};
+    R unit = fmax(fabs(by.re), fabs(by.im)) > 1 ? 0.5 : 1;
+    Complex<R> turn = fabs(by.re) >= fabs(by.im) ? Complex<R>{unit, -unit * (by.im / by.re)}
+                                                  : Complex<R>{unit * (by.re / by.im), -unit};
+    R size = (by * turn).re;
+    a = scale(turn, a);
+    return {a.re / size, a.im / size};
 }
 
 // a·b + c. The compiler fuses nothing by itself, so the same formula always gives the same bits.
@@ -100,6 +114,6 @@ struct Coefficient {
 
 // α·sum + β·old, where a zero coefficient leaves its term unread.
 DEVICE T blend(T alpha, T sum, T beta, const T* old) {
-    T scaled = is_zero(alpha) ? T{} : alpha * sum;
-    return is_zero(beta) ? scaled : mul_add(beta, *old, scaled);
+    T scaled = is_zero(alpha) ? T{} : scale(alpha, sum);
+    return is_zero(beta) ? scaled : scaled + scale(beta, *old);
 }

@@ -99,7 +99,8 @@ fn combine<T: Scalar>(sum: &Sum<'_, T, Cpu>, in_a: Option<usize>, in_b: Option<u
 
 #[inline(always)]
 fn scaled_sum<T: Scalar>(sum: &Sum<'_, T, Cpu>, a: Option<T>, b: Option<T>) -> T {
-    let (left, right) = (a.map(|value| sum.alpha * value), b.map(|value| sum.beta * value));
+    let (left, right) =
+        (a.map(|value| value.scaled(sum.alpha)), b.map(|value| value.scaled(sum.beta)));
     match (left, right) {
         (Some(left), Some(right)) => left + right,
         _ => left.or(right).unwrap_or_else(T::zero),

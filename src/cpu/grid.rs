@@ -116,8 +116,9 @@ impl Cpu {
         }
         let ((rows, cols), grid) = (c.shape(), Grid::writing(c));
         self.team(rows * cols).run_ranges(rows, |rows| {
-            let scale =
-                |value, to: &mut T| *to = if beta.is_zero() { T::zero() } else { beta * value };
+            let scale = |value: T, to: &mut T| {
+                *to = if beta.is_zero() { T::zero() } else { value.scaled(beta) }
+            };
             // SAFETY: the grid is C's own, and the ranges are disjoint.
             unsafe { grid.update(grid, rows, cols, scale) };
         });

@@ -29,6 +29,16 @@ impl SimdLevel {
 pub(crate) trait Isa: Simd {
     /// Whether a fused multiply-add is one instruction, and not a slow library call.
     const FUSED: bool;
+
+    /// Stores one of this set's vectors past the caches, where it has a way to.
+    ///
+    /// # Safety
+    /// `to` must be writable, and aligned to the vector's size.
+    #[inline(always)]
+    unsafe fn stream<V: Pod>(self, to: *mut V, vector: V) {
+        // SAFETY: the caller's promise.
+        unsafe { to.write(vector) }
+    }
 }
 
 impl Isa for Scalar128b {
@@ -38,11 +48,23 @@ impl Isa for Scalar128b {
 #[cfg(target_arch = "x86_64")]
 impl Isa for V3 {
     const FUSED: bool = true;
+
+    #[inline(always)]
+    unsafe fn stream<V: Pod>(self, to: *mut V, vector: V) {
+        // SAFETY: the caller's promise, and `self` proves that the instruction is there.
+        unsafe { std::arch::x86_64::_mm256_stream_pd(to.cast(), cast(vector)) }
+    }
 }
 
 #[cfg(target_arch = "x86_64")]
 impl Isa for V4 {
     const FUSED: bool = true;
+
+    #[inline(always)]
+    unsafe fn stream<V: Pod>(self, to: *mut V, vector: V) {
+        // SAFETY: the caller's promise, and `self` proves that the instruction is there.
+        unsafe { std::arch::x86_64::_mm512_stream_pd(to.cast(), cast(vector)) }
+    }
 }
 
 /// Code to be compiled for each instruction set. `run`, and all it calls, must be inlined.

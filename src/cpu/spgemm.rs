@@ -61,7 +61,7 @@ impl<'a> Job<'a> {
                 &masked.masks,
             )
         });
-        Shape { a: Rows::new(a), b: Rows::new(b), d: d.map(Rows::new), masked, cols: b.cols }
+        Shape { a: Rows::sampled(a), b: Rows::new(b), d: d.map(Rows::new), masked, cols: b.cols }
     }
 
     /// Runs `task` on balanced ranges of rows, lending each thread a state of its own.
@@ -89,7 +89,7 @@ impl<'a> Job<'a> {
         let mut counts = self.cpu.scratch::<W>(rows)?;
         let counts = counts.as_mut_slice();
         let to_counts = Shared::new(counts);
-        self.run(None, reserve_finder, |finder, rows| {
+        self.run(None, Finder::reserve, |finder, rows| {
             self.cpu.simd.run_scalar(Count { shape, rows, finder, counts: to_counts });
         })?;
         prefix::offsets(self.cpu.team(rows), rows, W::WIDE, |row| counts[row].get())
@@ -140,14 +140,10 @@ fn word_runs<W: Width>(b: PatternRef<'_, Cpu>, row: usize) -> impl Iterator<Item
     })
 }
 
-fn reserve_finder(finder: &mut Finder, width: usize) -> Result<()> {
-    finder.marks.reserve(width)
-}
-
 fn factors<'a, T: Scalar, W: Width>(product: Product<'a, T, Cpu>) -> Factors<'a, T, W> {
     let Product { alpha, a, b, addend } = product;
     let addend = addend.map(|(beta, d)| (beta, Matrix::new(d)));
-    Factors { alpha, a: Matrix::new(a), b: Matrix::new(b), addend }
+    Factors { alpha, a: Matrix::sampled(a), b: Matrix::new(b), addend }
 }
 
 pub(super) fn count<W: Width>(cpu: &Cpu, terms: Terms<'_, Cpu>) -> Result<usize> {
@@ -167,7 +163,7 @@ pub(super) fn pattern<W: Width>(
     memory::check_limit(counted.total as u128, size_of::<W>().saturating_add(value_bytes))?;
     let mut all_columns = memory::zeros(counted.total)?;
     let (offsets, columns) = (counted.buffer.view(), Shared::new(&mut all_columns));
-    job.run(Some(offsets), reserve_finder, |finder, rows| {
+    job.run(Some(offsets), Finder::reserve, |finder, rows| {
         cpu.simd.run_scalar(Columns { shape, rows, finder, offsets, columns });
     })?;
     Ok(Pattern::from_offsets(terms.b.cols, counted, IndexBuffer::from_vec(all_columns)))
@@ -216,7 +212,7 @@ pub(super) fn fused<T: Scalar, W: Width>(
         (Shared::spare(&mut all_columns, nnz), Shared::spare(&mut all_values, nnz));
 
     let reserve = |(finder, sums): &mut (Finder, Sums<T>), width| {
-        reserve_finder(finder, width)?;
+        finder.reserve(width)?;
         memory::ensure_len(&mut sums.0, width)
     };
     job.run(Some(offsets), reserve, |(finder, Sums(sums)), rows| {

@@ -8,7 +8,7 @@ use super::kernels::blend;
 use super::kernels::blocks::Blocks;
 use super::kernels::rows::Matrix;
 use super::kernels::scatter::Scatter;
-use super::kernels::spmm::{ByColumns, ByRows, Strip};
+use super::kernels::spmm::{ByColumns, ByRows, Strip, end_streaming};
 use crate::engine::Spmm;
 use crate::error::Result;
 use crate::host::team::Team;
@@ -17,7 +17,7 @@ use crate::matrix::{PatternRef, Reading};
 use crate::scalar::Scalar;
 use crate::storage::Storage;
 use crate::tuning::{
-    COLUMNS_PER_UNIT_OF_WORK, MOST_COLUMNS_TO_SCATTER, ROWS_PER_STRIP, USES_TO_PACK,
+    COLUMNS_PER_UNIT_OF_WORK, MOST_COLUMNS_TO_SCATTER, ROWS_PER_STRIP, STREAMED_BYTES, USES_TO_PACK,
 };
 
 /// The most columns of a column-major C that are summed at once before they are transposed.
@@ -47,14 +47,23 @@ pub(super) fn multiply<T: Scalar, W: Width>(cpu: &Cpu, call: Spmm<'_, T, Cpu>) -
         (multiply_adds + c.shape().0).saturating_mul(cols.div_ceil(COLUMNS_PER_UNIT_OF_WORK));
     let (team, c) = (cpu.team(work), Grid::writing(&mut c));
     if a.geometry.is_blocked() {
-        let whole =
-            Strip { alpha, a: Blocks::new(a), b: b_grid, beta, c, rows: 0..pattern.rows, cols };
+        let whole = Strip {
+            alpha,
+            a: Blocks::new(a),
+            b: b_grid,
+            beta,
+            c,
+            rows: 0..pattern.rows,
+            cols,
+            streamed: false,
+        };
         return multiply_blocks(cpu, team, pattern, whole);
     }
-    let a = Matrix::<T, W>::new(a);
+    let a = Matrix::<T, W>::sampled(a);
+    let streamed = beta.is_zero() && pattern.rows * cols * size_of::<T>() >= STREAMED_BYTES;
     let b = b_grid.numbered_from(a.rows.base);
     // `ops` checked the shapes, and the tasks' rows are disjoint: that is the strips' invariant.
-    let strip = |rows| Strip { alpha, a, b, beta, c, rows, cols };
+    let strip = |rows| Strip { alpha, a, b, beta, c, rows, cols, streamed };
 
     team.run(team.tasks(), |task| {
         let rows = pattern.balanced_rows(team.tasks(), task);
@@ -65,6 +74,7 @@ pub(super) fn multiply<T: Scalar, W: Width>(cpu: &Cpu, call: Spmm<'_, T, Cpu>) -
                 .for_each(|rows| cpu.simd.run_scalar(ByColumns(strip(rows))));
         } else if c.has_contiguous_rows() {
             pieces(rows, ROWS_PER_STRIP).for_each(|rows| cpu.simd.run(ByRows(strip(rows))));
+            end_streaming();
         } else {
             staged(strip(rows), |strip| cpu.simd.run(ByRows(strip)));
         }
@@ -128,6 +138,7 @@ fn staged<A: Copy, T: Scalar>(whole: Strip<A, T>, kernel: impl Fn(Strip<A, T>)) 
                 c: sums,
                 rows: rows.clone(),
                 cols,
+                streamed: false,
             });
             // SAFETY: the buffer holds these rows and columns, which are this task's in C.
             unsafe {

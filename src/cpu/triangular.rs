@@ -76,6 +76,7 @@ pub(super) fn solve<T: Scalar, W: Width>(cpu: &Cpu, call: Solve<'_, T, Cpu>) -> 
                     c: x,
                     rows: slot..slot + 1,
                     cols,
+                    streamed: false,
                 };
                 if by_rows {
                     cpu.simd.run(spmm::ByRows(others))

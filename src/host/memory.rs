@@ -57,6 +57,15 @@ pub(crate) fn ensure_len<T: Plain>(vector: &mut Vec<T>, len: usize) -> Result<()
     Ok(())
 }
 
+/// After this, one `push` cannot fail.
+pub(crate) fn make_room_for_one<T>(vector: &mut Vec<T>) -> Result<()> {
+    if vector.len() == vector.capacity() {
+        let bytes = check_limit(vector.len() as u128 + 1, size_of::<T>())?;
+        vector.try_reserve(1).map_err(|_| refused(2 * bytes))?;
+    }
+    Ok(())
+}
+
 pub(crate) fn collect<T>(items: impl ExactSizeIterator<Item = T>) -> Result<Vec<T>> {
     let mut vector = with_capacity(items.len())?;
     vector.extend(items);

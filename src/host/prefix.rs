@@ -23,6 +23,8 @@ pub(crate) fn offsets(
     wide: bool,
     count: impl Fn(usize) -> usize + Sync,
 ) -> Result<Offsets> {
+    // Allocated first, so that an impossible length fails before it is counted through.
+    let mut buffer = IndexBuffer::host_zeros(len.saturating_add(1), wide)?;
     let parts = team.size();
     let mut sums = vec![(0usize, 0); parts];
     team.run_each(&mut sums, |part, sum_and_largest| {
@@ -33,7 +35,9 @@ pub(crate) fn offsets(
     let total = sums.iter().map(|(sum, _)| sum).sum();
     let largest_count = sums.iter().map(|&(_, largest)| largest).max().unwrap_or(0);
 
-    let mut buffer = IndexBuffer::host_zeros(len.saturating_add(1), wide || needs_wide(total))?;
+    if !wide && needs_wide(total) {
+        buffer = IndexBuffer::host_zeros(len + 1, true)?;
+    }
     let offsets = buffer.view_mut();
     team.run(parts, |part| {
         let mut offset: usize = sums[..part].iter().map(|(sum, _)| sum).sum();

@@ -7,7 +7,7 @@
 //!
 //! let a = Csr::<f64>::from_triplets((2, 2), [(0, 0, 2.0), (1, 1, 3.0)])?;
 //! let (x, mut y) = (array![[1.0, 2.0], [3.0, 4.0]], Array2::zeros((2, 2)));
-//! Cpu::new().spmm(1.0, &a, &input(x.slice(s![..;-1, ..])), 0.0, &mut output(y.view_mut()))?;
+//! Cpu::new().spmm(1.0, &a, &input(x.slice(s![..;-1, ..]))?, 0.0, &mut output(y.view_mut())?)?;
 //! assert_eq!(y, array![[6.0, 8.0], [3.0, 6.0]]);
 //! # Ok::<(), sparlin::Error>(())
 //! ```
@@ -17,6 +17,7 @@ use ndarray::{
     Ix1, Ix2, RawData, s,
 };
 
+use crate::error::Result;
 use crate::matrix::{Dense, DenseMut, DenseRef, Frame, Layout};
 use crate::scalar::Scalar;
 use crate::storage::{Span, SpanMut};
@@ -56,21 +57,29 @@ impl AsMatrix for Ix2 {
 }
 
 /// Borrows `view`. It is copied only if neither its rows nor its columns are contiguous and in order.
-pub fn input<T: Scalar, D: Rank>(view: ArrayView<'_, T, D>) -> Input<'_, T> {
+///
+/// # Errors
+/// If there is no memory for that copy.
+pub fn input<T: Scalar, D: Rank>(view: ArrayView<'_, T, D>) -> Result<Input<'_, T>> {
     let view = D::as_matrix(view);
-    Input(if frame(view.dim(), view.strides()).is_some() {
-        view.into()
-    } else {
-        view.as_standard_layout().into_owned().into()
-    })
+    Ok(Input(packed_if_need_be(view)?.map_or(view.into(), Into::into)))
 }
 
 /// Borrows `view` to be written. It is copied when [`input`] would copy it.
-pub fn output<T: Scalar, D: Rank>(view: ArrayViewMut<'_, T, D>) -> Output<'_, T> {
+///
+/// # Errors
+/// If there is no memory for that copy.
+pub fn output<T: Scalar, D: Rank>(view: ArrayViewMut<'_, T, D>) -> Result<Output<'_, T>> {
     let view = D::as_matrix(view);
-    let packed =
-        frame(view.dim(), view.strides()).is_none().then(|| view.as_standard_layout().into_owned());
-    Output { view, packed }
+    Ok(Output { packed: packed_if_need_be(view.view())?, view })
+}
+
+fn packed_if_need_be<T: Scalar>(view: ArrayView<'_, T, Ix2>) -> Result<Option<Array2<T>>> {
+    let pack = || {
+        Dense::from_fn(view.dim(), Layout::RowMajor, |row, column| view[(row, column)])
+            .map(Array2::from)
+    };
+    frame(view.dim(), view.strides()).is_none().then(pack).transpose()
 }
 
 fn frame(shape: (usize, usize), strides: &[isize]) -> Option<Frame> {

@@ -20,6 +20,7 @@ pub(super) struct Chunk<T, W> {
     /// What is wrong with the line after the last one parsed.
     pub fault: Option<String>,
     pub has_decimal_comma: bool,
+    pub has_point: bool,
     /// The first entry with a comma that could separate thousands, and its text.
     pub ambiguous_comma: Option<(usize, String)>,
 }
@@ -42,6 +43,7 @@ impl<T: Scalar, W: Width> Chunk<T, W> {
             gaps: Vec::new(),
             fault: None,
             has_decimal_comma: false,
+            has_point: memchr::memchr(b'.', text).is_some(),
             ambiguous_comma: None,
         };
         while !text.is_empty() {

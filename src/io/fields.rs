@@ -19,7 +19,9 @@ fn is_blank(byte: &u8) -> bool {
 
 /// A line without its comment, and empty if only separators are left.
 pub(super) fn content(line: &[u8]) -> &[u8] {
-    let content = line.split(|&byte| byte == b'%').next().unwrap_or_default();
+    // In `50%`, the sign starts no comment.
+    let starts_comment = |at: &usize| line[*at] == b'%' && line[..*at].last().is_none_or(is_blank);
+    let content = &line[..(0..line.len()).find(starts_comment).unwrap_or(line.len())];
     // Some editors end a file with the byte of Ctrl-Z.
     if words(content).all(|word| word == b"\x1a") { &[] } else { content }
 }
@@ -33,11 +35,16 @@ pub(super) fn words(line: &[u8]) -> impl Iterator<Item = &[u8]> {
 pub(super) fn split(line: &[u8], count: usize) -> Result<Vec<&[u8]>, String> {
     let spaced = line.split(is_blank).map(trim_commas).filter(|word| !word.is_empty());
     let spaced: Vec<_> = spaced.take(count + 1).collect();
-    if spaced.len() == count {
+    let separates_by_commas = line
+        .trim_ascii_end()
+        .windows(2)
+        .any(|pair| pair[0] == b',' && pair[1].is_ascii_whitespace());
+    let has_inner_comma = spaced.iter().any(|word| word.contains(&b','));
+    if spaced.len() == count && !(separates_by_commas && has_inner_comma) {
         return Ok(spaced);
     }
     // In `1 2,5` the comma is a decimal one and a field is missing; in `1,2,5` it separates.
-    let has_decimal_comma = spaced.len() > 1 && spaced.iter().any(|word| word.contains(&b','));
+    let has_decimal_comma = spaced.len() > 1 && has_inner_comma && !separates_by_commas;
     let separated: Vec<_> = words(line).take(count + 1).collect();
     if separated.len() == count && !has_decimal_comma {
         return Ok(separated);

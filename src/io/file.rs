@@ -19,8 +19,12 @@ pub fn write_atomically(
 ) -> Result<()> {
     let path = path.as_ref();
     let older = fs::metadata(path).ok();
-    if older.as_ref().is_some_and(|older| !older.is_file()) {
-        return write(&mut File::create(path)?);
+    // These name an open stream, even where that leads to a file.
+    let is_stream = ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc/self/fd"]
+        .iter()
+        .any(|name| path.starts_with(name));
+    if is_stream || older.as_ref().is_some_and(|older| !older.is_file()) {
+        return write(&mut File::options().append(true).open(path)?);
     }
     let path = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
     let folder =

@@ -112,15 +112,20 @@ impl Symmetry {
 impl Header {
     /// Also returns the banner's line.
     pub(super) fn read(text: &mut Text<'_>) -> Result<(Self, u64)> {
+        let mut start = None;
         let mut header = loop {
             let too_far = text.line > MOST_LINES_ABOVE_BANNER;
             let Some(line) = text.next_line()?.filter(|_| !too_far) else {
                 let example = "%%MatrixMarket matrix coordinate real general";
                 return Err(parse_error(
                     1,
-                    format!("no banner; the file must start like `{example}`"),
+                    format!(
+                        "no banner; the file must start like `{example}`, not {}",
+                        start.unwrap_or("end at once".into())
+                    ),
                 ));
             };
+            start.get_or_insert_with(|| quote(line));
             let line = line.to_ascii_lowercase();
             let mut words = fields::words(&line);
             if let Some(b"%%matrixmarket" | b"%matrixmarket") = words.next() {
@@ -148,6 +153,9 @@ impl Header {
             word => choose("field", word, Field::WORDS)?,
         };
         let symmetry = choose("symmetry", words.next(), Symmetry::WORDS)?;
+        if let Some(word) = words.find(|&word| choose("", Some(word), Symmetry::WORDS).is_ok()) {
+            return Err(format!("the banner gives two symmetries, {symmetry} and {}", quote(word)));
+        }
         if (format, field) == (FileFormat::Array, Field::Pattern) {
             return Err("an array file cannot be a pattern; use the coordinate format".into());
         }

@@ -185,7 +185,9 @@ fn parse_batch<T: Scalar, W: Width>(
 
 fn check_commas<T: Scalar, W: Width>(chunks: &[Chunk<T, W>]) -> Result<()> {
     let ambiguous = chunks.iter().find_map(|chunk| Some((chunk, chunk.ambiguous_comma.as_ref()?)));
-    match ambiguous.filter(|_| !chunks.iter().any(|chunk| chunk.has_decimal_comma)) {
+    let is_settled = chunks.iter().any(|chunk| chunk.has_decimal_comma)
+        && !chunks.iter().any(|chunk| chunk.has_point);
+    match ambiguous.filter(|_| !is_settled) {
         None => Ok(()),
         Some((chunk, (entry, text))) => Err(parse_error(
             chunk.line_of(*entry),

@@ -4,6 +4,7 @@ use std::io::Write;
 use std::ops::Range;
 use std::path::Path;
 
+use bzip2::write::BzEncoder;
 use flate2::Compression;
 use flate2::write::GzEncoder;
 use num_traits::{Float, ToPrimitive, Zero};
@@ -58,19 +59,22 @@ impl Writer {
         Self { symmetry, ..self }
     }
 
-    /// Writes a file that appears whole or not at all. A name ending in `.gz` is compressed.
+    /// Writes a file that appears whole or not at all. A name ending in `.gz` or `.bz2` is compressed.
     ///
     /// # Errors
     /// As for [`write`](Self::write).
     pub fn save(&self, path: impl AsRef<Path>, matrix: &impl Writable) -> Result<()> {
-        let compress = path.as_ref().extension().is_some_and(|extension| extension == "gz");
-        write_atomically(path, |file| {
-            if !compress {
-                return self.write(file, matrix);
+        let extension = path.as_ref().extension().and_then(|extension| extension.to_str());
+        write_atomically(&path, |file| match extension {
+            Some("gz") => {
+                let mut encoder = GzEncoder::new(file, Compression::new(2));
+                self.write(&mut encoder, matrix).and_then(|()| Ok(encoder.try_finish()?))
             }
-            let mut encoder = GzEncoder::new(file, Compression::new(2));
-            self.write(&mut encoder, matrix)?;
-            Ok(encoder.try_finish()?)
+            Some("bz2") => {
+                let mut encoder = BzEncoder::new(file, bzip2::Compression::default());
+                self.write(&mut encoder, matrix).and_then(|()| Ok(encoder.try_finish()?))
+            }
+            _ => self.write(file, matrix),
         })
     }
 

@@ -3,6 +3,7 @@
 use super::compress::{self, Triplets};
 use super::{Csr, validate};
 use crate::error::{Error, Result, check_length};
+use crate::host::memory;
 use crate::host::team::Team;
 use crate::index::{Index, IndexBase, Width};
 use crate::scalar::Scalar;
@@ -61,12 +62,15 @@ impl<T: Scalar, I: Index> Coo<T, I> {
     /// Adds an entry at a zero-based position.
     ///
     /// # Errors
-    /// If it is outside the matrix.
+    /// If it is outside the matrix, or memory runs out.
     pub fn push(&mut self, row: usize, column: usize, value: T) -> Result<()> {
         let shape = self.shape;
         if row >= shape.0 || column >= shape.1 {
             return Err(Error::IndexOutOfRange { row: row as i128, column: column as i128, shape });
         }
+        memory::make_room_for_one(&mut self.rows)?;
+        memory::make_room_for_one(&mut self.columns)?;
+        memory::make_room_for_one(&mut self.values)?;
         let stored = |index| bytemuck::cast(I::Width::new(index + self.base.get()));
         self.rows.push(stored(row));
         self.columns.push(stored(column));

@@ -344,7 +344,7 @@ pub trait Backend: Engine {
 
     /// Solves `op(A)·X = α·op(B)`, reading only the chosen triangle of A.
     ///
-    /// If α is zero, X becomes zero and no pivot is looked at. Waits for the device to check the
+    /// If α is zero, X becomes zero and A's values are not read. Waits for the device to check the
     /// pivots: to repeat a solve with the same values, [prepare](Self::prepare_triangular) it.
     ///
     /// ```

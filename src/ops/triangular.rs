@@ -100,7 +100,10 @@ impl<B: Backend> TriangularInfo<B> {
         sides: Sides<'_, T, B>,
     ) -> Result<()> {
         self.check_sides(&sides)?;
-        if !sides.alpha.is_zero() {
+        if sides.alpha.is_zero() {
+            self.0.signature.check(on, "A", &a)?;
+            self.structural_pivot().map_or(Ok(()), |pivot| Err(Error::ZeroPivot(pivot)))?;
+        } else {
             self.refuse_zero_pivot(on, &a)?;
         }
         self.solve_despite_pivots(on, a, sides)

@@ -137,7 +137,8 @@ impl<'a> Indices<'a, Cpu> {
 
     #[inline(always)]
     pub fn get(self, position: usize) -> usize {
-        with_width!(self.wide, W => self.stored::<W>()[position].get()) - self.base
+        // Wrapping, since unchecked offsets come here to be compared.
+        with_width!(self.wide, W => self.stored::<W>()[position].get()).wrapping_sub(self.base)
     }
 
     /// # Safety

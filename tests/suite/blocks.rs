@@ -248,6 +248,16 @@ fn pivots_and_refusals(on: &impl Backend) {
     assert_fails(on.add(1.0, &twos, 1.0, &threes), "blocks of 2 and of 3");
     assert_fails(on.spgemm(1.0, &twos, &threes), "blocks of 2 and of 3");
     assert_fails(on.spgemm(1.0, twos.lower(), &twos), "to_csr");
+    let tall = Bsr::<f64, i64>::new(
+        (1 << 45, 1),
+        i32::MAX as usize,
+        Direction::Row,
+        vec![0; 16_386],
+        vec![],
+        vec![],
+        IndexBase::Zero,
+    );
+    assert_fails(Cpu::new().to_csr(&tall.unwrap()), "out of memory");
     assert_fails(on.to_bsr(&sparse(on, &[[1.]]), 0, Direction::Row), "dimension must be from 1");
     assert_fails(
         Bsr::new((3, 3), 2, Direction::Row, vec![0, 1, 1], vec![0], vec![1.; 3], IndexBase::Zero),

@@ -138,6 +138,8 @@ fn failures_have_a_status_and_a_message() {
         ("spmm z.mtx b.mtx --type f64", 1, "the file is complex"),
         ("spmm l.mtx b.mtx --type f32 --alpha 2i", 1, "is complex"),
         ("spgemm stencil27:12 stencil27:12 --max-memory 1MB", 1, "1889568 bytes"),
+        ("spmm l.mtx b.mtx --type f32 --alpha 1e-60", 1, "beyond the range"),
+        ("trsm gap.mtx ones:1 --lower --alpha 0", 1, "zero pivot in row 2"),
         ("convert l.mtx -o absent/out.mtx", 1, "cannot write absent/out.mtx"),
         ("trsm l.mtx b.mtx", 2, "--lower"),
         ("spmm l.mtx b.mtx --beta 2", 2, "--c"),
@@ -164,6 +166,9 @@ fn files_convert_through_pipes_and_compression() {
     );
     assert_eq!(shell.file("gap.mtx.gz")[..2], [0x1f, 0x8b]);
     assert_eq!(shell.output("convert b.mtx -o -").as_bytes(), shell.file("b.mtx"));
+    shell.output("convert gap.mtx -o gap.mtx.bz2");
+    assert!(shell.file("gap.mtx.bz2").starts_with(b"BZh"));
+    assert_eq!(shell.output("convert gap.mtx.bz2 -o -"), general);
     shell.output("add l.mtx l.mtx -o l.mtx");
     assert!(
         shell

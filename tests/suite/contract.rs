@@ -16,6 +16,7 @@ on_every_backend!(
     lowest_pivot_is_named,
     prepared_objects_take_updates,
     extreme_complex_pivots_divide,
+    real_coefficients_keep_complex_infinities,
     huge_results_are_refused,
     repeats_give_the_same_bits,
 );
@@ -158,10 +159,11 @@ fn prepared_objects_take_updates(on: &impl Backend) {
 }
 
 fn extreme_complex_pivots_divide(on: &impl Backend) {
-    for (scale, cols) in [(1e200, 1), (1e-200, 1), (1e200, 4), (1e-200, 4)] {
+    for (scale, cols) in [(1e200, 1), (1e-200, 1), (1e200, 4), (1e-200, 4), (4e307, 1), (4e307, 4)]
+    {
         let pivot = Complex64::new(3.0 * scale, -4.0 * scale);
         let a = Csr::<_, i32>::from_triplets((1, 1), [(0, 0, pivot)]).unwrap().upload(on).unwrap();
-        let mut x = Dense::from_fn((1, cols), Layout::RowMajor, |_, _| pivot * 2.0)
+        let mut x = Dense::from_fn((1, cols), Layout::RowMajor, |_, _| pivot / 2.0)
             .unwrap()
             .upload(on)
             .unwrap();
@@ -172,7 +174,25 @@ fn extreme_complex_pivots_divide(on: &impl Backend) {
             &mut x,
         )
         .unwrap();
-        assert!(elements(on, &x).iter().all(|x| (x - 2.0).norm() < 1e-15));
+        assert!(elements(on, &x).iter().all(|x| (x - 0.5).norm() < 1e-15));
+    }
+}
+
+fn real_coefficients_keep_complex_infinities(on: &impl Backend) {
+    let (one, infinite, both) =
+        (Complex64::ONE, Complex64::from(INFINITY), Complex64::new(INFINITY, INFINITY));
+    let [a, b] = [infinite, Complex64::new(1., 1.)].map(|value| {
+        Csr::<_, i32>::from_triplets((1, 1), [(0, 0, value)]).unwrap().upload(on).unwrap()
+    });
+    let value = |c: sparlin::Result<Csr<_, _, _>>| c.unwrap().download(on).unwrap().values()[0];
+    assert_eq!(value(on.add(one, &a, one, &a)), infinite);
+    assert_eq!(value(on.spgemm_add(one, &a, &b, one, &a)), both);
+    for (view, cols) in [(a.view(), 1), (a.transpose(), 1), (a.view(), 8)] {
+        let [x, mut y] = [Complex64::new(1., 1.), infinite].map(|value| {
+            Dense::from_fn((1, cols), Layout::RowMajor, |_, _| value).unwrap().upload(on).unwrap()
+        });
+        on.spmm(one, view, &x, one, &mut y).unwrap();
+        assert_eq!(elements(on, &y), vec![both; cols]);
     }
 }
 

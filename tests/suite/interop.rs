@@ -50,7 +50,7 @@ fn ndarray_views_of_any_stride_serve() {
     );
     let line = Array1::from(vec![1., 2., 3.]);
     let borrows = |view: ArrayView2<f64>| {
-        format!("{:?}", DenseRef::from(&input(view))).contains("leading_dim: 6")
+        format!("{:?}", DenseRef::from(&input(view).unwrap())).contains("leading_dim: 6")
     };
     assert!(
         borrows(whole.slice(s![1..4, 2..5]))
@@ -62,13 +62,21 @@ fn ndarray_views_of_any_stride_serve() {
             [whole.slice(part), whole.slice(part).reversed_axes(), line.broadcast((3, 3)).unwrap()]
         {
             let (mut found, mut expected) = (whole.clone(), whole.clone());
-            cpu.spmm(1.0, &a, &input(b), 2.0, &mut output(found.slice_mut(part))).unwrap();
+            cpu.spmm(1.0, &a, &input(b).unwrap(), 2.0, &mut output(found.slice_mut(part)).unwrap())
+                .unwrap();
             expected.slice_mut(part).assign(&(full.dot(&b) + 2.0 * &whole.slice(part)));
             assert_eq!(found, expected);
         }
     }
     let mut y = Array1::zeros(6);
-    cpu.spmm(1.0, &a, &input(line.view()), 0.0, &mut output(y.slice_mut(s![..;2]))).unwrap();
+    cpu.spmm(
+        1.0,
+        &a,
+        &input(line.view()).unwrap(),
+        0.0,
+        &mut output(y.slice_mut(s![..;2])).unwrap(),
+    )
+    .unwrap();
     assert_eq!(y.to_vec(), [7., 0., 6., 0., 19., 0.]);
 }
 

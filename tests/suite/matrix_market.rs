@@ -124,6 +124,13 @@ fn faults_name_their_line_and_cause() {
             "H coordinate real general / 2 2 1000000000000 / 1 1 4",
             "1000000000000 entries declared and 1 found",
         ),
+        ("H coordinate real general / 2 2 1 / 1 1 50%", "`50%` is not a number"),
+        ("H coordinate real general / 2 2 1 / 1, 1, 3,4", "line 3: the banner asks for 3 fields"),
+        (
+            "H coordinate real general / 2 2 3 / 1 1 1,234 / 1 2 1234,567 / 2 2 0.5",
+            "line 3: the comma in",
+        ),
+        ("H coordinate real general symmetric / 2 2 0", "two symmetries"),
         ("2 2 1 / 1 1 4", "line 1: no banner"),
     ] {
         assert_fails(read::<f32>(file(text)), message);
@@ -145,18 +152,23 @@ fn large_files_keep_their_order_and_line_numbers() {
 
 #[test]
 fn archives_give_their_main_matrix() {
-    let mut archive = tar::Builder::new(Vec::new());
-    for (name, value) in [("m/m_b.mtx", 1), ("m/m.mtx", 2)] {
-        let (text, mut header) =
-            (file(&format!("H array real general / 1 1 / {value}")), tar::Header::new_gnu());
-        header.set_size(text.len() as u64);
-        archive.append_data(&mut header, name, text.as_bytes()).unwrap();
-    }
-    let mut compressed = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
-    compressed.write_all(&archive.into_inner().unwrap()).unwrap();
-    let compressed = compressed.finish().unwrap();
-    assert_eq!(read::<f64>(&compressed).unwrap().values(), [2.]);
-    assert_fails(read::<f64>(&compressed[..compressed.len() - 4]), "gzip data is damaged");
+    let pack = |names: &[&str]| {
+        let mut archive = tar::Builder::new(Vec::new());
+        for (value, name) in (1..).zip(names) {
+            let (text, mut header) =
+                (file(&format!("H array real general / 1 1 / {value}")), tar::Header::new_gnu());
+            header.set_size(text.len() as u64);
+            archive.append_data(&mut header, name, text.as_bytes()).unwrap();
+        }
+        let mut compressed = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+        compressed.write_all(&archive.into_inner().unwrap()).unwrap();
+        compressed.finish().unwrap()
+    };
+    let collection = pack(&["m/m_b.mtx", "m/m.mtx", "m/m_x.mtx"]);
+    assert_eq!(read::<f64>(&collection).unwrap().values(), [2.]);
+    assert_fails(read::<f64>(&collection[..collection.len() - 4]), "gzip data is damaged");
+    assert_eq!(read::<f64>(pack(&["README", "a.mtx"])).unwrap().values(), [2.]);
+    assert_fails(read::<f64>(pack(&["a_b.mtx", "a.mtx"])), "unclear which");
 }
 
 #[test]

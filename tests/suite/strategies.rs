@@ -2,14 +2,19 @@
 
 use fastrand::Rng;
 use sparlin::{
-    Backend, Complex32, Complex64, Descriptor, Diagonal, Index, Scalar, Triangle, gallery,
+    Backend, Complex32, Complex64, Dense, Descriptor, Diagonal, Index, Layout, Scalar, Triangle,
+    gallery,
 };
 
 use crate::checks::{self, Subject, assert_sparse};
 use crate::reference::{Full, Model, OPS, Op, small};
 
+use crate::support::elements;
+
 on_every_backend!(
     spmm_with_long_rows,
+    spmm_beyond_the_caches,
+    spgemm_of_many_scattered_rows,
     descriptors_of_a_large_matrix,
     add_with_long_rows,
     spgemm_of_every_row_size,
@@ -168,4 +173,33 @@ fn solve_of_a_long_chain(on: &impl Backend) {
     let chain = chain.to_csr::<f32, i32>().upload(on).unwrap();
     assert_eq!(on.analyze_triangular(chain.lower()).unwrap().levels(), n);
     assert_eq!(on.analyze_triangular(chain.upper()).unwrap().levels(), 1);
+}
+
+fn spmm_beyond_the_caches(on: &impl Backend) {
+    let (n, random) = (45_000, &mut Rng::with_seed(9));
+    let a = Subject::<f64, u32, _>::general(
+        on,
+        &Model::random((n, n), random, |row| row % 3),
+        Op::None,
+    );
+    let b = Full::random::<f64>((n, 48), random);
+    let host =
+        Dense::from_fn(b.shape, Layout::RowMajor, |row, column| b.at(row, column).re).unwrap();
+    let (b_there, mut c) = (host.upload(on).unwrap(), host.upload(on).unwrap());
+    on.spmm(2.0, a.view(), &b_there, 0.0, &mut c).unwrap();
+    assert!(
+        elements(on, &c).into_iter().eq(a
+            .meaning
+            .times_full(&b)
+            .elements
+            .iter()
+            .map(|sum| 2.0 * sum.re))
+    );
+}
+
+fn spgemm_of_many_scattered_rows(on: &impl Backend) {
+    let (n, random) = (210_000, &mut Rng::with_seed(10));
+    let a = Model::random((n, n), random, |row| row % 3);
+    let host = a.to_csr::<Complex64, i64>().upload(on).unwrap();
+    assert_sparse(on, &on.spgemm(Complex64::ONE, &host, &host).unwrap(), &a.times(&a));
 }

@@ -26,7 +26,7 @@ pub fn test_data(folder: &str) -> Option<PathBuf> {
     let Some(root) = std::env::var_os("SPARLIN_TEST_DATA") else {
         let test = std::thread::current().name().unwrap_or_default().to_owned();
         // Written directly, since the harness hides what a passing test prints.
-        writeln!(std::io::stderr(), "skipped {test}: SPARLIN_TEST_DATA is not set").unwrap();
+        _ = writeln!(std::io::stderr(), "skipped {test}: SPARLIN_TEST_DATA is not set");
         return None;
     };
     let path = PathBuf::from(root).join(folder);

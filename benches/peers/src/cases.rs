@@ -61,7 +61,11 @@ fn sprs_digest((): &(), c: CsMatI<f64, i32>) -> Vec<f64> {
     digest(&Cpu::new().materialize(sparlin::CsrRef::try_from(&c).unwrap()).unwrap())
 }
 
-fn dense<'a>(name: &'static str, like: &Dense<f64>, run: impl Fn(&mut Dense<f64>) + 'a) -> Result<Contender<'a>> {
+fn dense<'a>(
+    name: &'static str,
+    like: &Dense<f64>,
+    run: impl Fn(&mut Dense<f64>) + 'a,
+) -> Result<Contender<'a>> {
     let output = Dense::zeros(&Cpu::new(), like.shape(), like.layout())?;
     Ok(Contender::new(name, output, run, |output, ()| output.as_slice().to_vec()))
 }
@@ -69,7 +73,8 @@ fn dense<'a>(name: &'static str, like: &Dense<f64>, run: impl Fn(&mut Dense<f64>
 impl Peers<'_> {
     fn spmm(&self, x: &Dense<f64>, transposed: bool) -> Result<Times> {
         let Self { cpu, mkl, a } = *self;
-        let (view, op) = if transposed { (a.transpose(), mkl::TRANSPOSED) } else { (a.view(), mkl::PLAIN) };
+        let (view, op) =
+            if transposed { (a.transpose(), mkl::TRANSPOSED) } else { (a.view(), mkl::PLAIN) };
         let (ours, theirs) = (cpu.prepare_spmm(view)?, mkl.csr(a).tuned_to_multiply(op, x));
         let sprs: CsMatI<f64, i32> = cpu.materialize(view)?.try_into()?;
         let mut contenders = vec![
@@ -80,10 +85,16 @@ impl Peers<'_> {
             let (sprs, x) = (sprs.view(), ArrayView2::from_shape(x.shape(), x.as_slice())?);
             // It adds to its output, so it is spared the clearing that the others do.
             let multiply = move |y: &mut Array2<f64>| match x.ncols() {
-                1 => sprs::prod::mul_acc_mat_vec_csr(sprs, x.to_slice().unwrap(), y.as_slice_mut().unwrap()),
+                1 => sprs::prod::mul_acc_mat_vec_csr(
+                    sprs,
+                    x.to_slice().unwrap(),
+                    y.as_slice_mut().unwrap(),
+                ),
                 _ => sprs::prod::csr_mulacc_dense_rowmaj(sprs, x, y.view_mut()),
             };
-            contenders.push(Contender::new("sprs", Array2::zeros(x.dim()), multiply, |y, ()| y.iter().copied().collect()));
+            contenders.push(Contender::new("sprs", Array2::zeros(x.dim()), multiply, |y, ()| {
+                y.iter().copied().collect()
+            }));
         }
         race(contenders)
     }
@@ -95,7 +106,8 @@ impl Peers<'_> {
         if !a.shape().0.is_multiple_of(3) || 4 * blocks.values().len() > 5 * a.nnz() {
             return Ok(None);
         }
-        let formats = [mkl.csr(a), mkl.bsr(&blocks)].map(|matrix| matrix.tuned_to_multiply(mkl::PLAIN, x));
+        let formats =
+            [mkl.csr(a), mkl.bsr(&blocks)].map(|matrix| matrix.tuned_to_multiply(mkl::PLAIN, x));
         let ours = cpu.prepare_spmm(&blocks)?;
         let times = race(vec![
             dense("sparlin", x, |y| cpu.spmm_prepared(1.0, &ours, x, 0.0, y).unwrap())?,
@@ -127,8 +139,18 @@ impl Peers<'_> {
         let (info, theirs, mut counted) = (cpu.analyze_spgemm(a, a)?, mkl.csr(a), mkl.unset());
         counted.set_to_product(&theirs, &theirs, mkl::COUNTING_PHASE);
         race(vec![
-            Contender::new("sparlin", info.zeros(cpu)?, |c| cpu.spgemm_into(&info, 1.0, a, a, c).unwrap(), |c, ()| digest(c)),
-            Contender::new("MKL", counted, |c| c.set_to_product(&theirs, &theirs, mkl::NUMERIC_PHASE), |c, ()| digest(&c.to_csr())),
+            Contender::new(
+                "sparlin",
+                info.zeros(cpu)?,
+                |c| cpu.spgemm_into(&info, 1.0, a, a, c).unwrap(),
+                |c, ()| digest(c),
+            ),
+            Contender::new(
+                "MKL",
+                counted,
+                |c| c.set_to_product(&theirs, &theirs, mkl::NUMERIC_PHASE),
+                |c, ()| digest(&c.to_csr()),
+            ),
         ])
     }
 
@@ -143,7 +165,12 @@ impl Peers<'_> {
             c
         };
         race(vec![
-            Contender::new("sparlin", (), |()| cpu.add(1.0, *a, 1.0, &b).unwrap(), |(), c| digest(&c)),
+            Contender::new(
+                "sparlin",
+                (),
+                |()| cpu.add(1.0, *a, 1.0, &b).unwrap(),
+                |(), c| digest(&c),
+            ),
             Contender::new("MKL", (), mkl_sum, |(), c| digest(&c.to_csr())),
             Contender::new("sprs", (), |()| &sprs[0] + &sprs[1], sprs_digest),
         ])

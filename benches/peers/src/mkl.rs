@@ -48,7 +48,11 @@ pub struct Matrix<'m> {
 /// MKL's layout, the number of columns, and the leading dimension.
 fn frame(x: &Dense<f64>) -> (i32, i32, i32) {
     let (rows, cols) = (x.shape().0 as i32, x.shape().1 as i32);
-    if x.layout() == Layout::RowMajor { (ROW_MAJOR, cols, cols) } else { (COLUMN_MAJOR, cols, rows) }
+    if x.layout() == Layout::RowMajor {
+        (ROW_MAJOR, cols, cols)
+    } else {
+        (COLUMN_MAJOR, cols, rows)
+    }
 }
 
 impl Mkl {
@@ -87,9 +91,13 @@ impl Mkl {
 impl Matrix<'_> {
     pub fn tuned_to_multiply(self, op: i32, x: &Dense<f64>) -> Self {
         match frame(x) {
-            (_, 1, _) => call!(self.mkl, "set_mv_hint", self.handle => Handle, op => i32, GENERAL => Descriptor, EXPECTED_CALLS => i32),
-            (layout, cols, _) => call!(self.mkl, "set_mm_hint", self.handle => Handle, op => i32, GENERAL => Descriptor,
-                layout => i32, cols => i32, EXPECTED_CALLS => i32),
+            (_, 1, _) => {
+                call!(self.mkl, "set_mv_hint", self.handle => Handle, op => i32, GENERAL => Descriptor, EXPECTED_CALLS => i32)
+            }
+            (layout, cols, _) => {
+                call!(self.mkl, "set_mm_hint", self.handle => Handle, op => i32, GENERAL => Descriptor,
+                layout => i32, cols => i32, EXPECTED_CALLS => i32)
+            }
         }
         call!(self.mkl, "optimize", self.handle => Handle);
         self
@@ -97,31 +105,44 @@ impl Matrix<'_> {
 
     pub fn tuned_to_solve(self, x: &Dense<f64>) -> Self {
         match frame(x) {
-            (_, 1, _) => call!(self.mkl, "set_sv_hint", self.handle => Handle, PLAIN => i32, LOWER => Descriptor, EXPECTED_CALLS => i32),
-            (layout, cols, _) => call!(self.mkl, "set_sm_hint", self.handle => Handle, PLAIN => i32, LOWER => Descriptor,
-                layout => i32, cols => i32, EXPECTED_CALLS => i32),
+            (_, 1, _) => {
+                call!(self.mkl, "set_sv_hint", self.handle => Handle, PLAIN => i32, LOWER => Descriptor, EXPECTED_CALLS => i32)
+            }
+            (layout, cols, _) => {
+                call!(self.mkl, "set_sm_hint", self.handle => Handle, PLAIN => i32, LOWER => Descriptor,
+                layout => i32, cols => i32, EXPECTED_CALLS => i32)
+            }
         }
         call!(self.mkl, "optimize", self.handle => Handle);
         self
     }
 
     pub fn multiply(&self, op: i32, x: &Dense<f64>, y: &mut Dense<f64>) {
-        let (y_lead, x_at, y_at) = (frame(y).2, x.as_slice().as_ptr(), y.as_mut_slice().as_mut_ptr());
+        let (y_lead, x_at, y_at) =
+            (frame(y).2, x.as_slice().as_ptr(), y.as_mut_slice().as_mut_ptr());
         match frame(x) {
-            (_, 1, _) => call!(self.mkl, "d_mv", op => i32, 1.0 => f64, self.handle => Handle, GENERAL => Descriptor,
-                x_at => *const f64, 0.0 => f64, y_at => *mut f64),
-            (layout, cols, x_lead) => call!(self.mkl, "d_mm", op => i32, 1.0 => f64, self.handle => Handle, GENERAL => Descriptor,
-                layout => i32, x_at => *const f64, cols => i32, x_lead => i32, 0.0 => f64, y_at => *mut f64, y_lead => i32),
+            (_, 1, _) => {
+                call!(self.mkl, "d_mv", op => i32, 1.0 => f64, self.handle => Handle, GENERAL => Descriptor,
+                x_at => *const f64, 0.0 => f64, y_at => *mut f64)
+            }
+            (layout, cols, x_lead) => {
+                call!(self.mkl, "d_mm", op => i32, 1.0 => f64, self.handle => Handle, GENERAL => Descriptor,
+                layout => i32, x_at => *const f64, cols => i32, x_lead => i32, 0.0 => f64, y_at => *mut f64, y_lead => i32)
+            }
         }
     }
 
     pub fn solve(&self, b: &Dense<f64>, x: &mut Dense<f64>) {
         let (b_at, x_at) = (b.as_slice().as_ptr(), x.as_mut_slice().as_mut_ptr());
         match frame(b) {
-            (_, 1, _) => call!(self.mkl, "d_trsv", PLAIN => i32, 1.0 => f64, self.handle => Handle, LOWER => Descriptor,
-                b_at => *const f64, x_at => *mut f64),
-            (layout, cols, lead) => call!(self.mkl, "d_trsm", PLAIN => i32, 1.0 => f64, self.handle => Handle, LOWER => Descriptor,
-                layout => i32, b_at => *const f64, cols => i32, lead => i32, x_at => *mut f64, lead => i32),
+            (_, 1, _) => {
+                call!(self.mkl, "d_trsv", PLAIN => i32, 1.0 => f64, self.handle => Handle, LOWER => Descriptor,
+                b_at => *const f64, x_at => *mut f64)
+            }
+            (layout, cols, lead) => {
+                call!(self.mkl, "d_trsm", PLAIN => i32, 1.0 => f64, self.handle => Handle, LOWER => Descriptor,
+                layout => i32, b_at => *const f64, cols => i32, lead => i32, x_at => *mut f64, lead => i32)
+            }
         }
     }
 
@@ -139,7 +160,8 @@ impl Matrix<'_> {
     }
 
     pub fn to_csr(&self) -> Csr<f64> {
-        let (mut sizes, mut indices, mut values) = ([0i32; 3], [null_mut::<i32>(); 3], null_mut::<f64>());
+        let (mut sizes, mut indices, mut values) =
+            ([0i32; 3], [null_mut::<i32>(); 3], null_mut::<f64>());
         let ([base, rows, cols], [starts, ends, columns]) = (&mut sizes, &mut indices);
         call!(self.mkl, "d_export_csr", self.handle => Handle, base => *mut i32, rows => *mut i32, cols => *mut i32,
             starts => *mut *mut i32, ends => *mut *mut i32, columns => *mut *mut i32, &mut values => *mut *mut f64);
@@ -148,7 +170,10 @@ impl Matrix<'_> {
         unsafe {
             let offsets = [&[0], std::slice::from_raw_parts(*ends, shape.0)].concat();
             let nnz = offsets[shape.0] as usize;
-            let (columns, values) = (std::slice::from_raw_parts(*columns, nnz), std::slice::from_raw_parts(values, nnz));
+            let (columns, values) = (
+                std::slice::from_raw_parts(*columns, nnz),
+                std::slice::from_raw_parts(values, nnz),
+            );
             Csr::from_unsorted(shape, &offsets, columns, values, IndexBase::Zero).unwrap()
         }
     }

@@ -41,11 +41,15 @@ pub fn race(mut contenders: Vec<Contender<'_>>) -> Result<Vec<(&'static str, f64
     let size = expected.iter().fold(0.0, |size, value| value.abs().max(size));
     for Contender { name, digest, .. } in &contenders[1..] {
         let agrees = digest.len() == expected.len()
-            && digest.iter().zip(expected).all(|(found, expected)| (found - expected).abs() <= 1e-10 * size);
+            && digest
+                .iter()
+                .zip(expected)
+                .all(|(found, expected)| (found - expected).abs() <= 1e-10 * size);
         ensure!(agrees, "{name} and {} give different results", contenders[0].name);
     }
 
-    let mut least: Vec<_> = contenders.iter().map(|contender| (contender.name, f64::INFINITY)).collect();
+    let mut least: Vec<_> =
+        contenders.iter().map(|contender| (contender.name, f64::INFINITY)).collect();
     for _ in 0..ROUNDS {
         for (contender, (_, least)) in contenders.iter_mut().zip(&mut least) {
             std::thread::sleep(PAUSE);

@@ -30,6 +30,15 @@ pub fn run(common: &Common, inputs: Inputs, scalars: &[Complex64], job: &impl Jo
             spelling(scalar)
         );
     }
+    let outgrows_single =
+        |part: f64| part.is_normal() && (part as f32 == 0.0 || (part as f32).is_infinite());
+    let extreme = scalars
+        .iter()
+        .flat_map(|scalar| [scalar.re, scalar.im])
+        .find(|&part| outgrows_single(part));
+    if let (Some(part), ScalarType::F32 | ScalarType::C32) = (extreme, scalar) {
+        bail!("the scalar {part:e} is beyond the range of --type {}", spelling(scalar));
+    }
     match common.device {
         Device::Cpu => on_backend(&cpu(common.simd)?, inputs, scalar, job),
         #[cfg(feature = "cuda")]

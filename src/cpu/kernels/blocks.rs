@@ -168,7 +168,7 @@ impl<T: Scalar> BlockProduct<'_, T> {
                     block,
                     strides,
                     (height, geometry.width(column)),
-                    |row, column, sum| sum + beta * added.get(row, column),
+                    |row, column, sum| sum + added.get(row, column).scaled(beta),
                 );
             }
         }
@@ -194,8 +194,7 @@ fn add_product<S: Isa, T: Scalar>(
                     unsafe { (left.get_unchecked(row, inner), right.get_unchecked(inner, column)) };
                 sum = mul_add::<S, T>(factors.0, factors.1, sum);
             }
-            let element = &mut block[row * down + column * across];
-            *element = mul_add::<S, T>(alpha, sum, *element);
+            block[row * down + column * across] += sum.scaled(alpha);
         }
     }
 }

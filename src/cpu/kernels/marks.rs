@@ -1,43 +1,50 @@
-//! A set of columns, as a bitmap that remembers which of its words are in use.
+//! Sets of columns within a window, which are emptied after each row.
 
 use crate::error::Result;
 use crate::host::memory;
 
-/// Invariant: between rows the set is empty, and every word is zero.
+/// A bitmap with two levels of flags above it, so that it can be read back in order at a cost
+/// that follows its contents. Invariant: between rows, all three are zero.
 #[derive(Default)]
 pub(crate) struct Marks {
     words: Vec<u64>,
-    /// One bit for each word; used only while draining.
-    summary: Vec<u64>,
-    /// The words in use, with a spare slot for the write that turns out not to be needed.
-    touched: Vec<u32>,
+    /// A flag for each word, in groups of 64.
+    word_flags: Vec<Flags>,
+    /// A flag for each of those groups.
+    group_flags: Vec<Flags>,
+    /// The words in use, listed while the set is read back.
+    listed: Vec<u32>,
+    /// How many of `group_flags` the reserved width needs.
+    top_len: usize,
 }
+
+/// Each is zero or `SET`.
+type Flags = [u8; 64];
+const SET: u8 = 0x80;
 
 /// A set that is being filled. It must end in [`count`](Self::count) or [`drain`](Self::drain).
 pub(crate) struct Marking<'a> {
     words: &'a mut [u64],
-    summary: &'a mut [u64],
-    touched: &'a mut [u32],
-    used: usize,
+    word_flags: &'a mut [Flags],
+    group_flags: &'a mut [Flags],
+    listed: &'a mut [u32],
 }
 
 impl Marks {
     /// Makes room for the columns below `width`.
     pub fn reserve(&mut self, width: usize) -> Result<()> {
         let words = width.div_ceil(64);
-        memory::ensure_len(&mut self.touched, words + 1)?;
-        memory::ensure_len(&mut self.summary, words.div_ceil(64))?;
+        self.top_len = words.div_ceil(64 * 64);
+        memory::ensure_len(&mut self.listed, words)?;
+        memory::ensure_len(&mut self.group_flags, self.top_len)?;
+        memory::ensure_len(&mut self.word_flags, words.div_ceil(64))?;
         memory::ensure_len(&mut self.words, words)
     }
 
     #[inline(always)]
     pub fn begin(&mut self) -> Marking<'_> {
-        Marking {
-            words: &mut self.words,
-            summary: &mut self.summary,
-            touched: &mut self.touched,
-            used: 0,
-        }
+        let Self { words, word_flags, group_flags, listed, top_len } = self;
+        Marking { words, word_flags, group_flags: &mut group_flags[..*top_len], listed }
     }
 }
 
@@ -45,16 +52,14 @@ impl Marking<'_> {
     /// Adds the columns `64·word + bit` for each bit of `mask`.
     ///
     /// # Safety
-    /// They must be below the reserved width, and `mask` must not be zero.
+    /// They must be below the reserved width.
     #[inline(always)]
     pub unsafe fn insert_word(&mut self, word: usize, mask: u64) {
-        // SAFETY: the word is in bounds by the promise. Each word is counted only when it stops
-        // being zero, so `used` never exceeds their number.
+        // SAFETY: the word is in bounds by the promise, and so are its flags.
         unsafe {
-            let bits = self.words.get_unchecked_mut(word);
-            *self.touched.get_unchecked_mut(self.used) = word as u32;
-            self.used += usize::from(*bits == 0);
-            *bits |= mask;
+            *self.words.get_unchecked_mut(word) |= mask;
+            *self.word_flags.as_flattened_mut().get_unchecked_mut(word) = SET;
+            *self.group_flags.as_flattened_mut().get_unchecked_mut(word / 64) = SET;
         }
     }
 
@@ -70,55 +75,82 @@ impl Marking<'_> {
     #[inline(always)]
     pub fn count(self) -> usize {
         let mut count = 0;
-        for &word in &self.touched[..self.used] {
-            count += std::mem::take(&mut self.words[word as usize]).count_ones() as usize;
-        }
+        self.drain_words(|_, bits| count += bits.count_ones() as usize);
         count
     }
 
     /// Empties the set, giving `visit` its columns in ascending order.
     #[inline(always)]
     pub fn drain(self, mut visit: impl FnMut(usize)) {
-        let touched = &mut self.touched[..self.used];
-        sort_words(touched, self.summary);
-        for &word in &*touched {
-            let mut bits = std::mem::take(&mut self.words[word as usize]);
-            while bits != 0 {
-                visit(64 * word as usize + bits.trailing_zeros() as usize);
-                bits &= bits - 1;
-            }
+        self.drain_words(
+            #[inline(always)]
+            |word, bits| for_each_bit(bits, |bit| visit(64 * word + bit)),
+        );
+    }
+
+    /// Listing the words first keeps the loops flat, and so their branches predictable.
+    #[inline(always)]
+    fn drain_words(self, mut visit: impl FnMut(usize, u64)) {
+        let mut len = 0;
+        for (top, flags) in self.group_flags.iter_mut().enumerate() {
+            for_each_bit(take_flags(flags), |bit| {
+                let group = 64 * top + bit;
+                for_each_bit(take_flags(&mut self.word_flags[group]), |bit| {
+                    self.listed[len] = (64 * group + bit) as u32;
+                    len += 1;
+                });
+            });
+        }
+        for &word in &self.listed[..len] {
+            visit(word as usize, std::mem::take(&mut self.words[word as usize]));
         }
     }
 }
 
-/// Sorts distinct numbers: through the summary bitmap, unless they are few and far apart.
 #[inline(always)]
-fn sort_words(words: &mut [u32], summary: &mut [u64]) {
-    if words.len() <= 8 {
-        for end in 1..words.len() {
-            for at in (0..end).rev() {
-                (words[at], words[at + 1]) =
-                    (words[at].min(words[at + 1]), words[at].max(words[at + 1]));
-            }
+fn for_each_bit(mut bits: u64, mut visit: impl FnMut(usize)) {
+    while bits != 0 {
+        visit(bits.trailing_zeros() as usize);
+        bits &= bits - 1;
+    }
+}
+
+/// Clears the flags, and returns a bit for each.
+#[inline(always)]
+fn take_flags(flags: &mut Flags) -> u64 {
+    let mut bits = 0;
+    for (at, sixteen) in std::mem::replace(flags, [0; 64]).as_chunks::<16>().0.iter().enumerate() {
+        #[cfg(target_arch = "x86_64")]
+        // SAFETY: SSE2 is part of x86-64.
+        let part = unsafe { std::arch::x86_64::_mm_movemask_epi8(bytemuck::cast(*sixteen)) } as u64;
+        #[cfg(not(target_arch = "x86_64"))]
+        let part = sixteen.iter().rev().fold(0, |part, &flag| part << 1 | u64::from(flag == SET));
+        bits |= part << (16 * at);
+    }
+    bits
+}
+
+/// A set that can only be counted: each column remembers the last row that had it.
+#[derive(Default)]
+pub(crate) struct Stamps {
+    stamps: Vec<u16>,
+    current: u16,
+}
+
+impl Stamps {
+    /// Makes room for the columns below `width`.
+    pub fn reserve(&mut self, width: usize) -> Result<()> {
+        memory::ensure_len(&mut self.stamps, width)
+    }
+
+    /// The stamps, and one that no column has yet.
+    #[inline(always)]
+    pub fn begin(&mut self) -> (&mut [u16], u16) {
+        if self.current == u16::MAX {
+            self.stamps.fill(0);
+            self.current = 0;
         }
-        return;
-    }
-    let (low, high) =
-        words.iter().fold((u32::MAX, 0), |(low, high), &word| (low.min(word), high.max(word)));
-    let groups = low as usize / 64..high as usize / 64 + 1;
-    if groups.len() > 8 * words.len() {
-        return words.sort_unstable();
-    }
-    for &word in &*words {
-        summary[word as usize / 64] |= 1 << (word % 64);
-    }
-    let mut sorted = 0;
-    for group in groups {
-        let mut bits = std::mem::take(&mut summary[group]);
-        while bits != 0 {
-            words[sorted] = 64 * group as u32 + bits.trailing_zeros();
-            sorted += 1;
-            bits &= bits - 1;
-        }
+        self.current += 1;
+        (&mut self.stamps, self.current)
     }
 }

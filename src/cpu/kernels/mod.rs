@@ -35,8 +35,9 @@ fn mul_add<S: Isa, T: Scalar>(a: T, b: T, c: T) -> T {
 /// `old` must be readable.
 #[inline(always)]
 pub(super) unsafe fn blend<T: Scalar>(alpha: T, sum: T, beta: T, old: *const T) -> T {
+    let new = sum.scaled(alpha);
     // SAFETY: the caller's promise.
-    if beta.is_zero() { alpha * sum } else { alpha * sum + beta * unsafe { *old } }
+    if beta.is_zero() { new } else { new + unsafe { *old }.scaled(beta) }
 }
 
 /// Hints that `address` will be read soon. It need not be valid.

@@ -6,11 +6,12 @@
 use std::mem::MaybeUninit;
 use std::ops::Range;
 
-use super::marks::{Marking, Marks};
-use super::mul_add;
+use super::marks::{Marking, Marks, Stamps};
+use super::prefetch;
 use super::rows::{Matrix, Rows};
 use crate::cpu::Cpu;
 use crate::cpu::simd::{Isa, Kernel};
+use crate::error::Result;
 use crate::host::shared::Shared;
 use crate::index::Width;
 use crate::scalar::Scalar;
@@ -37,11 +38,19 @@ pub(crate) struct Factors<'a, T, W> {
     pub addend: Option<(T, Matrix<'a, T, W>)>,
 }
 
-/// One thread's means to find a row's columns. Its marks must cover [`window`] of the columns.
+/// One thread's means to find a row's columns. It must be reserved for [`window`] of the columns.
 #[derive(Default)]
 pub(crate) struct Finder {
-    pub marks: Marks,
+    marks: Marks,
+    stamps: Stamps,
     sorted: Vec<usize>,
+}
+
+impl Finder {
+    pub fn reserve(&mut self, width: usize) -> Result<()> {
+        self.stamps.reserve(width)?;
+        self.marks.reserve(width)
+    }
 }
 
 /// How many of `cols` columns a dense window must cover.
@@ -95,7 +104,10 @@ impl<W: Width> Kernel for Count<'_, W> {
             unsafe {
                 if row == self.rows.start || !shape.repeats_previous(row) {
                     count = match shape.origin(row) {
-                        Some(origin) => shape.mark(row, origin, &mut self.finder.marks).count(),
+                        Some(origin) if shape.masked.is_some() => {
+                            shape.mark(row, origin, &mut self.finder.marks).count()
+                        }
+                        Some(origin) => shape.stamp(row, origin, &mut self.finder.stamps),
                         None => shape.sort(row, &mut self.finder.sorted).len(),
                     };
                 }
@@ -148,7 +160,7 @@ impl<T: Scalar, W: Width> Kernel for Values<'_, T, W> {
             // SAFETY: the row exists and is this task's, and C's pattern is the product's.
             unsafe {
                 let values = self.values.slots(self.c.range(row));
-                self.factors.sum_row::<S>(row, self.c.row(row), self.sums, values);
+                self.factors.sum_row(row, self.c.row(row), self.sums, values);
             }
         }
     }
@@ -166,14 +178,13 @@ impl<T: Scalar, W: Width> Kernel for Fused<'_, T, W> {
             unsafe {
                 let values = values.slots(entries.clone());
                 if !one_pass {
-                    factors.sum_row::<S>(row, pattern.write_row(row), sums, values);
+                    factors.sum_row(row, pattern.write_row(row), sums, values);
                     continue;
                 }
                 let mut marking = pattern.finder.marks.begin();
-                factors.for_each_term(row, |column, scale, value| {
+                factors.for_each_term(row, |column, term| {
                     marking.insert(column);
-                    let sum = sums.get_unchecked_mut(column);
-                    *sum = mul_add::<S, T>(scale, value, *sum);
+                    *sums.get_unchecked_mut(column) += term;
                 });
                 let (columns, mut at) = (pattern.columns.slots(entries), 0);
                 marking.drain(|column| {
@@ -194,8 +205,11 @@ impl<W: Width> Shape<'_, W> {
     unsafe fn for_each_summand(&self, row: usize, mut visit: impl FnMut(&[W], usize)) {
         // SAFETY: the row exists in A and D, and A's columns are rows of B.
         unsafe {
-            for inner in self.a.row(row) {
-                visit(self.b.row(inner.get() - self.a.base), self.b.base);
+            for entry in self.a.range(row) {
+                if let Some(start) = self.a.upcoming(entry, &self.b) {
+                    prefetch(self.b.columns.as_ptr().wrapping_add(start));
+                }
+                visit(self.b.row(self.a.column(entry)), self.b.base);
             }
             if let Some(d) = &self.d {
                 visit(d.row(row), d.base);
@@ -230,11 +244,27 @@ impl<W: Width> Shape<'_, W> {
         (high - origin < DENSE_WINDOW).then_some(origin)
     }
 
+    /// Counts the row's columns. `origin` must be the row's own.
+    #[inline(always)]
+    unsafe fn stamp(&self, row: usize, origin: usize, stamps: &mut Stamps) -> usize {
+        let ((stamps, own), mut count) = (stamps.begin(), 0);
+        // SAFETY: the row exists, and its columns lie in the window.
+        unsafe {
+            self.for_each_summand(row, |columns, base| {
+                for column in columns {
+                    let stamp = stamps.get_unchecked_mut(column.get() - base - origin);
+                    count += usize::from(std::mem::replace(stamp, own) != own);
+                }
+            });
+        }
+        count
+    }
+
     /// Marks the row's columns, less `origin`, which must be the row's own.
     #[inline(always)]
     unsafe fn mark<'m>(&self, row: usize, origin: usize, marks: &'m mut Marks) -> Marking<'m> {
         let mut marking = marks.begin();
-        // SAFETY: the row exists, and its columns lie in the window. No stored mask is zero.
+        // SAFETY: the row exists, and its columns lie in the window.
         unsafe {
             let Some(masked) = self.masked else {
                 self.for_each_summand(row, |columns, base| {
@@ -271,23 +301,27 @@ impl<W: Width> Shape<'_, W> {
 
 /// Each method needs its row to exist.
 impl<T: Scalar, W: Width> Factors<'_, T, W> {
-    /// Gives `visit` the column and the two factors of each term of a row.
+    /// Gives `visit` the column and the value of each term of a row.
     #[inline(always)]
-    unsafe fn for_each_term(&self, row: usize, mut visit: impl FnMut(usize, T, T)) {
+    unsafe fn for_each_term(&self, row: usize, mut visit: impl FnMut(usize, T)) {
         // SAFETY: the row exists in A and D, and A's columns are rows of B.
         unsafe {
-            let (inners, factors) = self.a.row(row);
-            for (inner, &factor) in inners.iter().zip(factors) {
-                let (columns, values) = self.b.row(inner.get() - self.a.rows.base);
-                let scale = self.alpha * factor;
+            for entry in self.a.rows.range(row) {
+                if let Some(start) = self.a.rows.upcoming(entry, &self.b.rows) {
+                    prefetch(self.b.rows.columns.as_ptr().wrapping_add(start));
+                    prefetch(self.b.values.as_ptr().wrapping_add(start));
+                    prefetch(self.b.values.as_ptr().wrapping_add(start).wrapping_byte_add(64));
+                }
+                let (columns, values) = self.b.row(self.a.rows.column(entry));
+                let scale = self.a.values.get_unchecked(entry).scaled(self.alpha);
                 for (column, &value) in columns.iter().zip(values) {
-                    visit(column.get() - self.b.rows.base, scale, value);
+                    visit(column.get() - self.b.rows.base, scale * value);
                 }
             }
             if let Some((beta, d)) = self.addend {
                 let (columns, values) = d.row(row);
                 for (column, &value) in columns.iter().zip(values) {
-                    visit(column.get() - d.rows.base, beta, value);
+                    visit(column.get() - d.rows.base, value.scaled(beta));
                 }
             }
         }
@@ -295,7 +329,7 @@ impl<T: Scalar, W: Width> Factors<'_, T, W> {
 
     /// Writes all `values`, given the row's exact, zero-based `columns`.
     #[inline(always)]
-    unsafe fn sum_row<S: Isa>(
+    unsafe fn sum_row(
         &self,
         row: usize,
         columns: &[W],
@@ -309,19 +343,17 @@ impl<T: Scalar, W: Width> Factors<'_, T, W> {
         unsafe {
             if last.get() - origin < sums.len() {
                 let window = sums.as_mut_ptr().wrapping_sub(origin);
-                self.for_each_term(row, |column, scale, value| {
-                    let sum = window.wrapping_add(column);
-                    *sum = mul_add::<S, T>(scale, value, *sum);
+                self.for_each_term(row, |column, term| {
+                    *window.wrapping_add(column) += term;
                 });
                 for (column, value) in columns.iter().zip(values) {
                     value.write(window.wrapping_add(column.get()).replace(T::zero()));
                 }
             } else {
                 values.fill(MaybeUninit::new(T::zero()));
-                self.for_each_term(row, |column, scale, value| {
+                self.for_each_term(row, |column, term| {
                     let at = columns.partition_point(|other| other.get() < column);
-                    let sum = values[at].assume_init_mut();
-                    *sum = mul_add::<S, T>(scale, value, *sum);
+                    *values[at].assume_init_mut() += term;
                 });
             }
         }

@@ -43,18 +43,18 @@ impl<T: Scalar, W: Width> Kernel for Scatter<'_, T, W> {
                         let x = *x_by_column.at(column.get(), 0);
                         sum = mul_add::<S, T>(read(value, conjugate), x, sum);
                     }
-                    *y.at(row, 0) += alpha * sum;
+                    *y.at(row, 0) += sum.scaled(alpha);
                 }
                 if transposed || descriptor.is_mirrored() {
                     let conjugate = conjugated ^ (hermitian && !transposed);
-                    let scaled = alpha * *x.at(row, 0);
+                    let scaled = (*x.at(row, 0)).scaled(alpha);
                     for (column, &value) in columns.iter().zip(values) {
                         let y = y_by_column.at(column.get(), 0);
                         *y = mul_add::<S, T>(read(value, conjugate), scaled, *y);
                     }
                 }
                 if let Some(value) = diagonal {
-                    *y.at(row, 0) += alpha * (read(value, conjugated) * *x.at(row, 0));
+                    *y.at(row, 0) += (read(value, conjugated) * *x.at(row, 0)).scaled(alpha);
                 }
             }
         }

@@ -21,6 +21,17 @@ pub(crate) struct Strip<A, T> {
     pub c: Grid<T>,
     pub rows: Range<usize>,
     pub cols: usize,
+    /// Whether C may bypass the caches. Then β must be zero, and the task must end in [`end_streaming`].
+    pub streamed: bool,
+}
+
+/// Orders this thread's streamed stores before whatever tells another thread that it is done.
+pub(crate) fn end_streaming() {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: SSE is part of x86-64.
+    unsafe {
+        std::arch::x86_64::_mm_sfence();
+    }
 }
 
 /// Holds part of a row of C in vector registers. The rows of B and C must be contiguous.
@@ -41,15 +52,30 @@ impl<T: Scalar, W: Width, S: Isa> PanelWork<T, S> for ByRows<Matrix<'_, T, W>, T
     fn run<const N: usize>(&self, panel: Panel<T, S, N>, first_column: usize) {
         let Strip { alpha, a, b, beta, c, .. } = self.0;
         let (b, c) = (b.skip_columns(first_column), c.skip_columns(first_column));
+        let streams = self.0.streamed && panel.fills_cache_lines(c);
         for row in self.0.rows.clone() {
             let mut sum = panel.zero();
             // SAFETY: the rows exist by the invariant, and the panel lies within `cols`.
             unsafe {
                 let (columns, values) = a.row(row);
-                for (column, &value) in columns.iter().zip(values) {
-                    sum.add(value, panel.load(b.at(column.get(), 0)));
+                let terms = columns.iter().zip(values);
+                if a.rows.scattered {
+                    for (entry, (column, &value)) in a.rows.range(row).zip(terms) {
+                        if let Some(ahead) = a.rows.ahead(entry) {
+                            panel.prefetch(b.at(ahead, 0));
+                        }
+                        sum.add(value, panel.load(b.at(column.get(), 0)));
+                    }
+                } else {
+                    for (column, &value) in terms {
+                        sum.add(value, panel.load(b.at(column.get(), 0)));
+                    }
                 }
-                panel.blend(alpha, sum, beta, c.at(row, 0));
+                if streams {
+                    panel.stream(c.at(row, 0), sum.total().times(alpha));
+                } else {
+                    panel.blend(alpha, sum, beta, c.at(row, 0));
+                }
             }
         }
     }
@@ -94,10 +120,22 @@ impl<T: Scalar, W: Width> ByColumns<Matrix<'_, T, W>, T> {
         }
     }
 
-    /// Two sums, of the even and the odd entries, hide the latency of the additions.
     #[inline(always)]
     fn one_column<S: Isa>(&self, x: Grid<T>, column: usize) {
-        let Strip { alpha, a, beta, c, .. } = self.0;
+        let Strip { alpha, beta, c, .. } = self.0;
+        if beta.is_zero() {
+            self.for_each_dot::<S>(x, c.skip_columns(column), |sum, _| sum.scaled(alpha));
+        } else {
+            // SAFETY: the element is C's.
+            let finish = |sum, old| unsafe { blend(alpha, sum, beta, old) };
+            self.for_each_dot::<S>(x, c.skip_columns(column), finish);
+        }
+    }
+
+    /// Two sums, of the even and the odd entries, hide the latency of the additions.
+    #[inline(always)]
+    fn for_each_dot<S: Isa>(&self, x: Grid<T>, y: Grid<T>, finish: impl Fn(T, *const T) -> T) {
+        let a = self.0.a;
         for row in self.0.rows.clone() {
             let (mut even, mut odd) = (T::zero(), T::zero());
             // SAFETY: the rows exist by the invariant, and so does the column.
@@ -111,7 +149,7 @@ impl<T: Scalar, W: Width> ByColumns<Matrix<'_, T, W>, T> {
                 if let ([column], [value]) = (columns.1, values.1) {
                     even = mul_add::<S, T>(*value, *x.at(column.get(), 0), even);
                 }
-                *c.at(row, column) = blend(alpha, even + odd, beta, c.at(row, column));
+                *y.at(row, 0) = finish(even + odd, y.at(row, 0));
             }
         }
     }

@@ -72,8 +72,7 @@ impl<T: Scalar, W: Width, S: Isa> PanelWork<T, S> for ByRows<Matrix<'_, T, W>, T
                     panel.prefetch(x.at(ahead, 0));
                 }
                 let (row, pivot, entries) = read_slot(&a, slot);
-                let mut sum = panel.zero();
-                sum.add(alpha, panel.load(b.at(row, 0)));
+                let mut sum = panel.load(b.at(row, 0)).times(alpha).into_sum();
                 for (column, &value) in entries {
                     sum.add(-value, panel.load(x.at(column.get(), 0)));
                 }
@@ -105,7 +104,7 @@ impl<T: Scalar, W: Width> ByColumns<Matrix<'_, T, W>, T> {
             // SAFETY: the slots, their rows and the column exist by the invariant.
             unsafe {
                 let (row, pivot, entries) = read_slot(&a, slot);
-                let mut rest = alpha * *b.at(row, column);
+                let mut rest = (*b.at(row, column)).scaled(alpha);
                 for (solved, &value) in entries {
                     rest = mul_add::<S, T>(-value, *x.at(solved.get(), 0), rest);
                 }

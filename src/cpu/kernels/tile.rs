@@ -1,8 +1,9 @@
 //! A run of neighbouring elements of one dense row, held in `N` vector registers.
 
 use bytemuck::Zeroable;
-use num_traits::{Float, One};
+use num_traits::{One, Zero};
 
+use crate::cpu::grid::Grid;
 use crate::cpu::simd::{Isa, Lanes};
 use crate::scalar::{Element, Scalar};
 
@@ -136,6 +137,26 @@ impl<T: Scalar, S: Isa, const N: usize> Panel<T, S, N> {
         }
     }
 
+    /// Whether each row of this panel of `grid` is whole cache lines.
+    #[inline(always)]
+    pub fn fills_cache_lines(&self, grid: Grid<T>) -> bool {
+        let sizes =
+            grid.origin.addr() | (grid.down * size_of::<T>()) | size_of::<[Vector<T, S>; N]>();
+        self.whole && sizes.is_multiple_of(64)
+    }
+
+    /// Stores past the caches.
+    ///
+    /// # Safety
+    /// As for [`store`](Self::store), in a grid of which the panel fills cache lines.
+    #[inline(always)]
+    pub unsafe fn stream(&self, to: *mut T, tile: Tile<T, S, N>) {
+        for at in 0..N {
+            // SAFETY: the vectors are whole and aligned, by the caller's promise.
+            unsafe { self.simd.stream(to.cast::<Vector<T, S>>().add(at), tile.vectors[at]) };
+        }
+    }
+
     /// Hints that the tile at `address` will be used soon.
     #[inline(always)]
     pub fn prefetch(&self, address: *const T) {
@@ -182,6 +203,11 @@ impl<T: Scalar, S: Isa, const N: usize> Tile<T, S, N> {
         self
     }
 
+    #[inline(always)]
+    pub fn into_sum(self) -> TileSum<T, S, N> {
+        TileSum { simd: self.simd, by_re: self.vectors, by_im: [Zeroable::zeroed(); N] }
+    }
+
     /// `self + scalar·other`.
     #[inline(always)]
     pub fn plus(mut self, scalar: T, other: Self) -> Self {
@@ -193,15 +219,13 @@ impl<T: Scalar, S: Isa, const N: usize> Tile<T, S, N> {
         self
     }
 
-    /// `self / pivot`, by Smith's method if complex.
+    /// `self / pivot`.
     #[inline(always)]
     pub fn over(mut self, pivot: T) -> Self {
-        let (re, im, one) = (pivot.re(), pivot.im(), T::Real::one());
-        let mut scale = re;
+        let mut scale = pivot.re();
         if T::IS_COMPLEX {
-            let turn = if re.abs() >= im.abs() { (one, im / re) } else { (re / im, one) };
-            scale = re * turn.0 + im * turn.1;
-            self = self.times(T::from_parts(turn.0, -turn.1));
+            let (turn, size) = pivot.as_divisor();
+            (self, scale) = (self.times(turn), size);
         }
         for vector in &mut self.vectors {
             *vector = T::Real::divided(self.simd, *vector, T::Real::splat(self.simd, scale));
@@ -218,7 +242,8 @@ fn plus_imaginary<T: Scalar, S: Isa>(
     vector: Vector<T, S>,
     sum: Vector<T, S>,
 ) -> Vector<T, S> {
-    if !T::IS_COMPLEX {
+    // As in `Element::scaled`.
+    if !T::IS_COMPLEX || scalar.im().is_zero() {
         return sum;
     }
     let im = T::Real::alternate(simd, -scalar.im(), scalar.im());

@@ -447,11 +447,9 @@ impl<'a, T: Scalar> Round<'a, T> {
             &mut space,
         )
         .unwrap();
-        assert_eq!(
-            level3::bsrsm2_zero_pivot(ours, &info),
-            their_pivot(),
-            "after the solve: {context}"
-        );
+        // cuSPARSE's solve wants the diagonal blocks even of a unit diagonal, which we never read.
+        let expected = if diag == Diagonal::Unit && flaws == 3 { None } else { their_pivot() };
+        assert_eq!(level3::bsrsm2_zero_pivot(ours, &info), expected, "after the solve: {context}");
         if their_pivot().is_none() {
             assert!(elements(on, &our_x) == their_x.read::<T>(), "{context}");
         }
