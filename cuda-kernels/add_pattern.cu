@@ -52,7 +52,8 @@ KERNEL place_a(Pattern a, Pattern b, Extras extras, Outputs outputs) {
         if (!exists) return;
         Column column = a.column(entry);
         Range in_b = b.find(row, column);
-        outputs.set(entry + extras.before(in_b.start), column, entry, in_b.length() ? in_b.start : b.nnz);
+        outputs.set(entry + extras.before(in_b.start), column, entry,
+                    in_b.length() ? in_b.start : b.nnz);
     });
 }
 

@@ -11,7 +11,9 @@ struct Matrix {
     Geometry geometry;
     Value* values;
 
-    DEVICE Value& at(u64 entry, u32 row, u32 column) const { return values[geometry.at(entry, row, column)]; }
+    DEVICE Value& at(u64 entry, u32 row, u32 column) const {
+        return values[geometry.at(entry, row, column)];
+    }
 };
 
 // A thread for each value of C. The sources are those of `add_pattern.cu`.
@@ -51,10 +53,12 @@ DEVICE void sum_block_row(const Product& product) {
     auto for_each_element = [&](const Pattern& pattern, u64 number, auto update) {
         const Range entries = pattern.row(number);
         for (u64 at = threadIdx.x; at < entries.length() * dim * dim; at += blockDim.x) {
-            const u64 entry = entries.start + at / (dim * dim), block_column = pattern.column(entry);
+            const u64 entry = entries.start + at / (dim * dim),
+                      block_column = pattern.column(entry);
             const u32 row = u32(at / dim % dim), column = u32(at % dim);
             if (row < height && column < c.geometry.width(block_column))
-                update(c.at(c.pattern.lower_bound(result, block_column), row, column), entry, row, column);
+                update(c.at(c.pattern.lower_bound(result, block_column), row, column), entry, row,
+                       column);
         }
         __syncthreads();
     };

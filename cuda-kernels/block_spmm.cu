@@ -27,16 +27,20 @@ DEVICE void multiply_bands(const Call& call) {
     const u32 dim = EXACT ? ROWS : u32(geometry.dim), bands = (dim + ROWS - 1) / ROWS;
     const u32 across = 1u << call.across_log2, along = 1u << call.along_log2;
     const u32 lane = threadIdx.x >> call.across_log2 & (along - 1);
-    const u64 band = global_thread() >> (call.across_log2 + call.along_log2), block_row = band / bands;
+    const u64 band = global_thread() >> (call.across_log2 + call.along_log2),
+              block_row = band / bands;
     const u32 first_row = u32(band % bands) * ROWS;
     const u32 height = block_row < call.a.rows ? geometry.height(block_row) : 0;
-    const Range entries = first_row < height && !is_zero(alpha) ? call.a.row(block_row) : Range{0, 0};
+    const Range entries =
+        first_row < height && !is_zero(alpha) ? call.a.row(block_row) : Range{0, 0};
 
-    for (u64 first = blockIdx.y * u64(across); first < call.cols; first += gridDim.y * u64(across)) {
+    for (u64 first = blockIdx.y * u64(across); first < call.cols;
+         first += gridDim.y * u64(across)) {
         const u64 column = first + (threadIdx.x & (across - 1));
         T sums[ROWS] = {};
 #pragma unroll 2
-        for (u64 entry = entries.start + lane; entry < entries.end && column < call.cols; entry += along) {
+        for (u64 entry = entries.start + lane; entry < entries.end && column < call.cols;
+             entry += along) {
             const u64 block_column = call.a.column(entry);
             const T* block = call.values + entry * dim * dim;
             const T* b = call.b.at(block_column * dim, column);
@@ -46,7 +50,8 @@ DEVICE void multiply_bands(const Call& call) {
 #pragma unroll
                 for (u32 row = 0; row < ROWS; ++row) {
                     u32 down = EXACT ? row : min(first_row + row, dim - 1);
-                    sums[row] = mul_add(block[down * geometry.down + within * geometry.across], x, sums[row]);
+                    sums[row] = mul_add(block[down * geometry.down + within * geometry.across], x,
+                                        sums[row]);
                 }
             };
             const u32 width = geometry.width(block_column);
@@ -62,7 +67,8 @@ DEVICE void multiply_bands(const Call& call) {
         for (u32 row = 0; row < ROWS; ++row) {
             T sum = sum_lanes(sums[row], along, across);
             T* to = call.c.at(block_row * dim + first_row + row, column);
-            if (lane == 0 && first_row + row < height && column < call.cols) *to = blend(alpha, sum, beta, to);
+            if (lane == 0 && first_row + row < height && column < call.cols)
+                *to = blend(alpha, sum, beta, to);
         }
     }
 }

@@ -20,7 +20,8 @@ KERNEL find_elements(Pattern a, Pattern blocks, Geometry geometry, Indices sourc
     u32 down, across;
     geometry.locate(position, entry, down, across);
     u64 row = (blocks.offsets.lower_bound(0, blocks.rows, entry + 1) - 1) * geometry.dim + down;
-    Range found = row < a.rows ? a.find(row, blocks.column(entry) * geometry.dim + across) : Range{0, 0};
+    Range found =
+        row < a.rows ? a.find(row, blocks.column(entry) * geometry.dim + across) : Range{0, 0};
     sources.set(position, found.length() ? found.start : SourceCodes{a.nnz}.zero());
 }
 
@@ -28,7 +29,9 @@ KERNEL count_elements(Pattern blocks, Geometry geometry, Indices counts) {
     u64 row = global_thread();
     if (row >= geometry.rows) return;
     Range entries = blocks.row(row / geometry.dim);
-    counts.set(row, entries.length() ? (entries.length() - 1) * geometry.dim + geometry.width(blocks.column(entries.end - 1)) : 0);
+    counts.set(row, entries.length() ? (entries.length() - 1) * geometry.dim +
+                                           geometry.width(blocks.column(entries.end - 1))
+                                     : 0);
 }
 
 KERNEL list_elements(Pattern blocks, Geometry geometry, Indices offsets, u64 nnz, Column* columns,

@@ -4,8 +4,8 @@
 #include "dense.cuh"
 #include "indices.cuh"
 
-KERNEL gather(const T* from, u64 block_len, SourceCodes codes, Indices sources, u64 conjugated, T* to,
-              u64 len) {
+KERNEL gather(const T* from, u64 block_len, SourceCodes codes, Indices sources, u64 conjugated,
+              T* to, u64 len) {
     u64 at = global_thread();
     if (at >= len) return;
     u64 block = block_len == 1 ? at : at / block_len, code = sources.or_identity(block);
@@ -22,7 +22,8 @@ KERNEL gather(const T* from, u64 block_len, SourceCodes codes, Indices sources, 
 KERNEL pack_rows(Grid from, u64 conjugated, T* to, u64 rows, u64 cols) {
     __shared__ T tile[WARP][WARP + 1];
     u64 tiles_across = divide_up(cols, WARP);
-    u64 first_row = blockIdx.x / tiles_across * WARP, first_column = blockIdx.x % tiles_across * WARP;
+    u64 first_row = blockIdx.x / tiles_across * WARP,
+        first_column = blockIdx.x % tiles_across * WARP;
     u32 lane = threadIdx.x % WARP;
     for (u32 line = threadIdx.x / WARP; line < WARP; line += BLOCK / WARP) {
         u32 row = from.across == 1 ? line : lane, column = from.across == 1 ? lane : line;

@@ -48,7 +48,8 @@ KERNEL fill_splice(Splice splice, Indices offsets, u64 nnz, Column* columns, Ind
         if (!exists) return;
         auto copy = [&](const Side& side, u64 entry) {
             columns[position] = side.pattern.column(entry);
-            sources.set(position, side.sources.or_identity(entry) + side.conjugated * codes.conjugate());
+            sources.set(position,
+                        side.sources.or_identity(entry) + side.conjugated * codes.conjugate());
         };
         u64 from_start = position - offsets[row], to_end = offsets[row + 1] - position;
         Range before = splice.before.entries(row, true), after = splice.after.entries(row, false);
@@ -58,7 +59,8 @@ KERNEL fill_splice(Splice splice, Indices offsets, u64 nnz, Column* columns, Ind
             copy(splice.after, after.end - to_end);
         } else {
             columns[position] = Column(row);
-            sources.set(position, splice.unit_diagonal ? codes.one() : splice.own.find(row, row).start);
+            sources.set(position,
+                        splice.unit_diagonal ? codes.one() : splice.own.find(row, row).start);
         }
     });
 }

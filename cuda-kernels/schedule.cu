@@ -34,7 +34,8 @@ KERNEL split_rows(System system, Indices diagonals, Findings* findings) {
     u64 row = global_thread(), from_missing = 0;
     if (row < pattern.rows) {
         Range diagonal = pattern.find(row, row), entries = pattern.row(row);
-        system.lengths[row] = system.lower ? diagonal.start - entries.start : entries.end - diagonal.end;
+        system.lengths[row] =
+            system.lower ? diagonal.start - entries.start : entries.end - diagonal.end;
         diagonals.set(row, diagonal.length() ? system.sources.or_identity(diagonal.start)
                                              : SourceCodes{pattern.nnz}.zero());
         if (!diagonal.length()) from_missing = pattern.rows - row;
@@ -59,7 +60,9 @@ KERNEL find_levels(System system, u64 group_log2, Column* levels, Findings* find
 #pragma unroll
         for (u32 ahead = 0; ahead < IN_FLIGHT; ++ahead) {
             u64 number = next + ahead * size;
-            seen[ahead] = number < length ? poll(levels + system.pattern.column(system.entry(row, number))) : 0;
+            seen[ahead] = number < length
+                              ? poll(levels + system.pattern.column(system.entry(row, number)))
+                              : 0;
         }
 #pragma unroll
         for (u32 ahead = 0; ahead < IN_FLIGHT && seen[ahead]; ++ahead) {
@@ -72,7 +75,8 @@ KERNEL find_levels(System system, u64 group_log2, Column* levels, Findings* find
         done |= ready;
     }
     u64 level = reduce_lanes(u64(highest) + 1, WARP, 1, cub::Max());
-    if (threadIdx.x % WARP == 0 && level > poll(&findings->levels)) atomicMax(&findings->levels, level);
+    if (threadIdx.x % WARP == 0 && level > poll(&findings->levels))
+        atomicMax(&findings->levels, level);
 }
 
 // Without `levels`, each row gets a level of its own.
@@ -84,7 +88,8 @@ KERNEL make_keys(System system, const Column* levels, Indices keys) {
 }
 
 // Given the rows sorted by key, writes each slot's number of entries and whether it starts a task.
-KERNEL measure_slots(System system, Indices keys, Indices order, Indices lengths, Indices starts_task) {
+KERNEL measure_slots(System system, Indices keys, Indices order, Indices lengths,
+                     Indices starts_task) {
     u64 slot = global_thread();
     if (slot >= system.pattern.rows) return;
     u64 key = keys[slot], rows_per_task = WARP >> lanes_log2(key % LENGTH_CLASSES);

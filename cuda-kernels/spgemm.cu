@@ -64,7 +64,8 @@ DEVICE void sum_rows(const Product& product, const Work& work) {
     Column* all_columns = reinterpret_cast<Column*>(all_sums + groups * work.piece);
 
     u64 number = global_thread() / SIZE, share = 0;
-    if (work.groups_per_row > 1) share = number % work.groups_per_row, number /= work.groups_per_row;
+    if (work.groups_per_row > 1)
+        share = number % work.groups_per_row, number /= work.groups_per_row;
     if (number >= work.len) return;
     const u64 row = work.rows[number];
     const Range entries = product.c.row(row);

@@ -20,7 +20,8 @@ KERNEL classify_rows(Terms terms, Classes classes, Column* counts) {
     if (row < terms.a.rows) {
         Range factors = terms.a.row(row);
         if (factors.length() > SMALL) bound = MEDIUM;
-        for (u64 factor = factors.start; factor < terms.summands_end(factors) && bound < MEDIUM; ++factor)
+        for (u64 factor = factors.start; factor < terms.summands_end(factors) && bound < MEDIUM;
+             ++factor)
             bound += terms.summand(row, factors, factor, {}).length();
         counts[row] = Column(min(bound, u64(MEDIUM)));
     }
@@ -44,7 +45,8 @@ DEVICE u32 hash_row(const Terms& terms, Group<SIZE> group, u64 row, u32 bound, C
     u32 count = 0;
     terms.for_each(group, row, {}, 0, 1, [&](const Term& term) {
         Column previous = term.column;
-        for (u32 slot = u32(term.column) * 0x9e3779b1u >> shift; term.exists; slot = (slot + 1) & (slots - 1)) {
+        for (u32 slot = u32(term.column) * 0x9e3779b1u >> shift; term.exists;
+             slot = (slot + 1) & (slots - 1)) {
             previous = atomicCAS(table + slot, EMPTY, term.column);
             if (previous == EMPTY || previous == term.column) break;
         }
@@ -84,7 +86,8 @@ DEVICE void count_hashed(const Terms& terms, const Column* rows, u64 len, Classe
     Group<SIZE> group;
     for (u64 at = global_thread() / SIZE; at < len; at += u64(gridDim.x) * (GROUP_BLOCK / SIZE)) {
         Column row = rows[at];
-        u32 count = hash_row(terms, group, row, u32(counts[row]), tables[threadIdx.x / SIZE], nullptr);
+        u32 count =
+            hash_row(terms, group, row, u32(counts[row]), tables[threadIdx.x / SIZE], nullptr);
         if (group.lane != 0) continue;
         if (count <= MOST) counts[row] = count;
         else classes.large[atomicAdd(&classes.lengths->large, 1ull)] = row;
@@ -109,10 +112,12 @@ DEVICE void fill_hashed(const Terms& terms, const Column* rows, u64 len, Indices
 DEVICE u64 next_column(const Terms& terms, u64 row, u64 low) {
     const Range factors = terms.a.row(row);
     u64 lowest = ~0ull;
-    for (u64 factor = factors.start + threadIdx.x; factor < terms.summands_end(factors); factor += BLOCK) {
+    for (u64 factor = factors.start + threadIdx.x; factor < terms.summands_end(factors);
+         factor += BLOCK) {
         Range rest = terms.summand(row, factors, factor, {true, low, terms.b.cols});
         if (rest.length() == 0) continue;
-        Column first = factor < factors.end ? terms.b.column(rest.start) : terms.d.column(rest.start);
+        Column first =
+            factor < factors.end ? terms.b.column(rest.start) : terms.d.column(rest.start);
         lowest = min(lowest, u64(first));
     }
     return reduce_block(lowest, cub::Min());
@@ -136,15 +141,17 @@ DEVICE u64 mark_row(const Terms& terms, u64 row, u32 words, Column* columns) {
         __syncthreads();
         for (u32 word = threadIdx.x; word < words; word += BLOCK) bitmap[word] = 0;
         __syncthreads();
-        terms.for_each(warp, row, {limited, low, low + width}, threadIdx.x / WARP, WARPS, [&](const Term& term) {
-            u32 bit = u32(term.column - low);
-            if (term.exists) atomicOr(&bitmap[bit / 32], 1u << bit % 32);
-            return true;
-        });
+        terms.for_each(warp, row, {limited, low, low + width}, threadIdx.x / WARP, WARPS,
+                       [&](const Term& term) {
+                           u32 bit = u32(term.column - low);
+                           if (term.exists) atomicOr(&bitmap[bit / 32], 1u << bit % 32);
+                           return true;
+                       });
         __syncthreads();
 
         u64 own = 0, total;
-        for (u32 word = run_start + warp.lane; word < run_end; word += WARP) own += __popc(bitmap[word]);
+        for (u32 word = run_start + warp.lane; word < run_end; word += WARP)
+            own += __popc(bitmap[word]);
         u64 position = count + warp.broadcast(scan_block(own, total), 0);
         count += total;
         for (u32 first = run_start; columns && first < run_end; first += WARP) {

@@ -42,7 +42,8 @@ struct Solve {
 DEVICE void solve_part(const Solve& solve, u64 task, u64 first_column, u32 panel_log2, u32 part) {
     constexpr u32 IN_FLIGHT = 4;
     const u64 first_slot = solve.tasks[task];
-    const u32 along_log2 = lanes_log2(length_class(solve.offsets[first_slot + 1] - solve.offsets[first_slot] - 1));
+    const u32 along_log2 =
+        lanes_log2(length_class(solve.offsets[first_slot + 1] - solve.offsets[first_slot] - 1));
     const u32 across_log2 = min(panel_log2, 5 - along_log2), along = 1u << along_log2;
 
     // From the low bits up: column within the warp, lane along the row, rest of the column, row.
@@ -59,7 +60,8 @@ DEVICE void solve_part(const Solve& solve, u64 task, u64 first_column, u32 panel
     const bool inside = slot < solve.tasks[task + 1] && column < solve.cols;
 
     const T alpha = solve.alpha.get();
-    const u64 start = inside ? solve.offsets[slot] : 0, diagonal = inside ? solve.offsets[slot + 1] - 1 : 0;
+    const u64 start = inside ? solve.offsets[slot] : 0,
+              diagonal = inside ? solve.offsets[slot + 1] - 1 : 0;
     const u64 row = inside ? solve.columns[diagonal] : 0;
     if (is_zero(alpha)) {
         if (inside && lane == 0) *solve.x.at(row, column) = T{};
@@ -104,7 +106,8 @@ KERNEL solve_tasks(Solve solve, u64 panel_log2, u64 panels) {
         u64 part = first + threadIdx.x / WARP, task = part >> panel_log2, panel = 0;
         if (panels > 1) panel = task % panels, task /= panels;
         if (part < parts)
-            solve_part(solve, task, panel << panel_log2, u32(panel_log2), u32(part & ((1u << panel_log2) - 1)));
+            solve_part(solve, task, panel << panel_log2, u32(panel_log2),
+                       u32(part & ((1u << panel_log2) - 1)));
     }
 }
 
@@ -114,26 +117,33 @@ struct BlockSolve {
     // `Schedule::diagonals`, which tells whether a diagonal block is stored.
     Indices diagonals;
     u64 missing;
-    // A warp's lanes, from the low bits up: columns, the block's rows, and the rest along the blocks.
+    // A warp's lanes, from the low bits up: columns, the block's rows, and the rest along the
+    // blocks.
     u64 across_log2, down_log2;
 };
 
 // One warp solves a block row for a panel of columns, up to 32 of its rows at a time.
-DEVICE void solve_block_row(const Solve& solve, const BlockSolve& blocks, u64 slot, u64 first_column) {
+DEVICE void solve_block_row(const Solve& solve, const BlockSolve& blocks, u64 slot,
+                            u64 first_column) {
     const Geometry& geometry = blocks.geometry;
-    const u32 lane = threadIdx.x % WARP, across = 1u << blocks.across_log2, down = 1u << blocks.down_log2;
+    const u32 lane = threadIdx.x % WARP, across = 1u << blocks.across_log2,
+              down = 1u << blocks.down_log2;
     const u32 along = WARP / (across * down), along_lane = lane / (across * down);
     const u64 column = first_column + lane % across;
-    const u64 start = solve.offsets[slot], diagonal = solve.offsets[slot + 1] - 1, block_row = solve.columns[diagonal];
+    const u64 start = solve.offsets[slot], diagonal = solve.offsets[slot + 1] - 1,
+              block_row = solve.columns[diagonal];
     const u32 height = geometry.height(block_row);
     const bool has_diagonal = blocks.diagonals[block_row] != blocks.missing;
     const T alpha = solve.alpha.get();
     auto row_in_turn = [&](u32 turn) { return blocks.lower ? turn : height - 1 - turn; };
-    auto unknown = [&](u64 block, u32 within) { return solve.unknowns + (block * geometry.dim + within) * solve.cols + column; };
+    auto unknown = [&](u64 block, u32 within) {
+        return solve.unknowns + (block * geometry.dim + within) * solve.cols + column;
+    };
 
     for (u32 first_turn = 0; first_turn < height; first_turn += down) {
         const u32 turn = first_turn + lane / across % down, row = row_in_turn(turn);
-        const bool inside = turn < height && column < solve.cols, finishes = inside && along_lane == 0;
+        const bool inside = turn < height && column < solve.cols,
+                   finishes = inside && along_lane == 0;
         T* x = solve.x.at(block_row * geometry.dim + row, column);
         if (is_zero(alpha)) {
             if (finishes) *x = T{};
@@ -143,7 +153,8 @@ DEVICE void solve_block_row(const Solve& solve, const BlockSolve& blocks, u64 sl
         T rest{};
         auto subtract = [&](u64 entry, u64 block, u32 within) {
             T factor = solve.values[geometry.at(entry, row, within)];
-            rest = mul_add(-factor, Unknown::look(unknown(block, within)).await(unknown(block, within)), rest);
+            rest = mul_add(
+                -factor, Unknown::look(unknown(block, within)).await(unknown(block, within)), rest);
         };
         if (finishes) {
             T b = *solve.b.at(block_row * geometry.dim + row, column);
@@ -157,7 +168,8 @@ DEVICE void solve_block_row(const Solve& solve, const BlockSolve& blocks, u64 sl
         rest = sum_lanes(rest, along, across * down);
 
         for (u32 solved = first_turn; solved < min(first_turn + down, height); ++solved) {
-            const T factor = inside ? solve.values[geometry.at(diagonal, row, row_in_turn(solved))] : T{};
+            const T factor =
+                inside ? solve.values[geometry.at(diagonal, row, row_in_turn(solved))] : T{};
             if (turn == solved && !solve.unit_diagonal) rest = rest / factor;
             const T known = from_lane(rest, (solved - first_turn) * across + lane % across);
             if (turn > solved && has_diagonal) rest = mul_add(-factor, known, rest);
@@ -173,6 +185,7 @@ DEVICE void solve_block_row(const Solve& solve, const BlockSolve& blocks, u64 sl
 KERNEL solve_blocks(Solve solve, BlockSolve blocks, u64 slots, u64 panels) {
     for (u64 first; (first = take_ticket(solve.tickets) * (BLOCK / WARP)) < slots * panels;) {
         u64 part = first + threadIdx.x / WARP;
-        if (part < slots * panels) solve_block_row(solve, blocks, part / panels, part % panels << blocks.across_log2);
+        if (part < slots * panels)
+            solve_block_row(solve, blocks, part / panels, part % panels << blocks.across_log2);
     }
 }

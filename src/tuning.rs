@@ -24,7 +24,7 @@ pub(crate) const PREFETCH_ENTRIES: usize = 8;
 
 /// Bytes of a result from which it bypasses the caches, which could not hold it anyway. That saves
 /// reading each line before it is overwritten.
-pub(crate) const STREAMED_BYTES: usize = 16 << 20;
+pub(crate) const STREAMED_BYTES: usize = 32 << 20;
 
 /// The most columns for which scattering along a stored matrix beats transposing it first.
 pub(crate) const MOST_COLUMNS_TO_SCATTER: usize = 4;

@@ -71,7 +71,8 @@ struct Terms {
                 term.leads = term.exists && (group.lane == 0 || number == owner_start);
                 term.factor = chunk + owner;
                 term.entry = group.broadcast(shift, owner) + number;
-                if (term.exists) term.column = term.from_d ? d.column(term.entry) : b.column(term.entry);
+                if (term.exists)
+                    term.column = term.from_d ? d.column(term.entry) : b.column(term.entry);
                 if (!visit(term)) return;
             }
         }

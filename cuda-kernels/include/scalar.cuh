@@ -47,7 +47,7 @@ template <class R>
 DEVICE Complex<R> operator/(Complex<R> a, Complex<R> by) {
     R unit = fmax(fabs(by.re), fabs(by.im)) > 1 ? 0.5 : 1;
     Complex<R> turn = fabs(by.re) >= fabs(by.im) ? Complex<R>{unit, -unit * (by.im / by.re)}
-                                                  : Complex<R>{unit * (by.re / by.im), -unit};
+                                                 : Complex<R>{unit * (by.re / by.im), -unit};
     R size = (by * turn).re;
     a = scale(turn, a);
     return {a.re / size, a.im / size};

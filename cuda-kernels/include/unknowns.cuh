@@ -27,7 +27,8 @@ struct Unknown {
     static DEVICE Unknown look(T* address) {
         Unknown seen;
 #pragma unroll
-        for (u32 at = 0; at < WORDS; ++at) seen.words[at] = poll(reinterpret_cast<Word*>(address) + at);
+        for (u32 at = 0; at < WORDS; ++at)
+            seen.words[at] = poll(reinterpret_cast<Word*>(address) + at);
         return seen;
     }
 

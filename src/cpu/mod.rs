@@ -10,6 +10,7 @@ mod memory;
 mod pipeline;
 mod remap;
 mod schedule;
+mod shortcuts;
 mod simd;
 mod spgemm;
 mod spmm;

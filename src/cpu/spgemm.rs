@@ -7,6 +7,7 @@ use super::Cpu;
 use super::kernels::blocks::{BlockProduct, Blocks};
 use super::kernels::product::{Columns, Count, Factors, Finder, Fused, Shape, Values, window};
 use super::kernels::rows::{Matrix, Rows};
+use super::shortcuts::Shortcuts;
 use crate::engine::{Fresh, Product, Target, Terms};
 use crate::error::Result;
 use crate::host::memory;
@@ -14,10 +15,9 @@ use crate::host::prefix::{self, Offsets};
 use crate::host::shared::Shared;
 use crate::host::team::{Team, balanced_part};
 use crate::index::Width;
-use crate::matrix::{Pattern, PatternRef};
+use crate::matrix::Pattern;
 use crate::scalar::Scalar;
 use crate::storage::{IndexBuffer, Indices, Storage};
-use crate::tuning::USES_TO_MASK;
 
 /// A product's patterns, and the threads that it is worth.
 struct Job<'a> {
@@ -35,13 +35,6 @@ impl<T> Default for Sums<T> {
     }
 }
 
-/// B's rows as bitmap words, which mark many columns at once.
-struct Masked {
-    offsets: IndexBuffer<Cpu>,
-    words: IndexBuffer<Cpu>,
-    masks: Vec<u64>,
-}
-
 impl<'a> Job<'a> {
     fn new(cpu: &'a Cpu, terms: Terms<'a, Cpu>) -> Self {
         let Terms { a, b, d } = terms;
@@ -53,15 +46,16 @@ impl<'a> Job<'a> {
         }
     }
 
-    fn shape<'s, W: Width>(&'s self, masked: Option<&'s Masked>) -> Shape<'s, W> {
+    fn shape<'s, W: Width>(&'s self, shortcuts: &'s Shortcuts) -> Shape<'s, W> {
         let Terms { a, b, d } = self.terms;
-        let masked = masked.map(|masked| {
-            Matrix::from_rows(
-                Rows::from_valid(masked.offsets.view(), masked.words.view()),
-                &masked.masks,
-            )
-        });
-        Shape { a: Rows::sampled(a), b: Rows::new(b), d: d.map(Rows::new), masked, cols: b.cols }
+        Shape {
+            a: Rows::sampled(a),
+            b: Rows::new(b),
+            d: d.map(Rows::new),
+            masked: shortcuts.masked(),
+            shifted: shortcuts.shifted(),
+            cols: b.cols,
+        }
     }
 
     /// Runs `task` on balanced ranges of rows, lending each thread a state of its own.
@@ -94,50 +88,6 @@ impl<'a> Job<'a> {
         })?;
         prefix::offsets(self.cpu.team(rows), rows, W::WIDE, |row| counts[row].get())
     }
-
-    /// Masks B if its rows are used often, and have several columns to a word.
-    fn mask<W: Width>(&self) -> Result<Option<Masked>> {
-        let Terms { a, b, .. } = self.terms;
-        if a.nnz() < USES_TO_MASK * b.rows {
-            return Ok(None);
-        }
-        let words_in = |row| word_runs::<W>(b, row).count();
-        let sample = (0..b.rows).step_by(b.rows / 64 + 1);
-        if 3 * sample.clone().map(words_in).sum::<usize>()
-            >= 2 * sample.map(|row| b.row(row).len()).sum::<usize>()
-        {
-            return Ok(None);
-        }
-
-        let team = self.cpu.team(b.nnz());
-        let offsets = prefix::offsets(team, b.rows, false, words_in)?;
-        let (mut words, mut masks) = (memory::zeros(offsets.total)?, memory::zeros(offsets.total)?);
-        let (to_words, to_masks) = (Shared::new(&mut words), Shared::new(&mut masks));
-        team.run_ranges(b.rows, |rows| {
-            let first = offsets.buffer.view().get(rows.start);
-            for (position, (word, mask)) in
-                (first..).zip(rows.flat_map(|row| word_runs::<W>(b, row)))
-            {
-                // SAFETY: these rows, counted just as they are visited, are this task's alone.
-                unsafe {
-                    to_words.write(position, W::new(word));
-                    to_masks.write(position, mask);
-                }
-            }
-        });
-        let words = IndexBuffer::from_vec(words);
-        Ok(Some(Masked { offsets: offsets.buffer, words, masks }))
-    }
-}
-
-/// A row's columns as `(word, mask)`.
-fn word_runs<W: Width>(b: PatternRef<'_, Cpu>, row: usize) -> impl Iterator<Item = (usize, u64)> {
-    let column = move |stored: &W| stored.get() - b.columns.base;
-    let runs =
-        b.columns.stored::<W>()[b.row(row)].chunk_by(move |x, y| column(x) / 64 == column(y) / 64);
-    runs.map(move |run| {
-        (column(&run[0]) / 64, run.iter().fold(0, |mask, at| mask | 1 << (column(at) % 64)))
-    })
 }
 
 fn factors<'a, T: Scalar, W: Width>(product: Product<'a, T, Cpu>) -> Factors<'a, T, W> {
@@ -148,7 +98,7 @@ fn factors<'a, T: Scalar, W: Width>(product: Product<'a, T, Cpu>) -> Factors<'a,
 
 pub(super) fn count<W: Width>(cpu: &Cpu, terms: Terms<'_, Cpu>) -> Result<usize> {
     let job = Job::new(cpu, terms);
-    Ok(job.count(job.shape::<W>(job.mask::<W>()?.as_ref()))?.total)
+    Ok(job.count(job.shape::<W>(&Shortcuts::find::<W>(cpu, terms)?))?.total)
 }
 
 pub(super) fn pattern<W: Width>(
@@ -157,8 +107,8 @@ pub(super) fn pattern<W: Width>(
     value_bytes: usize,
 ) -> Result<Pattern<Cpu>> {
     let job = Job::new(cpu, terms);
-    let masked = job.mask::<W>()?;
-    let shape = job.shape::<W>(masked.as_ref());
+    let shortcuts = Shortcuts::find::<W>(cpu, job.terms)?;
+    let shape = job.shape::<W>(&shortcuts);
     let counted = job.count(shape)?;
     memory::check_limit(counted.total as u128, size_of::<W>().saturating_add(value_bytes))?;
     let mut all_columns = memory::zeros(counted.total)?;
@@ -201,8 +151,8 @@ pub(super) fn fused<T: Scalar, W: Width>(
     product: Product<'_, T, Cpu>,
 ) -> Result<Fresh<T, Cpu>> {
     let job = Job::new(cpu, product.terms());
-    let masked = job.mask::<W>()?;
-    let (shape, factors) = (job.shape::<W>(masked.as_ref()), factors(product));
+    let shortcuts = Shortcuts::find::<W>(cpu, job.terms)?;
+    let (shape, factors) = (job.shape::<W>(&shortcuts), factors(product));
     let counted = job.count(shape)?;
     let (nnz, offsets) = (counted.total, counted.buffer.view());
     memory::check_limit(nnz as u128, size_of::<W>() + size_of::<T>())?;

@@ -19,6 +19,7 @@ on_every_backend!(
     add_with_long_rows,
     spgemm_of_every_row_size,
     spgemm_of_a_mesh,
+    spgemm_of_a_grid_with_flaws,
     spgemm_wider_than_any_window,
     solve_of_every_shape,
     solve_of_a_long_chain,
@@ -108,6 +109,21 @@ fn spgemm_of_a_mesh(on: &impl Backend) {
     product::<Complex32, i64, _>(on, [&a, &a, &a], random);
 }
 
+fn spgemm_of_a_grid_with_flaws(on: &impl Backend) {
+    let (n, random) = (3000, &mut Rng::with_seed(11));
+    for offsets in [&[0, 1, 50][..], &[0, 1, 2, 3, 70, 71, 72, 73]] {
+        let mut banded = || {
+            let band = (0..n).flat_map(|row| offsets.iter().map(move |offset| (row, row + offset)));
+            let entries = band.map(|(row, column)| {
+                (row, column + usize::from(random.u8(..100) == 0), small(random))
+            });
+            Model::new((n, n), entries.filter(|&(_, column, _)| column < n))
+        };
+        let (a, b) = (banded(), banded());
+        product::<f64, i32, _>(on, [&a, &b, &a], random);
+    }
+}
+
 fn spgemm_wider_than_any_window(on: &impl Backend) {
     let random = &mut Rng::with_seed(6);
     // Most rows stay within a band far from column zero; some reach across the whole width.
@@ -176,7 +192,7 @@ fn solve_of_a_long_chain(on: &impl Backend) {
 }
 
 fn spmm_beyond_the_caches(on: &impl Backend) {
-    let (n, random) = (45_000, &mut Rng::with_seed(9));
+    let (n, random) = (90_000, &mut Rng::with_seed(9));
     let a = Subject::<f64, u32, _>::general(
         on,
         &Model::random((n, n), random, |row| row % 3),

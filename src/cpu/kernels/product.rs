@@ -26,6 +26,8 @@ pub(crate) struct Shape<'a, W> {
     pub d: Option<Rows<'a, W>>,
     /// B's rows again, as the numbers of bitmap words and the bits set in each.
     pub masked: Option<Matrix<'a, u64, W>>,
+    /// For each row of B, whether it [`is_shifted`] from the one before.
+    pub shifted: Option<&'a [u8]>,
     pub cols: usize,
 }
 
@@ -51,6 +53,13 @@ impl Finder {
         self.stamps.reserve(width)?;
         self.marks.reserve(width)
     }
+}
+
+/// Whether `own` is `previous` with one added to each column.
+#[inline(always)]
+pub(crate) fn is_shifted<W: Width>(previous: &[W], own: &[W]) -> bool {
+    let follows = |all, (&previous, &own): (&W, &W)| all & (W::new(previous.get() + 1) == own);
+    previous.len() == own.len() && previous.iter().zip(own).fold(true, follows)
 }
 
 /// How many of `cols` columns a dense window must cover.
@@ -102,7 +111,7 @@ impl<W: Width> Kernel for Count<'_, W> {
         for row in self.rows.clone() {
             // SAFETY: the row exists and is this task's; the marks cover any window.
             unsafe {
-                if row == self.rows.start || !shape.repeats_previous(row) {
+                if shape.shift_from_previous(row, &self.rows).is_none() {
                     count = match shape.origin(row) {
                         Some(origin) if shape.masked.is_some() => {
                             shape.mark(row, origin, &mut self.finder.marks).count()
@@ -122,26 +131,33 @@ impl<W: Width> Kernel for Columns<'_, W> {
     fn run<S: Isa>(mut self, _: S) {
         for row in self.rows.clone() {
             // SAFETY: the row is one of this task's, which are taken in order.
-            unsafe { self.write_row(row) };
+            unsafe { self.write_row(row, self.shape.shift_from_previous(row, &self.rows)) };
         }
     }
 }
 
 impl<'a, W: Width> Columns<'a, W> {
     /// # Safety
-    /// The row must be one of `rows`, and those before it must have been written.
+    /// The row must be one of `rows`, those before it must have been written, and `shift` must be
+    /// the row's own.
     #[inline(always)]
-    unsafe fn write_row(&mut self, row: usize) -> &'a [W] {
+    unsafe fn write_row(&mut self, row: usize, shift: Option<usize>) -> &'a [W] {
         let (shape, entries) = (self.shape, self.offsets.range(row));
         // SAFETY: the row and the one before are this task's. The row was counted from the same
         // patterns, so exactly its slots are written.
         unsafe {
-            let mut slots = self.columns.slots(entries.clone()).iter_mut();
+            let slots = self.columns.slots(entries.clone());
+            if let Some(shift) = shift {
+                for (slot, column) in
+                    slots.iter_mut().zip(self.columns.slice(self.offsets.range(row - 1)))
+                {
+                    slot.write(W::new(column.get() + shift));
+                }
+                return self.columns.slice(entries);
+            }
+            let mut slots = slots.iter_mut();
             let mut push = |column| _ = slots.next().map(|slot| slot.write(W::new(column)));
-            if row > self.rows.start && shape.repeats_previous(row) {
-                let previous = self.columns.slice(self.offsets.range(row - 1));
-                previous.iter().for_each(|column| push(column.get()));
-            } else if let Some(origin) = shape.origin(row) {
+            if let Some(origin) = shape.origin(row) {
                 shape
                     .mark(row, origin, &mut self.finder.marks)
                     .drain(|column| push(origin + column));
@@ -177,8 +193,9 @@ impl<T: Scalar, W: Width> Kernel for Fused<'_, T, W> {
             // In one pass, the window covers every column.
             unsafe {
                 let values = values.slots(entries.clone());
-                if !one_pass {
-                    factors.sum_row(row, pattern.write_row(row), sums, values);
+                let shift = pattern.shape.shift_from_previous(row, &pattern.rows);
+                if !one_pass || shift.is_some() {
+                    factors.sum_row(row, pattern.write_row(row, shift), sums, values);
                     continue;
                 }
                 let mut marking = pattern.finder.marks.begin();
@@ -217,12 +234,23 @@ impl<W: Width> Shape<'_, W> {
         }
     }
 
-    /// Unknowns of one mesh node have the same row pattern, and so the same result pattern.
+    /// By how much the row's columns exceed those of the row before, if all do so equally.
+    ///
+    /// That is by zero among the unknowns of one mesh node, and by one inside a regular grid.
     #[inline(always)]
-    unsafe fn repeats_previous(&self, row: usize) -> bool {
-        // SAFETY: the row exists, and the callers never pass the first.
+    unsafe fn shift_from_previous(&self, row: usize, task: &Range<usize>) -> Option<usize> {
+        if row == task.start || self.d.is_some() {
+            return None;
+        }
+        // SAFETY: the row exists, and is not the first.
         let (previous, own) = unsafe { (self.a.row(row - 1), self.a.row(row)) };
-        previous.first() == own.first() && self.d.is_none() && previous == own
+        if previous.first() == own.first() {
+            return (previous == own).then_some(0);
+        }
+        let shifted = self.shifted?;
+        let b_follows =
+            || own.iter().fold(true, |all, inner| all & (shifted[inner.get() - self.a.base] != 0));
+        (is_shifted(previous, own) && b_follows()).then_some(1)
     }
 
     /// Where a window that holds the whole row starts, if there is one: a multiple of 64.

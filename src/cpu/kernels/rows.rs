@@ -65,10 +65,7 @@ impl<'a, W: Width> Rows<'a, W> {
     /// The column, as stored, that comes a little after `entry`, if it is worth prefetching.
     #[inline(always)]
     pub fn ahead(&self, entry: usize) -> Option<usize> {
-        self.columns
-            .get(entry + PREFETCH_ENTRIES)
-            .filter(|_| self.scattered)
-            .map(|column| column.get())
+        if self.scattered { Some(self.columns.get(entry + PREFETCH_ENTRIES)?.get()) } else { None }
     }
 
     /// Where the row of `right` that [`ahead`](Self::ahead) names starts.
