@@ -82,7 +82,8 @@ pub enum Error {
         index_type: &'static str,
     },
 
-    /// An allocation was refused, by the system or by [`set_memory_limit`](crate::set_memory_limit).
+    /// The system refused an allocation, or it was above
+    /// [`set_memory_limit`](crate::set_memory_limit).
     #[error("out of memory: {bytes} bytes ({:.1} GiB) are needed, {refusal}", *bytes as f64 / GIB)]
     #[non_exhaustive]
     OutOfMemory {

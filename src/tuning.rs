@@ -26,6 +26,10 @@ pub(crate) const PREFETCH_ENTRIES: usize = 8;
 /// reading each line before it is overwritten.
 pub(crate) const STREAMED_BYTES: usize = 32 << 20;
 
+/// Consecutive rows that a prepared SpMV groups by length: enough to find equal ones, and few
+/// enough that a small matrix still makes several tasks.
+pub(crate) const SLICE_WINDOW: usize = 512;
+
 /// The most columns for which scattering along a stored matrix beats transposing it first.
 pub(crate) const MOST_COLUMNS_TO_SCATTER: usize = 4;
 

@@ -1,6 +1,7 @@
 //! Routes each call to its driver, at the width of its columns.
 
 use super::pipeline::Pipeline;
+use super::sliced::Sliced;
 use super::{Cpu, add, convert, gather, remap, schedule, spgemm, spmm, triangular};
 use crate::engine::{
     Engine, Fresh, Numeric, Product, Remap, Schedule, Solve, Splice, Spmm, Sum, System, Target,
@@ -11,7 +12,7 @@ use crate::index::with_width;
 use crate::matrix::{General, Geometry, Pattern, PatternRef, Reading};
 use crate::ops::Backend;
 use crate::scalar::Scalar;
-use crate::storage::{Indices, Span, SpanMut};
+use crate::storage::{Indices, Plain, Span, SpanMut};
 
 impl Backend for Cpu {}
 
@@ -19,6 +20,7 @@ impl Engine for Cpu {
     type SumPlan = ();
     type ProductPlan = ();
     type SolvePlan = Pipeline;
+    type Packed<T: Plain> = Sliced<T>;
 
     fn numeric<T: Scalar>(&self) -> &dyn Numeric<T, Self> {
         T::cpu_kernels(self)
@@ -93,6 +95,18 @@ impl<T: Scalar> Numeric<T, Cpu> for Cpu {
         Ok(
             with_width!(call.a.pattern.columns.wide, W => spmm::scatter::<T, W>(self, call, reading)),
         )
+    }
+
+    fn pack(&self, a: General<'_, T, Cpu>, packed: &mut Option<Sliced<T>>) -> Result<()> {
+        match packed {
+            Some(sliced) => sliced.take_values(self, a),
+            None => *packed = Sliced::new(self, a)?,
+        }
+        Ok(())
+    }
+
+    fn spmm_packed(&self, call: &mut Spmm<'_, T, Cpu>, packed: &Sliced<T>) -> bool {
+        packed.multiply(self, call)
     }
 
     fn sum_values(&self, (): &(), sum: Sum<'_, T, Cpu>, c: Target<'_, T, Cpu>) -> Result<()> {

@@ -12,6 +12,7 @@ mod remap;
 mod schedule;
 mod shortcuts;
 mod simd;
+mod sliced;
 mod spgemm;
 mod spmm;
 mod triangular;

@@ -8,7 +8,7 @@ use crate::error::{Pivot, Result};
 use crate::matrix::{General, Geometry, Pattern, PatternRef};
 use crate::ops::Backend;
 use crate::scalar::Scalar;
-use crate::storage::{Indices, Span, SpanMut};
+use crate::storage::{Indices, Plain, Span, SpanMut};
 
 impl Backend for Cuda {}
 
@@ -16,6 +16,7 @@ impl Engine for Cuda {
     type SumPlan = add::SumPlan;
     type ProductPlan = spgemm::ProductPlan;
     type SolvePlan = schedule::Tasks;
+    type Packed<T: Plain> = ();
 
     fn numeric<T: Scalar>(&self) -> &dyn Numeric<T, Self> {
         self

@@ -6,7 +6,7 @@ use crate::matrix::{DenseMut, DenseRef, General, Geometry, PatternRef};
 use crate::ops::Backend;
 use crate::storage::{Span, SpanMut, Storage};
 
-/// `C ← α·A·B + β·C`, where C is not empty. Zero α leaves A and B unread, and zero β leaves C so.
+/// `C ← α·A·B + β·C`, where C is not empty. A zero coefficient leaves its term unread.
 pub(crate) struct Spmm<'a, T, B: Backend> {
     pub alpha: T,
     pub a: General<'a, T, B>,

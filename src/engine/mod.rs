@@ -12,7 +12,7 @@ use crate::error::{Pivot, Result};
 use crate::matrix::{General, Geometry, Pattern, PatternRef, Reading};
 use crate::ops::Backend;
 use crate::scalar::Scalar;
-use crate::storage::{Indices, Span, SpanMut, Storage};
+use crate::storage::{Indices, Plain, Span, SpanMut, Storage};
 
 /// A backend's work on patterns. Operands of one call have equally wide columns.
 pub(crate) trait Engine: Storage {
@@ -22,6 +22,9 @@ pub(crate) trait Engine: Storage {
     type ProductPlan: Send + Sync;
     /// How the slots of a [`Schedule`] are shared out among workers.
     type SolvePlan: Send + Sync;
+
+    /// A second arrangement of a prepared matrix, which some products are faster on.
+    type Packed<T: Plain>: Send + Sync;
 
     fn numeric<T: Scalar>(&self) -> &dyn Numeric<T, Self>
     where
@@ -63,7 +66,7 @@ pub(crate) trait Engine: Storage {
 pub(crate) type Fresh<T, B> = (Pattern<B>, <B as Storage>::Buffer<T>);
 
 /// A backend's work on values of type `T`.
-pub(crate) trait Numeric<T: bytemuck::Pod + Send + Sync, B: Backend> {
+pub(crate) trait Numeric<T: Plain, B: Backend> {
     /// Copies the block that each of `sources` names, or every block in order, to `to`.
     fn gather(
         &self,
@@ -79,6 +82,16 @@ pub(crate) trait Numeric<T: bytemuck::Pod + Send + Sync, B: Backend> {
     /// Multiplies by `call.a` as `reading` says, if that beats rearranging it. Returns whether.
     fn spmm_as_stored(&self, _call: &mut Spmm<'_, T, B>, _reading: Reading) -> Result<bool> {
         Ok(false)
+    }
+
+    /// Makes `packed` from a zero-based matrix if that pays, or renews its values if it is there.
+    fn pack(&self, _a: General<'_, T, B>, _packed: &mut Option<B::Packed<T>>) -> Result<()> {
+        Ok(())
+    }
+
+    /// Multiplies by the packed form of `call.a`, if that suits the call. Returns whether.
+    fn spmm_packed(&self, _call: &mut Spmm<'_, T, B>, _packed: &B::Packed<T>) -> bool {
+        false
     }
 
     fn sum_values(&self, plan: &B::SumPlan, sum: Sum<'_, T, B>, c: Target<'_, T, B>) -> Result<()>;

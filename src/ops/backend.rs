@@ -78,7 +78,8 @@ pub trait Backend: Engine {
         spmm::multiply_from_left(self, alpha, a.into(), b.into(), beta, c.into())
     }
 
-    /// Copies op(A) into the arrangement that multiplies fastest. May wait for the device.
+    /// Copies op(A) into the arrangements that multiply fastest, of which the CPU keeps two. May
+    /// wait for the device.
     ///
     /// # Errors
     /// If the descriptor does not suit A, or memory runs out.
@@ -101,7 +102,7 @@ pub trait Backend: Engine {
         beta: T,
         c: impl Into<DenseMut<'a, T, Self>>,
     ) -> Result<()> {
-        spmm::multiply(self, alpha, a.operand(), b.into(), beta, c.into())
+        a.multiply(self, alpha, b.into(), beta, c.into())
     }
 
     /// op(A) as a general matrix of its own: a transpose, a triangle, a symmetric expansion.

@@ -17,12 +17,15 @@ use crate::storage::Array;
 pub struct PreparedSpmm<T: Scalar, I = i32, B: Backend = Cpu, F = Rows> {
     source: Analysed<B>,
     matrix: Sparse<T, I, B, F>,
+    packed: Option<B::Packed<T>>,
 }
 
 impl<T: Scalar, I: Index, B: Backend, F: Format> PreparedSpmm<T, I, B, F> {
     pub(super) fn new(on: &B, a: Operand<'_, T, B>) -> Result<Self> {
         let source = Analysed::resolved_by(Resolver::for_dense_result(on, &a)?, on, &a)?;
-        Ok(Self { matrix: source.resolver.materialize(on, &a)?, source })
+        let (matrix, mut packed) = (source.resolver.materialize(on, &a)?, None);
+        on.numeric().pack(matrix.view().operand.stored, &mut packed)?;
+        Ok(Self { source, matrix, packed })
     }
 
     /// Takes new values from `a`, without allocating.
@@ -33,12 +36,41 @@ impl<T: Scalar, I: Index, B: Backend, F: Format> PreparedSpmm<T, I, B, F> {
         let a = a.into().operand;
         self.source.check(on, "A", &a)?;
 
-        self.source.resolver.gather(on, &a, self.matrix.values.span_mut())
+        self.source.resolver.gather(on, &a, self.matrix.values.span_mut())?;
+        on.numeric().pack(self.matrix.view().operand.stored, &mut self.packed)
     }
 
-    pub(super) fn operand(&self) -> Operand<'_, T, B> {
-        self.matrix.view().operand
+    pub(super) fn multiply(
+        &self,
+        on: &B,
+        alpha: T,
+        b: DenseRef<'_, T, B>,
+        beta: T,
+        c: DenseMut<'_, T, B>,
+    ) -> Result<()> {
+        let Some(mut call) = checked(alpha, self.matrix.view().operand, b, beta, c)? else {
+            return Ok(());
+        };
+        match &self.packed {
+            Some(packed) if on.numeric().spmm_packed(&mut call, packed) => Ok(()),
+            _ => on.numeric().spmm(call),
+        }
     }
+}
+
+/// The call on A as stored, or `None` if C is empty.
+fn checked<'a, T: Scalar, B: Backend>(
+    alpha: T,
+    a: Operand<'a, T, B>,
+    b: DenseRef<'a, T, B>,
+    beta: T,
+    c: DenseMut<'a, T, B>,
+) -> Result<Option<Spmm<'a, T, B>>> {
+    let (rows, inner) = a.shape();
+    check_descriptor(&a)?;
+    check_shape("op(B)", b.shape(), (inner, b.shape().1))?;
+    check_shape("C", c.shape(), (rows, b.shape().1))?;
+    Ok((!c.frame.is_empty()).then_some(Spmm { alpha, a: a.stored, b, beta, c }))
 }
 
 pub(crate) fn multiply<T: Scalar, B: Backend>(
@@ -49,15 +81,7 @@ pub(crate) fn multiply<T: Scalar, B: Backend>(
     beta: T,
     c: DenseMut<'_, T, B>,
 ) -> Result<()> {
-    let (rows, inner) = a.shape();
-    check_descriptor(&a)?;
-    check_shape("op(B)", b.shape(), (inner, b.shape().1))?;
-    check_shape("C", c.shape(), (rows, b.shape().1))?;
-    if c.frame.is_empty() {
-        return Ok(());
-    }
-
-    let mut call = Spmm { alpha, a: a.stored, b, beta, c };
+    let Some(mut call) = checked(alpha, a, b, beta, c)? else { return Ok(()) };
     if a.reading != Reading::default() && on.numeric().spmm_as_stored(&mut call, a.reading)? {
         return Ok(());
     }

@@ -14,6 +14,7 @@ use crate::support::elements;
 on_every_backend!(
     spmm_with_long_rows,
     spmm_beyond_the_caches,
+    prepared_spmv_of_grids_and_graphs,
     spgemm_of_many_scattered_rows,
     descriptors_of_a_large_matrix,
     add_with_long_rows,
@@ -218,4 +219,38 @@ fn spgemm_of_many_scattered_rows(on: &impl Backend) {
     let a = Model::random((n, n), random, |row| row % 3);
     let host = a.to_csr::<Complex64, i64>().upload(on).unwrap();
     assert_sparse(on, &on.spgemm(Complex64::ONE, &host, &host).unwrap(), &a.times(&a));
+}
+
+fn prepared_spmv_of_grids_and_graphs(on: &impl Backend) {
+    fn check<T: Scalar, I: Index, B: Backend>(on: &B, stored: &Model, random: &mut Rng) {
+        let stale = Subject::<T, I, B>::general(on, &stored.map(|_| Complex64::ONE), Op::None);
+        let (a, mut prepared) =
+            (Subject::general(on, stored, Op::None), on.prepare_spmm(stale.view()).unwrap());
+        prepared.update(on, a.view()).unwrap();
+        let x = Full::random::<T>((stored.cols, 1), random);
+        let upload = |x: &Full| {
+            Dense::from_fn(x.shape, Layout::RowMajor, |row, _| T::from_complex64(x.at(row, 0)))
+                .unwrap()
+                .upload(on)
+                .unwrap()
+        };
+        let (product, mut y) = (a.meaning.times_full(&x), upload(&x));
+        for (beta, times) in [(T::zero(), -1.0), (T::one(), -2.0)] {
+            on.spmm_prepared(-T::one(), &prepared, &upload(&x), beta, &mut y).unwrap();
+            assert!(
+                elements(on, &y)
+                    .into_iter()
+                    .map(T::to_complex64)
+                    .eq(product.elements.iter().map(|sum| times * sum))
+            );
+        }
+    }
+    let (random, grid) = (&mut Rng::with_seed(12), gallery::stencil7::<f32, i32>(21).unwrap());
+    let grid = Model::new(
+        grid.shape(),
+        grid.triplets().map(|(row, column, _)| (row, column, small(random))),
+    );
+    for stored in [grid, skewed((9001, 9001), random)] {
+        for_all_types!(check(on, &stored, random));
+    }
 }

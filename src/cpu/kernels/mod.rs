@@ -7,6 +7,7 @@ pub(super) mod merge;
 pub(super) mod product;
 pub(super) mod rows;
 pub(super) mod scatter;
+pub(super) mod slices;
 pub(super) mod spmm;
 pub(super) mod substitute;
 mod tile;

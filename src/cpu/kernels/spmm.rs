@@ -21,7 +21,8 @@ pub(crate) struct Strip<A, T> {
     pub c: Grid<T>,
     pub rows: Range<usize>,
     pub cols: usize,
-    /// Whether C may bypass the caches. Then β must be zero, and the task must end in [`end_streaming`].
+    /// Whether C may bypass the caches. Then β must be zero, and the task must end in
+    /// [`end_streaming`].
     pub streamed: bool,
 }
 
@@ -132,25 +133,36 @@ impl<T: Scalar, W: Width> ByColumns<Matrix<'_, T, W>, T> {
         }
     }
 
-    /// Two sums, of the even and the odd entries, hide the latency of the additions.
     #[inline(always)]
     fn for_each_dot<S: Isa>(&self, x: Grid<T>, y: Grid<T>, finish: impl Fn(T, *const T) -> T) {
         let a = self.0.a;
         for row in self.0.rows.clone() {
-            let (mut even, mut odd) = (T::zero(), T::zero());
             // SAFETY: the rows exist by the invariant, and so does the column.
-            unsafe {
-                let (columns, values) = a.row(row);
-                let (columns, values) = (columns.as_chunks::<2>(), values.as_chunks::<2>());
-                for (columns, values) in columns.0.iter().zip(values.0) {
-                    even = mul_add::<S, T>(values[0], *x.at(columns[0].get(), 0), even);
-                    odd = mul_add::<S, T>(values[1], *x.at(columns[1].get(), 0), odd);
-                }
-                if let ([column], [value]) = (columns.1, values.1) {
-                    even = mul_add::<S, T>(*value, *x.at(column.get(), 0), even);
-                }
-                *y.at(row, 0) = finish(even + odd, y.at(row, 0));
-            }
+            unsafe { *y.at(row, 0) = finish(dot::<S, T, W>(a.row(row), x), y.at(row, 0)) };
         }
     }
+}
+
+/// A row times a column. Two sums, of the even and the odd entries, hide the additions' latency.
+///
+/// # Safety
+/// `x` must have a row for each of the columns.
+#[inline(always)]
+pub(super) unsafe fn dot<S: Isa, T: Scalar, W: Width>(
+    (columns, values): (&[W], &[T]),
+    x: Grid<T>,
+) -> T {
+    let (mut even, mut odd) = (T::zero(), T::zero());
+    // SAFETY: the caller's promise.
+    unsafe {
+        let (columns, values) = (columns.as_chunks::<2>(), values.as_chunks::<2>());
+        for (columns, values) in columns.0.iter().zip(values.0) {
+            even = mul_add::<S, T>(values[0], *x.at(columns[0].get(), 0), even);
+            odd = mul_add::<S, T>(values[1], *x.at(columns[1].get(), 0), odd);
+        }
+        if let ([column], [value]) = (columns.1, values.1) {
+            even = mul_add::<S, T>(*value, *x.at(column.get(), 0), even);
+        }
+    }
+    even + odd
 }
