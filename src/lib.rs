@@ -60,3 +60,8 @@ pub use matrix::{
 pub use num_complex::{Complex32, Complex64};
 pub use ops::{AddInfo, Backend, PreparedSpmm, PreparedTriangular, SpgemmInfo, TriangularInfo};
 pub use scalar::Scalar;
+
+/// Runs the README's example as a test.
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;
