@@ -59,8 +59,8 @@ pub enum Error {
 
     /// An operand is not the one that an info handle was made for.
     #[error(
-        "{operand} differs from the analysed matrix in its pattern, blocks, transposition or descriptor; \
-         analyse it again"
+        "{operand} differs from the analysed matrix in its pattern, blocks, transposition or \
+         descriptor; analyse it again"
     )]
     #[non_exhaustive]
     AnalysisMismatch {

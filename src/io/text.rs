@@ -57,7 +57,8 @@ impl<'a> Text<'a> {
         Ok(&self.buffer[..self.taken])
     }
 
-    /// Reads `len` bytes more, and on until there is a whole line. Returns how many bytes those fill.
+    /// Reads `len` bytes more, and on until there is a whole line. Returns the length of
+    /// the whole lines.
     fn refill(&mut self, len: usize) -> Result<usize> {
         self.buffer.drain(..std::mem::take(&mut self.taken));
         loop {

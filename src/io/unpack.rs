@@ -30,7 +30,8 @@ fn peek(mut bytes: Bytes<'_>) -> io::Result<(Vec<u8>, Bytes<'_>)> {
     Ok((start.clone(), Box::new(Cursor::new(start).chain(bytes))))
 }
 
-const UNCLEAR_ARCHIVE: &str = "the archive has no NAME/NAME.mtx, and it is unclear which other file is meant; unpack it first";
+const UNCLEAR_ARCHIVE: &str = "the archive has no NAME/NAME.mtx, and it is unclear which \
+                               other file is meant; unpack it first";
 
 /// Skips to SuiteSparse's `name/name.mtx`, or to what must turn out to be the only `.mtx`.
 fn main_matrix(mut archive: Bytes<'_>) -> io::Result<Member<'_>> {

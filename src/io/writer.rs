@@ -59,7 +59,8 @@ impl Writer {
         Self { symmetry, ..self }
     }
 
-    /// Writes a file that appears whole or not at all. A name ending in `.gz` or `.bz2` is compressed.
+    /// Writes a file that appears whole or not at all. A name ending in `.gz` or `.bz2` is
+    /// compressed.
     ///
     /// # Errors
     /// As for [`write`](Self::write).

@@ -50,7 +50,8 @@ impl<'a, T: Scalar, I: Index, B: Backend> CsrOutput<'a, T, I, B> {
         check_length("row offsets of C", self.row_offsets.0.len(), pattern.rows + 1)?;
         if !on.same_indices(Indices::new(self.row_offsets.0, base), pattern.offsets)? {
             return Err(Error::invalid(
-                "C's row offsets are not those of this result in this base; fill them with the `_nnz` routine first",
+                "C's row offsets are not those of this result in this base; fill them with the \
+                 `_nnz` routine first",
             ));
         }
         check_length("columns of C", self.columns.0.len(), pattern.nnz())?;

@@ -175,7 +175,8 @@ pub trait Backend: Engine {
         add::add(self, (alpha, a.into().operand), (beta, b.into().operand))
     }
 
-    /// Finds the pattern of `op(A) + op(B)`, for [`add_into`](Self::add_into). Waits for the device.
+    /// Finds the pattern of `op(A) + op(B)`, for [`add_into`](Self::add_into). Waits for the
+    /// device.
     ///
     /// # Errors
     /// If the shapes differ, or memory runs out.

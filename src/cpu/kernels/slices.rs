@@ -40,7 +40,8 @@ impl Slice {
 }
 
 /// Invariant, from whoever builds one: the arrays start with the slices' entries, `x` is
-/// contiguous and has an element for each column, and the slices' rows of `y` are this task's alone.
+/// contiguous and has an element for each column, and the slices' rows of `y` are this task's
+/// alone.
 pub(crate) struct SlicedProduct<'a, T> {
     pub alpha: T,
     pub slices: &'a [Slice],
