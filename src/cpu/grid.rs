@@ -57,6 +57,12 @@ impl<T: Scalar> Grid<T> {
         Self { origin: self.origin.wrapping_sub(first.wrapping_mul(self.down)), ..self }
     }
 
+    /// The rows from `first` on.
+    #[inline(always)]
+    pub fn skip_rows(self, first: usize) -> Self {
+        Self { origin: self.at(first, 0), ..self }
+    }
+
     /// The columns from `first` on.
     #[inline(always)]
     pub fn skip_columns(self, first: usize) -> Self {

@@ -88,7 +88,7 @@ impl<T: Scalar> Sliced<T> {
                     values: &self.values[entries_before(pattern, window)..],
                     x,
                     beta,
-                    y: Grid { origin: y.at(window * SLICE_WINDOW, 0), ..y },
+                    y: y.skip_rows(window * SLICE_WINDOW),
                 });
             }
         });

@@ -74,7 +74,9 @@ pub(super) fn multiply<T: Scalar, W: Width>(cpu: &Cpu, call: Spmm<'_, T, Cpu>) -
                 .for_each(|rows| cpu.simd.run_scalar(ByColumns(strip(rows))));
         } else if c.has_contiguous_rows() {
             pieces(rows, ROWS_PER_STRIP).for_each(|rows| cpu.simd.run(ByRows(strip(rows))));
-            end_streaming();
+            if streamed {
+                end_streaming();
+            }
         } else {
             staged(strip(rows), |strip| cpu.simd.run(ByRows(strip)));
         }

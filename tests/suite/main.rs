@@ -46,6 +46,7 @@ macro_rules! for_all_scalars {
 }
 
 mod allocation;
+mod arrays;
 mod blocks;
 mod checks;
 #[cfg(feature = "cli")]

@@ -115,7 +115,7 @@ impl<T: Scalar, const R: usize> Band<'_, '_, T, R> {
                 let mut sums = [T::zero(); R];
                 for entry in entries {
                     let (block, block_column) = (a.block(entry), a.columns.get(entry));
-                    let x = Grid { origin: b.at(block_column * dim, column), ..b };
+                    let x = b.skip_columns(column).skip_rows(block_column * dim);
                     // SAFETY: B has the block's rows that are inside the true shape.
                     let parts = unsafe {
                         // A constant width, as in blocks of two to four, unrolls the loop.

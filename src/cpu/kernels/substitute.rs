@@ -134,7 +134,7 @@ impl<T: Scalar> Kernel for DiagonalBlock<'_, T> {
         let (block, height) = (a.block(others.end), a.geometry.height(block_row));
         let row_in_turn =
             |turn| if self.triangle == Triangle::Lower { turn } else { height - 1 - turn };
-        let x = Grid { origin: x.at(block_row * a.geometry.block_dim, 0), ..x };
+        let x = x.skip_rows(block_row * a.geometry.block_dim);
         for (turn, row) in (0..height).map(row_in_turn).enumerate() {
             // SAFETY: the rows are inside the true shape, and this task's.
             unsafe {

@@ -7,8 +7,8 @@ use fastrand::Rng;
 use sparlin::level3::{self, Algorithm, Buffer, Handle, MatrixDescriptor, MatrixType, Policy};
 use sparlin::{Csr, Cuda, Dense, Diagonal, Direction, IndexBase, Layout, Scalar, Triangle};
 
+use crate::arrays::{Arrays, OPERATIONS};
 use crate::blocks::{any_direction, filled};
-use crate::level3::{Arrays, OPERATIONS};
 use crate::properties::any_part;
 use crate::reference::{Full, Model, OPS, narrowed, small};
 use crate::support::elements;
