@@ -17,5 +17,5 @@ for tool in memcheck racecheck; do
         --report-api-errors no "$bundle/suite" --ignored --test-threads 1 \
         properties::cuda pitfalls::cuda contract::cuda strategies::cuda::spgemm \
         blocks::cuda level3::cuda \
-        --skip large_blocks --skip many --skip huge --skip same_bits
+        --skip large_blocks --skip many --skip huge
 done

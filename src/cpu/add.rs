@@ -1,186 +1,206 @@
-//! Sparse + sparse: count each row, sum the counts, and merge.
+//! Sparse + sparse: cut the entries into even pieces, write a script for each, and follow it.
 
+use std::mem::MaybeUninit;
 use std::ops::Range;
 
-use super::Cpu;
 use super::kernels::blocks::{Blocks, update_block};
-use super::kernels::merge::{Run, merge};
 use super::kernels::rows::Rows;
+use super::kernels::sum::{Columns, Compare, Place, SCRIPT_SLACK, Script, Values};
+use super::{Cpu, sample};
 use crate::engine::{Fresh, Sum, Target};
 use crate::error::Result;
 use crate::host::memory;
-use crate::host::prefix::{self, Offsets};
 use crate::host::shared::Shared;
-use crate::host::team::balanced_part;
-use crate::index::Width;
+use crate::host::team::partition_point;
+use crate::index::{Width, needs_wide};
 use crate::matrix::{Pattern, PatternRef};
 use crate::scalar::Scalar;
-use crate::storage::{IndexBuffer, Storage};
+use crate::storage::IndexBuffer;
+use crate::tuning::SUM_PIECE;
 
-/// Two patterns of one shape.
-struct Pair<'a, W> {
-    cpu: &'a Cpu,
-    patterns: [PatternRef<'a, Cpu>; 2],
-    rows: [Rows<'a, W>; 2],
+pub(crate) struct SumPlan {
+    pieces: Vec<Piece>,
+    /// Each piece's bits for A, and then for B.
+    bits: Vec<u8>,
 }
 
-impl<'a, W: Width> Pair<'a, W> {
-    fn new(cpu: &'a Cpu, a: PatternRef<'a, Cpu>, b: PatternRef<'a, Cpu>) -> Self {
-        Self { cpu, patterns: [a, b], rows: [Rows::new(a), Rows::new(b)] }
-    }
+struct Piece {
+    places: Range<Place>,
+    bytes: Range<usize>,
+    /// Its entries in the sum.
+    entries: Range<usize>,
+}
 
-    fn for_each_row_range(&self, task: impl Fn(Range<usize>) + Sync) {
-        let [a, b] = self.patterns;
-        let team = self.cpu.team(a.nnz() + b.nnz() + a.rows);
-        let entries_before = |row| a.offsets.get(row) + b.offsets.get(row);
-        team.run(team.tasks(), |part| {
-            task(balanced_part(a.rows, entries_before, team.tasks(), part))
+type Patterns<'a> = [PatternRef<'a, Cpu>; 2];
+
+/// The place that about so many entries and rows come before. It may lie within a row, but never
+/// between two entries of one column.
+fn place_after([a, b]: Patterns<'_>, weight: usize) -> Place {
+    let before = |row| a.offsets.get(row) + b.offsets.get(row) + row;
+    let row = partition_point(0..a.rows, |row| before(row + 1) <= weight);
+    if row == a.rows {
+        return Place { row, entries: [a.nnz(), b.nnz()] };
+    }
+    let entries = |column| [a, b].map(|it| it.columns.lower_bound(it.row(row), column));
+    let is_early = |column| entries(column).iter().sum::<usize>() + row < weight;
+    Place { row, entries: entries(partition_point(0..a.cols, is_early)) }
+}
+
+impl SumPlan {
+    /// Also returns the row offsets, each counted from the start of the piece in which its row ends.
+    fn new<W: Width>(cpu: &Cpu, patterns: Patterns<'_>) -> Result<(Self, IndexBuffer<Cpu>)> {
+        let [a, b] = patterns;
+        let (entries, mut bytes) = (a.nnz() + b.nnz(), 0);
+        let mut offsets = IndexBuffer::zeros(cpu, a.rows + 1, W::WIDE || needs_wide(entries))?;
+        let mut start = Place { row: 0, entries: [0; 2] };
+        let mut pieces =
+            memory::collect((0..(entries + a.rows).div_ceil(SUM_PIECE)).map(|number| {
+                let end = place_after(patterns, (number + 1) * SUM_PIECE);
+                let most = end.entries[0] + end.entries[1] - start.entries[0] - start.entries[1];
+                let first_byte = bytes;
+                bytes += 2 * (most / 8 + SCRIPT_SLACK);
+                Piece {
+                    places: std::mem::replace(&mut start, end)..end,
+                    bytes: first_byte..bytes,
+                    entries: 0..0,
+                }
+            }))?;
+
+        let is_regular = patterns.iter().all(|&pattern| sample::is_regular::<W>(pattern));
+        let mut bits = memory::zeros(bytes)?;
+        let (to_bits, to_offsets) = (Shared::new(&mut bits), offsets.view_mut());
+        cpu.team(entries + a.rows).run_each(&mut pieces, |_, piece| {
+            // SAFETY: the pieces' bytes do not overlap.
+            let own = unsafe { to_bits.slice(piece.bytes.clone()) };
+            cpu.simd.run_scalar(Compare {
+                patterns: patterns.map(Rows::<W>::new),
+                places: piece.places.clone(),
+                is_regular,
+                bits: own.split_at_mut(piece.bytes.len() / 2).into(),
+                offsets: &to_offsets,
+                len: &mut piece.entries.end,
+            });
         });
+        let mut total = 0;
+        for Piece { entries, .. } in &mut pieces {
+            *entries = total..total + entries.len();
+            total = entries.end;
+        }
+        Ok((Self { pieces, bits }, offsets))
     }
 
-    /// Gives `visit` each column of a row of the sum, with its entry in A and in B.
-    #[inline(always)]
-    fn merge_row(&self, row: usize, mut visit: impl FnMut(usize, Option<usize>, Option<usize>)) {
-        let [in_a, in_b] = [self.patterns[0].row(row), self.patterns[1].row(row)];
-        let (first_a, first_b) = (in_a.start, in_b.start);
-        let [a, b] = &self.rows;
-        merge(
-            Run { columns: &a.columns[in_a], base: a.base },
-            Run { columns: &b.columns[in_b], base: b.base },
-            #[inline(always)]
-            |column, i, j| visit(column, i.map(|i| first_a + i), j.map(|j| first_b + j)),
-        );
+    fn nnz(&self) -> usize {
+        self.pieces.last().map_or(0, |last| last.entries.end)
     }
 
-    fn count(&self) -> Result<Offsets> {
-        let rows = self.patterns[0].rows;
-        let mut counts = self.cpu.scratch::<W>(rows)?;
-        let counts = counts.as_mut_slice();
-        let to_counts = Shared::new(counts);
-        self.for_each_row_range(|range| {
-            for row in range {
-                let mut count = 0;
-                self.merge_row(row, |_, _, _| count += 1);
-                // SAFETY: each row is one task's.
-                unsafe { to_counts.write(row, W::new(count)) };
-            }
-        });
-        prefix::offsets(self.cpu.team(rows), rows, W::WIDE, |row| counts[row].get())
-    }
-
-    /// Calls `visit(position, column, entry of A, entry of B)` once for each position of the sum.
-    #[inline(always)]
-    fn fill(
+    fn for_each_piece(
         &self,
-        offsets: crate::storage::Indices<'_, Cpu>,
-        visit: impl Fn(usize, usize, Option<usize>, Option<usize>) + Sync,
+        cpu: &Cpu,
+        block_len: usize,
+        task: impl Fn(&Piece, Script<'_>) + Sync,
     ) {
-        self.for_each_row_range(|range| {
-            let mut position = offsets.get(range.start);
-            for row in range {
-                self.merge_row(
-                    row,
-                    #[inline(always)]
-                    |column, in_a, in_b| {
-                        visit(position, column, in_a, in_b);
-                        position += 1;
-                    },
-                );
-            }
+        let rows = self.pieces.last().map_or(0, |last| last.places.end.row);
+        cpu.team(self.nnz() * block_len + rows).run(self.pieces.len(), |number| {
+            let piece = &self.pieces[number];
+            let bits = self.bits[piece.bytes.clone()].split_at(piece.bytes.len() / 2).into();
+            task(piece, Script { bits, first_entries: piece.places.start.entries });
         });
     }
-}
 
-#[inline(always)]
-fn combine<T: Scalar>(sum: &Sum<'_, T, Cpu>, in_a: Option<usize>, in_b: Option<usize>) -> T {
-    let (a, b) = (sum.a.values.as_slice(), sum.b.values.as_slice());
-    scaled_sum(sum, in_a.map(|entry| a[entry]), in_b.map(|entry| b[entry]))
-}
-
-#[inline(always)]
-fn scaled_sum<T: Scalar>(sum: &Sum<'_, T, Cpu>, a: Option<T>, b: Option<T>) -> T {
-    let (left, right) =
-        (a.map(|value| value.scaled(sum.alpha)), b.map(|value| value.scaled(sum.beta)));
-    match (left, right) {
-        (Some(left), Some(right)) => left + right,
-        _ => left.or(right).unwrap_or_else(T::zero),
+    /// Writes the columns and completes the offsets. Each piece then goes to `also`.
+    fn finish<W: Width>(
+        &self,
+        cpu: &Cpu,
+        [a, b]: Patterns<'_>,
+        mut offsets: IndexBuffer<Cpu>,
+        also: impl Fn(&Piece, Script<'_>) + Sync,
+    ) -> Result<Pattern<Cpu>> {
+        let mut all_columns = memory::with_capacity::<W>(self.nnz())?;
+        let (to_columns, to_offsets) =
+            (Shared::spare(&mut all_columns, self.nnz()), offsets.view_mut());
+        self.for_each_piece(cpu, 1, |piece, script| {
+            let ended_rows = piece.places.start.row + 1..piece.places.end.row + 1;
+            // SAFETY: each entry is in one piece, and each row ends in one.
+            let columns = unsafe {
+                to_offsets.increase(ended_rows, piece.entries.start);
+                to_columns.slots(piece.entries.clone())
+            };
+            cpu.simd.run_scalar(Columns { script, patterns: [a, b].map(Rows::new), columns });
+            also(piece, script);
+        });
+        // SAFETY: the pieces wrote every entry.
+        unsafe { all_columns.set_len(self.nnz()) };
+        let longest_row = (a.longest_row + b.longest_row).min(a.cols);
+        Ok(Pattern::from_valid(a.cols, longest_row, offsets, IndexBuffer::from_vec(all_columns)))
     }
 }
 
 pub(super) fn pattern<W: Width>(
     cpu: &Cpu,
-    a: PatternRef<'_, Cpu>,
-    b: PatternRef<'_, Cpu>,
-) -> Result<Pattern<Cpu>> {
-    let pair = Pair::<W>::new(cpu, a, b);
-    let offsets = pair.count()?;
-    let mut columns = memory::zeros(offsets.total)?;
-    let to_columns = Shared::new(&mut columns);
-    // SAFETY: each position is visited once.
-    pair.fill(offsets.buffer.view(), |at, column, _, _| unsafe {
-        to_columns.write(at, W::new(column))
-    });
-    Ok(Pattern::from_offsets(a.cols, offsets, IndexBuffer::from_vec(columns)))
+    patterns: Patterns<'_>,
+) -> Result<(Pattern<Cpu>, SumPlan)> {
+    let (plan, offsets) = SumPlan::new::<W>(cpu, patterns)?;
+    Ok((plan.finish::<W>(cpu, patterns, offsets, |_, _| {})?, plan))
 }
 
-pub(super) fn values<T: Scalar, W: Width>(cpu: &Cpu, sum: Sum<'_, T, Cpu>, c: Target<'_, T, Cpu>) {
+fn write_values<T: Scalar>(
+    cpu: &Cpu,
+    sum: Sum<'_, T, Cpu>,
+    script: Script<'_>,
+    values: &mut [MaybeUninit<T>],
+) {
+    let summands = [(sum.alpha, sum.a.values.as_slice()), (sum.beta, sum.b.values.as_slice())];
+    cpu.simd.run_scalar(Values { script, summands, values });
+}
+
+pub(super) fn values<T: Scalar>(
+    cpu: &Cpu,
+    plan: &SumPlan,
+    sum: Sum<'_, T, Cpu>,
+    c: Target<'_, T, Cpu>,
+) {
     if c.geometry.is_blocked() {
-        return block_values::<T, W>(cpu, sum, c);
+        return block_values(cpu, plan, sum, c);
     }
     let to_values = Shared::new(c.values.into_slice());
-    Pair::<W>::new(cpu, sum.a.pattern, sum.b.pattern).fill(
-        c.pattern.offsets,
-        |at, _, in_a, in_b| {
-            // SAFETY: each position is visited once.
-            unsafe { to_values.write(at, combine(&sum, in_a, in_b)) };
-        },
-    );
+    plan.for_each_piece(cpu, 1, |piece, script| {
+        // SAFETY: each entry is in one piece, and the kernel writes only values.
+        write_values(cpu, sum, script, unsafe { to_values.slots(piece.entries.clone()) });
+    });
 }
 
-fn block_values<T: Scalar, W: Width>(cpu: &Cpu, sum: Sum<'_, T, Cpu>, c: Target<'_, T, Cpu>) {
-    let (a, b, geometry, len) =
-        (Blocks::new(sum.a), Blocks::new(sum.b), c.geometry, c.geometry.block_len());
-    let (pair, to_values) =
-        (Pair::<W>::new(cpu, sum.a.pattern, sum.b.pattern), Shared::new(c.values.into_slice()));
-    pair.for_each_row_range(|range| {
-        for row in range {
-            let entries = c.pattern.row(row);
-            // SAFETY: each row is one task's.
-            let mut blocks = unsafe { to_values.slice(entries.start * len..entries.end * len) }
-                .chunks_exact_mut(len);
-            pair.merge_row(row, |column, in_a, in_b| {
-                let (left, right) =
-                    (in_a.map(|entry| a.block(entry)), in_b.map(|entry| b.block(entry)));
-                let block = blocks.next().expect("C's pattern is the sum's");
-                let size = (geometry.height(row), geometry.width(column));
-                update_block(block, geometry.block_strides(), size, |row, column, _| {
-                    scaled_sum(
-                        &sum,
-                        left.map(|block| block.get(row, column)),
-                        right.map(|block| block.get(row, column)),
-                    )
-                });
+fn block_values<T: Scalar>(cpu: &Cpu, plan: &SumPlan, sum: Sum<'_, T, Cpu>, c: Target<'_, T, Cpu>) {
+    let (a, b, geometry) = (Blocks::new(sum.a), Blocks::new(sum.b), c.geometry);
+    let (len, to_values) = (geometry.block_len(), Shared::new(c.values.into_slice()));
+    plan.for_each_piece(cpu, len, |piece, script| {
+        let mut row = piece.places.start.row;
+        for (entry, [in_a, in_b]) in piece.entries.clone().zip(script.sources()) {
+            while c.pattern.row(row).end <= entry {
+                row += 1;
+            }
+            // SAFETY: each entry is in one piece.
+            let block = unsafe { to_values.slice(entry * len..(entry + 1) * len) };
+            let (left, right) = (in_a.map(|at| a.block(at)), in_b.map(|at| b.block(at)));
+            let size = (geometry.height(row), geometry.width(c.pattern.columns.get(entry)));
+            update_block(block, geometry.block_strides(), size, |row, column, _| {
+                let left = left.map_or(-T::zero(), |it| it.get(row, column).scaled(sum.alpha));
+                left + right.map_or(-T::zero(), |it| it.get(row, column).scaled(sum.beta))
             });
         }
     });
 }
 
 pub(super) fn fused<T: Scalar, W: Width>(cpu: &Cpu, sum: Sum<'_, T, Cpu>) -> Result<Fresh<T, Cpu>> {
-    let pair = Pair::<W>::new(cpu, sum.a.pattern, sum.b.pattern);
-    let offsets = pair.count()?;
-    let nnz = offsets.total;
-    memory::check_limit(nnz as u128, size_of::<W>() + size_of::<T>())?;
-    let (mut columns, mut values) = (memory::with_capacity(nnz)?, memory::with_capacity(nnz)?);
-    let (to_columns, to_values) =
-        (Shared::spare(&mut columns, nnz), Shared::spare(&mut values, nnz));
-    // SAFETY: each position is visited once, so no two writes meet and all are made.
-    unsafe {
-        pair.fill(offsets.buffer.view(), |at, column, in_a, in_b| {
-            to_columns.write(at, W::new(column));
-            to_values.write(at, combine(&sum, in_a, in_b));
-        });
-        columns.set_len(nnz);
-        values.set_len(nnz);
-    }
-    Ok((Pattern::from_offsets(sum.a.pattern.cols, offsets, IndexBuffer::from_vec(columns)), values))
+    let patterns = [sum.a.pattern, sum.b.pattern];
+    let (plan, offsets) = SumPlan::new::<W>(cpu, patterns)?;
+    memory::check_limit(plan.nnz() as u128, size_of::<W>() + size_of::<T>())?;
+    let mut values = memory::with_capacity(plan.nnz())?;
+    let to_values = Shared::spare(&mut values, plan.nnz());
+    let pattern = plan.finish::<W>(cpu, patterns, offsets, |piece, script| {
+        // SAFETY: each entry is in one piece.
+        write_values(cpu, sum, script, unsafe { to_values.slots(piece.entries.clone()) });
+    })?;
+    // SAFETY: the pieces wrote every entry.
+    unsafe { values.set_len(plan.nnz()) };
+    Ok((pattern, values))
 }

@@ -1,7 +1,9 @@
 //! Routes each call to its driver, at the width of its columns.
 
+use super::add::SumPlan;
 use super::pipeline::Pipeline;
-use super::sliced::Sliced;
+use super::spgemm::ProductPlan;
+use super::spmm::Sliced;
 use super::{Cpu, add, convert, gather, remap, schedule, spgemm, spmm, triangular};
 use crate::engine::{
     Engine, Fresh, Numeric, Product, Remap, Schedule, Solve, Splice, Spmm, Sum, System, Target,
@@ -12,15 +14,15 @@ use crate::index::with_width;
 use crate::matrix::{General, Geometry, Pattern, PatternRef, Reading};
 use crate::ops::Backend;
 use crate::scalar::Scalar;
-use crate::storage::{Indices, Plain, Span, SpanMut};
+use crate::storage::{Indices, Span, SpanMut};
 
 impl Backend for Cpu {}
 
 impl Engine for Cpu {
-    type SumPlan = ();
-    type ProductPlan = ();
+    type SumPlan = SumPlan;
+    type ProductPlan = ProductPlan;
     type SolvePlan = Pipeline;
-    type Packed<T: Plain> = Sliced<T>;
+    type SpmmPlan = Option<Sliced>;
 
     fn numeric<T: Scalar>(&self) -> &dyn Numeric<T, Self> {
         T::cpu_kernels(self)
@@ -46,12 +48,16 @@ impl Engine for Cpu {
         convert::to_elements(self, a, from)
     }
 
+    fn plan_spmm(&self, a: PatternRef<'_, Self>, geometry: Geometry) -> Result<Option<Sliced>> {
+        with_width!(a.columns.wide, W => Sliced::new::<W>(self, a, geometry))
+    }
+
     fn sum_pattern(
         &self,
         a: PatternRef<'_, Self>,
         b: PatternRef<'_, Self>,
-    ) -> Result<(Pattern<Self>, ())> {
-        Ok((with_width!(a.columns.wide, W => add::pattern::<W>(self, a, b))?, ()))
+    ) -> Result<(Pattern<Self>, SumPlan)> {
+        with_width!(a.columns.wide, W => add::pattern::<W>(self, [a, b]))
     }
 
     fn count_product(&self, terms: Terms<'_, Self>) -> Result<usize> {
@@ -62,11 +68,17 @@ impl Engine for Cpu {
         &self,
         terms: Terms<'_, Self>,
         value_bytes: usize,
-    ) -> Result<(Pattern<Self>, ())> {
-        Ok((
-            with_width!(terms.a.columns.wide, W => spgemm::pattern::<W>(self, terms, value_bytes))?,
-            (),
-        ))
+    ) -> Result<(Pattern<Self>, ProductPlan)> {
+        with_width!(terms.a.columns.wide, W => spgemm::pattern::<W>(self, terms, value_bytes))
+    }
+
+    fn plan_reuse(
+        &self,
+        terms: Terms<'_, Self>,
+        c: PatternRef<'_, Self>,
+        plan: &mut ProductPlan,
+    ) -> Result<()> {
+        with_width!(c.columns.wide, W => plan.record::<W>(self, terms, c))
     }
 
     fn schedule(&self, system: System<'_, Self>) -> Result<Schedule<Self>> {
@@ -87,30 +99,33 @@ impl<T: Scalar> Numeric<T, Cpu> for Cpu {
         Ok(())
     }
 
-    fn spmm(&self, call: Spmm<'_, T, Cpu>) -> Result<()> {
-        with_width!(call.a.pattern.columns.wide, W => spmm::multiply::<T, W>(self, call))
+    fn spmm(&self, call: Spmm<'_, T, Cpu>, plan: Option<&Option<Sliced>>) -> Result<()> {
+        let sliced = plan.and_then(Option::as_ref);
+        with_width!(call.a.pattern.columns.wide, W => spmm::multiply::<T, W>(self, call, sliced))
     }
 
     fn spmm_as_stored(&self, call: &mut Spmm<'_, T, Cpu>, reading: Reading) -> Result<bool> {
-        Ok(
-            with_width!(call.a.pattern.columns.wide, W => spmm::scatter::<T, W>(self, call, reading)),
-        )
+        with_width!(call.a.pattern.columns.wide, W => spmm::scatter::<T, W>(self, call, reading))
     }
 
-    fn pack(&self, a: General<'_, T, Cpu>, packed: &mut Option<Sliced<T>>) -> Result<()> {
-        match packed {
-            Some(sliced) => sliced.take_values(self, a),
-            None => *packed = Sliced::new(self, a)?,
-        }
+    fn arrange(
+        &self,
+        plan: &Option<Sliced>,
+        a: General<'_, T, Cpu>,
+        to: SpanMut<'_, T, Cpu>,
+    ) -> Result<()> {
+        let Some(sliced) = plan else { return self.gather(a.values, 1, None, false, to) };
+        sliced.arrange(self, a.pattern, a.values.as_slice(), to.into_slice());
         Ok(())
     }
 
-    fn spmm_packed(&self, call: &mut Spmm<'_, T, Cpu>, packed: &Sliced<T>) -> bool {
-        packed.multiply(self, call)
-    }
-
-    fn sum_values(&self, (): &(), sum: Sum<'_, T, Cpu>, c: Target<'_, T, Cpu>) -> Result<()> {
-        with_width!(c.pattern.columns.wide, W => add::values::<T, W>(self, sum, c));
+    fn sum_values(
+        &self,
+        plan: &SumPlan,
+        sum: Sum<'_, T, Cpu>,
+        c: Target<'_, T, Cpu>,
+    ) -> Result<()> {
+        add::values(self, plan, sum, c);
         Ok(())
     }
 
@@ -121,7 +136,7 @@ impl<T: Scalar> Numeric<T, Cpu> for Cpu {
 
     fn product_values(
         &self,
-        (): &(),
+        plan: &ProductPlan,
         product: Product<'_, T, Cpu>,
         c: Target<'_, T, Cpu>,
     ) -> Result<()> {
@@ -129,7 +144,7 @@ impl<T: Scalar> Numeric<T, Cpu> for Cpu {
             spgemm::block_values(self, product, c);
             return Ok(());
         }
-        with_width!(c.pattern.columns.wide, W => spgemm::values::<T, W>(self, product, c))
+        with_width!(c.pattern.columns.wide, W => spgemm::values::<T, W>(self, plan, product, c))
     }
 
     fn fused_product(&self, product: Product<'_, T, Cpu>) -> Result<Option<Fresh<T, Cpu>>> {

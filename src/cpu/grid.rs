@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::Cpu;
+use super::kernels::prefetch;
 use crate::matrix::{DenseMut, DenseRef, Frame};
 use crate::scalar::Scalar;
 use crate::tuning::ROWS_PER_STRIP;
@@ -69,6 +70,14 @@ impl<T: Scalar> Grid<T> {
         Self { origin: self.at(0, first), ..self }
     }
 
+    /// Hints that some rows of a column will be used soon, if they are contiguous. They need not exist.
+    #[inline(always)]
+    pub fn prefetch_column(self, rows: Range<usize>, column: usize) {
+        if self.down == 1 {
+            rows.step_by(64 / size_of::<T>()).for_each(|row| prefetch(self.at(row, column)));
+        }
+    }
+
     /// Calls `update(from's element, own element)` over some rows, in an order that suits caches.
     ///
     /// # Safety
@@ -89,6 +98,10 @@ impl<T: Scalar> Grid<T> {
         }
         for start in rows.clone().step_by(ROWS_PER_STRIP) {
             for column in 0..cols {
+                // There may be more columns than the hardware can follow.
+                let later = start + ROWS_PER_STRIP..start + 2 * ROWS_PER_STRIP;
+                self.prefetch_column(later.clone(), column);
+                from.prefetch_column(later, column);
                 (start..rows.end.min(start + ROWS_PER_STRIP)).for_each(|row| element(row, column));
             }
         }

@@ -1,10 +1,13 @@
 //! Host memory as a backend's storage.
 
+use std::mem::MaybeUninit;
+
 use super::Cpu;
 use crate::error::Result;
 use crate::host::memory;
 use crate::host::pool::Lease;
 use crate::storage::{Array, Indices, IndicesMut, Plain, Span, SpanMut, Storage};
+use crate::tuning::ZEROED_IN_PARALLEL;
 
 /// Part of a vector on loan from the handle.
 pub(crate) struct Scratch<'h, T: Plain> {
@@ -45,7 +48,15 @@ impl Storage for Cpu {
     type Allocation = ();
 
     fn zeros<T: Plain>(&self, len: usize) -> Result<Vec<T>> {
-        memory::zeros(len)
+        if !ZEROED_IN_PARALLEL.contains(&len.saturating_mul(size_of::<T>())) {
+            return memory::zeros(len);
+        }
+        let mut vector = memory::with_capacity(len)?;
+        let slots = &mut vector.spare_capacity_mut()[..len];
+        self.team(len).run_chunks(slots, |_, slots| slots.fill(MaybeUninit::zeroed()));
+        // SAFETY: all were just written, and zero bytes make a `T`.
+        unsafe { vector.set_len(len) };
+        Ok(vector)
     }
 
     fn scratch<T: Plain>(&self, len: usize) -> Result<Scratch<'_, T>> {

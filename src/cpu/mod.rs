@@ -6,24 +6,28 @@ mod engine;
 mod gather;
 mod grid;
 mod kernels;
+mod long_rows;
 mod memory;
 mod pipeline;
+mod reach;
 mod remap;
+mod sample;
 mod schedule;
-mod shortcuts;
+
 mod simd;
-mod sliced;
+
 mod spgemm;
 mod spmm;
 mod triangular;
 
+use std::any::Any;
 use std::fmt;
 use std::sync::Arc;
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::error::{Error, Result};
-use crate::host::pool::Pool;
+use crate::host::pool::{Lease, Pool};
 use crate::host::team::Team;
 use simd::Dispatch;
 pub(crate) use simd::Lanes;
@@ -82,6 +86,19 @@ impl Cpu {
 
     fn team(&self, work: usize) -> Team<'_> {
         Team::new(self.threads.as_deref(), work)
+    }
+
+    /// Work space for each member of a team, kept between calls.
+    fn states<S: Any + Send + Default>(
+        &self,
+        team: Team<'_>,
+        reserve: impl Fn(&mut S) -> Result<()>,
+    ) -> Result<Lease<'_, Vec<S>>> {
+        let mut states = self.scratch.lease::<Vec<S>>();
+        let members = states.len().max(team.size());
+        states.resize_with(members, S::default);
+        states[..team.size()].iter_mut().try_for_each(reserve)?;
+        Ok(states)
     }
 }
 

@@ -8,6 +8,7 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::Cpu;
+use crate::host::team::Team;
 use crate::tuning::{SOLVE_STEP, SPINS_BEFORE_YIELD};
 
 /// Slots that are solved between two looks at the previous window.
@@ -19,31 +20,92 @@ pub(super) struct Step {
 }
 
 pub(crate) struct Pipeline {
+    stages: Vec<Stage>,
+}
+
+/// The windows between two long rows, or one such row.
+struct Stage {
     windows: Vec<Vec<Step>>,
+    entries: usize,
+    is_long_row: bool,
     /// All the work over the longest chain of waits: the most threads that can be kept busy.
     parallelism: usize,
 }
 
-/// On a cache line of its own, since one thread writes it while another polls.
+/// A number that only grows. It has a cache line of its own, since one thread writes it while
+/// another polls.
 #[derive(Default)]
 #[repr(align(128))]
-struct Progress(AtomicUsize);
+pub(super) struct Progress(AtomicUsize);
 
 const FINISHED: usize = usize::MAX;
 
 impl Pipeline {
-    pub(super) fn new(windows: Vec<Vec<Step>>) -> Self {
-        let work: usize = windows.iter().flatten().map(|step| step.entries).sum();
-        let longest_chain = critical_path(&windows).max(1);
-        let parallelism = (work + longest_chain / 3) / longest_chain;
-        Self { windows, parallelism }
+    /// A slot with more entries than `threshold` is long, and must have a window to itself.
+    pub(super) fn new(windows: Vec<Vec<Step>>, threshold: usize) -> Self {
+        let mut stages: Vec<Stage> = Vec::new();
+        for steps in windows {
+            let entries = steps.iter().map(|step| step.entries).sum();
+            let is_long_row = slots_of(&steps).len() == 1 && entries > threshold;
+            match stages.last_mut() {
+                Some(stage) if !is_long_row && !stage.is_long_row => {
+                    stage.windows.push(steps);
+                    stage.entries += entries;
+                }
+                _ => stages.push(Stage {
+                    windows: vec![steps],
+                    entries,
+                    is_long_row,
+                    parallelism: 1,
+                }),
+            }
+        }
+        for stage in &mut stages {
+            let longest_chain = critical_path(&stage.windows).max(1);
+            stage.parallelism = (stage.entries + longest_chain / 3) / longest_chain;
+        }
+        Self { stages }
     }
 
-    /// Calls `solve` on every slot, after all slots that it depends on.
-    pub(super) fn run(&self, cpu: &Cpu, work: usize, solve: impl Fn(Range<usize>) + Sync) {
-        let team = cpu.team(work).at_most(self.parallelism);
+    pub(super) fn has_long_rows(&self) -> bool {
+        self.stages.iter().any(|stage| stage.is_long_row)
+    }
+
+    /// Solves every slot after all that it depends on. `begin` gets a window's slots before `solve`
+    /// gets any of them. A long slot goes to `solve_long` instead, which may use threads itself.
+    pub(super) fn run(
+        &self,
+        cpu: &Cpu,
+        work_per_entry: usize,
+        begin: impl Fn(Range<usize>) + Sync,
+        solve: impl Fn(Range<usize>) + Sync,
+        mut solve_long: impl FnMut(usize),
+    ) {
+        for stage in &self.stages {
+            let team = cpu.team(stage.entries.saturating_mul(work_per_entry));
+            if stage.is_long_row {
+                solve_long(slots_of(&stage.windows[0]).start);
+            } else {
+                stage.run(cpu, team.at_most(stage.parallelism), &begin, &solve);
+            }
+        }
+    }
+}
+
+impl Stage {
+    fn run(
+        &self,
+        cpu: &Cpu,
+        team: Team<'_>,
+        begin: &(dyn Fn(Range<usize>) + Sync),
+        solve: &(dyn Fn(Range<usize>) + Sync),
+    ) {
         if team.size() == 1 {
-            return self.windows.iter().for_each(|steps| solve(slots_of(steps)));
+            for steps in &self.windows {
+                begin(slots_of(steps));
+                solve(slots_of(steps));
+            }
+            return;
         }
         let mut progress = cpu.scratch.lease::<Vec<Progress>>();
         progress.clear();
@@ -57,14 +119,15 @@ impl Pipeline {
                     previous = progress[window - 1].wait_for(level);
                 }
             };
+            begin(slots_of(&self.windows[window]));
             for step in &self.windows[window] {
                 wait_for(step.lowest_level);
-                progress[window].0.store(step.lowest_level, Ordering::Release);
+                progress[window].publish(step.lowest_level);
                 wait_for(step.highest_level);
                 solve(step.slots.clone());
             }
             wait_for(FINISHED);
-            progress[window].0.store(FINISHED, Ordering::Release);
+            progress[window].publish(FINISHED);
         });
     }
 }
@@ -74,7 +137,11 @@ fn slots_of(steps: &[Step]) -> Range<usize> {
 }
 
 impl Progress {
-    fn wait_for(&self, level: usize) -> usize {
+    pub fn publish(&self, reached: usize) {
+        self.0.store(reached, Ordering::Release);
+    }
+
+    pub fn wait_for(&self, level: usize) -> usize {
         let mut spins = 0;
         loop {
             let reached = self.0.load(Ordering::Acquire);
@@ -93,7 +160,7 @@ impl Progress {
 
 /// The time, in entries, that [`Pipeline::run`] would take with a thread for every window.
 fn critical_path(windows: &[Vec<Step>]) -> usize {
-    const HANDOVER: usize = SOLVE_STEP / 4;
+    let handover = SOLVE_STEP / 4;
     // When the previous window published each of its progresses.
     let mut published = vec![(FINISHED, 0)];
     for steps in windows {
@@ -101,10 +168,10 @@ fn critical_path(windows: &[Vec<Step>]) -> usize {
         let (mut own, mut now) = (Vec::with_capacity(steps.len() + 1), 0);
         for step in steps {
             now = time_of(step.lowest_level).max(now);
-            own.push((step.lowest_level, now + HANDOVER));
+            own.push((step.lowest_level, now + handover));
             now = time_of(step.highest_level).max(now) + step.entries;
         }
-        own.push((FINISHED, time_of(FINISHED).max(now) + HANDOVER));
+        own.push((FINISHED, time_of(FINISHED).max(now) + handover));
         published = own;
     }
     published.last().map_or(0, |&(_, time)| time)

@@ -3,45 +3,48 @@
 use std::ops::Range;
 
 use super::Cpu;
-use super::kernels::rows::Rows;
+
 use crate::descriptor::Diagonal;
 use crate::engine::{Remap, Side, SourceCodes, Splice};
 use crate::error::Result;
-use crate::host::buckets::Buckets;
-use crate::host::shared::Shared;
-use crate::host::{memory, prefix};
-use crate::index::Width;
+use crate::host::buckets::{self, Items};
+use crate::host::prefix;
+use crate::host::team::partition_point;
+use crate::index::{Width, with_width};
 use crate::matrix::{Pattern, PatternRef};
 use crate::storage::IndexBuffer;
 
-pub(super) fn transpose<W: Width>(cpu: &Cpu, a: PatternRef<'_, Cpu>) -> Result<Remap<Cpu>> {
-    let (team, rows) = (cpu.team(a.nnz() + a.cols), Rows::<W>::new(a));
-    let parts = Buckets::parts(team, a.nnz(), a.cols);
-    let (buckets, offsets) = Buckets::count(team, parts, a.cols, W::WIDE, |part, counts| {
-        let Range { start, end } = a.balanced_rows(parts, part);
-        for column in &rows.columns[a.offsets.get(start)..a.offsets.get(end)] {
-            counts[column.get() - rows.base] += 1;
-        }
-    })?;
+/// A pattern's entries, each in the bucket of its column, with its row and its position.
+struct Entries<'a>(PatternRef<'a, Cpu>);
 
-    let mut columns = memory::zeros::<W>(a.nnz())?;
-    let mut sources = IndexBuffer::host_zeros(a.nnz(), SourceCodes { entries: a.nnz() }.wide())?;
-    let (to_columns, to_sources) = (Shared::new(&mut columns), sources.view_mut());
-    buckets.place(team, |part, mut cursors| {
-        for row in a.balanced_rows(parts, part) {
-            for entry in a.row(row) {
-                let position = cursors.take(rows.columns[entry].get() - rows.base);
-                // SAFETY: no position is given out twice.
-                unsafe {
-                    to_columns.write(position, W::new(row));
-                    to_sources.set(position, entry);
-                }
+impl<W: Width, Code: Width> Items<W, Code> for Entries<'_> {
+    fn inputs(&self) -> usize {
+        self.0.nnz()
+    }
+
+    fn for_each(&self, entries: Range<usize>, mut visit: impl FnMut(usize, W, Code)) {
+        let (Self(a), columns) = (self, self.0.columns.stored::<W>());
+        let first_row = partition_point(0..a.rows, |row| a.row(row).end <= entries.start);
+        for row in (first_row..a.rows).take_while(|&row| a.row(row).start < entries.end) {
+            let own = a.row(row).start.max(entries.start)..a.row(row).end.min(entries.end);
+            for (entry, column) in own.clone().zip(&columns[own]) {
+                visit(column.get() - a.columns.base, W::new(row), Code::new(entry));
             }
         }
-    });
-    Ok(Remap {
-        pattern: Pattern::from_offsets(a.rows, offsets, IndexBuffer::from_vec(columns)),
-        sources,
+    }
+
+    fn for_each_bucket(&self, entries: Range<usize>, mut visit: impl FnMut(usize)) {
+        let columns = self.0.columns;
+        columns.stored::<W>()[entries].iter().for_each(|column| visit(column.get() - columns.base));
+    }
+}
+
+pub(super) fn transpose<W: Width>(cpu: &Cpu, a: PatternRef<'_, Cpu>) -> Result<Remap<Cpu>> {
+    with_width!(SourceCodes { entries: a.nnz() }.wide(), Code => {
+        let sorted = buckets::sort::<W, Code>(cpu.team(a.nnz() + a.cols), &Entries(a), a.cols)?;
+        let columns = IndexBuffer::from_vec(sorted.indices);
+        let pattern = Pattern::from_offsets(a.rows, sorted.offsets, columns);
+        Ok(Remap { pattern, sources: IndexBuffer::from_vec(sorted.payload) })
     })
 }
 

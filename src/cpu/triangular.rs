@@ -1,19 +1,23 @@
 //! Triangular solve: choosing a kernel, and running it along the schedule.
 
+use std::ops::Range;
+
 use super::Cpu;
 use super::grid::Grid;
 use super::kernels::blocks::Blocks;
 use super::kernels::rows::{Matrix, Rows};
-use super::kernels::spmm::{self, Strip};
+use super::kernels::spmm::Strip;
 use super::kernels::substitute::{ByColumns, ByRows, DiagonalBlock, Substitution};
-use crate::descriptor::Diagonal;
+use super::long_rows::LongRows;
+use super::spmm::{Segments, multiply_rows};
+use crate::descriptor::{Diagonal, Triangle};
 use crate::engine::{Solve, SourceCodes};
 use crate::error::{Pivot, PivotKind, Result};
 use crate::index::Width;
 use crate::matrix::General;
 use crate::scalar::Scalar;
 use crate::storage::{Indices, Storage};
-use crate::tuning::COLUMNS_PER_UNIT_OF_WORK;
+use crate::tuning::{CACHED_BYTES, COLUMNS_PER_UNIT_OF_WORK, SOLVE_WINDOW, USES_TO_SKIP_PREFETCH};
 
 pub(super) fn zero_pivot<T: Scalar>(
     cpu: &Cpu,
@@ -51,8 +55,11 @@ pub(super) fn solve<T: Scalar, W: Width>(cpu: &Cpu, call: Solve<'_, T, Cpu>) -> 
     let x = staging.as_mut().map_or(output, |copy| Grid::row_major(copy.as_mut_slice(), cols));
     let by_rows = cols > 1 && x.has_contiguous_rows();
     let mut b = b.map_or(output, Grid::reading);
-    // The block kernels work in place.
-    let must_be_x = geometry.is_blocked() && b.origin != x.origin;
+    let long = LongRows::new(schedule.offsets.view(), usize::MAX);
+    let segments = schedule.plan.has_long_rows().then(|| Segments::new(cpu, long, geometry, cols));
+    let mut segments = segments.transpose()?;
+    // Blocks and long rows are solved in place.
+    let must_be_x = (geometry.is_blocked() || segments.is_some()) && b.origin != x.origin;
     if conjugated || must_be_x || (by_rows && !b.has_contiguous_rows()) {
         // SAFETY: `ops` checked that B has X's shape.
         unsafe { cpu.copy(b, conjugated, x, shape) };
@@ -62,51 +69,62 @@ pub(super) fn solve<T: Scalar, W: Width>(cpu: &Cpu, call: Solve<'_, T, Cpu>) -> 
     let (offsets, columns, values) =
         (schedule.offsets.view(), schedule.columns.view(), values.as_slice());
     let unit_diagonal = diagonal == Diagonal::Unit;
-    let work = values.len().saturating_mul(cols.div_ceil(COLUMNS_PER_UNIT_OF_WORK));
+    let a = Blocks { offsets, columns, values, geometry, slots: true };
+    let prefetches = rows * cols * size_of::<T>() > CACHED_BYTES
+        && values.len() < USES_TO_SKIP_PREFETCH * rows / 2;
     // `ops` checked the shapes, and the pipeline orders the slots: that is the kernels' invariant.
-    if geometry.is_blocked() {
-        let a = Blocks { offsets, columns, values, geometry, slots: true };
-        schedule.plan.run(cpu, work, |slots| {
-            for slot in slots {
-                let others = Strip {
-                    alpha: -T::one(),
-                    a,
-                    b: x,
-                    beta: alpha,
-                    c: x,
-                    rows: slot..slot + 1,
-                    cols,
-                    streamed: false,
-                };
-                if by_rows {
-                    cpu.simd.run(spmm::ByRows(others))
-                } else {
-                    cpu.simd.run_scalar(spmm::ByColumns(others))
-                }
-                // The zeros that stand in for a missing block must not meet an infinity.
-                if !unit_diagonal || schedule.diagonals.view().get(a.row(slot).0) != codes.zero() {
-                    cpu.simd.run_scalar(DiagonalBlock {
-                        a,
-                        slot,
-                        triangle,
-                        unit_diagonal,
-                        x,
-                        cols,
-                    });
-                }
-            }
-        });
-    } else {
-        let a = Matrix::from_rows(Rows::<W>::from_valid(offsets, columns), values);
-        schedule.plan.run(cpu, work, |slots| {
-            let substitution = Substitution { alpha, a, unit_diagonal, b, x, slots, cols };
-            if by_rows {
-                cpu.simd.run(ByRows(substitution))
+    let subtraction = |slot: usize| Strip {
+        alpha: -T::one(),
+        a,
+        b: x,
+        beta: alpha,
+        c: x,
+        rows: slot..slot + 1,
+        cols,
+        streamed: false,
+        prefetches,
+    };
+    let divide = |slot| {
+        // The zeros that stand in for a missing block must not meet an infinity.
+        if !unit_diagonal || schedule.diagonals.view().get(a.row(slot).0) != codes.zero() {
+            cpu.simd.run_scalar(DiagonalBlock { a, slot, triangle, unit_diagonal, x, cols });
+        }
+    };
+    let prefetch_sides = |slots: Range<usize>| {
+        if cols == 1 && rows > SOLVE_WINDOW && !geometry.is_blocked() {
+            let own = if triangle == Triangle::Lower {
+                slots
             } else {
-                cpu.simd.run_scalar(ByColumns(substitution))
-            }
-        });
-    }
+                rows - slots.end..rows - slots.start
+            };
+            b.prefetch_column(own.clone(), 0);
+            x.prefetch_column(own, 0);
+        }
+    };
+    let solve = |slots: Range<usize>| {
+        if geometry.is_blocked() {
+            return slots.for_each(|slot| {
+                multiply_rows::<T, W>(cpu, subtraction(slot));
+                divide(slot);
+            });
+        }
+        let a = Matrix::from_rows(Rows::<W>::from_valid(offsets, columns), values);
+        let substitution = Substitution { alpha, a, unit_diagonal, b, x, slots, cols, prefetches };
+        if by_rows {
+            cpu.simd.run(ByRows(substitution))
+        } else {
+            cpu.simd.run_scalar(ByColumns(substitution))
+        }
+    };
+    let solve_long = |slot| {
+        if let Some(segments) = &mut segments {
+            segments.multiply::<W>(subtraction(slot));
+        }
+        divide(slot);
+    };
+    let work_per_entry =
+        geometry.block_len().saturating_mul(cols.div_ceil(COLUMNS_PER_UNIT_OF_WORK));
+    schedule.plan.run(cpu, work_per_entry, prefetch_sides, solve, solve_long);
 
     if staging.is_some() {
         // SAFETY: the copy has X's shape.

@@ -8,7 +8,7 @@ use crate::error::{Pivot, Result};
 use crate::matrix::{General, Geometry, Pattern, PatternRef};
 use crate::ops::Backend;
 use crate::scalar::Scalar;
-use crate::storage::{Indices, Plain, Span, SpanMut};
+use crate::storage::{Indices, Span, SpanMut};
 
 impl Backend for Cuda {}
 
@@ -16,7 +16,7 @@ impl Engine for Cuda {
     type SumPlan = add::SumPlan;
     type ProductPlan = spgemm::ProductPlan;
     type SolvePlan = schedule::Tasks;
-    type Packed<T: Plain> = ();
+    type SpmmPlan = ();
 
     fn numeric<T: Scalar>(&self) -> &dyn Numeric<T, Self> {
         self
@@ -42,6 +42,10 @@ impl Engine for Cuda {
         convert::to_elements(self, a, from)
     }
 
+    fn plan_spmm(&self, _: PatternRef<'_, Self>, _: Geometry) -> Result<()> {
+        Ok(())
+    }
+
     fn sum_pattern(
         &self,
         a: PatternRef<'_, Self>,
@@ -62,6 +66,15 @@ impl Engine for Cuda {
         spgemm::pattern(self, terms, value_bytes)
     }
 
+    fn plan_reuse(
+        &self,
+        _: Terms<'_, Self>,
+        _: PatternRef<'_, Self>,
+        _: &mut Self::ProductPlan,
+    ) -> Result<()> {
+        Ok(())
+    }
+
     fn schedule(&self, system: System<'_, Self>) -> Result<Schedule<Self>> {
         schedule::build(self, &system)
     }
@@ -79,8 +92,12 @@ impl<T: Scalar> Numeric<T, Cuda> for Cuda {
         gather::gather(self, from, block_len, sources, conjugate, to)
     }
 
-    fn spmm(&self, call: Spmm<'_, T, Cuda>) -> Result<()> {
+    fn spmm(&self, call: Spmm<'_, T, Cuda>, _: Option<&()>) -> Result<()> {
         spmm::multiply(self, call)
+    }
+
+    fn arrange(&self, (): &(), a: General<'_, T, Cuda>, to: SpanMut<'_, T, Cuda>) -> Result<()> {
+        gather::gather(self, a.values, 1, None, false, to)
     }
 
     fn sum_values(

@@ -23,8 +23,8 @@ pub(crate) trait Engine: Storage {
     /// How the slots of a [`Schedule`] are shared out among workers.
     type SolvePlan: Send + Sync;
 
-    /// A second arrangement of a prepared matrix, which some products are faster on.
-    type Packed<T: Plain>: Send + Sync;
+    /// How a prepared matrix is arranged and shared out.
+    type SpmmPlan: Send + Sync;
 
     fn numeric<T: Scalar>(&self) -> &dyn Numeric<T, Self>
     where
@@ -43,6 +43,8 @@ pub(crate) trait Engine: Storage {
     /// The elements of a BSR pattern, whose sources are positions among its values.
     fn element_pattern(&self, a: PatternRef<'_, Self>, from: Geometry) -> Result<Remap<Self>>;
 
+    fn plan_spmm(&self, a: PatternRef<'_, Self>, geometry: Geometry) -> Result<Self::SpmmPlan>;
+
     fn sum_pattern(
         &self,
         a: PatternRef<'_, Self>,
@@ -58,6 +60,14 @@ pub(crate) trait Engine: Storage {
         terms: Terms<'_, Self>,
         value_bytes: usize,
     ) -> Result<(Pattern<Self>, Self::ProductPlan)>;
+
+    /// Adds to the plan of a product of CSR matrices what pays only if it is used repeatedly.
+    fn plan_reuse(
+        &self,
+        terms: Terms<'_, Self>,
+        c: PatternRef<'_, Self>,
+        plan: &mut Self::ProductPlan,
+    ) -> Result<()>;
 
     fn schedule(&self, system: System<'_, Self>) -> Result<Schedule<Self>>;
 }
@@ -77,22 +87,21 @@ pub(crate) trait Numeric<T: Plain, B: Backend> {
         to: SpanMut<'_, T, B>,
     ) -> Result<()>;
 
-    fn spmm(&self, call: Spmm<'_, T, B>) -> Result<()>;
+    /// With a plan, A's values are those that [`arrange`](Self::arrange) wrote.
+    fn spmm(&self, call: Spmm<'_, T, B>, plan: Option<&B::SpmmPlan>) -> Result<()>;
 
     /// Multiplies by `call.a` as `reading` says, if that beats rearranging it. Returns whether.
     fn spmm_as_stored(&self, _call: &mut Spmm<'_, T, B>, _reading: Reading) -> Result<bool> {
         Ok(false)
     }
 
-    /// Makes `packed` from a zero-based matrix if that pays, or renews its values if it is there.
-    fn pack(&self, _a: General<'_, T, B>, _packed: &mut Option<B::Packed<T>>) -> Result<()> {
-        Ok(())
-    }
-
-    /// Multiplies by the packed form of `call.a`, if that suits the call. Returns whether.
-    fn spmm_packed(&self, _call: &mut Spmm<'_, T, B>, _packed: &B::Packed<T>) -> bool {
-        false
-    }
+    /// Copies A's values in the order that its plan wants.
+    fn arrange(
+        &self,
+        plan: &B::SpmmPlan,
+        a: General<'_, T, B>,
+        to: SpanMut<'_, T, B>,
+    ) -> Result<()>;
 
     fn sum_values(&self, plan: &B::SumPlan, sum: Sum<'_, T, B>, c: Target<'_, T, B>) -> Result<()>;
 

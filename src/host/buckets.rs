@@ -1,69 +1,134 @@
 //! A stable, parallel counting sort.
+//!
+//! Each thread needs a counter for every bucket, which only well-filled buckets justify. So with
+//! many threads the items go to groups of buckets first, and each group is then sorted by itself.
+
+use std::ops::Range;
 
 use super::memory;
 use super::prefix::{self, Offsets};
 use super::shared::Shared;
-use super::team::Team;
+use super::team::{Team, even_part};
 use crate::error::Result;
+use crate::index::Width;
+use crate::storage::Plain;
 
-/// A counting sort between its two passes over the items.
-///
-/// The items come in parts. Within a bucket they keep their order, part by part, so the outcome
-/// does not depend on how many parts there are.
-pub(crate) struct Buckets {
-    /// For each part, where its next item goes in each bucket.
-    cursors: Vec<Vec<usize>>,
+/// Groups of buckets: enough to balance the threads, and few enough to be written side by side.
+const GROUPS: usize = 1024;
+
+/// Inputs that each make some items, in order. An item has a bucket, an index and a payload.
+pub(crate) trait Items<W, P>: Sync {
+    fn inputs(&self) -> usize;
+
+    fn for_each(&self, inputs: Range<usize>, visit: impl FnMut(usize, W, P));
+
+    /// The same buckets alone.
+    fn for_each_bucket(&self, inputs: Range<usize>, mut visit: impl FnMut(usize)) {
+        self.for_each(inputs, |bucket, _, _| visit(bucket));
+    }
 }
 
-impl Buckets {
-    /// How many parts to use: each needs a counter for every bucket, which the items must justify.
-    pub fn parts(team: Team<'_>, items: usize, buckets: usize) -> usize {
-        (items / buckets.max(1)).clamp(1, team.size())
+/// Items bucket by bucket. Within each they keep their order, however many threads sorted them.
+pub(crate) struct Bucketed<W, P> {
+    pub offsets: Offsets,
+    pub indices: Vec<W>,
+    pub payload: Vec<P>,
+}
+
+pub(crate) fn sort<W: Width, P: Plain>(
+    team: Team<'_>,
+    items: &impl Items<W, P>,
+    buckets: usize,
+) -> Result<Bucketed<W, P>> {
+    let parts = (items.inputs() / buckets.max(1)).clamp(1, team.size());
+    let shift = buckets.div_ceil(GROUPS).next_power_of_two().ilog2();
+    if 2 * parts >= team.size() || shift > u32::BITS {
+        return Ok(distribute(team, parts, items, buckets, 0)?.0);
     }
+    let (grouped, within_group) = distribute(team, team.size(), items, buckets, shift)?;
+    let (total, group_offsets) = (grouped.offsets.total, grouped.offsets.buffer.view());
+    let mut ends = memory::zeros::<usize>(buckets)?;
+    let (mut indices, mut payload) = (memory::zeros(total)?, memory::zeros(total)?);
+    let (to_ends, to_indices, to_payload) =
+        (Shared::new(&mut ends), Shared::new(&mut indices), Shared::new(&mut payload));
+    team.run(group_offsets.len() - 1, |group| {
+        let own = group_offsets.range(group);
+        // SAFETY: the groups' buckets do not overlap.
+        let cursors = unsafe { to_ends.slice(group << shift..buckets.min((group + 1) << shift)) };
+        let bucket = |at: usize| if shift == 0 { 0 } else { within_group[at] as usize };
+        own.clone().for_each(|at| cursors[bucket(at)] += 1);
+        cursors.iter_mut().fold(own.start, |start, count| start + std::mem::replace(count, start));
+        for at in own {
+            let position = take(&mut cursors[bucket(at)]);
+            // SAFETY: no position is given out twice.
+            unsafe {
+                to_indices.write(position, grouped.indices[at]);
+                to_payload.write(position, grouped.payload[at]);
+            }
+        }
+    });
+    let size = |bucket: usize| ends[bucket] - ends[..bucket].last().unwrap_or(&0);
+    Ok(Bucketed { offsets: prefix::offsets(team, buckets, W::WIDE, size)?, indices, payload })
+}
 
-    /// The first pass: `tally(part, counts)` adds one to the count of each item's bucket.
-    pub fn count(
-        team: Team<'_>,
-        parts: usize,
-        buckets: usize,
-        wide: bool,
-        tally: impl Fn(usize, &mut [usize]) + Sync,
-    ) -> Result<(Self, Offsets)> {
-        let mut cursors: Vec<Vec<usize>> =
-            (0..parts).map(|_| memory::zeros(buckets)).collect::<Result<_>>()?;
-        team.run_each(&mut cursors, |part, counts| tally(part, counts));
-        let size = |bucket: usize| cursors.iter().map(|counts| counts[bucket]).sum();
-        let offsets = prefix::offsets(team, buckets, wide, size)?;
+#[inline(always)]
+fn take(cursor: &mut usize) -> usize {
+    std::mem::replace(cursor, *cursor + 1)
+}
 
-        let starts = offsets.buffer.view();
-        let shared: Vec<_> = cursors.iter_mut().map(|counts| Shared::new(counts)).collect();
-        team.run_ranges(buckets, |range| {
-            for bucket in range {
-                let mut next = starts.get(bucket);
-                for counts in &shared {
-                    // SAFETY: each bucket lies in one task's range.
-                    let count = unsafe { &mut counts.slice(bucket..bucket + 1)[0] };
-                    next += std::mem::replace(count, next);
+/// Sorts by group of 2^`shift` buckets. If those are several, also lists each item's among them.
+fn distribute<W: Width, P: Plain>(
+    team: Team<'_>,
+    parts: usize,
+    items: &impl Items<W, P>,
+    buckets: usize,
+    shift: u32,
+) -> Result<(Bucketed<W, P>, Vec<u32>)> {
+    let (groups, inputs) =
+        (buckets.div_ceil(1 << shift), |part| even_part(items.inputs(), parts, part));
+    let mut cursors: Vec<Vec<usize>> =
+        (0..parts).map(|_| memory::zeros(groups)).collect::<Result<_>>()?;
+    team.run_each(&mut cursors, |part, counts| {
+        items.for_each_bucket(inputs(part), |bucket| counts[bucket >> shift] += 1);
+    });
+    let size = |group: usize| cursors.iter().map(|counts| counts[group]).sum();
+    let offsets = prefix::offsets(team, groups, W::WIDE, size)?;
+
+    let shared: Vec<_> = cursors.iter_mut().map(|counts| Shared::new(counts)).collect();
+    team.run_ranges(groups, |range| {
+        for group in range {
+            let mut next = offsets.buffer.view().get(group);
+            for counts in &shared {
+                // SAFETY: each group lies in one task's range.
+                let count = unsafe { &mut counts.slice(group..group + 1)[0] };
+                next += std::mem::replace(count, next);
+            }
+        }
+    });
+
+    let total = offsets.total;
+    let (mut indices, mut payload) = (memory::with_capacity(total)?, memory::with_capacity(total)?);
+    let mut within_group = memory::zeros(if shift > 0 { total } else { 0 })?;
+    let (to_indices, to_payload) =
+        (Shared::spare(&mut indices, total), Shared::spare(&mut payload, total));
+    let to_within = Shared::new(&mut within_group);
+    team.run_each(&mut cursors, |part, cursors| {
+        items.for_each(inputs(part), |bucket, index, item| {
+            let position = take(&mut cursors[bucket >> shift]);
+            // SAFETY: no position is given out twice.
+            unsafe {
+                to_indices.write(position, index);
+                to_payload.write(position, item);
+                if shift > 0 {
+                    to_within.write(position, (bucket & ((1 << shift) - 1)) as u32);
                 }
             }
         });
-        Ok((Self { cursors }, offsets))
+    });
+    // SAFETY: the same items were counted, so every position was given out.
+    unsafe {
+        indices.set_len(total);
+        payload.set_len(total);
     }
-
-    /// The second pass: `place(part, cursors)` visits the same items again, and takes a position
-    /// for each. No position is given out twice.
-    pub fn place(mut self, team: Team<'_>, place: impl Fn(usize, Cursors<'_>) + Sync) {
-        team.run_each(&mut self.cursors, |part, cursors| place(part, Cursors(cursors)));
-    }
-}
-
-/// One part's next position in each bucket.
-pub(crate) struct Cursors<'a>(&'a mut [usize]);
-
-impl Cursors<'_> {
-    #[inline(always)]
-    pub fn take(&mut self, bucket: usize) -> usize {
-        self.0[bucket] += 1;
-        self.0[bucket] - 1
-    }
+    Ok((Bucketed { offsets, indices, payload }, within_group))
 }

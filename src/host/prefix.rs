@@ -25,7 +25,7 @@ pub(crate) fn offsets(
 ) -> Result<Offsets> {
     // Allocated first, so that an impossible length fails before it is counted through.
     let mut buffer = IndexBuffer::host_zeros(len.saturating_add(1), wide)?;
-    let parts = team.size();
+    let parts = team.tasks().min(4 * team.size());
     let mut sums = vec![(0usize, 0); parts];
     team.run_each(&mut sums, |part, sum_and_largest| {
         *sum_and_largest = even_part(len, parts, part)

@@ -141,14 +141,21 @@ pub(crate) fn balanced_part(
     if parts == 1 {
         return 0..len;
     }
-    let first_reaching = |target| {
-        let (mut low, mut high) = (0, len);
-        while low < high {
-            let middle = low + (high - low) / 2;
-            if weight_before(middle) + middle < target { low = middle + 1 } else { high = middle }
-        }
-        low
-    };
+    let first_reaching = |target| partition_point(0..len, |at| weight_before(at) + at < target);
     let share = even_part(weight_before(len) + len, parts, part);
     first_reaching(share.start)..first_reaching(share.end)
+}
+
+/// The first number in `range` that is not `before`, where those that are come first.
+pub(crate) fn partition_point(mut range: Range<usize>, before: impl Fn(usize) -> bool) -> usize {
+    while !range.is_empty() {
+        let middle = range.start.midpoint(range.end);
+        if before(middle) { range.start = middle + 1 } else { range.end = middle }
+    }
+    range.start
+}
+
+/// `range` in pieces of `len`, of which the last may be shorter.
+pub(crate) fn pieces(range: Range<usize>, len: usize) -> impl Iterator<Item = Range<usize>> {
+    range.clone().step_by(len).map(move |start| start..range.end.min(start + len))
 }

@@ -44,7 +44,7 @@ impl<I: Index> Assembly<I> {
         let (rows, cols) = triplets.shape();
         let positions = memory::collect(0..triplets.values().len())?;
         let sorted = Sorted::new(rows, &[triplets.with_payload(&positions)], None)?;
-        let (pattern, ends) = sorted.merge(cols, sorted.distinct_offsets()?, |run| run.end)?;
+        let (pattern, ends) = sorted.merge(cols, |run| run.end)?;
         Ok(Self { pattern, sources: sorted.payload, ends, index: PhantomData })
     }
 

@@ -1,16 +1,17 @@
 //! From triplets in any order to sorted rows.
 
 use std::ops::Range;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::validate::Compressed;
 use super::{Csr, Geometry, Pattern};
 use crate::cpu::Cpu;
 use crate::error::Result;
-use crate::host::buckets::Buckets;
+use crate::host::buckets::{self, Bucketed, Items};
 use crate::host::memory;
 use crate::host::prefix::{self, Offsets};
 use crate::host::shared::Shared;
-use crate::host::team::{Team, balanced_part, even_part};
+use crate::host::team::{Team, balanced_part};
 use crate::index::{Index, Width};
 use crate::scalar::Scalar;
 use crate::storage::{IndexBuffer, Plain};
@@ -28,6 +29,7 @@ pub(super) struct Sorted<W, P> {
     offsets: Offsets,
     columns: Vec<W>,
     pub payload: Vec<P>,
+    has_duplicates: bool,
 }
 
 /// Sorts the triplets of all `lists`, and sums duplicates in order.
@@ -39,12 +41,11 @@ pub(crate) fn to_csr<T: Scalar, I: Index>(
     mirror: Option<fn(T) -> T>,
 ) -> Result<Csr<T, I>> {
     let sorted = Sorted::new(shape.0, lists, mirror)?;
-    let distinct = sorted.distinct_offsets()?;
-    let (pattern, values) = if distinct.total == sorted.columns.len() {
-        let columns = IndexBuffer::from_vec(sorted.columns);
-        (Pattern::from_offsets(shape.1, distinct, columns), sorted.payload)
+    let (pattern, values) = if sorted.has_duplicates {
+        sorted.merge(shape.1, |run| sum_in_order(run.map(|at| sorted.payload[at])))?
     } else {
-        sorted.merge(shape.1, distinct, |run| sum_in_order(run.map(|at| sorted.payload[at])))?
+        let columns = IndexBuffer::from_vec(sorted.columns);
+        (Pattern::from_offsets(shape.1, sorted.offsets, columns), sorted.payload)
     };
     Ok(Csr::from_parts(pattern, Geometry::scalar(shape), values))
 }
@@ -72,52 +73,26 @@ impl<W: Width, P: Plain> Sorted<W, P> {
         lists: &[Triplets<'_, W, P>],
         mirror: Option<fn(P) -> P>,
     ) -> Result<Self> {
-        let total = lists.iter().map(|list| list.rows.len()).sum();
-        let team = Team::new(None, total);
-        let parts = Buckets::parts(team, total, rows);
-        let part = |part| even_part(total, parts, part);
-
-        let (buckets, offsets) = Buckets::count(team, parts, rows, W::WIDE, |number, counts| {
-            visit(lists, part(number), |row, column, _| {
-                counts[row] += 1;
-                if mirror.is_some() && row != column {
-                    counts[column] += 1;
-                }
-            });
-        })?;
-        let mut columns = memory::zeros(offsets.total)?;
-        let mut payload = memory::zeros(offsets.total)?;
+        let triplets = Lists { lists, mirror };
+        let Bucketed { offsets, indices: mut columns, mut payload } =
+            buckets::sort(Team::new(None, triplets.inputs()), &triplets, rows)?;
         let (to_columns, to_payload) = (Shared::new(&mut columns), Shared::new(&mut payload));
-        buckets.place(team, |number, mut cursors| {
-            let mut place = |row, column, item| {
-                let position = cursors.take(row);
-                // SAFETY: no position is given out twice.
-                unsafe {
-                    to_columns.write(position, W::new(column));
-                    to_payload.write(position, item);
-                }
-            };
-            visit(lists, part(number), |row, column, item| {
-                place(row, column, item);
-                if let Some(mirror) = mirror.filter(|_| row != column) {
-                    place(column, row, mirror(item));
-                }
-            });
-        });
-
+        let has_duplicates = AtomicBool::new(false);
         for_each_row_range(&offsets, |range| {
             let mut pairs = Vec::new();
             for entries in range.map(|row| offsets.buffer.view().range(row)) {
                 // SAFETY: rows do not overlap, and each is one task's.
                 let row = unsafe { (to_columns.slice(entries.clone()), to_payload.slice(entries)) };
-                sort_row(row.0, row.1, &mut pairs);
+                if sort_row(row.0, row.1, &mut pairs) && !has_duplicates.load(Relaxed) {
+                    has_duplicates.store(true, Relaxed);
+                }
             }
         });
-        Ok(Self { offsets, columns, payload })
+        Ok(Self { offsets, columns, payload, has_duplicates: has_duplicates.into_inner() })
     }
 
     /// The row offsets once duplicates are merged.
-    pub fn distinct_offsets(&self) -> Result<Offsets> {
+    fn distinct_offsets(&self) -> Result<Offsets> {
         let offsets = self.offsets.buffer.view();
         prefix::offsets(Team::new(None, self.columns.len()), offsets.len() - 1, W::WIDE, |row| {
             let columns = &self.columns[offsets.range(row)];
@@ -129,9 +104,9 @@ impl<W: Width, P: Plain> Sorted<W, P> {
     pub fn merge<Q: Plain>(
         &self,
         cols: usize,
-        distinct: Offsets,
         merge: impl Fn(Range<usize>) -> Q + Sync,
     ) -> Result<(Pattern<Cpu>, Vec<Q>)> {
+        let distinct = self.distinct_offsets()?;
         let mut columns = memory::zeros::<W>(distinct.total)?;
         let mut items = memory::zeros(distinct.total)?;
         let (to_columns, to_items) = (Shared::new(&mut columns), Shared::new(&mut items));
@@ -154,21 +129,32 @@ impl<W: Width, P: Plain> Sorted<W, P> {
     }
 }
 
-/// Visits the triplets at `range` of all lists laid end to end.
-#[inline(always)]
-fn visit<W: Width, P: Plain>(
-    lists: &[Triplets<'_, W, P>],
-    range: Range<usize>,
-    mut visit: impl FnMut(usize, usize, P),
-) {
-    let mut skipped = 0;
-    for list in lists {
-        let within = |position: usize| position.saturating_sub(skipped).min(list.rows.len());
-        for at in within(range.start)..within(range.end) {
-            let (row, column) = (list.rows[at].get(), list.columns[at].get());
-            visit(row - list.base, column - list.base, list.payload[at]);
+/// Lists of triplets laid end to end, each in the bucket of its row.
+struct Lists<'a, W, P> {
+    lists: &'a [Triplets<'a, W, P>],
+    mirror: Option<fn(P) -> P>,
+}
+
+impl<W: Width, P: Plain> Items<W, P> for Lists<'_, W, P> {
+    fn inputs(&self) -> usize {
+        self.lists.iter().map(|list| list.rows.len()).sum()
+    }
+
+    #[inline(always)]
+    fn for_each(&self, inputs: Range<usize>, mut visit: impl FnMut(usize, W, P)) {
+        let mut skipped = 0;
+        for list in self.lists {
+            let within = |position: usize| position.saturating_sub(skipped).min(list.rows.len());
+            for at in within(inputs.start)..within(inputs.end) {
+                let (row, column) =
+                    (list.rows[at].get() - list.base, list.columns[at].get() - list.base);
+                visit(row, W::new(column), list.payload[at]);
+                if let Some(mirror) = self.mirror.filter(|_| row != column) {
+                    visit(column, W::new(row), mirror(list.payload[at]));
+                }
+            }
+            skipped += list.rows.len();
         }
-        skipped += list.rows.len();
     }
 }
 
@@ -178,9 +164,14 @@ fn for_each_row_range(offsets: &Offsets, task: impl Fn(Range<usize>) + Sync) {
     team.run(tasks, |part| task(balanced_part(rows, |row| offsets.get(row), tasks, part)));
 }
 
-fn sort_row<W: Width, P: Plain>(columns: &mut [W], payload: &mut [P], pairs: &mut Vec<(W, P)>) {
-    if columns.is_sorted() {
-        return;
+/// Returns whether the row has duplicates.
+fn sort_row<W: Width, P: Plain>(
+    columns: &mut [W],
+    payload: &mut [P],
+    pairs: &mut Vec<(W, P)>,
+) -> bool {
+    if columns.is_sorted_by(W::lt) {
+        return false;
     }
     pairs.clear();
     pairs.extend(columns.iter().copied().zip(payload.iter().copied()));
@@ -188,4 +179,5 @@ fn sort_row<W: Width, P: Plain>(columns: &mut [W], payload: &mut [P], pairs: &mu
     for (at, &pair) in pairs.iter().enumerate() {
         (columns[at], payload[at]) = pair;
     }
+    !columns.is_sorted_by(W::lt)
 }

@@ -126,6 +126,11 @@ impl<'a, B: Storage> PatternRef<'a, B> {
         self.columns.len()
     }
 
+    /// Whether both are views of one pattern. Others may still be equal.
+    pub fn is(self, other: Self) -> bool {
+        self.id == other.id
+    }
+
     /// Shares an owned pattern, and copies a borrowed one.
     pub fn to_owned(self, on: &B) -> Result<Pattern<B>> {
         if let Some(owner) = self.owner {

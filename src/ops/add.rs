@@ -26,8 +26,7 @@ impl<I: Index, B: Backend, F: Format> AddInfo<I, B, F> {
     pub(crate) fn new<T>(on: &B, a: Operand<'_, T, B>, b: Operand<'_, T, B>) -> Result<Self> {
         let geometry = result_geometry(&a, &b)?;
         let (left, right) = (Analysed::new(on, &a)?, Analysed::new(on, &b)?);
-        let (pattern, plan) =
-            on.sum_pattern(left.resolver.pattern(&a), right.resolver.pattern(&b))?;
+        let (pattern, plan) = on.sum_pattern(left.pattern(), right.pattern())?;
         Ok(Self {
             a: left,
             b: right,

@@ -215,6 +215,11 @@ impl<B: Backend> Analysed<B> {
         Ok(Self { resolver, signature: Signature::of(on, a)? })
     }
 
+    /// The pattern of the resolved operand.
+    pub fn pattern(&self) -> PatternRef<'_, B> {
+        self.resolver.last_remap().map_or(&self.signature.pattern, |remap| &remap.pattern).view()
+    }
+
     pub fn check<T>(&self, on: &B, name: &'static str, a: &Operand<'_, T, B>) -> Result<()> {
         self.signature.check(on, name, a)
     }

@@ -36,12 +36,11 @@ impl<I: Index, B: Backend, F: Format> SpgemmInfo<I, B, F> {
         let geometry = operands.result_geometry()?;
         let (a, b) = (Analysed::new(on, &operands.a)?, Analysed::new(on, &operands.b)?);
         let d = operands.d.as_ref().map(|d| Analysed::new(on, d)).transpose()?;
-        let terms = Terms {
-            a: a.resolver.pattern(&operands.a),
-            b: b.resolver.pattern(&operands.b),
-            d: d.as_ref().zip(operands.d.as_ref()).map(|(d, operand)| d.resolver.pattern(operand)),
-        };
-        let (pattern, plan) = on.product_pattern(terms, 0)?;
+        let terms = Terms { a: a.pattern(), b: b.pattern(), d: d.as_ref().map(Analysed::pattern) };
+        let (pattern, mut plan) = on.product_pattern(terms, 0)?;
+        if !geometry.is_blocked() {
+            on.plan_reuse(terms, pattern.view(), &mut plan)?;
+        }
         Ok(Self { a, b, d, result: Outcome { pattern, geometry }, plan, types: PhantomData })
     }
 

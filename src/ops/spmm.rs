@@ -1,6 +1,7 @@
 //! Sparse × dense.
 
 use std::fmt;
+use std::marker::PhantomData;
 
 use super::Backend;
 use super::resolve::{Analysed, Resolver, check_descriptor};
@@ -9,35 +10,42 @@ use crate::engine::Spmm;
 use crate::error::{Result, check_shape};
 use crate::index::Index;
 use crate::matrix::format::{Format, Rows};
-use crate::matrix::{DenseMut, DenseRef, General, Operand, Reading, Sparse, SparseRef};
+use crate::matrix::{DenseMut, DenseRef, General, Geometry, Operand, Reading, SparseRef};
 use crate::scalar::Scalar;
 use crate::storage::Array;
 
 /// A copy of op(A), arranged for [`Backend::spmm_prepared`].
 pub struct PreparedSpmm<T: Scalar, I = i32, B: Backend = Cpu, F = Rows> {
     source: Analysed<B>,
-    matrix: Sparse<T, I, B, F>,
-    packed: Option<B::Packed<T>>,
+    /// op(A)'s.
+    geometry: Geometry,
+    plan: B::SpmmPlan,
+    values: B::Buffer<T>,
+    types: PhantomData<fn() -> (I, F)>,
 }
 
 impl<T: Scalar, I: Index, B: Backend, F: Format> PreparedSpmm<T, I, B, F> {
     pub(super) fn new(on: &B, a: Operand<'_, T, B>) -> Result<Self> {
         let source = Analysed::resolved_by(Resolver::for_dense_result(on, &a)?, on, &a)?;
-        let (matrix, mut packed) = (source.resolver.materialize(on, &a)?, None);
-        on.numeric().pack(matrix.view().operand.stored, &mut packed)?;
-        Ok(Self { source, matrix, packed })
+        let (pattern, geometry) = (source.pattern(), source.resolver.geometry(&a));
+        let plan = on.plan_spmm(pattern, geometry)?;
+        let values = on.zeros(geometry.value_count::<T>(pattern.nnz())?)?;
+        let mut prepared = Self { source, geometry, plan, values, types: PhantomData };
+        prepared.take_values(on, a)?;
+        Ok(prepared)
     }
 
-    /// Takes new values from `a`, without allocating.
+    /// Takes new values from `a`, without allocating once the handle is warm.
     ///
     /// # Errors
     /// If `a` differs from the prepared matrix in more than its values.
     pub fn update<'a>(&mut self, on: &B, a: impl Into<SparseRef<'a, T, I, B, F>>) -> Result<()> {
-        let a = a.into().operand;
-        self.source.check(on, "A", &a)?;
+        self.take_values(on, a.into().operand)
+    }
 
-        self.source.resolver.gather(on, &a, self.matrix.values.span_mut())?;
-        on.numeric().pack(self.matrix.view().operand.stored, &mut self.packed)
+    fn take_values(&mut self, on: &B, a: Operand<'_, T, B>) -> Result<()> {
+        let resolved = self.source.resolve(on, "A", &a)?;
+        on.numeric().arrange(&self.plan, resolved.general(), self.values.span_mut())
     }
 
     pub(super) fn multiply(
@@ -48,13 +56,13 @@ impl<T: Scalar, I: Index, B: Backend, F: Format> PreparedSpmm<T, I, B, F> {
         beta: T,
         c: DenseMut<'_, T, B>,
     ) -> Result<()> {
-        let Some(mut call) = checked(alpha, self.matrix.view().operand, b, beta, c)? else {
-            return Ok(());
+        let stored = General {
+            pattern: self.source.pattern(),
+            geometry: self.geometry,
+            values: self.values.span(),
         };
-        match &self.packed {
-            Some(packed) if on.numeric().spmm_packed(&mut call, packed) => Ok(()),
-            _ => on.numeric().spmm(call),
-        }
+        let call = checked(alpha, Operand { stored, reading: Reading::default() }, b, beta, c)?;
+        call.map_or(Ok(()), |call| on.numeric().spmm(call, Some(&self.plan)))
     }
 }
 
@@ -88,7 +96,7 @@ pub(crate) fn multiply<T: Scalar, B: Backend>(
     let resolver = Resolver::for_dense_result(on, &a)?;
     let resolved = resolver.resolve(on, &a)?;
     let a: General<'_, T, B> = resolved.general();
-    on.numeric().spmm(Spmm { a, ..call })
+    on.numeric().spmm(Spmm { a, ..call }, None)
 }
 
 /// `C = A·B` is `Cᵀ = Bᵀ·Aᵀ`.
@@ -107,6 +115,9 @@ pub(super) fn multiply_from_left<T: Scalar, I: Index, B: Backend, F: Format>(
 
 impl<T: Scalar, I: Index, B: Backend, F: Format> fmt::Debug for PreparedSpmm<T, I, B, F> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("PreparedSpmm").field(&self.matrix).finish()
+        f.debug_struct("PreparedSpmm")
+            .field("shape", &self.geometry.shape)
+            .field("nnz", &self.source.pattern().nnz())
+            .finish_non_exhaustive()
     }
 }

@@ -194,4 +194,15 @@ impl IndicesMut<'_, Cpu> {
             with_width!(self.wide, W => *address.cast::<W>().add(position) = W::new(index + self.base));
         }
     }
+
+    /// # Safety
+    /// No other thread may use `positions` at the same time.
+    pub unsafe fn increase(&self, positions: Range<usize>, by: usize) {
+        assert!(positions.end <= self.len());
+        with_width!(self.wide, W => for position in positions {
+            // SAFETY: in bounds as asserted, at the array's own width, and unshared by the promise.
+            let index = unsafe { &mut *self.words.address().cast::<W>().add(position) };
+            *index = W::new(index.get() + by);
+        });
+    }
 }

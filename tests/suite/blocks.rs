@@ -101,7 +101,7 @@ fn convert(on: &impl Backend) {
     for_cases(|case| for_all_scalars!(check(on, case, &mut Rng::with_seed(case.seed))));
 }
 
-fn multiply<T: Scalar, I: Index, B: Backend>(
+pub fn multiply<T: Scalar, I: Index, B: Backend>(
     on: &B,
     model: &Model,
     dim: usize,
@@ -186,7 +186,7 @@ fn sparse_results(on: &impl Backend) {
     });
 }
 
-fn substitute<T: Scalar, I: Index, B: Backend>(
+pub fn substitute<T: Scalar, I: Index, B: Backend>(
     on: &B,
     model: &Model,
     dim: usize,

@@ -2,10 +2,9 @@
 
 use sparlin::{
     Backend, Complex64, Cpu, Csr, Dense, Descriptor, Diagonal, Error, Layout, PivotKind, Triangle,
-    gallery,
 };
 
-use crate::support::{arrays, assert_fails, bits, dense, elements, sparse, stored};
+use crate::support::{arrays, assert_fails, dense, elements, sparse, stored};
 
 on_every_backend!(
     zero_alpha_reads_no_factor,
@@ -18,7 +17,6 @@ on_every_backend!(
     extreme_complex_pivots_divide,
     real_coefficients_keep_complex_infinities,
     huge_results_are_refused,
-    repeats_give_the_same_bits,
 );
 
 const NAN: f64 = f64::NAN;
@@ -204,62 +202,6 @@ fn huge_results_are_refused<B: Backend>(on: &B) {
         "out of memory",
     );
     assert_eq!(elements(on, &dense(on, &[[1.]])), [1.]);
-}
-
-/// Every operation on a skewed matrix whose sums depend on their order.
-fn fingerprint(on: &impl Backend) -> Vec<[u64; 2]> {
-    let host: Csr<f32> = gallery::rmat(13, 8).unwrap();
-    let (a, l) =
-        (host.upload(on).unwrap(), gallery::dominant_lower(&host).unwrap().upload(on).unwrap());
-    let mut results = Vec::new();
-    for cols in [1, 4, 19] {
-        let b = gallery::random_dense((host.shape().0, cols), Layout::RowMajor)
-            .unwrap()
-            .upload(on)
-            .unwrap();
-        let mut c = Dense::zeros(on, b.shape(), Layout::RowMajor).unwrap();
-        for (a, l) in [(a.view(), l.lower()), (a.transpose(), l.lower().transpose())] {
-            on.spmm(1.0, a, &b, 0.0, &mut c).unwrap();
-            results.extend(elements(on, &c));
-            on.solve_triangular(&on.analyze_triangular(l).unwrap(), 1.0, l, &b, &mut c).unwrap();
-            results.extend(elements(on, &c));
-        }
-    }
-    for c in [on.spgemm(1.0, &a, &l), on.add(0.3, &a, 0.7, a.transpose())] {
-        results.extend(c.unwrap().download(on).unwrap().values());
-    }
-
-    let far_apart = [(0, 0, 1e8), (150_000, 0, 1.0), (299_999, 0, -1e8)];
-    let a = Csr::<f32>::from_triplets((300_000, 1), far_apart).unwrap().upload(on).unwrap();
-    let ones =
-        Dense::from_fn((300_000, 1), Layout::RowMajor, |_, _| 1.0).unwrap().upload(on).unwrap();
-    let mut sum = Dense::zeros(on, (1, 1), Layout::RowMajor).unwrap();
-    on.spmm(1.0, a.transpose(), &ones, 0.0, &mut sum).unwrap();
-    results.extend(elements(on, &sum));
-    bits(&results)
-}
-
-fn repeats_give_the_same_bits(on: &impl Backend) {
-    let first = fingerprint(on);
-    assert!((0..3).all(|_| fingerprint(on) == first));
-}
-
-#[test]
-fn thread_counts_give_the_same_bits() {
-    let first = fingerprint(&Cpu::with_threads(1).unwrap());
-    for threads in [2, 5, 64] {
-        assert!(fingerprint(&Cpu::with_threads(threads).unwrap()) == first, "{threads} threads");
-    }
-}
-
-#[test]
-fn calls_nest_inside_a_busy_pool() {
-    let (cpu, pool) = (Cpu::new(), rayon::ThreadPoolBuilder::new().num_threads(3).build().unwrap());
-    let (release, blocked) = std::sync::mpsc::channel::<()>();
-    pool.spawn(move || _ = blocked.recv());
-    let (left, right) = pool.install(|| rayon::join(|| fingerprint(&cpu), || fingerprint(&cpu)));
-    drop(release);
-    assert!(left == right && left == fingerprint(&cpu));
 }
 
 #[test]

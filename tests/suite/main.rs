@@ -56,6 +56,7 @@ mod conformance;
 mod construction;
 mod contract;
 mod gallery;
+mod huge_rows;
 mod interop;
 mod level3;
 mod matrix_market;
@@ -63,6 +64,7 @@ mod pitfalls;
 mod properties;
 mod real_matrices;
 mod reference;
+mod repeatability;
 mod strategies;
 #[cfg(feature = "cuda")]
 mod streams;

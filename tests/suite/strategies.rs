@@ -2,8 +2,8 @@
 
 use fastrand::Rng;
 use sparlin::{
-    Backend, Complex32, Complex64, Dense, Descriptor, Diagonal, Index, Layout, Scalar, Triangle,
-    gallery,
+    Backend, Complex32, Complex64, Csr, Dense, Descriptor, Diagonal, Index, IndexBase, Layout,
+    Scalar, Triangle, gallery,
 };
 
 use crate::checks::{self, Subject, assert_sparse};
@@ -17,8 +17,13 @@ on_every_backend!(
     prepared_spmv_of_grids_and_graphs,
     spgemm_of_many_scattered_rows,
     descriptors_of_a_large_matrix,
+    few_columns_of_a_large_described_matrix,
+    wide_column_major_operands,
     add_with_long_rows,
+    add_of_grids,
+    add_at_the_last_columns,
     spgemm_of_every_row_size,
+    spgemm_of_each_short_length,
     spgemm_of_a_mesh,
     spgemm_of_a_grid_with_flaws,
     spgemm_wider_than_any_window,
@@ -77,20 +82,20 @@ fn descriptors_of_a_large_matrix(on: &impl Backend) {
     }
 }
 
-fn add_with_long_rows(on: &impl Backend) {
-    fn check<T: Scalar, I: Index, B: Backend>(on: &B, [a, b]: &[Model; 2], random: &mut Rng) {
-        let (a, b) =
-            (Subject::<T, I, B>::general(on, a, Op::None), Subject::general(on, b, Op::None));
-        checks::add(on, &a, &b, random);
-        checks::add(on, &a, &a, random);
-    }
-    let random = &mut Rng::with_seed(3);
-    let operands = [(); 2].map(|()| skewed((9000, 4000), random));
-    check::<f64, i32, _>(on, &operands, random);
-    check::<Complex32, u64, _>(on, &operands, random);
+pub fn sum<T: Scalar, I: Index, B: Backend>(on: &B, [a, b]: &[Model; 2], random: &mut Rng) {
+    let (a, b) = (Subject::<T, I, B>::general(on, a, Op::None), Subject::general(on, b, Op::None));
+    checks::add(on, &a, &b, random);
+    checks::add(on, &a, &a, random);
 }
 
-fn product<T: Scalar, I: Index, B: Backend>(on: &B, operands: [&Model; 3], random: &mut Rng) {
+fn add_with_long_rows(on: &impl Backend) {
+    let random = &mut Rng::with_seed(3);
+    let operands = [(); 2].map(|()| skewed((9000, 4000), random));
+    sum::<f64, i32, _>(on, &operands, random);
+    sum::<Complex32, u64, _>(on, &operands, random);
+}
+
+pub fn product<T: Scalar, I: Index, B: Backend>(on: &B, operands: [&Model; 3], random: &mut Rng) {
     let [a, b, d] = operands.map(|model| Subject::<T, I, B>::general(on, model, Op::None));
     checks::spgemm(on, [&a, &b, &d], random);
 }
@@ -110,18 +115,100 @@ fn spgemm_of_a_mesh(on: &impl Backend) {
     product::<Complex32, i64, _>(on, [&a, &a, &a], random);
 }
 
+/// Diagonals at some offsets, of which one entry in a hundred is out of line.
+fn flawed_grid(n: usize, offsets: &[usize], random: &mut Rng) -> Model {
+    let band = (0..n).flat_map(|row| offsets.iter().map(move |offset| (row, row + offset)));
+    let entries =
+        band.map(|(row, column)| (row, column + usize::from(random.u8(..100) == 0), small(random)));
+    Model::new((n, n), entries.filter(|&(_, column, _)| column < n))
+}
+
+const BANDS: [&[usize]; 4] =
+    [&[0], &[0, 1, 50], &[0, 1, 2, 3, 70, 71, 72, 73], &[0, 1, 2, 3, 4, 5, 6, 7, 8, 9]];
+
 fn spgemm_of_a_grid_with_flaws(on: &impl Backend) {
-    let (n, random) = (3000, &mut Rng::with_seed(11));
-    for offsets in [&[0, 1, 50][..], &[0, 1, 2, 3, 70, 71, 72, 73]] {
-        let mut banded = || {
-            let band = (0..n).flat_map(|row| offsets.iter().map(move |offset| (row, row + offset)));
-            let entries = band.map(|(row, column)| {
-                (row, column + usize::from(random.u8(..100) == 0), small(random))
-            });
-            Model::new((n, n), entries.filter(|&(_, column, _)| column < n))
-        };
-        let (a, b) = (banded(), banded());
+    let random = &mut Rng::with_seed(11);
+    for offsets in BANDS {
+        let [a, b] = [(); 2].map(|()| flawed_grid(3000, offsets, random));
         product::<f64, i32, _>(on, [&a, &b, &a], random);
+    }
+}
+
+fn add_of_grids(on: &impl Backend) {
+    let random = &mut Rng::with_seed(13);
+    for pair in BANDS.windows(2) {
+        let operands = [pair[0], pair[1]].map(|offsets| flawed_grid(9000, offsets, random));
+        sum::<f32, i32, _>(on, &operands, random);
+        sum::<Complex64, i64, _>(on, &operands, random);
+    }
+    let a = mesh(6, random);
+    sum::<f64, u32, _>(on, &[skewed(a.shape(), random), a], random);
+}
+
+fn add_at_the_last_columns(on: &impl Backend) {
+    let last = u32::MAX;
+    let row = |columns: &[u32], base| {
+        let (offsets, values) =
+            ([0, columns.len()].map(|at| at + base as usize), vec![1.0; columns.len()]);
+        let a = Csr::<f64, u32>::new(
+            (1, last as usize),
+            offsets.to_vec(),
+            columns.to_vec(),
+            values,
+            base,
+        );
+        a.unwrap().upload(on).unwrap()
+    };
+    let a = row(&[0, 1 << 31, last - 1], IndexBase::Zero);
+    let b = row(&[1 << 31, last - 1, last], IndexBase::One);
+    let c = on.add(1.0, &a, 2.0, &b).unwrap().download(on).unwrap();
+    assert_eq!(c.columns(), [0, (1 << 31) - 1, 1 << 31, last - 2, last - 1]);
+    assert_eq!(c.values(), [1.0, 2.0, 1.0, 2.0, 3.0]);
+}
+
+fn spgemm_of_each_short_length(on: &impl Backend) {
+    let random = &mut Rng::with_seed(14);
+    let b = Model::random((2000, 100_000), random, |_| 1);
+    let a = Model::random((1200, 2000), random, |row| row / 2);
+    product::<f32, i32, _>(
+        on,
+        [&a, &b, &Model::random((1200, 100_000), random, |row| row % 2)],
+        random,
+    );
+}
+
+fn few_columns_of_a_large_described_matrix(on: &impl Backend) {
+    let random = &mut Rng::with_seed(15);
+    let descriptors = [
+        Descriptor::General,
+        Descriptor::Hermitian(Triangle::Upper, Diagonal::Stored),
+        Descriptor::Triangular(Triangle::Upper, Diagonal::Unit),
+    ];
+    for stored in [flawed_grid(30_000, BANDS[2], random), skewed((25_000, 25_000), random)] {
+        for (descriptor, op) in
+            descriptors.into_iter().flat_map(|it| [(it, Op::None), (it, Op::Adjoint)])
+        {
+            let a = Subject::<Complex32, i32, _>::new(on, &stored, descriptor, op);
+            let b = Full::random::<Complex32>((stored.cols, random.usize(1..=4)), random);
+            checks::spmm(on, a.view(), (&b, &a.meaning.times_full(&b)), random);
+        }
+    }
+}
+
+fn wide_column_major_operands(on: &impl Backend) {
+    let random = &mut Rng::with_seed(16);
+    let scattered = Model::random((3000, 30_000), random, |row| 25 + row % 7);
+    for (stored, cols) in [(scattered, 67), (flawed_grid(5000, BANDS[1], random), 33)] {
+        let a = Subject::<f64, i32, _>::general(on, &stored, Op::None);
+        let (b, prepared) =
+            (Full::random::<f64>((stored.cols, cols), random), on.prepare_spmm(a.view()).unwrap());
+        let by_columns = |full: &Full| {
+            Dense::from_fn(full.shape, Layout::ColumnMajor, |row, column| full.at(row, column).re)
+                .unwrap()
+        };
+        let mut c = Dense::zeros(on, (stored.rows.len(), cols), Layout::ColumnMajor).unwrap();
+        on.spmm_prepared(1.0, &prepared, &by_columns(&b).upload(on).unwrap(), 0.0, &mut c).unwrap();
+        assert!(elements(on, &c) == by_columns(&a.meaning.times_full(&b)).into_vec());
     }
 }
 
@@ -146,7 +233,7 @@ fn spgemm_wider_than_any_window(on: &impl Backend) {
     product::<Complex32, u64, _>(on, [&a, &wider_b, &wider_d], random);
 }
 
-fn solve<T: Scalar, I: Index, B: Backend>(
+pub fn solve<T: Scalar, I: Index, B: Backend>(
     on: &B,
     stored: &Model,
     ways: &[(Triangle, Op, usize)],

@@ -2,62 +2,88 @@
 
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result};
 
-const ROUNDS: usize = 3;
-const TURN: Duration = Duration::from_millis(40);
+use crate::digest::Digest;
+
+const ROUNDS: usize = 5;
+pub const TURN: Duration = Duration::from_millis(25);
 /// Lets the last contender's threads go to sleep.
-const PAUSE: Duration = Duration::from_millis(5);
+const PAUSE: Duration = Duration::from_millis(4);
+/// A peer this many times slower than another gets no more turns, unless they are short.
+const HOPELESS: f64 = 2.0;
 
 pub struct Contender<'a> {
-    name: &'static str,
-    /// Its result as numbers that can be compared.
-    digest: Vec<f64>,
-    time: Box<dyn FnMut() -> Duration + 'a>,
+    pub name: String,
+    pub digest: Digest,
+    /// Calls for at least a [`TURN`], and returns the least seconds.
+    pub turn: Box<dyn FnMut() -> Result<f64> + 'a>,
+}
+
+/// The least seconds of `run` over a turn. Dropping its result is not timed.
+pub fn least_time<R>(mut run: impl FnMut() -> Result<R>) -> Result<f64> {
+    let (turn, mut least) = (Instant::now(), f64::INFINITY);
+    while turn.elapsed() < TURN {
+        let start = Instant::now();
+        let _result = std::hint::black_box(run()?);
+        least = least.min(start.elapsed().as_secs_f64());
+    }
+    Ok(least)
+}
+
+/// The least seconds of a step that comes before the timed calls.
+pub fn setup_time<R>(mut run: impl FnMut() -> Result<R>) -> Result<f64> {
+    (0..3).try_fold(f64::INFINITY, |least, _| Ok(least.min(least_time(&mut run)?)))
 }
 
 impl<'a> Contender<'a> {
-    /// Times `run`, but not the dropping of its result. `state` is its output, if it has one.
+    /// `state` is the output, if `run` does not return one. The first call's result is digested.
     pub fn new<S: 'a, R>(
-        name: &'static str,
+        name: impl Into<String>,
         mut state: S,
-        run: impl Fn(&mut S) -> R + 'a,
-        digest: impl FnOnce(&S, R) -> Vec<f64>,
-    ) -> Self {
-        let result = run(&mut state);
-        let digest = digest(&state, result);
-        let time = Box::new(move || {
-            let start = Instant::now();
-            let _result = run(&mut state);
-            start.elapsed()
-        });
-        Self { name, digest, time }
+        run: impl Fn(&mut S) -> Result<R> + 'a,
+        digest: impl FnOnce(&S, R) -> Result<Digest>,
+    ) -> Result<Self> {
+        let result = run(&mut state)?;
+        let digest = digest(&state, result)?;
+        let turn = Box::new(move || least_time(|| run(&mut state)));
+        Ok(Self { name: name.into(), digest, turn })
     }
 }
 
-/// Each name's least time in seconds. The first contender is the one that all must agree with.
-pub fn race(mut contenders: Vec<Contender<'_>>) -> Result<Vec<(&'static str, f64)>> {
-    let expected = &contenders[0].digest;
-    let size = expected.iter().fold(0.0, |size, value| value.abs().max(size));
-    for Contender { name, digest, .. } in &contenders[1..] {
-        let agrees = digest.len() == expected.len()
-            && digest
-                .iter()
-                .zip(expected)
-                .all(|(found, expected)| (found - expected).abs() <= 1e-10 * size);
-        ensure!(agrees, "{name} and {} give different results", contenders[0].name);
-    }
+/// Least seconds.
+pub struct Times {
+    pub ours: f64,
+    pub peers: Vec<(String, f64)>,
+}
 
-    let mut least: Vec<_> =
-        contenders.iter().map(|contender| (contender.name, f64::INFINITY)).collect();
+impl Times {
+    pub fn fastest_peer(&self) -> Option<&(String, f64)> {
+        self.peers.iter().min_by(|left, right| left.1.total_cmp(&right.1))
+    }
+}
+
+/// `ours` takes one turn as a [`Contender`]'s does, and gave the result `expected`.
+pub fn race(
+    expected: &Digest,
+    mut ours: impl FnMut() -> Result<f64>,
+    mut peers: Vec<Contender<'_>>,
+) -> Result<Times> {
+    for peer in &peers {
+        expected.check(&peer.digest).with_context(|| format!("{} disagrees", peer.name))?;
+    }
+    let unknown = peers.iter().map(|peer| (peer.name.clone(), f64::INFINITY)).collect();
+    let mut times = Times { ours: f64::INFINITY, peers: unknown };
     for _ in 0..ROUNDS {
-        for (contender, (_, least)) in contenders.iter_mut().zip(&mut least) {
-            std::thread::sleep(PAUSE);
-            let start = Instant::now();
-            while start.elapsed() < TURN {
-                *least = least.min((contender.time)().as_secs_f64());
+        std::thread::sleep(PAUSE);
+        times.ours = times.ours.min(ours()?);
+        let fastest = times.fastest_peer().map_or(f64::INFINITY, |&(_, time)| time);
+        for (peer, (_, least)) in peers.iter_mut().zip(&mut times.peers) {
+            if *least <= (HOPELESS * fastest).max(TURN.as_secs_f64() / 4.0) {
+                std::thread::sleep(PAUSE);
+                *least = least.min((peer.turn)()?);
             }
         }
     }
-    Ok(least)
+    Ok(times)
 }

@@ -5,11 +5,12 @@ use std::ops::Range;
 
 use super::blocks::{Block, Blocks};
 use super::spmm::{ByColumns, ByRows, Strip};
-use super::tile::{Panel, PanelWork, for_each_panel};
+use super::tile::{Panel, PanelWork, Tile, for_each_panel};
 use super::{blend, mul_add};
 use crate::cpu::grid::Grid;
 use crate::cpu::simd::{Isa, Kernel};
 use crate::scalar::Scalar;
+use crate::tuning::PREFETCH_BLOCKS;
 
 /// `R` neighbouring rows, from `first` on, within each of some block rows that all have them.
 struct Band<'s, 'a, T, const R: usize> {
@@ -76,7 +77,7 @@ impl<T: Scalar, const R: usize> Band<'_, '_, T, R> {
     /// The sums, and a tile of B, must fit the registers.
     #[inline(always)]
     fn by_rows<S: Isa>(&self, simd: S) {
-        if const { R <= 2 || S::REGISTER_COUNT >= 32 } {
+        if const { !T::IS_COMPLEX && (R <= 2 || S::REGISTER_COUNT >= 32) } {
             for_each_panel::<T, S, 4>(simd, self.strip.cols, self);
         } else {
             for_each_panel::<T, S, 2>(simd, self.strip.cols, self);
@@ -138,31 +139,87 @@ impl<T: Scalar, const R: usize> Band<'_, '_, T, R> {
 impl<T: Scalar, S: Isa, const R: usize> PanelWork<T, S> for Band<'_, '_, T, R> {
     #[inline(always)]
     fn run<const N: usize>(&self, panel: Panel<T, S, N>, first_column: usize) {
-        let Strip { alpha, a, b, beta, c, .. } = *self.strip;
-        let dim = a.geometry.block_dim;
+        let (&Strip { a, b, prefetches, .. }, output) =
+            (self.strip, self.strip.output(panel, first_column));
+        let (b, dim) = (b.skip_columns(first_column), a.geometry.block_dim);
+        let prefetched =
+            if prefetches { a.columns.len().saturating_sub(PREFETCH_BLOCKS) } else { 0 };
+        let whole_columns = a.geometry.shape.1 / dim;
         for number in self.block_rows.clone() {
             let ((block_row, entries), mut sums) = (a.row(number), [panel.zero(); R]);
             // SAFETY: every element is inside its block and the true shape, the panel lies within
             // `cols`, and the band's rows of C are this task's.
             unsafe {
-                for entry in entries {
+                // Small blocks have a loop of their own, in which all strides are constants. It cannot
+                // take one that reaches past the true shape: a row's last, or an upper slot's first.
+                let is_cut = |entry| a.columns.get_unchecked(entry) == whole_columns;
+                let unrolled = if dim != R || R == 1 || entries.is_empty() || is_cut(entries.start)
+                {
+                    entries.start..entries.start
+                } else {
+                    entries.start..entries.end - usize::from(is_cut(entries.end - 1))
+                };
+                let blocks = a
+                    .values
+                    .get_unchecked(unrolled.start * R * R..unrolled.end * R * R)
+                    .as_chunks::<R>()
+                    .0;
+                for (entry, block) in unrolled.clone().zip(blocks.as_chunks::<R>().0) {
+                    if entry < prefetched {
+                        let later = a.columns.get_unchecked(entry + PREFETCH_BLOCKS) * R;
+                        (later..later + R).for_each(|row| panel.prefetch(b.at(row, 0)));
+                    }
+                    let first = b.at(a.columns.get_unchecked(entry) * R, 0);
+                    if a.geometry.column_major_blocks {
+                        add_block(
+                            &panel,
+                            &mut sums,
+                            |row, within| block[within][row],
+                            first,
+                            b.down,
+                        );
+                    } else {
+                        add_block(
+                            &panel,
+                            &mut sums,
+                            |row, within| block[row][within],
+                            first,
+                            b.down,
+                        );
+                    }
+                }
+                for entry in unrolled.end..entries.end {
                     let (block, block_column) = (a.block(entry), a.columns.get(entry));
                     for within in 0..a.geometry.width(block_column) {
-                        let tile = panel.load(b.at(block_column * dim + within, first_column));
+                        let tile = panel.load(b.at(block_column * dim + within, 0));
                         for (row, sum) in sums.iter_mut().enumerate() {
                             sum.add(block.get_unchecked(self.first + row, within), tile);
                         }
                     }
                 }
-                for (row, sum) in sums.iter().enumerate() {
-                    panel.blend(
-                        alpha,
-                        *sum,
-                        beta,
-                        c.at(block_row * dim + self.first + row, first_column),
-                    );
+                for (row, &sum) in sums.iter().enumerate() {
+                    output.write(block_row * dim + self.first + row, sum);
                 }
             }
+        }
+    }
+}
+
+/// # Safety
+/// The panel must be readable in `R` rows that start at `first`, and are `down` apart.
+#[inline(always)]
+unsafe fn add_block<T: Scalar, S: Isa, const N: usize, const R: usize>(
+    panel: &Panel<T, S, N>,
+    sums: &mut [Tile<T, S, N>; R],
+    element: impl Fn(usize, usize) -> T,
+    first: *const T,
+    down: usize,
+) {
+    for within in 0..R {
+        // SAFETY: the caller's promise.
+        let tile = unsafe { panel.load(first.add(within * down)) };
+        for (row, sum) in sums.iter_mut().enumerate() {
+            sum.add(element(row, within), tile);
         }
     }
 }

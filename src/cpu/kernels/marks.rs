@@ -2,6 +2,7 @@
 
 use crate::error::Result;
 use crate::host::memory;
+use crate::tuning::FEW_COLUMNS;
 
 /// A bitmap with two levels of flags above it, so that it can be read back in order at a cost
 /// that follows its contents. Invariant: between rows, all three are zero.
@@ -14,8 +15,8 @@ pub(crate) struct Marks {
     group_flags: Vec<Flags>,
     /// The words in use, listed while the set is read back.
     listed: Vec<u32>,
-    /// How many of `group_flags` the reserved width needs.
-    top_len: usize,
+    /// How many words the reserved width needs.
+    len: usize,
 }
 
 /// Each is zero or `SET`.
@@ -34,17 +35,22 @@ impl Marks {
     /// Makes room for the columns below `width`.
     pub fn reserve(&mut self, width: usize) -> Result<()> {
         let words = width.div_ceil(64);
-        self.top_len = words.div_ceil(64 * 64);
+        self.len = words;
         memory::ensure_len(&mut self.listed, words)?;
-        memory::ensure_len(&mut self.group_flags, self.top_len)?;
+        memory::ensure_len(&mut self.group_flags, words.div_ceil(64 * 64))?;
         memory::ensure_len(&mut self.word_flags, words.div_ceil(64))?;
         memory::ensure_len(&mut self.words, words)
     }
 
     #[inline(always)]
     pub fn begin(&mut self) -> Marking<'_> {
-        let Self { words, word_flags, group_flags, listed, top_len } = self;
-        Marking { words, word_flags, group_flags: &mut group_flags[..*top_len], listed }
+        let Self { words, word_flags, group_flags, listed, len } = self;
+        Marking {
+            words: &mut words[..*len],
+            word_flags,
+            group_flags: &mut group_flags[..len.div_ceil(64 * 64)],
+            listed,
+        }
     }
 }
 
@@ -91,6 +97,13 @@ impl Marking<'_> {
     /// Listing the words first keeps the loops flat, and so their branches predictable.
     #[inline(always)]
     fn drain_words(self, mut visit: impl FnMut(usize, u64)) {
+        if self.words.len() <= FEW_COLUMNS / 64 {
+            for (word, bits) in self.words.iter_mut().enumerate() {
+                (self.word_flags[0][word], self.group_flags[0][0]) = (0, 0);
+                visit(word, std::mem::take(bits));
+            }
+            return;
+        }
         let mut len = 0;
         for (top, flags) in self.group_flags.iter_mut().enumerate() {
             for_each_bit(take_flags(flags), |bit| {

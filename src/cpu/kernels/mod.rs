@@ -1,17 +1,25 @@
 //! The inner loops. They know nothing of threads.
 
+mod alike;
 mod block_spmm;
 pub(super) mod blocks;
-pub(super) mod marks;
-pub(super) mod merge;
-pub(super) mod product;
+mod bundles;
+pub(super) mod destinations;
+mod marks;
+pub(super) mod product_pattern;
+pub(super) mod product_values;
 pub(super) mod rows;
 pub(super) mod scatter;
 pub(super) mod slices;
 pub(super) mod spmm;
 pub(super) mod substitute;
+pub(super) mod sum;
+pub(super) mod terms;
 mod tile;
 
+use std::mem::MaybeUninit;
+
+use bytemuck::Pod;
 use num_traits::Float;
 
 use super::simd::Isa;
@@ -43,7 +51,7 @@ pub(super) unsafe fn blend<T: Scalar>(alpha: T, sum: T, beta: T, old: *const T) 
 
 /// Hints that `address` will be read soon. It need not be valid.
 #[inline(always)]
-fn prefetch<T>(address: *const T) {
+pub(super) fn prefetch<T>(address: *const T) {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: a prefetch never faults, and SSE is part of x86-64.
     unsafe {
@@ -51,4 +59,24 @@ fn prefetch<T>(address: *const T) {
     }
     #[cfg(not(target_arch = "x86_64"))]
     let _ = address;
+}
+
+/// The `N` items from `start` on, with zeros for those past the end.
+#[inline(always)]
+fn read_padded<P: Pod, const N: usize>(items: &[P], start: usize) -> [P; N] {
+    #[cold]
+    fn pad<P: Pod, const N: usize>(rest: &[P], padded: &mut MaybeUninit<[P; N]>) -> *const P {
+        let padded = padded.write([P::zeroed(); N]);
+        padded[..rest.len()].copy_from_slice(rest);
+        padded.as_ptr()
+    }
+    let mut padded = MaybeUninit::<[P; N]>::uninit();
+    // Choosing between addresses, and not between values, keeps the values in registers.
+    let from = if start + N <= items.len() {
+        items.as_ptr().wrapping_add(start)
+    } else {
+        pad(&items[start..], &mut padded)
+    };
+    // SAFETY: there are `N` items at either address.
+    unsafe { from.cast::<[P; N]>().read() }
 }

@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
+use super::prefetch;
 use crate::cpu::Cpu;
 use crate::index::Width;
 use crate::matrix::{General, PatternRef};
 use crate::storage::Indices;
-use crate::tuning::{PREFETCH_ENTRIES, SCATTERED_JUMP};
 
 /// Invariant: the offsets ascend within `columns`.
 #[derive(Clone, Copy)]
@@ -15,8 +15,6 @@ pub(crate) struct Rows<'a, W> {
     /// As stored: `base` is included.
     pub columns: &'a [W],
     pub base: usize,
-    /// Whether the rows that the columns name are worth prefetching.
-    pub scattered: bool,
 }
 
 /// Invariant: there is a value for each column.
@@ -31,27 +29,6 @@ impl<'a, W: Width> Rows<'a, W> {
         Self::from_valid(pattern.offsets, pattern.columns)
     }
 
-    /// For a left factor: samples whether neighbouring rows name far-apart rows of the right one.
-    pub fn sampled(pattern: PatternRef<'a, Cpu>) -> Self {
-        const SAMPLES: usize = 16;
-        let middle = |row| {
-            Some(pattern.row(row))
-                .filter(|row| !row.is_empty())
-                .map(|row| pattern.columns.get(row.start.midpoint(row.end)))
-        };
-        let jumps = |sample: &usize| {
-            let row = (pattern.rows - 1) / SAMPLES * sample;
-            middle(row)
-                .zip(middle(row + 1))
-                .is_some_and(|(own, next)| own.abs_diff(next) > SCATTERED_JUMP)
-        };
-        let is_large = pattern.rows > SAMPLES && pattern.cols > 8 * SCATTERED_JUMP;
-        Self {
-            scattered: is_large && (0..SAMPLES).filter(jumps).count() > SAMPLES / 4,
-            ..Self::new(pattern)
-        }
-    }
-
     /// The zero-based column of an entry.
     ///
     /// # Safety
@@ -62,21 +39,9 @@ impl<'a, W: Width> Rows<'a, W> {
         unsafe { self.columns.get_unchecked(entry).get() - self.base }
     }
 
-    /// The column, as stored, that comes a little after `entry`, if it is worth prefetching.
-    #[inline(always)]
-    pub fn ahead(&self, entry: usize) -> Option<usize> {
-        if self.scattered { Some(self.columns.get(entry + PREFETCH_ENTRIES)?.get()) } else { None }
-    }
-
-    /// Where the row of `right` that [`ahead`](Self::ahead) names starts.
-    #[inline(always)]
-    pub fn upcoming(&self, entry: usize, right: &Self) -> Option<usize> {
-        Some(right.offsets.get(self.ahead(entry)? - self.base))
-    }
-
     /// The offsets must ascend within `columns`.
     pub fn from_valid(offsets: Indices<'a, Cpu>, columns: Indices<'a, Cpu>) -> Self {
-        Self { offsets, columns: columns.stored(), base: columns.base, scattered: false }
+        Self { offsets, columns: columns.stored(), base: columns.base }
     }
 
     #[inline(always)]
@@ -99,15 +64,37 @@ impl<'a, W: Width> Rows<'a, W> {
         // SAFETY: the row exists, and its range is in bounds by the invariant.
         unsafe { self.columns.get_unchecked(self.range(row)) }
     }
+
+    /// A row's entries, or only those in some zero-based `columns`.
+    ///
+    /// # Safety
+    /// The row must exist.
+    #[inline(always)]
+    pub unsafe fn within(&self, row: usize, columns: Option<&Range<usize>>) -> Range<usize> {
+        #[inline(never)]
+        fn clip<W: Width>(own: &[W], start: usize, low: usize, high: usize) -> Range<usize> {
+            let before = |limit| match own {
+                [first, ..] if first.get() >= limit => 0,
+                [.., last] if last.get() < limit => own.len(),
+                _ => own.partition_point(|column| column.get() < limit),
+            };
+            start + before(low)..start + before(high)
+        }
+        // SAFETY: the caller's promise.
+        let (entries, own) = unsafe { (self.range(row), self.row(row)) };
+        let Some(columns) = columns else { return entries };
+        clip(own, entries.start, columns.start + self.base, columns.end + self.base)
+    }
+
+    #[inline(always)]
+    pub fn prefetch_offset(&self, row: usize) {
+        prefetch(self.offsets.words.address().wrapping_add(row << usize::from(self.offsets.wide)));
+    }
 }
 
 impl<'a, T, W: Width> Matrix<'a, T, W> {
     pub fn new(matrix: General<'a, T, Cpu>) -> Self {
         Self::from_rows(Rows::new(matrix.pattern), matrix.values.as_slice())
-    }
-
-    pub fn sampled(matrix: General<'a, T, Cpu>) -> Self {
-        Self::from_rows(Rows::sampled(matrix.pattern), matrix.values.as_slice())
     }
 
     pub fn from_rows(rows: Rows<'a, W>, values: &'a [T]) -> Self {

@@ -1,5 +1,7 @@
 //! `y += α·op(A)·x` straight from the stored entries, whatever the transposition and descriptor.
 
+use std::ops::Range;
+
 use super::mul_add;
 use super::rows::Matrix;
 use crate::cpu::grid::Grid;
@@ -9,12 +11,12 @@ use crate::index::Width;
 use crate::matrix::Reading;
 use crate::scalar::Scalar;
 
-/// Invariant, from whoever builds one: A has `rows` rows, the first columns of `x` and `y` fit
-/// op(A), and that of `y` is this task's alone.
+/// Invariant, from whoever builds one: `rows` exist in A, the first column of `x` fits op(A), and
+/// that of `y` has every element that those rows add to, which are this task's alone.
 pub(crate) struct Scatter<'a, T, W> {
     pub alpha: T,
     pub a: Matrix<'a, T, W>,
-    pub rows: usize,
+    pub rows: Range<usize>,
     pub reading: Reading,
     pub x: Grid<T>,
     pub y: Grid<T>,
@@ -31,7 +33,7 @@ impl<T: Scalar, W: Width> Kernel for Scatter<'_, T, W> {
         let (x_by_column, y_by_column) =
             (x.numbered_from(a.rows.base), y.numbered_from(a.rows.base));
 
-        for row in 0..self.rows {
+        for row in self.rows.clone() {
             // SAFETY: the row exists, and its columns are in range for both vectors wherever they
             // are used, since only a square matrix is read both ways.
             unsafe {

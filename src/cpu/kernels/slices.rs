@@ -1,13 +1,17 @@
-//! `y ← α·A·x + β·y` over rows that were packed side by side.
+//! `C ← α·A·B + β·C` over rows that were packed side by side.
 
-use super::spmm::dot;
+use super::spmm::{ByColumns, ByRows, Strip, dot};
+use super::tile::{Panel, PanelWork, for_each_panel};
 use super::{blend, mul_add};
 use crate::cpu::grid::Grid;
 use crate::cpu::simd::{Isa, Kernel};
 use crate::scalar::Scalar;
+use crate::tuning::PREFETCH_ENTRIES;
 
 /// Rows in a slice: enough independent sums to hide their latency.
 pub(crate) const SLICE: usize = 8;
+
+const HALF: usize = SLICE / 2;
 
 /// Rows of one length, so that none needs padding. Their entries are stored in turn.
 pub(crate) struct Slice {
@@ -27,72 +31,92 @@ pub(crate) enum Kind {
 }
 
 impl Slice {
-    /// The rows whose columns are stored.
     #[inline(always)]
-    pub fn indexed_rows(&self) -> &[u16] {
-        &self.rows[..if self.kind == Kind::Gathered { SLICE } else { 1 }]
+    pub fn height(&self) -> usize {
+        if self.kind == Kind::Single { 1 } else { SLICE }
     }
 
     #[inline(always)]
-    pub fn all_rows(&self) -> &[u16] {
-        &self.rows[..if self.kind == Kind::Single { 1 } else { SLICE }]
+    pub fn column_count(&self) -> usize {
+        self.len as usize * if self.kind == Kind::Gathered { SLICE } else { 1 }
+    }
+
+    #[inline(always)]
+    pub fn value_count(&self) -> usize {
+        self.len as usize * self.height()
     }
 }
 
-/// Invariant, from whoever builds one: the arrays start with the slices' entries, `x` is
-/// contiguous and has an element for each column, and the slices' rows of `y` are this task's
-/// alone.
-pub(crate) struct SlicedProduct<'a, T> {
-    pub alpha: T,
+/// In a [`Strip`], C starts at the window's first row, and `rows` is not used.
+///
+/// Invariant: the arrays start with the slices' entries, and [`PREFETCH_ENTRIES`] more columns follow.
+#[derive(Clone, Copy)]
+pub(crate) struct Slices<'a, T> {
     pub slices: &'a [Slice],
     pub columns: &'a [u32],
     pub values: &'a [T],
-    pub x: Grid<T>,
-    pub beta: T,
-    /// From the window's first row on.
-    pub y: Grid<T>,
 }
 
-impl<T: Scalar> Kernel for SlicedProduct<'_, T> {
+impl<'a, T> Slices<'a, T> {
+    /// Takes off the first slice, with the arrays from its entries on.
     #[inline(always)]
-    fn run<S: Isa>(mut self, _: S) {
-        let (alpha, beta, x, y) = (self.alpha, self.beta, Grid { down: 1, ..self.x }, self.y);
-        for slice in self.slices {
-            let columns = self.columns.split_off(..slice.len as usize * slice.indexed_rows().len());
-            let values = self.values.split_off(..slice.len as usize * slice.all_rows().len());
-            let (columns, values) = columns.zip(values).expect("the invariant");
-            let to = |lane: usize| y.at(slice.rows[lane].into(), 0);
-            let mut sums = [T::zero(); SLICE];
-            // SAFETY: the columns, moved along if shifted, and the rows are A's.
-            unsafe {
-                match slice.kind {
-                    Kind::Shifted => {
-                        for (&column, factors) in columns.iter().zip(values.as_chunks().0) {
-                            let run = x.at(column as usize, 0).cast::<[T; SLICE]>().read();
-                            add::<S, T>(&mut sums, factors, run);
-                        }
-                    }
-                    Kind::Gathered => {
-                        for (columns, factors) in
-                            columns.as_chunks::<SLICE>().0.iter().zip(values.as_chunks().0)
-                        {
-                            let mut gathered = [T::zero(); SLICE];
-                            for lane in 0..SLICE {
-                                gathered[lane] = *x.at(columns[lane] as usize, 0);
+    fn next(&mut self) -> Option<(&'a Slice, &'a [u32], &'a [T])> {
+        let (slice, columns, values) = (self.slices.split_off_first()?, self.columns, self.values);
+        self.columns = &columns[slice.column_count()..];
+        self.values = &values[slice.value_count()..];
+        Some((slice, columns, values))
+    }
+}
+
+/// The columns of B must be contiguous.
+impl<T: Scalar> Kernel for ByColumns<Slices<'_, T>, T> {
+    #[inline(always)]
+    fn run<S: Isa>(self, _: S) {
+        let Strip { alpha, a, b, beta, c, cols, .. } = self.0;
+        for column in 0..cols {
+            let (mut rest, x) = (a, Grid { down: 1, ..b.skip_columns(column) });
+            while let Some((slice, columns, values)) = rest.next() {
+                let (columns, values) =
+                    (&columns[..slice.column_count()], &values[..slice.value_count()]);
+                let to = |lane: usize| c.at(slice.rows[lane].into(), column);
+                let mut sums = [T::zero(); SLICE];
+                // SAFETY: the columns, moved along if shifted, and the rows are A's.
+                unsafe {
+                    match slice.kind {
+                        Kind::Shifted => {
+                            for (&column, factors) in columns.iter().zip(values.as_chunks().0) {
+                                let run = x.at(column as usize, 0).cast::<[T; SLICE]>().read();
+                                add::<S, T>(&mut sums, factors, run);
                             }
-                            add::<S, T>(&mut sums, factors, gathered);
+                        }
+                        Kind::Gathered => {
+                            for (columns, factors) in
+                                columns.as_chunks::<SLICE>().0.iter().zip(values.as_chunks().0)
+                            {
+                                let mut gathered = [T::zero(); SLICE];
+                                for lane in 0..SLICE {
+                                    gathered[lane] = *x.at(columns[lane] as usize, 0);
+                                }
+                                add::<S, T>(&mut sums, factors, gathered);
+                            }
+                        }
+                        Kind::Single => {
+                            *to(0) =
+                                blend(alpha, dot::<S, T, u32>((columns, values), x), beta, to(0));
+                            continue;
                         }
                     }
-                    Kind::Single => {
-                        *to(0) = blend(alpha, dot::<S, T, u32>((columns, values), x), beta, to(0));
+                    if !beta.is_zero() {
+                        (0..SLICE)
+                            .for_each(|lane| *to(lane) = blend(alpha, sums[lane], beta, to(lane)));
                         continue;
                     }
-                }
-                if beta.is_zero() {
-                    (0..SLICE).for_each(|lane| *to(lane) = sums[lane].scaled(alpha));
-                } else {
-                    (0..SLICE)
-                        .for_each(|lane| *to(lane) = blend(alpha, sums[lane], beta, to(lane)));
+                    sums.iter_mut().for_each(|sum| *sum = sum.scaled(alpha));
+                    if slice.kind == Kind::Shifted && c.down == 1 {
+                        to(0).cast::<[T; SLICE]>().write(sums);
+                    } else {
+                        (0..SLICE).for_each(|lane| *to(lane) = sums[lane]);
+                    }
                 }
             }
         }
@@ -103,5 +127,73 @@ impl<T: Scalar> Kernel for SlicedProduct<'_, T> {
 fn add<S: Isa, T: Scalar>(sums: &mut [T; SLICE], factors: &[T; SLICE], x: [T; SLICE]) {
     for lane in 0..SLICE {
         sums[lane] = mul_add::<S, T>(factors[lane], x[lane], sums[lane]);
+    }
+}
+
+/// For a few columns, where one row's sums are too few to hide their latency.
+impl<T: Scalar> Kernel for ByRows<Slices<'_, T>, T> {
+    #[inline(always)]
+    fn run<S: Isa>(self, simd: S) {
+        for_each_panel::<T, S, 2>(simd, self.0.cols, &self);
+    }
+}
+
+impl<T: Scalar, S: Isa> PanelWork<T, S> for ByRows<Slices<'_, T>, T> {
+    /// Sums half a slice at once. A single row has its entries dealt out to those sums in turn.
+    #[inline(always)]
+    fn run<const N: usize>(&self, panel: Panel<T, S, N>, first_column: usize) {
+        let Strip { mut a, b, prefetches, .. } = self.0;
+        let (b, output) = (b.skip_columns(first_column), self.0.output(panel, first_column));
+        while let Some((slice, columns, values)) = a.next() {
+            let (len, is_single) = (slice.len as usize, slice.kind == Kind::Single);
+            let (steps, stride) = if is_single { (len / HALF, HALF) } else { (len, SLICE) };
+            // SAFETY: the entries are the slice's, their columns and its rows are A's, more
+            // columns follow by the invariant, and the panel lies within `cols`.
+            unsafe {
+                let row_of_b = |at: usize| b.at(*columns.get_unchecked(at) as usize, 0);
+                for first in (0..slice.height().div_ceil(HALF)).map(|group| group * HALF) {
+                    let mut sums = [panel.zero(); HALF];
+                    if slice.kind == Kind::Shifted {
+                        for lane in 0..if prefetches && len > 0 { HALF } else { 0 } {
+                            panel.prefetch(
+                                row_of_b(len - 1).wrapping_add((2 * SLICE + first + lane) * b.down),
+                            );
+                        }
+                        for step in 0..steps {
+                            for (lane, sum) in (first..).zip(&mut sums) {
+                                let tile = panel.load(row_of_b(step).add(lane * b.down));
+                                sum.add(*values.get_unchecked(step * SLICE + lane), tile);
+                            }
+                        }
+                    } else {
+                        for step in 0..steps {
+                            for (at, sum) in (step * stride + first..).zip(&mut sums) {
+                                if prefetches {
+                                    panel.prefetch(row_of_b(at + PREFETCH_ENTRIES));
+                                }
+                                sum.add(*values.get_unchecked(at), panel.load(row_of_b(at)));
+                            }
+                        }
+                    }
+                    if is_single {
+                        let mut sum = sums[0];
+                        for at in steps * HALF..len {
+                            if prefetches {
+                                panel.prefetch(row_of_b(at + PREFETCH_ENTRIES));
+                            }
+                            sum.add(*values.get_unchecked(at), panel.load(row_of_b(at)));
+                        }
+                        for &other in &sums[1..] {
+                            sum = sum.plus(T::one(), other);
+                        }
+                        output.write(slice.rows[0].into(), sum);
+                        continue;
+                    }
+                    for (lane, &sum) in (first..).zip(&sums) {
+                        output.write(slice.rows[lane % SLICE].into(), sum);
+                    }
+                }
+            }
+        }
     }
 }

@@ -2,13 +2,16 @@
 
 use std::ops::Range;
 
-use super::rows::Matrix;
-use super::tile::{Panel, PanelWork, for_each_panel};
+use super::rows::{Matrix, Rows};
+use super::slices::SLICE;
+use super::tile::{Panel, PanelWork, Tile, for_each_panel, lanes};
 use super::{blend, mul_add};
 use crate::cpu::grid::Grid;
 use crate::cpu::simd::{Isa, Kernel};
+use crate::host::team::pieces;
 use crate::index::Width;
 use crate::scalar::Scalar;
+use crate::tuning::{PREFETCH_ENTRIES, ROWS_PER_PANEL};
 
 /// Invariant, from whoever builds one: `rows` exist in A and in C, and are this task's alone; B has
 /// a row for each column of A, numbered as stored if A is CSR; and B and C have `cols` columns.
@@ -24,6 +27,61 @@ pub(crate) struct Strip<A, T> {
     /// Whether C may bypass the caches. Then β must be zero, and the task must end in
     /// [`end_streaming`].
     pub streamed: bool,
+    /// Whether the rows of B are worth prefetching.
+    pub prefetches: bool,
+}
+
+impl<A, T: Scalar> Strip<A, T> {
+    /// The same call, on another form of A.
+    pub fn with<Other>(self, a: Other) -> Strip<Other, T> {
+        let Self { alpha, b, beta, c, rows, cols, streamed, prefetches, .. } = self;
+        Strip { alpha, a, b, beta, c, rows, cols, streamed, prefetches }
+    }
+
+    /// Whether [`ByRows`] suits it, and not [`ByColumns`].
+    pub fn is_by_rows(&self) -> bool {
+        self.cols > 1 && self.b.has_contiguous_rows()
+    }
+
+    #[inline(always)]
+    pub(super) fn output<S: Isa, const N: usize>(
+        &self,
+        panel: Panel<T, S, N>,
+        first_column: usize,
+    ) -> Output<T, S, N> {
+        let Self { alpha, beta, c, .. } = *self;
+        let c = c.skip_columns(first_column);
+        Output { panel, alpha, beta, c, streams: self.streamed && panel.fills_cache_lines(c) }
+    }
+}
+
+/// A panel of a strip's C.
+pub(super) struct Output<T: Scalar, S: Isa, const N: usize> {
+    panel: Panel<T, S, N>,
+    alpha: T,
+    beta: T,
+    c: Grid<T>,
+    streams: bool,
+}
+
+impl<T: Scalar, S: Isa, const N: usize> Output<T, S, N> {
+    /// # Safety
+    /// The row must be the strip's.
+    #[inline(always)]
+    pub unsafe fn write(&self, row: usize, sum: Tile<T, S, N>) {
+        let (&Self { panel, alpha, beta, .. }, to) = (self, self.c.at(row, 0));
+        let mut tile = sum.times(alpha);
+        // SAFETY: the row is this task's, and the panel lies within its columns.
+        unsafe {
+            if self.streams {
+                return panel.stream(to, tile);
+            }
+            if !beta.is_zero() {
+                tile = tile.plus(beta, panel.load(to));
+            }
+            panel.store(to, tile);
+        }
+    }
 }
 
 /// Orders this thread's streamed stores before whatever tells another thread that it is done.
@@ -41,42 +99,57 @@ pub(crate) struct ByRows<A, T>(pub Strip<A, T>);
 /// Takes a few columns at a time, with any strides.
 pub(crate) struct ByColumns<A, T>(pub Strip<A, T>);
 
-impl<T: Scalar, W: Width> Kernel for ByRows<Matrix<'_, T, W>, T> {
+/// A matrix whose rows are taken in order, though their values may lie in slices.
+///
+/// Invariant: there is a value for each column, at its own position unless there are `places`.
+#[derive(Clone, Copy)]
+pub(crate) struct InOrder<'a, T, W> {
+    pub rows: Rows<'a, W>,
+    pub values: &'a [T],
+    /// For each row, twice where its values start, plus one if they are a slice's width apart.
+    pub places: Option<&'a [u32]>,
+}
+
+impl<T: Scalar, W: Width> Kernel for ByRows<InOrder<'_, T, W>, T> {
     #[inline(always)]
     fn run<S: Isa>(self, simd: S) {
-        for_each_panel::<T, S, 8>(simd, self.0.cols, &self);
+        let Strip { cols, ref rows, .. } = self.0;
+        // With several panels, a few rows go through them all while their rows of B are in the cache.
+        let at_once = if cols <= 8 * lanes::<T, S>() { rows.len().max(1) } else { ROWS_PER_PANEL };
+        for rows in pieces(rows.clone(), at_once) {
+            for_each_panel::<T, S, 8>(simd, cols, &ByRows(Strip { rows, ..self.0 }));
+        }
     }
 }
 
-impl<T: Scalar, W: Width, S: Isa> PanelWork<T, S> for ByRows<Matrix<'_, T, W>, T> {
+impl<T: Scalar, W: Width, S: Isa> PanelWork<T, S> for ByRows<InOrder<'_, T, W>, T> {
     #[inline(always)]
     fn run<const N: usize>(&self, panel: Panel<T, S, N>, first_column: usize) {
-        let Strip { alpha, a, b, beta, c, .. } = self.0;
-        let (b, c) = (b.skip_columns(first_column), c.skip_columns(first_column));
-        let streams = self.0.streamed && panel.fills_cache_lines(c);
+        let Strip { a, b, prefetches, .. } = self.0;
+        let (b, output) = (b.skip_columns(first_column), self.0.output(panel, first_column));
+        let prefetched =
+            if prefetches { a.rows.columns.len().saturating_sub(PREFETCH_ENTRIES) } else { 0 };
         for row in self.0.rows.clone() {
             let mut sum = panel.zero();
-            // SAFETY: the rows exist by the invariant, and the panel lies within `cols`.
+            // SAFETY: the rows and their values exist by the invariants, and the panel lies within
+            // `cols`.
             unsafe {
-                let (columns, values) = a.row(row);
-                let terms = columns.iter().zip(values);
-                if a.rows.scattered {
-                    for (entry, (column, &value)) in a.rows.range(row).zip(terms) {
-                        if let Some(ahead) = a.rows.ahead(entry) {
-                            panel.prefetch(b.at(ahead, 0));
-                        }
-                        sum.add(value, panel.load(b.at(column.get(), 0)));
+                let entries = a.rows.range(row);
+                let (mut at, stride) = match a.places {
+                    Some(places) => {
+                        (places[row] as usize / 2, 1 + (SLICE - 1) * (places[row] as usize % 2))
                     }
-                } else {
-                    for (column, &value) in terms {
-                        sum.add(value, panel.load(b.at(column.get(), 0)));
+                    None => (entries.start, 1),
+                };
+                let row_of_b = |entry: usize| b.at(a.rows.columns.get_unchecked(entry).get(), 0);
+                for entry in entries {
+                    if entry < prefetched {
+                        panel.prefetch(row_of_b(entry + PREFETCH_ENTRIES));
                     }
+                    sum.add(*a.values.get_unchecked(at), panel.load(row_of_b(entry)));
+                    at += stride;
                 }
-                if streams {
-                    panel.stream(c.at(row, 0), sum.total().times(alpha));
-                } else {
-                    panel.blend(alpha, sum, beta, c.at(row, 0));
-                }
+                output.write(row, sum);
             }
         }
     }

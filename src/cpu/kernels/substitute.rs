@@ -11,9 +11,7 @@ use crate::cpu::simd::{Isa, Kernel};
 use crate::descriptor::Triangle;
 use crate::index::Width;
 use crate::scalar::Scalar;
-
-/// Slots between a prefetch and its use. Level order defeats the hardware's own prefetcher.
-const PREFETCH_SLOTS: usize = 8;
+use crate::tuning::{PREFETCH_ENTRIES, PREFETCH_SLOTS};
 
 /// Invariant, from whoever builds one: `slots` exist and are this task's alone, and the rows they
 /// depend on are solved; B and X have a row for each slot, and `cols` columns. B may be X.
@@ -26,6 +24,8 @@ pub(crate) struct Substitution<A, T> {
     pub x: Grid<T>,
     pub slots: Range<usize>,
     pub cols: usize,
+    /// Whether the rows of X that are read are worth prefetching.
+    pub prefetches: bool,
 }
 
 /// Holds part of a row of X in vector registers. The rows of B and X must be contiguous.
@@ -63,21 +63,29 @@ impl<T: Scalar, W: Width, S: Isa> PanelWork<T, S> for ByRows<Matrix<'_, T, W>, T
     fn run<const N: usize>(&self, panel: Panel<T, S, N>, first_column: usize) {
         let Substitution { alpha, a, unit_diagonal, b, x, .. } = self.0;
         let (b, x) = (b.skip_columns(first_column), x.skip_columns(first_column));
+        let ahead = a
+            .rows
+            .columns
+            .get(PREFETCH_ENTRIES..)
+            .filter(|_| self.0.prefetches)
+            .unwrap_or_default();
         for slot in self.0.slots.clone() {
             // SAFETY: the slots and rows exist by the invariant, and the panel lies within `cols`.
             unsafe {
                 if slot + PREFETCH_SLOTS < a.rows.len() {
-                    let (ahead, ..) = read_slot(&a, slot + PREFETCH_SLOTS);
-                    panel.prefetch(b.at(ahead, 0));
-                    panel.prefetch(x.at(ahead, 0));
+                    let (later, ..) = read_slot(&a, slot + PREFETCH_SLOTS);
+                    panel.prefetch(b.at(later, 0));
+                    panel.prefetch(x.at(later, 0));
                 }
                 let (row, pivot, entries) = read_slot(&a, slot);
-                let mut sum = panel.load(b.at(row, 0)).times(alpha).into_sum();
-                for (column, &value) in entries {
+                let mut sum = panel.load(b.at(row, 0)).times(alpha);
+                for (entry, (column, &value)) in a.rows.range(slot).zip(entries) {
+                    if let Some(later) = ahead.get(entry) {
+                        panel.prefetch(x.at(later.get(), 0));
+                    }
                     sum.add(-value, panel.load(x.at(column.get(), 0)));
                 }
-                let rest = sum.total();
-                panel.store(x.at(row, 0), if unit_diagonal { rest } else { rest.over(pivot) });
+                panel.store(x.at(row, 0), if unit_diagonal { sum } else { sum.over(pivot) });
             }
         }
     }

@@ -1,13 +1,13 @@
 //! A run of neighbouring elements of one dense row, held in `N` vector registers.
 
 use bytemuck::Zeroable;
-use num_traits::{One, Zero};
+use num_traits::Zero;
 
 use crate::cpu::grid::Grid;
 use crate::cpu::simd::{Isa, Lanes};
 use crate::scalar::{Element, Scalar};
 
-type Vector<T, S> = <<T as Element>::Real as Lanes>::Vector<S>;
+pub(super) type Vector<T, S> = <<T as Element>::Real as Lanes>::Vector<S>;
 
 /// How many elements of `T` one vector holds.
 pub(super) const fn lanes<T: Scalar, S: Isa>() -> usize {
@@ -28,21 +28,12 @@ pub(super) struct Tile<T: Scalar, S: Isa, const N: usize> {
     vectors: [Vector<T, S>; N],
 }
 
-/// A sum of tiles times scalars. Complex sums keep the real and the imaginary parts of the
-/// scalars apart, so that the loop is free of shuffles.
-#[derive(Clone, Copy)]
-pub(super) struct TileSum<T: Scalar, S: Isa, const N: usize> {
-    simd: S,
-    by_re: [Vector<T, S>; N],
-    by_im: [Vector<T, S>; N],
-}
-
 /// Work on a panel of columns, compiled for each number of vectors.
 pub(super) trait PanelWork<T: Scalar, S: Isa> {
     fn run<const N: usize>(&self, panel: Panel<T, S, N>, first_column: usize);
 }
 
-/// Cuts `cols` columns into panels of at most `MOST` vectors of real sums.
+/// Cuts `cols` columns into panels of at most `MOST` vectors.
 #[inline(always)]
 pub(super) fn for_each_panel<T: Scalar, S: Isa, const MOST: usize>(
     simd: S,
@@ -52,11 +43,11 @@ pub(super) fn for_each_panel<T: Scalar, S: Isa, const MOST: usize>(
     let mut first = 0;
     while first < cols {
         let (left, vectors) = (cols - first, (cols - first).div_ceil(lanes::<T, S>()));
-        first += if const { MOST >= 8 * T::PARTS } && vectors >= 8 {
+        first += if const { MOST >= 8 } && vectors >= 8 {
             run_panel::<T, S, 8>(simd, first, left, work)
-        } else if const { MOST >= 4 * T::PARTS } && vectors >= 4 {
+        } else if const { MOST >= 4 } && vectors >= 4 {
             run_panel::<T, S, 4>(simd, first, left, work)
-        } else if const { MOST >= 2 * T::PARTS } && vectors >= 2 {
+        } else if vectors >= 2 {
             run_panel::<T, S, 2>(simd, first, left, work)
         } else {
             run_panel::<T, S, 1>(simd, first, left, work)
@@ -81,9 +72,8 @@ fn run_panel<T: Scalar, S: Isa, const N: usize>(
 
 impl<T: Scalar, S: Isa, const N: usize> Panel<T, S, N> {
     #[inline(always)]
-    pub fn zero(&self) -> TileSum<T, S, N> {
-        let zeros = [Zeroable::zeroed(); N];
-        TileSum { simd: self.simd, by_re: zeros, by_im: zeros }
+    pub fn zero(&self) -> Tile<T, S, N> {
+        Tile { simd: self.simd, vectors: [Zeroable::zeroed(); N] }
     }
 
     /// # Safety
@@ -121,22 +111,6 @@ impl<T: Scalar, S: Isa, const N: usize> Panel<T, S, N> {
         }
     }
 
-    /// `to ← α·sum + β·to`, where zero β does not read `to`.
-    ///
-    /// # Safety
-    /// The panel's width of elements must be readable and writable at `to`.
-    #[inline(always)]
-    pub unsafe fn blend(&self, alpha: T, sum: TileSum<T, S, N>, beta: T, to: *mut T) {
-        let mut tile = sum.total().times(alpha);
-        // SAFETY: the caller's promise.
-        unsafe {
-            if !beta.is_zero() {
-                tile = tile.plus(beta, self.load(to));
-            }
-            self.store(to, tile);
-        }
-    }
-
     /// Whether each row of this panel of `grid` is whole cache lines.
     #[inline(always)]
     pub fn fills_cache_lines(&self, grid: Grid<T>) -> bool {
@@ -166,33 +140,6 @@ impl<T: Scalar, S: Isa, const N: usize> Panel<T, S, N> {
     }
 }
 
-impl<T: Scalar, S: Isa, const N: usize> TileSum<T, S, N> {
-    #[inline(always)]
-    pub fn add(&mut self, scalar: T, tile: Tile<T, S, N>) {
-        let simd = self.simd;
-        let (re, im) = (T::Real::splat(simd, scalar.re()), T::Real::splat(simd, scalar.im()));
-        for at in 0..N {
-            self.by_re[at] = T::Real::times_plus(simd, re, tile.vectors[at], self.by_re[at]);
-            if T::IS_COMPLEX {
-                self.by_im[at] = T::Real::times_plus(simd, im, tile.vectors[at], self.by_im[at]);
-            }
-        }
-    }
-
-    #[inline(always)]
-    pub fn total(self) -> Tile<T, S, N> {
-        let Self { simd, by_re: mut vectors, by_im } = self;
-        if T::IS_COMPLEX {
-            let i = T::Real::alternate(simd, -T::Real::one(), T::Real::one());
-            for at in 0..N {
-                let swapped = T::Real::swap_pairs(simd, by_im[at]);
-                vectors[at] = T::Real::times_plus(simd, i, swapped, vectors[at]);
-            }
-        }
-        Tile { simd, vectors }
-    }
-}
-
 impl<T: Scalar, S: Isa, const N: usize> Tile<T, S, N> {
     #[inline(always)]
     pub fn times(mut self, scalar: T) -> Self {
@@ -203,9 +150,17 @@ impl<T: Scalar, S: Isa, const N: usize> Tile<T, S, N> {
         self
     }
 
+    /// `self += entry·other`, where every part of a matrix's entry counts, even if it is zero.
     #[inline(always)]
-    pub fn into_sum(self) -> TileSum<T, S, N> {
-        TileSum { simd: self.simd, by_re: self.vectors, by_im: [Zeroable::zeroed(); N] }
+    pub fn add(&mut self, entry: T, other: Self) {
+        let (simd, re) = (self.simd, T::Real::splat(self.simd, entry.re()));
+        let im = T::Real::alternate(simd, -entry.im(), entry.im());
+        for (sum, &vector) in self.vectors.iter_mut().zip(&other.vectors) {
+            *sum = T::Real::times_plus(simd, re, vector, *sum);
+            if T::IS_COMPLEX {
+                *sum = T::Real::times_plus(simd, im, T::Real::swap_pairs(simd, vector), *sum);
+            }
+        }
     }
 
     /// `self + scalar·other`.
@@ -248,4 +203,25 @@ fn plus_imaginary<T: Scalar, S: Isa>(
     }
     let im = T::Real::alternate(simd, -scalar.im(), scalar.im());
     T::Real::times_plus(simd, im, T::Real::swap_pairs(simd, vector), sum)
+}
+
+/// One whole vector.
+impl<T: Scalar, S: Isa> Tile<T, S, 1> {
+    #[inline(always)]
+    pub fn new(simd: S, vector: Vector<T, S>) -> Self {
+        Self { simd, vectors: [vector] }
+    }
+
+    /// Moves the first elements to the places that the bits name. The others become negative zero,
+    /// which changes nothing that it is added to.
+    #[inline(always)]
+    pub fn expanded(self, places: u8) -> Self {
+        let (simd, filler) = (self.simd, T::Real::splat(self.simd, -T::Real::zero()));
+        Self { simd, vectors: [simd.expand::<T, _>(self.vectors[0], places, filler)] }
+    }
+
+    #[inline(always)]
+    pub fn into_vector(self) -> Vector<T, S> {
+        self.vectors[0]
+    }
 }

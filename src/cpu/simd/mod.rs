@@ -1,9 +1,38 @@
-//! Choosing an instruction set at run time, and vector arithmetic that is generic over it.
+//! Choosing an instruction set at run time, and the steps that differ from one to another.
 
-use bytemuck::{Pod, cast};
+mod lanes;
+#[cfg(target_arch = "x86_64")]
+mod merge;
+#[cfg(target_arch = "x86_64")]
+mod sort;
+
+use bytemuck::Pod;
+#[cfg(target_arch = "x86_64")]
+use bytemuck::cast;
 #[cfg(target_arch = "x86_64")]
 use pulp::x86::{V3, V4};
-use pulp::{MemMask, Scalar128b, Simd, WithSimd};
+use pulp::{Scalar128b, Simd, WithSimd};
+
+use crate::index::Width;
+pub(crate) use lanes::Lanes;
+
+/// The most keys that [`Isa::sort`] takes.
+pub(crate) const MOST_SORTED: usize = 256;
+
+/// The rest of a sorted row, as stored.
+#[derive(Clone, Copy)]
+pub(crate) struct Run<'a, W> {
+    pub columns: &'a [W],
+    pub base: usize,
+}
+
+/// The first `len` columns of the union of two runs, with a bit for each that a run has.
+pub(crate) struct Merged {
+    pub len: u32,
+    pub from: [u32; 2],
+    /// How many bits each has set.
+    pub taken: [u32; 2],
+}
 
 /// An instruction set for the CPU kernels. Results may differ between levels in their last bits.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -39,6 +68,49 @@ pub(crate) trait Isa: Simd {
         // SAFETY: the caller's promise.
         unsafe { to.write(vector) }
     }
+
+    /// Sorts the first `len` keys, and may overwrite the others.
+    #[inline(always)]
+    fn sort(self, keys: &mut [u32; MOST_SORTED], len: usize) {
+        keys[..len].sort_unstable();
+    }
+
+    /// Merges the starts of two runs: up to 16 columns, and at least one if there is any.
+    #[inline(always)]
+    fn merge<W: Width>(self, runs: [Run<'_, W>; 2]) -> Merged {
+        merge_one_by_one(runs)
+    }
+
+    /// Moves the first items of `vector` to the lanes that the bits of `places` name, in order. The
+    /// other lanes come from `filler`.
+    #[inline(always)]
+    fn expand<P: Pod, V: Pod>(self, vector: V, places: u8, mut filler: V) -> V {
+        let from: &[P] = bytemuck::cast_slice(std::slice::from_ref(&vector));
+        let to: &mut [P] = bytemuck::cast_slice_mut(std::slice::from_mut(&mut filler));
+        let mut taken = 0;
+        for (place, item) in to.iter_mut().enumerate() {
+            let is_named = places >> place & 1 == 1;
+            *item = std::hint::select_unpredictable(is_named, from[taken], *item);
+            taken += usize::from(is_named);
+        }
+        filler
+    }
+}
+
+#[inline(always)]
+fn merge_one_by_one<W: Width>([a, b]: [Run<'_, W>; 2]) -> Merged {
+    let column = |run: Run<'_, W>, at: usize| {
+        run.columns.get(at).map_or(usize::MAX, |it| it.get() - run.base)
+    };
+    let (mut i, mut j, mut merged) = (0, 0, Merged { len: 0, from: [0; 2], taken: [0; 2] });
+    while merged.len < 16 && i + j < a.columns.len() + b.columns.len() {
+        let (in_a, in_b) = (column(a, i) <= column(b, j), column(b, j) <= column(a, i));
+        merged.from[0] |= u32::from(in_a) << merged.len;
+        merged.from[1] |= u32::from(in_b) << merged.len;
+        merged.len += 1;
+        (i, j) = (i + usize::from(in_a), j + usize::from(in_b));
+    }
+    Merged { taken: [i as u32, j as u32], ..merged }
 }
 
 impl Isa for Scalar128b {
@@ -53,6 +125,27 @@ impl Isa for V3 {
     unsafe fn stream<V: Pod>(self, to: *mut V, vector: V) {
         // SAFETY: the caller's promise, and `self` proves that the instruction is there.
         unsafe { std::arch::x86_64::_mm256_stream_pd(to.cast(), cast(vector)) }
+    }
+
+    #[inline(always)]
+    fn sort(self, keys: &mut [u32; MOST_SORTED], len: usize) {
+        // SAFETY: `self` proves that AVX2 is there.
+        unsafe { sort::sort(self, keys, len) }
+    }
+
+    #[inline(always)]
+    fn merge<W: Width>(self, runs: [Run<'_, W>; 2]) -> Merged {
+        if W::WIDE {
+            return merge_one_by_one(runs);
+        }
+        // SAFETY: `self` proves that AVX2 is there, and the columns have 32 bits.
+        unsafe { merge::merge(runs) }
+    }
+
+    #[inline(always)]
+    fn expand<P: Pod, V: Pod>(self, vector: V, places: u8, filler: V) -> V {
+        // SAFETY: `self` proves that AVX2 is there.
+        cast(unsafe { merge::expand::<P>(cast(vector), places, cast(filler)) })
     }
 }
 
@@ -142,114 +235,3 @@ impl<K: Kernel, S: Isa> WithSimd for Bound<K, S> {
         self.0.run(self.1);
     }
 }
-
-/// Vectors of `f32` or `f64`.
-pub(crate) trait Lanes: Sized {
-    type Vector<S: Isa>: Pod;
-    type Mask<S: Isa>: Copy;
-
-    fn splat<S: Isa>(simd: S, value: Self) -> Self::Vector<S>;
-    /// `(even, odd, even, odd, …)`.
-    fn alternate<S: Isa>(simd: S, even: Self, odd: Self) -> Self::Vector<S>;
-    fn swap_pairs<S: Isa>(simd: S, a: Self::Vector<S>) -> Self::Vector<S>;
-    fn times<S: Isa>(simd: S, a: Self::Vector<S>, b: Self::Vector<S>) -> Self::Vector<S>;
-    fn divided<S: Isa>(simd: S, a: Self::Vector<S>, b: Self::Vector<S>) -> Self::Vector<S>;
-    /// `a·b + c`.
-    fn times_plus<S: Isa>(
-        simd: S,
-        a: Self::Vector<S>,
-        b: Self::Vector<S>,
-        c: Self::Vector<S>,
-    ) -> Self::Vector<S>;
-
-    fn first_lanes<S: Isa>(simd: S, count: usize) -> Self::Mask<S>;
-    /// # Safety
-    /// The lanes in `mask` must be readable at `from`.
-    unsafe fn load_masked<S: Isa>(
-        simd: S,
-        mask: Self::Mask<S>,
-        from: *const Self,
-    ) -> Self::Vector<S>;
-    /// # Safety
-    /// The lanes in `mask` must be writable at `to`.
-    unsafe fn store_masked<S: Isa>(simd: S, mask: Self::Mask<S>, to: *mut Self, a: Self::Vector<S>);
-}
-
-macro_rules! impl_lanes {
-    (
-        $real:ty, $vector:ident, $mask:ident, $splat:ident, $splat_pair:ident, $swap:ident,
-        $add:ident, $mul:ident, $div:ident, $mul_add:ident, $between:ident, $load:ident, $store:ident
-    ) => {
-        impl Lanes for $real {
-            type Vector<S: Isa> = S::$vector;
-            type Mask<S: Isa> = S::$mask;
-
-            #[inline(always)]
-            fn splat<S: Isa>(simd: S, value: Self) -> S::$vector {
-                simd.$splat(value)
-            }
-
-            #[inline(always)]
-            fn alternate<S: Isa>(simd: S, even: Self, odd: Self) -> S::$vector {
-                cast(simd.$splat_pair(num_complex::Complex::new(even, odd)))
-            }
-
-            #[inline(always)]
-            fn swap_pairs<S: Isa>(simd: S, a: S::$vector) -> S::$vector {
-                cast(simd.$swap(cast(a)))
-            }
-
-            #[inline(always)]
-            fn times<S: Isa>(simd: S, a: S::$vector, b: S::$vector) -> S::$vector {
-                simd.$mul(a, b)
-            }
-
-            #[inline(always)]
-            fn divided<S: Isa>(simd: S, a: S::$vector, b: S::$vector) -> S::$vector {
-                simd.$div(a, b)
-            }
-
-            #[inline(always)]
-            fn times_plus<S: Isa>(
-                simd: S,
-                a: S::$vector,
-                b: S::$vector,
-                c: S::$vector,
-            ) -> S::$vector {
-                if S::FUSED { simd.$mul_add(a, b, c) } else { simd.$add(simd.$mul(a, b), c) }
-            }
-
-            #[inline(always)]
-            fn first_lanes<S: Isa>(simd: S, count: usize) -> S::$mask {
-                simd.$between(0, count as _).mask()
-            }
-
-            #[inline(always)]
-            unsafe fn load_masked<S: Isa>(
-                simd: S,
-                mask: S::$mask,
-                from: *const Self,
-            ) -> S::$vector {
-                // SAFETY: the caller's promise is the one that pulp asks for.
-                unsafe { simd.$load(MemMask::new(mask), from) }
-            }
-
-            #[inline(always)]
-            unsafe fn store_masked<S: Isa>(simd: S, mask: S::$mask, to: *mut Self, a: S::$vector) {
-                // SAFETY: the caller's promise is the one that pulp asks for.
-                unsafe { simd.$store(MemMask::new(mask), to, a) }
-            }
-        }
-    };
-}
-
-#[rustfmt::skip]
-impl_lanes!(
-    f32, f32s, m32s, splat_f32s, splat_c32s, swap_re_im_c32s, add_f32s, mul_f32s, div_f32s,
-    mul_add_f32s, mask_between_m32s, mask_load_ptr_f32s, mask_store_ptr_f32s
-);
-#[rustfmt::skip]
-impl_lanes!(
-    f64, f64s, m64s, splat_f64s, splat_c64s, swap_re_im_c64s, add_f64s, mul_f64s, div_f64s,
-    mul_add_f64s, mask_between_m64s, mask_load_ptr_f64s, mask_store_ptr_f64s
-);

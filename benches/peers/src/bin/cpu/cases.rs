@@ -1,0 +1,220 @@
+//! Each case's operands, and sparlin's call on them.
+
+use std::fs::File;
+use std::io::BufWriter;
+
+use anyhow::Result;
+use clap::ValueEnum;
+use sparlin::io::{Reader, Writer};
+use sparlin::{Backend, Bsr, Csr, Dense, Direction, Layout, Scalar, gallery};
+use sparlin_peers::digest::Digest;
+use sparlin_peers::race::setup_time;
+use sparlin_peers::report::Outcome;
+use sparlin_peers::suite::{Matrix, with_imaginary_parts};
+
+use crate::limits::Work;
+use crate::ours::{Facts, Ours};
+use crate::peer::{Multiply, Peers, Problem, Value};
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Case {
+    /// SpMV, prepared
+    Spmv,
+    /// SpMM, 8 columns
+    Spmm8,
+    /// SpMM, 32 columns
+    Spmm32,
+    /// SpMM 32, column-major
+    ColumnMajor,
+    /// SpMM 32, transposed A
+    Transposed,
+    /// SpMM 32, f32
+    F32,
+    /// SpMM 32, complex
+    Complex,
+    /// SpMM 32, 3×3 BSR
+    Bsr,
+    /// SpGEMM
+    Spgemm,
+    /// SpGEMM, reused pattern
+    Reuse,
+    /// Add
+    Add,
+    /// Solve, 1 column
+    Solve1,
+    /// Solve, 16 columns
+    Solve16,
+    /// Read
+    Read,
+}
+
+pub struct Bench {
+    pub ours: Ours,
+    pub peers: Peers,
+}
+
+fn bytes<T: Scalar>(a: &Csr<T>) -> usize {
+    a.nnz() * (size_of::<T>() + 4) + 4 * a.shape().0
+}
+
+fn facts(matrix: &str, work: Work) -> Facts<'_> {
+    Facts { matrix, work, setup: None, input_bytes: None, takes_handle: true }
+}
+
+impl Bench {
+    /// `None` if the case does not apply to the matrix.
+    pub fn run(&self, case: Case, matrix: &Matrix) -> Result<Option<Outcome>> {
+        let (name, a, by_rows) = (matrix.name.as_str(), &matrix.a, Layout::RowMajor);
+        let outcome = match case {
+            Case::Spmv => self.spmm(name, a, false, (1, by_rows), None),
+            Case::Spmm8 => self.spmm(name, a, false, (8, by_rows), None),
+            Case::Spmm32 => self.spmm(name, a, false, (32, by_rows), None),
+            Case::ColumnMajor => self.spmm(name, a, false, (32, Layout::ColumnMajor), None),
+            Case::Transposed => self.spmm(name, a, true, (32, by_rows), None),
+            Case::F32 => self.spmm(name, &a.map(|it| it as f32)?, false, (32, by_rows), None),
+            Case::Complex => self.spmm(name, &with_imaginary_parts(a)?, false, (32, by_rows), None),
+            Case::Bsr => {
+                let blocks = self.ours.cpu.to_bsr(a, 3, Direction::Row)?;
+                let divides = a.shape().0.is_multiple_of(3) && a.shape().1.is_multiple_of(3);
+                if !divides || 4 * blocks.values().len() > 5 * a.nnz() {
+                    return Ok(None);
+                }
+                self.spmm(name, a, false, (32, by_rows), Some(&blocks))
+            }
+            Case::Spgemm | Case::Reuse => self.spgemm(name, a, case == Case::Reuse),
+            Case::Add => self.add(name, a),
+            Case::Solve1 | Case::Solve16 if a.shape().0 != a.shape().1 => return Ok(None),
+            Case::Solve1 => self.solve(name, a, 1),
+            Case::Solve16 => self.solve(name, a, 16),
+            Case::Read => self.read(matrix),
+        };
+        outcome.map(Some)
+    }
+
+    fn spmm<T: Value>(
+        &self,
+        name: &str,
+        a: &Csr<T>,
+        transposed: bool,
+        (cols, layout): (usize, Layout),
+        blocks: Option<&Bsr<T>>,
+    ) -> Result<Outcome> {
+        let (cpu, view) = (&self.ours.cpu, if transposed { a.transpose() } else { a.view() });
+        let (op_a, (rows, inner)) = (&cpu.materialize(view)?, view.shape());
+        let x = &gallery::random_dense((inner, cols), layout)?;
+        let y = Dense::zeros(cpu, (rows, cols), layout)?;
+        let peers = self.peers.multiply(Multiply { a, transposed, op_a, blocks, x })?;
+
+        let lanes = size_of::<T>() << usize::from(T::IS_COMPLEX);
+        let stored = blocks.map_or(bytes(a), |it| size_of_val(it.values()) + 4 * it.nnz());
+        let work = Work {
+            bytes: stored + (rows + inner) * cols * size_of::<T>(),
+            multiply_adds: a.nnz() * cols * lanes / 8,
+        };
+        let (one, zero) = (T::from_complex64(1.0.into()), T::default());
+        // The prepared types differ, and a closure cannot be generic over them.
+        macro_rules! measure {
+            ($matrix:expr) => {{
+                let setup = Some(setup_time(|| Ok(cpu.prepare_spmm($matrix)?))?);
+                let prepared = cpu.prepare_spmm($matrix)?;
+                self.ours.measure(
+                    Facts { setup, ..facts(name, work) },
+                    y,
+                    |cpu, y| cpu.spmm_prepared(one, &prepared, x, zero, y),
+                    |y, ()| Digest::of_dense(y),
+                    peers,
+                )
+            }};
+        }
+        if let Some(blocks) = blocks { measure!(blocks) } else { measure!(view) }
+    }
+
+    fn spgemm(&self, name: &str, a: &Csr<f64>, again: bool) -> Result<Outcome> {
+        let cpu = &self.ours.cpu;
+        let is_square = a.shape().0 == a.shape().1;
+        let transpose = (!is_square).then(|| cpu.materialize(a.transpose())).transpose()?;
+        let b = transpose.as_ref().unwrap_or(a);
+        let terms = |&inner: &i32| b.row(inner as usize).map_or(0, |(columns, _)| columns.len());
+        let inputs = bytes(a) + transpose.as_ref().map_or(0, bytes);
+        let nnz = cpu.spgemm_nnz(a, b)?;
+        let multiply_adds = a.columns().iter().map(terms).sum();
+
+        if !again {
+            let work = Work { bytes: inputs + 12 * nnz + 4 * a.shape().0, multiply_adds };
+            return self.ours.measure(
+                Facts { input_bytes: Some(inputs), ..facts(name, work) },
+                (),
+                |cpu, ()| cpu.spgemm(1.0, a, b),
+                |(), c| Digest::of_sparse(&c),
+                self.peers.enter(Problem::Product(a, b))?,
+            );
+        }
+        let setup = Some(setup_time(|| Ok(cpu.analyze_spgemm(a, b)?))?);
+        let info = cpu.analyze_spgemm(a, b)?;
+        self.ours.measure(
+            Facts { setup, ..facts(name, Work { bytes: inputs + 8 * nnz, multiply_adds }) },
+            info.zeros(cpu)?,
+            |cpu, c| cpu.spgemm_into(&info, 1.0, a, b, c),
+            |c, ()| Digest::of_sparse(c),
+            self.peers.enter(Problem::ProductAgain(a, b))?,
+        )
+    }
+
+    fn add(&self, name: &str, a: &Csr<f64>) -> Result<Outcome> {
+        let b = &gallery::rows_rotated(a)?;
+        let (inputs, c) = (bytes(a) + bytes(b), self.ours.cpu.add(1.0, a, 1.0, b)?);
+        let work = Work { bytes: inputs + bytes(&c), multiply_adds: c.nnz() };
+        drop(c);
+        self.ours.measure(
+            Facts { input_bytes: Some(inputs), ..facts(name, work) },
+            (),
+            |cpu, ()| cpu.add(1.0, a, 1.0, b),
+            |(), c| Digest::of_sparse(&c),
+            self.peers.enter(Problem::Sum(a, b))?,
+        )
+    }
+
+    fn solve(&self, name: &str, a: &Csr<f64>, cols: usize) -> Result<Outcome> {
+        let (cpu, l) = (&self.ours.cpu, &gallery::dominant_lower(a)?);
+        let b = &gallery::random_dense((a.shape().0, cols), Layout::RowMajor)?;
+        let info = cpu.analyze_triangular(l.lower())?;
+        let prepared = cpu.prepare_triangular(&info, l.lower())?;
+        let analysis = setup_time(|| Ok(cpu.analyze_triangular(l.lower())?))?;
+        let preparation = setup_time(|| Ok(cpu.prepare_triangular(&info, l.lower())?))?;
+        let work =
+            Work { bytes: bytes(l) + 2 * size_of_val(b.as_slice()), multiply_adds: l.nnz() * cols };
+        self.ours.measure(
+            Facts { setup: Some(analysis.max(preparation)), ..facts(name, work) },
+            Dense::zeros(cpu, b.shape(), b.layout())?,
+            |cpu, x| cpu.solve_prepared(1.0, &prepared, b, x),
+            |x, ()| Digest::of_dense(x),
+            self.peers.enter(Problem::Solve(l, b))?,
+        )
+    }
+
+    /// A real file is read as it was published, once it is unpacked.
+    fn read(&self, matrix: &Matrix) -> Result<Outcome> {
+        let file = tempfile::Builder::new().suffix(".mtx").tempfile()?;
+        let published = matrix.path.as_ref().filter(|path| {
+            let is_real = |it: Reader<'_>| it.header().field != sparlin::io::Field::Complex;
+            Reader::open(path).is_ok_and(is_real)
+        });
+        match published.map(|path| (path, path.to_string_lossy())) {
+            Some((path, name)) if name.ends_with(".mtx") => _ = std::fs::copy(path, &file)?,
+            Some((path, name)) if name.ends_with(".mtx.gz") => {
+                let mut unpacked = flate2::read::MultiGzDecoder::new(File::open(path)?);
+                std::io::copy(&mut unpacked, &mut file.as_file())?;
+            }
+            _ => Writer::new().write(BufWriter::new(file.as_file()), &matrix.a)?,
+        }
+        let text = file.as_file().metadata()?.len() as usize;
+        let work = Work { bytes: text + bytes(&matrix.a), multiply_adds: 0 };
+        self.ours.measure(
+            Facts { takes_handle: false, ..facts(&matrix.name, work) },
+            (),
+            |_, ()| Reader::open(&file)?.read_csr::<f64, i32>(),
+            |(), a| Digest::of_sparse(&a),
+            self.peers.enter(Problem::Read(file.path()))?,
+        )
+    }
+}

@@ -1,0 +1,101 @@
+//! Measuring one of sparlin's calls: against the peers, the machine's limits and one thread.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use cpu_time::ThreadTime;
+use rayon::{ThreadPool, ThreadPoolBuilder};
+use sparlin::{Cpu, SimdLevel};
+use sparlin_peers::digest::Digest;
+use sparlin_peers::race::{Contender, least_time, race};
+use sparlin_peers::report::{Column, Outcome};
+
+use crate::heap;
+use crate::limits::{Limits, Work};
+
+pub const COLUMNS: [Column; 5] = [
+    Column { title: "Over the floor", unit: "×", with_largest: false },
+    Column { title: "Gain on 1 thread", unit: "×", with_largest: false },
+    Column { title: "Serial share", unit: "%", with_largest: true },
+    Column { title: "Set-up, in calls", unit: "", with_largest: true },
+    Column { title: "Peak memory", unit: "×", with_largest: true },
+];
+
+/// The pool on which the serial share is measured, however few cores there are.
+const MANY_THREADS: usize = 64;
+
+pub struct Ours {
+    pub cpu: Cpu,
+    pub limits: Limits,
+    compares_threads: bool,
+    one_thread: Cpu,
+    many_threads: Cpu,
+    single: Arc<ThreadPool>,
+}
+
+/// What is known of a call besides how to make it.
+pub struct Facts<'a> {
+    pub matrix: &'a str,
+    pub work: Work,
+    /// The seconds of the slower of analysis and `prepare`, if there are any.
+    pub setup: Option<f64>,
+    /// The bytes of the operands, if the call makes a sparse result.
+    pub input_bytes: Option<usize>,
+    /// Whether the call runs on the handle that it is given, and not on the current pool.
+    pub takes_handle: bool,
+}
+
+impl Ours {
+    pub fn new(level: SimdLevel, compares_threads: bool) -> Result<Self> {
+        let single = Arc::new(ThreadPoolBuilder::new().num_threads(1).build()?);
+        Ok(Self {
+            cpu: Cpu::new().with_simd(level)?,
+            limits: Limits::measure()?,
+            compares_threads,
+            one_thread: Cpu::with_pool(Arc::clone(&single)).with_simd(level)?,
+            many_threads: Cpu::with_threads(MANY_THREADS)?.with_simd(level)?,
+            single,
+        })
+    }
+
+    /// `state` is the output, if `run` does not return one.
+    pub fn measure<S: Send, R>(
+        &self,
+        facts: Facts<'_>,
+        mut state: S,
+        run: impl Fn(&Cpu, &mut S) -> sparlin::Result<R> + Sync,
+        digest: impl FnOnce(&S, R) -> Digest,
+        peers: Vec<Contender<'_>>,
+    ) -> Result<Outcome> {
+        // A new handle has no work space yet.
+        let fresh = Cpu::new().with_simd(self.cpu.simd())?;
+        let (peak, result) = heap::peak_of(|| run(&fresh, &mut state));
+        let expected = digest(&state, result?);
+        let (mut alone, one_thread) = (f64::INFINITY, &self.one_thread);
+        let turn = || {
+            if self.compares_threads {
+                alone = alone
+                    .min(self.single.install(|| least_time(|| Ok(run(one_thread, &mut state)?)))?);
+            }
+            least_time(|| Ok(run(&self.cpu, &mut state)?))
+        };
+        let times = race(&expected, turn, peers)?;
+
+        // The caller is not one of that pool's threads, so its own time is all that is serial.
+        let mut serial = f64::INFINITY;
+        for _ in 0..if self.compares_threads && facts.takes_handle { 3 } else { 0 } {
+            let start = ThreadTime::now();
+            let _result = run(&self.many_threads, &mut state)?;
+            serial = serial.min(start.elapsed().as_secs_f64());
+        }
+
+        let figures = vec![
+            Some(times.ours / self.limits.floor(facts.work)?),
+            alone.is_finite().then_some(alone / times.ours),
+            serial.is_finite().then(|| 100.0 * (serial / alone).min(1.0)),
+            facts.setup.map(|setup| setup / times.ours),
+            facts.input_bytes.map(|inputs| (inputs + peak) as f64 / facts.work.bytes as f64),
+        ];
+        Ok(Outcome { matrix: facts.matrix.into(), times, figures })
+    }
+}

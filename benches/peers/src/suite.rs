@@ -1,0 +1,100 @@
+//! Choosing and loading the matrices.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use num_complex::Complex64;
+use sparlin::io::{Field, Reader};
+use sparlin::{Csr, Layout, gallery};
+
+#[derive(clap::Args)]
+pub struct Choice {
+    /// Matrix Market files, folders of them, generators such as stencil7:64, or the names of files
+    /// in SPARLIN_TEST_DATA/matrices [default: the suite]
+    matrices: Vec<String>,
+}
+
+pub struct Matrix {
+    pub name: String,
+    /// The file, if it came from one.
+    pub path: Option<PathBuf>,
+    pub a: Csr<f64>,
+}
+
+impl Choice {
+    pub fn is_default(&self) -> bool {
+        self.matrices.is_empty()
+    }
+
+    /// What cannot be read is skipped with a message, if it came from a folder or from `suite`.
+    pub fn load(&self, suite: &[&str]) -> Result<Vec<Matrix>> {
+        let or_skip = |name: &str| {
+            load(name).inspect_err(|error| eprintln!("skipping {name}: {error:#}")).ok()
+        };
+        if self.is_default() {
+            return Ok(suite.iter().copied().filter_map(or_skip).collect());
+        }
+        let mut matrices = Vec::new();
+        for name in &self.matrices {
+            if !Path::new(name).is_dir() {
+                matrices.push(load(name).with_context(|| name.clone())?);
+                continue;
+            }
+            let files = Path::new(name).read_dir()?.map(|entry| Ok(entry?.path()));
+            let mut files = files.collect::<Result<Vec<_>>>()?;
+            files.sort();
+            matrices.extend(files.iter().filter_map(|path| or_skip(&path.to_string_lossy())));
+        }
+        Ok(matrices)
+    }
+}
+
+/// Of a complex file, the real parts.
+pub fn load(name: &str) -> Result<Matrix> {
+    let mut path = PathBuf::from(name);
+    if !path.exists() {
+        if let Some((generator, sizes)) = name.split_once(':') {
+            return Ok(Matrix { name: name.into(), path: None, a: generate(generator, sizes)? });
+        }
+        let data = std::env::var_os("SPARLIN_TEST_DATA");
+        let data = data.context("there is no such file, and SPARLIN_TEST_DATA is not set")?;
+        path = Path::new(&data).join(format!("matrices/{name}.mtx.gz"));
+    }
+    let reader = Reader::open(&path)?;
+    let a = match reader.header().field {
+        Field::Complex => reader.read_csr::<Complex64, i32>()?.map(|value| value.re)?,
+        _ => reader.read_csr()?,
+    };
+    let file_name = path.file_name().unwrap_or_default().to_string_lossy();
+    let name = file_name.split(".mtx").next().unwrap_or_default().to_owned();
+    Ok(Matrix { name, path: Some(path), a })
+}
+
+fn generate(generator: &str, sizes: &str) -> Result<Csr<f64>> {
+    let sizes = sizes.split(',').map(str::parse).collect::<Result<Vec<usize>, _>>()?;
+    Ok(match (generator, sizes.as_slice()) {
+        ("stencil7", &[n]) => gallery::stencil7(n)?,
+        ("stencil27", &[n]) => gallery::stencil27(n)?,
+        ("elasticity", &[n]) => gallery::blocks(n, 3)?,
+        ("blocks", &[n, dim]) => gallery::blocks(n, dim)?,
+        ("uniform", &[n, per_row]) => gallery::uniform(n, per_row)?,
+        ("rmat", &[scale, per_row]) => gallery::rmat(scale.try_into()?, per_row)?,
+        ("hub", &[n]) => hub(n)?,
+        _ => bail!(
+            "the generators are stencil7:N, stencil27:N, elasticity:N, blocks:N,D, uniform:N,D, \
+             rmat:S,D and hub:N"
+        ),
+    })
+}
+
+/// A diagonal matrix whose last row is full.
+fn hub(n: usize) -> sparlin::Result<Csr<f64>> {
+    let values = gallery::random_dense::<f64>((n, 2), Layout::RowMajor)?;
+    let entries = |at| [(at, at, values[(at, 0)]), (n - 1, at, values[(at, 1)])];
+    Csr::from_triplets((n, n), (0..n).flat_map(entries))
+}
+
+pub fn with_imaginary_parts(a: &Csr<f64>) -> Result<Csr<Complex64>> {
+    let mut parts = gallery::random_dense((a.nnz(), 1), Layout::RowMajor)?.into_vec().into_iter();
+    Ok(a.map(|re| Complex64::new(re, parts.next().unwrap_or_default()))?)
+}

@@ -1,0 +1,252 @@
+//! The columns of rows of `A·B + D`.
+//!
+//! Where a row fits a dense window, a few columns are listed and sorted in vector registers, and
+//! many are read back from a bitmap. A wider row has all its terms sorted.
+
+use std::mem::MaybeUninit;
+use std::ops::Range;
+
+use super::marks::{Marking, Marks, Stamps};
+use super::terms::{Part, Shape, Task};
+use crate::cpu::Cpu;
+use crate::cpu::simd::{Isa, Kernel, MOST_SORTED};
+use crate::error::Result;
+use crate::host::shared::Shared;
+use crate::index::Width;
+use crate::storage::Indices;
+use crate::tuning::{DENSE_WINDOW, FEW_COLUMNS};
+
+/// One thread's means to find a row's columns. It must be reserved for [`window`] of the columns.
+#[derive(Default)]
+pub(crate) struct Finder {
+    pub(super) marks: Marks,
+    pub(super) stamps: Stamps,
+    sorted: Vec<usize>,
+}
+
+impl Finder {
+    pub fn reserve(&mut self, width: usize) -> Result<()> {
+        self.stamps.reserve(width)?;
+        self.marks.reserve(width)
+    }
+}
+
+/// How many of `cols` columns a dense window must cover.
+pub(crate) fn window(cols: usize) -> usize {
+    cols.min(DENSE_WINDOW)
+}
+
+/// The distinct columns of a row that has fewer than [`MOST_SORTED`], in order of appearance.
+pub(super) struct Listing<'a> {
+    stamps: &'a mut [u16],
+    stamp: u16,
+    keys: &'a mut [u32; MOST_SORTED],
+    len: usize,
+}
+
+impl<'a> Listing<'a> {
+    #[inline(always)]
+    pub fn new(stamps: &'a mut Stamps, keys: &'a mut [u32; MOST_SORTED]) -> Self {
+        let (stamps, stamp) = stamps.begin();
+        Self { stamps, stamp, keys, len: 0 }
+    }
+
+    /// # Safety
+    /// The column must be below the reserved width.
+    #[inline(always)]
+    pub unsafe fn insert(&mut self, column: usize) {
+        self.keys[self.len % MOST_SORTED] = column as u32;
+        // SAFETY: the caller's promise.
+        let stamp = unsafe { self.stamps.get_unchecked_mut(column) };
+        self.len += usize::from(std::mem::replace(stamp, self.stamp) != self.stamp);
+    }
+
+    #[inline(always)]
+    pub fn sorted(self, simd: impl Isa) -> &'a [u32] {
+        if self.len > 1 {
+            simd.sort(self.keys, self.len);
+        }
+        &self.keys[..self.len]
+    }
+}
+
+/// Writes the number of entries of each of the task's rows, or of its piece.
+pub(crate) struct Count<'a, W> {
+    pub shape: Shape<'a, W>,
+    pub task: Task<'a>,
+    pub finder: &'a mut Finder,
+    pub counts: &'a mut [W],
+}
+
+impl<W: Width> Kernel for Count<'_, W> {
+    #[inline(always)]
+    fn run<S: Isa>(self, _: S) {
+        let (Self { shape, task, finder, counts }, mut count) = (self, 0);
+        let rows = task.rows();
+        for (row, to) in rows.clone().zip(counts) {
+            if row == rows.start || shape.kinships.is_none_or(|kinships| kinships[row] == 0) {
+                // SAFETY: the row is the task's, and the finder covers any window.
+                count = unsafe {
+                    let part = task.part(&shape.a, row);
+                    match shape.origin(&part) {
+                        Some(origin) if shape.masked.is_some() => {
+                            shape.mark(&part, origin, &mut finder.marks).count()
+                        }
+                        Some(origin) => shape.stamp(&part, origin, &mut finder.stamps),
+                        None => shape.sort(&part, &mut finder.sorted).len(),
+                    }
+                };
+            }
+            *to = W::new(count);
+        }
+    }
+}
+
+/// Writes the columns of a task that was counted.
+pub(crate) struct Columns<'a, W> {
+    pub shape: Shape<'a, W>,
+    pub task: Task<'a>,
+    pub finder: &'a mut Finder,
+    pub offsets: Indices<'a, Cpu>,
+    pub columns: Shared<'a, W>,
+}
+
+impl<W: Width> Kernel for Columns<'_, W> {
+    #[inline(always)]
+    fn run<S: Isa>(self, simd: S) {
+        let Self { shape, task, finder, offsets, columns } = self;
+        let (Range { mut start, end }, mut keys) = (task.rows(), [0; MOST_SORTED]);
+        while start < end {
+            let ((kin, shift), entries) = (shape.kin(start, end), task.share(offsets.range(start)));
+            // SAFETY: the rows are the task's, and were counted from the same patterns.
+            unsafe {
+                let slots = columns.slots(entries.start..entries.start + kin.len() * entries.len());
+                let (first, others) = slots.split_at_mut(entries.len());
+                shape.write_columns(simd, &task.part(&shape.a, start), finder, &mut keys, first);
+                for (number, row) in (1..).zip(others.chunks_exact_mut(entries.len().max(1))) {
+                    for (slot, column) in row.iter_mut().zip(&*first) {
+                        slot.write(W::new(column.assume_init().get() + number * shift));
+                    }
+                }
+            }
+            start = kin.end;
+        }
+    }
+}
+
+/// Each method needs its part to exist, and an `origin` to be the part's own.
+impl<W: Width> Shape<'_, W> {
+    /// Whether a row of so many columns is better listed than marked.
+    #[inline(always)]
+    pub(super) fn lists(&self, len: usize) -> bool {
+        len < MOST_SORTED && self.cols > FEW_COLUMNS && self.masked.is_none()
+    }
+
+    /// Writes all `slots`, of which there must be one for each column.
+    #[inline(always)]
+    unsafe fn write_columns(
+        &self,
+        simd: impl Isa,
+        part: &Part,
+        finder: &mut Finder,
+        keys: &mut [u32; MOST_SORTED],
+        slots: &mut [MaybeUninit<W>],
+    ) {
+        let is_short = self.lists(slots.len());
+        // SAFETY: the caller's promises, and the finder covers any window.
+        unsafe {
+            match self.origin(part) {
+                Some(origin) if is_short => {
+                    let mut listing = Listing::new(&mut finder.stamps, keys);
+                    self.for_each_column(part, |column| listing.insert(column - origin));
+                    for (slot, &column) in slots.iter_mut().zip(listing.sorted(simd)) {
+                        slot.write(W::new(origin + column as usize));
+                    }
+                }
+                Some(origin) => {
+                    let mut slots = slots.iter_mut();
+                    self.mark(part, origin, &mut finder.marks).drain(|column| {
+                        slots.next().unwrap_unchecked().write(W::new(origin + column));
+                    });
+                }
+                None => {
+                    for (slot, &column) in slots.iter_mut().zip(self.sort(part, &mut finder.sorted))
+                    {
+                        slot.write(W::new(column));
+                    }
+                }
+            }
+        }
+    }
+
+    /// Where a window that holds the whole part starts, if there is one: a multiple of 64.
+    #[inline(always)]
+    unsafe fn origin(&self, part: &Part) -> Option<usize> {
+        // SAFETY: the caller's promise.
+        if self.cols <= DENSE_WINDOW { Some(0) } else { unsafe { self.find_origin(part) } }
+    }
+
+    unsafe fn find_origin(&self, part: &Part) -> Option<usize> {
+        let (mut low, mut high) = (usize::MAX, 0);
+        // SAFETY: the caller's promise, and the ends of a range that is not empty exist.
+        unsafe {
+            let summands = part.factors.clone().map(|factor| (&self.b, self.summand(part, factor)));
+            for (rows, entries) in summands.chain(self.addend(part)) {
+                if !entries.is_empty() {
+                    low = low.min(rows.column(entries.start));
+                    high = high.max(rows.column(entries.end - 1));
+                }
+            }
+        }
+        let origin = low.min(high) / 64 * 64;
+        (high - origin < DENSE_WINDOW).then_some(origin)
+    }
+
+    #[inline(always)]
+    unsafe fn stamp(&self, part: &Part, origin: usize, stamps: &mut Stamps) -> usize {
+        let ((stamps, own), mut count) = (stamps.begin(), 0);
+        // SAFETY: the part exists, and its columns lie in the window.
+        unsafe {
+            self.for_each_column(part, |column| {
+                let stamp = stamps.get_unchecked_mut(column - origin);
+                count += usize::from(std::mem::replace(stamp, own) != own);
+            });
+        }
+        count
+    }
+
+    /// Marks the columns, less `origin`. With masks, the part must be a whole row.
+    #[inline(always)]
+    unsafe fn mark<'m>(&self, part: &Part, origin: usize, marks: &'m mut Marks) -> Marking<'m> {
+        let mut marking = marks.begin();
+        // SAFETY: the part exists, and its columns lie in the window.
+        unsafe {
+            let Some(masked) = self.masked else {
+                self.for_each_column(part, |column| marking.insert(column - origin));
+                return marking;
+            };
+            for factor in part.factors.clone() {
+                if factor > part.factors.start && self.repeats_summand(factor) {
+                    continue;
+                }
+                let (words, masks) = masked.row(self.a.column(factor));
+                for (word, &mask) in words.iter().zip(masks) {
+                    marking.insert_word(word.get() - origin / 64, mask);
+                }
+            }
+            if let Some((d, entries)) = self.addend(part) {
+                entries.for_each(|entry| marking.insert(d.column(entry) - origin));
+            }
+        }
+        marking
+    }
+
+    unsafe fn sort<'s>(&self, part: &Part, sorted: &'s mut Vec<usize>) -> &'s [usize] {
+        sorted.clear();
+        // SAFETY: the caller's promise.
+        unsafe { self.for_each_column(part, |column| sorted.push(column)) };
+        sorted.sort_unstable();
+        sorted.dedup();
+        sorted
+    }
+}

@@ -1,0 +1,154 @@
+//! Sharing a product's rows, and the pieces of its heaviest rows, out among threads.
+
+use std::any::Any;
+
+use super::ProductPlan;
+use super::heavy::cut;
+use super::shortcuts::Masked;
+use crate::cpu::Cpu;
+use crate::cpu::kernels::product_pattern::{Count, Finder, window};
+use crate::cpu::kernels::rows::Rows;
+use crate::cpu::kernels::terms::{Piece, Shape, Task};
+use crate::cpu::long_rows::LongRows;
+use crate::engine::Terms;
+use crate::error::Result;
+use crate::host::pool::Lease;
+use crate::host::prefix::{self, Offsets};
+use crate::host::shared::Shared;
+use crate::host::team::{Team, balanced_part};
+use crate::index::Width;
+use crate::matrix::PatternRef;
+use crate::storage::{Indices, Storage};
+use crate::tuning::{CACHED_ENTRIES, LONG_ROW, PREFETCH_SUMMANDS};
+
+pub(super) struct Job<'a, W> {
+    cpu: &'a Cpu,
+    terms: Terms<'a, Cpu>,
+    plan: &'a ProductPlan,
+    shape: Shape<'a, W>,
+    team: Team<'a>,
+    /// The rows that are done in `pieces` instead.
+    heavy: LongRows<'a>,
+    pieces: Option<Lease<'a, Vec<Piece>>>,
+}
+
+impl<'a, W: Width> Job<'a, W> {
+    /// Every row is left whole.
+    pub fn new(
+        cpu: &'a Cpu,
+        terms: Terms<'a, Cpu>,
+        plan: &'a ProductPlan,
+        masked: Option<&'a Masked>,
+    ) -> Self {
+        let Terms { a, b, d } = terms;
+        let guess = a
+            .nnz()
+            .saturating_mul(b.nnz() / b.rows.max(1))
+            .saturating_add(d.map_or(0, |d| d.nnz()));
+        let work = plan.terms.as_ref().map_or(guess, |terms| terms.total);
+        let team = cpu.team(work.saturating_add(2 * a.nnz() + a.rows));
+        let is_cached = b.nnz() < CACHED_ENTRIES;
+        let shape = Shape {
+            a: Rows::new(a),
+            b: Rows::new(b),
+            d: d.map(Rows::new),
+            masked: masked.map(Masked::view),
+            kinships: plan.kinships.as_ref().map(|all| all.of_product.as_slice()),
+            kinships_of_b: plan.kinships.as_ref().map_or(&[], |all| &all.of_b),
+            cols: b.cols,
+            prefetched_factors: if is_cached {
+                0
+            } else {
+                a.nnz().saturating_sub(2 * PREFETCH_SUMMANDS)
+            },
+        };
+        Self { cpu, terms, plan, shape, team, heavy: LongRows::new(a.offsets, 0), pieces: None }
+    }
+
+    /// Cuts the rows that have more than half of one thread's share of the terms.
+    pub fn with_pieces(mut self) -> Self {
+        let threads = self.team.size();
+        let Some(counted) = self.plan.terms.as_ref().filter(|_| threads > 1) else { return self };
+        let (before, half_share) =
+            (counted.buffer.view(), LONG_ROW.max(counted.total / threads / 2));
+        self.heavy = LongRows::above(half_share, before, counted.largest_count);
+        let pieces = self.pieces.insert(self.cpu.scratch.lease());
+        pieces.clear();
+        for row in self.heavy.all() {
+            let count = before.range(row).len().div_ceil(2 * half_share).clamp(2, threads);
+            cut::<W>(self.cpu, self.terms, row, count, pieces);
+        }
+        self
+    }
+
+    fn pieces(&self) -> &[Piece] {
+        self.pieces.as_ref().map_or(&[], |pieces| pieces)
+    }
+
+    fn pieces_mut(&mut self) -> &mut [Piece] {
+        self.pieces.as_mut().map_or(&mut [], |pieces| pieces)
+    }
+
+    /// Runs `kernel` on every task, lending each thread a state of its own. The number of a piece
+    /// comes with it.
+    pub fn run<S: Any + Send + Default>(
+        &self,
+        result: Option<Indices<'_, Cpu>>,
+        reserve: impl Fn(&mut S, usize) -> Result<()>,
+        kernel: impl Fn(&mut S, Shape<'_, W>, Task<'_>, usize) + Sync,
+    ) -> Result<()> {
+        let (a, team, pieces) = (self.terms.a, self.team, self.pieces());
+        let mut states = self.cpu.states(team, |state| reserve(state, window(self.shape.cols)))?;
+
+        let work = self.plan.terms.as_ref().map(|terms| terms.buffer.view()).or(result);
+        let weight = |row| a.offsets.get(row) + work.map_or(0, |offsets| offsets.get(row));
+        let (shape, heavy) = (self.shape, self.heavy);
+        team.run_with(&mut states, pieces.len() + team.tasks(), |state, number| {
+            match pieces.get(number) {
+                Some(piece) => {
+                    kernel(state, Shape { masked: None, ..shape }, Task::Piece(piece), number)
+                }
+                None => {
+                    let rows = balanced_part(a.rows, weight, team.tasks(), number - pieces.len());
+                    heavy.for_each_run(rows, |rows| kernel(state, shape, Task::Rows(rows), number));
+                }
+            }
+        });
+        Ok(())
+    }
+
+    /// The result's row offsets. The pieces learn their entries too.
+    pub fn count(&mut self) -> Result<Offsets> {
+        let (cpu, rows) = (self.cpu, self.terms.a.rows);
+        let mut counts = cpu.scratch::<W>(rows + self.pieces().len())?;
+        let counts = counts.as_mut_slice();
+        let to_counts = Shared::new(counts);
+        self.run(None, Finder::reserve, |finder, shape, task, number| {
+            let own = if let Task::Rows(own) = &task {
+                own.clone()
+            } else {
+                rows + number..rows + number + 1
+            };
+            // SAFETY: each row and each piece is one task's.
+            let counts = unsafe { to_counts.slice(own) };
+            cpu.simd.run_scalar(Count { shape, task, finder, counts });
+        })?;
+
+        self.heavy.all().for_each(|row| counts[row] = W::new(0));
+        for (number, Piece { part, entries }) in self.pieces_mut().iter_mut().enumerate() {
+            let start = counts[part.row].get();
+            *entries = start..start + counts[rows + number].get();
+            counts[part.row] = W::new(entries.end);
+        }
+        prefix::offsets(cpu.team(rows), rows, W::WIDE, |row| counts[row].get())
+    }
+
+    /// Finds the pieces' entries in the result's pattern.
+    pub fn locate_pieces(&mut self, c: PatternRef<'_, Cpu>) {
+        for Piece { part, entries } in self.pieces_mut() {
+            let (own, columns) = (c.row(part.row), part.columns.clone().unwrap_or(0..c.cols));
+            let before = |column| c.columns.lower_bound(own.clone(), column) - own.start;
+            *entries = before(columns.start)..before(columns.end);
+        }
+    }
+}

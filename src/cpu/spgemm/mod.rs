@@ -1,0 +1,236 @@
+//! Sparse × sparse: count each row, sum the counts, and fill the rows in place.
+
+mod heavy;
+mod job;
+mod shortcuts;
+
+use std::ops::Range;
+
+use super::Cpu;
+use super::kernels::blocks::{BlockProduct, Blocks};
+use super::kernels::destinations::{self, Record, Replay};
+use super::kernels::product_pattern::{Columns, Finder};
+use super::kernels::product_values::{Fused, Sums, Values};
+use super::kernels::rows::Rows;
+use super::kernels::terms::{Factors, Task};
+use super::long_rows;
+use crate::engine::{Fresh, Product, Target, Terms};
+use crate::error::Result;
+use crate::host::memory;
+use crate::host::prefix::Offsets;
+use crate::host::shared::Shared;
+use crate::host::team::pieces;
+use crate::index::Width;
+use crate::matrix::{Pattern, PatternRef};
+use crate::scalar::Scalar;
+use crate::storage::{IndexBuffer, Indices};
+use crate::tuning::{DENSE_WINDOW, LONG_ROW, ROWS_PER_STRIP, TERMS_TO_BUNDLE, TERMS_TO_RECORD};
+use job::Job;
+use shortcuts::Kinships;
+
+pub(crate) struct ProductPlan {
+    /// The running sums of the rows' terms, if some rows may have very many or if `destinations` are kept.
+    terms: Option<Offsets>,
+    kinships: Option<Kinships>,
+    destinations: Option<Vec<u16>>,
+}
+
+impl ProductPlan {
+    fn new<W: Width>(cpu: &Cpu, terms: Terms<'_, Cpu>) -> Result<Self> {
+        let Terms { a, b, d } = terms;
+        let most_terms = a.longest_row.saturating_mul(b.longest_row).min(b.nnz());
+        let may_be_skewed = most_terms + d.map_or(0, |d| d.longest_row) > 4 * LONG_ROW;
+        Ok(Self {
+            terms: may_be_skewed.then(|| shortcuts::count_terms::<W>(cpu, terms)).transpose()?,
+            kinships: shortcuts::find_kin::<W>(cpu, terms)?,
+            destinations: None,
+        })
+    }
+
+    /// Records each term's destination, unless bundles serve or that would take too much room.
+    pub(super) fn record<W: Width>(
+        &mut self,
+        cpu: &Cpu,
+        terms: Terms<'_, Cpu>,
+        c: PatternRef<'_, Cpu>,
+    ) -> Result<()> {
+        if terms.d.is_some() || c.longest_row > destinations::LONGEST_ROW {
+            return Ok(());
+        }
+        let counted =
+            self.terms.take().map_or_else(|| shortcuts::count_terms::<W>(cpu, terms), Ok)?;
+        let (total, heaviest) = (counted.total, counted.largest_count);
+        self.terms = Some(counted);
+        let most =
+            c.nnz() * if self.kinships.is_some() { TERMS_TO_BUNDLE } else { TERMS_TO_RECORD };
+        if total > most || heaviest > 4 * long_rows::threshold(total) {
+            return Ok(());
+        }
+        // The product is only slower without them.
+        let Ok(mut all) = memory::with_capacity(total) else { return Ok(()) };
+        let to_all = Shared::spare(&mut all, total);
+
+        let job = Job::<W>::new(cpu, terms, self, None);
+        let recorded = job.run(None, memory::ensure_len::<u16>, |positions, shape, task, _| {
+            // SAFETY: each row is one task's.
+            let (rows, destinations) =
+                (task.rows(), unsafe { to_all.slots(self.terms_of(task.rows())) });
+            cpu.simd.run_scalar(Record { shape, rows, c: Rows::new(c), positions, destinations });
+        });
+        drop(job);
+        self.destinations = recorded.is_ok().then(|| {
+            // SAFETY: the kernel wrote a destination for each term that was counted.
+            unsafe { all.set_len(total) };
+            all
+        });
+        Ok(())
+    }
+
+    fn terms_of(&self, rows: Range<usize>) -> Range<usize> {
+        let before =
+            self.terms.as_ref().expect("counted along with the destinations").buffer.view();
+        before.get(rows.start)..before.get(rows.end)
+    }
+}
+
+fn factors<T: Scalar>(product: Product<'_, T, Cpu>) -> Factors<'_, T> {
+    let Product { alpha, a, b, addend } = product;
+    let (beta, d) = addend.map_or((T::zero(), &[][..]), |(beta, d)| (beta, d.values.as_slice()));
+    Factors { alpha, a: a.values.as_slice(), b: b.values.as_slice(), beta, d }
+}
+
+fn entries_of(task: &Task<'_>, offsets: Indices<'_, Cpu>) -> Range<usize> {
+    task.share(offsets.get(task.rows().start)..offsets.get(task.rows().end))
+}
+
+pub(super) fn count<W: Width>(cpu: &Cpu, terms: Terms<'_, Cpu>) -> Result<usize> {
+    let (plan, masked) = (ProductPlan::new::<W>(cpu, terms)?, shortcuts::mask::<W>(cpu, terms)?);
+    Ok(Job::<W>::new(cpu, terms, &plan, masked.as_ref()).with_pieces().count()?.total)
+}
+
+pub(super) fn pattern<W: Width>(
+    cpu: &Cpu,
+    terms: Terms<'_, Cpu>,
+    value_bytes: usize,
+) -> Result<(Pattern<Cpu>, ProductPlan)> {
+    let (plan, masked) = (ProductPlan::new::<W>(cpu, terms)?, shortcuts::mask::<W>(cpu, terms)?);
+    let mut job = Job::<W>::new(cpu, terms, &plan, masked.as_ref()).with_pieces();
+    let counted = job.count()?;
+    let (nnz, offsets) = (counted.total, counted.buffer.view());
+    memory::check_limit(nnz as u128, size_of::<W>().saturating_add(value_bytes))?;
+    let mut all_columns = memory::with_capacity(nnz)?;
+    let columns = Shared::spare(&mut all_columns, nnz);
+    job.run(Some(offsets), Finder::reserve, |finder, shape, task, _| {
+        cpu.simd.run_scalar(Columns { shape, task, finder, offsets, columns });
+    })?;
+    drop(job);
+    // SAFETY: the kernel wrote every entry of every row.
+    unsafe { all_columns.set_len(nnz) };
+    Ok((Pattern::from_offsets(terms.b.cols, counted, IndexBuffer::from_vec(all_columns)), plan))
+}
+
+pub(super) fn values<T: Scalar, W: Width>(
+    cpu: &Cpu,
+    plan: &ProductPlan,
+    product: Product<'_, T, Cpu>,
+    c: Target<'_, T, Cpu>,
+) -> Result<()> {
+    let (factors, values) = (factors(product), Shared::new(c.values.into_slice()));
+    let (job, offsets) = (Job::<W>::new(cpu, product.terms(), plan, None), c.pattern.offsets);
+    if let Some(all) = &plan.destinations {
+        return job.run(
+            None,
+            |(), _| Ok(()),
+            |(), shape, task, _| {
+                let (rows, destinations) = (task.rows(), &all[plan.terms_of(task.rows())]);
+                // SAFETY: each row is one task's.
+                let values = unsafe { values.slice(entries_of(&task, offsets)) };
+                cpu.simd.run_scalar(Replay {
+                    shape,
+                    factors,
+                    rows,
+                    c: Rows::new(c.pattern),
+                    destinations,
+                    values,
+                });
+            },
+        );
+    }
+    let mut job = job.with_pieces();
+    job.locate_pieces(c.pattern);
+    let reserve = |sums: &mut Sums<T>, width| sums.reserve(width, plan.kinships.is_some());
+    job.run(Some(offsets), reserve, |sums, shape, task, _| {
+        let columns = &c.pattern.columns.stored()[entries_of(&task, offsets)];
+        cpu.simd.run_scalar(Values { shape, factors, task, sums, offsets, columns, values });
+    })
+}
+
+pub(super) fn block_values<T: Scalar>(
+    cpu: &Cpu,
+    product: Product<'_, T, Cpu>,
+    c: Target<'_, T, Cpu>,
+) {
+    let (alpha, a, b) = (product.alpha, Blocks::new(product.a), Blocks::new(product.b));
+    let addend = product.addend.map(|(beta, d)| (beta, Blocks::new(d)));
+    let team = cpu.team(c.values.len().saturating_mul(c.geometry.block_dim));
+    let (geometry, values, c) = (c.geometry, Shared::new(c.values.into_slice()), c.pattern);
+    team.run(team.tasks(), |task| {
+        let rows = c.balanced_rows(team.tasks(), task);
+        cpu.simd.run_scalar(BlockProduct { alpha, a, b, addend, c, geometry, values, rows });
+    });
+}
+
+pub(super) fn fused<T: Scalar, W: Width>(
+    cpu: &Cpu,
+    product: Product<'_, T, Cpu>,
+) -> Result<Fresh<T, Cpu>> {
+    let (terms, factors) = (product.terms(), factors(product));
+    let (plan, masked) = (ProductPlan::new::<W>(cpu, terms)?, shortcuts::mask::<W>(cpu, terms)?);
+    let mut job = Job::<W>::new(cpu, terms, &plan, masked.as_ref()).with_pieces();
+    let counted = job.count()?;
+    let (nnz, offsets) = (counted.total, counted.buffer.view());
+    memory::check_limit(nnz as u128, size_of::<W>() + size_of::<T>())?;
+    let (mut all_columns, mut all_values) =
+        (memory::with_capacity(nnz)?, memory::with_capacity(nnz)?);
+    let (columns, values) =
+        (Shared::spare(&mut all_columns, nnz), Shared::spare(&mut all_values, nnz));
+
+    let has_kin = plan.kinships.is_some();
+    let one_pass = !has_kin && masked.is_none() && terms.b.cols <= DENSE_WINDOW;
+    let reserve = |(finder, sums): &mut (Finder, Sums<T>), width| {
+        finder.reserve(width)?;
+        sums.reserve(width, has_kin)
+    };
+    job.run(Some(offsets), reserve, |(finder, sums), shape, task, _| {
+        if one_pass {
+            return cpu.simd.run_scalar(Fused {
+                shape,
+                factors,
+                task,
+                finder,
+                sums,
+                offsets,
+                columns,
+                values,
+            });
+        }
+        // A few rows at a time, so that their columns are still in the cache for their values.
+        for rows in pieces(task.rows(), 8 * ROWS_PER_STRIP) {
+            let task = if let Task::Rows(_) = task { Task::Rows(rows) } else { task.clone() };
+            cpu.simd.run_scalar(Columns { shape, task: task.clone(), finder, offsets, columns });
+            // SAFETY: the task's entries are its alone, and were just written.
+            let columns = unsafe { columns.slice(entries_of(&task, offsets)) };
+            cpu.simd.run_scalar(Values { shape, factors, task, sums, offsets, columns, values });
+        }
+    })?;
+    drop(job);
+    // SAFETY: the kernels wrote every entry of every row.
+    unsafe {
+        all_columns.set_len(nnz);
+        all_values.set_len(nnz);
+    }
+    Ok((
+        Pattern::from_offsets(terms.b.cols, counted, IndexBuffer::from_vec(all_columns)),
+        all_values,
+    ))
+}

@@ -1,0 +1,210 @@
+//! Sparse × dense: choosing a kernel, and sharing out the rows.
+
+mod scattered;
+mod segments;
+mod sliced;
+
+use super::Cpu;
+use super::grid::Grid;
+use super::kernels::blend;
+use super::kernels::blocks::Blocks;
+use super::kernels::rows::{Matrix, Rows};
+use super::kernels::spmm::{ByColumns, ByRows, InOrder, Strip, end_streaming};
+use super::long_rows::LongRows;
+use crate::engine::Spmm;
+use crate::error::Result;
+use crate::host::memory;
+use crate::host::team::pieces;
+use crate::index::Width;
+use crate::matrix::{General, Geometry};
+use crate::scalar::Scalar;
+use crate::storage::Storage;
+use crate::tuning::{
+    CACHED_BYTES, COLUMNS_PER_UNIT_OF_WORK, NARROW_BYTES, PACKED_BYTES, ROWS_PER_STRIP,
+    SLICE_WINDOW, STAGED_COLUMNS, STREAMED_BYTES, USES_TO_PACK, USES_TO_PACK_WHOLE,
+    USES_TO_SKIP_PREFETCH,
+};
+pub(super) use scattered::scatter;
+pub(super) use segments::Segments;
+pub(crate) use sliced::Sliced;
+
+/// If A is `sliced`, its values must have been arranged so.
+pub(super) fn multiply<T: Scalar, W: Width>(
+    cpu: &Cpu,
+    call: Spmm<'_, T, Cpu>,
+    sliced: Option<&Sliced>,
+) -> Result<()> {
+    let Spmm { alpha, a, b, beta, mut c } = call;
+    if alpha.is_zero() {
+        cpu.scale(beta, &mut c);
+        return Ok(());
+    }
+    let (inner, cols) = b.shape();
+    let (grid, gathers) = (Grid::reading(b), sliced.map_or(a.values.len(), Sliced::gathers));
+    let packs = b.conjugated
+        || match cols {
+            1 => sliced.is_some() && grid.down != 1,
+            _ if grid.has_contiguous_rows() => false,
+            _ => cols >= 4 && (a.geometry.is_blocked() || gathers >= USES_TO_PACK * inner),
+        };
+    if !packs {
+        return multiply_grids::<T, W>(
+            cpu,
+            (alpha, a),
+            grid,
+            (beta, Grid::writing(&mut c)),
+            cols,
+            sliced,
+        );
+    }
+
+    let narrow = cols.min(NARROW_BYTES / size_of::<T>());
+    let fits = |width: usize| inner * width * size_of::<T>() <= PACKED_BYTES;
+    let is_sparse = a.values.len() <= USES_TO_PACK_WHOLE * inner;
+    let width = if is_sparse && !fits(cols) && fits(narrow) { narrow } else { cols };
+    let mut packed = cpu.scratch(inner * width)?;
+    pieces(0..cols, width).try_for_each(|columns| {
+        let (b_part, c_part) = (
+            Grid::row_major(packed.as_mut_slice(), columns.len()),
+            Grid::writing(&mut c).skip_columns(columns.start),
+        );
+        // SAFETY: the scratch has room for these columns of B.
+        unsafe {
+            cpu.copy(grid.skip_columns(columns.start), b.conjugated, b_part, (inner, columns.len()))
+        };
+        multiply_grids::<T, W>(cpu, (alpha, a), b_part, (beta, c_part), columns.len(), sliced)
+    })
+}
+
+/// B and C must fit A, and have `cols` columns.
+fn multiply_grids<T: Scalar, W: Width>(
+    cpu: &Cpu,
+    (alpha, a): (T, General<'_, T, Cpu>),
+    b: Grid<T>,
+    (beta, c): (T, Grid<T>),
+    cols: usize,
+    sliced: Option<&Sliced>,
+) -> Result<()> {
+    let (pattern, (rows, inner), multiply_adds) = (a.pattern, a.geometry.shape, a.values.len());
+    let bytes = |elements: usize| elements.saturating_mul(size_of::<T>());
+    // `ops` checked the shapes, and the tasks' rows are disjoint: that is the strips' invariant.
+    let whole = Strip {
+        alpha,
+        a: Blocks::new(a),
+        b,
+        beta,
+        c,
+        rows: 0..pattern.rows,
+        cols,
+        streamed: beta.is_zero() && bytes(multiply_adds + (rows + inner) * cols) >= STREAMED_BYTES,
+        prefetches: bytes(inner * cols) > CACHED_BYTES
+            && (a.geometry.is_blocked() || multiply_adds < USES_TO_SKIP_PREFETCH * inner),
+    };
+    let long = LongRows::new(pattern.offsets, pattern.longest_row);
+    let mut segments =
+        long.may_exist().then(|| Segments::new(cpu, long, a.geometry, cols)).transpose()?;
+
+    let team =
+        cpu.team((multiply_adds + rows).saturating_mul(cols.div_ceil(COLUMNS_PER_UNIT_OF_WORK)));
+    // Taking a column-major B a few columns at a time keeps those in the cache. There must be
+    // enough to outweigh reading A again.
+    let group = if whole.is_by_rows() {
+        cols
+    } else {
+        (multiply_adds / (rows + inner) + 1).next_multiple_of(4)
+    };
+    let tasks = team.tasks() * cols.div_ceil(group);
+    let task = |staging: &mut [T], number| {
+        let (part, first) = (number % team.tasks(), number / team.tasks() * group);
+        let (b, c) = (whole.b.skip_columns(first), whole.c.skip_columns(first));
+        let group = Strip { b, c, cols: group.min(cols - first), ..whole.clone() };
+        match sliced {
+            Some(sliced) => {
+                for window in sliced.balanced_windows(team.tasks(), part) {
+                    in_row_major(Strip { rows: window.rows.clone(), ..group }, staging, |strip| {
+                        sliced.multiply::<T, W>(cpu, window, strip, whole.is_by_rows());
+                    });
+                }
+            }
+            None => long.for_each_run(pattern.balanced_rows(team.tasks(), part), |rows| {
+                let dim = a.geometry.block_dim;
+                let height = if dim > 1 { ROWS_PER_STRIP / dim / dim } else { SLICE_WINDOW };
+                for rows in pieces(rows, height.max(1)) {
+                    in_row_major(Strip { rows, ..group }, staging, |strip| {
+                        multiply_rows::<T, W>(cpu, strip)
+                    });
+                }
+            }),
+        }
+        if whole.streamed {
+            end_streaming();
+        }
+    };
+    if whole.is_by_rows() && !whole.c.has_contiguous_rows() {
+        let len = SLICE_WINDOW.max(a.geometry.block_dim).min(rows) * STAGED_COLUMNS;
+        let mut buffers =
+            cpu.states(team, |buffer: &mut Vec<T>| memory::ensure_len(buffer, len))?;
+        team.run_with(&mut buffers, tasks, |buffer, number| task(buffer, number));
+    } else {
+        team.run(tasks, |number| task(&mut [], number));
+    }
+
+    if let Some(segments) = &mut segments {
+        segments.multiply::<W>(whole);
+    }
+    Ok(())
+}
+
+/// Runs the kernel that suits the format and the layouts. If it goes by rows, C's must be contiguous.
+pub(super) fn multiply_rows<T: Scalar, W: Width>(cpu: &Cpu, strip: Strip<Blocks<'_, T>, T>) {
+    let by_rows = strip.is_by_rows();
+    if strip.a.geometry.is_blocked() {
+        return if by_rows {
+            cpu.simd.run(ByRows(strip))
+        } else {
+            cpu.simd.run_scalar(ByColumns(strip))
+        };
+    }
+    let Blocks { offsets, columns, values, .. } = strip.a;
+    let rows = Rows::<W>::from_valid(offsets, columns);
+    let strip = Strip { b: strip.b.numbered_from(columns.base), ..strip };
+    if by_rows {
+        cpu.simd.run(ByRows(strip.with(InOrder { rows, values, places: None })));
+    } else {
+        cpu.simd.run_scalar(ByColumns(strip.with(Matrix::from_rows(rows, values))));
+    }
+}
+
+/// Runs `kernel` on the strip, or if there is `staging`, into that, which it then transposes into C.
+fn in_row_major<'a, T: Scalar>(
+    strip: Strip<Blocks<'a, T>, T>,
+    staging: &mut [T],
+    kernel: impl Fn(Strip<Blocks<'a, T>, T>),
+) {
+    if staging.is_empty() {
+        return kernel(strip);
+    }
+    let Strip { alpha, b, beta, c, .. } = strip;
+    let Geometry { shape: (height, _), block_dim: dim, .. } = strip.a.geometry;
+    let rows = strip.rows.start * dim..height.min(strip.rows.end * dim);
+    let width = strip.cols.min(STAGED_COLUMNS);
+    let sums = Grid::row_major(&mut staging[..rows.len() * width], width).numbered_from(rows.start);
+
+    for columns in pieces(0..strip.cols, STAGED_COLUMNS) {
+        let (b, cols) = (b.skip_columns(columns.start), columns.len());
+        kernel(Strip {
+            alpha: T::one(),
+            b,
+            beta: T::zero(),
+            c: sums,
+            cols,
+            streamed: false,
+            ..strip.clone()
+        });
+        // SAFETY: the buffer holds these rows and columns, which are this task's in C.
+        unsafe {
+            let store = |sum, old: &mut T| *old = blend(alpha, sum, beta, old);
+            c.skip_columns(columns.start).update(sums, rows.clone(), cols, store);
+        }
+    }
+}
