@@ -1,21 +1,15 @@
-// The values of α·A + β·B, from the map that `add_pattern.cu` made.
+// The values of α·A + β·B, from the script that `add_pattern.cu` wrote.
 // Variants: scalar
 
-#include "indices.cuh"
 #include "scalar.cuh"
+#include "script.cuh"
 
-struct Summand {
-    Coefficient coefficient;
-    const T* values;
-    // For each entry of the sum, the entry here, or `nnz` for none.
-    Indices sources;
-    u64 nnz;
-};
-
-KERNEL add_values(Summand a, Summand b, T* values, u64 len) {
-    u64 at = global_thread();
-    if (at >= len) return;
-    u64 in_a = a.sources[at], in_b = b.sources[at];
-    T sum = in_a < a.nnz ? scale(a.coefficient.get(), a.values[in_a]) : T{};
-    values[at] = in_b < b.nnz ? sum + scale(b.coefficient.get(), b.values[in_b]) : sum;
+KERNEL add_values(Script script, Coefficient scale_a, const T* a, Coefficient scale_b, const T* b,
+                  T* values) {
+    const T alpha = scale_a.get(), beta = scale_b.get();
+    script.follow(values, [&](Sources from) {
+        const T left = from.in_a ? a[from.a] : T{}, right = from.in_b ? b[from.b] : T{};
+        // Negative zero changes nothing that it is added to.
+        return (from.in_a ? scale(alpha, left) : -T{}) + (from.in_b ? scale(beta, right) : -T{});
+    });
 }

@@ -4,6 +4,7 @@
 #include "blocks.cuh"
 #include "matrix.cuh"
 #include "scalar.cuh"
+#include "script.cuh"
 
 template <class Value>
 struct Matrix {
@@ -16,9 +17,9 @@ struct Matrix {
     }
 };
 
-// A thread for each value of C. The sources are those of `add_pattern.cu`.
-KERNEL add_blocks(Coefficient alpha, Matrix<const T> a, Indices from_a, Coefficient beta,
-                  Matrix<const T> b, Indices from_b, Matrix<T> c) {
+// A thread for each value of C.
+KERNEL add_blocks(Coefficient alpha, Matrix<const T> a, Coefficient beta, Matrix<const T> b,
+                  Script script, Matrix<T> c) {
     u64 entry;
     u32 row, column;
     c.geometry.locate(global_thread(), entry, row, column);
@@ -26,9 +27,10 @@ KERNEL add_blocks(Coefficient alpha, Matrix<const T> a, Indices from_a, Coeffici
     const u64 last = c.pattern.rows - 1;
     if (entry >= c.pattern.offsets[last] && row >= c.geometry.height(last)) return;
 
-    u64 in_a = from_a[entry], in_b = from_b[entry];
-    T sum = in_a < a.pattern.nnz ? scale(alpha.get(), a.at(in_a, row, column)) : T{};
-    if (in_b < b.pattern.nnz) sum = sum + scale(beta.get(), b.at(in_b, row, column));
+    const u64 tile = script.starts.lower_bound(0, script.tiles, entry + 1) - 1;
+    const Sources from = script.sources(tile, u32(entry - script.starts[tile]));
+    T sum = from.in_a ? scale(alpha.get(), a.at(from.a, row, column)) : T{};
+    if (from.in_b) sum = sum + scale(beta.get(), b.at(from.b, row, column));
     c.at(entry, row, column) = sum;
 }
 

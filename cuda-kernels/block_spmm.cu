@@ -80,3 +80,86 @@ KERNEL multiply_blocks_3(Call call) { multiply_bands<3, true>(call); }
 KERNEL multiply_blocks_4(Call call) { multiply_bands<4, true>(call); }
 
 KERNEL multiply_blocks(Call call) { multiply_bands<4, false>(call); }
+
+// For many columns, a warp takes a whole block row, with a lane for each column. It stages a few
+// blocks at a time in shared memory, from where each value goes to all its lanes at once.
+constexpr u32 STAGING_BLOCK = 128;
+
+template <u32 DIM>
+DEVICE void multiply_staged(const Call& call) {
+    // The blocks of a stage, the rows of B that they meet, and each lane's share of their values.
+    constexpr u32 BLOCKS = DIM == 3 ? 4 : 16 / DIM, DEPTH = BLOCKS * DIM,
+                  SHARE = (DEPTH * DIM + WARP - 1) / WARP;
+    __shared__ Vector<WIDEST> stages[STAGING_BLOCK / WARP][DIM][DEPTH / WIDEST];
+    auto& stage = stages[threadIdx.x / WARP];
+    const Geometry& geometry = call.geometry;
+    const u32 lane = threadIdx.x % WARP;
+    const u64 block_row = global_thread() / WARP;
+    if (block_row >= call.a.rows) return;
+    const T alpha = call.alpha.get(), beta = call.beta.get();
+    const Range entries = is_zero(alpha) ? Range{0, 0} : call.a.row(block_row);
+
+    for (u64 first = blockIdx.y * u64(WARP); first < call.cols; first += gridDim.y * u64(WARP)) {
+        const u64 column = min(first + lane, call.cols - 1);
+        T sums[DIM] = {};
+        Column named = 0;
+        for (u64 entry = entries.start; entry < entries.end; entry += BLOCKS) {
+            const u32 within_warp = u32(entry - entries.start) % WARP;
+            if (within_warp == 0) named = call.a.column(min(entry + lane, entries.end - 1));
+            // Only the last block can reach past the true shape, so what exists is a run of rows.
+            const u32 blocks = u32(min(entries.end - entry, u64(BLOCKS)));
+            const u32 depth = (blocks - 1) * DIM +
+                              geometry.width(Warp().broadcast(named, within_warp + blocks - 1));
+
+            T values[SHARE], x[DEPTH];
+#pragma unroll
+            for (u32 turn = 0, at = lane; turn < SHARE; ++turn, at += WARP)
+                values[turn] = at < blocks * DIM * DIM ? call.values[entry * DIM * DIM + at] : T{};
+#pragma unroll
+            for (u32 block = 0; block < BLOCKS; ++block) {
+                const T* from =
+                    call.b.origin +
+                    u64(Warp().broadcast(named, within_warp + block)) * DIM * call.b.down + column;
+#pragma unroll
+                for (u32 at = block * DIM; at < (block + 1) * DIM; ++at, from += call.b.down)
+                    x[at] = at < depth ? *from : T{};
+            }
+            __syncwarp();
+#pragma unroll
+            for (u32 turn = 0, at = lane; turn < SHARE; ++turn, at += WARP) {
+                const u32 major = at / DIM % DIM, minor = at % DIM;
+                const u32 row = geometry.across == 1 ? major : minor;
+                const u32 deep = at / (DIM * DIM) * DIM + (geometry.across == 1 ? minor : major);
+                if (deep < DEPTH)
+                    stage[row][deep / WIDEST].elements[deep % WIDEST] =
+                        deep < depth ? values[turn] : T{};
+            }
+            __syncwarp();
+#pragma unroll
+            for (u32 deep = 0; deep < DEPTH; deep += WIDEST)
+#pragma unroll
+                for (u32 row = 0; row < DIM; ++row) {
+                    const Vector<WIDEST> factors = stage[row][deep / WIDEST];
+#pragma unroll
+                    for (u32 at = 0; at < WIDEST; ++at)
+                        sums[row] = mul_add(factors.elements[at], x[deep + at], sums[row]);
+                }
+        }
+#pragma unroll
+        for (u32 row = 0; row < DIM; ++row) {
+            T* to = call.c.at(block_row * DIM + row, column);
+            if (row < geometry.height(block_row) && first + lane < call.cols)
+                *to = blend(alpha, sums[row], beta, to);
+        }
+    }
+}
+
+KERNEL multiply_staged_2(Call call) { multiply_staged<2>(call); }
+
+KERNEL multiply_staged_3(Call call) { multiply_staged<3>(call); }
+
+KERNEL multiply_staged_4(Call call) { multiply_staged<4>(call); }
+
+KERNEL multiply_staged_8(Call call) { multiply_staged<8>(call); }
+
+KERNEL multiply_staged_16(Call call) { multiply_staged<16>(call); }

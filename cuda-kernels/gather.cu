@@ -18,22 +18,30 @@ KERNEL gather(const T* from, u64 block_len, SourceCodes codes, Indices sources, 
     to[at] = mirrored != bool(conjugated) ? conjugate(value) : value;
 }
 
-// Copies to a row-major array without padding, through a tile so that both sides are coalesced.
-KERNEL pack_rows(Grid from, u64 conjugated, T* to, u64 rows, u64 cols) {
+// `to ← from + β·to`, conjugating if asked, through a tile so that both sides are coalesced
+// whatever their layouts.
+KERNEL copy_dense(Grid from, u64 conjugated, Coefficient scale_old, Grid to, u64 rows, u64 cols) {
+    constexpr u32 LINES = WARP * WARP / BLOCK;
     __shared__ T tile[WARP][WARP + 1];
-    u64 tiles_across = divide_up(cols, WARP);
-    u64 first_row = blockIdx.x / tiles_across * WARP,
-        first_column = blockIdx.x % tiles_across * WARP;
-    u32 lane = threadIdx.x % WARP;
-    for (u32 line = threadIdx.x / WARP; line < WARP; line += BLOCK / WARP) {
-        u32 row = from.across == 1 ? line : lane, column = from.across == 1 ? lane : line;
-        if (first_row + row < rows && first_column + column < cols)
-            tile[row][column] = *from.at(first_row + row, first_column + column);
-    }
+    const u64 tiles_across = divide_up(cols, WARP);
+    const u64 first_row = blockIdx.x / tiles_across * WARP,
+              first_column = blockIdx.x % tiles_across * WARP;
+    auto for_each_element = [&](const Grid& grid, auto visit) {
+#pragma unroll
+        for (u32 turn = 0; turn < LINES; ++turn) {
+            const u32 line = threadIdx.x / WARP * LINES + turn, lane = threadIdx.x % WARP;
+            const u32 row = grid.across == 1 ? line : lane, column = grid.across == 1 ? lane : line;
+            if (first_row + row < rows && first_column + column < cols)
+                visit(turn, tile[row][column], grid.at(first_row + row, first_column + column));
+        }
+    };
+    T loaded[LINES];
+    for_each_element(from, [&](u32 turn, T&, const T* element) { loaded[turn] = *element; });
+    for_each_element(from, [&](u32 turn, T& staged, const T*) { staged = loaded[turn]; });
     __syncthreads();
-    for (u32 row = threadIdx.x / WARP; row < WARP; row += BLOCK / WARP) {
-        if (first_row + row >= rows || first_column + lane >= cols) continue;
-        T value = tile[row][lane];
-        to[(first_row + row) * cols + first_column + lane] = conjugated ? conjugate(value) : value;
-    }
+    const T beta = scale_old.get();
+    for_each_element(to, [&](u32, T staged, T* element) {
+        if (conjugated) staged = conjugate(staged);
+        *element = is_zero(beta) ? staged : staged + scale(beta, *element);
+    });
 }

@@ -1,8 +1,9 @@
-// Copying, comparing, summing and sorting arrays of indices.
+// Copying, comparing, summing, sorting and cutting arrays of indices.
 // Variants: none
 
 #include "flags.cuh"
 #include "indices.cuh"
+#include "tiles.cuh"
 
 KERNEL copy_indices(Indices from, Indices to, u64 len) {
     u64 at = global_thread();
@@ -35,7 +36,7 @@ KERNEL total_counts(Indices counts, u64 len, u64* starts, Totals* totals) {
         starts[blockIdx.x] = sum;
         atomicMax(&totals->largest, largest);
     }
-    if (!arrives_last(&totals->arrivals)) return;
+    if (!arrives_last(&totals->arrivals, gridDim.x)) return;
 
     u64 running = 0;
     for (u64 batch = 0; batch < gridDim.x; batch += BLOCK) {
@@ -110,4 +111,12 @@ KERNEL place_digits(SortPass pass, Indices origins, Indices starts, Indices sort
         sorted_keys.set(position, pass.keys[at]);
         sorted_origins.set(position, origins.or_identity(at));
     }
+}
+
+// A warp for each cut.
+KERNEL list_cuts(Indices offsets, u64 rows, Cut* cuts, u64 len) {
+    const u64 tile = global_thread() / WARP;
+    if (tile >= len) return;
+    const Cut cut = find_cut(offsets, rows, tile);
+    if (threadIdx.x % WARP == 0) cuts[tile] = cut;
 }

@@ -64,3 +64,19 @@ KERNEL fill_splice(Splice splice, Indices offsets, u64 nnz, Column* columns, Ind
         }
     });
 }
+
+// Adds to `total` the entries whose columns are far from those in their places in the row before.
+KERNEL count_jumps(Pattern a, u64* total) {
+    constexpr u32 NEARBY = 4;
+    const u64 row = global_thread() + 1;
+    u64 jumps = 0;
+    if (row < a.rows) {
+        const Range own = a.row(row), previous = a.row(row - 1);
+        for (u64 at = 0; at < own.length(); ++at)
+            jumps += at >= previous.length() ||
+                     Column(a.column(own.start + at) - a.column(previous.start + at) + NEARBY) >
+                         2 * NEARBY;
+    }
+    jumps = reduce_block(jumps, cub::Sum());
+    if (threadIdx.x == 0) atomicAdd(total, jumps);
+}

@@ -97,11 +97,21 @@ KERNEL measure_slots(System system, Indices keys, Indices order, Indices lengths
     starts_task.set(slot, ((slot - keys.lower_bound(0, slot, key)) & (rows_per_task - 1)) == 0);
 }
 
-// Writes each task's first slot, and then the number of slots.
-KERNEL list_tasks(Indices tasks_before, u64 slots, Indices tasks) {
+// Writes each task's first slot, and then the number of slots. A task's gate is one of the
+// shortest rows `lag` levels before it, which come first in their level.
+KERNEL list_tasks(Indices tasks_before, u64 slots, Indices keys, Indices order, u64 lag,
+                  Indices tasks, Column* gates) {
     u64 slot = global_thread();
-    if (slot == slots || (slot < slots && tasks_before[slot + 1] > tasks_before[slot]))
-        tasks.set(tasks_before[slot], slot);
+    if (slot > slots || (slot < slots && tasks_before[slot + 1] == tasks_before[slot])) return;
+    const u64 task = tasks_before[slot];
+    tasks.set(task, slot);
+    if (slot == slots) return;
+
+    if (const u64 level = keys[slot] / LENGTH_CLASSES; level >= lag) {
+        const u64 first = keys.lower_bound(0, slot, (level - lag) * LENGTH_CLASSES);
+        slot = first + task % (keys.lower_bound(first, slot, keys[first] + 1) - first);
+    }
+    gates[task] = Column(order[slot]);
 }
 
 KERNEL fill_slots(System system, Indices order, Indices diagonals, Indices offsets, u64 nnz,

@@ -1,83 +1,129 @@
-// The values of α·A·B + β·D, on its known pattern.
+// The values of α·A·B + β·D, on a pattern whose rows are counted.
 // Variants: scalar width
 //
-// A group owns a piece of a row, whose columns and sums it keeps in shared memory. One summand
-// has no column twice, so adding the summands in turn needs no atomics, and fixes the order.
+// Every kernel rounds each term and adds it in the same order, so the choice never shows.
 
-#include "products.cuh"
+#include "merging.cuh"
+#include "pairs.cuh"
 #include "scalar.cuh"
+#include "summing.cuh"
 
 struct Product {
-    Terms terms;
     Coefficient alpha, beta;
     const T *a, *b, *d;
-    Pattern c;
     T* values;
-};
 
-struct Work {
-    const Column* rows;
-    u64 len;
-    // Entries in a piece: a multiple of four. Shared memory holds a piece for each group.
-    u64 piece;
-    // Groups that share a row's pieces. If one, rows of several pieces are left to another launch.
-    u64 groups_per_row;
-};
-
-template <u32 SIZE>
-DEVICE void sum_piece(const Product& product, u64 row, Range piece, bool whole_row, T* sums,
-                      Column* columns) {
-    Group<SIZE> group;
-    const T alpha = product.alpha.get(), beta = product.beta.get();
-    const u32 count = u32(piece.length());
-    group.sync();
-    for (u32 at = group.lane; at < count; at += SIZE) {
-        columns[at] = product.c.column(piece.start + at);
-        sums[at] = T{};
+    DEVICE T start(u64) const { return T{}; }
+    DEVICE T weigh(bool from_d, u64 factor) const {
+        return from_d ? beta.get() : scale(alpha.get(), a[factor]);
     }
-    group.sync();
+    DEVICE T load(bool from_d, u64 entry) const { return (from_d ? d : b)[entry]; }
+    DEVICE void finish(u64 entry, T sum) const { values[entry] = sum; }
 
-    const Window window{!whole_row, columns[0], u64(columns[count - 1]) + 1};
-    product.terms.for_each(group, row, window, 0, 1, [&](const Term& term) {
-        T value{};
-        u32 at = 0;
-        if (term.exists) {
-            value = term.from_d ? scale(beta, product.d[term.entry])
-                                : scale(alpha, product.a[term.factor]) * product.b[term.entry];
-            for (u32 left = count; left > 1; left -= left / 2)
-                if (columns[at + left / 2] <= term.column) at += left / 2;
-        }
-        const u32 leaders = group.vote(term.leads), own_turn = group.rank(leaders) + term.leads;
-        for (u32 turn = 1; turn <= __popc(leaders); ++turn) {
-            if (term.exists && turn == own_turn) sums[at] = sums[at] + value;
-            group.sync();
-        }
-        return true;
+    // β scales as a coefficient does, and an entry of A multiplies.
+    DEVICE void add(T& sum, bool from_d, T weight, T value) const {
+        sum = sum + (from_d ? scale(weight, value) : weight * value);
+    }
+};
+
+// Also writes the rows' columns, unless those are null.
+KERNEL merge_small_rows(Terms terms, Pattern c, Product product, Column* columns) {
+    __shared__ Staging<Column> column_stagings[MERGING_BLOCK / WARP];
+    __shared__ Staging<T> value_stagings[MERGING_BLOCK / WARP];
+    const u32 warp = threadIdx.x / WARP;
+    const u64 row = global_thread();
+    Merger merger(terms, row);
+    T weights[SUMMANDS];
+#pragma unroll
+    for (u32 at = 0; at < SUMMANDS; ++at)
+        if (merger.heads[at] != NO_COLUMN)
+            weights[at] = product.weigh(merger.is_addend(at), merger.first_factor + at);
+
+    auto step = [&](u32 number) {
+        // Loading all the terms first keeps those loads in flight together.
+        T values[SUMMANDS], sum{};
+        bool exists[SUMMANDS] = {};
+        column_stagings[warp].put(number, merger.take([&](u32 at, u32 entry) {
+            values[at] = product.load(merger.is_addend(at), entry), exists[at] = true;
+        }));
+#pragma unroll
+        for (u32 at = 0; at < SUMMANDS; ++at)
+            if (exists[at]) product.add(sum, merger.is_addend(at), weights[at], values[at]);
+        value_stagings[warp].put(number, sum);
+    };
+    in_stages(merger.is_small ? c.row(row) : Range{0, 0}, step, [&](u64 start, u32 count) {
+        if (columns) column_stagings[warp].flush(columns, start, count);
+        value_stagings[warp].flush(product.values, start, count);
     });
-    for (u32 at = group.lane; at < count; at += SIZE) product.values[piece.start + at] = sums[at];
 }
 
-template <u32 SIZE>
-DEVICE void sum_rows(const Product& product, const Work& work) {
-    extern __shared__ T all_sums[];
-    const u32 groups = GROUP_BLOCK / SIZE, own = threadIdx.x / SIZE;
-    Column* all_columns = reinterpret_cast<Column*>(all_sums + groups * work.piece);
-
-    u64 number = global_thread() / SIZE, share = 0;
-    if (work.groups_per_row > 1)
-        share = number % work.groups_per_row, number /= work.groups_per_row;
-    if (number >= work.len) return;
-    const u64 row = work.rows[number];
-    const Range entries = product.c.row(row);
-    const bool whole_row = entries.length() <= work.piece;
-    if (!whole_row && work.groups_per_row == 1) return;
-
-    for (u64 start = entries.start + share * work.piece; start < entries.end;
-         start += work.groups_per_row * work.piece)
-        sum_piece<SIZE>(product, row, {start, min(start + work.piece, entries.end)}, whole_row,
-                        all_sums + own * work.piece, all_columns + own * work.piece);
+KERNEL sum_medium_rows(Terms terms, Pattern c, Product product, u64 most, const Column* rows,
+                       u64 len) {
+    const u64 at = global_thread() / WARP;
+    if (at < len) sum_in_warp(terms, c, rows[at], u32(most), product);
 }
 
-KERNEL sum_small_rows(Product product, Work work) { sum_rows<SMALL_GROUP>(product, work); }
+KERNEL sum_pieces(Terms terms, Pattern c, Product product, const Column* pieces) {
+    sum_in_block(terms, c, pieces, product);
+}
 
-KERNEL sum_other_rows(Product product, Work work) { sum_rows<WARP>(product, work); }
+// A block forms the terms of a tile side by side, and each thread then adds up those of its
+// entries. Only the last entry can reach past the first batch.
+KERNEL __launch_bounds__(BLOCK, sizeof(T) > 8 ? 4 : 6) sum_pairs(Product product, Pairs pairs) {
+    constexpr u32 TURNS = PAIR_BATCH / BLOCK;
+    __shared__ T terms[PAIR_BATCH];
+    __shared__ u16 starts[PAIR_BATCH];
+    const PairTile first = pairs.tiles[blockIdx.x], end = pairs.tiles[blockIdx.x + 1];
+    const u32 count = end.entry - first.entry, length = end.term - first.term;
+    const T alpha = product.alpha.get();
+    if (count == 0) return;
+
+    auto form_terms = [&](u32 batch, auto meanwhile) {
+        u32 factors[TURNS], entries[TURNS];
+#pragma unroll
+        for (u32 turn = 0; turn < TURNS; ++turn) {
+            const u32 term = first.term + min(batch + turn * BLOCK + threadIdx.x, length - 1);
+            factors[turn] = pairs.factors[term], entries[turn] = pairs.entries[term];
+        }
+        meanwhile();
+        T formed[TURNS];
+#pragma unroll
+        for (u32 turn = 0; turn < TURNS; ++turn)
+            formed[turn] = scale(alpha, product.a[widen(factors[turn], first.factor)]) *
+                           product.b[entries[turn]];
+#pragma unroll
+        for (u32 turn = 0; turn < TURNS; ++turn) terms[turn * BLOCK + threadIdx.x] = formed[turn];
+        __syncthreads();
+    };
+    auto add_up = [&](T sum, u32 at, u32 last) {
+#pragma unroll 1
+        for (; at + 4 <= last; at += 4)
+            sum = sum + terms[at] + terms[at + 1] + terms[at + 2] + terms[at + 3];
+#pragma unroll
+        for (u32 left = 0; left < 3; ++left)
+            if (at + left < last) sum = sum + terms[at + left];
+        return sum;
+    };
+
+    form_terms(0, [&] {
+        u16 own[TURNS];
+#pragma unroll
+        for (u32 turn = 0, at = threadIdx.x; turn < TURNS; ++turn, at += BLOCK)
+            if (at <= count) own[turn] = pairs.starts[first.entry + at];
+#pragma unroll
+        for (u32 turn = 0, at = threadIdx.x; turn < TURNS; ++turn, at += BLOCK)
+            if (at <= count) starts[at] = own[turn] - first.term;
+    });
+    T sum{};
+#pragma unroll 1
+    for (u32 at = threadIdx.x; at < count; at += BLOCK)
+        product.values[first.entry + at] = sum =
+            add_up(T{}, starts[at], min(u32(starts[at + 1]), PAIR_BATCH));
+#pragma unroll 1
+    for (u32 batch = PAIR_BATCH; batch < length; batch += PAIR_BATCH) {
+        __syncthreads();
+        form_terms(batch, [] {});
+        if (threadIdx.x == (count - 1) % BLOCK)
+            product.values[end.entry - 1] = sum = add_up(sum, 0, min(length - batch, PAIR_BATCH));
+    }
+}

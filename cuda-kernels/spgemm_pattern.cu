@@ -1,111 +1,119 @@
 // The pattern of A·B + D: each row is counted, and later found again and written in order.
 // Variants: width
 //
-// Small and medium rows use a hash set in shared memory, which is then sorted. Large rows use a
-// bitmap over successive windows of columns, which comes out sorted.
+// Small rows are merged. Medium rows use a hash set in shared memory, and are then sorted. Large
+// rows use a bitmap over successive windows of columns, which comes out sorted.
 
-#include "products.cuh"
+#include "merging.cuh"
+#include "sorting.cuh"
+#include "walks.cuh"
 
-// The rows of each class. A medium row that turns out large is in both lists.
+// The rows that are not small, and those of them that turn out large.
 struct Classes {
-    Column *small, *medium, *large;
+    Column *medium, *large;
+    // All zero at first.
     struct Lengths {
-        u64 small, medium, large;
+        u64 medium, large, pieces, listed_pieces;
     }* lengths;
+    // Whether each row of B has the columns of the one before. It may be null.
+    bool* repeats;
 };
 
-// Leaves in `counts` a bound on each row's columns, or MEDIUM if that is less.
-KERNEL classify_rows(Terms terms, Classes classes, Column* counts) {
-    u64 row = global_thread(), bound = 0;
-    if (row < terms.a.rows) {
-        Range factors = terms.a.row(row);
-        if (factors.length() > SMALL) bound = MEDIUM;
-        for (u64 factor = factors.start; factor < terms.summands_end(factors) && bound < MEDIUM;
-             ++factor)
-            bound += terms.summand(row, factors, factor, {}).length();
-        counts[row] = Column(min(bound, u64(MEDIUM)));
-    }
-    append(bound > 0 && bound <= SMALL, Column(row), classes.small, &classes.lengths->small);
-    append(bound > SMALL, Column(row), classes.medium, &classes.lengths->medium);
+constexpr u32 COMPARING_LANES = 8;
+
+KERNEL find_repeats(Pattern b, bool* repeats) {
+    const u64 row = global_thread() / COMPARING_LANES;
+    if (row >= b.rows) return;
+    Group<COMPARING_LANES> group;
+    const Range own = b.row(row), previous = row > 0 ? b.row(row - 1) : Range{0, 0};
+    // A longer row makes a large row of the product, whose walk has no use for this.
+    bool repeats_so_far = own.length() == previous.length() && own.length() <= MEDIUM;
+    for (u64 at = group.lane; repeats_so_far && at < own.length(); at += COMPARING_LANES)
+        repeats_so_far = b.column(own.start + at) == b.column(previous.start + at);
+    const bool differs = group.vote(!repeats_so_far);
+    if (group.lane == 0) repeats[row] = !differs;
 }
 
-constexpr Column EMPTY = ~Column(0);
+// Counts the small rows, and lists the others.
+KERNEL count_small(Terms terms, Classes classes, Column* counts) {
+    const u64 row = global_thread();
+    Merger merger(terms, row);
+    u32 count = 0;
+    while (merger.take([](u32, u32) {}) != NO_COLUMN) ++count;
+    if (merger.is_small) counts[row] = count;
+    append(row < terms.a.rows && !merger.is_small, Column(row), classes.medium,
+           &classes.lengths->medium);
+}
 
-// Returns how many columns a row has, or more than `bound` if it gave up. Writes them, unsorted,
-// to `found` if that is not null. `table` needs room for twice `bound`, rounded up.
-template <u32 SIZE>
-DEVICE u32 hash_row(const Terms& terms, Group<SIZE> group, u64 row, u32 bound, Column* table,
-                    Column* found) {
-    // The last batch may add SIZE columns beyond the bound.
-    const u32 slots = next_power_of_two(2 * max(bound, SIZE)), shift = __clz(slots) + 1;
-    group.sync();
-    for (u32 slot = group.lane; slot < slots; slot += SIZE) table[slot] = EMPTY;
-    group.sync();
+KERNEL fill_small(Terms terms, Indices offsets, Column* columns) {
+    __shared__ Staging<Column> stagings[MERGING_BLOCK / WARP];
+    Staging<Column>& staging = stagings[threadIdx.x / WARP];
+    const u64 row = global_thread();
+    Merger merger(terms, row);
+    in_stages(
+        merger.is_small ? Range{offsets[row], offsets[row + 1]} : Range{0, 0},
+        [&](u32 step) { staging.put(step, merger.take([](u32, u32) {})); },
+        [&](u64 start, u32 count) { staging.flush(columns, start, count); });
+}
+
+// Returns how many columns a row has, or more than MEDIUM if it gave up. Writes them, unsorted, to
+// `found` if that is not null. The whole warp must call.
+DEVICE u32 hash_row(const Terms& terms, const bool* repeats, u64 row, Column* found) {
+    constexpr u32 SLOT_BITS = 10, SLOTS = 1 << SLOT_BITS;
+    static_assert(SLOTS >= 2 * MEDIUM);
+    __shared__ uint4 tables[WALKING_BLOCK / WARP][SLOTS * sizeof(Column) / sizeof(uint4)];
+    Warp warp;
+    warp.sync();
+#pragma unroll
+    for (u32 at = 0; at < sizeof(tables[0]) / sizeof(uint4); at += WARP)
+        tables[threadIdx.x / WARP][at + warp.lane] = {~0u, ~0u, ~0u, ~0u};
+    warp.sync();
+    Column* table = reinterpret_cast<Column*>(tables[threadIdx.x / WARP]);
 
     u32 count = 0;
-    terms.for_each(group, row, {}, 0, 1, [&](const Term& term) {
-        Column previous = term.column;
-        for (u32 slot = u32(term.column) * 0x9e3779b1u >> shift; term.exists;
-             slot = (slot + 1) & (slots - 1)) {
-            previous = atomicCAS(table + slot, EMPTY, term.column);
-            if (previous == EMPTY || previous == term.column) break;
+    auto insert = [&](bool exists, bool, bool, Column column) {
+        // Steps of a length of the column's own keep collisions from piling up. Most terms find
+        // their column there already, and need no atomic.
+        const u32 hash = u32(column) * 0x9e3779b1u, step = hash >> 12 | 1;
+        bool is_new = false;
+        for (u32 slot = hash >> (32 - SLOT_BITS); __any_sync(ALL_LANES, exists);
+             slot = (slot + step) % SLOTS) {
+            Column seen = static_cast<volatile Column*>(table)[slot];
+            if (exists && seen == NO_COLUMN)
+                is_new = (seen = atomicCAS(table + slot, NO_COLUMN, column)) == NO_COLUMN;
+            exists = exists && !is_new && seen != column;
         }
-        const bool is_new = term.exists && previous == EMPTY;
-        const u32 new_lanes = group.vote(is_new);
-        if (found && is_new) found[count + group.rank(new_lanes)] = term.column;
+        const u32 new_lanes = warp.vote(is_new);
+        if (found && is_new) found[count + warp.rank(new_lanes)] = column;
         count += __popc(new_lanes);
-        return count <= bound;
-    });
+        return count <= MEDIUM;
+    };
+    walk_in_warp<true>(
+        terms, repeats, row, [](bool, u64) { return false; },
+        [&](bool from_d, u32 entry) { return terms.column(from_d, entry); }, insert);
     return count;
 }
 
-// A bitonic sort of `columns`, carried out in `keys`.
-template <u32 SIZE>
-DEVICE void sort_row(Group<SIZE> group, Column* columns, u32 count, Column* keys) {
-    const u32 padded = next_power_of_two(count);
-    group.sync();
-    for (u32 at = group.lane; at < padded; at += SIZE) keys[at] = at < count ? columns[at] : EMPTY;
-    for (u32 run = 2; run <= padded; run *= 2) {
-        for (u32 gap = run / 2; gap > 0; gap /= 2) {
-            group.sync();
-            for (u32 pair = group.lane; pair < padded / 2; pair += SIZE) {
-                u32 low = 2 * pair - (pair & (gap - 1));
-                Column a = keys[low], b = keys[low + gap];
-                if ((a > b) == ((low & run) == 0)) keys[low] = b, keys[low + gap] = a;
-            }
-        }
-    }
-    group.sync();
-    for (u32 at = group.lane; at < count; at += SIZE) columns[at] = keys[at];
-}
-
-template <u32 SIZE, u32 MOST>
-DEVICE void count_hashed(const Terms& terms, const Column* rows, u64 len, Classes classes,
-                         Column* counts) {
-    __shared__ Column tables[GROUP_BLOCK / SIZE][2 * MOST];
-    Group<SIZE> group;
-    for (u64 at = global_thread() / SIZE; at < len; at += u64(gridDim.x) * (GROUP_BLOCK / SIZE)) {
-        Column row = rows[at];
-        u32 count =
-            hash_row(terms, group, row, u32(counts[row]), tables[threadIdx.x / SIZE], nullptr);
-        if (group.lane != 0) continue;
-        if (count <= MOST) counts[row] = count;
+// It reads the list's length on the device, so any grid serves.
+KERNEL count_medium(Terms terms, Classes classes, Column* counts) {
+    const u64 len = classes.lengths->medium;
+    for (u64 at = global_thread() / WARP; at < len; at += u64(gridDim.x) * (WALKING_BLOCK / WARP)) {
+        const Column row = classes.medium[at];
+        const u32 count =
+            terms.is_narrow() ? hash_row(terms, classes.repeats, row, nullptr) : MEDIUM + 1;
+        if (threadIdx.x % WARP > 0) continue;
+        if (count <= MEDIUM) counts[row] = count;
         else classes.large[atomicAdd(&classes.lengths->large, 1ull)] = row;
     }
 }
 
-template <u32 SIZE, u32 MOST>
-DEVICE void fill_hashed(const Terms& terms, const Column* rows, u64 len, Indices offsets,
-                        Column* columns) {
-    __shared__ Column tables[GROUP_BLOCK / SIZE][2 * MOST];
-    Group<SIZE> group;
-    u64 at = global_thread() / SIZE;
+KERNEL fill_medium(Terms terms, Classes classes, u64 len, Indices offsets, Column* columns) {
+    const u64 at = global_thread() / WARP;
     if (at >= len) return;
-    u64 row = rows[at], start = offsets[row], count = offsets[row + 1] - start;
-    if (count > MOST) return;
-    Column* table = tables[threadIdx.x / SIZE];
-    hash_row(terms, group, row, u32(count), table, columns + start);
-    sort_row(group, columns + start, u32(count), table);
+    const u64 row = classes.medium[at], start = offsets[row], count = offsets[row + 1] - start;
+    if (terms.is_large(count)) return;
+    hash_row(terms, classes.repeats, row, columns + start);
+    sort_in_warp(columns + start, u32(count));
 }
 
 // The row's lowest column from `low` on, or all ones. The whole block must call.
@@ -127,7 +135,7 @@ DEVICE u64 next_column(const Terms& terms, u64 row, u64 low) {
 // The whole block must call, with `words` words of dynamic shared memory.
 DEVICE u64 mark_row(const Terms& terms, u64 row, u32 words, Column* columns) {
     extern __shared__ u32 bitmap[];
-    constexpr u32 WARPS = BLOCK / WARP;
+
     Warp warp;
     const u64 width = u64(words) * 32;
     const bool limited = terms.b.cols > width;
@@ -141,12 +149,10 @@ DEVICE u64 mark_row(const Terms& terms, u64 row, u32 words, Column* columns) {
         __syncthreads();
         for (u32 word = threadIdx.x; word < words; word += BLOCK) bitmap[word] = 0;
         __syncthreads();
-        terms.for_each(warp, row, {limited, low, low + width}, threadIdx.x / WARP, WARPS,
-                       [&](const Term& term) {
-                           u32 bit = u32(term.column - low);
-                           if (term.exists) atomicOr(&bitmap[bit / 32], 1u << bit % 32);
-                           return true;
-                       });
+        walk_in_block<false>(
+            terms, row, {limited, low, low + width},
+            [&](bool from_d, u64, u64 entry) { return u32(terms.column(from_d, entry) - low); },
+            [&](u32 bit) { atomicOr(&bitmap[bit / 32], 1u << bit % 32); });
         __syncthreads();
 
         u64 own = 0, total;
@@ -166,31 +172,22 @@ DEVICE u64 mark_row(const Terms& terms, u64 row, u32 words, Column* columns) {
     return count;
 }
 
-// The counting kernels read the lists' lengths on the device, so any grid serves.
-
-KERNEL count_small(Terms terms, Classes classes, Column* counts) {
-    count_hashed<SMALL_GROUP, SMALL>(terms, classes.small, classes.lengths->small, classes, counts);
-}
-
-KERNEL count_medium(Terms terms, Classes classes, Column* counts) {
-    count_hashed<WARP, MEDIUM>(terms, classes.medium, classes.lengths->medium, classes, counts);
-}
-
+// It reads the list's length on the device, so any grid serves.
 KERNEL count_large(Terms terms, Classes classes, Column* counts, u64 words) {
     for (u64 at = blockIdx.x; at < classes.lengths->large; at += gridDim.x) {
-        u64 count = mark_row(terms, classes.large[at], u32(words), nullptr);
-        if (threadIdx.x == 0) counts[classes.large[at]] = Column(count);
+        const u64 count = mark_row(terms, classes.large[at], u32(words), nullptr);
+        if (threadIdx.x > 0) continue;
+        counts[classes.large[at]] = Column(count);
+        atomicAdd(&classes.lengths->pieces, divide_up(count, PIECE));
     }
 }
 
-KERNEL fill_small(Terms terms, const Column* rows, u64 len, Indices offsets, Column* columns) {
-    fill_hashed<SMALL_GROUP, SMALL>(terms, rows, len, offsets, columns);
-}
-
-KERNEL fill_medium(Terms terms, const Column* rows, u64 len, Indices offsets, Column* columns) {
-    fill_hashed<WARP, MEDIUM>(terms, rows, len, offsets, columns);
-}
-
-KERNEL fill_large(Terms terms, const Column* rows, u64 words, Indices offsets, Column* columns) {
-    mark_row(terms, rows[blockIdx.x], u32(words), columns + offsets[rows[blockIdx.x]]);
+// Also lists each piece, as its row and its number there.
+KERNEL fill_large(Terms terms, Classes classes, u64 words, Indices offsets, Column* columns,
+                  Column* pieces) {
+    const Column row = classes.large[blockIdx.x];
+    const u64 count = divide_up(mark_row(terms, row, u32(words), columns + offsets[row]), PIECE);
+    if (threadIdx.x > 0) return;
+    pieces += 2 * atomicAdd(&classes.lengths->listed_pieces, count);
+    for (u64 number = 0; number < count; ++number) *pieces++ = row, *pieces++ = Column(number);
 }

@@ -23,6 +23,8 @@ KERNEL find_zero_pivot(Indices diagonals, SourceCodes codes, const T* values, u6
 struct Solve {
     Coefficient alpha;
     Indices tasks;
+    // For each task, a row that is solved a little before it can start, or its own first row.
+    const Column* gates;
     u64 task_count;
     Indices offsets;
     const Column* columns;
@@ -33,9 +35,13 @@ struct Solve {
     u64 b_conjugated;
     Grid x;
     u64 cols;
-    // A row-major copy of X for the warps to wait on, with every bit set at first.
-    T* unknowns;
+    // A counter of tickets on a cache line of its own, and then a row-major copy of X for the warps
+    // to wait on. Every bit is set at first, so a ticket is one more than the counter was.
     u64* tickets;
+
+    DEVICE T* unknown(u64 row, u64 column) const {
+        return reinterpret_cast<T*>(tickets + 16) + row * cols + column;
+    }
 };
 
 // One of the 2^`panel_log2` warps that solve a task's rows for a panel of as many columns.
@@ -69,6 +75,8 @@ DEVICE void solve_part(const Solve& solve, u64 task, u64 first_column, u32 panel
     }
 
     const bool finishes = inside && lane == 0;
+    const u64 gate = solve.gates[task];
+    bool is_gated = gate != solve.columns[solve.offsets[first_slot + 1] - 1];
     T rest{}, pivot{};
     if (finishes) {
         T b = *solve.b.at(row, column);
@@ -78,31 +86,29 @@ DEVICE void solve_part(const Solve& solve, u64 task, u64 first_column, u32 panel
     for (u64 first = start + lane; first < diagonal; first += IN_FLIGHT * along) {
         T factors[IN_FLIGHT];
         T* addresses[IN_FLIGHT];
-        Unknown seen[IN_FLIGHT];
+        u32 wanted = 0;
 #pragma unroll
         for (u32 turn = 0; turn < IN_FLIGHT; ++turn) {
+            wanted |= u32(first + turn * along < diagonal) << turn;
             u64 entry = min(first + turn * along, diagonal - 1);
             factors[turn] = solve.values[entry];
-            addresses[turn] = solve.unknowns + solve.columns[entry] * solve.cols + column;
+            addresses[turn] = solve.unknown(solve.columns[entry], column);
         }
-#pragma unroll
-        for (u32 turn = 0; turn < IN_FLIGHT; ++turn) seen[turn] = Unknown::look(addresses[turn]);
-#pragma unroll
-        for (u32 turn = 0; turn < IN_FLIGHT; ++turn)
-            if (first + turn * along < diagonal)
-                rest = mul_add(-factors[turn], seen[turn].await(addresses[turn]), rest);
+        if (is_gated) doze_until(solve.unknown(gate, first_column));
+        is_gated = false;
+        rest = subtract_unknowns(rest, factors, addresses, wanted);
     }
     rest = sum_lanes(rest, along, 1u << across_log2);
     if (!finishes) return;
     if (!solve.unit_diagonal) rest = rest / pivot;
-    Unknown::publish(solve.unknowns + row * solve.cols + column, rest);
+    Unknown::publish(solve.unknown(row, column), rest);
     *solve.x.at(row, column) = rest;
 }
 
 // Any grid serves: blocks take tickets until none is left.
 KERNEL solve_tasks(Solve solve, u64 panel_log2, u64 panels) {
     const u64 parts = solve.task_count * panels << panel_log2;
-    for (u64 first; (first = take_ticket(solve.tickets) * (BLOCK / WARP)) < parts;) {
+    for (u64 first; (first = (take_ticket(solve.tickets) + 1) * (BLOCK / WARP)) < parts;) {
         u64 part = first + threadIdx.x / WARP, task = part >> panel_log2, panel = 0;
         if (panels > 1) panel = task % panels, task /= panels;
         if (part < parts)
@@ -137,8 +143,18 @@ DEVICE void solve_block_row(const Solve& solve, const BlockSolve& blocks, u64 sl
     const T alpha = solve.alpha.get();
     auto row_in_turn = [&](u32 turn) { return blocks.lower ? turn : height - 1 - turn; };
     auto unknown = [&](u64 block, u32 within) {
-        return solve.unknowns + (block * geometry.dim + within) * solve.cols + column;
+        return solve.unknown(block * geometry.dim + within, column);
     };
+
+    constexpr u32 IN_FLIGHT = 4;
+    const u32 dim = u32(geometry.dim), blocks_per_step = along / dim,
+              elements_per_step = along % dim;
+
+    // Fetched before the waiting starts, so that no trip to memory comes after it.
+    const u64 end = (diagonal + 1) * dim * dim;
+    for (u64 at = start * dim * dim + lane * (128 / sizeof(T)); at < end && !is_zero(alpha);
+         at += WARP * (128 / sizeof(T)))
+        asm volatile("prefetch.global.L1 [%0];" ::"l"(solve.values + at));
 
     for (u32 first_turn = 0; first_turn < height; first_turn += down) {
         const u32 turn = first_turn + lane / across % down, row = row_in_turn(turn);
@@ -151,20 +167,33 @@ DEVICE void solve_block_row(const Solve& solve, const BlockSolve& blocks, u64 sl
         }
 
         T rest{};
-        auto subtract = [&](u64 entry, u64 block, u32 within) {
-            T factor = solve.values[geometry.at(entry, row, within)];
-            rest = mul_add(
-                -factor, Unknown::look(unknown(block, within)).await(unknown(block, within)), rest);
-        };
         if (finishes) {
             T b = *solve.b.at(block_row * geometry.dim + row, column);
             rest = scale(alpha, solve.b_conjugated ? conjugate(b) : b);
-            for (u32 earlier = 0; earlier < first_turn && has_diagonal; ++earlier)
-                subtract(diagonal, block_row, row_in_turn(earlier));
         }
-        for (u64 entry = start + along_lane; entry < diagonal && inside; entry += along)
-            for (u32 within = 0; within < geometry.width(solve.columns[entry]); ++within)
-                subtract(entry, solve.columns[entry], within);
+        // The lanes along a row take its elements in turn, and then those of earlier turns.
+        u64 entry = start + along_lane / dim;
+        for (u32 within = along_lane % dim; inside && entry <= diagonal;) {
+            T factors[IN_FLIGHT];
+            T* addresses[IN_FLIGHT];
+            u32 wanted = 0;
+#pragma unroll
+            for (u32 at = 0; at < IN_FLIGHT; ++at) {
+                const u64 block = entry <= diagonal ? solve.columns[entry] : 0;
+                const u32 limit = entry < diagonal
+                                      ? geometry.width(block)
+                                      : (entry == diagonal && has_diagonal) * first_turn;
+                if (within < limit) {
+                    const u32 other = entry < diagonal ? within : row_in_turn(within);
+                    factors[at] = solve.values[geometry.at(entry, row, other)];
+                    addresses[at] = unknown(block, other);
+                    wanted |= 1u << at;
+                }
+                entry += blocks_per_step, within += elements_per_step;
+                if (within >= dim) within -= dim, ++entry;
+            }
+            rest = subtract_unknowns(rest, factors, addresses, wanted);
+        }
         rest = sum_lanes(rest, along, across * down);
 
         for (u32 solved = first_turn; solved < min(first_turn + down, height); ++solved) {
@@ -182,8 +211,9 @@ DEVICE void solve_block_row(const Solve& solve, const BlockSolve& blocks, u64 sl
     }
 }
 
-KERNEL solve_blocks(Solve solve, BlockSolve blocks, u64 slots, u64 panels) {
-    for (u64 first; (first = take_ticket(solve.tickets) * (BLOCK / WARP)) < slots * panels;) {
+KERNEL __launch_bounds__(BLOCK, sizeof(T) > 8 ? 2 : 4)
+    solve_blocks(Solve solve, BlockSolve blocks, u64 slots, u64 panels) {
+    for (u64 first; (first = (take_ticket(solve.tickets) + 1) * (BLOCK / WARP)) < slots * panels;) {
         u64 part = first + threadIdx.x / WARP;
         if (part < slots * panels)
             solve_block_row(solve, blocks, part / panels, part % panels << blocks.across_log2);

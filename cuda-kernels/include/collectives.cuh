@@ -41,6 +41,18 @@ struct Group {
 
 using Warp = Group<WARP>;
 
+// `partition_point` by a 32-way search. The whole warp must call, with the same arguments.
+template <class Before>
+DEVICE u64 search_together(u64 low, u64 high, Before before) {
+    Warp warp;
+    while (low < high) {
+        const u64 step = divide_up(high - low, WARP), probe = low + (warp.lane + 1) * step - 1;
+        low = min(low + __popc(warp.vote(probe < high && before(probe))) * step, high);
+        high = min(high, low + step - 1);
+    }
+    return low;
+}
+
 template <class Value>
 DEVICE Value exchange(Value value, u32 distance) {
     return __shfl_xor_sync(ALL_LANES, value, distance);

@@ -23,6 +23,11 @@ struct alignas(N * sizeof(T)) Vector {
 
     DEVICE void store(T* to) const { *reinterpret_cast<Vector*>(to) = *this; }
 
+    DEVICE void add(const Vector& other) {
+#pragma unroll
+        for (u32 at = 0; at < N; ++at) elements[at] = elements[at] + other.elements[at];
+    }
+
     DEVICE void add(T scalar, const Vector& other) {
 #pragma unroll
         for (u32 at = 0; at < N; ++at)

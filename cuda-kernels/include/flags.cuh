@@ -20,12 +20,13 @@ DEVICE u64 take_ticket(u64* counter) {
     return ticket;
 }
 
-// Releases this block's writes. Returns true in the last block to arrive, which has then acquired
-// those of all the others. The whole block must call.
-DEVICE bool arrives_last(u64* counter) {
+// Releases this block's writes. Returns true in the last of `blocks` to arrive, which has then
+// acquired those of all the others, and leaves the counter at zero. The whole block must call.
+DEVICE bool arrives_last(u64* counter, u64 blocks) {
     __syncthreads();
     bool last = threadIdx.x == 0 &&
-                Shared<u64>(*counter).fetch_add(1, cuda::memory_order_acq_rel) == gridDim.x - 1;
+                Shared<u64>(*counter).fetch_add(1, cuda::memory_order_acq_rel) == blocks - 1;
+    if (last) *counter = 0;
     return __syncthreads_or(last);
 }
 

@@ -34,18 +34,6 @@ struct SourceCodes {
     DEVICE u64 zero() const { return 2 * entries + 1; }
 };
 
-// The row that holds `entry`, by a 32-way search. The whole warp must call, with the same entry.
-DEVICE u64 row_of(const Indices& offsets, u64 rows, u64 entry) {
-    Warp warp;
-    u64 low = 0;
-    for (u64 span = rows; span > 1;) {
-        span = divide_up(span, WARP);
-        u64 probe = low + warp.lane * span;
-        low += (__popc(warp.vote(probe < rows && offsets[probe] <= entry)) - 1) * span;
-    }
-    return low;
-}
-
 constexpr u32 ENTRIES_PER_BLOCK = 4 * BLOCK;
 
 // Gives each block an equal share of the entries, however long the rows are, and calls
@@ -55,7 +43,8 @@ DEVICE void for_each_entry(const Indices& offsets, u64 rows, u64 nnz, Visit visi
     __shared__ u64 end_rows[2];
     u64 start = u64(blockIdx.x) * ENTRIES_PER_BLOCK, end = min(start + ENTRIES_PER_BLOCK, nnz);
     if (threadIdx.x < 2 * WARP) {
-        u64 row = row_of(offsets, rows, threadIdx.x < WARP ? start : end - 1);
+        const u64 entry = threadIdx.x < WARP ? start : end - 1;
+        u64 row = search_together(0, rows, [&](u64 row) { return offsets[row + 1] <= entry; });
         if (threadIdx.x % WARP == 0) end_rows[threadIdx.x / WARP] = row;
     }
     __syncthreads();

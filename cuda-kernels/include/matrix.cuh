@@ -5,6 +5,9 @@
 
 using Column = COLUMN;
 
+// Above every column.
+constexpr Column NO_COLUMN = ~Column(0);
+
 struct Range {
     u64 start, end;
 

@@ -32,11 +32,37 @@ struct Unknown {
         return seen;
     }
 
-    // Looks again at `address` until the value is known. It must come from another warp.
-    DEVICE T await(T* address) {
-        while (words[0] == PENDING || words[WORDS - 1] == PENDING) *this = look(address);
-        T value;
-        memcpy(&value, words, sizeof(T));
-        return value;
-    }
+    DEVICE bool is_known() const { return words[0] != PENDING && words[WORDS - 1] != PENDING; }
 };
+
+// Subtracts the `wanted` factors times their unknowns, in order, once other warps have
+// published them. All are polled at once, so that the last to come costs one trip to memory.
+template <u32 MOST>
+DEVICE T subtract_unknowns(T rest, const T (&factors)[MOST], T* const (&addresses)[MOST],
+                           u32 wanted) {
+    Unknown seen[MOST];
+#pragma unroll
+    for (u32 at = 0; at < MOST; ++at)
+        seen[at] = wanted >> at & 1 ? Unknown::look(addresses[at]) : Unknown{};
+    for (;;) {
+        u32 pending = 0;
+#pragma unroll
+        for (u32 at = 0; at < MOST; ++at) pending |= u32(!seen[at].is_known()) << at;
+        if (!pending) break;
+#pragma unroll
+        for (u32 at = 0; at < MOST; ++at)
+            if (pending >> at & 1) seen[at] = Unknown::look(addresses[at]);
+    }
+#pragma unroll
+    for (u32 at = 0; at < MOST; ++at) {
+        T value;
+        memcpy(&value, seen[at].words, sizeof(T));
+        if (wanted >> at & 1) rest = mul_add(-factors[at], value, rest);
+    }
+    return rest;
+}
+
+// Waits idly for one unknown, which is how a warp that is levels ahead keeps out of the way.
+DEVICE void doze_until(T* address) {
+    while (!Unknown::look(address).is_known()) __nanosleep(100);
+}

@@ -129,9 +129,8 @@ impl<T: Scalar> Numeric<T, Cpu> for Cpu {
         Ok(())
     }
 
-    fn fused_sum(&self, sum: Sum<'_, T, Cpu>) -> Result<Option<Fresh<T, Cpu>>> {
-        let fuse = || with_width!(sum.a.pattern.columns.wide, W => add::fused::<T, W>(self, sum));
-        (!sum.a.geometry.is_blocked()).then(fuse).transpose()
+    fn fused_sum(&self, sum: Sum<'_, T, Cpu>) -> Result<Fresh<T, Cpu>> {
+        with_width!(sum.a.pattern.columns.wide, W => add::fused::<T, W>(self, sum))
     }
 
     fn product_values(
@@ -147,10 +146,8 @@ impl<T: Scalar> Numeric<T, Cpu> for Cpu {
         with_width!(c.pattern.columns.wide, W => spgemm::values::<T, W>(self, plan, product, c))
     }
 
-    fn fused_product(&self, product: Product<'_, T, Cpu>) -> Result<Option<Fresh<T, Cpu>>> {
-        let wide = product.a.pattern.columns.wide;
-        let fuse = || with_width!(wide, W => spgemm::fused::<T, W>(self, product));
-        (!product.a.geometry.is_blocked()).then(fuse).transpose()
+    fn fused_product(&self, product: Product<'_, T, Cpu>) -> Result<Fresh<T, Cpu>> {
+        with_width!(product.a.pattern.columns.wide, W => spgemm::fused::<T, W>(self, product))
     }
 
     fn zero_pivot(

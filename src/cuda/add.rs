@@ -1,20 +1,31 @@
-//! Sparse + sparse: the analysis maps each entry of the sum to its sources.
+//! Sparse + sparse: the analysis writes a script of who has each entry, which the rest follows.
 
 use super::Cuda;
 use super::indices::Scan;
-use super::launch::{Coefficient, Shape, WARP};
+use super::launch::{Argument, BLOCK, Coefficient, Shape, WARP};
+use super::memory::Buffer;
 use super::modules::Family;
-use crate::engine::{Sum, Target};
+use crate::engine::{Fresh, Sum, Target};
 use crate::error::Result;
 use crate::index::needs_wide;
 use crate::matrix::{Pattern, PatternRef};
 use crate::scalar::Scalar;
-use crate::storage::IndexBuffer;
+use crate::storage::{Array, IndexBuffer, Indices};
 
-/// For each entry of the sum, its entry in each operand, or that operand's `nnz` for none.
+/// Mirrors `cuda-kernels/include/script.cuh`.
+const TILE: usize = 7 * BLOCK;
+
 pub(crate) struct SumPlan {
-    from_a: IndexBuffer<Cuda>,
-    from_b: IndexBuffer<Cuda>,
+    tiles: usize,
+    places: Buffer<[u64; 3]>,
+    words: Buffer<[u32; 4]>,
+    starts: IndexBuffer<Cuda>,
+}
+
+impl SumPlan {
+    fn script(&self) -> impl Argument {
+        (self.tiles, &self.places, &self.words, &self.starts)
+    }
 }
 
 pub(super) fn pattern(
@@ -22,37 +33,24 @@ pub(super) fn pattern(
     a: PatternRef<'_, Cuda>,
     b: PatternRef<'_, Cuda>,
 ) -> Result<(Pattern<Cuda>, SumPlan)> {
-    let (wide, words) = (a.columns.wide, b.nnz().div_ceil(WARP));
-    let module = Family::AddPattern.at_width(wide);
-    let (mut bits, mut counts) =
-        (cuda.allocate::<u32>(words)?, cuda.allocate_indices(words, false)?);
-    // SAFETY: the patterns have one shape, and there is a word and a count for every 32 entries.
+    let (wide, most_entries) = (a.columns.wide, a.nnz() + b.nnz());
+    let tiles = (most_entries + a.rows).div_ceil(TILE - 1).max(1);
+    let (module, shape) = (Family::AddPattern.at_width(wide), Shape::blocks(tiles));
+    let (mut places, mut words) = (cuda.allocate(tiles + 1)?, cuda.allocate(tiles * TILE / WARP)?);
+    let mut counts = cuda.allocate_indices(tiles, false)?;
+    let mut offsets = cuda.allocate_indices(a.rows + 1, wide || needs_wide(most_entries))?;
+    let script = (tiles, &mut places, &mut words, None::<Indices<'_, Cuda>>);
+    // SAFETY: the patterns have one shape, and each array has room for every tile or row.
     unsafe {
-        cuda.launch(
-            module,
-            c"find_extras",
-            Shape::entries(b.nnz()),
-            (a, b, &mut bits, &mut counts),
-        )?
+        cuda.launch(module, c"write_script", shape, (a, b, script, &mut counts, &mut offsets))?
     };
-    let scan = Scan::new(cuda, counts.view())?;
-    let before_word = scan.offsets(needs_wide(b.nnz()))?;
-    let (inputs, nnz) = ((a, b, &bits, &before_word), a.nnz() + scan.totals()?.sum);
 
-    let mut offsets = cuda.allocate_indices(a.rows + 1, wide || needs_wide(nnz))?;
-    let mut columns = cuda.allocate_indices(nnz, wide)?;
-    let mut plan = SumPlan {
-        from_a: cuda.allocate_indices(nnz, needs_wide(a.nnz()))?,
-        from_b: cuda.allocate_indices(nnz, needs_wide(b.nnz()))?,
-    };
-    // SAFETY: the outputs have a place for each entry of A and each extra one of B.
-    unsafe {
-        cuda.launch(module, c"place_rows", Shape::threads(a.rows + 1), (inputs, &mut offsets))?;
-        for (kernel, entries) in [(c"place_a", a.nnz()), (c"place_extras", b.nnz())] {
-            let outputs = (columns.view_mut().words, &mut plan.from_a, &mut plan.from_b);
-            cuda.launch(module, kernel, Shape::entries(entries), (inputs, outputs))?;
-        }
-    }
+    let scan = Scan::new(cuda, counts.view())?;
+    let plan = SumPlan { tiles, places, words, starts: scan.offsets(needs_wide(most_entries))? };
+    let mut columns = cuda.allocate_indices(scan.totals()?.sum, wide)?;
+    let arguments = (a, b, plan.script(), &mut offsets, columns.view_mut().words);
+    // SAFETY: the script was written from these patterns, and its entries were counted.
+    unsafe { cuda.launch(module, c"follow_script", shape, arguments)? };
     let longest_row = (a.longest_row + b.longest_row).min(a.cols);
     Ok((Pattern::from_valid(a.cols, longest_row, offsets, columns), plan))
 }
@@ -63,33 +61,29 @@ pub(super) fn values<T: Scalar>(
     sum: Sum<'_, T, Cuda>,
     c: Target<'_, T, Cuda>,
 ) -> Result<()> {
-    if c.geometry.is_blocked() {
-        let (module, shape) = (
-            Family::BlockSparse.typed_at_width::<T>(c.pattern.columns.wide),
-            Shape::threads(c.values.len()),
-        );
-        let arguments = (
-            Coefficient(sum.alpha),
-            sum.a,
-            &plan.from_a,
-            Coefficient(sum.beta),
-            sum.b,
-            &plan.from_b,
-            c,
-        );
-        // SAFETY: `ops` checked that the plan was made for these patterns, of one block size.
-        return unsafe { cuda.launch(module, c"add_blocks", shape, arguments) };
-    }
-    let a = (Coefficient(sum.alpha), sum.a.values, &plan.from_a, sum.a.pattern.nnz());
-    let b = (Coefficient(sum.beta), sum.b.values, &plan.from_b, sum.b.pattern.nnz());
-    let len = c.values.len();
-    // SAFETY: `ops` checked that the plan was made for these patterns.
+    let (alpha, beta) = (Coefficient(sum.alpha), Coefficient(sum.beta));
+    // SAFETY: `ops` checked that the plan was made for these patterns, of one block size.
     unsafe {
-        cuda.launch(
-            Family::Add.typed::<T>(),
-            c"add_values",
-            Shape::threads(len),
-            (a, b, c.values, len),
-        )
+        if c.geometry.is_blocked() {
+            let module = Family::BlockSparse.typed_at_width::<T>(c.pattern.columns.wide);
+            let shape = Shape::threads(c.values.len());
+            return cuda.launch(
+                module,
+                c"add_blocks",
+                shape,
+                (alpha, sum.a, beta, sum.b, plan.script(), c),
+            );
+        }
+        let arguments = (plan.script(), alpha, sum.a.values, beta, sum.b.values, c.values);
+        cuda.launch(Family::Add.typed::<T>(), c"add_values", Shape::blocks(plan.tiles), arguments)
     }
+}
+
+/// Spares CSR values the clearing that the padding of blocks needs.
+pub(super) fn fused<T: Scalar>(cuda: &Cuda, sum: Sum<'_, T, Cuda>) -> Result<Fresh<T, Cuda>> {
+    let (pattern, plan) = pattern(cuda, sum.a.pattern, sum.b.pattern)?;
+    let mut fresh = cuda.allocate(pattern.view().nnz())?;
+    let c = Target { pattern: pattern.view(), geometry: sum.a.geometry, values: fresh.span_mut() };
+    values(cuda, &plan, sum, c)?;
+    Ok((pattern, fresh))
 }

@@ -18,6 +18,7 @@ const OLDEST_ARCHITECTURE: i32 = 7;
 pub(super) struct Device {
     pub name: String,
     pub multiprocessors: usize,
+    pub memory_bytes: usize,
     pub pool: sys::CUmemoryPool,
     handle: sys::CUdevice,
     context: sys::CUcontext,
@@ -77,6 +78,8 @@ impl Device {
             name,
             multiprocessors: attribute(Attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?
                 as usize,
+            // SAFETY: the handle is valid, and the call writes the size.
+            memory_bytes: unsafe { fetch(|bytes| sys::cuDeviceTotalMem_v2(bytes, handle))? },
             pool: std::ptr::null_mut(),
             handle,
             // SAFETY: the handle is valid, and `drop` releases the context.

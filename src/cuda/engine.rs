@@ -2,7 +2,8 @@
 
 use super::{Cuda, add, convert, gather, remap, schedule, spgemm, spmm, triangular};
 use crate::engine::{
-    Engine, Numeric, Product, Remap, Schedule, Solve, Splice, Spmm, Sum, System, Target, Terms,
+    Engine, Fresh, Numeric, Product, Remap, Schedule, Solve, Splice, Spmm, Sum, System, Target,
+    Terms,
 };
 use crate::error::{Pivot, Result};
 use crate::matrix::{General, Geometry, Pattern, PatternRef};
@@ -16,7 +17,7 @@ impl Engine for Cuda {
     type SumPlan = add::SumPlan;
     type ProductPlan = spgemm::ProductPlan;
     type SolvePlan = schedule::Tasks;
-    type SpmmPlan = ();
+    type SpmmPlan = Option<spmm::SpmmPlan>;
 
     fn numeric<T: Scalar>(&self) -> &dyn Numeric<T, Self> {
         self
@@ -42,8 +43,8 @@ impl Engine for Cuda {
         convert::to_elements(self, a, from)
     }
 
-    fn plan_spmm(&self, _: PatternRef<'_, Self>, _: Geometry) -> Result<()> {
-        Ok(())
+    fn plan_spmm(&self, a: PatternRef<'_, Self>, geometry: Geometry) -> Result<Self::SpmmPlan> {
+        spmm::plan(self, a, geometry)
     }
 
     fn sum_pattern(
@@ -68,11 +69,11 @@ impl Engine for Cuda {
 
     fn plan_reuse(
         &self,
-        _: Terms<'_, Self>,
-        _: PatternRef<'_, Self>,
-        _: &mut Self::ProductPlan,
+        terms: Terms<'_, Self>,
+        c: PatternRef<'_, Self>,
+        plan: &mut Self::ProductPlan,
     ) -> Result<()> {
-        Ok(())
+        plan.record(self, terms, c)
     }
 
     fn schedule(&self, system: System<'_, Self>) -> Result<Schedule<Self>> {
@@ -92,11 +93,16 @@ impl<T: Scalar> Numeric<T, Cuda> for Cuda {
         gather::gather(self, from, block_len, sources, conjugate, to)
     }
 
-    fn spmm(&self, call: Spmm<'_, T, Cuda>, _: Option<&()>) -> Result<()> {
-        spmm::multiply(self, call)
+    fn spmm(&self, call: Spmm<'_, T, Cuda>, plan: Option<&Option<spmm::SpmmPlan>>) -> Result<()> {
+        spmm::multiply(self, call, plan.and_then(Option::as_ref))
     }
 
-    fn arrange(&self, (): &(), a: General<'_, T, Cuda>, to: SpanMut<'_, T, Cuda>) -> Result<()> {
+    fn arrange(
+        &self,
+        _: &Option<spmm::SpmmPlan>,
+        a: General<'_, T, Cuda>,
+        to: SpanMut<'_, T, Cuda>,
+    ) -> Result<()> {
         gather::gather(self, a.values, 1, None, false, to)
     }
 
@@ -109,6 +115,10 @@ impl<T: Scalar> Numeric<T, Cuda> for Cuda {
         add::values(self, plan, sum, c)
     }
 
+    fn fused_sum(&self, sum: Sum<'_, T, Cuda>) -> Result<Fresh<T, Cuda>> {
+        add::fused(self, sum)
+    }
+
     fn product_values(
         &self,
         plan: &spgemm::ProductPlan,
@@ -116,6 +126,10 @@ impl<T: Scalar> Numeric<T, Cuda> for Cuda {
         c: Target<'_, T, Cuda>,
     ) -> Result<()> {
         spgemm::values(self, plan, product, c)
+    }
+
+    fn fused_product(&self, product: Product<'_, T, Cuda>) -> Result<Fresh<T, Cuda>> {
+        spgemm::fused(self, product)
     }
 
     fn zero_pivot(

@@ -1,11 +1,11 @@
 //! Copying values into a new order.
 
 use super::Cuda;
-use super::launch::{Shape, WARP};
-use super::memory::Buffer;
+use super::launch::{Coefficient, Shape, WARP};
 use super::modules::Family;
+
 use crate::error::Result;
-use crate::matrix::DenseRef;
+use crate::matrix::{DenseMut, DenseRef};
 use crate::scalar::Scalar;
 use crate::storage::{Indices, Span, SpanMut};
 
@@ -23,13 +23,17 @@ pub(super) fn gather<T: Scalar>(
     unsafe { cuda.launch(Family::Gather.typed::<T>(), c"gather", Shape::threads(len), arguments) }
 }
 
-/// A row-major copy without padding, with any conjugation applied.
-pub(super) fn pack_rows<T: Scalar>(cuda: &Cuda, from: DenseRef<'_, T, Cuda>) -> Result<Buffer<T>> {
+/// `to ← from + β·to`, whatever the layouts, with any conjugation applied.
+pub(super) fn copy_dense<T: Scalar>(
+    cuda: &Cuda,
+    from: DenseRef<'_, T, Cuda>,
+    beta: T,
+    to: DenseMut<'_, T, Cuda>,
+) -> Result<()> {
     let (rows, cols) = from.shape();
-    let mut packed = cuda.allocate(rows * cols)?;
+    assert_eq!(to.shape(), (rows, cols));
     let shape = Shape::blocks(rows.div_ceil(WARP) * cols.div_ceil(WARP));
-    let arguments = (from, from.conjugated, &mut packed, rows, cols);
+    let arguments = (from, from.conjugated, Coefficient(beta), to, rows, cols);
     // SAFETY: both arrays have that shape, and there is a block for each tile of it.
-    unsafe { cuda.launch(Family::Gather.typed::<T>(), c"pack_rows", shape, arguments)? };
-    Ok(packed)
+    unsafe { cuda.launch(Family::Gather.typed::<T>(), c"copy_dense", shape, arguments) }
 }

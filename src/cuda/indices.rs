@@ -6,7 +6,7 @@ use super::memory::Buffer;
 use super::modules::Family;
 use crate::error::Result;
 use crate::index::needs_wide;
-use crate::storage::{Array, IndexBuffer, Indices, IndicesMut, Storage};
+use crate::storage::{Array, IndexBuffer, Indices, IndicesMut, SpanMut, Storage};
 
 // These mirror the constants of `cuda-kernels/indices.cu`.
 const COUNTS_PER_BLOCK: usize = 8 * BLOCK;
@@ -36,30 +36,56 @@ pub(super) struct Scan<'a> {
     cuda: &'a Cuda,
     counts: Indices<'a, Cuda>,
     starts: Buffer<u64>,
-    totals: Buffer<usize>,
+    tallies: Buffer<usize>,
 }
 
 pub(super) struct Totals {
     pub sum: usize,
     pub largest: usize,
+    /// What the caller's kernels left in the spare tallies.
+    pub spare: Vec<usize>,
 }
+
+/// The tallies that a scan itself uses.
+const OWN_TALLIES: usize = 3;
 
 impl<'a> Scan<'a> {
     pub fn new(cuda: &'a Cuda, counts: Indices<'a, Cuda>) -> Result<Self> {
+        Self::with_tallies(cuda, counts, Self::tallies(cuda, 0)?)
+    }
+
+    /// Zeros, with some to spare, so that one transfer fetches those along with the totals.
+    pub fn tallies(cuda: &Cuda, spare: usize) -> Result<Buffer<usize>> {
+        cuda.zeros(OWN_TALLIES + spare)
+    }
+
+    pub fn spare_tallies(tallies: &mut Buffer<usize>) -> SpanMut<'_, usize, Cuda> {
+        tallies.span_mut().skip(OWN_TALLIES)
+    }
+
+    pub fn into_tallies(self) -> Buffer<usize> {
+        self.tallies
+    }
+
+    pub fn with_tallies(
+        cuda: &'a Cuda,
+        counts: Indices<'a, Cuda>,
+        mut tallies: Buffer<usize>,
+    ) -> Result<Self> {
         let blocks = (counts.len() + 1).div_ceil(COUNTS_PER_BLOCK);
-        let (mut starts, mut totals) = (cuda.allocate(blocks)?, cuda.zeros(3)?);
-        let arguments = (counts, counts.len(), &mut starts, &mut totals);
-        // SAFETY: there is a start for each block, and the three totals are zero.
+        let mut starts = cuda.allocate(blocks)?;
+        let arguments = (counts, counts.len(), &mut starts, &mut tallies);
+        // SAFETY: there is a start for each block, and the scan's own tallies are zero.
         unsafe {
             cuda.launch(Family::Indices.plain(), c"total_counts", Shape::blocks(blocks), arguments)?
         };
-        Ok(Self { cuda, counts, starts, totals })
+        Ok(Self { cuda, counts, starts, tallies })
     }
 
     /// Waits for the device.
     pub fn totals(&self) -> Result<Totals> {
-        let totals = self.cuda.download(self.totals.span())?;
-        Ok(Totals { sum: totals[0], largest: totals[1] })
+        let mut tallies = self.cuda.download(self.tallies.span())?;
+        Ok(Totals { sum: tallies[0], largest: tallies[1], spare: tallies.split_off(OWN_TALLIES) })
     }
 
     /// The running sums, from zero to the total, which `wide` must allow for.

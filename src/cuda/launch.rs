@@ -20,7 +20,7 @@ pub(super) const WARP: usize = 32;
 pub(super) const BLOCK: usize = 256;
 const ENTRIES_PER_BLOCK: usize = 4 * BLOCK;
 
-const MOST_BLOCKS_DOWN: usize = 65_535;
+pub(super) const MOST_BLOCKS_DOWN: usize = 65_535;
 const MOST_WORDS: usize = 80;
 
 /// The threads of a launch.
@@ -40,6 +40,11 @@ impl Shape {
     /// At least so many threads.
     pub fn threads(threads: usize) -> Self {
         Self::blocks(threads.div_ceil(BLOCK))
+    }
+
+    /// So many groups of `lanes`, in blocks of `block` threads.
+    pub fn groups(count: usize, lanes: usize, block: usize) -> Self {
+        Self::blocks((count * lanes).div_ceil(block)).with_block(block)
     }
 
     /// For a kernel that calls `for_each_entry`.

@@ -11,6 +11,7 @@ use cust::sys;
 use super::Cuda;
 use super::device::{Current, lock};
 use super::driver::check;
+use super::scratch::Scratch;
 use super::stream::Stream;
 use crate::error::{Error, Result};
 use crate::host::memory;
@@ -124,13 +125,13 @@ impl Cuda {
         })
     }
 
-    /// A buffer whose every byte is `byte`.
-    pub(super) fn filled<T: Plain>(&self, len: usize, byte: u8) -> Result<Buffer<T>> {
-        let (buffer, _current) = (self.allocate(len)?, self.device().enter()?);
-        let (address, bytes) = (buffer.allocation.address, len * size_of::<T>());
-        // SAFETY: those bytes were just allocated on this stream.
-        check(unsafe { sys::cuMemsetD8Async(address, byte, bytes, self.stream.raw) })?;
-        Ok(buffer)
+    /// Sets every byte.
+    pub(super) fn fill<T: Plain>(&self, span: SpanMut<'_, T, Self>, byte: u8) -> Result<()> {
+        let current = self.device().enter()?;
+        let (address, bytes) =
+            (self.admit(&current, span.as_span(), Access::Write)?, span.len() * size_of::<T>());
+        // SAFETY: those bytes are borrowed exclusively, and any bytes make a `T`.
+        check(unsafe { sys::cuMemsetD8Async(address, byte, bytes, self.stream.raw) })
     }
 
     /// A span's address, for work that this stream is given next.
@@ -147,15 +148,17 @@ impl Cuda {
 
 impl Storage for Cuda {
     type Buffer<T: Plain> = Buffer<T>;
-    type Scratch<'h, T: Plain> = Buffer<T>;
+    type Scratch<'h, T: Plain> = Scratch<'h, T>;
     type Allocation = Allocation;
 
     fn zeros<T: Plain>(&self, len: usize) -> Result<Buffer<T>> {
-        self.filled(len, 0)
+        let mut buffer = self.allocate(len)?;
+        self.fill(buffer.span_mut(), 0)?;
+        Ok(buffer)
     }
 
-    fn scratch<T: Plain>(&self, len: usize) -> Result<Buffer<T>> {
-        self.allocate(len)
+    fn scratch<T: Plain>(&self, len: usize) -> Result<Scratch<'_, T>> {
+        Scratch::new(self, len, |len| self.allocate(len))
     }
 
     fn write<T: Plain>(&self, host: &[T], to: SpanMut<'_, T, Self>) -> Result<()> {

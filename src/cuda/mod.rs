@@ -12,15 +12,18 @@ mod memory;
 mod modules;
 mod remap;
 mod schedule;
+mod scratch;
 mod spgemm;
 mod spmm;
 mod stream;
 mod triangular;
+mod tuning;
 
 use std::fmt;
 use std::sync::Arc;
 
 use crate::error::Result;
+use crate::host::pool::Pool;
 use device::Device;
 use stream::Stream;
 
@@ -40,6 +43,7 @@ use stream::Stream;
 /// ```
 pub struct Cuda {
     stream: Arc<Stream>,
+    scratch: Pool,
 }
 
 impl Cuda {
@@ -48,7 +52,10 @@ impl Cuda {
     /// # Errors
     /// If there is no such GPU, it is older than Volta, or the driver is missing or too old.
     pub fn new(ordinal: usize) -> Result<Self> {
-        Ok(Self { stream: Arc::new(Stream::new(Device::open(ordinal)?)?) })
+        Ok(Self {
+            stream: Arc::new(Stream::new(Device::open(ordinal)?)?),
+            scratch: Pool::default(),
+        })
     }
 
     /// The GPU's name.

@@ -23,8 +23,10 @@ pub(super) enum Family {
     Remap,
     Schedule,
     Spgemm,
+    SpgemmPairs,
     SpgemmPattern,
     Spmm,
+    SpmmRows,
     Triangular,
 }
 
@@ -80,8 +82,10 @@ impl Module {
             Family::Remap => by_width!("remap"),
             Family::Schedule => by_width!("schedule"),
             Family::Spgemm => by_scalar!("spgemm", by_width),
+            Family::SpgemmPairs => by_width!("spgemm_pairs"),
             Family::SpgemmPattern => by_width!("spgemm_pattern"),
             Family::Spmm => by_scalar!("spmm", by_width),
+            Family::SpmmRows => by_scalar!("spmm_rows", by_width),
             Family::Triangular => by_scalar!("triangular", by_width),
         }
     }

@@ -4,6 +4,7 @@ use super::Cuda;
 use super::indices::{self, Scan, Sorted};
 use super::launch::{Argument, Shape, WARP};
 use super::modules::{Family, Module};
+use super::tuning::{ENTRIES_PER_LANE, GATE_LAG, LONG_ROW};
 use crate::descriptor::Triangle;
 use crate::engine::{Order, Schedule, System};
 use crate::error::Result;
@@ -13,13 +14,12 @@ use crate::storage::{Array, IndexBuffer, Storage};
 /// Mirrors `cuda-kernels/include/tasks.cuh`.
 const LENGTH_CLASSES: usize = 4;
 
-/// Entries that one lane polls when finding levels.
-const ENTRIES_PER_LANE: usize = 4;
-/// A row this long would hold up the search for levels unless a whole warp took it.
-const LONG_ROW: usize = 1024;
-
-/// The first slot of each warp's task, and then the number of slots.
-pub(crate) struct Tasks(pub(super) IndexBuffer<Cuda>);
+pub(crate) struct Tasks {
+    /// The first slot of each warp's task, and then the number of slots.
+    pub(super) starts: IndexBuffer<Cuda>,
+    /// For each task, a row that is solved a little before it can start, or its own first row.
+    pub(super) gates: IndexBuffer<Cuda>,
+}
 
 /// The rows in order of level, and what was found on the way.
 struct Levelled {
@@ -90,12 +90,20 @@ pub(super) fn build(cuda: &Cuda, system: &System<'_, Cuda>) -> Result<Schedule<C
     let (nnz, task_count) = (entry_scan.totals()?.sum, task_scan.totals()?.sum);
     let (offsets, tasks_before) = (entry_scan.offsets(needs_wide(nnz))?, task_scan.offsets(wide)?);
 
-    let mut tasks = cuda.allocate_indices(task_count + 1, wide)?;
+    let (mut starts, mut gates) =
+        (cuda.allocate_indices(task_count + 1, wide)?, cuda.allocate_indices(task_count, wide)?);
     let mut columns = cuda.allocate_indices(nnz, wide)?;
     let mut sources = cuda.allocate_indices(nnz, system.codes().wide())?;
     // SAFETY: the tasks and the entries were just counted.
     unsafe {
-        cuda.launch(module, c"list_tasks", Shape::threads(n + 1), (&tasks_before, n, &mut tasks))?;
+        let arguments = (
+            &tasks_before,
+            n,
+            (&rows.keys, &rows.origins, GATE_LAG),
+            &mut starts,
+            gates.view_mut().words,
+        );
+        cuda.launch(module, c"list_tasks", Shape::threads(n + 1), arguments)?;
         let arguments = (
             split(),
             &rows.origins,
@@ -107,5 +115,13 @@ pub(super) fn build(cuda: &Cuda, system: &System<'_, Cuda>) -> Result<Schedule<C
         );
         cuda.launch(module, c"fill_slots", Shape::entries(nnz), arguments)?;
     }
-    Ok(Schedule { offsets, columns, sources, diagonals, first_missing, levels, plan: Tasks(tasks) })
+    Ok(Schedule {
+        offsets,
+        columns,
+        sources,
+        diagonals,
+        first_missing,
+        levels,
+        plan: Tasks { starts, gates },
+    })
 }

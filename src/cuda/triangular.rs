@@ -3,6 +3,7 @@
 use super::Cuda;
 use super::launch::{BLOCK, Coefficient, Shape, WARP};
 use super::modules::Family;
+use super::tuning::{BLOCK_LANES_ACROSS, LEVELS_IN_FLIGHT};
 use crate::descriptor::{Diagonal, Triangle};
 use crate::engine::Solve;
 use crate::error::{Pivot, PivotKind, Result};
@@ -10,9 +11,8 @@ use crate::matrix::{DenseRef, General};
 use crate::scalar::Scalar;
 use crate::storage::{Array, Indices, Span, Storage};
 
-/// Levels whose warps run at once. Those ahead load their entries early, but their polling slows
-/// the level that is being solved.
-const LEVELS_IN_FLIGHT: usize = 8;
+/// Mirrors `cuda-kernels/triangular.cu`.
+const COUNTER_BYTES: usize = 128;
 const MOST_BLOCKS_PER_MULTIPROCESSOR: usize = 8;
 
 pub(super) fn zero_pivot<T: Scalar>(
@@ -33,14 +33,16 @@ pub(super) fn zero_pivot<T: Scalar>(
 pub(super) fn solve<T: Scalar>(cuda: &Cuda, call: Solve<'_, T, Cuda>) -> Result<()> {
     let Solve { alpha, schedule, triangle, diagonal, geometry, codes, values, b, x } = call;
     let ((rows, cols), tasks, columns) =
-        (x.shape(), schedule.plan.0.view(), schedule.columns.view());
+        (x.shape(), schedule.plan.starts.view(), schedule.columns.view());
     let b = b.unwrap_or(DenseRef {
         // SAFETY: X is admitted for writing below, and each element is read before it is written.
         span: unsafe { Span::from_raw(x.span.address(), x.span.len(), None) },
         frame: x.frame,
         conjugated: false,
     });
-    let (mut unknowns, mut tickets) = (cuda.filled::<T>(rows * cols, 0xff)?, cuda.zeros::<u64>(1)?);
+    // The unknowns follow the counter of tickets, so that one fill serves both.
+    let mut shared = cuda.scratch::<T>(rows * cols + COUNTER_BYTES / size_of::<T>())?;
+    cuda.fill(shared.span_mut(), 0xff)?;
 
     let module = Family::Triangular.typed_at_width::<T>(columns.wide);
     let (task_count, multiprocessors) = (tasks.len() - 1, cuda.device().multiprocessors);
@@ -53,14 +55,16 @@ pub(super) fn solve<T: Scalar>(cuda: &Cuda, call: Solve<'_, T, Cuda>) -> Result<
         )
     };
     let solve = (
-        (Coefficient(alpha), tasks, task_count),
+        (Coefficient(alpha), tasks, schedule.plan.gates.view().words, task_count),
         (&schedule.offsets, columns.words, values, diagonal == Diagonal::Unit),
         (b, b.conjugated, x, cols),
-        (&mut unknowns, &mut tickets),
+        shared.span_mut(),
     );
 
     let down = geometry.block_dim.next_power_of_two().min(WARP);
-    let panel = cols.next_power_of_two().min(WARP / down);
+    let panel = cols
+        .next_power_of_two()
+        .min(if geometry.is_blocked() { BLOCK_LANES_ACROSS / down } else { WARP }.max(1));
     let (panels, slots) = (cols.div_ceil(panel), geometry.shape_in_blocks().0);
     // SAFETY: `ops` checked the shapes, no unknown is known yet, and no ticket is taken.
     unsafe {

@@ -105,10 +105,8 @@ pub(crate) trait Numeric<T: Plain, B: Backend> {
 
     fn sum_values(&self, plan: &B::SumPlan, sum: Sum<'_, T, B>, c: Target<'_, T, B>) -> Result<()>;
 
-    /// Both phases of a sum at once, if that beats running them in turn.
-    fn fused_sum(&self, _sum: Sum<'_, T, B>) -> Result<Option<Fresh<T, B>>> {
-        Ok(None)
-    }
+    /// Both phases of a sum of CSR matrices at once.
+    fn fused_sum(&self, sum: Sum<'_, T, B>) -> Result<Fresh<T, B>>;
 
     fn product_values(
         &self,
@@ -117,10 +115,8 @@ pub(crate) trait Numeric<T: Plain, B: Backend> {
         c: Target<'_, T, B>,
     ) -> Result<()>;
 
-    /// Both phases of a product at once, if that beats running them in turn.
-    fn fused_product(&self, _product: Product<'_, T, B>) -> Result<Option<Fresh<T, B>>> {
-        Ok(None)
-    }
+    /// Both phases of a product of CSR matrices at once.
+    fn fused_product(&self, product: Product<'_, T, B>) -> Result<Fresh<T, B>>;
 
     /// The lowest row whose diagonal element, found through [`Schedule::diagonals`], is zero.
     fn zero_pivot(&self, diagonals: Indices<'_, B>, a: General<'_, T, B>) -> Result<Option<Pivot>>;

@@ -70,7 +70,8 @@ pub(super) fn add<T: Scalar, I: Index, B: Backend, F: Format>(
     let (left, right) = (Resolver::new(on, &a)?, Resolver::new(on, &b)?);
     let (a, b) = (left.resolve(on, &a)?, right.resolve(on, &b)?);
     let sum = Sum { alpha, a: a.general(), beta, b: b.general() };
-    if let Some((pattern, values)) = on.numeric().fused_sum(sum)? {
+    if !geometry.is_blocked() {
+        let (pattern, values) = on.numeric().fused_sum(sum)?;
         return Ok(Sparse::from_parts(pattern, geometry, values));
     }
     let (pattern, plan) = on.sum_pattern(sum.a.pattern, sum.b.pattern)?;

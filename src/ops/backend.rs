@@ -78,8 +78,7 @@ pub trait Backend: Engine {
         spmm::multiply_from_left(self, alpha, a.into(), b.into(), beta, c.into())
     }
 
-    /// Copies op(A) into the arrangements that multiply fastest, of which the CPU keeps two. May
-    /// wait for the device.
+    /// Copies op(A) into the arrangement that multiplies fastest. May wait for the device.
     ///
     /// # Errors
     /// If the descriptor does not suit A, or memory runs out.
@@ -268,7 +267,7 @@ pub trait Backend: Engine {
         a: impl Into<SparseRef<'a, T, I, Self, F>>,
         b: impl Into<SparseRef<'a, T, I, Self, F>>,
     ) -> Result<SpgemmInfo<I, Self, F>> {
-        SpgemmInfo::new(self, Operands::new(a.into(), b.into(), None))
+        SpgemmInfo::for_reuse(self, Operands::new(a.into(), b.into(), None))
     }
 
     /// Finds the pattern of `op(A)·op(B) + op(D)`, for
@@ -282,7 +281,7 @@ pub trait Backend: Engine {
         b: impl Into<SparseRef<'a, T, I, Self, F>>,
         d: impl Into<SparseRef<'a, T, I, Self, F>>,
     ) -> Result<SpgemmInfo<I, Self, F>> {
-        SpgemmInfo::new(self, Operands::new(a.into(), b.into(), Some(d.into())))
+        SpgemmInfo::for_reuse(self, Operands::new(a.into(), b.into(), Some(d.into())))
     }
 
     /// `C ← α·op(A)·op(B)` on analysed patterns. Once warm, it allocates nothing.

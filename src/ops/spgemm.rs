@@ -32,15 +32,26 @@ pub(crate) struct Operands<'a, T, B: Backend> {
 }
 
 impl<I: Index, B: Backend, F: Format> SpgemmInfo<I, B, F> {
+    /// Spends time and memory on making the numeric phase faster.
+    pub(super) fn for_reuse<T>(on: &B, operands: Operands<'_, T, B>) -> Result<Self> {
+        let mut info = Self::new(on, operands)?;
+        let terms = Terms {
+            a: info.a.pattern(),
+            b: info.b.pattern(),
+            d: info.d.as_ref().map(Analysed::pattern),
+        };
+        if !info.result.geometry.is_blocked() {
+            on.plan_reuse(terms, info.result.pattern.view(), &mut info.plan)?;
+        }
+        Ok(info)
+    }
+
     pub(crate) fn new<T>(on: &B, operands: Operands<'_, T, B>) -> Result<Self> {
         let geometry = operands.result_geometry()?;
         let (a, b) = (Analysed::new(on, &operands.a)?, Analysed::new(on, &operands.b)?);
         let d = operands.d.as_ref().map(|d| Analysed::new(on, d)).transpose()?;
         let terms = Terms { a: a.pattern(), b: b.pattern(), d: d.as_ref().map(Analysed::pattern) };
-        let (pattern, mut plan) = on.product_pattern(terms, 0)?;
-        if !geometry.is_blocked() {
-            on.plan_reuse(terms, pattern.view(), &mut plan)?;
-        }
+        let (pattern, plan) = on.product_pattern(terms, 0)?;
         Ok(Self { a, b, d, result: Outcome { pattern, geometry }, plan, types: PhantomData })
     }
 
@@ -134,7 +145,8 @@ impl<T: Scalar, B: Backend> Operands<'_, T, B> {
 
         let addend = d.as_ref().map(|d| (beta, d.general()));
         let product = Product { alpha, a: a.general(), b: b.general(), addend };
-        if let Some((pattern, values)) = on.numeric().fused_product(product)? {
+        if !geometry.is_blocked() {
+            let (pattern, values) = on.numeric().fused_product(product)?;
             return Ok(Sparse::from_parts(pattern, geometry, values));
         }
         let value_bytes = geometry.block_len().saturating_mul(size_of::<T>());

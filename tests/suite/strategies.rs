@@ -29,6 +29,8 @@ on_every_backend!(
     spgemm_wider_than_any_window,
     solve_of_every_shape,
     solve_of_a_long_chain,
+    solve_of_a_chain_of_a_million_rows,
+    spmm_of_short_rows_at_every_width,
 );
 
 /// Mostly short rows, some empty, and a few of every greater length.
@@ -65,6 +67,21 @@ fn spmm_with_long_rows(on: &impl Backend) {
     for_all_types!(check(on, &skewed, random));
     check::<f64, i32, _>(on, &mesh, random);
     check::<Complex32, i64, _>(on, &mesh, random);
+}
+
+fn spmm_of_short_rows_at_every_width(on: &impl Backend) {
+    fn check<T: Scalar, I: Index, B: Backend>(on: &B, stored: &Model, random: &mut Rng) {
+        let a = Subject::<T, I, B>::general(on, stored, Op::None);
+        for cols in [8, 16, 32, 64, 96, 129, 192] {
+            let b = Full::random::<T>((stored.cols, cols), random);
+            checks::spmm(on, a.view(), (&b, &a.meaning.times_full(&b)), random);
+        }
+    }
+    let random = &mut Rng::with_seed(17);
+    for longest in [9, 120] {
+        let stored = Model::random((301, 200), random, |row| row % longest);
+        for_all_types!(check(on, &stored, random));
+    }
 }
 
 fn descriptors_of_a_large_matrix(on: &impl Backend) {
@@ -277,6 +294,18 @@ fn solve_of_a_long_chain(on: &impl Backend) {
     let chain = chain.to_csr::<f32, i32>().upload(on).unwrap();
     assert_eq!(on.analyze_triangular(chain.lower()).unwrap().levels(), n);
     assert_eq!(on.analyze_triangular(chain.upper()).unwrap().levels(), 1);
+}
+
+fn solve_of_a_chain_of_a_million_rows(on: &impl Backend) {
+    const N: usize = 1_000_000;
+    let offsets = (0..=N).map(|row| row.saturating_sub(1)).collect::<Vec<_>>();
+    let columns = (0..N as u32 - 1).collect();
+    let chain = Csr::<f64, u32>::new((N, N), offsets, columns, vec![-1.0; N - 1], IndexBase::Zero);
+    let chain = chain.unwrap().upload(on).unwrap();
+    let l = chain.described(Descriptor::Triangular(Triangle::Lower, Diagonal::Unit));
+    let mut x = Dense::from_fn((N, 1), Layout::RowMajor, |_, _| 1.0).unwrap().upload(on).unwrap();
+    on.solve_triangular_in_place(&on.analyze_triangular(l).unwrap(), 1.0, l, &mut x).unwrap();
+    assert!(elements(on, &x).into_iter().eq((1..=N).map(|count| count as f64)));
 }
 
 fn spmm_beyond_the_caches(on: &impl Backend) {

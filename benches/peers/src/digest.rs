@@ -2,6 +2,7 @@
 
 use anyhow::{Result, ensure};
 use num_complex::Complex64;
+use rayon::prelude::*;
 use sparlin::{Csr, Dense, Scalar};
 
 /// `peers.py` computes the same.
@@ -12,6 +13,8 @@ fn weight(column: usize) -> f64 {
 pub struct Digest {
     pub sums: Vec<Complex64>,
     pub tolerance: f64,
+    /// How many were summed, if that is known.
+    pub entries: Option<usize>,
 }
 
 impl Digest {
@@ -19,17 +22,38 @@ impl Digest {
         rows: usize,
         entries: impl IntoIterator<Item = (usize, usize, T)>,
     ) -> Self {
-        let mut sums = vec![Complex64::ZERO; rows];
+        let (mut sums, mut count) = (vec![Complex64::ZERO; rows], 0);
         for (row, column, value) in entries {
             sums[row] += value.to_complex64() * weight(column);
+            count += 1;
         }
-        let is_single = size_of::<T>() == 4 << usize::from(T::IS_COMPLEX);
-        Self { sums, tolerance: if is_single { 1e-4 } else { 1e-11 } }
+        Self::new::<T>(sums, count)
     }
 
-    pub fn of_fn<T: Scalar>((rows, cols): (usize, usize), at: impl Fn(usize, usize) -> T) -> Self {
-        let positions = (0..rows).flat_map(|row| (0..cols).map(move |column| (row, column)));
-        Self::of_entries(rows, positions.map(|(row, column)| (row, column, at(row, column))))
+    fn new<T: Scalar>(sums: Vec<Complex64>, entries: usize) -> Self {
+        let is_single = size_of::<T>() == 4 << usize::from(T::IS_COMPLEX);
+        Self { sums, tolerance: if is_single { 1e-4 } else { 1e-11 }, entries: Some(entries) }
+    }
+
+    /// `entries` gives a row's columns and values.
+    pub fn of_rows<T: Scalar, Row: Iterator<Item = (usize, T)>>(
+        rows: usize,
+        entries: impl Fn(usize) -> Row + Sync,
+    ) -> Self {
+        let add = |(sum, count), (column, value): (_, T)| {
+            (sum + value.to_complex64() * weight(column), count + 1)
+        };
+        let sum_row = |row| entries(row).fold((Complex64::ZERO, 0), add);
+        let (sums, counts): (_, Vec<usize>) = (0..rows).into_par_iter().map(sum_row).unzip();
+        Self::new::<T>(sums, counts.iter().sum())
+    }
+
+    pub fn of_fn<T: Scalar>(
+        (rows, cols): (usize, usize),
+        at: impl Fn(usize, usize) -> T + Sync,
+    ) -> Self {
+        let at = &at;
+        Self::of_rows(rows, |row| (0..cols).map(move |column| (column, at(row, column))))
     }
 
     pub fn of_dense<T: Scalar>(c: &Dense<T>) -> Self {
@@ -37,13 +61,19 @@ impl Digest {
     }
 
     pub fn of_sparse<T: Scalar>(c: &Csr<T>) -> Self {
-        Self::of_entries(c.shape().0, c.triplets())
+        Self::of_rows(c.shape().0, |row| {
+            let (columns, values) = c.row(row).unwrap_or_default();
+            columns.iter().map(|&column| column as usize).zip(values.iter().copied())
+        })
     }
 
     /// A row is judged by the size of the rows around it, since its own sum may have cancelled.
     pub fn check(&self, found: &Self) -> Result<()> {
         const NEIGHBOURS: usize = 256;
         ensure!(self.sums.len() == found.sums.len(), "the results have different shapes");
+        if let Some((expected, found)) = self.entries.zip(found.entries) {
+            ensure!(expected == found, "it has {found} entries, and sparlin's result {expected}");
+        }
         let size = |sums: &[Complex64]| sums.iter().fold(0.0, |size, sum| sum.l1_norm().max(size));
         let least_size = 1e-6 * size(&self.sums);
         for (expected, found) in self.sums.chunks(NEIGHBOURS).zip(found.sums.chunks(NEIGHBOURS)) {

@@ -4,6 +4,7 @@ use std::fmt::Write;
 use std::path::Path;
 
 use anyhow::Result;
+use clap::ValueEnum;
 
 use crate::chart;
 use crate::race::Times;
@@ -57,7 +58,10 @@ impl Column {
 }
 
 impl Report {
-    pub fn begin_case(&mut self, label: String) {
+    /// The case's help is its label.
+    pub fn begin_case(&mut self, case: &impl ValueEnum) {
+        let help = case.to_possible_value().and_then(|it| Some(it.get_help()?.to_string()));
+        let label = help.unwrap_or_default();
         eprint!("{}", self.details_header(&label));
         self.cases.push((label, Vec::new()));
     }

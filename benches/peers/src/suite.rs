@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use num_complex::Complex64;
+use rayon::prelude::*;
 use sparlin::io::{Field, Reader};
-use sparlin::{Csr, Layout, gallery};
+use sparlin::{Backend, Bsr, Cpu, Csr, Direction, Layout, Scalar, gallery};
 
 #[derive(clap::Args)]
 pub struct Choice {
@@ -22,7 +23,7 @@ pub struct Matrix {
 }
 
 impl Choice {
-    pub fn is_default(&self) -> bool {
+    fn is_default(&self) -> bool {
         self.matrices.is_empty()
     }
 
@@ -32,7 +33,7 @@ impl Choice {
             load(name).inspect_err(|error| eprintln!("skipping {name}: {error:#}")).ok()
         };
         if self.is_default() {
-            return Ok(suite.iter().copied().filter_map(or_skip).collect());
+            return Ok(suite.par_iter().copied().filter_map(or_skip).collect());
         }
         let mut matrices = Vec::new();
         for name in &self.matrices {
@@ -50,7 +51,7 @@ impl Choice {
 }
 
 /// Of a complex file, the real parts.
-pub fn load(name: &str) -> Result<Matrix> {
+fn load(name: &str) -> Result<Matrix> {
     let mut path = PathBuf::from(name);
     if !path.exists() {
         if let Some((generator, sizes)) = name.split_once(':') {
@@ -97,4 +98,28 @@ fn hub(n: usize) -> sparlin::Result<Csr<f64>> {
 pub fn with_imaginary_parts(a: &Csr<f64>) -> Result<Csr<Complex64>> {
     let mut parts = gallery::random_dense((a.nnz(), 1), Layout::RowMajor)?.into_vec().into_iter();
     Ok(a.map(|re| Complex64::new(re, parts.next().unwrap_or_default()))?)
+}
+
+/// The bytes of a matrix with 32-bit indices.
+pub fn bytes<T: Scalar>(a: &Csr<T>) -> usize {
+    a.nnz() * (size_of::<T>() + 4) + 4 * a.shape().0
+}
+
+/// The matrix in blocks, if they divide it and are nearly full.
+pub fn in_blocks(a: &Csr<f64>, dim: usize) -> Result<Option<Bsr<f64>>> {
+    if !a.shape().0.is_multiple_of(dim) || !a.shape().1.is_multiple_of(dim) {
+        return Ok(None);
+    }
+    let blocks = Cpu::new().to_bsr(a, dim, Direction::Row)?;
+    Ok((4 * blocks.values().len() <= 5 * a.nnz()).then_some(blocks))
+}
+
+/// The second factor of the product case, unless that is A itself.
+pub fn transpose_if_oblong(a: &Csr<f64>) -> Result<Option<Csr<f64>>> {
+    Ok((a.shape().0 != a.shape().1).then(|| Cpu::new().materialize(a.transpose())).transpose()?)
+}
+
+pub fn count_terms(a: &Csr<f64>, b: &Csr<f64>) -> usize {
+    let terms = |&inner: &i32| b.row(inner as usize).map_or(0, |(columns, _)| columns.len());
+    a.columns().iter().map(terms).sum()
 }

@@ -78,7 +78,7 @@ impl<W: Width> Kernel for Compare<'_, W> {
         let Self { patterns: [a, b], places: Range { start, end }, bits, offsets, len, is_regular } =
             self;
         let mut script = Writer { bits, pending: [0; 2], len: 0 };
-        let (mut row, mut next) = (start.row, start.entries);
+        let (mut row, mut next, mut checked) = (start.row, start.entries, 0);
         // SAFETY: the rows before the last place's exist, and end among this task's entries.
         // What is merged lies within one row.
         unsafe {
@@ -121,9 +121,13 @@ impl<W: Width> Kernel for Compare<'_, W> {
 
                 // Inside a regular grid, the rows that follow have the same script.
                 let row_len = script.len - row_start;
-                if is_regular && row > start.row && row_len <= Writer::MOST {
+                if is_regular && row > start.row.max(checked) && row_len <= Writer::MOST {
                     let (in_a, shift) = a.alike(row..end.row);
-                    let (in_both, shift_of_b) = b.alike(in_a);
+                    let (in_both, shift_of_b) = b.alike(in_a.clone());
+                    // If B keeps breaking A's run, comparing it again for each row would cost too much.
+                    if shift != shift_of_b || 4 * in_both.len() < in_a.len() {
+                        checked = row + in_a.len() / 4;
+                    }
                     while shift == shift_of_b && row + 1 < in_both.end {
                         row += 1;
                         script.append(row_bits, row_len);

@@ -85,12 +85,22 @@ pub(crate) trait Isa: Simd {
     /// other lanes come from `filler`.
     #[inline(always)]
     fn expand<P: Pod, V: Pod>(self, vector: V, places: u8, mut filler: V) -> V {
-        let from: &[P] = bytemuck::cast_slice(std::slice::from_ref(&vector));
-        let to: &mut [P] = bytemuck::cast_slice_mut(std::slice::from_mut(&mut filler));
+        // As bytes, since a vector may be less strictly aligned than its items.
+        let item = |vector: &V, at: usize| -> P {
+            bytemuck::pod_read_unaligned(
+                &bytemuck::bytes_of(vector)[at * size_of::<P>()..][..size_of::<P>()],
+            )
+        };
         let mut taken = 0;
-        for (place, item) in to.iter_mut().enumerate() {
+        for place in 0..size_of::<V>() / size_of::<P>() {
             let is_named = places >> place & 1 == 1;
-            *item = std::hint::select_unpredictable(is_named, from[taken], *item);
+            let chosen = std::hint::select_unpredictable(
+                is_named,
+                item(&vector, taken),
+                item(&filler, place),
+            );
+            bytemuck::bytes_of_mut(&mut filler)[place * size_of::<P>()..][..size_of::<P>()]
+                .copy_from_slice(bytemuck::bytes_of(&chosen));
             taken += usize::from(is_named);
         }
         filler

@@ -70,7 +70,7 @@ pub(super) fn find_kin<W: Width>(
     cpu: &Cpu,
     Terms { a, b, d }: Terms<'_, Cpu>,
 ) -> Result<Option<Kinships>> {
-    if d.is_some() || a.nnz() < ENTRIES_TO_FIND_KIN || !sample::is_regular::<W>(a) {
+    if d.is_some() || a.nnz() < ENTRIES_TO_FIND_KIN.max(b.rows) || !sample::is_regular::<W>(a) {
         return Ok(None);
     }
     let mut found = kinships::<W>(cpu, a)?;

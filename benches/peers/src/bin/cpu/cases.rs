@@ -6,11 +6,13 @@ use std::io::BufWriter;
 use anyhow::Result;
 use clap::ValueEnum;
 use sparlin::io::{Reader, Writer};
-use sparlin::{Backend, Bsr, Csr, Dense, Direction, Layout, Scalar, gallery};
+use sparlin::{Backend, Bsr, Csr, Dense, Layout, gallery};
 use sparlin_peers::digest::Digest;
 use sparlin_peers::race::setup_time;
 use sparlin_peers::report::Outcome;
-use sparlin_peers::suite::{Matrix, with_imaginary_parts};
+use sparlin_peers::suite::{
+    Matrix, bytes, count_terms, in_blocks, transpose_if_oblong, with_imaginary_parts,
+};
 
 use crate::limits::Work;
 use crate::ours::{Facts, Ours};
@@ -53,10 +55,6 @@ pub struct Bench {
     pub peers: Peers,
 }
 
-fn bytes<T: Scalar>(a: &Csr<T>) -> usize {
-    a.nnz() * (size_of::<T>() + 4) + 4 * a.shape().0
-}
-
 fn facts(matrix: &str, work: Work) -> Facts<'_> {
     Facts { matrix, work, setup: None, input_bytes: None, takes_handle: true }
 }
@@ -74,11 +72,7 @@ impl Bench {
             Case::F32 => self.spmm(name, &a.map(|it| it as f32)?, false, (32, by_rows), None),
             Case::Complex => self.spmm(name, &with_imaginary_parts(a)?, false, (32, by_rows), None),
             Case::Bsr => {
-                let blocks = self.ours.cpu.to_bsr(a, 3, Direction::Row)?;
-                let divides = a.shape().0.is_multiple_of(3) && a.shape().1.is_multiple_of(3);
-                if !divides || 4 * blocks.values().len() > 5 * a.nnz() {
-                    return Ok(None);
-                }
+                let Some(blocks) = in_blocks(a, 3)? else { return Ok(None) };
                 self.spmm(name, a, false, (32, by_rows), Some(&blocks))
             }
             Case::Spgemm | Case::Reuse => self.spgemm(name, a, case == Case::Reuse),
@@ -131,13 +125,11 @@ impl Bench {
 
     fn spgemm(&self, name: &str, a: &Csr<f64>, again: bool) -> Result<Outcome> {
         let cpu = &self.ours.cpu;
-        let is_square = a.shape().0 == a.shape().1;
-        let transpose = (!is_square).then(|| cpu.materialize(a.transpose())).transpose()?;
+        let transpose = transpose_if_oblong(a)?;
         let b = transpose.as_ref().unwrap_or(a);
-        let terms = |&inner: &i32| b.row(inner as usize).map_or(0, |(columns, _)| columns.len());
         let inputs = bytes(a) + transpose.as_ref().map_or(0, bytes);
         let nnz = cpu.spgemm_nnz(a, b)?;
-        let multiply_adds = a.columns().iter().map(terms).sum();
+        let multiply_adds = count_terms(a, b);
 
         if !again {
             let work = Work { bytes: inputs + 12 * nnz + 4 * a.shape().0, multiply_adds };

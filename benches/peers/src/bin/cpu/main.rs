@@ -75,8 +75,7 @@ fn run(args: &Args) -> Result<()> {
         cases: Vec::new(),
     };
     for &case in if args.cases.is_empty() { Case::value_variants() } else { &args.cases } {
-        let label = case.to_possible_value().and_then(|it| Some(it.get_help()?.to_string()));
-        report.begin_case(label.unwrap_or_default());
+        report.begin_case(&case);
         for matrix in &matrices {
             if let Some(outcome) = bench.run(case, matrix).with_context(|| matrix.name.clone())? {
                 report.record(outcome);

@@ -3,6 +3,7 @@
 use std::ffi::c_void;
 use std::path::Path;
 use std::ptr::null_mut;
+use std::sync::OnceLock;
 
 use anyhow::{Context, Result, ensure};
 use libloading::Library;
@@ -34,13 +35,16 @@ const AVX2: i32 = 2;
 /// Calls `mkl_sparse_<name>`, where `?` stands for the type's letter, and checks its status.
 macro_rules! call {
     ($mkl:expr, $name:literal, $($argument:expr),* $(,)?) => {{
-        let name = concat!("mkl_sparse_", $name).replace('?', &T::LETTER.to_string());
+        let name = || concat!("mkl_sparse_", $name).replace('?', &T::LETTER.to_string());
+        // Each is looked up once for each type, outside the timed calls.
+        static ROUTINES: [OnceLock<usize>; 3] = [const { OnceLock::new() }; 3];
         // SAFETY: each call passes MKL's own argument types, and arrays of the sizes it states.
         let status = unsafe {
-            let routine = $mkl.0.get::<unsafe extern "C" fn($(inferred!($argument)),*) -> i32>(&name)?;
-            (*routine)($($argument),*)
+            let found = || *$mkl.0.get::<usize>(name()).expect("MKL has the routine");
+            let address = *ROUTINES[size_of::<T>() / 8].get_or_init(found);
+            std::mem::transmute::<usize, unsafe extern "C" fn($(inferred!($argument)),*) -> i32>(address)($($argument),*)
         };
-        ensure!(status == 0, "{name} failed with status {status}");
+        ensure!(status == 0, "{} failed with status {status}", name());
         anyhow::Ok(())
     }};
 }

@@ -21,6 +21,9 @@ pub fn multiply<'a, T: Value>(mkl: &'a Mkl, problem: Multiply<'a, T>) -> Entries
     let Multiply { a, transposed, op_a, blocks, x } = problem;
     let mut forms =
         vec![("MKL", mkl.csr(a)?, if transposed { mkl::TRANSPOSED } else { mkl::PLAIN })];
+    if transposed {
+        forms.push(("MKL on a transposed copy", mkl.csr(op_a)?, mkl::PLAIN));
+    }
     if let Some(blocks) = blocks {
         forms.push(("MKL on BSR", mkl.bsr(blocks)?, mkl::PLAIN));
     }

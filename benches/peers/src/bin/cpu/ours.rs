@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use cpu_time::ThreadTime;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use sparlin::{Cpu, SimdLevel};
@@ -64,7 +64,7 @@ impl Ours {
         facts: Facts<'_>,
         mut state: S,
         run: impl Fn(&Cpu, &mut S) -> sparlin::Result<R> + Sync,
-        digest: impl FnOnce(&S, R) -> Digest,
+        digest: impl Fn(&S, R) -> Digest,
         peers: Vec<Contender<'_>>,
     ) -> Result<Outcome> {
         // A new handle has no work space yet.
@@ -80,8 +80,10 @@ impl Ours {
             least_time(|| Ok(run(&self.cpu, &mut state)?))
         };
         let times = race(&expected, turn, peers)?;
+        let again = run(&self.cpu, &mut state)?;
+        expected.check(&digest(&state, again)).context("sparlin's result has changed")?;
 
-        // The caller is not one of that pool's threads, so its own time is all that is serial.
+        // The caller is not one of that pool's threads, so its own time is what runs outside tasks.
         let mut serial = f64::INFINITY;
         for _ in 0..if self.compares_threads && facts.takes_handle { 3 } else { 0 } {
             let start = ThreadTime::now();

@@ -71,7 +71,8 @@ impl Python {
         if sums.is_empty() {
             return Ok(Vec::new());
         }
-        let digest = Digest { sums: bytemuck::pod_collect_to_vec(&sums), tolerance: 0.0 };
+        let digest =
+            Digest { sums: bytemuck::pod_collect_to_vec(&sums), tolerance: 0.0, entries: None };
         let turn = Box::new(|| Ok(self.ask(&json!({"turn": TURN.as_secs_f64()}), &[])?[0]));
         Ok(vec![Contender { name: self.name.into(), digest, turn }])
     }

@@ -52,7 +52,8 @@ pub fn enter(problem: Problem<'_>) -> Entries<'_> {
             let b = b.view().to_dense(Layout::ColumnMajor)?.into_vec();
             let run = move |x: &mut Vec<f64>| {
                 x.copy_from_slice(&b);
-                let solve = |x| sprs::linalg::trisolve::lsolve_csr_dense_rhs(l.view(), x);
+                let solve =
+                    |x| sprs::linalg::trisolve::lsolve_csr_dense_rhs::<f64, _, _, _>(l.view(), x);
                 Ok(x.chunks_mut(rows).try_for_each(solve)?)
             };
             let digest = |x: &Vec<f64>, ()| {

@@ -1,0 +1,279 @@
+//! Each case's operands, and sparlin's call on them.
+
+use anyhow::Result;
+use clap::ValueEnum;
+use sparlin::format::Format;
+use sparlin::{Backend, Bsr, Cpu, Csr, Dense, Direction, Layout, Sparse, gallery};
+use sparlin_peers::digest::Digest;
+use sparlin_peers::race::Contender;
+use sparlin_peers::report::Outcome;
+use sparlin_peers::suite::{
+    Matrix, bytes, count_terms, in_blocks, transpose_if_oblong, with_imaginary_parts,
+};
+
+use crate::cusparse::Cusparse;
+use crate::operands::Value;
+use crate::ours::{Bench, Call, Ready, ready};
+use crate::{dense_results, sparse_results};
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Case {
+    /// SpMV, prepared
+    Spmv,
+    /// SpMM, 8 columns
+    Spmm8,
+    /// SpMM, 32 columns
+    Spmm32,
+    /// SpMM 128, f32
+    F32,
+    /// SpMM 32, column-major
+    ColumnMajor,
+    /// SpMM 32, transposed A
+    Transposed,
+    /// SpMM 32, complex
+    Complex,
+    /// BSR multiply, 32 columns
+    Bsr,
+    /// BSR solve, 1 column
+    BsrSolve1,
+    /// BSR solve, 16 columns
+    BsrSolve16,
+    /// SpGEMM
+    Spgemm,
+    /// SpGEMM, reused pattern
+    Reuse,
+    /// Add
+    Add,
+    /// Solve, 1 column
+    Solve1,
+    /// Solve, 16 columns
+    Solve16,
+    /// Triangular analysis
+    Analysis,
+}
+
+impl Case {
+    pub fn is_blocked(self) -> bool {
+        matches!(self, Self::Bsr | Self::BsrSolve1 | Self::BsrSolve16)
+    }
+}
+
+/// A product with more terms would not fit cuSPARSE's 32-bit counts, nor perhaps the device.
+const MOST_TERMS: usize = 1 << 32;
+
+impl Bench {
+    /// `None` if the case does not apply to the matrix.
+    pub fn run(&self, case: Case, Matrix { name, a, .. }: &Matrix) -> Result<Option<Outcome>> {
+        let (by_rows, is_square) = (Layout::RowMajor, a.shape().0 == a.shape().1);
+        let mut blocks = None;
+        for dim in [16, 8, 4, 3].into_iter().filter(|_| case.is_blocked()) {
+            blocks = blocks.map_or_else(|| in_blocks(a, dim), |found| Ok(Some(found)))?;
+        }
+        if case.is_blocked() && blocks.is_none() {
+            return Ok(None);
+        }
+        let outcome = match case {
+            Case::Spmv => self.measure(name, &Multiply::new(a, false, 1, by_rows)?),
+            Case::Spmm8 => self.measure(name, &Multiply::new(a, false, 8, by_rows)?),
+            Case::Spmm32 => self.measure(name, &Multiply::new(a, false, 32, by_rows)?),
+            Case::F32 => {
+                self.measure(name, &Multiply::new(&a.map(|it| it as f32)?, false, 128, by_rows)?)
+            }
+            Case::ColumnMajor => {
+                self.measure(name, &Multiply::new(a, false, 32, Layout::ColumnMajor)?)
+            }
+            Case::Transposed => self.measure(name, &Multiply::new(a, true, 32, by_rows)?),
+            Case::Complex => {
+                self.measure(name, &Multiply::new(&with_imaginary_parts(a)?, false, 32, by_rows)?)
+            }
+            Case::Bsr => {
+                let call = Multiply::new(a, false, 32, by_rows)?;
+                self.measure(name, &MultiplyBlocks(call, blocks.expect("checked above")))
+            }
+            Case::Spgemm | Case::Reuse => {
+                let transpose = transpose_if_oblong(a)?;
+                let b = transpose.as_ref().unwrap_or(a);
+                if count_terms(a, b) > MOST_TERMS {
+                    return Ok(None);
+                }
+                self.measure(name, &Combine { case, a, b })
+            }
+            Case::Add => self.measure(name, &Combine { case, a, b: &gallery::rows_rotated(a)? }),
+            _ if !is_square => return Ok(None),
+            Case::BsrSolve1 | Case::BsrSolve16 | Case::Solve1 | Case::Solve16 | Case::Analysis => {
+                let cols = if matches!(case, Case::Solve16 | Case::BsrSolve16) { 16 } else { 1 };
+                let (l, b) = (
+                    gallery::dominant_lower(a)?,
+                    gallery::random_dense((a.shape().0, cols), by_rows)?,
+                );
+                let blocks = blocks
+                    .map(|it| Cpu::new().to_bsr(&l, it.block_dim(), Direction::Row))
+                    .transpose()?;
+                self.measure(name, &Solve { l, blocks, b, analysis: case == Case::Analysis })
+            }
+        };
+        outcome.map(Some)
+    }
+}
+
+fn stored_bytes<T: Value, F: Format>(a: &Sparse<T, i32, Cpu, F>) -> usize {
+    size_of_val(a.values()) + 4 * (a.nnz() + a.row_offsets().len())
+}
+
+struct Multiply<'a, T: Value> {
+    a: &'a Csr<T>,
+    transposed: bool,
+    x: Dense<T>,
+}
+
+impl<'a, T: Value> Multiply<'a, T> {
+    fn new(a: &'a Csr<T>, transposed: bool, cols: usize, layout: Layout) -> Result<Self> {
+        let inner = if transposed { a.shape().0 } else { a.shape().1 };
+        Ok(Self { a, transposed, x: gallery::random_dense((inner, cols), layout)? })
+    }
+
+    fn set_up_as<'s, B: Backend, F: Format>(
+        &'s self,
+        on: &'s B,
+        a: &Sparse<T, i32, Cpu, F>,
+    ) -> Result<Box<dyn Ready + 's>> {
+        let (there, x, (height, width)) = (a.upload(on)?, self.x.upload(on)?, a.shape());
+        let view = if self.transposed { there.transpose() } else { there.view() };
+        let y = Dense::zeros(on, (view.shape().0, x.shape().1), x.layout())?;
+        let (prepared, bytes) = (
+            on.prepare_spmm(view)?,
+            stored_bytes(a) + (height + width) * x.shape().1 * size_of::<T>(),
+        );
+        ready(
+            on,
+            y,
+            move |y| on.spmm_prepared(T::one(), &prepared, &x, T::zero(), y),
+            move |y| Ok((Digest::of_dense(&y.download(on)?), bytes)),
+        )
+    }
+}
+
+impl<T: Value> Call for Multiply<'_, T> {
+    fn set_up<'a, B: Backend>(&'a self, on: &'a B) -> Result<Box<dyn Ready + 'a>> {
+        self.set_up_as(on, self.a)
+    }
+
+    /// sparlin prepares a transposed copy, so cuSPARSE gets one too.
+    fn peers<'c>(&self, cusparse: &'c Cusparse) -> Result<Vec<Contender<'c>>> {
+        let mut peers = dense_results::multiply(cusparse, self.a, self.transposed, &self.x)?;
+        if self.transposed {
+            let copy = Cpu::new().materialize(self.a.transpose())?;
+            peers.extend(dense_results::multiply(cusparse, &copy, false, &self.x)?);
+        }
+        Ok(peers)
+    }
+}
+
+struct MultiplyBlocks<'a>(Multiply<'a, f64>, Bsr<f64>);
+
+impl Call for MultiplyBlocks<'_> {
+    fn set_up<'a, B: Backend>(&'a self, on: &'a B) -> Result<Box<dyn Ready + 'a>> {
+        self.0.set_up_as(on, &self.1)
+    }
+
+    fn peers<'c>(&self, cusparse: &'c Cusparse) -> Result<Vec<Contender<'c>>> {
+        let mut peers = self.0.peers(cusparse)?;
+        peers.extend(dense_results::multiply_blocks(cusparse, &self.1, &self.0.x)?);
+        Ok(peers)
+    }
+}
+
+struct Combine<'a> {
+    case: Case,
+    a: &'a Csr<f64>,
+    b: &'a Csr<f64>,
+}
+
+impl Call for Combine<'_> {
+    fn set_up<'a, B: Backend>(&'a self, on: &'a B) -> Result<Box<dyn Ready + 'a>> {
+        let (a, b) = (self.a.upload(on)?, self.b.upload(on)?);
+        let info = (self.case == Case::Reuse).then(|| on.analyze_spgemm(&a, &b)).transpose()?;
+        let c = info.as_ref().map(|info| info.zeros(on)).transpose()?;
+        let run = move |c: &mut Option<Csr<f64, i32, B>>| {
+            if let (Some(info), Some(c)) = (&info, &mut *c) {
+                return on.spgemm_into(info, 1.0, &a, &b, c);
+            }
+            *c = None;
+            *c = Some(if self.case == Case::Add {
+                on.add(1.0, &a, 1.0, &b)
+            } else {
+                on.spgemm(1.0, &a, &b)
+            }?);
+            Ok(())
+        };
+        ready(on, c, run, move |c| {
+            let c = c.as_ref().expect("the call has run").download(on)?;
+            let inputs =
+                bytes(self.a) + if std::ptr::eq(self.a, self.b) { 0 } else { bytes(self.b) };
+            let written =
+                if self.case == Case::Reuse { size_of_val(c.values()) } else { bytes(&c) };
+            Ok((Digest::of_sparse(&c), inputs + written))
+        })
+    }
+
+    fn peers<'c>(&self, cusparse: &'c Cusparse) -> Result<Vec<Contender<'c>>> {
+        match self.case {
+            Case::Add => sparse_results::add(cusparse, self.a, self.b),
+            Case::Reuse => sparse_results::multiply_again(cusparse, self.a, self.b),
+            _ => sparse_results::multiply(cusparse, self.a, self.b),
+        }
+    }
+}
+
+struct Solve {
+    l: Csr<f64>,
+    blocks: Option<Bsr<f64>>,
+    b: Dense<f64>,
+    /// Whether the analysis and `prepare` are timed, and not the solve.
+    analysis: bool,
+}
+
+impl Solve {
+    fn set_up_as<'a, B: Backend, F: Format + 'a>(
+        &'a self,
+        on: &'a B,
+        l: &Sparse<f64, i32, Cpu, F>,
+    ) -> Result<Box<dyn Ready + 'a>> {
+        let (stored, l, b) = (stored_bytes(l), l.upload(on)?, self.b.upload(on)?);
+        let bytes =
+            stored + if self.analysis { stored } else { 2 * size_of_val(self.b.as_slice()) };
+        let prepare = move || on.prepare_triangular(&on.analyze_triangular(l.lower())?, l.lower());
+        let state = (prepare()?, Dense::zeros(on, b.shape(), b.layout())?, b);
+        ready(
+            on,
+            state,
+            move |(prepared, x, b)| match self.analysis {
+                true => prepare().map(|fresh| *prepared = fresh),
+                false => on.solve_prepared(1.0, prepared, &*b, x),
+            },
+            move |(prepared, x, b)| {
+                if self.analysis {
+                    on.solve_prepared(1.0, prepared, &*b, &mut *x)?;
+                }
+                Ok((Digest::of_dense(&x.download(on)?), bytes))
+            },
+        )
+    }
+}
+
+impl Call for Solve {
+    fn set_up<'a, B: Backend>(&'a self, on: &'a B) -> Result<Box<dyn Ready + 'a>> {
+        match &self.blocks {
+            Some(blocks) => self.set_up_as(on, blocks),
+            None => self.set_up_as(on, &self.l),
+        }
+    }
+
+    fn peers<'c>(&self, cusparse: &'c Cusparse) -> Result<Vec<Contender<'c>>> {
+        let mut peers = dense_results::solve(cusparse, &self.l, &self.b, self.analysis)?;
+        if let Some(blocks) = &self.blocks {
+            peers.extend(dense_results::solve_blocks(cusparse, blocks, &self.b)?);
+        }
+        Ok(peers)
+    }
+}

@@ -1,0 +1,79 @@
+//! Times the CUDA backend beside cuSPARSE.
+
+mod cases;
+mod cusparse;
+mod dense_results;
+mod operands;
+mod ours;
+mod sparse_results;
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use clap::{Parser, ValueEnum};
+use sparlin_peers::report::Report;
+use sparlin_peers::suite::Choice;
+
+use cases::Case;
+use ours::{Bench, COLUMNS, Extent};
+
+const SUITE: [&str; 12] = [
+    "stencil7:128",
+    "stencil27:80",
+    "elasticity:40",
+    "rmat:20,16",
+    "uniform:1000000,8",
+    "G3_circuit",
+    "web-NotreDame",
+    "TSOPF_RS_b39_c30",
+    "cage11",
+    "wave",
+    "road-NY",
+    "soc-Slashdot0902",
+];
+const BLOCK_SUITE: [&str; 5] =
+    ["bcsstk16", "blocks:40,3", "blocks:32,4", "blocks:20,8", "blocks:13,16"];
+
+#[derive(Parser)]
+struct Args {
+    #[command(flatten)]
+    choice: Choice,
+    /// The cases to time [default: all]
+    #[arg(long, value_delimiter = ',')]
+    cases: Vec<Case>,
+    /// What to run
+    #[arg(long, default_value = "all")]
+    extent: Extent,
+    /// The folder for gpu.md and gpu.svg
+    #[arg(long, default_value = "target/peers")]
+    out: PathBuf,
+}
+
+fn run(args: &Args) -> Result<()> {
+    let bench = Bench::new(args.extent)?;
+    let cases = if args.cases.is_empty() { Case::value_variants() } else { &args.cases };
+    let load = |blocked, suite| match cases.iter().any(|case| case.is_blocked() == blocked) {
+        true => args.choice.load(suite),
+        false => Ok(Vec::new()),
+    };
+    let matrices = [load(false, &SUITE)?, load(true, &BLOCK_SUITE)?];
+    let mut report = Report {
+        title: "GPU: cuSPARSE's time over sparlin's".into(),
+        machine: bench.to_string(),
+        columns: &COLUMNS,
+        cases: Vec::new(),
+    };
+    for &case in cases {
+        report.begin_case(&case);
+        for matrix in &matrices[usize::from(case.is_blocked())] {
+            if let Some(outcome) = bench.run(case, matrix).with_context(|| matrix.name.clone())? {
+                report.record(outcome);
+            }
+        }
+    }
+    report.finish(&args.out.join("gpu"))
+}
+
+fn main() -> Result<()> {
+    run(&Args::parse())
+}

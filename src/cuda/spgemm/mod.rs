@@ -1,0 +1,315 @@
+//! Sparse × sparse: sort the rows into classes by size while counting them, and then fill them.
+
+mod pairs;
+
+use super::Cuda;
+use super::indices::Scan;
+use super::launch::{Argument, Coefficient, Shape, WARP};
+use super::memory::Buffer;
+use super::modules::{Family, Module};
+use super::tuning::{BLIND_BLOCKS, ENTRIES_TO_FIND_REPEATS};
+use crate::engine::{Fresh, Product, Target, Terms};
+use crate::error::{Error, Result};
+use crate::host::memory;
+use crate::index::needs_wide;
+use crate::matrix::{Geometry, Pattern, PatternRef};
+use crate::scalar::Scalar;
+use crate::storage::{Array, IndexBuffer, SpanMut};
+use pairs::Pairs;
+
+// These mirror the constants of `cuda-kernels`.
+const SUMMANDS: usize = 8;
+const FEW_TERMS: usize = 40;
+const SHORT_ROW: usize = 128;
+
+const COMPARING_LANES: usize = 8;
+const MEDIUM: usize = 512;
+const MERGING_BLOCK: usize = 128;
+const WALKING_BLOCK: usize = 128;
+
+/// Shared memory that a block may have without asking, less what the walks take.
+const SPARE_SHARED_BYTES: usize = 41 << 10;
+
+pub(crate) struct ProductPlan {
+    /// The rows that are not small, in the first `listed` places.
+    others: IndexBuffer<Cuda>,
+    listed: usize,
+    /// The row and the number of each piece of a large row.
+    pieces: IndexBuffer<Cuda>,
+    pairs: Option<Pairs>,
+}
+
+/// A product whose columns are known, but perhaps for those of its small rows.
+struct Found {
+    plan: ProductPlan,
+    offsets: IndexBuffer<Cuda>,
+    columns: IndexBuffer<Cuda>,
+    longest_row: usize,
+}
+
+/// With the spare tallies, these are `Classes` in `cuda-kernels/spgemm_pattern.cu`.
+struct Classes {
+    lists: [IndexBuffer<Cuda>; 2],
+    repeats: Option<Buffer<u8>>,
+}
+
+struct Counted {
+    classes: Classes,
+    tallies: Buffer<usize>,
+    counts: IndexBuffer<Cuda>,
+}
+
+fn argument(terms: Terms<'_, Cuda>) -> impl Argument {
+    (terms.a, terms.b, terms.d)
+}
+
+fn module(terms: Terms<'_, Cuda>) -> Module {
+    Family::SpgemmPattern.at_width(terms.a.columns.wide)
+}
+
+fn fits_31_bits(count: usize) -> bool {
+    count <= i32::MAX as usize
+}
+
+/// The launch of `sum_in_warp` for so many rows of `c`, and the entries that each warp has room for.
+fn summing_warps(rows: usize, c: PatternRef<'_, Cuda>, state_bytes: usize) -> (Shape, usize) {
+    let most = if c.longest_row <= SHORT_ROW { SHORT_ROW } else { MEDIUM };
+    let bytes = most * (state_bytes + (4 << usize::from(c.columns.wide)));
+    let warps = (SPARE_SHARED_BYTES / bytes).min(WALKING_BLOCK / WARP);
+    (Shape::groups(rows, WARP, warps * WARP).with_shared_bytes(warps * bytes), most)
+}
+
+fn bitmap_words(terms: Terms<'_, Cuda>) -> usize {
+    terms.b.cols.div_ceil(32).min(SPARE_SHARED_BYTES / 4)
+}
+
+impl Classes {
+    fn argument<'a>(&'a mut self, tallies: &'a mut Buffer<usize>) -> impl Argument {
+        let [medium, large] = self.lists.each_mut().map(|list| list.view_mut().words);
+        (medium, large, Scan::spare_tallies(tallies), self.repeats.as_ref())
+    }
+}
+
+fn count_rows(cuda: &Cuda, terms: Terms<'_, Cuda>) -> Result<Counted> {
+    let (Terms { a, b, d }, words) = (terms, bitmap_words(terms));
+    let per_row = || cuda.allocate_indices(a.rows, a.columns.wide);
+    let (mut counts, mut tallies) = (per_row()?, Scan::tallies(cuda, 4)?);
+    let mut classes = Classes { lists: [per_row()?, per_row()?], repeats: None };
+    if b.nnz().min(a.nnz()) >= ENTRIES_TO_FIND_REPEATS * b.rows {
+        let (repeats, shape) = (
+            classes.repeats.insert(cuda.allocate(b.rows)?),
+            Shape::threads(b.rows * COMPARING_LANES),
+        );
+        // SAFETY: there is a flag for each row of B.
+        unsafe { cuda.launch(module(terms), c"find_repeats", shape, (b, repeats))? };
+    }
+
+    // A class that no row can be in needs no launch.
+    let most_terms =
+        a.longest_row.saturating_mul(b.longest_row).saturating_add(d.map_or(0, |d| d.longest_row));
+    let is_narrow = fits_31_bits(b.nnz().max(d.map_or(0, PatternRef::nnz)));
+    let all_small = is_narrow
+        && a.longest_row + usize::from(d.is_some()) <= SUMMANDS
+        && most_terms <= FEW_TERMS;
+    let blind = BLIND_BLOCKS * cuda.device().multiprocessors;
+    let medium = if all_small { 0 } else { a.rows.min(blind * WALKING_BLOCK / WARP) };
+    let large =
+        if is_narrow && most_terms.min(b.cols) <= MEDIUM { 0 } else { a.rows.min(blind / 4) };
+    for (kernel, shape, words) in [
+        (c"count_small", Shape::groups(a.rows, 1, MERGING_BLOCK), None),
+        (c"count_medium", Shape::groups(medium, WARP, WALKING_BLOCK), None),
+        (c"count_large", Shape::blocks(large).with_shared_bytes(4 * words), Some(words)),
+    ] {
+        let arguments = (argument(terms), classes.argument(&mut tallies), counts.view_mut().words);
+        // SAFETY: `ops` checked the shapes, and the lists and counts have a place for each row.
+        unsafe {
+            match words {
+                None => cuda.launch(module(terms), kernel, shape, arguments)?,
+                Some(words) => cuda.launch(module(terms), kernel, shape, (arguments, words))?,
+            }
+        }
+    }
+    Ok(Counted { classes, tallies, counts })
+}
+
+pub(super) fn count(cuda: &Cuda, terms: Terms<'_, Cuda>) -> Result<usize> {
+    Ok(Scan::new(cuda, count_rows(cuda, terms)?.counts.view())?.totals()?.sum)
+}
+
+/// Leaves the columns of small rows unwritten.
+fn find(cuda: &Cuda, terms: Terms<'_, Cuda>, value_bytes: usize) -> Result<Found> {
+    let (wide, words) = (terms.a.columns.wide, bitmap_words(terms));
+    let Counted { mut classes, tallies, counts } = count_rows(cuda, terms)?;
+    let scan = Scan::with_tallies(cuda, counts.view(), tallies)?;
+    let totals = scan.totals()?;
+    let (listed, large, piece_count) = (totals.spare[0], totals.spare[1], totals.spare[2]);
+    memory::check_limit(totals.sum as u128, value_bytes.saturating_add(4 << usize::from(wide)))?;
+    let (offsets, mut tallies) =
+        (scan.offsets(wide || needs_wide(totals.sum))?, scan.into_tallies());
+    let mut columns = cuda.allocate_indices(totals.sum, wide)?;
+    let mut pieces = cuda.allocate_indices(2 * piece_count, wide)?;
+
+    // SAFETY: the offsets and the pieces were counted from the same patterns.
+    unsafe {
+        let arguments = (
+            argument(terms),
+            classes.argument(&mut tallies),
+            listed,
+            &offsets,
+            columns.view_mut().words,
+        );
+        cuda.launch(
+            module(terms),
+            c"fill_medium",
+            Shape::groups(listed, WARP, WALKING_BLOCK),
+            arguments,
+        )?;
+        let outputs = (columns.view_mut().words, pieces.view_mut().words);
+        let arguments = (argument(terms), classes.argument(&mut tallies), words, &offsets, outputs);
+        cuda.launch(
+            module(terms),
+            c"fill_large",
+            Shape::blocks(large).with_shared_bytes(4 * words),
+            arguments,
+        )?;
+    }
+    let [others, _] = classes.lists;
+    let plan = ProductPlan { others, listed, pieces, pairs: None };
+    Ok(Found { plan, offsets, columns, longest_row: totals.largest })
+}
+
+impl ProductPlan {
+    /// The rows to launch for the small ones, which are not listed.
+    fn rows_if_any_small(&self, rows: usize) -> usize {
+        if self.listed < rows { rows } else { 0 }
+    }
+
+    pub(super) fn record(
+        &mut self,
+        cuda: &Cuda,
+        terms: Terms<'_, Cuda>,
+        c: PatternRef<'_, Cuda>,
+    ) -> Result<()> {
+        self.pairs = match Pairs::list(cuda, terms, c, self.pieces.view()) {
+            // The product is only slower without them.
+            Err(Error::OutOfMemory { .. }) => None,
+            listed => listed?,
+        };
+        Ok(())
+    }
+}
+
+pub(super) fn pattern(
+    cuda: &Cuda,
+    terms: Terms<'_, Cuda>,
+    value_bytes: usize,
+) -> Result<(Pattern<Cuda>, ProductPlan)> {
+    let Found { plan, offsets, mut columns, longest_row } = find(cuda, terms, value_bytes)?;
+    let shape = Shape::groups(plan.rows_if_any_small(terms.a.rows), 1, MERGING_BLOCK);
+    // SAFETY: the offsets were counted from the same patterns.
+    unsafe {
+        cuda.launch(
+            module(terms),
+            c"fill_small",
+            shape,
+            (argument(terms), &offsets, columns.view_mut().words),
+        )?
+    };
+    Ok((Pattern::from_valid(terms.b.cols, longest_row, offsets, columns), plan))
+}
+
+/// Small rows get their columns along with their values.
+pub(super) fn fused<T: Scalar>(
+    cuda: &Cuda,
+    product: Product<'_, T, Cuda>,
+) -> Result<Fresh<T, Cuda>> {
+    let (terms, cols) = (product.terms(), product.b.pattern.cols);
+    let Found { plan, offsets, columns, longest_row } = find(cuda, terms, size_of::<T>())?;
+    let mut fresh = cuda.allocate(columns.view().len())?;
+    let pattern = Pattern::from_valid(cols, longest_row, offsets, columns);
+    let geometry = Geometry::scalar((terms.a.rows, cols));
+    let c = Target { pattern: pattern.view(), geometry, values: fresh.span_mut() };
+    let words = c.pattern.columns.words;
+    // SAFETY: no one else has the pattern yet, and it is complete before anyone does.
+    let columns =
+        unsafe { SpanMut::from_raw(words.address().cast_mut(), words.len(), words.allocation()) };
+    sum_rows(cuda, &plan, product, c, Some(columns))?;
+    Ok((pattern, fresh))
+}
+
+pub(super) fn values<T: Scalar>(
+    cuda: &Cuda,
+    plan: &ProductPlan,
+    product: Product<'_, T, Cuda>,
+    c: Target<'_, T, Cuda>,
+) -> Result<()> {
+    if c.geometry.is_blocked() {
+        block_values(cuda, product, c)
+    } else {
+        sum_rows(cuda, plan, product, c, None)
+    }
+}
+
+fn sum_rows<T: Scalar>(
+    cuda: &Cuda,
+    plan: &ProductPlan,
+    product: Product<'_, T, Cuda>,
+    mut c: Target<'_, T, Cuda>,
+    small_columns: Option<SpanMut<'_, u32, Cuda>>,
+) -> Result<()> {
+    let (pattern, terms) = (c.pattern, || argument(product.terms()));
+    let module = Family::Spgemm.typed_at_width::<T>(pattern.columns.wide);
+    let (beta, d) = product.addend.map_or((T::zero(), None), |(beta, d)| (beta, Some(d.values)));
+    let inputs =
+        (Coefficient(product.alpha), Coefficient(beta), product.a.values, product.b.values, d);
+    // SAFETY: `ops` checked that the plan and C's pattern were made from these patterns.
+    unsafe {
+        if let Some(pairs) = &plan.pairs {
+            return cuda.launch(
+                module,
+                c"sum_pairs",
+                pairs.shape(),
+                (inputs, c.values, pairs.reading()),
+            );
+        }
+        let pieces = plan.pieces.view();
+        let arguments = (terms(), pattern, inputs, c.values.reborrow(), pieces.words);
+        cuda.launch(module, c"sum_pieces", Shape::blocks(pieces.len() / 2), arguments)?;
+
+        let (shape, most) = summing_warps(plan.listed, pattern, size_of::<T>());
+        let rows = (plan.others.view().words, plan.listed);
+        cuda.launch(
+            module,
+            c"sum_medium_rows",
+            shape,
+            (terms(), pattern, inputs, c.values.reborrow(), most, rows),
+        )?;
+
+        let shape = Shape::groups(plan.rows_if_any_small(pattern.rows), 1, MERGING_BLOCK);
+        cuda.launch(
+            module,
+            c"merge_small_rows",
+            shape,
+            (terms(), pattern, inputs, c.values, small_columns),
+        )
+    }
+}
+
+fn block_values<T: Scalar>(
+    cuda: &Cuda,
+    product: Product<'_, T, Cuda>,
+    c: Target<'_, T, Cuda>,
+) -> Result<()> {
+    let kernel = match c.geometry.block_dim {
+        2 => c"sum_blocks_2",
+        3 => c"sum_blocks_3",
+        4 => c"sum_blocks_4",
+        _ => c"sum_blocks",
+    };
+    let module = Family::BlockSparse.typed_at_width::<T>(c.pattern.columns.wide);
+    let shape = Shape::blocks(c.pattern.rows).with_block(WALKING_BLOCK);
+    let (beta, d) = product.addend.map_or((T::zero(), None), |(beta, d)| (beta, Some(d)));
+    let arguments = (Coefficient(product.alpha), product.a, product.b, Coefficient(beta), d, c);
+    // SAFETY: `ops` checked that C's pattern was made from these, and that all have one block size.
+    unsafe { cuda.launch(module, kernel, shape, arguments) }
+}
