@@ -84,6 +84,9 @@ pub(crate) const ENTRIES_PER_PRIVATE_SUM: usize = 2;
 /// Entries and rows in a task: enough to hide the search for its start.
 pub(crate) const SUM_PIECE: usize = 32_768;
 
+/// Entries of two rows up to which they are merged one by one.
+pub(crate) const SHORT_SUM: usize = 4;
+
 // Sparse × sparse
 
 /// The widest range of columns that a row of a product sums in a dense array. It bounds each
@@ -92,6 +95,10 @@ pub(crate) const DENSE_WINDOW: usize = 1 << 21;
 
 /// Columns of a result up to which a whole bitmap is read back faster than a list is sorted.
 pub(crate) const FEW_COLUMNS: usize = 512;
+
+/// Terms and rows up to which a product with so few columns is formed in one pass, with room for
+/// every term.
+pub(crate) const SMALL_PRODUCT: usize = 8192;
 
 /// Uses of each row of B from which packing its columns into bit masks pays.
 pub(crate) const USES_TO_MASK: usize = 6;
@@ -126,6 +133,9 @@ pub(crate) const SOLVE_WINDOW: usize = 1024;
 
 /// Entries that a solve handles between two looks at another thread's progress.
 pub(crate) const SOLVE_STEP: usize = 512;
+
+/// Entries from which a row of a solve is summed in several parts, to hide the additions' latency.
+pub(crate) const ENTRIES_TO_SPLIT_A_SUM: usize = 12;
 
 /// Slots between prefetching their sides and using them. Level order defeats the hardware's own
 /// prefetcher.

@@ -16,7 +16,7 @@ use crate::index::{Width, needs_wide};
 use crate::matrix::{Pattern, PatternRef};
 use crate::scalar::Scalar;
 use crate::storage::IndexBuffer;
-use crate::tuning::SUM_PIECE;
+use crate::tuning::{SHORT_SUM, SUM_PIECE};
 
 pub(crate) struct SumPlan {
     pieces: Vec<Piece>,
@@ -67,19 +67,21 @@ impl SumPlan {
             }))?;
 
         let is_regular = patterns.iter().all(|&pattern| sample::is_regular::<W>(pattern));
+        let has_short_rows = !is_regular && a.longest_row + b.longest_row <= SHORT_SUM;
         let mut bits = memory::zeros(bytes)?;
         let (to_bits, to_offsets) = (Shared::new(&mut bits), offsets.view_mut());
         cpu.team(entries + a.rows).run_each(&mut pieces, |_, piece| {
             // SAFETY: the pieces' bytes do not overlap.
             let own = unsafe { to_bits.slice(piece.bytes.clone()) };
-            cpu.simd.run_scalar(Compare {
+            let compare = Compare {
                 patterns: patterns.map(Rows::<W>::new),
                 places: piece.places.clone(),
                 is_regular,
                 bits: own.split_at_mut(piece.bytes.len() / 2).into(),
                 offsets: &to_offsets,
                 len: &mut piece.entries.end,
-            });
+            };
+            if has_short_rows { compare.one_by_one() } else { cpu.simd.run_scalar(compare) }
         });
         let mut total = 0;
         for Piece { entries, .. } in &mut pieces {

@@ -3,9 +3,11 @@
 //! Rows are sorted by level within windows only. Independent rows then follow each other, which
 //! hides latency, while the unknowns in use still fit the cache.
 
+use std::mem::MaybeUninit;
 use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
+use super::kernels::level_order::Sorter;
 use super::pipeline::{Pipeline, Progress, Step};
 use super::{Cpu, long_rows};
 use crate::descriptor::Triangle;
@@ -23,6 +25,18 @@ struct Triangular<'a, W> {
     system: &'a System<'a, Cpu>,
     columns: &'a [W],
     lengths: &'a [W],
+}
+
+/// One thread's work space.
+struct Room<W> {
+    levels: Vec<W>,
+    sorter: Sorter,
+}
+
+impl<W> Default for Room<W> {
+    fn default() -> Self {
+        Self { levels: Vec::new(), sorter: Sorter::default() }
+    }
 }
 
 pub(super) fn build<W: Width>(cpu: &Cpu, system: &System<'_, Cpu>) -> Result<Schedule<Cpu>> {
@@ -68,35 +82,38 @@ fn build_with_codes<W: Width, Code: Width>(
 
     // Levels, and places in the arrays, pass from each window to the next. All else overlaps.
     let (levelled, next_position) = (Progress::default(), AtomicUsize::new(0));
-    team.run_each(&mut windows, |number, (turns, steps)| {
+    let mut rooms = cpu.states(team, |_: &mut Room<W>| Ok(()))?;
+    let (count, to_windows) = (windows.len(), Shared::new(&mut windows));
+    team.run_with(&mut rooms, count, |room, number| {
+        // SAFETY: each window is one task's.
+        let (turns, steps) = unsafe { &mut to_windows.slice(number..number + 1)[0] };
         let entries: usize = turns.clone().map(|turn| triangle.length_in_turn(turn) + 1).sum();
         levelled.wait_for(number);
         // SAFETY: the earlier windows have their levels, and the later ones wait.
-        let keys = unsafe { triangle.level(turns.clone(), levels) };
-        let mut position = next_position.fetch_add(entries, Relaxed);
+        let own_levels = unsafe { triangle.level(turns.clone(), levels, &mut room.levels) };
+        let position = next_position.fetch_add(entries, Relaxed);
         levelled.publish(number + 1);
 
-        for (slot, key) in turns.clone().zip(sorted(keys)) {
-            let row = triangle.row_in_turn(turns.start + key % SOLVE_WINDOW);
-            let (others, start) = (triangle.off_diagonal(row), position);
-            position += others.len() + 1;
-            add_to_steps(steps, slot, key / SOLVE_WINDOW / LENGTH_CLASSES, others.len() + 1);
-            // SAFETY: the slot, and the positions that were counted for it, are this window's.
-            let (columns, sources) = unsafe {
-                to_offsets.set(slot + 1, position);
-                (to_columns.slots(start..position), to_sources.slots(start..position))
-            };
-            // From the farthest off the diagonal to the nearest.
-            let is_lower = system.triangle == Triangle::Lower;
-            for (number, (column, code)) in
-                columns[..others.len()].iter_mut().zip(&mut *sources).enumerate()
-            {
-                let entry = if is_lower { others.start + number } else { others.end - 1 - number };
-                column.write(W::new(triangle.columns[entry].get() - pattern.columns.base));
-                code.write(source(entry));
+        let lengths = turns.clone().map(|turn| triangle.length_in_turn(turn));
+        let order = room.sorter.sort(own_levels, lengths);
+        // SAFETY: the positions were counted for this window.
+        let (mut columns, mut sources) = unsafe {
+            let own = position..position + entries;
+            (to_columns.slots(own.clone()), to_sources.slots(own))
+        };
+        for (slot, &within) in turns.clone().zip(order) {
+            let row = triangle.row_in_turn(turns.start + usize::from(within));
+            let others = triangle.off_diagonal(row);
+            add_to_steps(steps, slot, own_levels[usize::from(within)].get(), others.len() + 1);
+            let zero_based = |column: &W| W::new(column.get() - pattern.columns.base);
+            let own = triangle.columns[others.clone()].iter().map(zero_based);
+            triangle.fill_slot(&mut columns, own, W::new(row));
+            match system.sources {
+                None => triangle.fill_slot(&mut sources, others.map(Code::new), diagonals[row]),
+                Some(_) => triangle.fill_slot(&mut sources, others.map(source), diagonals[row]),
             }
-            columns[others.len()].write(W::new(row));
-            sources[others.len()].write(diagonals[row]);
+            // SAFETY: the slot is this window's.
+            unsafe { to_offsets.set(slot + 1, position + entries - columns.len()) };
         }
     });
     // SAFETY: the windows wrote every position that was counted.
@@ -136,9 +153,6 @@ fn split<W: Width>(system: &System<'_, Cpu>, row: usize) -> (usize, Option<usize
     )
 }
 
-/// Rows of one level are sorted by length, up to this, so that the kernel's loops are predictable.
-const LENGTH_CLASSES: usize = 32;
-
 impl<W: Width> Triangular<'_, W> {
     /// The row that plain substitution solves in a given turn.
     #[inline(always)]
@@ -174,56 +188,51 @@ impl<W: Width> Triangular<'_, W> {
         windows.into_iter().map(|turns| (turns, Vec::new())).collect()
     }
 
-    /// Gives each row a level above those of the rows it depends on. Returns keys made of the
-    /// level, the class of the length, and the turn within the window.
+    /// Gives each row a level above those of the rows it depends on, and lists them in `own` too.
     ///
     /// # Safety
     /// The earlier turns must have their levels, and no one else may use `levels` meanwhile.
-    unsafe fn level(&self, turns: Range<usize>, levels: Shared<'_, W>) -> Vec<usize> {
+    unsafe fn level<'o>(
+        &self,
+        turns: Range<usize>,
+        levels: Shared<'_, W>,
+        own: &'o mut Vec<W>,
+    ) -> &'o [W] {
         // SAFETY: the caller's promise.
         let (levels, base) =
             (unsafe { levels.slice(0..self.lengths.len()) }, self.system.pattern.columns.base);
-        let key = |turn| {
+        own.clear();
+        own.extend(turns.map(|turn| {
             let row = self.row_in_turn(turn);
-            let others = &self.columns[self.off_diagonal(row)];
             let above = |level: usize, column: &W| level.max(levels[column.get() - base].get() + 1);
-            let level = if self.system.order == Order::Natural {
-                turn
-            } else {
-                others.iter().fold(0, above)
-            };
-            levels[row] = W::new(level);
-            (level * LENGTH_CLASSES + others.len().min(LENGTH_CLASSES - 1)) * SOLVE_WINDOW + turn
-                - turns.start
-        };
-        turns.clone().map(key).collect()
+            levels[row] = W::new(match self.system.order {
+                Order::Natural => turn,
+                Order::ByLevel => self.columns[self.off_diagonal(row)].iter().fold(0, above),
+            });
+            levels[row]
+        }));
+        own
     }
-}
 
-/// A radix sort, of keys that are in order of turn already.
-fn sorted(mut keys: Vec<usize>) -> Vec<usize> {
-    let rank = |key: usize| key / SOLVE_WINDOW;
-    let (lowest, highest) = keys
-        .iter()
-        .fold((usize::MAX, 0), |(low, high), &key| (low.min(rank(key)), high.max(rank(key))));
-    let bits = usize::BITS - (highest - lowest).leading_zeros();
-    let passes = bits.div_ceil(keys.len().max(16).ilog2() + 1);
-    let digit_bits = bits.div_ceil(passes.max(1));
-    let (mut spare, mut next) = (vec![0; keys.len()], vec![0u16; 1 << digit_bits]);
-    for shift in (0..passes).map(|pass| pass * digit_bits) {
-        let digit = |key| (rank(key) - lowest) >> shift & ((1 << digit_bits) - 1);
-        next.fill(0);
-        keys.iter().for_each(|&key| next[digit(key)] += 1);
-        next.iter_mut().fold(0, |start, count| start + std::mem::replace(count, start));
-        for &key in &keys {
-            spare[usize::from(next[digit(key)])] = key;
-            next[digit(key)] += 1;
+    /// Takes a slot off the front of `to`, and fills it from the farthest entry to the diagonal.
+    #[inline(always)]
+    fn fill_slot<P>(
+        &self,
+        to: &mut &mut [MaybeUninit<P>],
+        others: impl DoubleEndedIterator<Item = P> + ExactSizeIterator,
+        diagonal: P,
+    ) {
+        let slot = to.split_off_mut(..=others.len()).expect("counted for the window");
+        slot[others.len()].write(diagonal);
+        let write = |(item, to): (P, &mut MaybeUninit<P>)| _ = to.write(item);
+        match self.system.triangle {
+            Triangle::Lower => others.zip(slot).for_each(write),
+            Triangle::Upper => others.rev().zip(slot).for_each(write),
         }
-        std::mem::swap(&mut keys, &mut spare);
     }
-    keys
 }
 
+#[inline(always)]
 fn add_to_steps(steps: &mut Vec<Step>, slot: usize, level: usize, entries: usize) {
     match steps.last_mut() {
         Some(step) if step.entries < SOLVE_STEP || step.highest_level == level => {

@@ -3,7 +3,7 @@
 use num_traits::{Float, One, Zero};
 
 use super::fields::{self, Comma};
-use super::header::Header;
+use super::header::{Header, Symmetry};
 use super::text::{quote, split_line};
 use crate::index::Width;
 use crate::scalar::Scalar;
@@ -13,6 +13,8 @@ pub(super) struct Chunk<T, W> {
     pub rows: Vec<W>,
     pub columns: Vec<W>,
     pub values: Vec<T>,
+    /// In a file with symmetry, whether any entry lies below the diagonal, and above it.
+    pub sides: [bool; 2],
     /// The number of lines before this chunk.
     pub lines_before: u64,
     /// For each run of lines without an entry: the entries before it, and such lines up to its end.
@@ -39,6 +41,7 @@ impl<T: Scalar, W: Width> Chunk<T, W> {
             rows: positions(),
             columns: positions(),
             values: Vec::with_capacity(room),
+            sides: [false; 2],
             lines_before: 0,
             gaps: Vec::new(),
             fault: None,
@@ -68,6 +71,11 @@ impl<T: Scalar, W: Width> Chunk<T, W> {
                 chunk.columns.push(W::new(entry.position[1]));
             }
             chunk.values.push(entry.value);
+        }
+        if header.symmetry != Symmetry::General {
+            let positions = || chunk.rows.iter().zip(&chunk.columns);
+            chunk.sides =
+                [W::gt, W::lt].map(|side| positions().any(|(row, column)| side(row, column)));
         }
         chunk
     }

@@ -18,6 +18,8 @@ mod chunk;
 mod fields;
 mod file;
 mod header;
+#[cfg(unix)]
+mod parallel_file;
 mod reader;
 mod text;
 mod unpack;

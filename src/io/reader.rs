@@ -41,7 +41,12 @@ impl<'a> Reader<'a> {
     /// # Errors
     /// If the file cannot be read, or its header is malformed.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
-        Self::new(File::open(path)?)
+        let file = File::open(path)?;
+        #[cfg(unix)]
+        if let Some(metadata) = file.metadata().ok().filter(std::fs::Metadata::is_file) {
+            return Self::new(super::parallel_file::ParallelFile::new(file, metadata.len()));
+        }
+        Self::new(file)
     }
 
     /// Reads the header from `bytes`.
@@ -200,12 +205,8 @@ fn check_commas<T: Scalar, W: Width>(chunks: &[Chunk<T, W>]) -> Result<()> {
 
 /// Errors if a file with symmetry lists both an entry and its mirror image.
 fn check_one_side<T: Scalar, W: Width>(symmetry: Symmetry, chunks: &[Chunk<T, W>]) -> Result<()> {
-    let any = |side: fn(&W, &W) -> bool| {
-        chunks.iter().any(|chunk| {
-            chunk.rows.iter().zip(&chunk.columns).any(|(row, column)| side(row, column))
-        })
-    };
-    if symmetry == Symmetry::General || !any(W::lt) || !any(W::gt) {
+    let has = |side: usize| chunks.iter().any(|chunk| chunk.sides[side]);
+    if !has(0) || !has(1) {
         return Ok(());
     }
     let mut lines = HashMap::new();

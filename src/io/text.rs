@@ -1,6 +1,6 @@
 //! A stream of text, taken a line or a batch of whole lines at a time.
 
-use std::io::Read;
+use std::io::{ErrorKind, Read};
 
 use super::unpack::Bytes;
 use crate::error::{Error, Result};
@@ -10,7 +10,9 @@ const LONGEST_LINE: usize = 16 << 20;
 
 pub(super) struct Text<'a> {
     bytes: Bytes<'a>,
+    /// Only its first `filled` bytes are text.
     buffer: Vec<u8>,
+    filled: usize,
     /// How much of the buffer has been handed out.
     taken: usize,
     ended: bool,
@@ -37,7 +39,7 @@ pub(super) fn quote(text: &[u8]) -> String {
 
 impl<'a> Text<'a> {
     pub fn new(bytes: Bytes<'a>) -> Self {
-        Self { bytes, buffer: Vec::new(), taken: 0, ended: false, line: 0 }
+        Self { bytes, buffer: Vec::new(), filled: 0, taken: 0, ended: false, line: 0 }
     }
 
     pub fn next_line(&mut self) -> Result<Option<&[u8]>> {
@@ -60,14 +62,12 @@ impl<'a> Text<'a> {
     /// Reads `len` bytes more, and on until there is a whole line. Returns the length of
     /// the whole lines.
     fn refill(&mut self, len: usize) -> Result<usize> {
-        self.buffer.drain(..std::mem::take(&mut self.taken));
+        self.buffer.copy_within(self.taken..self.filled, 0);
+        self.filled -= std::mem::take(&mut self.taken);
         loop {
-            if !self.ended {
-                self.ended =
-                    self.bytes.by_ref().take(len as u64).read_to_end(&mut self.buffer)? < len;
-            }
+            self.read(len)?;
             match self.whole_lines() {
-                0 if self.buffer.len() > LONGEST_LINE => {
+                0 if self.filled > LONGEST_LINE => {
                     return Err(parse_error(self.line + 1, "the line is longer than 16 MiB"));
                 }
                 0 if !self.ended => {}
@@ -76,8 +76,26 @@ impl<'a> Text<'a> {
         }
     }
 
+    /// Asks for all `len` bytes at once, which lets threads share the reading of a file.
+    fn read(&mut self, len: usize) -> Result<()> {
+        let end = self.filled + len;
+        if self.buffer.len() < end && !self.ended {
+            let mut larger = vec![0; end.next_power_of_two()];
+            larger[..self.filled].copy_from_slice(&self.buffer[..self.filled]);
+            self.buffer = larger;
+        }
+        while self.filled < end && !self.ended {
+            match self.bytes.read(&mut self.buffer[self.filled..end]) {
+                Ok(count) => (self.filled, self.ended) = (self.filled + count, count == 0),
+                Err(error) if error.kind() == ErrorKind::Interrupted => {}
+                Err(error) => return Err(error.into()),
+            }
+        }
+        Ok(())
+    }
+
     fn whole_lines(&self) -> usize {
-        let text = &self.buffer[self.taken..];
+        let text = &self.buffer[self.taken..self.filled];
         if self.ended {
             return text.len();
         }

@@ -121,7 +121,7 @@ impl Marking<'_> {
 }
 
 #[inline(always)]
-fn for_each_bit(mut bits: u64, mut visit: impl FnMut(usize)) {
+pub(super) fn for_each_bit(mut bits: u64, mut visit: impl FnMut(usize)) {
     while bits != 0 {
         visit(bits.trailing_zeros() as usize);
         bits &= bits - 1;

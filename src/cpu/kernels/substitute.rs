@@ -11,9 +11,9 @@ use crate::cpu::simd::{Isa, Kernel};
 use crate::descriptor::Triangle;
 use crate::index::Width;
 use crate::scalar::Scalar;
-use crate::tuning::{PREFETCH_ENTRIES, PREFETCH_SLOTS};
+use crate::tuning::{ENTRIES_TO_SPLIT_A_SUM, PREFETCH_ENTRIES, PREFETCH_SLOTS};
 
-/// Invariant, from whoever builds one: `slots` exist and are this task's alone, and the rows they
+/// Invariant, from whoever builds one: `slots` exist, are at least one and are this task's alone, and the rows they
 /// depend on are solved; B and X have a row for each slot, and `cols` columns. B may be X.
 #[derive(Clone)]
 pub(crate) struct Substitution<A, T> {
@@ -95,10 +95,12 @@ impl<T: Scalar, W: Width> Kernel for ByColumns<Matrix<'_, T, W>, T> {
     #[inline(always)]
     fn run<S: Isa>(self, _: S) {
         for column in 0..self.0.cols {
-            // A constant stride saves a multiplication for each entry.
-            match self.0.x.skip_columns(column) {
-                x @ Grid { down: 1, .. } => self.one_column::<S>(Grid { down: 1, ..x }, column),
-                x => self.one_column::<S>(x, column),
+            // Constant strides save a multiplication for each entry.
+            match (self.0.b.skip_columns(column), self.0.x.skip_columns(column)) {
+                (b @ Grid { down: 1, .. }, x @ Grid { down: 1, .. }) => {
+                    self.one_column::<S>(Grid { down: 1, ..b }, Grid { down: 1, ..x });
+                }
+                (b, x) => self.one_column::<S>(b, x),
             }
         }
     }
@@ -106,17 +108,39 @@ impl<T: Scalar, W: Width> Kernel for ByColumns<Matrix<'_, T, W>, T> {
 
 impl<T: Scalar, W: Width> ByColumns<Matrix<'_, T, W>, T> {
     #[inline(always)]
-    fn one_column<S: Isa>(&self, x: Grid<T>, column: usize) {
-        let Substitution { alpha, a, unit_diagonal, b, .. } = self.0;
-        for slot in self.0.slots.clone() {
-            // SAFETY: the slots, their rows and the column exist by the invariant.
-            unsafe {
-                let (row, pivot, entries) = read_slot(&a, slot);
-                let mut rest = (*b.at(row, column)).scaled(alpha);
-                for (solved, &value) in entries {
-                    rest = mul_add::<S, T>(-value, *x.at(solved.get(), 0), rest);
+    fn one_column<S: Isa>(&self, b: Grid<T>, x: Grid<T>) {
+        const PARTS: usize = 4;
+        let Substitution { alpha, a, unit_diagonal, ref slots, .. } = self.0;
+        // SAFETY: the slots, their rows and the column exist by the invariant, and every slot ends
+        // in its diagonal entry.
+        unsafe {
+            let subtract = |entry: usize, rest: T| {
+                let solved = *x.at(a.rows.columns.get_unchecked(entry).get(), 0);
+                mul_add::<S, T>(-*a.values.get_unchecked(entry), solved, rest)
+            };
+            let mut entry = a.rows.range(slots.start).start;
+            for slot in slots.clone() {
+                let diagonal = a.rows.range(slot).end - 1;
+                let row = a.rows.columns.get_unchecked(diagonal).get();
+                let mut rest = (*b.at(row, 0)).scaled(alpha);
+                if diagonal - entry >= ENTRIES_TO_SPLIT_A_SUM {
+                    let mut parts = [rest, -T::zero(), -T::zero(), -T::zero()];
+                    // The last unknown is the likeliest to be still under way, so it comes last.
+                    while entry + PARTS < diagonal {
+                        for part in &mut parts {
+                            *part = subtract(entry, *part);
+                            entry += 1;
+                        }
+                    }
+                    rest = (parts[0] + parts[1]) + (parts[2] + parts[3]);
                 }
+                while entry < diagonal {
+                    rest = subtract(entry, rest);
+                    entry += 1;
+                }
+                let pivot = *a.values.get_unchecked(diagonal);
                 *x.at(row, 0) = if unit_diagonal { rest } else { rest.over(pivot) };
+                entry += 1;
             }
         }
     }

@@ -117,6 +117,8 @@ impl<W: Width> Kernel for Compare<'_, W> {
                 if row == end.row {
                     break;
                 }
+                // They are equal already, but now the next row need not wait for this one's merge.
+                next = ends;
                 offsets.set(row + 1, script.len);
 
                 // Inside a regular grid, the rows that follow have the same script.
@@ -138,6 +140,38 @@ impl<W: Width> Kernel for Compare<'_, W> {
                 row += 1;
             }
         }
+        *len = script.len;
+    }
+}
+
+impl<W: Width> Compare<'_, W> {
+    /// Does the same one entry at a time, which is faster if no row has more than a few.
+    pub fn one_by_one(self) {
+        let Self { patterns: [a, b], places: Range { start, end }, bits, offsets, len, .. } = self;
+        let mut script = Writer { bits, pending: [0; 2], len: 0 };
+        let ([mut i, mut j], mut word, mut filled) = (start.entries, [0u64; 2], 0);
+        // SAFETY: the rows before the last place's exist, and end among this task's entries.
+        unsafe {
+            for row in start.row..end.row + 1 {
+                let ends =
+                    if row < end.row { [a.range(row).end, b.range(row).end] } else { end.entries };
+                while i + j < ends[0] + ends[1] {
+                    let left = if i < ends[0] { a.column(i) } else { usize::MAX };
+                    let right = if j < ends[1] { b.column(j) } else { usize::MAX };
+                    word[0] |= u64::from(left <= right) << filled;
+                    word[1] |= u64::from(right <= left) << filled;
+                    (i, j) = (i + usize::from(left <= right), j + usize::from(right <= left));
+                    filled += 1;
+                    if filled == Writer::MOST {
+                        script.append(std::mem::take(&mut word), std::mem::take(&mut filled));
+                    }
+                }
+                if row < end.row {
+                    offsets.set(row + 1, script.len + filled);
+                }
+            }
+        }
+        script.append(word, filled);
         *len = script.len;
     }
 }

@@ -11,7 +11,8 @@ use super::kernels::blocks::{BlockProduct, Blocks};
 use super::kernels::destinations::{self, Record, Replay};
 use super::kernels::product_pattern::{Columns, Finder};
 use super::kernels::product_values::{Fused, Sums, Values};
-use super::kernels::rows::Rows;
+use super::kernels::rows::{Matrix, Rows};
+use super::kernels::small_product::{self, Arrays};
 use super::kernels::terms::{Factors, Task};
 use super::long_rows;
 use crate::engine::{Fresh, Product, Target, Terms};
@@ -24,7 +25,10 @@ use crate::index::Width;
 use crate::matrix::{Pattern, PatternRef};
 use crate::scalar::Scalar;
 use crate::storage::{IndexBuffer, Indices};
-use crate::tuning::{DENSE_WINDOW, LONG_ROW, ROWS_PER_STRIP, TERMS_TO_BUNDLE, TERMS_TO_RECORD};
+use crate::tuning::{
+    DENSE_WINDOW, FEW_COLUMNS, LONG_ROW, ROWS_PER_STRIP, SMALL_PRODUCT, TERMS_TO_BUNDLE,
+    TERMS_TO_RECORD,
+};
 use job::Job;
 use shortcuts::Kinships;
 
@@ -180,10 +184,38 @@ pub(super) fn block_values<T: Scalar>(
     });
 }
 
+/// `None` unless the product is small.
+fn small<T: Scalar, W: Width>(product: Product<'_, T, Cpu>) -> Result<Option<Fresh<T, Cpu>>> {
+    let Terms { a, b, d } = product.terms();
+    let most_terms = a.nnz().saturating_mul(b.longest_row);
+    if d.is_some() || b.cols > FEW_COLUMNS || most_terms.max(a.rows) > SMALL_PRODUCT {
+        return Ok(None);
+    }
+    let room = most_terms.min(a.rows * b.cols);
+    // The exact size may still be had.
+    let (Ok(columns), Ok(values)) = (memory::with_capacity(room), memory::with_capacity(room))
+    else {
+        return Ok(None);
+    };
+    let mut c =
+        Arrays { offsets: memory::with_capacity(a.rows + 1)?, columns, values, longest_row: 0 };
+    c.offsets.push(W::new(0));
+    let (left, right) = (Matrix::new(product.a), Matrix::new(product.b));
+    // SAFETY: `ops` checked the shapes, and the result has at most `room` entries.
+    unsafe { small_product::append((product.alpha, left), (right, b.cols), &mut c) };
+    c.columns.shrink_to_fit();
+    c.values.shrink_to_fit();
+    let [offsets, columns] = [c.offsets, c.columns].map(IndexBuffer::from_vec);
+    Ok(Some((Pattern::from_valid(b.cols, c.longest_row, offsets, columns), c.values)))
+}
+
 pub(super) fn fused<T: Scalar, W: Width>(
     cpu: &Cpu,
     product: Product<'_, T, Cpu>,
 ) -> Result<Fresh<T, Cpu>> {
+    if let Some(result) = small::<T, W>(product)? {
+        return Ok(result);
+    }
     let (terms, factors) = (product.terms(), factors(product));
     let (plan, masked) = (ProductPlan::new::<W>(cpu, terms)?, shortcuts::mask::<W>(cpu, terms)?);
     let mut job = Job::<W>::new(cpu, terms, &plan, masked.as_ref()).with_pieces();

@@ -20,9 +20,9 @@ use crate::matrix::{General, Geometry};
 use crate::scalar::Scalar;
 use crate::storage::Storage;
 use crate::tuning::{
-    CACHED_BYTES, COLUMNS_PER_UNIT_OF_WORK, NARROW_BYTES, PACKED_BYTES, ROWS_PER_STRIP,
+    CACHED_BYTES, COLUMNS_PER_UNIT_OF_WORK, LONG_ROW, NARROW_BYTES, PACKED_BYTES, ROWS_PER_STRIP,
     SLICE_WINDOW, STAGED_COLUMNS, STREAMED_BYTES, USES_TO_PACK, USES_TO_PACK_WHOLE,
-    USES_TO_SKIP_PREFETCH,
+    USES_TO_SKIP_PREFETCH, WORK_PER_THREAD,
 };
 pub(super) use scattered::scatter;
 pub(super) use segments::Segments;
@@ -41,6 +41,19 @@ pub(super) fn multiply<T: Scalar, W: Width>(
     }
     let (inner, cols) = b.shape();
     let (grid, gathers) = (Grid::reading(b), sliced.map_or(a.values.len(), Sliced::gathers));
+    let is_small = a.values.len() + a.pattern.rows < WORK_PER_THREAD.min(LONG_ROW);
+    if let Some(sliced) =
+        sliced.filter(|_| is_small && cols == 1 && grid.down == 1 && !b.conjugated)
+    {
+        // Sharing out the rows would take as long as multiplying them.
+        sliced.multiply_vector(
+            cpu,
+            (alpha, a.values.as_slice()),
+            grid,
+            (beta, Grid::writing(&mut c)),
+        );
+        return Ok(());
+    }
     let packs = b.conjugated
         || match cols {
             1 => sliced.is_some() && grid.down != 1,

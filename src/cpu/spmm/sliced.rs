@@ -5,6 +5,7 @@
 
 use std::ops::Range;
 
+use crate::cpu::grid::Grid;
 use crate::cpu::kernels::blocks::Blocks;
 use crate::cpu::kernels::rows::Rows;
 use crate::cpu::kernels::slices::{Kind, SLICE, Slice, Slices};
@@ -128,6 +129,38 @@ impl Sliced {
         &self.windows[balanced_part(self.windows.len(), weight_before, parts, part)]
     }
 
+    /// Multiplies all windows by one contiguous column, on this thread. There must be no long rows.
+    #[inline]
+    pub(super) fn multiply_vector<T: Scalar>(
+        &self,
+        cpu: &Cpu,
+        (alpha, values): (T, &[T]),
+        b: Grid<T>,
+        (beta, c): (T, Grid<T>),
+    ) {
+        for window in &self.windows {
+            let (a, c) = (self.slices(window, values), c.skip_rows(window.rows.start));
+            let (rows, streamed, prefetches) = (window.rows.clone(), false, false);
+            cpu.simd.run_scalar(ByColumns(Strip {
+                alpha,
+                a,
+                b,
+                beta,
+                c,
+                rows,
+                cols: 1,
+                streamed,
+                prefetches,
+            }));
+        }
+    }
+
+    fn slices<'a, T>(&'a self, window: &'a Window, values: &'a [T]) -> Slices<'a, T> {
+        let (columns, values) =
+            (&self.columns[window.columns.start..], &values[window.entries.clone()]);
+        Slices { slices: &window.slices, columns, values }
+    }
+
     /// Multiplies a window's rows. The strip's values must have been [arranged](Self::arrange).
     pub(super) fn multiply<T: Scalar, W: Width>(
         &self,
@@ -136,22 +169,18 @@ impl Sliced {
         strip: Strip<Blocks<'_, T>, T>,
         by_rows: bool,
     ) {
-        let (Blocks { offsets, columns, .. }, values) =
-            (strip.a, &strip.a.values[window.entries.clone()]);
+        let (Blocks { offsets, columns, .. }, slices) =
+            (strip.a, self.slices(window, strip.a.values));
         if by_rows && strip.cols * size_of::<T>() > NARROW_BYTES {
             // A prepared matrix's pattern is zero-based.
             let rows = Rows::<W>::from_valid(offsets, columns);
             return cpu.simd.run(ByRows(strip.with(InOrder {
                 rows,
-                values,
+                values: slices.values,
                 places: Some(&self.places),
             })));
         }
-        let slices = Slices {
-            slices: &window.slices,
-            columns: &self.columns[window.columns.start..],
-            values,
-        };
+
         let strip = Strip { c: strip.c.skip_rows(window.rows.start), ..strip.with(slices) };
         if by_rows { cpu.simd.run(ByRows(strip)) } else { cpu.simd.run_scalar(ByColumns(strip)) }
     }

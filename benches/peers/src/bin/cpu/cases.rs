@@ -56,7 +56,7 @@ pub struct Bench {
 }
 
 fn facts(matrix: &str, work: Work) -> Facts<'_> {
-    Facts { matrix, work, setup: None, input_bytes: None, takes_handle: true }
+    Facts { matrix, work, setup: None, input_bytes: None }
 }
 
 impl Bench {
@@ -202,7 +202,7 @@ impl Bench {
         let text = file.as_file().metadata()?.len() as usize;
         let work = Work { bytes: text + bytes(&matrix.a), multiply_adds: 0 };
         self.ours.measure(
-            Facts { takes_handle: false, ..facts(&matrix.name, work) },
+            facts(&matrix.name, work),
             (),
             |_, ()| Reader::open(&file)?.read_csr::<f64, i32>(),
             |(), a| Digest::of_sparse(&a),

@@ -21,7 +21,7 @@ pub const COLUMNS: [Column; 5] = [
     Column { title: "Peak memory", unit: "×", with_largest: true },
 ];
 
-/// The pool on which the serial share is measured, however few cores there are.
+/// The global pool, on which the serial share is measured, however few cores there are.
 const MANY_THREADS: usize = 64;
 
 pub struct Ours {
@@ -29,7 +29,7 @@ pub struct Ours {
     pub limits: Limits,
     compares_threads: bool,
     one_thread: Cpu,
-    many_threads: Cpu,
+
     single: Arc<ThreadPool>,
 }
 
@@ -41,21 +41,36 @@ pub struct Facts<'a> {
     pub setup: Option<f64>,
     /// The bytes of the operands, if the call makes a sparse result.
     pub input_bytes: Option<usize>,
-    /// Whether the call runs on the handle that it is given, and not on the current pool.
-    pub takes_handle: bool,
 }
 
 impl Ours {
     pub fn new(level: SimdLevel, compares_threads: bool) -> Result<Self> {
+        ThreadPoolBuilder::new().num_threads(MANY_THREADS).build_global()?;
         let single = Arc::new(ThreadPoolBuilder::new().num_threads(1).build()?);
         Ok(Self {
             cpu: Cpu::new().with_simd(level)?,
             limits: Limits::measure()?,
             compares_threads,
             one_thread: Cpu::with_pool(Arc::clone(&single)).with_simd(level)?,
-            many_threads: Cpu::with_threads(MANY_THREADS)?.with_simd(level)?,
+
             single,
         })
+    }
+
+    /// A thread outside the global pool only waits for tasks, so its own time is what runs outside them.
+    fn serial_time<R>(
+        &self,
+        mut run: impl FnMut(&Cpu) -> sparlin::Result<R> + Send,
+    ) -> Result<f64> {
+        let cpu = Cpu::new().with_simd(self.cpu.simd())?;
+        let least = move || {
+            (0..3).try_fold(f64::INFINITY, |least, _| {
+                let start = ThreadTime::now();
+                let _result = run(&cpu)?;
+                Ok(least.min(start.elapsed().as_secs_f64()))
+            })
+        };
+        std::thread::scope(|scope| scope.spawn(least).join().expect("the call does not panic"))
     }
 
     /// `state` is the output, if `run` does not return one.
@@ -83,18 +98,13 @@ impl Ours {
         let again = run(&self.cpu, &mut state)?;
         expected.check(&digest(&state, again)).context("sparlin's result has changed")?;
 
-        // The caller is not one of that pool's threads, so its own time is what runs outside tasks.
-        let mut serial = f64::INFINITY;
-        for _ in 0..if self.compares_threads && facts.takes_handle { 3 } else { 0 } {
-            let start = ThreadTime::now();
-            let _result = run(&self.many_threads, &mut state)?;
-            serial = serial.min(start.elapsed().as_secs_f64());
-        }
+        let serial = self.compares_threads.then(|| self.serial_time(|cpu| run(cpu, &mut state)));
+        let serial = serial.transpose()?;
 
         let figures = vec![
             Some(times.ours / self.limits.floor(facts.work)?),
             alone.is_finite().then_some(alone / times.ours),
-            serial.is_finite().then(|| 100.0 * (serial / alone).min(1.0)),
+            serial.map(|serial| 100.0 * (serial / alone).min(1.0)),
             facts.setup.map(|setup| setup / times.ours),
             facts.input_bytes.map(|inputs| (inputs + peak) as f64 / facts.work.bytes as f64),
         ];

@@ -45,7 +45,9 @@ pub fn enter(problem: Problem<'_>) -> Entries<'_> {
         }
         Problem::Sum(a, b) => {
             let (a, b) = (convert(a)?, convert(b)?);
-            Contender::new("sprs", (), move |()| Ok(&a + &b), digest)?
+            // It drops the zeros of a sum, so it has fewer entries.
+            let uncounted = |(): &(), c| Ok(Digest { entries: None, ..digest(&(), c)? });
+            Contender::new("sprs", (), move |()| Ok(&a + &b), uncounted)?
         }
         Problem::Solve(l, b) => {
             let (l, (rows, cols)) = (convert(l)?, b.shape());
