@@ -23,6 +23,15 @@ struct Totals {
     u64 sum, largest, arrivals;
 };
 
+// `longest` must be zero.
+KERNEL find_longest_row(Indices offsets, u64 rows, u64* longest) {
+    u64 first = u64(blockIdx.x) * COUNTS_PER_BLOCK, own = 0;
+    for (u64 row = first + threadIdx.x; row < min(first + COUNTS_PER_BLOCK, rows); row += BLOCK)
+        own = max(own, offsets[row + 1] - offsets[row]);
+    own = reduce_block(own, cub::Max());
+    if (threadIdx.x == 0) atomicMax(longest, own);
+}
+
 // Leaves in `starts` the sum of the counts before each block's. `totals` must be zero.
 KERNEL total_counts(Indices counts, u64 len, u64* starts, Totals* totals) {
     u64 first = u64(blockIdx.x) * COUNTS_PER_BLOCK, sum = 0, largest = 0;

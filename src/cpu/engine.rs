@@ -6,8 +6,8 @@ use super::spgemm::ProductPlan;
 use super::spmm::Sliced;
 use super::{Cpu, add, convert, gather, remap, schedule, spgemm, spmm, triangular};
 use crate::engine::{
-    Engine, Fresh, Numeric, Product, Remap, Schedule, Solve, Splice, Spmm, Sum, System, Target,
-    Terms,
+    Engine, Fresh, Keep, Numeric, Product, Remap, Schedule, Solve, Splice, Spmm, Sum, System,
+    Target, Terms,
 };
 use crate::error::{Pivot, Result};
 use crate::index::with_width;
@@ -32,7 +32,7 @@ impl Engine for Cpu {
         Ok(())
     }
 
-    fn transpose_pattern(&self, a: PatternRef<'_, Self>) -> Result<Remap<Self>> {
+    fn transpose_pattern(&self, a: PatternRef<'_, Self>, _: Keep) -> Result<Remap<Self>> {
         with_width!(a.columns.wide, W => remap::transpose::<W>(self, a))
     }
 

@@ -1,7 +1,7 @@
 //! Sparse + sparse: the analysis writes a script of who has each entry, which the rest follows.
 
 use super::Cuda;
-use super::indices::Scan;
+use super::indices::{self, Scan};
 use super::launch::{Argument, BLOCK, Coefficient, Shape, WARP};
 use super::memory::Buffer;
 use super::modules::Family;
@@ -51,7 +51,8 @@ pub(super) fn pattern(
     let arguments = (a, b, plan.script(), &mut offsets, columns.view_mut().words);
     // SAFETY: the script was written from these patterns, and its entries were counted.
     unsafe { cuda.launch(module, c"follow_script", shape, arguments)? };
-    let longest_row = (a.longest_row + b.longest_row).min(a.cols);
+    let bound = (a.longest_row + b.longest_row).min(a.cols);
+    let longest_row = indices::longest_row(cuda, offsets.view(), bound)?;
     Ok((Pattern::from_valid(a.cols, longest_row, offsets, columns), plan))
 }
 

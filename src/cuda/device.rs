@@ -4,10 +4,9 @@ use std::collections::HashMap;
 use std::ffi::CStr;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
-use cust::sys::{self, CUdevice_attribute as Attribute};
-
 use super::driver::{check, device_error, fetch};
 use super::modules::Module;
+use super::sys::{self, CUdevice_attribute as Attribute};
 use crate::error::Result;
 
 /// CUDA 12.4, which generated the PTX.
@@ -22,13 +21,9 @@ pub(super) struct Device {
     pub pool: sys::CUmemoryPool,
     handle: sys::CUdevice,
     context: sys::CUcontext,
-    loaded: Mutex<Loaded>,
-}
-
-#[derive(Default)]
-struct Loaded {
-    modules: HashMap<Module, sys::CUmodule>,
-    kernels: HashMap<(Module, &'static CStr), sys::CUfunction>,
+    /// Locked while the driver compiles, so a kernel that is loaded already must not need it.
+    modules: Mutex<HashMap<Module, sys::CUmodule>>,
+    kernels: Mutex<HashMap<(Module, &'static CStr), sys::CUfunction>>,
 }
 
 // SAFETY: the driver's handles may be used from any thread on which the context is current.
@@ -84,7 +79,8 @@ impl Device {
             handle,
             // SAFETY: the handle is valid, and `drop` releases the context.
             context: unsafe { fetch(|context| sys::cuDevicePrimaryCtxRetain(context, handle))? },
-            loaded: Mutex::default(),
+            modules: Mutex::default(),
+            kernels: Mutex::default(),
         };
         let _current = device.enter()?;
         device.pool = create_pool(handle)?;
@@ -104,20 +100,20 @@ impl Device {
         module: Module,
         name: &'static CStr,
     ) -> Result<sys::CUfunction> {
-        let mut loaded = lock(&self.loaded);
-        if let Some(&kernel) = loaded.kernels.get(&(module, name)) {
+        if let Some(&kernel) = lock(&self.kernels).get(&(module, name)) {
             return Ok(kernel);
         }
+        let mut modules = lock(&self.modules);
         // SAFETY: the context is current, and the PTX and the name end in a zero byte.
         let kernel = unsafe {
-            let image = match loaded.modules.get(&module) {
+            let image = match modules.get(&module) {
                 Some(&image) => image,
                 None => fetch(|image| sys::cuModuleLoadData(image, module.ptx().as_ptr().cast()))?,
             };
-            loaded.modules.insert(module, image);
+            modules.insert(module, image);
             fetch(|kernel| sys::cuModuleGetFunction(kernel, image, name.as_ptr()))?
         };
-        loaded.kernels.insert((module, name), kernel);
+        lock(&self.kernels).insert((module, name), kernel);
         Ok(kernel)
     }
 }
@@ -177,7 +173,7 @@ impl Drop for Device {
         // SAFETY: every stream is gone, after finishing its work, and with it every allocation.
         unsafe {
             if let Ok(_current) = self.enter() {
-                for &module in lock(&self.loaded).modules.values() {
+                for &module in lock(&self.modules).values() {
                     sys::cuModuleUnload(module);
                 }
                 if !self.pool.is_null() {

@@ -1,46 +1,60 @@
 //! The driver's status codes as errors.
-//!
-//! Calls go through `cust::sys`, because cust's own errors merge the codes that tell a missing
-//! driver from an outdated one.
 
+use std::ffi::CStr;
 use std::mem::MaybeUninit;
 
-use cust::sys::{CUresult, cudaError_enum as Code};
-
+use super::sys::{self, Status};
 use crate::error::{Error, Result};
+
+const SUCCESS: Status = 0;
+pub(super) const OUT_OF_MEMORY: Status = 2;
+const STUB_LIBRARY: Status = 34;
+const DEVICE_UNAVAILABLE: Status = 46;
+const NO_DEVICE: Status = 100;
+const UNSUPPORTED_PTX_VERSION: Status = 222;
+const SYSTEM_DRIVER_MISMATCH: Status = 803;
 
 pub(super) fn device_error(reason: impl Into<String>) -> Error {
     Error::Device { reason: reason.into() }
 }
 
-pub(super) fn check(status: CUresult) -> Result<()> {
+pub(super) fn check(status: Status) -> Result<()> {
     Err(device_error(match status {
-        Code::CUDA_SUCCESS => return Ok(()),
-        Code::CUDA_ERROR_STUB_LIBRARY => {
+        SUCCESS => return Ok(()),
+        OUT_OF_MEMORY => "out of memory on the GPU",
+        STUB_LIBRARY => {
             "no CUDA driver: libcuda is the toolkit's stub; install NVIDIA's driver, or use the CPU"
-                .into()
         }
-        Code::CUDA_ERROR_NO_DEVICE => {
+        DEVICE_UNAVAILABLE => "the GPU is unavailable: another process may hold it exclusively",
+        NO_DEVICE => {
             "no CUDA device: the driver sees no GPU; check CUDA_VISIBLE_DEVICES, or use the CPU"
-                .into()
         }
-        Code::CUDA_ERROR_SYSTEM_DRIVER_MISMATCH => {
+        UNSUPPORTED_PTX_VERSION => {
+            "the CUDA driver is too old to load sparlin's kernels; update it to 550 or later"
+        }
+        SYSTEM_DRIVER_MISMATCH => {
             "the CUDA driver and its kernel module differ in version; reinstall it, or reboot"
-                .into()
         }
-        Code::CUDA_ERROR_UNSUPPORTED_PTX_VERSION => {
-            "the CUDA driver is too old to load sparlin's kernels; update it to 550 or later".into()
-        }
-        Code::CUDA_ERROR_OUT_OF_MEMORY => "out of memory on the GPU".into(),
-        other => format!("the CUDA driver reported {other:?}"),
+        _ => return Err(device_error(format!("the CUDA driver reported {}", describe(status)))),
     }))
+}
+
+fn describe(status: Status) -> String {
+    let mut name = std::ptr::null();
+    // SAFETY: on success, the driver gives a string that lives as long as it does.
+    match unsafe {
+        (sys::cuGetErrorName(status, &mut name) == SUCCESS).then(|| CStr::from_ptr(name))
+    } {
+        Some(name) => format!("error {status}, {}", name.to_string_lossy()),
+        None => format!("error {status}"),
+    }
 }
 
 /// Runs a driver call that gives its result through a pointer.
 ///
 /// # Safety
 /// If `call` succeeds, it must have written the result.
-pub(super) unsafe fn fetch<T>(call: impl FnOnce(*mut T) -> CUresult) -> Result<T> {
+pub(super) unsafe fn fetch<T>(call: impl FnOnce(*mut T) -> Status) -> Result<T> {
     let mut result = MaybeUninit::uninit();
     check(call(result.as_mut_ptr()))?;
     // SAFETY: the caller's promise.

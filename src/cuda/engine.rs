@@ -2,8 +2,8 @@
 
 use super::{Cuda, add, convert, gather, remap, schedule, spgemm, spmm, triangular};
 use crate::engine::{
-    Engine, Fresh, Numeric, Product, Remap, Schedule, Solve, Splice, Spmm, Sum, System, Target,
-    Terms,
+    Engine, Fresh, Keep, Numeric, Product, Remap, Schedule, Solve, Splice, Spmm, Sum, System,
+    Target, Terms,
 };
 use crate::error::{Pivot, Result};
 use crate::matrix::{General, Geometry, Pattern, PatternRef};
@@ -27,8 +27,8 @@ impl Engine for Cuda {
         self.stream.synchronize(&self.device().enter()?)
     }
 
-    fn transpose_pattern(&self, a: PatternRef<'_, Self>) -> Result<Remap<Self>> {
-        remap::transpose(self, a)
+    fn transpose_pattern(&self, a: PatternRef<'_, Self>, keep: Keep) -> Result<Remap<Self>> {
+        remap::transpose(self, a, keep)
     }
 
     fn splice_pattern(&self, splice: Splice<'_, Self>) -> Result<Remap<Self>> {

@@ -4,6 +4,7 @@ use super::Cuda;
 use super::launch::{BLOCK, Shape, WARP};
 use super::memory::Buffer;
 use super::modules::Family;
+use super::tuning::{LONGEST_ROW_OF_ONE_GROUP, LONGEST_ROW_OF_ONE_THREAD};
 use crate::error::Result;
 use crate::index::needs_wide;
 use crate::storage::{Array, IndexBuffer, Indices, IndicesMut, SpanMut, Storage};
@@ -22,13 +23,26 @@ pub(super) fn copy(cuda: &Cuda, from: Indices<'_, Cuda>, to: IndicesMut<'_, Cuda
 }
 
 pub(super) fn same(cuda: &Cuda, a: Indices<'_, Cuda>, b: Indices<'_, Cuda>) -> Result<bool> {
-    let (len, mut differ) = (a.len().min(b.len()), cuda.zeros::<u64>(1)?);
-    let arguments = (a, b, len, &mut differ);
+    let (len, module) = (a.len().min(b.len()), Family::Indices.plain());
     // SAFETY: both arrays have `len` indices.
-    unsafe {
-        cuda.launch(Family::Indices.plain(), c"compare_indices", Shape::threads(len), arguments)?
+    let compare = |differ: SpanMut<'_, _, _>| unsafe {
+        cuda.launch(module, c"compare_indices", Shape::threads(len), (a, b, len, differ))
     };
-    Ok(cuda.download(differ.span())?[0] == 0)
+    Ok(cuda.tally(compare)? == 0)
+}
+
+/// Tightens a `bound` on the longest row, unless it is too low to have a say in any kernel's choice.
+/// Otherwise the order of a sum would depend on how its pattern was made. May wait for the device.
+pub(super) fn longest_row(cuda: &Cuda, offsets: Indices<'_, Cuda>, bound: usize) -> Result<usize> {
+    if bound <= LONGEST_ROW_OF_ONE_THREAD.min(LONGEST_ROW_OF_ONE_GROUP) {
+        return Ok(bound);
+    }
+    let (rows, module) = (offsets.len() - 1, Family::Indices.plain());
+    let shape = Shape::blocks(rows.div_ceil(COUNTS_PER_BLOCK));
+    // SAFETY: there is an offset at each end of each row.
+    cuda.tally(|longest| unsafe {
+        cuda.launch(module, c"find_longest_row", shape, (offsets, rows, longest))
+    })
 }
 
 /// A prefix sum between its two launches.

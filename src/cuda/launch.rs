@@ -2,13 +2,12 @@
 
 use std::ffi::{CStr, c_void};
 
-use cust::sys;
-
 use super::Cuda;
 use super::device::Current;
 use super::driver::{check, device_error};
 use super::memory::{Access, Buffer};
 use super::modules::Module;
+use super::sys;
 use crate::engine::Target;
 use crate::error::Result;
 use crate::matrix::{DenseMut, DenseRef, Frame, General, Geometry, PatternRef};

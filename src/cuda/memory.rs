@@ -6,13 +6,12 @@
 use std::marker::PhantomData;
 use std::sync::{Arc, Mutex};
 
-use cust::sys;
-
 use super::Cuda;
 use super::device::{Current, lock};
-use super::driver::check;
+use super::driver::{OUT_OF_MEMORY, check};
 use super::scratch::Scratch;
 use super::stream::Stream;
+use super::sys;
 use crate::error::{Error, Result};
 use crate::host::memory;
 use crate::storage::{Array, IndexBuffer, Indices, IndicesMut, Plain, Span, SpanMut, Storage};
@@ -53,6 +52,7 @@ impl Allocation {
         let is_own = |user: &Arc<Stream>| Arc::ptr_eq(user, stream);
         if !is_own(&users.writer) && !users.readers.iter().any(is_own) {
             stream.follow(current, &users.writer)?;
+            users.readers.retain(|reader| !reader.is_retired());
             users.readers.push(Arc::clone(stream));
         }
         if access == Access::Write && !users.readers.is_empty() {
@@ -105,7 +105,7 @@ impl Cuda {
                 self.stream.raw,
             )
         };
-        if status == sys::cudaError_enum::CUDA_ERROR_OUT_OF_MEMORY {
+        if status == OUT_OF_MEMORY {
             return Err(Error::OutOfMemory {
                 bytes: bytes as u128,
                 refusal: "which the GPU refused",
@@ -132,6 +132,29 @@ impl Cuda {
             (self.admit(&current, span.as_span(), Access::Write)?, span.len() * size_of::<T>());
         // SAFETY: those bytes are borrowed exclusively, and any bytes make a `T`.
         check(unsafe { sys::cuMemsetD8Async(address, byte, bytes, self.stream.raw) })
+    }
+
+    /// Waits for the device.
+    pub(super) fn read<T: Plain>(&self, span: Span<'_, T, Self>, host: &mut [T]) -> Result<()> {
+        assert_eq!(span.len(), host.len());
+        let current = self.device().enter()?;
+        let (from, bytes) = (self.admit(&current, span, Access::Read)?, size_of_val(host));
+        // SAFETY: both sides hold that many bytes, and the copy ends before `host`'s borrow does.
+        check(unsafe {
+            sys::cuMemcpyDtoHAsync_v2(host.as_mut_ptr().cast(), from, bytes, self.stream.raw)
+        })?;
+        self.stream.synchronize(&current)
+    }
+
+    /// The number that `launch` leaves in a word that starts at zero. Waits for the device.
+    pub(super) fn tally(
+        &self,
+        launch: impl FnOnce(SpanMut<'_, usize, Self>) -> Result<()>,
+    ) -> Result<usize> {
+        let (mut word, mut found) = (self.scratch(1)?, [0]);
+        self.fill(word.span_mut(), 0)?;
+        launch(word.span_mut())?;
+        self.read(word.span(), &mut found).map(|()| found[0])
     }
 
     /// A span's address, for work that this stream is given next.
@@ -171,14 +194,8 @@ impl Storage for Cuda {
     }
 
     fn download<T: Plain>(&self, span: Span<'_, T, Self>) -> Result<Vec<T>> {
-        let (mut host, current) = (memory::zeros::<T>(span.len())?, self.device().enter()?);
-        let (from, bytes) = (self.admit(&current, span, Access::Read)?, size_of_val(&*host));
-        // SAFETY: both sides hold that many bytes, and the copy ends before `host` is used.
-        check(unsafe {
-            sys::cuMemcpyDtoHAsync_v2(host.as_mut_ptr().cast(), from, bytes, self.stream.raw)
-        })?;
-        self.stream.synchronize(&current)?;
-        Ok(host)
+        let mut host = memory::zeros(span.len())?;
+        self.read(span, &mut host).map(|()| host)
     }
 
     fn copy_indices(&self, from: Indices<'_, Self>, to: IndicesMut<'_, Self>) -> Result<()> {

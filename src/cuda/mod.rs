@@ -16,6 +16,7 @@ mod scratch;
 mod spgemm;
 mod spmm;
 mod stream;
+mod sys;
 mod triangular;
 mod tuning;
 
@@ -31,7 +32,8 @@ use stream::Stream;
 ///
 /// Operands must be [uploaded](crate::Sparse::upload) first. Any handle of the same GPU can use
 /// them, and they can be dropped at any time: their use and their freeing are ordered across
-/// streams. Freed memory is pooled until the GPU's last handle and matrix are dropped.
+/// streams. Dropping a handle waits for its calls. Freed memory is pooled until the GPU's last
+/// handle and matrix are dropped.
 ///
 /// ```no_run
 /// use sparlin::{Backend, Csr, Cuda, gallery};
@@ -65,6 +67,12 @@ impl Cuda {
 
     fn device(&self) -> &Arc<Device> {
         &self.stream.device
+    }
+}
+
+impl Drop for Cuda {
+    fn drop(&mut self) {
+        self.stream.retire();
     }
 }
 

@@ -5,14 +5,14 @@ use super::indices::{self, Scan};
 use super::launch::Shape;
 use super::modules::Family;
 use crate::descriptor::Diagonal;
-use crate::engine::{Remap, Side, SourceCodes, Splice};
+use crate::engine::{Keep, Remap, Side, SourceCodes, Splice};
 use crate::error::Result;
 use crate::index::needs_wide;
 use crate::matrix::{Pattern, PatternRef};
 use crate::storage::Indices;
 
-/// Sorts the entries by column. It does not wait for the device, so the longest row is a bound.
-pub(super) fn transpose(cuda: &Cuda, a: PatternRef<'_, Cuda>) -> Result<Remap<Cuda>> {
+/// Sorts the entries by column.
+pub(super) fn transpose(cuda: &Cuda, a: PatternRef<'_, Cuda>, keep: Keep) -> Result<Remap<Cuda>> {
     let (nnz, wide) = (a.nnz(), a.columns.wide);
     let sorted = indices::sort(cuda, a.columns, a.cols, SourceCodes { entries: nnz }.wide())?;
     let (mut rows, mut columns) =
@@ -32,8 +32,12 @@ pub(super) fn transpose(cuda: &Cuda, a: PatternRef<'_, Cuda>) -> Result<Remap<Cu
         );
         cuda.launch(module, c"finish_transpose", Shape::threads(nnz.max(a.cols + 1)), arguments)?;
     }
+    let longest_row = match keep {
+        Keep::ForOneCall => a.rows.min(nnz),
+        Keep::ForLater => indices::longest_row(cuda, offsets.view(), a.rows.min(nnz))?,
+    };
     Ok(Remap {
-        pattern: Pattern::from_valid(a.rows, a.rows.min(nnz), offsets, columns),
+        pattern: Pattern::from_valid(a.rows, longest_row, offsets, columns),
         sources: sorted.origins,
     })
 }

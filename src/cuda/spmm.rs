@@ -85,7 +85,11 @@ pub(super) fn multiply<T: Scalar>(
         return multiply_columns(cuda, Spmm { alpha, a, b, beta, c });
     }
     let mut packed;
-    if b.conjugated || by_columns(b.frame) || needs_wide(strides(b.frame).0 * size_of::<T>()) {
+    if alpha.is_zero() {
+        // No kernel reads B then, so its layout can be any.
+        b = DenseRef { frame: Frame::packed(b.shape(), Layout::RowMajor), conjugated: false, ..b };
+    } else if b.conjugated || by_columns(b.frame) || needs_wide(strides(b.frame).0 * size_of::<T>())
+    {
         let frame = Frame::packed(b.shape(), Layout::RowMajor);
         packed = cuda.scratch(frame.shape.0 * frame.shape.1)?;
         copy_dense(cuda, b, T::zero(), DenseMut { span: packed.span_mut(), frame })?;

@@ -1,16 +1,17 @@
 //! A stream, and ordering one after another.
 
 use std::sync::Arc;
-
-use cust::sys;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::device::{Current, Device};
 use super::driver::{check, fetch};
+use super::sys;
 use crate::error::Result;
 
 pub(super) struct Stream {
     pub device: Arc<Device>,
     pub raw: sys::CUstream,
+    retired: AtomicBool,
 }
 
 // SAFETY: a stream may be used from any thread on which its context is current.
@@ -24,12 +25,22 @@ impl Stream {
         let flags = cust::stream::StreamFlags::NON_BLOCKING.bits();
         // SAFETY: the context is current, and the call writes the handle.
         let raw = unsafe { fetch(|stream| sys::cuStreamCreate(stream, flags))? };
-        Ok(Self { device, raw })
+        Ok(Self { device, raw, retired: AtomicBool::new(false) })
     }
 
     pub fn synchronize(&self, _: &Current) -> Result<()> {
         // SAFETY: the stream is alive, and its context is current.
         check(unsafe { sys::cuStreamSynchronize(self.raw) })
+    }
+
+    /// Finishes the work of a stream whose handle is going, so that no one need follow it again.
+    pub fn retire(&self) {
+        let finished = self.device.enter().and_then(|current| self.synchronize(&current));
+        self.retired.store(finished.is_ok(), Ordering::Release);
+    }
+
+    pub fn is_retired(&self) -> bool {
+        self.retired.load(Ordering::Acquire)
     }
 
     /// Makes later work on this stream wait for all that `earlier` has been given so far.

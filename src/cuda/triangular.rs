@@ -3,7 +3,9 @@
 use super::Cuda;
 use super::launch::{BLOCK, Coefficient, Shape, WARP};
 use super::modules::Family;
-use super::tuning::{BLOCK_LANES_ACROSS, LEVELS_IN_FLIGHT};
+use super::tuning::{
+    BLOCK_LANES_ACROSS, LEVELS_IN_FLIGHT, SMALL_BLOCK_COLUMNS, SMALL_BLOCK_LEVELS,
+};
 use crate::descriptor::{Diagonal, Triangle};
 use crate::engine::Solve;
 use crate::error::{Pivot, PivotKind, Result};
@@ -11,7 +13,7 @@ use crate::matrix::{DenseRef, General};
 use crate::scalar::Scalar;
 use crate::storage::{Array, Indices, Span, Storage};
 
-/// Mirrors `cuda-kernels/triangular.cu`.
+/// Mirrors `cuda-kernels/include/solve.cuh`.
 const COUNTER_BYTES: usize = 128;
 const MOST_BLOCKS_PER_MULTIPROCESSOR: usize = 8;
 
@@ -20,12 +22,13 @@ pub(super) fn zero_pivot<T: Scalar>(
     diagonals: Indices<'_, Cuda>,
     a: General<'_, T, Cuda>,
 ) -> Result<Option<Pivot>> {
-    let (rows, mut found) = (a.geometry.shape.0, cuda.zeros::<usize>(1)?);
+    let (rows, dim) = (a.geometry.shape.0, a.geometry.block_dim);
     let module = Family::Triangular.typed_at_width::<T>(a.pattern.columns.wide);
-    let arguments = (diagonals, a.pattern.nnz(), a.values, rows, a.geometry.block_dim, &mut found);
-    // SAFETY: `ops` checked that the diagonals were found in this pattern.
-    unsafe { cuda.launch(module, c"find_zero_pivot", Shape::threads(rows), arguments)? };
-    let found = cuda.download(found.span())?[0];
+    let found = cuda.tally(|found| {
+        let arguments = (diagonals, a.pattern.nnz(), a.values, rows, dim, found);
+        // SAFETY: `ops` checked that the diagonals were found in this pattern.
+        unsafe { cuda.launch(module, c"find_zero_pivot", Shape::threads(rows), arguments) }
+    })?;
     let kind = if found % 2 == 1 { PivotKind::Structural } else { PivotKind::Numerical };
     Ok((found > 0).then(|| Pivot { row: rows - found / 2, kind }))
 }
@@ -44,11 +47,12 @@ pub(super) fn solve<T: Scalar>(cuda: &Cuda, call: Solve<'_, T, Cuda>) -> Result<
     let mut shared = cuda.scratch::<T>(rows * cols + COUNTER_BYTES / size_of::<T>())?;
     cuda.fill(shared.span_mut(), 0xff)?;
 
-    let module = Family::Triangular.typed_at_width::<T>(columns.wide);
     let (task_count, multiprocessors) = (tasks.len() - 1, cuda.device().multiprocessors);
+    let levels_in_flight =
+        if (2..=4).contains(&geometry.block_dim) { SMALL_BLOCK_LEVELS } else { LEVELS_IN_FLIGHT };
     let shape = |warps: usize| {
         let needed = warps.div_ceil(BLOCK / WARP);
-        let busy = LEVELS_IN_FLIGHT * needed / schedule.levels;
+        let busy = levels_in_flight * needed / schedule.levels;
         Shape::blocks(
             needed
                 .min(busy.clamp(multiprocessors, MOST_BLOCKS_PER_MULTIPROCESSOR * multiprocessors)),
@@ -61,24 +65,26 @@ pub(super) fn solve<T: Scalar>(cuda: &Cuda, call: Solve<'_, T, Cuda>) -> Result<
         shared.span_mut(),
     );
 
-    let down = geometry.block_dim.next_power_of_two().min(WARP);
-    let panel = cols
-        .next_power_of_two()
-        .min(if geometry.is_blocked() { BLOCK_LANES_ACROSS / down } else { WARP }.max(1));
-    let (panels, slots) = (cols.div_ceil(panel), geometry.shape_in_blocks().0);
+    let (slots, down) =
+        (geometry.shape_in_blocks().0, geometry.block_dim.next_power_of_two().min(WARP));
+    let (family, kernel, widest_panel) = match geometry.block_dim {
+        1 => (Family::Triangular, c"solve_tasks", WARP),
+        2 => (Family::BlockTriangular, c"solve_blocks_2", SMALL_BLOCK_COLUMNS),
+        3 => (Family::BlockTriangular, c"solve_blocks_3", SMALL_BLOCK_COLUMNS),
+        4 => (Family::BlockTriangular, c"solve_blocks_4", SMALL_BLOCK_COLUMNS),
+        _ => (Family::BlockTriangular, c"solve_blocks", BLOCK_LANES_ACROSS.div_ceil(down)),
+    };
+    let panel = cols.next_power_of_two().min(widest_panel);
+    let (panels, module) = (cols.div_ceil(panel), family.typed_at_width::<T>(columns.wide));
     // SAFETY: `ops` checked the shapes, no unknown is known yet, and no ticket is taken.
     unsafe {
         if geometry.is_blocked() {
             let blocks = (geometry, triangle == Triangle::Lower, &schedule.diagonals, codes.zero());
             let arguments = (solve, blocks, panel.ilog2(), down.ilog2(), slots, panels);
-            cuda.launch(module, c"solve_blocks", shape(slots * panels), arguments)
+            cuda.launch(module, kernel, shape(slots * panels), arguments)
         } else {
-            cuda.launch(
-                module,
-                c"solve_tasks",
-                shape(task_count * panels * panel),
-                (solve, panel.ilog2(), panels),
-            )
+            let arguments = (solve, panel.ilog2(), panels);
+            cuda.launch(module, kernel, shape(task_count * panels * panel), arguments)
         }
     }
 }

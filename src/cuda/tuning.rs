@@ -67,3 +67,9 @@ pub(super) const GATE_LAG: usize = 3;
 /// Lanes of a warp that a block solve spreads over a block's rows and the columns. The others
 /// share each row's sum, which is what the next level waits for.
 pub(super) const BLOCK_LANES_ACROSS: usize = 16;
+
+/// Columns of a warp's panel with blocks of up to four rows. Its other lanes share the blocks.
+pub(super) const SMALL_BLOCK_COLUMNS: usize = 8;
+
+/// Levels in flight with such blocks. They have no gates, so warps far ahead would poll in the way.
+pub(super) const SMALL_BLOCK_LEVELS: usize = 4;

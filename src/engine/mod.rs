@@ -5,7 +5,7 @@ mod remap;
 mod schedule;
 
 pub(crate) use calls::{Product, Solve, Spmm, Sum, Target, Terms};
-pub(crate) use remap::{Remap, Side, SourceCodes, Splice};
+pub(crate) use remap::{Keep, Remap, Side, SourceCodes, Splice};
 pub(crate) use schedule::{Order, Schedule, System};
 
 use crate::error::{Pivot, Result};
@@ -33,7 +33,7 @@ pub(crate) trait Engine: Storage {
     /// Waits for all work that was started through this handle.
     fn finish(&self) -> Result<()>;
 
-    fn transpose_pattern(&self, a: PatternRef<'_, Self>) -> Result<Remap<Self>>;
+    fn transpose_pattern(&self, a: PatternRef<'_, Self>, keep: Keep) -> Result<Remap<Self>>;
 
     fn splice_pattern(&self, splice: Splice<'_, Self>) -> Result<Remap<Self>>;
 

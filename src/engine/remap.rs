@@ -53,3 +53,11 @@ pub(crate) struct Side<'a, B: Storage> {
     pub mirror: Option<&'a Remap<B>>,
     pub conjugated: bool,
 }
+
+/// How long a rearranged pattern is kept.
+#[derive(Clone, Copy)]
+pub(crate) enum Keep {
+    /// So briefly that nothing about it is worth waiting for a device.
+    ForOneCall,
+    ForLater,
+}

@@ -157,7 +157,10 @@ impl<'a, B: Storage> PatternRef<'a, B> {
 
 impl PatternRef<'_, Cpu> {
     pub fn upload<B: Storage>(self, on: &B) -> Result<Pattern<B>> {
-        Ok(self.with_arrays(self.offsets.upload(on)?, self.columns.upload(on)?))
+        // A device chooses its kernels by this, so it must not be a mere bound.
+        let longest_row = (0..self.rows).map(|row| self.row(row).len()).max().unwrap_or(0);
+        Ok(Self { longest_row, ..self }
+            .with_arrays(self.offsets.upload(on)?, self.columns.upload(on)?))
     }
 
     /// The positions of a row's entries.

@@ -2,7 +2,7 @@
 
 use super::Backend;
 use crate::descriptor::{Descriptor, Triangle};
-use crate::engine::{Remap, Side, Splice, Target};
+use crate::engine::{Keep, Remap, Side, Splice, Target};
 use crate::error::{Error, Result};
 use crate::index::Index;
 use crate::matrix::format::Format;
@@ -72,10 +72,13 @@ fn rearrange<B: Backend>(
     on: &B,
     own: PatternRef<'_, B>,
     reading: Reading,
+    keep: Keep,
 ) -> Result<Option<Remap<B>>> {
     let Reading { descriptor, transposed, .. } = reading;
     let needs_mirror = transposed || descriptor.is_mirrored();
-    let mirror = needs_mirror.then(|| on.transpose_pattern(own)).transpose()?;
+    // A mirror image is only spliced.
+    let keep = if descriptor == Descriptor::General { keep } else { Keep::ForOneCall };
+    let mirror = needs_mirror.then(|| on.transpose_pattern(own, keep)).transpose()?;
     let Some((triangle, diagonal)) = descriptor.part() else {
         return Ok(mirror);
     };
@@ -96,6 +99,10 @@ fn rearrange<B: Backend>(
 impl<B: Backend> Resolver<B> {
     /// Keeps the operand's block size.
     pub fn new<T>(on: &B, a: &Operand<'_, T, B>) -> Result<Self> {
+        Self::by_blocks(on, a, Keep::ForLater)
+    }
+
+    fn by_blocks<T>(on: &B, a: &Operand<'_, T, B>, keep: Keep) -> Result<Self> {
         check_descriptor(a)?;
         if a.cuts_blocks() {
             return Err(Error::invalid(
@@ -103,7 +110,7 @@ impl<B: Backend> Resolver<B> {
                  of a sparse result; convert it with `to_csr` first",
             ));
         }
-        Ok(Self { elements: None, remap: rearrange(on, a.stored.pattern, a.reading)? })
+        Ok(Self { elements: None, remap: rearrange(on, a.stored.pattern, a.reading, keep)? })
     }
 
     /// Breaks the operand's blocks up into elements.
@@ -111,14 +118,14 @@ impl<B: Backend> Resolver<B> {
         check_descriptor(a)?;
         let elements = on.element_pattern(a.stored.pattern, a.stored.geometry)?;
         Ok(Self {
-            remap: rearrange(on, elements.pattern.view(), a.reading)?,
+            remap: rearrange(on, elements.pattern.view(), a.reading, Keep::ForLater)?,
             elements: Some(elements),
         })
     }
 
     /// Keeps the operand's blocks, unless its descriptor cuts through them.
-    pub fn for_dense_result<T>(on: &B, a: &Operand<'_, T, B>) -> Result<Self> {
-        if a.cuts_blocks() { Self::by_elements(on, a) } else { Self::new(on, a) }
+    pub fn for_dense_result<T>(on: &B, a: &Operand<'_, T, B>, keep: Keep) -> Result<Self> {
+        if a.cuts_blocks() { Self::by_elements(on, a) } else { Self::by_blocks(on, a, keep) }
     }
 
     pub fn pattern<'a, T>(&'a self, a: &Operand<'a, T, B>) -> PatternRef<'a, B> {

@@ -6,7 +6,7 @@ use std::marker::PhantomData;
 use super::Backend;
 use super::resolve::{Analysed, Resolver, check_descriptor};
 use crate::cpu::Cpu;
-use crate::engine::Spmm;
+use crate::engine::{Keep, Spmm};
 use crate::error::{Result, check_shape};
 use crate::index::Index;
 use crate::matrix::format::{Format, Rows};
@@ -26,7 +26,8 @@ pub struct PreparedSpmm<T: Scalar, I = i32, B: Backend = Cpu, F = Rows> {
 
 impl<T: Scalar, I: Index, B: Backend, F: Format> PreparedSpmm<T, I, B, F> {
     pub(super) fn new(on: &B, a: Operand<'_, T, B>) -> Result<Self> {
-        let source = Analysed::resolved_by(Resolver::for_dense_result(on, &a)?, on, &a)?;
+        let source =
+            Analysed::resolved_by(Resolver::for_dense_result(on, &a, Keep::ForLater)?, on, &a)?;
         let (pattern, geometry) = (source.pattern(), source.resolver.geometry(&a));
         let plan = on.plan_spmm(pattern, geometry)?;
         let values = on.zeros(geometry.value_count::<T>(pattern.nnz())?)?;
@@ -93,7 +94,7 @@ pub(crate) fn multiply<T: Scalar, B: Backend>(
     if a.reading != Reading::default() && on.numeric().spmm_as_stored(&mut call, a.reading)? {
         return Ok(());
     }
-    let resolver = Resolver::for_dense_result(on, &a)?;
+    let resolver = Resolver::for_dense_result(on, &a, Keep::ForOneCall)?;
     let resolved = resolver.resolve(on, &a)?;
     let a: General<'_, T, B> = resolved.general();
     on.numeric().spmm(Spmm { a, ..call }, None)

@@ -7,7 +7,7 @@ use super::Backend;
 use super::resolve::{Signature, check_descriptor, resolved_geometry};
 use crate::cpu::Cpu;
 use crate::descriptor::{Descriptor, Diagonal, Triangle};
-use crate::engine::{Order, Schedule, Solve, SourceCodes, System};
+use crate::engine::{Keep, Order, Schedule, Solve, SourceCodes, System};
 use crate::error::{Error, Pivot, PivotKind, Result, check_shape};
 use crate::index::Index;
 use crate::matrix::format::Format;
@@ -53,7 +53,11 @@ impl<B: Backend> TriangularInfo<B> {
         };
         check_descriptor(&a)?;
         let stored = a.stored.pattern;
-        let transpose = a.reading.transposed.then(|| on.transpose_pattern(stored)).transpose()?;
+        let transpose = a
+            .reading
+            .transposed
+            .then(|| on.transpose_pattern(stored, Keep::ForLater))
+            .transpose()?;
         let triangle = triangle.flipped_if(a.reading.transposed);
         let schedule = on.schedule(System {
             pattern: transpose.as_ref().map_or(stored, |remap| remap.pattern.view()),
@@ -131,7 +135,9 @@ impl<B: Backend> TriangularInfo<B> {
         self.check_sides(&sides)?;
         self.0.signature.check(on, "A", &a)?;
         let (mut values, (rows, cols)) = (space.take(self.value_count::<T>()?), sides.x.shape());
-        self.gather(on, &a, values.reborrow())?;
+        if !sides.alpha.is_zero() {
+            self.gather(on, &a, values.reborrow())?;
+        }
         for first in (0..if rows == 0 { 0 } else { cols }).step_by(columns_per_pass) {
             let (corner, shape) = ((0, first), (rows, columns_per_pass.min(cols - first)));
             let b = sides.b.map(|b| b.submatrix(corner, shape)).transpose()?;

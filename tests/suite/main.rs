@@ -55,6 +55,8 @@ mod command;
 mod conformance;
 mod construction;
 mod contract;
+#[cfg(all(feature = "cuda", target_os = "linux"))]
+mod driver_calls;
 mod gallery;
 mod huge_rows;
 mod interop;

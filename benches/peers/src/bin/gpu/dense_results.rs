@@ -12,9 +12,10 @@ use crate::operands::{DenseArray, SparseArrays, Value, type_code};
 pub const MATRIX_DESCRIPTOR: [&str; 2] = ["cusparseCreateMatDescr", "cusparseDestroyMatDescr"];
 const USE_LEVELS: usize = 1;
 
-/// The ways that cuSPARSE accepts.
+/// The ways that cuSPARSE accepts. It says which it refused.
 pub fn accepted<'c>(ways: impl IntoIterator<Item = Result<Contender<'c>>>) -> Vec<Contender<'c>> {
-    ways.into_iter().flatten().collect()
+    let report = |error: &anyhow::Error| eprintln!("one of cuSPARSE's ways is left out: {error:#}");
+    ways.into_iter().filter_map(|way| way.inspect_err(report).ok()).collect()
 }
 
 /// `run` gets the output, and has all else that it needs.

@@ -12,10 +12,9 @@ use sparlin_peers::report::{Column, Outcome};
 
 use crate::cusparse::{Array, Cusparse};
 
-pub const COLUMNS: [Column; 3] = [
+pub const COLUMNS: [Column; 2] = [
     Column { title: "Over the floor", unit: "×", with_largest: false },
     Column { title: "CPU backend's time", unit: "×", with_largest: false },
-    Column { title: "First call, ms", unit: "", with_largest: true },
 ];
 
 #[derive(Clone, Copy, PartialEq, PartialOrd, ValueEnum)]
@@ -99,7 +98,7 @@ impl Bench {
         let mut outcome = Outcome {
             matrix: matrix.into(),
             times: Times { ours: first, peers: Vec::new() },
-            figures: vec![None, None, Some(1e3 * first)],
+            figures: vec![None; COLUMNS.len()],
         };
         if self.extent < Extent::Peer {
             if self.extent == Extent::Alone {
