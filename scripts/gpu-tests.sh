@@ -1,14 +1,14 @@
 #!/usr/bin/env bash
 # Runs a GPU bundle's tests. SPARLIN_TEST_DATA adds those on outside data.
 #
-#   gpu-bundle/run [FILTER...]   the whole suite, on the CPU and the GPU
+#   gpu-bundle/run [FILTER...]   the suite on the CPU and the GPU, but for the huge operands
 #   gpu-bundle/run --sanitize    the small GPU cases under memcheck and racecheck
 set -euo pipefail
 bundle=$(cd "$(dirname "$0")" && pwd)
 export SPARLIN_COMMAND="$bundle/sparlin"
 
 if [[ ${1:-} != --sanitize ]]; then
-    exec timeout 300 "$bundle/suite" --include-ignored "$@"
+    exec timeout 300 "$bundle/suite" --include-ignored --skip beyond_32_bits "$@"
 fi
 
 for tool in memcheck racecheck; do

@@ -82,7 +82,7 @@ pub enum Error {
         index_type: &'static str,
     },
 
-    /// The system refused an allocation, or it was above
+    /// The system refused an allocation, or it would pass the cap of
     /// [`set_memory_limit`](crate::set_memory_limit).
     #[error("out of memory: {bytes} bytes ({:.1} GiB) are needed, {refusal}", *bytes as f64 / GIB)]
     #[non_exhaustive]

@@ -7,7 +7,7 @@ use fastrand::Rng;
 use num_complex::Complex64;
 
 use crate::error::{Error, Result};
-use crate::host::memory;
+use crate::host::{limit, memory};
 use crate::index::{Index, IndexBase, Width};
 use crate::matrix::{Coo, Csr, Dense, Layout, validate};
 use crate::scalar::Scalar;
@@ -50,7 +50,7 @@ pub fn rmat<T: Scalar, I: Index>(scale: u32, per_row: usize) -> Result<Csr<T, I>
     let n = size(1u128 << scale.min(64))?;
     validate::dimensions::<I>((n, n))?;
     let edges = n as u128 * per_row as u128;
-    memory::check_limit(edges, 2 * size_of::<I>() + size_of::<T>())?;
+    limit::check_room(edges, 2 * size_of::<I>() + size_of::<T>())?;
     let mut random = Rng::with_seed(SEED + 2);
     let mut names: Vec<I> = bytemuck::cast_vec(memory::collect((0..n).map(I::Width::new))?);
     random.shuffle(&mut names);
@@ -131,7 +131,7 @@ fn from_rows<T: Scalar, I: Index>(
     mut row: impl FnMut(usize, &mut dyn FnMut(usize)),
 ) -> Result<Csr<T, I>> {
     validate::dimensions::<I>((n, n))?;
-    memory::check_limit(most_entries, size_of::<I>() + size_of::<T>())?;
+    limit::check_room(most_entries, size_of::<I>() + size_of::<T>())?;
     let mut columns: Vec<I::Width> = memory::with_capacity(most_entries as usize)?;
     let mut offsets: Vec<usize> = memory::with_capacity(n + 1)?;
     offsets.push(0);

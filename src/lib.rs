@@ -28,8 +28,10 @@
 #[cfg(not(target_pointer_width = "64"))]
 compile_error!("sparlin needs a 64-bit target: its counts and offsets are `usize`");
 
+#[expect(unsafe_code, reason = "unchecked kernels, and tasks that share an output")]
 mod cpu;
 #[cfg(feature = "cuda")]
+#[expect(unsafe_code, reason = "calls to the driver")]
 mod cuda;
 mod descriptor;
 mod engine;
@@ -43,6 +45,7 @@ pub mod level3;
 mod matrix;
 mod ops;
 mod scalar;
+#[expect(unsafe_code, reason = "views of any backend's memory")]
 mod storage;
 mod tuning;
 
@@ -51,7 +54,7 @@ pub use cpu::{Cpu, SimdLevel};
 pub use cuda::Cuda;
 pub use descriptor::{Descriptor, Diagonal, Triangle};
 pub use error::{Error, Pivot, PivotKind, Result};
-pub use host::memory::set_memory_limit;
+pub use host::limit::set_memory_limit;
 pub use index::{Index, IndexBase};
 pub use matrix::{
     Assembly, Bsr, BsrRef, Coo, CooRef, Csr, CsrRef, Dense, DenseMut, DenseRef, Direction, Layout,

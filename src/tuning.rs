@@ -100,6 +100,13 @@ pub(crate) const FEW_COLUMNS: usize = 512;
 /// every term.
 pub(crate) const SMALL_PRODUCT: usize = 8192;
 
+/// Terms that take about a second to count. With more, a product too large for memory is refused as
+/// soon as that is certain, and its size is estimated.
+pub(crate) const TERMS_TO_COUNT_ANYWAY: usize = 1 << 30;
+
+/// Rows that such a count takes between two looks at its total.
+pub(crate) const ROWS_PER_TALLY: usize = 256;
+
 /// Uses of each row of B from which packing its columns into bit masks pays.
 pub(crate) const USES_TO_MASK: usize = 6;
 

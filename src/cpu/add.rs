@@ -9,9 +9,9 @@ use super::kernels::sum::{Columns, Compare, Place, SCRIPT_SLACK, Script, Values}
 use super::{Cpu, sample};
 use crate::engine::{Fresh, Sum, Target};
 use crate::error::Result;
-use crate::host::memory;
 use crate::host::shared::Shared;
 use crate::host::team::partition_point;
+use crate::host::{limit, memory};
 use crate::index::{Width, needs_wide};
 use crate::matrix::{Pattern, PatternRef};
 use crate::scalar::Scalar;
@@ -195,7 +195,7 @@ fn block_values<T: Scalar>(cpu: &Cpu, plan: &SumPlan, sum: Sum<'_, T, Cpu>, c: T
 pub(super) fn fused<T: Scalar, W: Width>(cpu: &Cpu, sum: Sum<'_, T, Cpu>) -> Result<Fresh<T, Cpu>> {
     let patterns = [sum.a.pattern, sum.b.pattern];
     let (plan, offsets) = SumPlan::new::<W>(cpu, patterns)?;
-    memory::check_limit(plan.nnz() as u128, size_of::<W>() + size_of::<T>())?;
+    limit::check_room(plan.nnz() as u128, size_of::<W>() + size_of::<T>())?;
     let mut values = memory::with_capacity(plan.nnz())?;
     let to_values = Shared::spare(&mut values, plan.nnz());
     let pattern = plan.finish::<W>(cpu, patterns, offsets, |piece, script| {

@@ -6,7 +6,7 @@ use super::Cpu;
 use crate::engine::{Remap, SourceCodes};
 use crate::error::Result;
 use crate::host::team::Team;
-use crate::host::{memory, prefix};
+use crate::host::{limit, memory, prefix};
 use crate::matrix::{Geometry, Pattern, PatternRef};
 use crate::storage::IndexBuffer;
 
@@ -19,21 +19,21 @@ pub(super) fn to_blocks(
     let (team, codes) = (cpu.team(4 * a.nnz() + a.rows), SourceCodes { entries: a.nnz() });
     let rows_of = |block_row| block_row * dim..block_row * dim + geometry.height(block_row);
     let for_each_block_row = |team: Team<'_>, task: &(dyn Fn(usize, &[usize]) + Sync)| {
-        team.run_ranges(block_rows, |range| {
+        team.try_ranges(block_rows, |range| {
             let mut blocks = Vec::new();
             for block_row in range {
                 let Range { start, end } = rows_of(block_row);
+                let entries = a.offsets.get(start)..a.offsets.get(end);
                 blocks.clear();
-                blocks.extend(
-                    (a.offsets.get(start)..a.offsets.get(end))
-                        .map(|entry| a.columns.get(entry) / dim),
-                );
-                // The rows are sorted runs, which a stable sort merges.
-                blocks.sort();
+                memory::make_room(&mut blocks, entries.len())?;
+                blocks.extend(entries.map(|entry| a.columns.get(entry) / dim));
+                blocks.dedup();
+                blocks.sort_unstable();
                 blocks.dedup();
                 task(block_row, &blocks);
             }
-        });
+            Ok(())
+        })
     };
 
     let mut counts = IndexBuffer::host_zeros(block_rows, a.columns.wide)?;
@@ -41,7 +41,7 @@ pub(super) fn to_blocks(
     // SAFETY: each block row is one task's.
     for_each_block_row(team, &|block_row, blocks| unsafe {
         to_counts.set(block_row, blocks.len())
-    });
+    })?;
     let offsets = prefix::offsets(team, block_rows, a.columns.wide, |row| counts.view().get(row))?;
 
     let mut columns = IndexBuffer::host_zeros(offsets.total, a.columns.wide)?;
@@ -63,7 +63,7 @@ pub(super) fn to_blocks(
                 }
             }
         }
-    });
+    })?;
     Ok(Remap { pattern: Pattern::from_offsets(block_cols, offsets, columns), sources })
 }
 
@@ -82,7 +82,7 @@ pub(super) fn to_elements(
             .map_or(0, |last| (blocks.len() - 1) * dim + geometry.width(a.columns.get(last)))
     })?;
 
-    memory::check_limit(offsets.total as u128, 8)?;
+    limit::check_room(offsets.total as u128, 8)?;
     let mut columns = IndexBuffer::host_zeros(offsets.total, a.columns.wide)?;
     let mut sources =
         IndexBuffer::host_zeros(offsets.total, SourceCodes { entries: a.nnz() * len }.wide())?;

@@ -1,23 +1,13 @@
 //! Running a solve's windows side by side, each a few levels behind the one before.
 //!
-//! A window is a run of consecutive rows, sorted by level. Its *progress* is a level below which
-//! its own rows and those of all earlier windows are solved. A step therefore waits for one number
-//! only: the previous window's progress. Windows are claimed in order, so that one is running.
+//! A window is a run of consecutive rows, sorted by level.
 
 use std::ops::Range;
-use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::Cpu;
+use crate::host::handoff::{FINISHED, Progress, Step, solve_window};
 use crate::host::team::Team;
-use crate::tuning::{SOLVE_STEP, SPINS_BEFORE_YIELD};
-
-/// Slots that are solved between two looks at the previous window.
-pub(super) struct Step {
-    pub slots: Range<usize>,
-    pub lowest_level: usize,
-    pub highest_level: usize,
-    pub entries: usize,
-}
+use crate::tuning::SOLVE_STEP;
 
 pub(crate) struct Pipeline {
     stages: Vec<Stage>,
@@ -31,14 +21,6 @@ struct Stage {
     /// All the work over the longest chain of waits: the most threads that can be kept busy.
     parallelism: usize,
 }
-
-/// A number that only grows. It has a cache line of its own, since one thread writes it while
-/// another polls.
-#[derive(Default)]
-#[repr(align(128))]
-pub(super) struct Progress(AtomicUsize);
-
-const FINISHED: usize = usize::MAX;
 
 impl Pipeline {
     /// A slot with more entries than `threshold` is long, and must have a window to itself.
@@ -113,49 +95,14 @@ impl Stage {
         let progress = progress.as_slice();
 
         team.run(self.windows.len(), |window| {
-            let mut previous = if window == 0 { FINISHED } else { 0 };
-            let mut wait_for = |level| {
-                if previous < level {
-                    previous = progress[window - 1].wait_for(level);
-                }
-            };
             begin(slots_of(&self.windows[window]));
-            for step in &self.windows[window] {
-                wait_for(step.lowest_level);
-                progress[window].publish(step.lowest_level);
-                wait_for(step.highest_level);
-                solve(step.slots.clone());
-            }
-            wait_for(FINISHED);
-            progress[window].publish(FINISHED);
+            solve_window(progress, window, &self.windows[window], solve);
         });
     }
 }
 
 fn slots_of(steps: &[Step]) -> Range<usize> {
     steps[0].slots.start..steps[steps.len() - 1].slots.end
-}
-
-impl Progress {
-    pub fn publish(&self, reached: usize) {
-        self.0.store(reached, Ordering::Release);
-    }
-
-    pub fn wait_for(&self, level: usize) -> usize {
-        let mut spins = 0;
-        loop {
-            let reached = self.0.load(Ordering::Acquire);
-            if reached >= level {
-                return reached;
-            }
-            if spins < SPINS_BEFORE_YIELD {
-                spins += 1;
-                std::hint::spin_loop();
-            } else {
-                std::thread::yield_now();
-            }
-        }
-    }
 }
 
 /// The time, in entries, that [`Pipeline::run`] would take with a thread for every window.

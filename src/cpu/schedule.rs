@@ -8,11 +8,12 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use super::kernels::level_order::Sorter;
-use super::pipeline::{Pipeline, Progress, Step};
+use super::pipeline::Pipeline;
 use super::{Cpu, long_rows};
 use crate::descriptor::Triangle;
 use crate::engine::{Order, Schedule, System};
 use crate::error::Result;
+use crate::host::handoff::{Progress, Step};
 use crate::host::memory;
 use crate::host::shared::Shared;
 use crate::host::team::pieces;

@@ -13,7 +13,7 @@ use super::scratch::Scratch;
 use super::stream::Stream;
 use super::sys;
 use crate::error::{Error, Result};
-use crate::host::memory;
+use crate::host::{limit, memory};
 use crate::storage::{Array, IndexBuffer, Indices, IndicesMut, Plain, Span, SpanMut, Storage};
 
 pub(crate) struct Allocation {
@@ -93,7 +93,7 @@ impl<T> Array<T, Cuda> for Buffer<T> {
 impl Cuda {
     /// A buffer with arbitrary contents.
     pub(super) fn allocate<T: Plain>(&self, len: usize) -> Result<Buffer<T>> {
-        let bytes = memory::check_limit(len as u128, size_of::<T>())?;
+        let bytes = limit::check_size(len as u128, size_of::<T>())?;
         let (_current, mut address) = (self.device().enter()?, 0);
         // SAFETY: the pool and the stream are alive. Empty buffers get an address too, since
         // kernels take a null one to mean that an operand is absent.

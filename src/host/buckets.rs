@@ -5,10 +5,10 @@
 
 use std::ops::Range;
 
-use super::memory;
 use super::prefix::{self, Offsets};
 use super::shared::Shared;
 use super::team::{Team, even_part};
+use super::{limit, memory};
 use crate::error::Result;
 use crate::index::Width;
 use crate::storage::Plain;
@@ -41,6 +41,12 @@ pub(crate) fn sort<W: Width, P: Plain>(
     buckets: usize,
 ) -> Result<Bucketed<W, P>> {
     let parts = (items.inputs() / buckets.max(1)).clamp(1, team.size());
+    // Each array alone may fit, and none takes up memory until it is written.
+    let counters = buckets as u128 * (parts * size_of::<usize>() + size_of::<W>()) as u128;
+    limit::check_room(
+        counters + items.inputs() as u128 * (size_of::<W>() + size_of::<P>()) as u128,
+        1,
+    )?;
     let shift = buckets.div_ceil(GROUPS).next_power_of_two().ilog2();
     if 2 * parts >= team.size() || shift > u32::BITS {
         return Ok(distribute(team, parts, items, buckets, 0)?.0);

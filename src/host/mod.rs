@@ -1,8 +1,16 @@
 //! Host-side tools that know nothing of matrices: memory, threads, prefix sums and sorting.
 
+#[expect(unsafe_code, reason = "tasks share an output")]
 pub(crate) mod buckets;
+pub(crate) mod handoff;
+pub(crate) mod limit;
+#[expect(unsafe_code, reason = "advice to the system")]
 pub(crate) mod memory;
 pub(crate) mod pool;
+#[expect(unsafe_code, reason = "tasks share an output")]
 pub(crate) mod prefix;
+mod primitives;
+#[expect(unsafe_code, reason = "tasks share an output")]
 pub(crate) mod shared;
+#[expect(unsafe_code, reason = "tasks share an output")]
 pub(crate) mod team;

@@ -1,11 +1,14 @@
 //! Running numbered tasks on a rayon pool, without allocating.
 
 use std::ops::Range;
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::ThreadPool;
 
+use super::handoff::Unclaimed;
 use super::shared::Shared;
+use crate::error::Result;
 use crate::tuning::{TASKS_PER_THREAD, WORK_PER_THREAD};
 
 /// The threads that one job is worth.
@@ -66,6 +69,17 @@ impl<'a> Team<'a> {
         self.run(tasks, |number| task(even_part(len, tasks, number)));
     }
 
+    /// The same for a task that can fail. Every part runs, and one of the failures is returned.
+    pub fn try_ranges(
+        self,
+        len: usize,
+        task: impl Fn(Range<usize>) -> Result<()> + Sync,
+    ) -> Result<()> {
+        let failure = OnceLock::new();
+        self.run_ranges(len, |range| _ = task(range).map_err(|error| failure.set(error)));
+        failure.into_inner().map_or(Ok(()), Err)
+    }
+
     /// Runs `task` on even parts of `items`, with the position at which each starts.
     pub fn run_chunks<T: Send>(self, items: &mut [T], task: impl Fn(usize, &mut [T]) + Sync) {
         let len = items.len();
@@ -98,13 +112,9 @@ impl<'a> Team<'a> {
         if members <= 1 {
             return (0..tasks).for_each(|number| task(0, number));
         }
-        let next = AtomicUsize::new(0);
+        let unclaimed = Unclaimed::new(tasks);
         let work = |member| {
-            loop {
-                let number = next.fetch_add(1, Ordering::Relaxed);
-                if number >= tasks {
-                    break;
-                }
+            while let Some(number) = unclaimed.claim() {
                 task(member, number);
             }
         };

@@ -9,7 +9,9 @@
 mod approx_0_5;
 mod display;
 #[cfg(feature = "ndarray-0_17")]
+#[expect(unsafe_code, reason = "strided views come as addresses")]
 pub mod ndarray_0_17;
 mod operators;
 #[cfg(feature = "sprs-0_11")]
+#[expect(unsafe_code, reason = "a valid pattern need not be checked again")]
 mod sprs_0_11;

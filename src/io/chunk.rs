@@ -4,7 +4,8 @@ use num_traits::{Float, One, Zero};
 
 use super::fields::{self, Comma};
 use super::header::{Header, Symmetry};
-use super::text::{quote, split_line};
+use super::text::split_line;
+use crate::host::memory;
 use crate::index::Width;
 use crate::scalar::Scalar;
 
@@ -22,9 +23,10 @@ pub(super) struct Chunk<T, W> {
     /// What is wrong with the line after the last one parsed.
     pub fault: Option<String>,
     pub has_decimal_comma: bool,
-    pub has_point: bool,
-    /// The first entry with a comma that could separate thousands, and its text.
-    pub ambiguous_comma: Option<(usize, String)>,
+    /// The first entry with a comma that could separate thousands, and that number.
+    pub ambiguous_comma: Option<(usize, Vec<u8>)>,
+    /// The first entry with a point, and that number.
+    pub first_point: Option<(usize, Vec<u8>)>,
 }
 
 struct Entry<T> {
@@ -33,21 +35,23 @@ struct Entry<T> {
 }
 
 impl<T: Scalar, W: Width> Chunk<T, W> {
-    pub fn parse(header: &Header, mut text: &[u8]) -> Self {
+    pub fn parse(header: &Header, mut text: &[u8]) -> crate::Result<Self> {
         let (indices, numbers) = header.fields();
-        let room = memchr::memchr_iter(b'\n', text).count().min(text.len() / 2) + 1;
-        let positions = || Vec::with_capacity(if indices > 0 { room } else { 0 });
+        let ends = |end| memchr::memchr_iter(end, text).count();
+        let lines = Some(ends(b'\n')).filter(|&lines| lines > 0).unwrap_or_else(|| ends(b'\r'));
+        let room = lines.min(text.len() / 2) + 1;
+        let positions = || memory::with_capacity(if indices > 0 { room } else { 0 });
         let mut chunk = Self {
-            rows: positions(),
-            columns: positions(),
-            values: Vec::with_capacity(room),
+            rows: positions()?,
+            columns: positions()?,
+            values: memory::with_capacity(room)?,
             sides: [false; 2],
             lines_before: 0,
             gaps: Vec::new(),
             fault: None,
             has_decimal_comma: false,
-            has_point: memchr::memchr(b'.', text).is_some(),
             ambiguous_comma: None,
+            first_point: first_point(text),
         };
         while !text.is_empty() {
             let entry;
@@ -62,7 +66,7 @@ impl<T: Scalar, W: Width> Chunk<T, W> {
                                 text = rest;
                                 continue;
                             }
-                            Err(fault) => return Self { fault: Some(fault), ..chunk },
+                            Err(fault) => return Ok(Self { fault: Some(fault), ..chunk }),
                         }
                     }
                 };
@@ -77,7 +81,13 @@ impl<T: Scalar, W: Width> Chunk<T, W> {
             chunk.sides =
                 [W::gt, W::lt].map(|side| positions().any(|(row, column)| side(row, column)));
         }
-        chunk
+        // Comments and blank lines must not keep the room that was made for entries.
+        if 2 * chunk.values.len() < room {
+            chunk.rows.shrink_to_fit();
+            chunk.columns.shrink_to_fit();
+            chunk.values.shrink_to_fit();
+        }
+        Ok(chunk)
     }
 
     /// The line of an entry; past the last, the line after those parsed.
@@ -95,8 +105,8 @@ impl<T: Scalar, W: Width> Chunk<T, W> {
             self.gaps.push((entries, lines));
             return Ok(None);
         }
-        let (indices, numbers) = header.fields();
-        let words = fields::split(line, indices + numbers)?;
+        let (indices, _) = header.fields();
+        let words = fields::split(line, header.fields())?;
         let (mut position, mut parts) = ([0; 2], [T::Real::one(), T::Real::zero()]);
         for (at, (what, len)) in [("row", header.shape.0), ("column", header.shape.1)]
             .into_iter()
@@ -110,11 +120,27 @@ impl<T: Scalar, W: Width> Chunk<T, W> {
             (*part, comma) = fields::number(word)?;
             self.has_decimal_comma |= comma == Comma::Decimal;
             if comma == Comma::Ambiguous {
-                self.ambiguous_comma.get_or_insert_with(|| (entries, quote(word)));
+                self.ambiguous_comma.get_or_insert_with(|| (entries, word.to_vec()));
             }
         }
         Ok(Some(Entry { position, value: T::from_parts(parts[0], parts[1]) }))
     }
+}
+
+/// The first number with a point, and how many entries come before it.
+fn first_point(mut text: &[u8]) -> Option<(usize, Vec<u8>)> {
+    memchr::memchr(b'.', text)?;
+    let mut entries = 0;
+    while !text.is_empty() {
+        let line;
+        (line, text) = split_line(text);
+        let line = fields::content(line);
+        if let Some(word) = fields::words(line).find(|word| word.contains(&b'.')) {
+            return Some((entries, word.to_vec()));
+        }
+        entries += usize::from(!line.is_empty());
+    }
+    None
 }
 
 /// Parses a line that is written as programs write it, and returns the text after it.

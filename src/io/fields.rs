@@ -19,6 +19,10 @@ fn is_blank(byte: &u8) -> bool {
 
 /// A line without its comment, and empty if only separators are left.
 pub(super) fn content(line: &[u8]) -> &[u8] {
+    // A spreadsheet quotes a comment that has a comma.
+    if line.starts_with(b"\"%") {
+        return &[];
+    }
     // In `50%`, the sign starts no comment.
     let starts_comment = |at: &usize| line[*at] == b'%' && line[..*at].last().is_none_or(is_blank);
     let content = &line[..(0..line.len()).find(starts_comment).unwrap_or(line.len())];
@@ -31,14 +35,16 @@ pub(super) fn words(line: &[u8]) -> impl Iterator<Item = &[u8]> {
     line.split(|byte| is_blank(byte) || *byte == b',').filter(|word| !word.is_empty())
 }
 
-/// Splits an entry into `count` fields. Commas separate them only if blanks and semicolons do not.
-pub(super) fn split(line: &[u8], count: usize) -> Result<Vec<&[u8]>, String> {
+/// Splits an entry into its fields. Commas separate them only if blanks and semicolons do not.
+pub(super) fn split(line: &[u8], (indices, numbers): (usize, usize)) -> Result<Vec<&[u8]>, String> {
+    let count = indices + numbers;
     let spaced = line.split(is_blank).map(trim_commas).filter(|word| !word.is_empty());
     let spaced: Vec<_> = spaced.take(count + 1).collect();
     let separates_by_commas = line
         .trim_ascii_end()
         .windows(2)
-        .any(|pair| pair[0] == b',' && pair[1].is_ascii_whitespace());
+        .any(|pair| pair[0] == b',' && pair[1].is_ascii_whitespace())
+        || spaced.iter().take(indices).any(|index| index.starts_with(b","));
     let has_inner_comma = spaced.iter().any(|word| word.contains(&b','));
     if spaced.len() == count && !(separates_by_commas && has_inner_comma) {
         return Ok(spaced);
@@ -99,12 +105,20 @@ pub(super) fn number<R: Real>(word: &[u8]) -> Result<(R, Comma), String> {
 }
 
 fn comma_in(word: &[u8]) -> Comma {
+    match word.contains(&b',') {
+        false => Comma::Absent,
+        true if groups_thousands(word, b',') => Comma::Ambiguous,
+        true => Comma::Decimal,
+    }
+}
+
+/// Whether `mark` stands where one that separates thousands would.
+pub(super) fn groups_thousands(word: &[u8], mark: u8) -> bool {
     let unsigned = word.strip_prefix(b"-").or(word.strip_prefix(b"+")).unwrap_or(word);
-    let Some(at) = unsigned.iter().position(|&byte| byte == b',') else { return Comma::Absent };
+    let Some(at) = unsigned.iter().position(|&byte| byte == mark) else { return false };
     let (before, after) = (&unsigned[..at], &unsigned[at + 1..]);
-    let groups_thousands = (1..=3).contains(&before.len())
+    (1..=3).contains(&before.len())
         && before[0] != b'0'
         && after.len() == 3
-        && after.iter().all(u8::is_ascii_digit);
-    if groups_thousands { Comma::Ambiguous } else { Comma::Decimal }
+        && after.iter().all(u8::is_ascii_digit)
 }

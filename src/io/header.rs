@@ -7,8 +7,8 @@ use super::text::{Text, parse_error, quote};
 use crate::error::Result;
 use crate::scalar::Scalar;
 
-/// Lines that may stand above the banner, such as a title.
-const MOST_LINES_ABOVE_BANNER: u64 = 20;
+/// Lines that may stand above the banner, besides comments and blank ones.
+const MOST_TITLE_LINES: usize = 20;
 
 /// What a file says of itself.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -112,9 +112,9 @@ impl Symmetry {
 impl Header {
     /// Also returns the banner's line.
     pub(super) fn read(text: &mut Text<'_>) -> Result<(Self, u64)> {
-        let mut start = None;
+        let (mut start, mut title_lines) = (None, 0);
         let mut header = loop {
-            let too_far = text.line > MOST_LINES_ABOVE_BANNER;
+            let too_far = title_lines > MOST_TITLE_LINES;
             let Some(line) = text.next_line()?.filter(|_| !too_far) else {
                 let example = "%%MatrixMarket matrix coordinate real general";
                 return Err(parse_error(
@@ -126,6 +126,7 @@ impl Header {
                 ));
             };
             start.get_or_insert_with(|| quote(line));
+            title_lines += usize::from(!fields::content(line).is_empty());
             let line = line.to_ascii_lowercase();
             let mut words = fields::words(&line);
             if let Some(b"%%matrixmarket" | b"%matrixmarket") = words.next() {

@@ -1,19 +1,19 @@
 //! The reader: batches of text are cut into chunks, which are parsed in parallel.
 
-use std::collections::HashMap;
 use std::fmt;
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
 use super::chunk::Chunk;
+use super::fields::groups_thousands;
 use super::header::{Field, FileFormat, Header, Symmetry};
-use super::text::{Text, parse_error, split_line};
+use super::text::{Text, parse_error, quote, split_line};
 use super::unpack::unpack;
 use crate::cpu::Cpu;
 use crate::error::Result;
-use crate::host::memory;
 use crate::host::team::Team;
+use crate::host::{limit, memory};
 use crate::index::{Index, Width};
 use crate::matrix::compress::{self, Triplets};
 use crate::matrix::{Coo, Csr, Dense, Layout, validate};
@@ -139,15 +139,22 @@ impl<'a> Reader<'a> {
             let reason = format!("the file is complex, so it cannot be read as {}", T::NAME);
             return Err(parse_error(self.banner_line, reason));
         }
-        memory::check_limit(declared as u128, size_of::<T>() + header.fields().0 * size_of::<W>())?;
+        // The entries as listed, and then once more in the matrix, with their mirror images.
+        let listed = size_of::<T>() + header.fields().0 * size_of::<W>();
+        let copies = if header.symmetry == Symmetry::General { 1 } else { 2 };
+        let stored = size_of::<T>() + header.fields().0.min(1) * size_of::<W>();
+        limit::check_room(declared as u128, listed + copies * stored)?;
         let team = Team::new(None, declared.saturating_mul(8));
+        let batch_bytes =
+            (team.size() * CHUNKS_PER_THREAD * CHUNK_BYTES).min(limit::chosen() / 8).max(1 << 16);
         let (mut chunks, mut found) = (Vec::new(), 0);
         loop {
-            let batch = self.text.next_batch(team.size() * CHUNKS_PER_THREAD * CHUNK_BYTES)?;
+            let batch = self.text.next_batch(batch_bytes)?;
             if batch.is_empty() {
                 break;
             }
-            for mut chunk in parse_batch::<T, W>(team, &header, batch) {
+            for chunk in parse_batch::<T, W>(team, &header, batch) {
+                let mut chunk = chunk?;
                 chunk.lines_before = self.text.line;
                 if chunk.values.len() > declared - found {
                     let reason =
@@ -161,13 +168,14 @@ impl<'a> Reader<'a> {
                 (found, self.text.line) = (found + chunk.values.len(), next_line - 1);
                 chunks.extend(Some(chunk).filter(|chunk| !chunk.values.is_empty()));
             }
+            self.text.check_length(found)?;
         }
         if found < declared {
             let reason =
                 format!("the file ends early: {declared} entries declared and {found} found");
             return Err(parse_error(self.text.line, reason));
         }
-        check_commas(&chunks)?;
+        check_thousands(header.field, &chunks)?;
         check_one_side(header.symmetry, &chunks)?;
         Ok(chunks)
     }
@@ -177,7 +185,7 @@ fn parse_batch<T: Scalar, W: Width>(
     team: Team<'_>,
     header: &Header,
     mut batch: &[u8],
-) -> Vec<Chunk<T, W>> {
+) -> Vec<Result<Chunk<T, W>>> {
     let mut pieces = Vec::new();
     while !batch.is_empty() {
         let (_, rest) = split_line(&batch[batch.len().min(CHUNK_BYTES)..]);
@@ -188,19 +196,44 @@ fn parse_batch<T: Scalar, W: Width>(
     pieces.into_iter().filter_map(|(_, chunk)| chunk).collect()
 }
 
-fn check_commas<T: Scalar, W: Width>(chunks: &[Chunk<T, W>]) -> Result<()> {
-    let ambiguous = chunks.iter().find_map(|chunk| Some((chunk, chunk.ambiguous_comma.as_ref()?)));
-    let is_settled = chunks.iter().any(|chunk| chunk.has_decimal_comma)
-        && !chunks.iter().any(|chunk| chunk.has_point);
-    match ambiguous.filter(|_| !is_settled) {
-        None => Ok(()),
-        Some((chunk, (entry, text))) => Err(parse_error(
-            chunk.line_of(*entry),
+/// Errors if a comma or a point might separate thousands.
+fn check_thousands<T: Scalar, W: Width>(field: Field, chunks: &[Chunk<T, W>]) -> Result<()> {
+    let comma = chunks.iter().find_map(|chunk| Some((chunk, chunk.ambiguous_comma.as_ref()?)));
+    let point = chunks.iter().find_map(|chunk| Some((chunk, chunk.first_point.as_ref()?)));
+    let has_decimal_comma = chunks.iter().any(|chunk| chunk.has_decimal_comma);
+    let (chunk, entry, reason) = match (comma, point) {
+        (Some((chunk, (entry, word))), _) if !has_decimal_comma || point.is_some() => (
+            chunk,
+            entry,
             format!(
-                "the comma in {text} could be decimal or separate thousands; use a point, or drop it"
+                "the comma in {} could be decimal or separate thousands; use a point, or drop it",
+                quote(word)
             ),
-        )),
-    }
+        ),
+        // Where points separate thousands, they all do, so the first tells.
+        (_, Some((chunk, (entry, word)))) if has_decimal_comma && groups_thousands(word, b'.') => (
+            chunk,
+            entry,
+            format!(
+                "the point in {} could separate thousands, since other numbers have a decimal comma; use one decimal mark",
+                quote(word)
+            ),
+        ),
+        (_, Some((chunk, (entry, word))))
+            if field == Field::Integer && groups_thousands(word, b'.') =>
+        {
+            (
+                chunk,
+                entry,
+                format!(
+                    "the point in the integer {} could separate thousands; drop it",
+                    quote(word)
+                ),
+            )
+        }
+        _ => return Ok(()),
+    };
+    Err(parse_error(chunk.line_of(*entry), reason))
 }
 
 /// Errors if a file with symmetry lists both an entry and its mirror image.
@@ -209,21 +242,30 @@ fn check_one_side<T: Scalar, W: Width>(symmetry: Symmetry, chunks: &[Chunk<T, W>
     if !has(0) || !has(1) {
         return Ok(());
     }
-    let mut lines = HashMap::new();
+    // Each entry off the diagonal, by its position in the lower triangle and then in the file.
+    let mut entries = memory::with_capacity(chunks.iter().map(|chunk| chunk.rows.len()).sum())?;
     for chunk in chunks {
-        for (at, (row, column)) in chunk.rows.iter().zip(&chunk.columns).enumerate() {
-            let (row, column, line) = (row.get() + 1, column.get() + 1, chunk.line_of(at));
-            if let Some(earlier) = lines.get(&(column, row)).filter(|_| row != column) {
-                let reason = format!(
-                    "({row}, {column}) mirrors ({column}, {row}) of line {earlier}; a {symmetry} file \
-                     lists only one of them, so drop one or declare it general"
-                );
-                return Err(parse_error(line, reason));
-            }
-            lines.insert((row, column), line);
+        for (at, (&row, &column)) in chunk.rows.iter().zip(&chunk.columns).enumerate() {
+            let lower = (row.max(column), row.min(column));
+            entries.extend((row != column).then(|| (lower, chunk.line_of(at), row < column)));
         }
     }
-    Ok(())
+    entries.sort_unstable();
+    let mirrored = entries
+        .array_windows()
+        .filter(|[earlier, later]| earlier.0 == later.0 && earlier.2 != later.2);
+    let Some(&[(_, earlier, _), ((high, low), line, is_upper)]) =
+        mirrored.min_by_key(|[_, later]| later.1)
+    else {
+        return Ok(());
+    };
+    let [row, column] =
+        if is_upper { [low, high] } else { [high, low] }.map(|index| index.get() + 1);
+    let reason = format!(
+        "({row}, {column}) mirrors ({column}, {row}) of line {earlier}; a {symmetry} file lists only \
+         one of them, so drop one or declare it general"
+    );
+    Err(parse_error(line, reason))
 }
 
 impl fmt::Debug for Reader<'_> {

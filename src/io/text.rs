@@ -4,9 +4,15 @@ use std::io::{ErrorKind, Read};
 
 use super::unpack::Bytes;
 use crate::error::{Error, Result};
+use crate::host::memory;
 
 /// Far above any real line, and low enough to refuse one that never ends.
 const LONGEST_LINE: usize = 16 << 20;
+
+/// What a file may have to spare, and what more for each entry. That refuses one that expands
+/// without end, and no real one: the format allows a line 1024 characters.
+const MOST_BYTES: (u64, u64) = (64 << 20, 1024);
+const MOST_LINES: (u64, u64) = (4 << 20, 8);
 
 pub(super) struct Text<'a> {
     bytes: Bytes<'a>,
@@ -15,6 +21,8 @@ pub(super) struct Text<'a> {
     filled: usize,
     /// How much of the buffer has been handed out.
     taken: usize,
+    /// The bytes that were handed out before those in the buffer.
+    dropped: u64,
     ended: bool,
     /// The number of the last line handed out. Whoever takes a batch must add its lines.
     pub line: u64,
@@ -39,10 +47,11 @@ pub(super) fn quote(text: &[u8]) -> String {
 
 impl<'a> Text<'a> {
     pub fn new(bytes: Bytes<'a>) -> Self {
-        Self { bytes, buffer: Vec::new(), filled: 0, taken: 0, ended: false, line: 0 }
+        Self { bytes, buffer: Vec::new(), filled: 0, taken: 0, dropped: 0, ended: false, line: 0 }
     }
 
     pub fn next_line(&mut self) -> Result<Option<&[u8]>> {
+        self.check_length(0)?;
         let mut whole = self.whole_lines();
         if whole == 0 {
             whole = self.refill(1 << 16)?;
@@ -59,10 +68,28 @@ impl<'a> Text<'a> {
         Ok(&self.buffer[..self.taken])
     }
 
+    /// Errors if far more text has been handed out than so many entries take.
+    pub fn check_length(&self, entries: usize) -> Result<()> {
+        let bytes = self.dropped + self.taken as u64;
+        for (found, unit, (spare, each)) in
+            [(bytes, "bytes", MOST_BYTES), (self.line, "lines", MOST_LINES)]
+        {
+            if found > spare + each * entries as u64 {
+                let reason = format!(
+                    "{found} {unit} of text hold only {entries} entries; a file may have {spare}, and \
+                     {each} more for each entry"
+                );
+                return Err(parse_error(self.line, reason));
+            }
+        }
+        Ok(())
+    }
+
     /// Reads `len` bytes more, and on until there is a whole line. Returns the length of
     /// the whole lines.
     fn refill(&mut self, len: usize) -> Result<usize> {
         self.buffer.copy_within(self.taken..self.filled, 0);
+        self.dropped += self.taken as u64;
         self.filled -= std::mem::take(&mut self.taken);
         loop {
             self.read(len)?;
@@ -80,7 +107,7 @@ impl<'a> Text<'a> {
     fn read(&mut self, len: usize) -> Result<()> {
         let end = self.filled + len;
         if self.buffer.len() < end && !self.ended {
-            let mut larger = vec![0; end.next_power_of_two()];
+            let mut larger = memory::zeros(end + end / 2)?;
             larger[..self.filled].copy_from_slice(&self.buffer[..self.filled]);
             self.buffer = larger;
         }

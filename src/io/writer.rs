@@ -12,12 +12,15 @@ use num_traits::{Float, ToPrimitive, Zero};
 use super::file::write_atomically;
 use super::header::{Field, FileFormat, Symmetry};
 use crate::error::{Error, Result};
+use crate::host::memory;
 use crate::host::team::Team;
 use crate::index::Index;
 use crate::matrix::{Csr, Dense};
 use crate::scalar::{Element, Real, Scalar};
 
-const ENTRIES_PER_PIECE: usize = 1 << 14;
+const ENTRIES_PER_PIECE: usize = 1 << 13;
+/// Two indices and two numbers, each with a separator.
+const LONGEST_ENTRY: usize = 2 * 20 + 2 * 25;
 
 /// Writes matrices with the shortest digits that read back exactly.
 ///
@@ -103,7 +106,9 @@ impl Writer {
         out.write_all((header + "\n").as_bytes())?;
 
         let team = Team::new(None, count.saturating_mul(32));
-        let mut pieces = vec![Vec::new(); team.tasks()];
+        let room = LONGEST_ENTRY * count.min(ENTRIES_PER_PIECE);
+        let pieces = 0..team.tasks().min(count.div_ceil(ENTRIES_PER_PIECE)).max(1);
+        let mut pieces = pieces.map(|_| memory::with_capacity(room)).collect::<Result<Vec<_>>>()?;
         for first in (0..count).step_by(pieces.len() * ENTRIES_PER_PIECE) {
             team.run_each(&mut pieces, |piece, text| {
                 let boundary = |piece| count.min(first + piece * ENTRIES_PER_PIECE);

@@ -1,6 +1,7 @@
 //! From triplets in any order to sorted rows.
 
 use std::ops::Range;
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::validate::Compressed;
@@ -77,17 +78,22 @@ impl<W: Width, P: Plain> Sorted<W, P> {
         let Bucketed { offsets, indices: mut columns, mut payload } =
             buckets::sort(Team::new(None, triplets.inputs()), &triplets, rows)?;
         let (to_columns, to_payload) = (Shared::new(&mut columns), Shared::new(&mut payload));
-        let has_duplicates = AtomicBool::new(false);
+        let (has_duplicates, failure) = (AtomicBool::new(false), OnceLock::new());
         for_each_row_range(&offsets, |range| {
-            let mut pairs = Vec::new();
+            let mut room = Vec::new();
             for entries in range.map(|row| offsets.buffer.view().range(row)) {
                 // SAFETY: rows do not overlap, and each is one task's.
                 let row = unsafe { (to_columns.slice(entries.clone()), to_payload.slice(entries)) };
-                if sort_row(row.0, row.1, &mut pairs) && !has_duplicates.load(Relaxed) {
-                    has_duplicates.store(true, Relaxed);
+                match sort_row(row.0, row.1, &mut room) {
+                    Ok(true) if !has_duplicates.load(Relaxed) => {
+                        has_duplicates.store(true, Relaxed)
+                    }
+                    Ok(_) => {}
+                    Err(error) => _ = failure.set(error),
                 }
             }
         });
+        failure.into_inner().map_or(Ok(()), Err)?;
         Ok(Self { offsets, columns, payload, has_duplicates: has_duplicates.into_inner() })
     }
 
@@ -168,16 +174,18 @@ fn for_each_row_range(offsets: &Offsets, task: impl Fn(Range<usize>) + Sync) {
 fn sort_row<W: Width, P: Plain>(
     columns: &mut [W],
     payload: &mut [P],
-    pairs: &mut Vec<(W, P)>,
-) -> bool {
+    entries: &mut Vec<(W, usize, P)>,
+) -> Result<bool> {
     if columns.is_sorted_by(W::lt) {
-        return false;
+        return Ok(false);
     }
-    pairs.clear();
-    pairs.extend(columns.iter().copied().zip(payload.iter().copied()));
-    pairs.sort_by_key(|&(column, _)| column);
-    for (at, &pair) in pairs.iter().enumerate() {
-        (columns[at], payload[at]) = pair;
+    entries.clear();
+    memory::make_room(entries, columns.len())?;
+    entries.extend((0..columns.len()).map(|at| (columns[at], at, payload[at])));
+    // A stable sort would allocate, and abort if that failed.
+    entries.sort_unstable_by_key(|&(column, at, _)| (column, at));
+    for (at, &(column, _, item)) in entries.iter().enumerate() {
+        (columns[at], payload[at]) = (column, item);
     }
-    !columns.is_sorted_by(W::lt)
+    Ok(!columns.is_sorted_by(W::lt))
 }

@@ -68,9 +68,9 @@ impl<T: Scalar, I: Index> Coo<T, I> {
         if row >= shape.0 || column >= shape.1 {
             return Err(Error::IndexOutOfRange { row: row as i128, column: column as i128, shape });
         }
-        memory::make_room_for_one(&mut self.rows)?;
-        memory::make_room_for_one(&mut self.columns)?;
-        memory::make_room_for_one(&mut self.values)?;
+        memory::make_room(&mut self.rows, 1)?;
+        memory::make_room(&mut self.columns, 1)?;
+        memory::make_room(&mut self.values, 1)?;
         let stored = |index| bytemuck::cast(I::Width::new(index + self.base.get()));
         self.rows.push(stored(row));
         self.columns.push(stored(column));

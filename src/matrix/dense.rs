@@ -5,7 +5,7 @@ use std::fmt;
 use super::{Frame, Layout};
 use crate::cpu::Cpu;
 use crate::error::Result;
-use crate::host::memory;
+use crate::host::{limit, memory};
 use crate::ops::Backend;
 use crate::scalar::Scalar;
 use crate::storage::{Array, Span, SpanMut};
@@ -47,7 +47,7 @@ impl<T: Scalar, B: Backend> Dense<T, B> {
     /// If memory runs out.
     pub fn zeros(on: &B, shape: (usize, usize), layout: Layout) -> Result<Self> {
         let frame = Frame::packed(shape, layout);
-        memory::check_limit(frame.extent(), size_of::<T>())?;
+        limit::check_size(frame.extent(), size_of::<T>())?;
         let buffer = on.zeros(frame.extent() as usize + memory::cache_line_slack::<T>())?;
         Ok(Self { start: memory::cache_line_offset(buffer.span().address()), buffer, frame })
     }

@@ -2,7 +2,7 @@
 
 use super::validate;
 use crate::error::{Error, Result};
-use crate::host::memory;
+use crate::host::limit;
 use crate::index::Index;
 
 /// The order of the values within a block.
@@ -89,7 +89,7 @@ impl Geometry {
     /// How many values of type `T` go with `entries` entries, if they can be allocated.
     pub fn value_count<T>(self, entries: usize) -> Result<usize> {
         let count = entries as u128 * self.block_len() as u128;
-        memory::check_limit(count, size_of::<T>())?;
+        limit::check_size(count, size_of::<T>())?;
         Ok(count as usize)
     }
 }

@@ -2,10 +2,12 @@
 
 mod assembly;
 mod bsr;
+#[expect(unsafe_code, reason = "tasks share an output")]
 pub(crate) mod compress;
 mod coo;
 mod csr;
 mod dense;
+#[expect(unsafe_code, reason = "a view does not own its padding, so it is no slice")]
 mod dense_host;
 pub mod format;
 mod frame;

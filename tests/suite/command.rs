@@ -28,9 +28,7 @@ impl Shell {
 
     /// The exit status, standard output and standard error.
     fn run(&self, line: &str, input: &[u8]) -> (i32, String, String) {
-        let program =
-            std::env::var("SPARLIN_COMMAND").unwrap_or(env!("CARGO_BIN_EXE_sparlin").into());
-        let mut command = Command::new(program);
+        let mut command = Command::new(crate::support::program());
         command.args(line.split(' ')).current_dir(&self.0);
         let mut child = command
             .stdin(Stdio::piped())

@@ -55,6 +55,15 @@ fn malformed_dense_views_are_refused() {
 }
 
 #[test]
+fn a_dense_view_needs_no_element_past_its_last() {
+    let counted: Vec<f64> = (0..9).map(f64::from).collect();
+    for (leading_dim, len, last) in [(3, 6, 5.0), (4, 7, 6.0), (4, 9, 6.0)] {
+        let view = DenseRef::new((2, 3), Layout::RowMajor, leading_dim, &counted[..len]).unwrap();
+        assert_eq!(view.get(1, 2), Some(last));
+    }
+}
+
+#[test]
 fn every_constructor_builds_the_same_matrix() {
     let a = Csr::new((3, 3), vec![0, 2, 2, 3], vec![0, 2, 1], vec![1.0, 5.0, 4.0], Zero).unwrap();
     assert_eq!(

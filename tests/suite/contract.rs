@@ -4,7 +4,7 @@ use sparlin::{
     Backend, Complex64, Cpu, Csr, Dense, Descriptor, Diagonal, Error, Layout, PivotKind, Triangle,
 };
 
-use crate::support::{arrays, assert_fails, dense, elements, sparse, stored};
+use crate::support::{Fresh, arrays, assert_fails, dense, elements, sparse, stored};
 
 on_every_backend!(
     zero_alpha_reads_no_factor,
@@ -17,6 +17,7 @@ on_every_backend!(
     extreme_complex_pivots_divide,
     real_coefficients_keep_complex_infinities,
     huge_results_are_refused,
+    things_are_dropped_in_any_order_on_any_thread,
 );
 
 const NAN: f64 = f64::NAN;
@@ -216,4 +217,31 @@ fn handles_matrices_and_infos_cross_threads() {
         elements(on, &x)
     }
     assert_eq!(shared_by_threads(&Cpu::new()), [1., 2.]);
+}
+
+fn things_are_dropped_in_any_order_on_any_thread<B: Fresh + 'static>(on: &B) {
+    for seed in 0..20 {
+        let (first, second) = (on.fresh(), on.fresh());
+        let (a, mut x) = (sparse(&first, &[[2., 0.], [1., 4.]]), dense(&second, &[[2.], [9.]]));
+        let (info, product) =
+            (first.analyze_triangular(a.lower()).unwrap(), second.analyze_spgemm(&a, &a).unwrap());
+        let (prepared, mut c) =
+            (second.prepare_triangular(&info, a.lower()).unwrap(), product.zeros(&first).unwrap());
+        first.solve_prepared_in_place(1.0, &prepared, &mut x).unwrap();
+        second.spgemm_into(&product, 1.0, &a, &a, &mut c).unwrap();
+
+        let mut things: [Box<dyn Send>; 6] = [
+            Box::new(first),
+            Box::new(second),
+            Box::new(a),
+            Box::new(info),
+            Box::new(product),
+            Box::new(prepared),
+        ];
+        fastrand::Rng::with_seed(seed).shuffle(&mut things);
+        for thing in things {
+            std::thread::spawn(move || drop(thing)).join().unwrap();
+        }
+        assert_eq!((elements(on, &x), arrays(on, &c).2), (vec![1., 2.], vec![4., 6., 16.]));
+    }
 }

@@ -45,20 +45,28 @@ macro_rules! for_all_scalars {
     }};
 }
 
+mod accuracy;
+#[expect(unsafe_code, reason = "an allocator of its own")]
 mod allocation;
 mod arrays;
+mod beyond_32_bits;
 mod blocks;
 mod checks;
 #[cfg(feature = "cli")]
 mod command;
 #[cfg(feature = "cuda")]
+#[expect(unsafe_code, reason = "calls to cuSPARSE")]
 mod conformance;
 mod construction;
 mod contract;
 #[cfg(all(feature = "cuda", target_os = "linux"))]
+#[expect(unsafe_code, reason = "it stands in for the driver")]
 mod driver_calls;
+#[cfg(all(feature = "cli", target_os = "linux"))]
+mod faults;
 mod gallery;
 mod huge_rows;
+mod inspection;
 mod interop;
 mod level3;
 mod matrix_market;
@@ -67,6 +75,8 @@ mod properties;
 mod real_matrices;
 mod reference;
 mod repeatability;
+#[expect(unsafe_code, reason = "the model checker's cells give addresses")]
+mod scheduler;
 mod strategies;
 #[cfg(feature = "cuda")]
 mod streams;

@@ -75,16 +75,25 @@ fn typed_and_exported_files_read_as_clean_ones() {
         clean.replace(' ', ", "),
         clean.replace(' ', ";").replace('.', ","),
         clean.trim_end().into(),
+        clean.replace(' ', " ,"),
+        format!("{}{clean}", "% licence\n\n".repeat(30)),
+        format!("%{}mustard\n{clean}", " ".repeat(255)),
+        entries("\"% one, two\",, / 1,1,3 / 2,1,-25.5"),
         format!("\u{feff}{clean}"),
         format!("Stiffness matrix\n\n{clean}"),
         entries("+1 1 +3 % first / % between / 2 1 -.255D+02"),
-        entries("1 1 3,000 / 2 1 -25,5"),
+        entries("1 1 3,000 / % see p. 3 / 2 1 -25,5"),
+        entries("1 1 3.0 / 2 1 -25,5"),
+        file("H coordinate real general / 2 2 3 / 2 1 -20 / 1 1 3 / 2 1 -5.5"),
     ] {
         assert_eq!(read::<f64>(&text).unwrap(), expected, "{text:?}");
     }
-    let utf16: Vec<u8> =
-        format!("\u{feff}{clean}").encode_utf16().flat_map(u16::to_le_bytes).collect();
-    assert_eq!(read::<f64>(utf16).unwrap(), expected);
+    for text in [format!("\u{feff}{clean}"), clean.clone()] {
+        for bytes in [u16::to_le_bytes, u16::to_be_bytes] {
+            let utf16: Vec<u8> = text.encode_utf16().flat_map(bytes).collect();
+            assert_eq!(read::<f64>(utf16).unwrap(), expected);
+        }
+    }
     assert_eq!(read::<f64>([clean.as_bytes(), b"% caf\xe9\n"].concat()).unwrap(), expected);
     let upper = read::<f64>(file("H coordinate integer skew-symmetric / 2 2 1 / 1 2 1e3")).unwrap();
     assert_eq!(upper.values(), [1000., -1000.]);
@@ -122,7 +131,7 @@ fn faults_name_their_line_and_cause() {
         ("H coordinate complex general / 1 1 1 / 1 1 4 0", "line 1: the file is complex"),
         (
             "H coordinate real general / 2 2 1000000000000 / 1 1 4",
-            "1000000000000 entries declared and 1 found",
+            "out of memory: 20000000000000 bytes",
         ),
         ("H coordinate real general / 2 2 1 / 1 1 50%", "`50%` is not a number"),
         ("H coordinate real general / 2 2 1 / 1, 1, 3,4", "line 3: the banner asks for 3 fields"),
@@ -130,6 +139,16 @@ fn faults_name_their_line_and_cause() {
             "H coordinate real general / 2 2 3 / 1 1 1,234 / 1 2 1234,567 / 2 2 0.5",
             "line 3: the comma in",
         ),
+        (
+            "H coordinate real general / 2 2 2 / % v1.5 / 1 1 2,5 / 2 2 1.500",
+            "line 5: the point in `1.500`",
+        ),
+        (
+            "H coordinate real symmetric / 3 3 4 / 1 3 1 / 1 3 1 / 2 1 4 / 3 1 4",
+            "line 6: (3, 1) mirrors (1, 3) of line 4",
+        ),
+        ("H coordinate integer general / 2 2 1 / 1 1 12.000", "line 3: the point in the integer"),
+        ("PK\x03\x04", "packed with zip"),
         ("H coordinate real general symmetric / 2 2 0", "two symmetries"),
         ("2 2 1 / 1 1 4", "line 1: no banner"),
     ] {
@@ -169,6 +188,7 @@ fn archives_give_their_main_matrix() {
     assert_fails(read::<f64>(&collection[..collection.len() - 4]), "gzip data is damaged");
     assert_eq!(read::<f64>(pack(&["README", "a.mtx"])).unwrap().values(), [2.]);
     assert_fails(read::<f64>(pack(&["a_b.mtx", "a.mtx"])), "unclear which");
+    assert_fails(read::<f64>(pack(&["run/run_1.mtx", "run/sides.mtx"])), "unclear which");
 }
 
 #[test]

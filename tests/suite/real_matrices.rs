@@ -1,4 +1,4 @@
-//! Every operation on matrices from applications, within its error bound.
+//! Every operation on matrices from applications, with every row of each result checked.
 
 use std::path::PathBuf;
 
@@ -14,6 +14,17 @@ pub fn files() -> Vec<PathBuf> {
     assert!(!paths.is_empty(), "no matrices in {}", folder.display());
     paths.sort();
     paths
+}
+
+/// Visits the matrices whose files list at most so many entries.
+pub fn for_each_matrix(most_entries: usize, visit: impl Fn(&Csr<Complex64>)) {
+    for path in files() {
+        let reader = Reader::open(&path).unwrap();
+        if reader.header().entries <= most_entries {
+            println!("{}", path.display());
+            visit(&reader.read_csr().unwrap());
+        }
+    }
 }
 
 #[test]

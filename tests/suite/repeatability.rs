@@ -1,5 +1,7 @@
 //! The same bits on every run, and on any threads.
 
+use std::sync::{Arc, Barrier};
+
 use sparlin::{Backend, Cpu, Csr, Dense, Direction, Layout, gallery};
 
 use crate::support::{bits, elements};
@@ -23,14 +25,55 @@ fn thread_counts_give_the_same_bits() {
 }
 
 #[test]
-fn calls_nest_inside_a_busy_pool() {
-    let (cpu, pool) = (Cpu::new(), rayon::ThreadPoolBuilder::new().num_threads(3).build().unwrap());
-    let (matrices, (release, blocked)) = (matrices(), std::sync::mpsc::channel::<()>());
-    pool.spawn(move || _ = blocked.recv());
+fn calls_nest_inside_a_pool_whose_other_workers_are_blocked() {
+    let (cpu, matrices) = (Cpu::new(), matrices());
     let run = || fingerprint(&cpu, &matrices);
-    let (left, right) = pool.install(|| rayon::join(run, run));
-    drop(release);
-    assert!(left == right && left == run());
+    let expected = run();
+    for (threads, blocked) in [(4, 3), (4, 1)] {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+        let gate = Arc::new(Barrier::new(blocked + 1));
+        for gate in std::iter::repeat_n(Arc::clone(&gate), blocked) {
+            pool.spawn(move || (0..2).for_each(|_| _ = gate.wait()));
+        }
+        gate.wait();
+        let (left, right) = pool.install(|| rayon::join(run, run));
+        gate.wait();
+        assert!(left == expected && right == expected);
+    }
+}
+
+on_every_backend!(threads_share_a_handle_a_matrix_and_its_infos);
+
+fn threads_share_a_handle_a_matrix_and_its_infos(on: &impl Backend) {
+    let host = gallery::dominant_lower(&gallery::stencil27::<f32, i32>(22).unwrap()).unwrap();
+    let a = host.upload(on).unwrap();
+    let (sum, product) =
+        (on.analyze_add(&a, a.transpose()).unwrap(), on.analyze_spgemm(&a, &a).unwrap());
+    let (triangle, prepared) =
+        (on.analyze_triangular(a.lower()).unwrap(), on.prepare_spmm(&a).unwrap());
+    // Each thread has a number of columns of its own, so that they want different work space.
+    let run = |cols: usize| {
+        let b = gallery::random_dense((a.shape().0, cols), Layout::ColumnMajor)
+            .unwrap()
+            .upload(on)
+            .unwrap();
+        let (mut x, mut c, mut d) = (
+            Dense::zeros(on, b.shape(), b.layout()).unwrap(),
+            sum.zeros(on).unwrap(),
+            product.zeros(on).unwrap(),
+        );
+        on.spmm_prepared(1.0, &prepared, &b, 0.0, &mut x).unwrap();
+        on.solve_triangular_in_place(&triangle, 1.0, a.lower(), &mut x).unwrap();
+        on.add_into(&sum, cols as f32, &a, 1.0, a.transpose(), &mut c).unwrap();
+        on.spgemm_into(&product, cols as f32, &a, &a, &mut d).unwrap();
+        let [c, d] = [c, d].map(|it| it.into_host(on).unwrap());
+        (elements(on, &x), c, d)
+    };
+    std::thread::scope(|scope| {
+        for (cols, expected) in (1..=8).map(|cols| (cols, run(cols))).collect::<Vec<_>>() {
+            scope.spawn(move || assert!((0..3).all(|_| run(cols) == expected)));
+        }
+    });
 }
 
 /// A power-law graph, a grid, and a matrix with one huge row, each with a triangle to solve.

@@ -34,6 +34,12 @@ pub fn test_data(folder: &str) -> Option<PathBuf> {
     Some(path)
 }
 
+/// The `sparlin` command.
+#[cfg(feature = "cli")]
+pub fn program() -> String {
+    std::env::var("SPARLIN_COMMAND").unwrap_or(env!("CARGO_BIN_EXE_sparlin").into())
+}
+
 pub fn dense<B: Backend, const N: usize>(on: &B, rows: &[[f64; N]]) -> Dense<f64, B> {
     Dense::from_vec((rows.len(), N), Layout::RowMajor, rows.concat()).unwrap().upload(on).unwrap()
 }

@@ -34,7 +34,8 @@ pub struct Common {
     /// Scalar type [default: f64, or c64 if an input or a scalar is complex]
     #[arg(long = "type", global = true, value_enum, value_name = "TYPE")]
     pub scalar: Option<ScalarType>,
-    /// Refuse any matrix or work array larger than this, such as 2GiB
+    /// Refuse work that would take the process above this size, such as 2GiB [default: what the
+    /// system allows]
     #[arg(long, global = true, value_name = "SIZE")]
     pub max_memory: Option<ByteSize>,
     /// Instruction set of the CPU kernels [default: the best there is]

@@ -10,7 +10,7 @@ mod output;
 mod progress;
 mod spy;
 
-use std::io::ErrorKind;
+use std::io::{ErrorKind, Write, stderr};
 use std::process::ExitCode;
 
 use anyhow::Result;
@@ -25,7 +25,7 @@ fn main() -> ExitCode {
         Err(error) => {
             // Whoever closed the pipe, such as `head`, wants to hear no more.
             if !is_broken_pipe(&error) {
-                eprintln!("sparlin: {error:#}");
+                _ = writeln!(stderr(), "sparlin: {error:#}");
             }
             ExitCode::FAILURE
         }

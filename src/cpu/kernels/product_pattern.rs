@@ -11,6 +11,7 @@ use super::terms::{Part, Shape, Task};
 use crate::cpu::Cpu;
 use crate::cpu::simd::{Isa, Kernel, MOST_SORTED};
 use crate::error::Result;
+use crate::host::memory;
 use crate::host::shared::Shared;
 use crate::index::Width;
 use crate::storage::Indices;
@@ -21,11 +22,34 @@ use crate::tuning::{DENSE_WINDOW, FEW_COLUMNS};
 pub(crate) struct Finder {
     pub(super) marks: Marks,
     pub(super) stamps: Stamps,
-    sorted: Vec<usize>,
+    sorted: Sorted,
+}
+
+/// Room to sort the terms of a row that no window holds.
+#[derive(Default)]
+struct Sorted {
+    columns: Vec<usize>,
+    /// The most terms that were to be sorted. If there was no room for them, they were not.
+    most_terms: usize,
 }
 
 impl Finder {
-    pub fn reserve(&mut self, width: usize) -> Result<()> {
+    /// The most terms that [`Count`] had to sort since this was last asked. If there was no room for
+    /// them, its counts are wrong and this fails.
+    pub fn take_most_sorted(&mut self) -> Result<usize> {
+        let terms = std::mem::take(&mut self.sorted.most_terms);
+        if terms > self.sorted.columns.capacity() {
+            Err(memory::refused(terms * size_of::<usize>()))
+        } else {
+            Ok(terms)
+        }
+    }
+
+    /// [`Columns`] needs room for as many `sorted_terms` as [`Count`] met.
+    pub fn reserve(&mut self, width: usize, sorted_terms: usize) -> Result<()> {
+        self.sorted.most_terms = 0;
+        self.sorted.columns.clear();
+        memory::make_room(&mut self.sorted.columns, sorted_terms)?;
         self.stamps.reserve(width)?;
         self.marks.reserve(width)
     }
@@ -198,8 +222,8 @@ impl<W: Width> Shape<'_, W> {
                 }
             }
         }
-        let origin = low.min(high) / 64 * 64;
-        (high - origin < DENSE_WINDOW).then_some(origin)
+        // By the span alone, so that a shifted row is treated as the one that was counted for it.
+        (high - low.min(high) < DENSE_WINDOW - 64).then_some(low.min(high) / 64 * 64)
     }
 
     #[inline(always)]
@@ -241,12 +265,24 @@ impl<W: Width> Shape<'_, W> {
         marking
     }
 
-    unsafe fn sort<'s>(&self, part: &Part, sorted: &'s mut Vec<usize>) -> &'s [usize] {
-        sorted.clear();
+    unsafe fn sort<'s>(&self, part: &Part, room: &'s mut Sorted) -> &'s [usize] {
+        let Sorted { columns, most_terms } = room;
+        let has_failed = *most_terms > columns.capacity();
+        columns.clear();
         // SAFETY: the caller's promise.
-        unsafe { self.for_each_column(part, |column| sorted.push(column)) };
-        sorted.sort_unstable();
-        sorted.dedup();
-        sorted
+        unsafe {
+            let summands = part.factors.clone().map(|factor| self.summand(part, factor));
+            let terms =
+                summands.chain(self.addend(part).map(|(_, own)| own)).map(|own| own.len()).sum();
+            *most_terms = (*most_terms).max(terms);
+            // After one failure, the call is lost.
+            if has_failed || columns.try_reserve(terms).is_err() {
+                return columns;
+            }
+            self.for_each_column(part, |column| columns.push(column));
+        }
+        columns.sort_unstable();
+        columns.dedup();
+        columns
     }
 }

@@ -111,6 +111,8 @@ impl<T: Scalar, W: Width> ByColumns<Matrix<'_, T, W>, T> {
     fn one_column<S: Isa>(&self, b: Grid<T>, x: Grid<T>) {
         const PARTS: usize = 4;
         let Substitution { alpha, a, unit_diagonal, ref slots, .. } = self.0;
+        // With more columns, the layout chooses the kernel, and must have no say in the order.
+        let shortest_split = if self.0.cols == 1 { ENTRIES_TO_SPLIT_A_SUM } else { usize::MAX };
         // SAFETY: the slots, their rows and the column exist by the invariant, and every slot ends
         // in its diagonal entry.
         unsafe {
@@ -123,7 +125,7 @@ impl<T: Scalar, W: Width> ByColumns<Matrix<'_, T, W>, T> {
                 let diagonal = a.rows.range(slot).end - 1;
                 let row = a.rows.columns.get_unchecked(diagonal).get();
                 let mut rest = (*b.at(row, 0)).scaled(alpha);
-                if diagonal - entry >= ENTRIES_TO_SPLIT_A_SUM {
+                if diagonal - entry >= shortest_split {
                     let mut parts = [rest, -T::zero(), -T::zero(), -T::zero()];
                     // The last unknown is the likeliest to be still under way, so it comes last.
                     while entry + PARTS < diagonal {

@@ -1,8 +1,11 @@
 //! Sharing a product's rows, and the pieces of its heaviest rows, out among threads.
 
 use std::any::Any;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use super::ProductPlan;
+use super::budget::Budget;
 use super::heavy::cut;
 use super::shortcuts::Masked;
 use crate::cpu::Cpu;
@@ -15,11 +18,11 @@ use crate::error::Result;
 use crate::host::pool::Lease;
 use crate::host::prefix::{self, Offsets};
 use crate::host::shared::Shared;
-use crate::host::team::{Team, balanced_part};
+use crate::host::team::{Team, balanced_part, pieces};
 use crate::index::Width;
 use crate::matrix::PatternRef;
 use crate::storage::{Indices, Storage};
-use crate::tuning::{CACHED_ENTRIES, LONG_ROW, PREFETCH_SUMMANDS};
+use crate::tuning::{CACHED_ENTRIES, LONG_ROW, PREFETCH_SUMMANDS, ROWS_PER_TALLY};
 
 pub(super) struct Job<'a, W> {
     cpu: &'a Cpu,
@@ -30,6 +33,8 @@ pub(super) struct Job<'a, W> {
     /// The rows that are done in `pieces` instead.
     heavy: LongRows<'a>,
     pieces: Option<Lease<'a, Vec<Piece>>>,
+    /// The most terms of any row that the count had to sort.
+    most_sorted: usize,
 }
 
 impl<'a, W: Width> Job<'a, W> {
@@ -62,7 +67,16 @@ impl<'a, W: Width> Job<'a, W> {
                 a.nnz().saturating_sub(2 * PREFETCH_SUMMANDS)
             },
         };
-        Self { cpu, terms, plan, shape, team, heavy: LongRows::new(a.offsets, 0), pieces: None }
+        Self {
+            cpu,
+            terms,
+            plan,
+            shape,
+            team,
+            heavy: LongRows::new(a.offsets, 0),
+            pieces: None,
+            most_sorted: 0,
+        }
     }
 
     /// Cuts the rows that have more than half of one thread's share of the terms.
@@ -117,22 +131,58 @@ impl<'a, W: Width> Job<'a, W> {
         Ok(())
     }
 
+    /// Makes a finder ready for the rows that were counted.
+    pub fn reserve(&self, finder: &mut Finder, width: usize) -> Result<()> {
+        finder.reserve(width, self.most_sorted)
+    }
+
     /// The result's row offsets. The pieces learn their entries too.
-    pub fn count(&mut self) -> Result<Offsets> {
-        let (cpu, rows) = (self.cpu, self.terms.a.rows);
+    ///
+    /// A long count ends as soon as the result, at `entry_bytes` each, can no longer be stored.
+    pub fn count(&mut self, entry_bytes: usize) -> Result<Offsets> {
+        let (cpu, Terms { a, b, .. }, rows) = (self.cpu, self.terms, self.terms.a.rows);
+        let work = self.plan.terms.as_ref().map_or(a.offsets, |terms| terms.buffer.view());
+        let budget = Budget::new(a.nnz().saturating_mul(b.longest_row), entry_bytes);
+        let (most_sorted, failure) = (AtomicUsize::new(0), OnceLock::new());
         let mut counts = cpu.scratch::<W>(rows + self.pieces().len())?;
         let counts = counts.as_mut_slice();
         let to_counts = Shared::new(counts);
-        self.run(None, Finder::reserve, |finder, shape, task, number| {
-            let own = if let Task::Rows(own) = &task {
-                own.clone()
-            } else {
-                rows + number..rows + number + 1
-            };
+        let count = |finder: &mut Finder, shape: Shape<'_, W>, task: Task<'_>, own| {
             // SAFETY: each row and each piece is one task's.
             let counts = unsafe { to_counts.slice(own) };
             cpu.simd.run_scalar(Count { shape, task, finder, counts });
-        })?;
+            &*counts
+        };
+        self.run(
+            None,
+            |finder, width| self.reserve(finder, width),
+            |finder, shape, task, number| {
+                match (&task, &budget) {
+                    (Task::Piece(_), _) => {
+                        _ = count(finder, shape, task, rows + number..rows + number + 1)
+                    }
+                    (Task::Rows(own), None) => _ = count(finder, shape, task.clone(), own.clone()),
+                    (Task::Rows(own), Some(budget)) => {
+                        for own in
+                            pieces(own.clone(), ROWS_PER_TALLY).take_while(|_| !budget.is_spent())
+                        {
+                            let counts = count(finder, shape, Task::Rows(own.clone()), own.clone());
+                            budget.spend(
+                                counts.iter().map(|it| it.get()).sum(),
+                                work.get(own.end) - work.get(own.start),
+                            );
+                        }
+                    }
+                }
+                match finder.take_most_sorted() {
+                    Ok(terms) => _ = most_sorted.fetch_max(terms, Relaxed),
+                    Err(error) => _ = failure.set(error),
+                }
+            },
+        )?;
+        failure.into_inner().map_or(Ok(()), Err)?;
+        budget.map_or(Ok(()), |budget| budget.check(work.get(rows)))?;
+        self.most_sorted = most_sorted.into_inner();
 
         self.heavy.all().for_each(|row| counts[row] = W::new(0));
         for (number, Piece { part, entries }) in self.pieces_mut().iter_mut().enumerate() {

@@ -1,5 +1,6 @@
 //! Sparse × sparse: count each row, sum the counts, and fill the rows in place.
 
+mod budget;
 mod heavy;
 mod job;
 mod shortcuts;
@@ -17,10 +18,10 @@ use super::kernels::terms::{Factors, Task};
 use super::long_rows;
 use crate::engine::{Fresh, Product, Target, Terms};
 use crate::error::Result;
-use crate::host::memory;
 use crate::host::prefix::Offsets;
 use crate::host::shared::Shared;
 use crate::host::team::pieces;
+use crate::host::{limit, memory};
 use crate::index::Width;
 use crate::matrix::{Pattern, PatternRef};
 use crate::scalar::Scalar;
@@ -109,7 +110,7 @@ fn entries_of(task: &Task<'_>, offsets: Indices<'_, Cpu>) -> Range<usize> {
 
 pub(super) fn count<W: Width>(cpu: &Cpu, terms: Terms<'_, Cpu>) -> Result<usize> {
     let (plan, masked) = (ProductPlan::new::<W>(cpu, terms)?, shortcuts::mask::<W>(cpu, terms)?);
-    Ok(Job::<W>::new(cpu, terms, &plan, masked.as_ref()).with_pieces().count()?.total)
+    Ok(Job::<W>::new(cpu, terms, &plan, masked.as_ref()).with_pieces().count(0)?.total)
 }
 
 pub(super) fn pattern<W: Width>(
@@ -119,12 +120,14 @@ pub(super) fn pattern<W: Width>(
 ) -> Result<(Pattern<Cpu>, ProductPlan)> {
     let (plan, masked) = (ProductPlan::new::<W>(cpu, terms)?, shortcuts::mask::<W>(cpu, terms)?);
     let mut job = Job::<W>::new(cpu, terms, &plan, masked.as_ref()).with_pieces();
-    let counted = job.count()?;
+    let entry_bytes = size_of::<W>().saturating_add(value_bytes);
+    let counted = job.count(entry_bytes)?;
     let (nnz, offsets) = (counted.total, counted.buffer.view());
-    memory::check_limit(nnz as u128, size_of::<W>().saturating_add(value_bytes))?;
+    limit::check_room(nnz as u128, entry_bytes)?;
     let mut all_columns = memory::with_capacity(nnz)?;
     let columns = Shared::spare(&mut all_columns, nnz);
-    job.run(Some(offsets), Finder::reserve, |finder, shape, task, _| {
+    let reserve = |finder: &mut Finder, width| job.reserve(finder, width);
+    job.run(Some(offsets), reserve, |finder, shape, task, _| {
         cpu.simd.run_scalar(Columns { shape, task, finder, offsets, columns });
     })?;
     drop(job);
@@ -219,9 +222,10 @@ pub(super) fn fused<T: Scalar, W: Width>(
     let (terms, factors) = (product.terms(), factors(product));
     let (plan, masked) = (ProductPlan::new::<W>(cpu, terms)?, shortcuts::mask::<W>(cpu, terms)?);
     let mut job = Job::<W>::new(cpu, terms, &plan, masked.as_ref()).with_pieces();
-    let counted = job.count()?;
+    let entry_bytes = size_of::<W>() + size_of::<T>();
+    let counted = job.count(entry_bytes)?;
     let (nnz, offsets) = (counted.total, counted.buffer.view());
-    memory::check_limit(nnz as u128, size_of::<W>() + size_of::<T>())?;
+    limit::check_room(nnz as u128, entry_bytes)?;
     let (mut all_columns, mut all_values) =
         (memory::with_capacity(nnz)?, memory::with_capacity(nnz)?);
     let (columns, values) =
@@ -230,7 +234,7 @@ pub(super) fn fused<T: Scalar, W: Width>(
     let has_kin = plan.kinships.is_some();
     let one_pass = !has_kin && masked.is_none() && terms.b.cols <= DENSE_WINDOW;
     let reserve = |(finder, sums): &mut (Finder, Sums<T>), width| {
-        finder.reserve(width)?;
+        job.reserve(finder, width)?;
         sums.reserve(width, has_kin)
     };
     job.run(Some(offsets), reserve, |(finder, sums), shape, task, _| {

@@ -74,7 +74,8 @@ pub(super) fn find_kin<W: Width>(
         return Ok(None);
     }
     let mut found = kinships::<W>(cpu, a)?;
-    let in_b = if a.is(b) { found.clone() } else { kinships::<W>(cpu, b)? };
+    let in_b =
+        if a.is(b) { memory::collect(found.iter().copied())? } else { kinships::<W>(cpu, b)? };
     let columns = a.columns.stored::<W>();
     cpu.team(a.nnz()).run_chunks(&mut found, |first, own| {
         let mut row = first;

@@ -10,7 +10,7 @@ use super::modules::{Family, Module};
 use super::tuning::{BLIND_BLOCKS, ENTRIES_TO_FIND_REPEATS};
 use crate::engine::{Fresh, Product, Target, Terms};
 use crate::error::{Error, Result};
-use crate::host::memory;
+use crate::host::limit;
 use crate::index::needs_wide;
 use crate::matrix::{Geometry, Pattern, PatternRef};
 use crate::scalar::Scalar;
@@ -143,7 +143,7 @@ fn find(cuda: &Cuda, terms: Terms<'_, Cuda>, value_bytes: usize) -> Result<Found
     let scan = Scan::with_tallies(cuda, counts.view(), tallies)?;
     let totals = scan.totals()?;
     let (listed, large, piece_count) = (totals.spare[0], totals.spare[1], totals.spare[2]);
-    memory::check_limit(totals.sum as u128, value_bytes.saturating_add(4 << usize::from(wide)))?;
+    limit::check_size(totals.sum as u128, value_bytes.saturating_add(4 << usize::from(wide)))?;
     let (offsets, mut tallies) =
         (scan.offsets(wide || needs_wide(totals.sum))?, scan.into_tallies());
     let mut columns = cuda.allocate_indices(totals.sum, wide)?;
