@@ -227,7 +227,6 @@ impl<T: Scalar, B: Backend> PreparedTriangular<T, B> {
 
     fn take_values(&mut self, on: &B, a: Operand<'_, T, B>) -> Result<()> {
         self.info.refuse_zero_pivot(on, &a)?;
-
         self.info.gather(on, &a, self.values.span_mut())
     }
 

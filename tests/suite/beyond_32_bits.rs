@@ -11,7 +11,7 @@ fn entries_on_the_cpu() {
 }
 
 #[test]
-#[ignore = "needs 40 GB, and 90 GB on a GPU"]
+#[ignore = "needs 40 GB, and 80 GB on a GPU"]
 fn entries_on_cuda() {
     entries(gpu());
 }

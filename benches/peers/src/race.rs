@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 
 use crate::digest::Digest;
 
-const ROUNDS: usize = 5;
+const LEAST_ROUNDS: usize = 5;
 pub const TURN: Duration = Duration::from_millis(25);
 /// Lets the last contender's threads go to sleep.
 const PAUSE: Duration = Duration::from_millis(4);
@@ -68,13 +68,15 @@ pub fn race(
     expected: &Digest,
     mut ours: impl FnMut() -> Result<f64>,
     mut peers: Vec<Contender<'_>>,
+    least_duration: Duration,
 ) -> Result<Times> {
     for peer in &peers {
         expected.check(&peer.digest).with_context(|| format!("{} disagrees", peer.name))?;
     }
     let unknown = peers.iter().map(|peer| (peer.name.clone(), f64::INFINITY)).collect();
     let mut times = Times { ours: f64::INFINITY, peers: unknown };
-    for _ in 0..ROUNDS {
+    let start = Instant::now();
+    for _ in (0..).take_while(|&round| round < LEAST_ROUNDS || start.elapsed() < least_duration) {
         std::thread::sleep(PAUSE);
         times.ours = times.ours.min(ours()?);
         let fastest = times.fastest_peer().map_or(f64::INFINITY, |&(_, time)| time);

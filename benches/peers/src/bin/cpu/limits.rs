@@ -1,6 +1,6 @@
 //! What the machine can do at best, measured on all threads.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::fmt;
 use std::hint::black_box;
@@ -9,7 +9,7 @@ use anyhow::Result;
 use pulp::{Arch, Simd, WithSimd};
 use rayon::prelude::*;
 use sparlin::{Cpu, Dense, Layout};
-use sparlin_peers::race::setup_time;
+use sparlin_peers::race::{least_time, setup_time};
 
 /// The least that a call must do.
 #[derive(Clone, Copy)]
@@ -20,30 +20,31 @@ pub struct Work {
     pub multiply_adds: usize,
 }
 
+#[derive(Default)]
 pub struct Limits {
-    multiply_adds_per_second: f64,
+    /// The best so far: one measurement can fall in a slow spell.
+    multiply_adds_per_second: Cell<f64>,
     /// Bytes a second, by the bytes in use, since caches serve small problems faster.
     bandwidths: RefCell<BTreeMap<usize, f64>>,
 }
 
 impl Limits {
-    pub fn measure() -> Result<Self> {
-        let lanes = Arch::new().dispatch(MultiplyAdds);
-        let time = setup_time(|| Ok(rayon::broadcast(|_| Arch::new().dispatch(MultiplyAdds))))?;
-        let multiply_adds = rayon::current_num_threads() * lanes * CHAINS * CHAIN_LENGTH;
-        let multiply_adds_per_second = multiply_adds as f64 / time;
-        Ok(Self { multiply_adds_per_second, bandwidths: RefCell::default() })
-    }
-
     /// The seconds that the work takes at least.
     pub fn floor(&self, work: Work) -> Result<f64> {
         let size = 1 << work.bytes.clamp(1 << 20, 1 << 29).ilog2();
         let mut bandwidths = self.bandwidths.borrow_mut();
         let rate = bandwidths.get(&size).copied().map_or_else(|| bandwidth(size), Ok)?;
         bandwidths.insert(size, rate);
-        Ok((work.bytes as f64 / rate)
-            .max(work.multiply_adds as f64 / self.multiply_adds_per_second))
+        let arithmetic = self.multiply_adds_per_second.get().max(multiply_adds_per_second()?);
+        self.multiply_adds_per_second.set(arithmetic);
+        Ok((work.bytes as f64 / rate).max(work.multiply_adds as f64 / arithmetic))
     }
+}
+
+fn multiply_adds_per_second() -> Result<f64> {
+    let lanes = Arch::new().dispatch(MultiplyAdds);
+    let time = least_time(|| Ok(rayon::broadcast(|_| Arch::new().dispatch(MultiplyAdds))))?;
+    Ok((rayon::current_num_threads() * lanes * CHAINS * CHAIN_LENGTH) as f64 / time)
 }
 
 /// The better of reading `bytes`, and of copying one half of them to the other.
@@ -95,7 +96,7 @@ impl WithSimd for MultiplyAdds {
 
 impl fmt::Display for Limits {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Limits: {:.0} GFLOP/s", 2e-9 * self.multiply_adds_per_second)?;
+        write!(f, "Limits: {:.0} GFLOP/s", 2e-9 * self.multiply_adds_per_second.get())?;
         self.bandwidths.borrow().iter().try_for_each(|(size, rate)| {
             write!(f, ", {:.0} GB/s over {} MiB", 1e-9 * rate, size >> 20)
         })

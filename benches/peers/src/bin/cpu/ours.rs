@@ -1,6 +1,7 @@
 //! Measuring one of sparlin's calls: against the peers, the machine's limits and one thread.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::{Context, Result};
 use cpu_time::ThreadTime;
@@ -24,12 +25,14 @@ pub const COLUMNS: [Column; 5] = [
 /// The global pool, on which the serial share is measured, however few cores there are.
 const MANY_THREADS: usize = 64;
 
+/// Shared cores are slow for tenths of a second at a time, so a race must outlast that.
+const RACE: Duration = Duration::from_millis(1500);
+
 pub struct Ours {
     pub cpu: Cpu,
     pub limits: Limits,
     compares_threads: bool,
     one_thread: Cpu,
-
     single: Arc<ThreadPool>,
 }
 
@@ -49,10 +52,9 @@ impl Ours {
         let single = Arc::new(ThreadPoolBuilder::new().num_threads(1).build()?);
         Ok(Self {
             cpu: Cpu::new().with_simd(level)?,
-            limits: Limits::measure()?,
+            limits: Limits::default(),
             compares_threads,
             one_thread: Cpu::with_pool(Arc::clone(&single)).with_simd(level)?,
-
             single,
         })
     }
@@ -94,7 +96,7 @@ impl Ours {
             }
             least_time(|| Ok(run(&self.cpu, &mut state)?))
         };
-        let times = race(&expected, turn, peers)?;
+        let times = race(&expected, turn, peers, RACE)?;
         let again = run(&self.cpu, &mut state)?;
         expected.check(&digest(&state, again)).context("sparlin's result has changed")?;
 

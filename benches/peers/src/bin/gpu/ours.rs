@@ -1,7 +1,7 @@
 //! Measuring one of sparlin's calls: against cuSPARSE, the bandwidth floor and the CPU backend.
 
 use std::fmt;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use clap::ValueEnum;
@@ -108,7 +108,7 @@ impl Bench {
         }
 
         let ((expected, bytes), peers) = (ours.digest()?, call.peers(&self.cusparse)?);
-        outcome.times = race(&expected, || least_time(|| ours.run()), peers)?;
+        outcome.times = race(&expected, || least_time(|| ours.run()), peers, Duration::ZERO)?;
         expected.check(&ours.digest()?.0).context("sparlin's result has changed")?;
         outcome.figures[0] = Some(outcome.times.ours * self.bytes_per_second / bytes as f64);
         if self.extent == Extent::All {
