@@ -26,7 +26,9 @@ fn sparse_elements_are_found_inside_the_shape_only() {
             assert_eq!(blocks.get(row, column), expected, "({row}, {column})");
         }
     }
-    assert_eq!(cpu.to_bsr(&a, 1, Direction::Column).unwrap().direction(), Direction::Row);
+    let single = cpu.to_bsr(&a, 1, Direction::Column).unwrap();
+    assert_eq!(single.direction(), Direction::Row);
+    assert_eq!(cpu.materialize(single.transpose()).unwrap().direction(), Direction::Row);
     a.values_mut()[1] = 9.0;
     assert_eq!(a.get(0, 2), Some(9.0));
 }
