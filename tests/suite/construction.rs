@@ -3,7 +3,7 @@
 use fastrand::Rng;
 use sparlin::IndexBase::{One, Zero};
 use sparlin::{
-    Assembly, Backend, Coo, CooRef, Cpu, Csr, CsrRef, Dense, DenseMut, DenseRef, Layout,
+    Assembly, Backend, Complex64, Coo, CooRef, Cpu, Csr, CsrRef, Dense, DenseMut, DenseRef, Layout,
 };
 
 use crate::checks::{self, assert_sparse};
@@ -36,10 +36,19 @@ fn malformed_arrays_are_refused() {
         CooRef::new((2, 2), &[1, 3], &[1, 1], &[1.0, 1.0], One),
         "row 2, column 0 is outside",
     );
-    assert_fails(
-        Csr::from_unsorted((1, 2), &[0, 2], &[2, 0], &[1.0, 1.0], Zero),
-        "column 2 is outside",
-    );
+}
+
+#[test]
+fn unsorted_arrays_are_checked_too() {
+    for (offsets, columns, words) in [
+        (&[0, 1, 2][..], [0, 2], "row 1, column 2 is outside"),
+        (&[0, 2], [1, 0], "expected 3 row offsets"),
+        (&[0, 3, 2], [1, 0], "row 1 ends at offset 2"),
+        (&[0, 1, 3], [1, 0], "expected 3 column indices"),
+    ] {
+        assert_fails(Csr::from_unsorted((2, 2), offsets, &columns, &[1.0; 2], Zero), words);
+        assert_fails(Assembly::from_unsorted((2, 2), offsets, &columns, Zero), words);
+    }
 }
 
 #[test]
@@ -154,4 +163,12 @@ fn views_compose_in_order() {
     };
     assert_eq!(entries(a.lower().transpose()), [(0, 0, 1.), (0, 1, 3.), (1, 1, 4.)]);
     assert_eq!(entries(a.transpose().lower()), [(0, 0, 1.), (1, 0, 2.), (1, 1, 4.)]);
+}
+
+#[test]
+fn conjugation_survives_a_second_transposition_but_not_a_second_adjoint() {
+    let (cpu, one, value) = (Cpu::new(), Complex64::ONE, Complex64::new(1., 2.));
+    let a = Csr::<_, i32>::from_triplets((1, 2), [(0, 1, value)]).unwrap();
+    assert_eq!(cpu.materialize(a.adjoint().adjoint()).unwrap(), a);
+    assert_eq!(cpu.add(one, a.adjoint().transpose(), one, &a).unwrap().values(), [2.0 * one]);
 }

@@ -5,8 +5,8 @@ use sparlin::level3::{
     self, Algorithm, Buffer, CsrOutput, Handle, MatrixDescriptor, MatrixType, Operation, Policy,
 };
 use sparlin::{
-    Backend, Complex64, Csr, CsrRef, Descriptor, Diagonal, Direction, Index, IndexBase, Scalar,
-    Triangle,
+    Backend, Complex64, Cpu, Csr, CsrRef, Descriptor, Diagonal, Direction, Index, IndexBase,
+    Scalar, Triangle,
 };
 
 use crate::arrays::{Arrays, OPERATIONS, any_base};
@@ -457,4 +457,30 @@ fn huge_count_is_refused(on: &impl Fresh) {
         &mut offsets,
     );
     assert_fails(count, "2147488281 does not fit the index type i32");
+}
+
+#[test]
+fn a_blocked_solve_ends_with_a_shorter_pass() {
+    let (cpu, handle) = (Cpu::new(), Handle::new(Cpu::new()));
+    let counted: [f64; 70] = std::array::from_fn(|column| column as f64);
+    let (a, mut x) = (sparse(&cpu, &[[0.5]]), dense(&cpu, &[counted]));
+    let (op, lower, policy) = (OPERATIONS[0], MatrixDescriptor::default(), Policy::UseLevel);
+    let mut info = level3::csrsm2_analysis(&handle, op, lower, &a, policy).unwrap();
+    let mut buffer =
+        Buffer::zeros(&cpu, level3::csrsm2_buffer_size_ext(&handle, &a).unwrap()).unwrap();
+    level3::csrsm2_solve(
+        &handle,
+        Algorithm::Blocked,
+        op,
+        op,
+        1.0,
+        lower,
+        &a,
+        &mut x,
+        &mut info,
+        policy,
+        &mut buffer,
+    )
+    .unwrap();
+    assert_eq!(elements(&cpu, &x), counted.map(|value| 2.0 * value));
 }
