@@ -36,7 +36,8 @@ impl Frame {
         len: usize,
     ) -> Result<Self> {
         let (frame, (rows, cols)) = (Self { shape, layout, leading_dim }, shape);
-        let line = Self::packed(shape, layout).leading_dim;
+        let packed = Self::packed(shape, layout);
+        let line = packed.leading_dim;
         if leading_dim < line {
             return Err(Error::invalid(format!(
                 "a leading dimension of {leading_dim} is too short for a {rows}×{cols} matrix in \
@@ -50,7 +51,8 @@ impl Frame {
                 frame.extent()
             )));
         }
-        Ok(frame)
+        // With one line or none, the array does not bound the distance, and kernels could overflow.
+        Ok(if frame.extent() == packed.extent() { packed } else { frame })
     }
 
     /// How far apart neighbouring rows are, and neighbouring columns.

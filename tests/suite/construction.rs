@@ -73,6 +73,23 @@ fn a_dense_view_needs_no_element_past_its_last() {
 }
 
 #[test]
+fn a_leading_dimension_that_leads_nowhere_may_be_of_any_size() {
+    let (cpu, huge) = (Cpu::new(), usize::MAX);
+    for (inner, layout, expected) in [
+        (0, Layout::ColumnMajor, [0.; 3]),
+        (0, Layout::RowMajor, [0.; 3]),
+        (1, Layout::RowMajor, [2., 4., 6.]),
+    ] {
+        let a = Csr::<f64>::from_triplets((inner, 1), (0..inner).map(|row| (row, 0, 2.))).unwrap();
+        let b = DenseRef::new((inner, 3), layout, huge, &[1., 2., 3.]).unwrap();
+        let mut c = [7.; 3];
+        let output = DenseMut::new((1, 3), Layout::RowMajor, huge, &mut c).unwrap();
+        cpu.spmm(1.0, a.transpose(), b, 0.0, output).unwrap();
+        assert_eq!(c, expected);
+    }
+}
+
+#[test]
 fn every_constructor_builds_the_same_matrix() {
     let a = Csr::new((3, 3), vec![0, 2, 2, 3], vec![0, 2, 1], vec![1.0, 5.0, 4.0], Zero).unwrap();
     assert_eq!(
