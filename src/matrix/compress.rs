@@ -56,11 +56,11 @@ pub(super) fn sum_in_order<T: Scalar>(terms: impl Iterator<Item = T>) -> T {
     terms.reduce(|sum, term| sum + term).unwrap_or_else(T::zero)
 }
 
-/// Checks unsorted compressed arrays, and lists each entry's row, in the arrays' base.
+/// Checks the offsets, and lists each entry's row, in the arrays' base.
 pub(super) fn row_of_each_entry<O: Index, I: Index>(
     arrays: Compressed<'_, O, I>,
 ) -> Result<Vec<I>> {
-    arrays.check_unsorted()?;
+    arrays.check_offsets()?;
     let mut rows = memory::with_capacity(arrays.columns.len())?;
     for row in 0..arrays.shape.0 {
         rows.resize(rows.len() + arrays.row(row).len(), I::Width::new(row + arrays.column_base));

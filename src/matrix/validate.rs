@@ -57,13 +57,6 @@ impl<'a, O: Index, I: Index> Compressed<'a, O, I> {
         Err(Error::InvalidPattern { row, reason })
     }
 
-    /// Checks everything but the order of the columns.
-    pub fn check_unsorted(&self) -> Result<()> {
-        self.check_offsets()?;
-        let is_faulty = |row| self.row(row).iter().any(|&column| !self.is_in_range(column));
-        self.team().find_first(self.shape.0, is_faulty).map_or(Ok(()), |row| self.check_range(row))
-    }
-
     /// A row's columns, once the offsets are checked.
     pub fn row(&self, row: usize) -> &'a [I] {
         let position = |row: usize| self.offsets[row].to_usize() - self.first_offset;
@@ -74,7 +67,8 @@ impl<'a, O: Index, I: Index> Compressed<'a, O, I> {
         Team::new(None, self.offsets.len() + self.columns.len())
     }
 
-    fn check_offsets(&self) -> Result<usize> {
+    /// Returns the length of the longest row.
+    pub fn check_offsets(&self) -> Result<usize> {
         dimensions::<I>(self.shape)?;
         let rows = self.shape.0;
         check_length("row offsets (one more than there are rows)", self.offsets.len(), rows + 1)?;

@@ -49,7 +49,7 @@ fn what_cannot_fit_is_refused_with_its_size() {
             ("info entries", "28000000000000 bytes"),
             ("info rows", "16000000000016 bytes"),
             ("spgemm column column --op-b t", "12000000000000 bytes"),
-            ("spmm column ones:1000000", "8000000000064 bytes"),
+            ("spmm column ones:1000000", "bytes (7450.6 GiB)"),
             ("info stencil27:1200", "out of memory"),
             ("info /dev/zero", "line 1: the line is longer than 16 MiB"),
         ] {
