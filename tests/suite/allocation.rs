@@ -3,6 +3,7 @@
 
 use std::alloc::{GlobalAlloc, Layout as Request, System};
 use std::cell::Cell;
+use std::sync::Mutex;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicIsize, AtomicUsize};
 
@@ -29,7 +30,10 @@ thread_local! {
 
 /// Starts to count what the current pool's threads allocate.
 fn watch() -> &'static Tally {
+    /// Keeps a leak checker from reporting the tallies.
+    static ALL: Mutex<Vec<&'static Tally>> = Mutex::new(Vec::new());
     let tally: &'static Tally = Box::leak(Box::default());
+    ALL.lock().unwrap().push(tally);
     rayon::broadcast(|_| WATCHER.set(Some(tally)));
     tally
 }
