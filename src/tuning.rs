@@ -30,8 +30,19 @@ pub(crate) const ROWS_PER_PANEL: usize = 8;
 /// most that neighbouring rows share their rows of B.
 pub(crate) const NARROW_BYTES: usize = 64;
 
+/// Entries of an average row from which it does so with any number of columns, given 32 vector
+/// registers: the values are then read in order, and shifted rows share their loads of B.
+pub(crate) const ENTRIES_TO_GO_ABREAST: usize = 20;
+
 /// Rows that change layout together, so that both forms stay in the first-level cache.
 pub(crate) const ROWS_PER_STRIP: usize = 64;
+
+/// Rows of a transposed copy that get a strip each before any gets its next. Their sources are then
+/// runs long enough for the hardware to prefetch.
+pub(crate) const TRANSPOSED_LINES: usize = 512;
+
+/// Bytes of a transposed copy from which it bypasses the caches.
+pub(crate) const STREAMED_COPY_BYTES: usize = 16 << 20;
 
 /// The most columns of a column-major C that are summed at once before they are transposed.
 pub(crate) const STAGED_COLUMNS: usize = 32;
@@ -147,6 +158,9 @@ pub(crate) const ENTRIES_TO_SPLIT_A_SUM: usize = 12;
 /// Slots between prefetching their sides and using them. Level order defeats the hardware's own
 /// prefetcher.
 pub(crate) const PREFETCH_SLOTS: usize = 8;
+
+/// Entries between prefetching a short row of a solve and using it. Long rows need no help.
+pub(crate) const PREFETCH_SHORT_ROWS: usize = 256;
 
 /// Looks at another thread's progress before yielding the core, in case it needs that core.
 pub(crate) const SPINS_BEFORE_YIELD: u32 = 200;

@@ -4,9 +4,11 @@ use std::ops::Range;
 
 use super::Cpu;
 use super::kernels::prefetch;
+use super::kernels::spmm::end_streaming;
+use super::kernels::transpose::Transpose;
 use crate::matrix::{DenseMut, DenseRef, Frame};
 use crate::scalar::Scalar;
-use crate::tuning::ROWS_PER_STRIP;
+use crate::tuning::{ROWS_PER_STRIP, STREAMED_COPY_BYTES};
 
 /// The elements of a dense operand. It has no lifetime and no bounds: whoever holds one must
 /// keep to the view that it came from.
@@ -56,6 +58,10 @@ impl<T: Scalar> Grid<T> {
     #[inline(always)]
     pub fn numbered_from(self, first: usize) -> Self {
         Self { origin: self.origin.wrapping_sub(first.wrapping_mul(self.down)), ..self }
+    }
+
+    pub fn transposed(self) -> Self {
+        Self { down: self.across, across: self.down, ..self }
     }
 
     /// The rows from `first` on.
@@ -120,12 +126,37 @@ impl Cpu {
         to: Grid<T>,
         (rows, cols): (usize, usize),
     ) {
+        let transposes = !conjugate && to.has_contiguous_rows() != from.has_contiguous_rows();
+        let streamed = rows * cols * size_of::<T>() >= STREAMED_COPY_BYTES;
         self.team(rows * cols).run_ranges(rows, |rows| {
+            if transposes {
+                let (from, to) = (from.skip_rows(rows.start), to.skip_rows(rows.start));
+                // SAFETY: the shapes are the caller's promise, and the ranges are disjoint.
+                unsafe { self.transpose(from, to, (rows.len(), cols), streamed) };
+                return end_streaming();
+            }
             let copy =
                 |value: T, to: &mut T| *to = if conjugate { value.conjugate() } else { value };
             // SAFETY: the shapes are the caller's promise, and the ranges are disjoint.
             unsafe { to.update(from, rows, cols, copy) };
         });
+    }
+
+    /// `to ← from` on this thread, which must call [`end_streaming`] afterwards if it is `streamed`.
+    ///
+    /// # Safety
+    /// Both grids must have `shape`, and `to` must be the caller's alone.
+    pub(super) unsafe fn transpose<T: Scalar>(
+        &self,
+        mut from: Grid<T>,
+        mut to: Grid<T>,
+        mut shape: (usize, usize),
+        streamed: bool,
+    ) {
+        if !to.has_contiguous_rows() {
+            (from, to, shape) = (from.transposed(), to.transposed(), (shape.1, shape.0));
+        }
+        self.simd.run_scalar(Transpose { from, to, shape, streamed });
     }
 
     /// `C ← β·C`, where zero β overwrites whatever C holds.

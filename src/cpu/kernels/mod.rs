@@ -18,6 +18,7 @@ pub(super) mod substitute;
 pub(super) mod sum;
 pub(super) mod terms;
 mod tile;
+pub(super) mod transpose;
 
 use std::mem::MaybeUninit;
 

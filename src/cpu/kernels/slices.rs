@@ -1,7 +1,7 @@
 //! `C ← α·A·B + β·C` over rows that were packed side by side.
 
 use super::spmm::{ByColumns, ByRows, Strip, dot};
-use super::tile::{Panel, PanelWork, for_each_panel};
+use super::tile::{Panel, PanelWork, Tile, for_each_panel};
 use super::{blend, mul_add};
 use crate::cpu::grid::Grid;
 use crate::cpu::simd::{Isa, Kernel};
@@ -130,11 +130,15 @@ fn add<S: Isa, T: Scalar>(sums: &mut [T; SLICE], factors: &[T; SLICE], x: [T; SL
     }
 }
 
-/// For a few columns, where one row's sums are too few to hide their latency.
+/// For a few columns, where one row's sums are too few to hide their latency, and for long rows.
 impl<T: Scalar> Kernel for ByRows<Slices<'_, T>, T> {
     #[inline(always)]
     fn run<S: Isa>(self, simd: S) {
-        for_each_panel::<T, S, 2>(simd, self.0.cols, &self);
+        if const { S::REGISTER_COUNT >= 32 } {
+            for_each_panel::<T, S, 4>(simd, self.0.cols, &self);
+        } else {
+            for_each_panel::<T, S, 2>(simd, self.0.cols, &self);
+        }
     }
 }
 
@@ -159,12 +163,13 @@ impl<T: Scalar, S: Isa> PanelWork<T, S> for ByRows<Slices<'_, T>, T> {
                                 row_of_b(len - 1).wrapping_add((2 * SLICE + first + lane) * b.down),
                             );
                         }
-                        for step in 0..steps {
-                            for (lane, sum) in (first..).zip(&mut sums) {
-                                let tile = panel.load(row_of_b(step).add(lane * b.down));
-                                sum.add(*values.get_unchecked(step * SLICE + lane), tile);
-                            }
-                        }
+                        let b = b.skip_rows(first);
+                        sums = sum_shifted(
+                            panel,
+                            &columns[..len],
+                            values.as_ptr().wrapping_add(first),
+                            b,
+                        );
                     } else {
                         for step in 0..steps {
                             for (at, sum) in (step * stride + first..).zip(&mut sums) {
@@ -192,6 +197,59 @@ impl<T: Scalar, S: Isa> PanelWork<T, S> for ByRows<Slices<'_, T>, T> {
                     for (lane, &sum) in (first..).zip(&sums) {
                         output.write(slice.rows[lane % SLICE].into(), sum);
                     }
+                }
+            }
+        }
+    }
+}
+
+/// Sums half of a shifted slice, whose values are a slice apart from one column to the next.
+///
+/// # Safety
+/// The values must exist, and so must the panel of B in the rows that are named.
+#[inline(always)]
+unsafe fn sum_shifted<T: Scalar, S: Isa, const N: usize>(
+    panel: Panel<T, S, N>,
+    mut columns: &[u32],
+    mut values: *const T,
+    b: Grid<T>,
+) -> [Tile<T, S, N>; HALF] {
+    let mut sums = [panel.zero(); HALF];
+    while let Some(&first) = columns.first() {
+        // Three neighbouring columns name six rows of B between them, and not twelve.
+        let has_run = N > 2 && columns.get(2).is_some_and(|&third| third - first == 2);
+        let (b, run) = (b.skip_rows(first as usize), if has_run { 3 } else { 1 });
+        // SAFETY: the caller's promise.
+        unsafe {
+            if has_run {
+                add_run::<T, S, N, 3>(panel, &mut sums, values, b);
+            } else {
+                add_run::<T, S, N, 1>(panel, &mut sums, values, b);
+            }
+        }
+        (columns, values) = (&columns[run..], values.wrapping_add(run * SLICE));
+    }
+    sums
+}
+
+/// Adds the terms of `RUN` neighbouring columns, of which the first names B's first row.
+///
+/// # Safety
+/// As for [`sum_shifted`].
+#[inline(always)]
+unsafe fn add_run<T: Scalar, S: Isa, const N: usize, const RUN: usize>(
+    panel: Panel<T, S, N>,
+    sums: &mut [Tile<T, S, N>; HALF],
+    values: *const T,
+    b: Grid<T>,
+) {
+    for row in 0..HALF + RUN - 1 {
+        // SAFETY: the caller's promise.
+        unsafe {
+            let tile = panel.load(b.at(row, 0));
+            for step in 0..RUN {
+                if let Some(sum) = sums.get_mut(row.wrapping_sub(step)) {
+                    sum.add(*values.add(step * SLICE + row - step), tile);
                 }
             }
         }

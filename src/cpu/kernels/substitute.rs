@@ -3,15 +3,17 @@
 use std::ops::Range;
 
 use super::blocks::Blocks;
-use super::mul_add;
 use super::rows::Matrix;
 use super::tile::{Panel, PanelWork, for_each_panel};
+use super::{mul_add, prefetch};
 use crate::cpu::grid::Grid;
 use crate::cpu::simd::{Isa, Kernel};
 use crate::descriptor::Triangle;
 use crate::index::Width;
 use crate::scalar::Scalar;
-use crate::tuning::{ENTRIES_TO_SPLIT_A_SUM, PREFETCH_ENTRIES, PREFETCH_SLOTS};
+use crate::tuning::{
+    ENTRIES_TO_SPLIT_A_SUM, PREFETCH_ENTRIES, PREFETCH_SHORT_ROWS, PREFETCH_SLOTS,
+};
 
 /// Invariant, from whoever builds one: `slots` exist, are at least one and are this task's alone, and the rows they
 /// depend on are solved; B and X have a row for each slot, and `cols` columns. B may be X.
@@ -135,6 +137,9 @@ impl<T: Scalar, W: Width> ByColumns<Matrix<'_, T, W>, T> {
                         }
                     }
                     rest = (parts[0] + parts[1]) + (parts[2] + parts[3]);
+                } else {
+                    prefetch(a.values.as_ptr().wrapping_add(entry + PREFETCH_SHORT_ROWS));
+                    prefetch(a.rows.columns.as_ptr().wrapping_add(entry + PREFETCH_SHORT_ROWS));
                 }
                 while entry < diagonal {
                     rest = subtract(entry, rest);

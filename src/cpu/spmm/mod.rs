@@ -6,7 +6,6 @@ mod sliced;
 
 use super::Cpu;
 use super::grid::Grid;
-use super::kernels::blend;
 use super::kernels::blocks::Blocks;
 use super::kernels::rows::{Matrix, Rows};
 use super::kernels::spmm::{ByColumns, ByRows, InOrder, Strip, end_streaming};
@@ -134,16 +133,21 @@ fn multiply_grids<T: Scalar, W: Width>(
         match sliced {
             Some(sliced) => {
                 for window in sliced.balanced_windows(team.tasks(), part) {
-                    in_row_major(Strip { rows: window.rows.clone(), ..group }, staging, |strip| {
-                        sliced.multiply::<T, W>(cpu, window, strip, whole.is_by_rows());
-                    });
+                    in_row_major(
+                        cpu,
+                        Strip { rows: window.rows.clone(), ..group },
+                        staging,
+                        |strip| {
+                            sliced.multiply::<T, W>(cpu, window, strip, whole.is_by_rows());
+                        },
+                    );
                 }
             }
             None => long.for_each_run(pattern.balanced_rows(team.tasks(), part), |rows| {
                 let dim = a.geometry.block_dim;
                 let height = if dim > 1 { ROWS_PER_STRIP / dim / dim } else { SLICE_WINDOW };
                 for rows in pieces(rows, height.max(1)) {
-                    in_row_major(Strip { rows, ..group }, staging, |strip| {
+                    in_row_major(cpu, Strip { rows, ..group }, staging, |strip| {
                         multiply_rows::<T, W>(cpu, strip)
                     });
                 }
@@ -190,6 +194,7 @@ pub(super) fn multiply_rows<T: Scalar, W: Width>(cpu: &Cpu, strip: Strip<Blocks<
 
 /// Runs `kernel` on the strip, or if there is `staging`, into that, which it then transposes into C.
 fn in_row_major<'a, T: Scalar>(
+    cpu: &Cpu,
     strip: Strip<Blocks<'a, T>, T>,
     staging: &mut [T],
     kernel: impl Fn(Strip<Blocks<'a, T>, T>),
@@ -197,7 +202,7 @@ fn in_row_major<'a, T: Scalar>(
     if staging.is_empty() {
         return kernel(strip);
     }
-    let Strip { alpha, b, beta, c, .. } = strip;
+    let Strip { b, beta, c, streamed, .. } = strip;
     let Geometry { shape: (height, _), block_dim: dim, .. } = strip.a.geometry;
     let rows = strip.rows.start * dim..height.min(strip.rows.end * dim);
     let width = strip.cols.min(STAGED_COLUMNS);
@@ -205,19 +210,16 @@ fn in_row_major<'a, T: Scalar>(
 
     for columns in pieces(0..strip.cols, STAGED_COLUMNS) {
         let (b, cols) = (b.skip_columns(columns.start), columns.len());
-        kernel(Strip {
-            alpha: T::one(),
-            b,
-            beta: T::zero(),
-            c: sums,
-            cols,
-            streamed: false,
-            ..strip.clone()
-        });
+        kernel(Strip { b, beta: T::zero(), c: sums, cols, streamed: false, ..strip.clone() });
+        let c = c.skip_columns(columns.start);
         // SAFETY: the buffer holds these rows and columns, which are this task's in C.
         unsafe {
-            let store = |sum, old: &mut T| *old = blend(alpha, sum, beta, old);
-            c.skip_columns(columns.start).update(sums, rows.clone(), cols, store);
+            if beta.is_zero() {
+                let (sums, c) = (sums.skip_rows(rows.start), c.skip_rows(rows.start));
+                cpu.transpose(sums, c, (rows.len(), cols), streamed);
+            } else {
+                c.update(sums, rows.clone(), cols, |sum, old| *old = sum + old.scaled(beta));
+            }
         }
     }
 }

@@ -11,7 +11,7 @@ use crate::cpu::kernels::rows::Rows;
 use crate::cpu::kernels::slices::{Kind, SLICE, Slice, Slices};
 use crate::cpu::kernels::spmm::{ByColumns, ByRows, InOrder, Strip};
 use crate::cpu::long_rows::{self, LongRows};
-use crate::cpu::{Cpu, sample};
+use crate::cpu::{Cpu, SimdLevel, sample};
 use crate::error::Result;
 use crate::host::memory;
 use crate::host::shared::Shared;
@@ -21,7 +21,8 @@ use crate::matrix::{Geometry, PatternRef};
 use crate::scalar::Scalar;
 use crate::storage::Storage;
 use crate::tuning::{
-    LONGEST_GATHERED_ROW, NARROW_BYTES, PREFETCH_ENTRIES, SLICE_WINDOW, WINDOW_ENTRIES,
+    ENTRIES_TO_GO_ABREAST, LONGEST_GATHERED_ROW, NARROW_BYTES, PREFETCH_ENTRIES, SLICE_WINDOW,
+    WINDOW_ENTRIES,
 };
 
 /// A window's values take the place that its rows have in CSR. Long rows are in no window, and stay
@@ -171,7 +172,9 @@ impl Sliced {
     ) {
         let (Blocks { offsets, columns, .. }, slices) =
             (strip.a, self.slices(window, strip.a.values));
-        if by_rows && strip.cols * size_of::<T>() > NARROW_BYTES {
+        let goes_abreast = cpu.simd() == SimdLevel::Avx512
+            && window.entries.len() >= ENTRIES_TO_GO_ABREAST * window.rows.len();
+        if by_rows && !goes_abreast && strip.cols * size_of::<T>() > NARROW_BYTES {
             // A prepared matrix's pattern is zero-based.
             let rows = Rows::<W>::from_valid(offsets, columns);
             return cpu.simd.run(ByRows(strip.with(InOrder {
