@@ -1,20 +1,20 @@
 // Copying values into a new order.
-// Variants: scalar
+// Variants: scalar half
 
 #include "dense.cuh"
 #include "indices.cuh"
 
-KERNEL gather(const T* from, u64 block_len, SourceCodes codes, Indices sources, u64 conjugated,
-              T* to, u64 len) {
+KERNEL gather(const Stored* from, u64 block_len, SourceCodes codes, Indices sources, u64 conjugated,
+              Stored* to, u64 len) {
     u64 at = global_thread();
     if (at >= len) return;
     u64 block = block_len == 1 ? at : at / block_len, code = sources.or_identity(block);
     if (code >= codes.one()) {
-        to[at] = code == codes.one() ? T{1} : T{};
+        to[at] = Stored(code == codes.one() ? T{1} : T{});
         return;
     }
     bool mirrored = code >= codes.conjugate();
-    T value = from[(code - mirrored * codes.conjugate()) * block_len + (at - block * block_len)];
+    Stored value = from[(code - mirrored * codes.conjugate()) * block_len + (at - block * block_len)];
     to[at] = mirrored != bool(conjugated) ? conjugate(value) : value;
 }
 
@@ -22,7 +22,7 @@ KERNEL gather(const T* from, u64 block_len, SourceCodes codes, Indices sources, 
 // whatever their layouts.
 KERNEL copy_dense(Grid from, u64 conjugated, Coefficient scale_old, Grid to, u64 rows, u64 cols) {
     constexpr u32 LINES = WARP * WARP / BLOCK;
-    __shared__ T tile[WARP][WARP + 1];
+    __shared__ Stored tile[WARP][WARP + 1];
     const u64 tiles_across = divide_up(cols, WARP);
     const u64 first_row = blockIdx.x / tiles_across * WARP,
               first_column = blockIdx.x % tiles_across * WARP;
@@ -35,13 +35,13 @@ KERNEL copy_dense(Grid from, u64 conjugated, Coefficient scale_old, Grid to, u64
                 visit(turn, tile[row][column], grid.at(first_row + row, first_column + column));
         }
     };
-    T loaded[LINES];
-    for_each_element(from, [&](u32 turn, T&, const T* element) { loaded[turn] = *element; });
-    for_each_element(from, [&](u32 turn, T& staged, const T*) { staged = loaded[turn]; });
+    Stored loaded[LINES];
+    for_each_element(from, [&](u32 turn, Stored&, const Stored* element) { loaded[turn] = *element; });
+    for_each_element(from, [&](u32 turn, Stored& staged, const Stored*) { staged = loaded[turn]; });
     __syncthreads();
     const T beta = scale_old.get();
-    for_each_element(to, [&](u32, T staged, T* element) {
+    for_each_element(to, [&](u32, Stored staged, Stored* element) {
         if (conjugated) staged = conjugate(staged);
-        *element = is_zero(beta) ? staged : staged + scale(beta, *element);
+        *element = is_zero(beta) ? staged : Stored(T(staged) + scale(beta, T(*element)));
     });
 }

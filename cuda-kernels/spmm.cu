@@ -1,5 +1,5 @@
 // C ← α·A·B + β·C, for rows of any lengths, in one launch.
-// Variants: scalar width
+// Variants: scalar half width
 //
 // A block takes a tile of A and a panel of C's columns. Each tile of a row that is cut leaves a
 // partial sum, and whichever finishes last adds them all, in order.
@@ -32,13 +32,12 @@ struct Share {
     // The rows that end in the tile.
     u32 rows, entries;
     // This thread's part of the tile's first row of C, and whether that is a vector to overwrite.
-    T* corner;
+    Stored* corner;
     bool is_plain;
 
     DEVICE Share(const Call& call)
         : call(call),
           alpha(call.alpha.get()),
-
           lanes(1u << call.lanes_log2),
           lane(threadIdx.x & (lanes - 1)),
           group(threadIdx.x >> call.lanes_log2),
@@ -56,7 +55,7 @@ struct Share {
         start = call.cuts ? call.cuts[tile] : found[0],
         end = call.cuts ? call.cuts[tile + 1] : found[1];
         rows = u32(end.row - start.row), entries = u32(end.entry - start.entry);
-        corner = call.c.at(start.row, column);
+        corner = call.own_c(start.row, column);
         is_plain = (N == 1 || call.c_is_aligned) && column < call.cols &&
                    is_zero(call.beta.get()) && !is_zero(alpha);
     }
@@ -78,26 +77,30 @@ struct Share {
         for (u32 turn = 0; turn < TILE / THREADS && entries > 0; ++turn) {
             const u32 at = min(turn * THREADS + threadIdx.x, entries - 1);
             columns[turn] = call.a.column(start.entry + at),
-            factors[turn] = call.values[start.entry + at];
+            factors[turn] = T(call.own_values()[start.entry + at]);
         }
     }
 
     // `row` counts from the tile's first.
     DEVICE void write(u32 row, Vector<N> sum) const {
-        T* to = corner + row * call.c.down;
+        Stored* to = corner + row * call.c.down;
         if (is_plain) {
+            Packed<N> result;
 #pragma unroll
-            for (T& element : sum.elements) element = scale(alpha, element);
-            return sum.store(to);
+            for (u32 at = 0; at < N; ++at) result.elements[at] = Stored(scale(alpha, sum.elements[at]));
+            return result.store(to);
         }
 #pragma unroll
         for (u32 at = 0; at < N; ++at, to += call.c.across)
             if (column + at < call.cols) *to = blend(alpha, sum.elements[at], call.beta.get(), to);
     }
 
+    // The number of the block that has a tile, and this panel and product.
+    DEVICE u64 block_of(u64 tile) const { return u64(blockIdx.z) * gridDim.x + tile * call.panels + panel; }
+
     DEVICE T* partial_sum(u64 of_tile, bool begins_there) const {
         return call.partial_sums +
-               (((of_tile * call.panels + panel) * 2 + begins_there) * lanes + lane) * N;
+               ((block_of(of_tile) * 2 + begins_there) * lanes + lane) * N;
     }
 
     // Writes the rows that have no terms: the empty ones, or with zero α all.
@@ -114,7 +117,7 @@ struct Share {
             const Range own = call.a.row(row);
             const u64 first = first_tile_of(row, own.start),
                       tiles = last_tile_of(row, own.end) + 1 - first;
-            if (!arrives_last(call.arrivals + first * call.panels + panel, tiles)) continue;
+            if (!arrives_last(call.arrivals + block_of(first), tiles)) continue;
             Vector<N> sum{};
             for (u64 at = group; at < tiles; at += groups())
                 sum.add(Vector<N>::load(partial_sum(first + at, at == 0)));
@@ -142,7 +145,7 @@ KERNEL multiply_vector(Call call) {
     const u32 own_end = share.row_end(threadIdx.x);
 #pragma unroll
     for (u32 turn = 0; turn < TILE / THREADS && share.entries > 0; ++turn)
-        factors[turn] = factors[turn] * *call.row_of_b(call.b.origin, columns[turn]);
+        factors[turn] = factors[turn] * T(*call.row_of_b(call.own_b(), columns[turn]));
     starts[threadIdx.x + 1] = own_end;
     if (threadIdx.x == 0) starts[0] = 0;
     for (u32 row = threadIdx.x + THREADS; row <= share.rows; row += THREADS)
@@ -234,7 +237,7 @@ DEVICE void multiply_panel(const Call& call) {
         (((share.entries << call.lanes_log2) + BLOCK * IN_FLIGHT - 1) / (BLOCK * IN_FLIGHT)) *
         IN_FLIGHT;
     const u32 first = min(share.group * run, share.entries), last = min(first + run, share.entries);
-    const T* b = call.b.origin + (share.column < call.cols ? share.column : 0);
+    const Stored* b = call.own_b() + (share.column < call.cols ? share.column : 0);
     const u32 width = share.column < call.cols ? u32(min(call.cols - share.column, u64(N))) : 1;
 
     // The row that began before this run, and ends in it.
@@ -243,11 +246,11 @@ DEVICE void multiply_panel(const Call& call) {
     Vector<N> sum{};
     for (u32 at = first; at < last; at += IN_FLIGHT) {
         const Batch<Column> named = columns[at / IN_FLIGHT];
-        Vector<N> gathered[IN_FLIGHT];
+        Packed<N> gathered[IN_FLIGHT];
 #pragma unroll
         for (u32 turn = 0; turn < IN_FLIGHT; ++turn) {
-            const T* from = call.row_of_b(b, named.items[turn]);
-            if (ALIGNED) gathered[turn] = Vector<N>::load(from);
+            const Stored* from = call.row_of_b(b, named.items[turn]);
+            if (ALIGNED) gathered[turn] = Packed<N>::load(from);
 #pragma unroll
             for (u32 within = 0; within < N && !ALIGNED; ++within)
                 gathered[turn].elements[within] = from[min(within, width - 1)];

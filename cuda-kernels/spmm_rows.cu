@@ -1,5 +1,5 @@
 // C ← α·A·B + β·C, where no row of A is long.
-// Variants: scalar width
+// Variants: scalar half width
 //
 // Neighbouring rows are then summed in step, and find each other's rows of B in the cache.
 
@@ -19,8 +19,8 @@ DEVICE void multiply_rows(const Operands& call, u32 across_log2, u32 along_log2)
     const Range entries = inside && !is_zero(alpha) ? call.a.row(row) : Range{0, 0};
     const u32 length = u32(entries.length());
     const Column* columns = call.a.columns + entries.start;
-    const T *values = call.values + entries.start,
-            *b = call.b.origin + column - call.a.base * call.b.down;
+    const Stored *values = call.own_values() + entries.start,
+                 *b = call.own_b() + column - call.a.base * call.b.down;
 
     // The columns come a step early, so that a step waits for memory only once.
     Column named[IN_FLIGHT];
@@ -33,8 +33,8 @@ DEVICE void multiply_rows(const Operands& call, u32 across_log2, u32 along_log2)
     Vector<N> sums[VECTORS] = {};
 #pragma unroll 1
     for (u32 first = lane; first < length; first += IN_FLIGHT * along) {
-        T factors[IN_FLIGHT];
-        Vector<N> gathered[IN_FLIGHT][VECTORS];
+        Stored factors[IN_FLIGHT];
+        Packed<N> gathered[IN_FLIGHT][VECTORS];
 #pragma unroll
         for (u32 turn = 0, at = first; turn < IN_FLIGHT; ++turn, at += along) {
             if (at < length) factors[turn] = values[at];
@@ -42,14 +42,14 @@ DEVICE void multiply_rows(const Operands& call, u32 across_log2, u32 along_log2)
             for (u32 part = 0; part < VECTORS; ++part)
                 if (at < length)
                     gathered[turn][part] =
-                        Vector<N>::load(call.row_of_b(b, named[turn]) + part * apart);
+                        Packed<N>::load(call.row_of_b(b, named[turn]) + part * apart);
         }
         load_columns(first + IN_FLIGHT * along);
 #pragma unroll
         for (u32 turn = 0, at = first; turn < IN_FLIGHT; ++turn, at += along)
 #pragma unroll
             for (u32 part = 0; part < VECTORS; ++part)
-                if (at < length) sums[part].add(factors[turn], gathered[turn][part]);
+                if (at < length) sums[part].add(T(factors[turn]), gathered[turn][part]);
     }
 
     const T beta = call.beta.get();
@@ -59,12 +59,12 @@ DEVICE void multiply_rows(const Operands& call, u32 across_log2, u32 along_log2)
 #pragma unroll
         for (T& element : sum.elements) element = sum_lanes(element, along, across);
         if (!inside || lane > 0) continue;
-        T* to = call.c.at(row, column) + part * apart;
-        const Vector<N> old = is_zero(beta) ? Vector<N>{} : Vector<N>::load(to);
+        Stored* to = call.own_c(row, column) + part * apart;
+        Packed<N> result = is_zero(beta) ? Packed<N>{} : Packed<N>::load(to);
 #pragma unroll
         for (u32 at = 0; at < N; ++at)
-            sum.elements[at] = blend(alpha, sum.elements[at], beta, &old.elements[at]);
-        sum.store(to);
+            result.elements[at] = blend(alpha, sum.elements[at], beta, &result.elements[at]);
+        result.store(to);
     }
 }
 
@@ -84,7 +84,7 @@ KERNEL __launch_bounds__(BLOCK, 5)
 }
 
 // For column-major operands and short rows that lie near each other's: a thread for each row, so
-// that a warp reads and writes down the columns.
+// that a warp reads and writes down the columns. It takes no batch.
 KERNEL multiply_columns(Operands call) {
     constexpr u32 AT_ONCE = 64 / sizeof(T) < 8 ? 64 / sizeof(T) : 8;
     const u64 row = u64(blockIdx.x) * BLOCK + threadIdx.x;
@@ -97,14 +97,15 @@ KERNEL multiply_columns(Operands call) {
         T sums[AT_ONCE] = {};
 #pragma unroll 2
         for (u64 entry = entries.start; entry < entries.end; ++entry) {
-            const T factor = call.values[entry], *from = call.b.at(call.a.column(entry), first);
+            const T factor = T(call.values[entry]);
+            const Stored* from = call.b.at(call.a.column(entry), first);
 #pragma unroll
             for (u32 at = 0; at < AT_ONCE; ++at)
-                sums[at] = mul_add(factor, from[min(at, width - 1) * call.b.across], sums[at]);
+                sums[at] = mul_add(factor, T(from[min(at, width - 1) * call.b.across]), sums[at]);
         }
 #pragma unroll
         for (u32 at = 0; at < AT_ONCE; ++at)
-            if (T* to = call.c.at(row, first + at); at < width)
+            if (Stored* to = call.c.at(row, first + at); at < width)
                 *to = blend(alpha, sums[at], beta, to);
     }
 }

@@ -3,12 +3,11 @@
 //! `cargo run --release [--features cuda] --example either_backend [FILE]`
 
 use sparlin::io::Reader;
-use sparlin::{Backend, Cpu, Csr, Dense, Layout, Result};
+use sparlin::{Backend, Blas, Cpu, Csr, Dense, Layout, Result};
 
 /// Returns the largest error after solving `A·x = A·1` by `x ← x + L⁻¹·(b − A·x)`.
 fn gauss_seidel<B: Backend>(on: &B, a: &Csr<f64>, sweeps: usize) -> Result<f64> {
     let (shape, a) = ((a.shape().0, 1), a.upload(on)?);
-    let identity = Csr::<f64>::identity(shape.0)?.upload(on)?;
     let ones = Dense::from_fn(shape, Layout::RowMajor, |_, _| 1.0)?.upload(on)?;
     let zeros = || Dense::zeros(on, shape, Layout::RowMajor);
     let (mut x, mut step) = (zeros()?, zeros()?);
@@ -18,7 +17,7 @@ fn gauss_seidel<B: Backend>(on: &B, a: &Csr<f64>, sweeps: usize) -> Result<f64> 
         on.spmm(1.0, &a, &ones, 0.0, &mut step)?;
         on.spmm(-1.0, &a, &x, 1.0, &mut step)?;
         on.solve_prepared_in_place(1.0, &lower, &mut step)?;
-        on.spmm(1.0, &identity, &step, 1.0, &mut x)?;
+        on.axpy(1.0, &step, &mut x)?;
     }
     Ok(x.download(on)?.as_slice().iter().map(|x| (x - 1.0).abs()).fold(0.0, f64::max))
 }

@@ -16,6 +16,6 @@ for tool in memcheck racecheck; do
     PROPTEST_CASES=4 timeout 300 compute-sanitizer --tool $tool --error-exitcode 1 \
         --report-api-errors no "$bundle/suite" --ignored --test-threads 1 \
         properties::cuda pitfalls::cuda contract::cuda strategies::cuda::spgemm \
-        blocks::cuda level3::cuda \
-        --skip large_blocks --skip many --skip huge
+        blocks::cuda level3::cuda factors::cuda structure::cuda sampled::cuda stacked::cuda blas::cuda \
+        --skip large_ --skip many --skip huge
 done

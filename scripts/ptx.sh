@@ -12,6 +12,7 @@ modules() {
     local family=$1 folder=$2 variants scalars=("") widths=("")
     variants=$(sed -n 's|^// Variants: ||p' "$family.cu")
     [[ $variants == *scalar* ]] && scalars=(f32 f64 c32 c64)
+    [[ $variants == *half* ]] && scalars+=(f16 bf16)
     [[ $variants == *width* ]] && widths=(u32 u64)
     for scalar in "${scalars[@]}"; do
         for width in "${widths[@]}"; do

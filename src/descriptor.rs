@@ -35,7 +35,21 @@ pub enum Diagonal {
     Unit,
 }
 
+/// The side from which a matrix is multiplied.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Side {
+    /// `D·A`, which scales rows.
+    Left,
+    /// `A·D`, which scales columns.
+    Right,
+}
+
 impl Triangle {
+    #[inline(always)]
+    pub(crate) fn contains(self, row: usize, column: usize) -> bool {
+        if self == Self::Lower { column <= row } else { column >= row }
+    }
+
     /// The triangle that this one becomes if the matrix is `transposed`.
     pub(crate) fn flipped_if(self, transposed: bool) -> Self {
         if (self == Self::Lower) == transposed { Self::Upper } else { Self::Lower }

@@ -68,7 +68,7 @@ pub enum Error {
         operand: &'static str,
     },
 
-    /// A triangular solve would divide by zero.
+    /// A triangular solve, a factorisation or a preconditioner would divide by zero.
     #[error("{0}")]
     ZeroPivot(Pivot),
 
@@ -139,7 +139,14 @@ pub(crate) fn check_length(array: &str, found: usize, expected: usize) -> Result
     Err(Error::invalid(format!("expected {expected} {array}, but got {found}")))
 }
 
-/// The lowest row on which a triangular solve would divide by zero.
+pub(crate) fn check_tolerance(tolerance: f64) -> Result<()> {
+    if tolerance >= 0.0 {
+        return Ok(());
+    }
+    Err(Error::invalid(format!("a tolerance must be zero or more, but is {tolerance}")))
+}
+
+/// The lowest row on which a solve or a factorisation would divide by zero.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Pivot {
@@ -147,6 +154,26 @@ pub struct Pivot {
     pub row: usize,
     /// Whether its diagonal entry is absent or zero.
     pub kind: PivotKind,
+    division: Division,
+}
+
+/// What would divide by a pivot, which decides the remedy.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Division {
+    Solve,
+    Lu,
+    Cholesky,
+    Jacobi,
+}
+
+impl Pivot {
+    pub(crate) fn new(row: usize, kind: PivotKind) -> Self {
+        Self { row, kind, division: Division::Solve }
+    }
+
+    pub(crate) fn met_in(self, division: Division) -> Error {
+        Error::ZeroPivot(Self { division, ..self })
+    }
 }
 
 /// Why a pivot is zero.
@@ -154,16 +181,22 @@ pub struct Pivot {
 pub enum PivotKind {
     /// The diagonal entry is not stored.
     Structural,
-    /// The diagonal entry is stored, and is zero.
+    /// The diagonal entry is stored, and is or becomes zero; in IC(0), zero or negative.
     Numerical,
 }
 
 impl fmt::Display for Pivot {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let cause = match self.kind {
-            PivotKind::Structural => "stores no diagonal entry; insert one",
-            PivotKind::Numerical => "has a diagonal entry of zero; change it",
+        let cause = match (self.kind, self.division) {
+            (PivotKind::Structural, _) => "stores no diagonal entry; insert one",
+            (_, Division::Solve | Division::Jacobi) => "has a diagonal entry of zero; change it",
+            (_, Division::Lu) => "has a diagonal entry that becomes zero; pass a shift",
+            (_, Division::Cholesky) => {
+                "has a diagonal entry that becomes zero or negative; pass a shift, or use ILU(0)"
+            }
         };
-        write!(f, "zero pivot: row {} {cause}, or declare a unit diagonal", self.row)
+        let otherwise =
+            if self.division == Division::Solve { ", or declare a unit diagonal" } else { "" };
+        write!(f, "zero pivot: row {} {cause}{otherwise}", self.row)
     }
 }

@@ -1,6 +1,7 @@
 //! Sparse BLAS: multiply, add and triangular solve, with one API on CPUs and CUDA GPUs.
 //!
-//! Every operation is a method of a [`Backend`]. Matrices live in their backend's memory.
+//! Every operation is a method of a [`Backend`]. Matrices live in their backend's memory. [`Blas`],
+//! [`Structure`] and [`Factorize`] add to a backend what the [`solvers`] and other whole workloads need.
 //!
 //! ```
 //! use sparlin::{Backend, Cpu, Csr, Dense, Layout, gallery};
@@ -45,6 +46,7 @@ pub mod level3;
 mod matrix;
 mod ops;
 mod scalar;
+pub mod solvers;
 #[expect(unsafe_code, reason = "views of any backend's memory")]
 mod storage;
 mod tuning;
@@ -52,8 +54,10 @@ mod tuning;
 pub use cpu::{Cpu, SimdLevel};
 #[cfg(feature = "cuda")]
 pub use cuda::Cuda;
-pub use descriptor::{Descriptor, Diagonal, Triangle};
+pub use descriptor::{Descriptor, Diagonal, Side, Triangle};
 pub use error::{Error, Pivot, PivotKind, Result};
+#[cfg(feature = "half")]
+pub use half::{bf16, f16};
 pub use host::limit::set_memory_limit;
 pub use index::{Index, IndexBase};
 pub use matrix::{
@@ -61,8 +65,11 @@ pub use matrix::{
     Sparse, SparseRef, format,
 };
 pub use num_complex::{Complex32, Complex64};
-pub use ops::{AddInfo, Backend, PreparedSpmm, PreparedTriangular, SpgemmInfo, TriangularInfo};
-pub use scalar::Scalar;
+pub use ops::{
+    AddInfo, Backend, Blas, FactorInfo, Factorize, MaterializeInfo, PreparedSpmm,
+    PreparedTriangular, SpgemmInfo, Stacking, Structure, TriangularInfo,
+};
+pub use scalar::{Scalar, Value};
 
 /// Runs the README's example as a test.
 #[cfg(doctest)]

@@ -1,5 +1,6 @@
-//! The four scalar types.
+//! The four scalar types, and the half-precision ones that are only stored.
 
+use std::convert::identity;
 use std::fmt::{Debug, Display};
 use std::ops::Neg;
 
@@ -7,14 +8,29 @@ use num_complex::{Complex, Complex32, Complex64};
 use num_traits::{Float, NumAssign, One, Zero};
 
 use crate::cpu::{Cpu, Lanes};
-use crate::engine::Numeric;
+use crate::engine::{Mixed, Numeric};
 use crate::storage::Plain;
 
-/// A matrix's value type: `f32`, `f64`, [`Complex32`] or [`Complex64`]. Sealed.
+/// A type that a matrix can store: a [`Scalar`], or with the `half` feature `f16` or `bf16`. Sealed.
+///
+/// The half-precision types serve in [`spmm`](crate::Backend::spmm) and its variants,
+/// [`sddmm`](crate::Backend::sddmm) and [`softmax_rows`](crate::Structure::softmax_rows). Those
+/// sum in `f32`, and round each result once.
 #[expect(private_bounds, reason = "the private supertrait seals this one")]
-pub trait Scalar:
-    Element + Copy + Debug + Display + NumAssign + Neg<Output = Self> + Send + Sync + 'static
-{
+pub trait Value: Stored + Copy + Debug + Display + PartialEq + Send + Sync + 'static {
+    /// The type of sums and coefficients: `f32` for half precision, and otherwise this one.
+    type Wide: Scalar;
+
+    /// The same value, exactly.
+    fn widen(self) -> Self::Wide;
+
+    /// The nearest value of this type.
+    fn narrow(value: Self::Wide) -> Self;
+}
+
+/// A type that every operation takes: `f32`, `f64`, [`Complex32`] or [`Complex64`]. Sealed.
+#[expect(private_bounds, reason = "the private supertrait seals this one")]
+pub trait Scalar: Element + Value<Wide = Self> + NumAssign + Neg<Output = Self> {
     /// Whether values have an imaginary part.
     const IS_COMPLEX: bool;
 
@@ -25,25 +41,33 @@ pub trait Scalar:
     fn to_complex64(self) -> Complex64;
 }
 
+/// What the crate needs from any value.
+pub(crate) trait Stored: Plain {
+    /// The type's name in messages and in the names of CUDA modules.
+    const NAME: &'static str;
+
+    fn conjugate(self) -> Self;
+
+    /// As [`Element::cpu_kernels`].
+    fn mixed_cpu_kernels(cpu: &Cpu) -> &dyn Mixed<Self, Cpu>
+    where
+        Self: Value;
+}
+
 /// What the crate needs from a scalar beyond its arithmetic.
 pub(crate) trait Element: Plain {
     type Real: Real;
     /// How many reals make one value.
     const PARTS: usize;
-    /// The type's name in messages and in the names of CUDA modules.
-    const NAME: &'static str;
 
     fn from_parts(re: Self::Real, im: Self::Real) -> Self;
     fn re(self) -> Self::Real;
     fn im(self) -> Self::Real;
 
     /// The CPU kernels for this type. Not generic, so they are compiled once, in this crate.
-    fn cpu_kernels(cpu: &Cpu) -> &dyn Numeric<Self, Cpu>;
-
-    #[inline(always)]
-    fn conjugate(self) -> Self {
-        Self::from_parts(self.re(), -self.im())
-    }
+    fn cpu_kernels(cpu: &Cpu) -> &dyn Numeric<Self, Cpu>
+    where
+        Self: Scalar;
 
     /// `coefficient · self`. A real coefficient scales each part alone, so that its imaginary zero
     /// does not turn an infinity into NaN.
@@ -82,9 +106,49 @@ pub(crate) trait Element: Plain {
 /// `f32` or `f64`.
 pub(crate) trait Real: Plain + Float + Lanes + fast_float2::FastFloat + zmij::Float {}
 
+macro_rules! impl_value {
+    ($type:ty, $name:expr, $wide:ty, $widen:expr, $narrow:expr, $conjugate:expr) => {
+        impl Value for $type {
+            type Wide = $wide;
+
+            #[inline(always)]
+            fn widen(self) -> $wide {
+                $widen(self)
+            }
+
+            #[inline(always)]
+            fn narrow(value: $wide) -> Self {
+                $narrow(value)
+            }
+        }
+
+        impl Stored for $type {
+            const NAME: &'static str = $name;
+
+            #[inline(always)]
+            fn conjugate(self) -> Self {
+                $conjugate(&self)
+            }
+
+            #[inline(never)]
+            fn mixed_cpu_kernels(cpu: &Cpu) -> &dyn Mixed<Self, Cpu> {
+                cpu
+            }
+        }
+    };
+}
+
+#[cfg(feature = "half")]
+impl_value!(half::f16, "f16", f32, f32::from, Self::from_f32, Self::clone);
+#[cfg(feature = "half")]
+impl_value!(half::bf16, "bf16", f32, f32::from, Self::from_f32, Self::clone);
+
 macro_rules! impl_scalars {
     ($real:ty, $complex:ty, $complex_name:literal) => {
         impl Real for $real {}
+
+        impl_value!($real, stringify!($real), Self, identity, identity, Self::clone);
+        impl_value!($complex, $complex_name, Self, identity, identity, Self::conj);
 
         impl Scalar for $real {
             const IS_COMPLEX: bool = false;
@@ -101,7 +165,6 @@ macro_rules! impl_scalars {
         impl Element for $real {
             type Real = $real;
             const PARTS: usize = 1;
-            const NAME: &'static str = stringify!($real);
 
             #[inline(always)]
             fn from_parts(re: $real, _: $real) -> Self {
@@ -139,7 +202,6 @@ macro_rules! impl_scalars {
         impl Element for $complex {
             type Real = $real;
             const PARTS: usize = 2;
-            const NAME: &'static str = $complex_name;
 
             #[inline(always)]
             fn from_parts(re: $real, im: $real) -> Self {

@@ -164,3 +164,20 @@ pub(crate) const PREFETCH_SHORT_ROWS: usize = 256;
 
 /// Looks at another thread's progress before yielding the core, in case it needs that core.
 pub(crate) const SPINS_BEFORE_YIELD: u32 = 200;
+
+// Factorisation and masks
+
+/// How many times longer than another a sorted list must be for searching it to beat reading it.
+pub(crate) const LENGTHS_TO_SEARCH: usize = 16;
+
+// Dense matrices
+
+/// Elements that are worked on together: they stay in the first-level cache. It sets where long sums
+/// are cut, so changing it changes their last bits.
+pub(crate) const DENSE_TILE: usize = 4096;
+
+/// Rows and columns of a piece of a product: enough to pay for packing its factors.
+pub(crate) const GEMM_TILE: usize = 256;
+
+/// The most pieces into which the sums of a small product are cut: some for each of 64 threads.
+pub(crate) const MOST_GEMM_SPLITS: usize = 256;

@@ -1,5 +1,10 @@
-// The module's scalar type T, and its arithmetic.
+// The module's type of stored values, the type T of their sums, and its arithmetic.
 #pragma once
+
+#include <cuda_bf16.h>
+#include <cuda_fp16.h>
+
+#include <cuda/std/type_traits>
 
 #include "collectives.cuh"
 
@@ -12,7 +17,10 @@ using f32 = float;
 using f64 = double;
 using c32 = Complex<float>;
 using c64 = Complex<double>;
-using T = SCALAR;
+using f16 = __half;
+using bf16 = __nv_bfloat16;
+using Stored = SCALAR;
+using T = cuda::std::conditional_t<sizeof(Stored) == 2, f32, Stored>;
 
 template <class R>
 DEVICE Complex<R> operator+(Complex<R> a, Complex<R> b) {
@@ -84,6 +92,24 @@ DEVICE bool is_zero(Complex<R> value) {
     return value.re == 0 && value.im == 0;
 }
 
+DEVICE f32 real_part(f32 value) { return value; }
+DEVICE f64 real_part(f64 value) { return value; }
+
+template <class R>
+DEVICE R real_part(Complex<R> value) {
+    return value.re;
+}
+
+template <class R>
+DEVICE c64 to_c64(R value) {
+    return {f64(value), 0};
+}
+
+template <class R>
+DEVICE c64 to_c64(Complex<R> value) {
+    return {value.re, value.im};
+}
+
 template <class R>
 DEVICE Complex<R> exchange(Complex<R> value, u32 distance) {
     return {exchange(value.re, distance), exchange(value.im, distance)};
@@ -113,7 +139,7 @@ struct Coefficient {
 };
 
 // α·sum + β·old, where a zero coefficient leaves its term unread.
-DEVICE T blend(T alpha, T sum, T beta, const T* old) {
+DEVICE Stored blend(T alpha, T sum, T beta, const Stored* old) {
     T scaled = is_zero(alpha) ? T{} : scale(alpha, sum);
-    return is_zero(beta) ? scaled : scaled + scale(beta, *old);
+    return Stored(is_zero(beta) ? scaled : scaled + scale(beta, T(*old)));
 }

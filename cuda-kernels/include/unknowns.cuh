@@ -4,8 +4,6 @@
 // another NaN, so real NaNs pass through.
 #pragma once
 
-#include <cuda/std/type_traits>
-
 #include "flags.cuh"
 #include "scalar.cuh"
 
@@ -33,6 +31,12 @@ struct Unknown {
     }
 
     DEVICE bool is_known() const { return words[0] != PENDING && words[WORDS - 1] != PENDING; }
+
+    DEVICE T value() const {
+        T known;
+        memcpy(&known, words, sizeof(T));
+        return known;
+    }
 };
 
 // Subtracts the `wanted` factors times their unknowns, in order, once other warps have
@@ -54,11 +58,8 @@ DEVICE T subtract_unknowns(T rest, const T (&factors)[MOST], T* const (&addresse
             if (pending >> at & 1) seen[at] = Unknown::look(addresses[at]);
     }
 #pragma unroll
-    for (u32 at = 0; at < MOST; ++at) {
-        T value;
-        memcpy(&value, seen[at].words, sizeof(T));
-        if (wanted >> at & 1) rest = mul_add(-factors[at], value, rest);
-    }
+    for (u32 at = 0; at < MOST; ++at)
+        if (wanted >> at & 1) rest = mul_add(-factors[at], seen[at].value(), rest);
     return rest;
 }
 

@@ -4,17 +4,21 @@ use super::add::SumPlan;
 use super::pipeline::Pipeline;
 use super::spgemm::ProductPlan;
 use super::spmm::Sliced;
-use super::{Cpu, add, convert, gather, remap, schedule, spgemm, spmm, triangular};
+use super::{
+    Cpu, add, convert, dense, factor, gather, gemm, masked, reduce, remap, schedule, sddmm, select,
+    softmax, spgemm, spmm, triangular,
+};
+use crate::engine::dense::{DenseWork, Gemm, Reduce, SmallSolve, Summand};
 use crate::engine::{
-    Engine, Fresh, Keep, Numeric, Product, Remap, Schedule, Solve, Splice, Spmm, Sum, System,
-    Target, Terms,
+    Batch, Elimination, Engine, Fresh, Keep, Marks, Mixed, Numeric, Product, Remap, RowList,
+    Sampled, Schedule, Solve, Splice, Spmm, Sum, System, Target, Terms,
 };
 use crate::error::{Pivot, Result};
 use crate::index::with_width;
-use crate::matrix::{General, Geometry, Pattern, PatternRef, Reading};
+use crate::matrix::{DenseMut, General, Geometry, Pattern, PatternRef, Reading};
 use crate::ops::Backend;
-use crate::scalar::Scalar;
-use crate::storage::{Indices, Span, SpanMut};
+use crate::scalar::{Scalar, Value};
+use crate::storage::{IndexBuffer, Indices, Span, SpanMut};
 
 impl Backend for Cpu {}
 
@@ -26,6 +30,10 @@ impl Engine for Cpu {
 
     fn numeric<T: Scalar>(&self) -> &dyn Numeric<T, Self> {
         T::cpu_kernels(self)
+    }
+
+    fn mixed<T: Value>(&self) -> &dyn Mixed<T, Self> {
+        T::mixed_cpu_kernels(self)
     }
 
     fn finish(&self) -> Result<()> {
@@ -46,6 +54,22 @@ impl Engine for Cpu {
 
     fn element_pattern(&self, a: PatternRef<'_, Self>, from: Geometry) -> Result<Remap<Self>> {
         convert::to_elements(self, a, from)
+    }
+
+    fn take_rows(&self, a: PatternRef<'_, Self>, rows: RowList<'_, Self>) -> Result<Remap<Self>> {
+        select::take_rows(self, a, rows)
+    }
+
+    fn mark_band(&self, a: PatternRef<'_, Self>, band: [i64; 2]) -> Result<Marks<Self>> {
+        select::mark_band(self, a, band)
+    }
+
+    fn keep_marked(&self, a: PatternRef<'_, Self>, marks: &Marks<Self>) -> Result<Remap<Self>> {
+        select::keep_marked(self, a, marks)
+    }
+
+    fn find_diagonal(&self, a: PatternRef<'_, Self>) -> Result<IndexBuffer<Self>> {
+        select::find_diagonal(self, a)
     }
 
     fn plan_spmm(&self, a: PatternRef<'_, Self>, geometry: Geometry) -> Result<Option<Sliced>> {
@@ -86,7 +110,7 @@ impl Engine for Cpu {
     }
 }
 
-impl<T: Scalar> Numeric<T, Cpu> for Cpu {
+impl<T: Scalar> Mixed<T, Cpu> for Cpu {
     fn gather(
         &self,
         from: Span<'_, T, Cpu>,
@@ -114,11 +138,25 @@ impl<T: Scalar> Numeric<T, Cpu> for Cpu {
         a: General<'_, T, Cpu>,
         to: SpanMut<'_, T, Cpu>,
     ) -> Result<()> {
-        let Some(sliced) = plan else { return self.gather(a.values, 1, None, false, to) };
-        sliced.arrange(self, a.pattern, a.values.as_slice(), to.into_slice());
+        spmm::arrange(self, plan.as_ref(), a, to.into_slice());
         Ok(())
     }
 
+    fn spmm_batch(&self, whole: Spmm<'_, T, Cpu>, batch: Batch<'_, T, Cpu>) -> Result<()> {
+        spmm::multiply_batch(self, whole, batch)
+    }
+
+    fn sddmm(&self, call: Sampled<'_, T, Cpu>) -> Result<()> {
+        with_width!(call.c.pattern.columns.wide, W => sddmm::multiply::<T, W>(self, call))
+    }
+
+    fn softmax(&self, a: Target<'_, T, Cpu>) -> Result<()> {
+        softmax::normalize(self, a);
+        Ok(())
+    }
+}
+
+impl<T: Scalar> Numeric<T, Cpu> for Cpu {
     fn sum_values(
         &self,
         plan: &SumPlan,
@@ -150,6 +188,32 @@ impl<T: Scalar> Numeric<T, Cpu> for Cpu {
         with_width!(product.a.pattern.columns.wide, W => spgemm::fused::<T, W>(self, product))
     }
 
+    fn masked_product(
+        &self,
+        product: Product<'_, T, Cpu>,
+        mask: Target<'_, T, Cpu>,
+    ) -> Result<Marks<Cpu>> {
+        with_width!(mask.pattern.columns.wide, W => masked::multiply::<T, W>(self, product, mask))
+    }
+
+    fn mark_above(&self, values: Span<'_, T, Cpu>, tolerance: f64) -> Result<Marks<Cpu>> {
+        select::mark_above(self, values.as_slice(), tolerance)
+    }
+
+    fn scale_entries(
+        &self,
+        a: Target<'_, T, Cpu>,
+        factors: Span<'_, T, Cpu>,
+        by_rows: bool,
+    ) -> Result<()> {
+        select::scale(self, a, factors.as_slice(), by_rows);
+        Ok(())
+    }
+
+    fn eliminate(&self, call: Elimination<'_, T, Cpu>) -> Result<()> {
+        with_width!(call.a.pattern.columns.wide, W => factor::eliminate::<T, W>(self, call))
+    }
+
     fn zero_pivot(
         &self,
         diagonals: Indices<'_, Cpu>,
@@ -160,5 +224,25 @@ impl<T: Scalar> Numeric<T, Cpu> for Cpu {
 
     fn solve(&self, call: Solve<'_, T, Cpu>) -> Result<()> {
         with_width!(call.schedule.columns.view().wide, W => triangular::solve::<T, W>(self, call))
+    }
+}
+
+impl<T: Scalar> DenseWork<T, Cpu> for Cpu {
+    fn combine(&self, terms: [Summand<'_, T, Cpu>; 2], c: DenseMut<'_, T, Cpu>) -> Result<()> {
+        dense::combine(self, terms, c);
+        Ok(())
+    }
+
+    fn reduce(&self, call: Reduce<'_, T, Cpu>) -> Result<()> {
+        reduce::reduce(self, call)
+    }
+
+    fn gemm(&self, call: Gemm<'_, T, Cpu>) -> Result<()> {
+        gemm::multiply(self, call)
+    }
+
+    fn solve_small(&self, call: SmallSolve<'_, T, Cpu>) -> Result<()> {
+        dense::solve_small(self, call);
+        Ok(())
     }
 }

@@ -3,11 +3,10 @@
 use super::Cpu;
 use crate::engine::SourceCodes;
 use crate::index::{Width, with_width};
-
-use crate::scalar::Scalar;
+use crate::scalar::Value;
 use crate::storage::{Indices, Span};
 
-pub(super) fn gather<T: Scalar>(
+pub(super) fn gather<T: Value>(
     cpu: &Cpu,
     from: Span<'_, T, Cpu>,
     block_len: usize,
@@ -19,8 +18,8 @@ pub(super) fn gather<T: Scalar>(
     let read = |value: T| if conjugate { value.conjugate() } else { value };
     let decode = |code: usize| match values.get(code) {
         Some(&value) => read(value),
-        None if code == codes.one() => T::one(),
-        None if code == codes.zero() => T::zero(),
+        None if code == codes.one() => T::narrow(num_traits::One::one()),
+        None if code == codes.zero() => T::zeroed(),
         None => read(values[code - codes.conjugate()].conjugate()),
     };
     cpu.team(to.len()).run_chunks(to, |start, chunk| match sources {
@@ -31,7 +30,7 @@ pub(super) fn gather<T: Scalar>(
                 // Blocks are never mirrored or made of ones.
                 let code = sources.get(block);
                 *to = if code == codes.zero() {
-                    T::zero()
+                    T::zeroed()
                 } else {
                     read(values[code * block_len + within])
                 };

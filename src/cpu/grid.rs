@@ -6,8 +6,11 @@ use super::Cpu;
 use super::kernels::prefetch;
 use super::kernels::spmm::end_streaming;
 use super::kernels::transpose::Transpose;
+use super::memory::Scratch;
+use crate::error::Result;
 use crate::matrix::{DenseMut, DenseRef, Frame};
-use crate::scalar::Scalar;
+use crate::scalar::{Scalar, Value};
+use crate::storage::Storage;
 use crate::tuning::{ROWS_PER_STRIP, STREAMED_COPY_BYTES};
 
 /// The elements of a dense operand. It has no lifetime and no bounds: whoever holds one must
@@ -26,7 +29,7 @@ unsafe impl<T: Send> Send for Grid<T> {}
 // SAFETY: as above.
 unsafe impl<T: Sync> Sync for Grid<T> {}
 
-impl<T: Scalar> Grid<T> {
+impl<T: Value> Grid<T> {
     /// Must not be written through.
     pub fn reading(view: DenseRef<'_, T>) -> Self {
         Self::framed(view.span.address().cast_mut(), view.frame)
@@ -89,12 +92,12 @@ impl<T: Scalar> Grid<T> {
     /// # Safety
     /// Both grids must have those rows and `cols` columns, and the rows must be the caller's alone.
     #[inline(always)]
-    pub unsafe fn update(
+    pub unsafe fn update<U: Value>(
         self,
-        from: Self,
+        from: Grid<U>,
         rows: Range<usize>,
         cols: usize,
-        update: impl Fn(T, &mut T),
+        update: impl Fn(U, &mut T),
     ) {
         // SAFETY: inside both grids, and unshared, by the caller's promise.
         let element =
@@ -157,6 +160,22 @@ impl Cpu {
             (from, to, shape) = (from.transposed(), to.transposed(), (shape.1, shape.0));
         }
         self.simd.run_scalar(Transpose { from, to, shape, streamed });
+    }
+
+    /// The same elements with contiguous rows and no conjugation, copied to `room` if need be.
+    pub(super) fn with_plain_rows<'h, T: Scalar>(
+        &'h self,
+        x: DenseRef<'_, T>,
+        room: &mut Option<Scratch<'h, T>>,
+    ) -> Result<Grid<T>> {
+        if x.has_plain_rows() {
+            return Ok(Grid::reading(x));
+        }
+        let (rows, cols) = x.shape();
+        let copy = Grid::row_major(room.insert(self.scratch(rows * cols)?).as_mut_slice(), cols);
+        // SAFETY: both have X's shape.
+        unsafe { self.copy(Grid::reading(x), x.conjugated, copy, (rows, cols)) };
+        Ok(copy)
     }
 
     /// `C ← β·C`, where zero β overwrites whatever C holds.

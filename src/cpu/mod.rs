@@ -2,20 +2,28 @@
 
 mod add;
 mod convert;
+mod dense;
 mod engine;
+mod factor;
 mod gather;
+mod gemm;
 mod grid;
+#[cfg(feature = "half")]
+mod half;
 mod kernels;
 mod long_rows;
+mod masked;
 mod memory;
 mod pipeline;
 mod reach;
+mod reduce;
 mod remap;
 mod sample;
 mod schedule;
-
+mod sddmm;
+mod select;
 mod simd;
-
+mod softmax;
 mod spgemm;
 mod spmm;
 mod triangular;

@@ -55,37 +55,47 @@ impl Pipeline {
 
     /// Solves every slot after all that it depends on. `begin` gets a window's slots before `solve`
     /// gets any of them. A long slot goes to `solve_long` instead, which may use threads itself.
-    pub(super) fn run(
+    ///
+    /// Each thread has one of `states`, so there are no more threads than those.
+    pub(super) fn run<S: Send>(
         &self,
         cpu: &Cpu,
         work_per_entry: usize,
+        states: &mut [S],
         begin: impl Fn(Range<usize>) + Sync,
-        solve: impl Fn(Range<usize>) + Sync,
-        mut solve_long: impl FnMut(usize),
+        solve: impl Fn(&mut S, Range<usize>) + Sync,
+        mut solve_long: impl FnMut(&mut S, usize),
     ) {
         for stage in &self.stages {
             let team = cpu.team(stage.entries.saturating_mul(work_per_entry));
             if stage.is_long_row {
-                solve_long(slots_of(&stage.windows[0]).start);
+                solve_long(&mut states[0], slots_of(&stage.windows[0]).start);
             } else {
-                stage.run(cpu, team.at_most(stage.parallelism), &begin, &solve);
+                stage.run(
+                    cpu,
+                    team.at_most(stage.parallelism.min(states.len())),
+                    states,
+                    &begin,
+                    &solve,
+                );
             }
         }
     }
 }
 
 impl Stage {
-    fn run(
+    fn run<S: Send>(
         &self,
         cpu: &Cpu,
         team: Team<'_>,
+        states: &mut [S],
         begin: &(dyn Fn(Range<usize>) + Sync),
-        solve: &(dyn Fn(Range<usize>) + Sync),
+        solve: &(dyn Fn(&mut S, Range<usize>) + Sync),
     ) {
         if team.size() == 1 {
             for steps in &self.windows {
                 begin(slots_of(steps));
-                solve(slots_of(steps));
+                solve(&mut states[0], slots_of(steps));
             }
             return;
         }
@@ -94,9 +104,9 @@ impl Stage {
         progress.resize_with(self.windows.len(), Progress::default);
         let progress = progress.as_slice();
 
-        team.run(self.windows.len(), |window| {
+        team.run_with(states, self.windows.len(), |state, window| {
             begin(slots_of(&self.windows[window]));
-            solve_window(progress, window, &self.windows[window], solve);
+            solve_window(progress, window, &self.windows[window], |slots| solve(state, slots));
         });
     }
 }

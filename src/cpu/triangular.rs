@@ -36,7 +36,7 @@ pub(super) fn zero_pivot<T: Scalar>(
         pivot.is_zero().then_some(PivotKind::Numerical)
     };
     let row = cpu.team(rows).find_first(rows, |row| kind(row).is_some())?;
-    Some(Pivot { row, kind: kind(row)? })
+    Some(Pivot::new(row, kind(row)?))
 }
 
 pub(super) fn solve<T: Scalar, W: Width>(cpu: &Cpu, call: Solve<'_, T, Cpu>) -> Result<()> {
@@ -101,7 +101,7 @@ pub(super) fn solve<T: Scalar, W: Width>(cpu: &Cpu, call: Solve<'_, T, Cpu>) -> 
             x.prefetch_column(own, 0);
         }
     };
-    let solve = |slots: Range<usize>| {
+    let solve = |(): &mut (), slots: Range<usize>| {
         if geometry.is_blocked() {
             return slots.for_each(|slot| {
                 multiply_rows::<T, W>(cpu, subtraction(slot));
@@ -116,7 +116,7 @@ pub(super) fn solve<T: Scalar, W: Width>(cpu: &Cpu, call: Solve<'_, T, Cpu>) -> 
             cpu.simd.run_scalar(ByColumns(substitution))
         }
     };
-    let solve_long = |slot| {
+    let solve_long = |(): &mut (), slot| {
         if let Some(segments) = &mut segments {
             segments.multiply::<W>(subtraction(slot));
         }
@@ -124,7 +124,14 @@ pub(super) fn solve<T: Scalar, W: Width>(cpu: &Cpu, call: Solve<'_, T, Cpu>) -> 
     };
     let work_per_entry =
         geometry.block_len().saturating_mul(cols.div_ceil(COLUMNS_PER_UNIT_OF_WORK));
-    schedule.plan.run(cpu, work_per_entry, prefetch_sides, solve, solve_long);
+    schedule.plan.run(
+        cpu,
+        work_per_entry,
+        &mut [(); usize::MAX],
+        prefetch_sides,
+        solve,
+        solve_long,
+    );
 
     if staging.is_some() {
         // SAFETY: the copy has X's shape.

@@ -1,15 +1,19 @@
 //! Routes each call to its driver.
 
-use super::{Cuda, add, convert, gather, remap, schedule, spgemm, spmm, triangular};
+use super::{
+    Cuda, add, convert, dense, factor, gather, gemm, masked, reduce, remap, schedule, sddmm,
+    select, softmax, spgemm, spmm, triangular,
+};
+use crate::engine::dense::{DenseWork, Gemm, Reduce, SmallSolve, Summand};
 use crate::engine::{
-    Engine, Fresh, Keep, Numeric, Product, Remap, Schedule, Solve, Splice, Spmm, Sum, System,
-    Target, Terms,
+    Batch, Elimination, Engine, Fresh, Keep, Marks, Mixed, Numeric, Product, Remap, RowList,
+    Sampled, Schedule, Solve, Splice, Spmm, Sum, System, Target, Terms,
 };
 use crate::error::{Pivot, Result};
-use crate::matrix::{General, Geometry, Pattern, PatternRef};
+use crate::matrix::{DenseMut, General, Geometry, Pattern, PatternRef};
 use crate::ops::Backend;
-use crate::scalar::Scalar;
-use crate::storage::{Indices, Span, SpanMut};
+use crate::scalar::{Scalar, Value};
+use crate::storage::{IndexBuffer, Indices, Span, SpanMut};
 
 impl Backend for Cuda {}
 
@@ -20,6 +24,10 @@ impl Engine for Cuda {
     type SpmmPlan = Option<spmm::SpmmPlan>;
 
     fn numeric<T: Scalar>(&self) -> &dyn Numeric<T, Self> {
+        self
+    }
+
+    fn mixed<T: Value>(&self) -> &dyn Mixed<T, Self> {
         self
     }
 
@@ -41,6 +49,22 @@ impl Engine for Cuda {
 
     fn element_pattern(&self, a: PatternRef<'_, Self>, from: Geometry) -> Result<Remap<Self>> {
         convert::to_elements(self, a, from)
+    }
+
+    fn take_rows(&self, a: PatternRef<'_, Self>, rows: RowList<'_, Self>) -> Result<Remap<Self>> {
+        select::take_rows(self, a, rows)
+    }
+
+    fn mark_band(&self, a: PatternRef<'_, Self>, band: [i64; 2]) -> Result<Marks<Self>> {
+        select::mark_band(self, a, band)
+    }
+
+    fn keep_marked(&self, a: PatternRef<'_, Self>, marks: &Marks<Self>) -> Result<Remap<Self>> {
+        select::keep_marked(self, a, marks)
+    }
+
+    fn find_diagonal(&self, a: PatternRef<'_, Self>) -> Result<IndexBuffer<Self>> {
+        select::find_diagonal(self, a)
     }
 
     fn plan_spmm(&self, a: PatternRef<'_, Self>, geometry: Geometry) -> Result<Self::SpmmPlan> {
@@ -81,7 +105,7 @@ impl Engine for Cuda {
     }
 }
 
-impl<T: Scalar> Numeric<T, Cuda> for Cuda {
+impl<T: Value> Mixed<T, Cuda> for Cuda {
     fn gather(
         &self,
         from: Span<'_, T, Cuda>,
@@ -106,6 +130,20 @@ impl<T: Scalar> Numeric<T, Cuda> for Cuda {
         gather::gather(self, a.values, 1, None, false, to)
     }
 
+    fn spmm_batch(&self, whole: Spmm<'_, T, Cuda>, batch: Batch<'_, T, Cuda>) -> Result<()> {
+        spmm::multiply_batch(self, whole, batch)
+    }
+
+    fn sddmm(&self, call: Sampled<'_, T, Cuda>) -> Result<()> {
+        sddmm::multiply(self, call)
+    }
+
+    fn softmax(&self, a: Target<'_, T, Cuda>) -> Result<()> {
+        softmax::normalize(self, a)
+    }
+}
+
+impl<T: Scalar> Numeric<T, Cuda> for Cuda {
     fn sum_values(
         &self,
         plan: &add::SumPlan,
@@ -132,6 +170,31 @@ impl<T: Scalar> Numeric<T, Cuda> for Cuda {
         spgemm::fused(self, product)
     }
 
+    fn masked_product(
+        &self,
+        product: Product<'_, T, Cuda>,
+        mask: Target<'_, T, Cuda>,
+    ) -> Result<Marks<Cuda>> {
+        masked::multiply(self, product, mask)
+    }
+
+    fn mark_above(&self, values: Span<'_, T, Cuda>, tolerance: f64) -> Result<Marks<Cuda>> {
+        select::mark_above(self, values, tolerance)
+    }
+
+    fn scale_entries(
+        &self,
+        a: Target<'_, T, Cuda>,
+        factors: Span<'_, T, Cuda>,
+        by_rows: bool,
+    ) -> Result<()> {
+        select::scale(self, a, factors, by_rows)
+    }
+
+    fn eliminate(&self, call: Elimination<'_, T, Cuda>) -> Result<()> {
+        factor::eliminate(self, call)
+    }
+
     fn zero_pivot(
         &self,
         diagonals: Indices<'_, Cuda>,
@@ -142,5 +205,23 @@ impl<T: Scalar> Numeric<T, Cuda> for Cuda {
 
     fn solve(&self, call: Solve<'_, T, Cuda>) -> Result<()> {
         triangular::solve(self, call)
+    }
+}
+
+impl<T: Scalar> DenseWork<T, Cuda> for Cuda {
+    fn combine(&self, terms: [Summand<'_, T, Cuda>; 2], c: DenseMut<'_, T, Cuda>) -> Result<()> {
+        dense::combine(self, terms, c)
+    }
+
+    fn reduce(&self, call: Reduce<'_, T, Cuda>) -> Result<()> {
+        reduce::reduce(self, call)
+    }
+
+    fn gemm(&self, call: Gemm<'_, T, Cuda>) -> Result<()> {
+        gemm::multiply(self, call)
+    }
+
+    fn solve_small(&self, call: SmallSolve<'_, T, Cuda>) -> Result<()> {
+        dense::solve_small(self, call)
     }
 }

@@ -3,13 +3,12 @@
 use super::Cuda;
 use super::launch::{Coefficient, Shape, WARP};
 use super::modules::Family;
-
 use crate::error::Result;
 use crate::matrix::{DenseMut, DenseRef};
-use crate::scalar::Scalar;
+use crate::scalar::Value;
 use crate::storage::{Indices, Span, SpanMut};
 
-pub(super) fn gather<T: Scalar>(
+pub(super) fn gather<T: Value>(
     cuda: &Cuda,
     from: Span<'_, T, Cuda>,
     block_len: usize,
@@ -24,10 +23,10 @@ pub(super) fn gather<T: Scalar>(
 }
 
 /// `to ← from + β·to`, whatever the layouts, with any conjugation applied.
-pub(super) fn copy_dense<T: Scalar>(
+pub(super) fn copy_dense<T: Value>(
     cuda: &Cuda,
     from: DenseRef<'_, T, Cuda>,
-    beta: T,
+    beta: T::Wide,
     to: DenseMut<'_, T, Cuda>,
 ) -> Result<()> {
     let (rows, cols) = from.shape();

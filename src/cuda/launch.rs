@@ -27,13 +27,14 @@ const MOST_WORDS: usize = 80;
 pub(super) struct Shape {
     blocks: usize,
     panels: usize,
+    batch: usize,
     block: usize,
     shared_bytes: usize,
 }
 
 impl Shape {
     pub fn blocks(blocks: usize) -> Self {
-        Self { blocks, panels: 1, block: BLOCK, shared_bytes: 0 }
+        Self { blocks, panels: 1, batch: 1, block: BLOCK, shared_bytes: 0 }
     }
 
     /// At least so many threads.
@@ -58,6 +59,11 @@ impl Shape {
     /// A second dimension, which the kernel must loop over since it is capped.
     pub fn with_panels(self, panels: usize) -> Self {
         Self { panels: panels.min(MOST_BLOCKS_DOWN), ..self }
+    }
+
+    /// A third dimension, of at most [`MOST_BLOCKS_DOWN`].
+    pub fn with_batch(self, batch: usize) -> Self {
+        Self { batch, ..self }
     }
 
     pub fn with_shared_bytes(self, shared_bytes: usize) -> Self {
@@ -148,7 +154,7 @@ impl Words<'_> {
                 kernel,
                 blocks as u32,
                 panels,
-                1,
+                shape.batch as u32,
                 block,
                 1,
                 1,
@@ -178,6 +184,8 @@ macro_rules! passed_as {
 passed_as! {
     [] bool, 1, |flag| usize::from(flag);
     [] u32, 1, |number| number as usize;
+    [] i64, 1, |number| number as usize;
+    [] f64, 1, |number| number.to_bits() as usize;
     [T] &Buffer<T>, 1, |buffer| buffer.span();
     [T] &mut Buffer<T>, 1, |buffer| buffer.span_mut();
     [] Indices<'_, Cuda>, 3, |indices| (indices.words, indices.wide, indices.base);

@@ -2,17 +2,25 @@
 
 mod add;
 mod convert;
+mod dense;
 mod device;
 mod driver;
 mod engine;
+mod factor;
 mod gather;
+mod gemm;
 mod indices;
 mod launch;
+mod masked;
 mod memory;
 mod modules;
+mod reduce;
 mod remap;
 mod schedule;
 mod scratch;
+mod sddmm;
+mod select;
+mod softmax;
 mod spgemm;
 mod spmm;
 mod stream;

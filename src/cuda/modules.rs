@@ -1,6 +1,6 @@
 //! The embedded PTX: a module for each family of kernels, scalar type and column width.
 
-use crate::scalar::Scalar;
+use crate::scalar::Value;
 
 /// One compiled variant of a family.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -19,10 +19,19 @@ pub(super) enum Family {
     BlockSpmm,
     BlockTriangular,
     Convert,
+    Dense,
+    Entries,
+    Factor,
     Gather,
+    Gemm,
     Indices,
+    Masked,
+    Reduce,
     Remap,
     Schedule,
+    Sddmm,
+    Select,
+    Softmax,
     Spgemm,
     SpgemmPairs,
     SpgemmPattern,
@@ -40,11 +49,11 @@ impl Family {
         Module { family: self, scalar: "", wide }
     }
 
-    pub fn typed<T: Scalar>(self) -> Module {
+    pub fn typed<T: Value>(self) -> Module {
         self.typed_at_width::<T>(false)
     }
 
-    pub fn typed_at_width<T: Scalar>(self, wide: bool) -> Module {
+    pub fn typed_at_width<T: Value>(self, wide: bool) -> Module {
         Module { family: self, scalar: T::NAME, wide }
     }
 }
@@ -72,6 +81,15 @@ impl Module {
                 }
             };
         }
+        macro_rules! by_value {
+            ($family:literal, $then:ident) => {
+                match self.scalar {
+                    "f16" => $then!($family, "_f16"),
+                    "bf16" => $then!($family, "_bf16"),
+                    _ => by_scalar!($family, $then),
+                }
+            };
+        }
         match self.family {
             Family::Add => by_scalar!("add", plain),
             Family::AddPattern => by_width!("add_pattern"),
@@ -79,15 +97,24 @@ impl Module {
             Family::BlockSpmm => by_scalar!("block_spmm", by_width),
             Family::BlockTriangular => by_scalar!("block_triangular", by_width),
             Family::Convert => by_width!("convert"),
-            Family::Gather => by_scalar!("gather", plain),
+            Family::Dense => by_scalar!("dense", plain),
+            Family::Entries => by_scalar!("entries", by_width),
+            Family::Factor => by_scalar!("factor", by_width),
+            Family::Gather => by_value!("gather", plain),
+            Family::Gemm => by_scalar!("gemm", plain),
             Family::Indices => plain!("indices"),
+            Family::Masked => by_scalar!("masked", by_width),
+            Family::Reduce => by_scalar!("reduce", plain),
             Family::Remap => by_width!("remap"),
             Family::Schedule => by_width!("schedule"),
+            Family::Sddmm => by_value!("sddmm", by_width),
+            Family::Select => by_width!("select"),
+            Family::Softmax => by_value!("softmax", plain),
             Family::Spgemm => by_scalar!("spgemm", by_width),
             Family::SpgemmPairs => by_width!("spgemm_pairs"),
             Family::SpgemmPattern => by_width!("spgemm_pattern"),
-            Family::Spmm => by_scalar!("spmm", by_width),
-            Family::SpmmRows => by_scalar!("spmm_rows", by_width),
+            Family::Spmm => by_value!("spmm", by_width),
+            Family::SpmmRows => by_value!("spmm_rows", by_width),
             Family::Triangular => by_scalar!("triangular", by_width),
         }
     }

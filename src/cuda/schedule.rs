@@ -9,6 +9,7 @@ use crate::descriptor::Triangle;
 use crate::engine::{Order, Schedule, System};
 use crate::error::Result;
 use crate::index::needs_wide;
+use crate::matrix::PatternRef;
 use crate::storage::{Array, IndexBuffer, Storage};
 
 /// Mirrors `cuda-kernels/include/tasks.cuh`.
@@ -38,6 +39,13 @@ fn argument<'a>(system: &System<'a, Cuda>, lengths: impl Argument) -> impl Argum
     (system.pattern, system.sources, system.triangle == Triangle::Lower, lengths)
 }
 
+/// For a kernel that gives every row as many.
+pub(super) fn lanes_along_rows(pattern: PatternRef<'_, Cuda>) -> usize {
+    let typical =
+        (pattern.nnz() / pattern.rows.max(1)).div_ceil(ENTRIES_PER_LANE).next_power_of_two();
+    if pattern.longest_row > LONG_ROW { WARP } else { typical.min(WARP) }
+}
+
 fn level(cuda: &Cuda, system: &System<'_, Cuda>) -> Result<Levelled> {
     let (pattern, module) = (system.pattern, module(system));
     let (n, wide) = (pattern.rows, pattern.columns.wide);
@@ -52,8 +60,7 @@ fn level(cuda: &Cuda, system: &System<'_, Cuda>) -> Result<Levelled> {
     let by_level = system.order == Order::ByLevel;
     let mut row_levels = by_level.then(|| IndexBuffer::zeros(cuda, n, wide)).transpose()?;
     if let Some(row_levels) = &mut row_levels {
-        let typical = (pattern.nnz() / n.max(1)).div_ceil(ENTRIES_PER_LANE).next_power_of_two();
-        let lanes = if pattern.longest_row > LONG_ROW { WARP } else { typical.min(WARP) };
+        let lanes = lanes_along_rows(pattern);
         let arguments = (split(), lanes.ilog2(), row_levels.view_mut().words, &mut findings);
         // SAFETY: each row has a level of zero, and no ticket is taken yet.
         unsafe { cuda.launch(module, c"find_levels", Shape::threads(n * lanes), arguments)? };

@@ -30,7 +30,7 @@ pub(super) fn zero_pivot<T: Scalar>(
         unsafe { cuda.launch(module, c"find_zero_pivot", Shape::threads(rows), arguments) }
     })?;
     let kind = if found % 2 == 1 { PivotKind::Structural } else { PivotKind::Numerical };
-    Ok((found > 0).then(|| Pivot { row: rows - found / 2, kind }))
+    Ok((found > 0).then(|| Pivot::new(rows - found / 2, kind)))
 }
 
 pub(super) fn solve<T: Scalar>(cuda: &Cuda, call: Solve<'_, T, Cuda>) -> Result<()> {

@@ -52,10 +52,10 @@ pub(super) const PAIR_STRIDE: usize = 2048 - 64;
 /// The lists that an analysis keeps for a product take at most one in this many bytes of the device.
 pub(super) const SHARE_FOR_PAIRS: usize = 8;
 
-/// Entries that one lane polls when finding levels.
+/// Entries that one lane takes when finding levels, or in a softmax.
 pub(super) const ENTRIES_PER_LANE: usize = 4;
 
-/// A row this long would hold up the search for levels unless a whole warp took it.
+/// A row this long would hold those up unless a whole warp took it.
 pub(super) const LONG_ROW: usize = 1024;
 
 /// Levels whose warps run at once, so that those ahead have loaded their entries in time.
@@ -73,3 +73,15 @@ pub(super) const SMALL_BLOCK_COLUMNS: usize = 8;
 
 /// Levels in flight with such blocks. They have no gates, so warps far ahead would poll in the way.
 pub(super) const SMALL_BLOCK_LEVELS: usize = 4;
+
+/// Vectors in a row of a sampled product's factors up to which eight lanes would leave some idle.
+pub(super) const VECTORS_OF_FOUR_LANES: usize = 4;
+
+/// Elements that a thread of a reduction takes before another block is worth its joining.
+pub(super) const ELEMENTS_PER_THREAD: usize = 8;
+
+/// The same in terms of a dense product's sum.
+pub(super) const TERMS_PER_SPLIT: usize = 64;
+
+/// Blocks that fill any GPU. It is fixed, so that the order of a sum depends on shapes alone.
+pub(super) const MOST_SPLITS: usize = 1024;

@@ -2,17 +2,54 @@
 
 use super::{Schedule, SourceCodes};
 use crate::descriptor::{Diagonal, Triangle};
+use crate::error::Result;
 use crate::matrix::{DenseMut, DenseRef, General, Geometry, PatternRef};
 use crate::ops::Backend;
+use crate::scalar::Value;
 use crate::storage::{Span, SpanMut, Storage};
 
 /// `C ← α·A·B + β·C`, where C is not empty. A zero coefficient leaves its term unread.
-pub(crate) struct Spmm<'a, T, B: Backend> {
-    pub alpha: T,
+pub(crate) struct Spmm<'a, T: Value, B: Backend> {
+    pub alpha: T::Wide,
     pub a: General<'a, T, B>,
     pub b: DenseRef<'a, T, B>,
-    pub beta: T,
+    pub beta: T::Wide,
     pub c: DenseMut<'a, T, B>,
+}
+
+/// Products over one CSR pattern, whose dense operands are parts of those of an [`Spmm`].
+pub(crate) struct Batch<'a, T, B: Backend> {
+    /// A contiguous row of A's values for each product.
+    pub values: DenseRef<'a, T, B>,
+    /// Of one product.
+    pub cols: usize,
+    /// The rows and columns from the corner of one product's operand to the next's.
+    pub b_step: (usize, usize),
+    pub c_step: (usize, usize),
+}
+
+/// `C ← α·A·Bᵀ + β·C` on the entries of a CSR matrix C. A zero coefficient leaves its term unread.
+pub(crate) struct Sampled<'a, T: Value, B: Backend> {
+    pub alpha: T::Wide,
+    pub a: DenseRef<'a, T, B>,
+    pub b: DenseRef<'a, T, B>,
+    pub beta: T::Wide,
+    pub c: Target<'a, T, B>,
+}
+
+/// Gaussian elimination on `A + shift·I` that drops whatever falls outside A's pattern.
+///
+/// A row that has no usable pivot spoils the rows after it, and leaves a zero or no diagonal entry.
+pub(crate) struct Elimination<'a, T, B: Backend> {
+    /// CSR, square and zero-based.
+    pub a: General<'a, T, B>,
+    /// Of A's lower triangle, by level.
+    pub schedule: &'a Schedule<B>,
+    pub shift: T,
+    /// Whether L and U each get the root of a pivot, which must be positive. Otherwise U gets it.
+    pub shares_pivots: bool,
+    /// L and U, on A's pattern.
+    pub factors: SpanMut<'a, T, B>,
 }
 
 /// `α·A + β·B`.
@@ -59,6 +96,30 @@ pub(crate) struct Solve<'a, T, B: Backend> {
     /// `None` if B is what X holds now.
     pub b: Option<DenseRef<'a, T, B>>,
     pub x: DenseMut<'a, T, B>,
+}
+
+impl<'a, T: Value, B: Backend> Batch<'a, T, B> {
+    pub fn len(&self) -> usize {
+        self.values.shape().0
+    }
+
+    /// One of the products of `whole`.
+    pub fn item<'w>(&self, whole: &'w mut Spmm<'_, T, B>, number: usize) -> Result<Spmm<'w, T, B>>
+    where
+        'a: 'w,
+    {
+        let Spmm { alpha, a, b, beta, .. } = *whole;
+        let (rows, inner) = a.geometry.shape;
+        let corner = |step: (usize, usize)| (number * step.0, number * step.1);
+        let values = self.values.submatrix((number, 0), (1, a.pattern.nnz()))?;
+        Ok(Spmm {
+            alpha,
+            a: General { values: values.span.take(a.pattern.nnz()), ..a },
+            b: b.submatrix(corner(self.b_step), (inner, self.cols))?,
+            beta,
+            c: whole.c.view_mut().submatrix(corner(self.c_step), (rows, self.cols))?,
+        })
+    }
 }
 
 impl<'a, T: Copy, B: Storage> Product<'a, T, B> {

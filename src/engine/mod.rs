@@ -1,18 +1,20 @@
 //! What a backend supplies. It computes, and checks nothing: `ops` has done that.
 
 mod calls;
+pub(crate) mod dense;
 mod remap;
 mod schedule;
 
-pub(crate) use calls::{Product, Solve, Spmm, Sum, Target, Terms};
-pub(crate) use remap::{Keep, Remap, Side, SourceCodes, Splice};
+pub(crate) use calls::{Batch, Elimination, Product, Sampled, Solve, Spmm, Sum, Target, Terms};
+pub(crate) use remap::{Keep, Remap, RowList, Side, SourceCodes, Splice};
 pub(crate) use schedule::{Order, Schedule, System};
 
 use crate::error::{Pivot, Result};
 use crate::matrix::{General, Geometry, Pattern, PatternRef, Reading};
 use crate::ops::Backend;
-use crate::scalar::Scalar;
-use crate::storage::{Indices, Plain, Span, SpanMut, Storage};
+use crate::scalar::{Scalar, Value};
+use crate::storage::{IndexBuffer, Indices, Span, SpanMut, Storage};
+use dense::DenseWork;
 
 /// A backend's work on patterns. Operands of one call have equally wide columns.
 pub(crate) trait Engine: Storage {
@@ -30,6 +32,10 @@ pub(crate) trait Engine: Storage {
     where
         Self: Backend;
 
+    fn mixed<T: Value>(&self) -> &dyn Mixed<T, Self>
+    where
+        Self: Backend;
+
     /// Waits for all work that was started through this handle.
     fn finish(&self) -> Result<()>;
 
@@ -42,6 +48,16 @@ pub(crate) trait Engine: Storage {
 
     /// The elements of a BSR pattern, whose sources are positions among its values.
     fn element_pattern(&self, a: PatternRef<'_, Self>, from: Geometry) -> Result<Remap<Self>>;
+
+    fn take_rows(&self, a: PatternRef<'_, Self>, rows: RowList<'_, Self>) -> Result<Remap<Self>>;
+
+    /// Marks the entries whose column less their row lies between two numbers, or at either.
+    fn mark_band(&self, a: PatternRef<'_, Self>, band: [i64; 2]) -> Result<Marks<Self>>;
+
+    fn keep_marked(&self, a: PatternRef<'_, Self>, marks: &Marks<Self>) -> Result<Remap<Self>>;
+
+    /// The [`SourceCodes`] of the diagonal's elements.
+    fn find_diagonal(&self, a: PatternRef<'_, Self>) -> Result<IndexBuffer<Self>>;
 
     fn plan_spmm(&self, a: PatternRef<'_, Self>, geometry: Geometry) -> Result<Self::SpmmPlan>;
 
@@ -75,8 +91,11 @@ pub(crate) trait Engine: Storage {
 /// A new matrix's pattern and values.
 pub(crate) type Fresh<T, B> = (Pattern<B>, <B as Storage>::Buffer<T>);
 
-/// A backend's work on values of type `T`.
-pub(crate) trait Numeric<T: Plain, B: Backend> {
+/// One for each entry of a pattern that is wanted, and zero for the others.
+pub(crate) type Marks<B> = <B as Storage>::Buffer<u32>;
+
+/// The work that a backend also does on values that are narrower than their sums.
+pub(crate) trait Mixed<T: Value, B: Backend> {
     /// Copies the block that each of `sources` names, or every block in order, to `to`.
     fn gather(
         &self,
@@ -103,6 +122,16 @@ pub(crate) trait Numeric<T: Plain, B: Backend> {
         to: SpanMut<'_, T, B>,
     ) -> Result<()>;
 
+    fn spmm_batch(&self, whole: Spmm<'_, T, B>, batch: Batch<'_, T, B>) -> Result<()>;
+
+    fn sddmm(&self, call: Sampled<'_, T, B>) -> Result<()>;
+
+    /// Replaces each row of a real CSR matrix with its softmax.
+    fn softmax(&self, a: Target<'_, T, B>) -> Result<()>;
+}
+
+/// A backend's other work on values of type `T`.
+pub(crate) trait Numeric<T: Scalar, B: Backend>: Mixed<T, B> + DenseWork<T, B> {
     fn sum_values(&self, plan: &B::SumPlan, sum: Sum<'_, T, B>, c: Target<'_, T, B>) -> Result<()>;
 
     /// Both phases of a sum of CSR matrices at once.
@@ -117,6 +146,27 @@ pub(crate) trait Numeric<T: Plain, B: Backend> {
 
     /// Both phases of a product of CSR matrices at once.
     fn fused_product(&self, product: Product<'_, T, B>) -> Result<Fresh<T, B>>;
+
+    /// Writes a product of CSR matrices with no addend on the entries of `mask` that have a term,
+    /// and marks those.
+    fn masked_product(
+        &self,
+        product: Product<'_, T, B>,
+        mask: Target<'_, T, B>,
+    ) -> Result<Marks<B>>;
+
+    /// Marks all values but those whose magnitude is at most `tolerance`.
+    fn mark_above(&self, values: Span<'_, T, B>, tolerance: f64) -> Result<Marks<B>>;
+
+    /// Multiplies each value of a CSR matrix by the factor of its row, or else of its column.
+    fn scale_entries(
+        &self,
+        a: Target<'_, T, B>,
+        factors: Span<'_, T, B>,
+        by_rows: bool,
+    ) -> Result<()>;
+
+    fn eliminate(&self, call: Elimination<'_, T, B>) -> Result<()>;
 
     /// The lowest row whose diagonal element, found through [`Schedule::diagonals`], is zero.
     fn zero_pivot(&self, diagonals: Indices<'_, B>, a: General<'_, T, B>) -> Result<Option<Pivot>>;

@@ -1,9 +1,9 @@
-//! Rearrangements of a matrix's entries: transposed, mirrored, or cut to a triangle.
+//! Rearrangements of a matrix's entries: transposed, mirrored, reordered, or cut to a part.
 
 use crate::descriptor::Diagonal;
 use crate::index::needs_wide;
 use crate::matrix::{Pattern, PatternRef};
-use crate::storage::{IndexBuffer, Storage};
+use crate::storage::{IndexBuffer, Indices, Storage};
 
 /// A new pattern, and where each of its values comes from, as [`SourceCodes`].
 pub(crate) struct Remap<B: Storage> {
@@ -52,6 +52,13 @@ pub(crate) struct Side<'a, B: Storage> {
     /// The stored pattern's transpose, or `None` for the stored pattern itself.
     pub mirror: Option<&'a Remap<B>>,
     pub conjugated: bool,
+}
+
+/// Rows of a pattern: `len` from `first` on, or those that `order` has in these places.
+pub(crate) struct RowList<'a, B: Storage> {
+    pub first: usize,
+    pub len: usize,
+    pub order: Option<Indices<'a, B>>,
 }
 
 /// How long a rearranged pattern is kept.

@@ -65,7 +65,7 @@ pub(crate) fn solve_window(
     progress: &[Progress],
     window: usize,
     steps: &[Step],
-    solve: impl Fn(Range<usize>),
+    mut solve: impl FnMut(Range<usize>),
 ) {
     let mut previous = if window == 0 { FINISHED } else { 0 };
     let mut wait_for = |level| {

@@ -47,6 +47,15 @@ impl<'a, T> Shared<'a, T> {
     }
 
     /// # Safety
+    /// No one may write to `range` while the result lives, and it must be initialised.
+    #[inline(always)]
+    pub unsafe fn read(&self, range: Range<usize>) -> &'a [T] {
+        assert!(range.start <= range.end && range.end <= self.len);
+        // SAFETY: in bounds as asserted; unchanging and initialised by the caller's promise.
+        unsafe { std::slice::from_raw_parts(self.address.add(range.start), range.len()) }
+    }
+
+    /// # Safety
     /// No one else may use `range` while the result lives, and only values may be written to it.
     #[inline(always)]
     pub unsafe fn slots(&self, range: Range<usize>) -> &'a mut [MaybeUninit<T>] {

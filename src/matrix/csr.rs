@@ -8,7 +8,7 @@ use crate::cpu::Cpu;
 use crate::error::Result;
 use crate::host::memory;
 use crate::index::{Index, IndexBase, Width};
-use crate::scalar::Scalar;
+use crate::scalar::{Scalar, Value};
 
 /// An owned matrix in compressed sparse rows.
 ///
@@ -79,7 +79,9 @@ impl<T: Scalar, I: Index> Csr<T, I> {
         let diagonal = Triplets { rows: &positions, columns: &positions, payload: &ones, base: 0 };
         compress::to_csr((n, n), &[diagonal], None)
     }
+}
 
+impl<T: Value, I: Index> Csr<T, I> {
     /// A row's columns and values, or `None` past the last row.
     pub fn row(&self, row: usize) -> Option<(&[I], &[T])> {
         let entries = (row < self.shape().0).then(|| self.pattern.view().row(row))?;
@@ -94,11 +96,11 @@ impl<T: Scalar, I: Index> Csr<T, I> {
         })
     }
 
-    /// The same pattern, shared, with each value mapped.
+    /// The same pattern, shared, with each value mapped. This is how a matrix gets half precision.
     ///
     /// # Errors
     /// If memory runs out.
-    pub fn map<U: Scalar>(&self, map: impl FnMut(T) -> U) -> Result<Csr<U, I>> {
+    pub fn map<U: Value>(&self, map: impl FnMut(T) -> U) -> Result<Csr<U, I>> {
         let values = memory::collect(self.values.iter().copied().map(map))?;
         Ok(Csr::from_parts(self.pattern.clone(), self.geometry, values))
     }

@@ -7,7 +7,7 @@ use crate::cpu::Cpu;
 use crate::error::Result;
 use crate::host::{limit, memory};
 use crate::ops::Backend;
-use crate::scalar::Scalar;
+use crate::scalar::{Scalar, Value};
 use crate::storage::{Array, Span, SpanMut};
 
 /// An owned dense matrix in the memory of backend `B`. A vector is a matrix of one column.
@@ -20,7 +20,7 @@ use crate::storage::{Array, Span, SpanMut};
 /// assert_eq!(x.transpose().get(0, 1), Some(4.0));
 /// # Ok::<(), sparlin::Error>(())
 /// ```
-pub struct Dense<T: Scalar, B: Backend = Cpu> {
+pub struct Dense<T: Value, B: Backend = Cpu> {
     pub(crate) buffer: B::Buffer<T>,
     /// Elements skipped to start on a cache line.
     pub(crate) start: usize,
@@ -40,7 +40,7 @@ pub struct DenseMut<'a, T, B: Backend = Cpu> {
     pub(crate) frame: Frame,
 }
 
-impl<T: Scalar, B: Backend> Dense<T, B> {
+impl<T: Value, B: Backend> Dense<T, B> {
     /// A matrix of zeros, without padding and aligned for SIMD.
     ///
     /// # Errors
@@ -91,7 +91,7 @@ impl<T: Scalar, B: Backend> Dense<T, B> {
     }
 }
 
-impl<'a, T: Scalar, B: Backend> DenseRef<'a, T, B> {
+impl<'a, T: Value, B: Backend> DenseRef<'a, T, B> {
     /// The numbers of rows and columns.
     pub fn shape(&self) -> (usize, usize) {
         self.frame.shape
@@ -104,7 +104,24 @@ impl<'a, T: Scalar, B: Backend> DenseRef<'a, T, B> {
 
     /// The conjugate transpose.
     pub fn adjoint(self) -> Self {
-        Self { conjugated: self.conjugated ^ T::IS_COMPLEX, ..self.transpose() }
+        Self { conjugated: self.conjugated ^ T::Wide::IS_COMPLEX, ..self.transpose() }
+    }
+
+    pub(crate) fn conjugate(self) -> Self {
+        self.adjoint().transpose()
+    }
+
+    /// As a column.
+    pub(crate) fn diagonal(self) -> Self {
+        let (shape, leading_dim) = (self.shape(), self.frame.leading_dim + 1);
+        let frame =
+            Frame { shape: (shape.0.min(shape.1), 1), layout: Layout::RowMajor, leading_dim };
+        Self { frame, ..self }
+    }
+
+    /// Whether a row's elements are neighbours, and mean what is stored.
+    pub(crate) fn has_plain_rows(self) -> bool {
+        !self.conjugated && (self.frame.strides().1 == 1 || self.shape().1 <= 1)
     }
 
     /// The part with `shape` whose first element is at `corner`.
@@ -117,7 +134,7 @@ impl<'a, T: Scalar, B: Backend> DenseRef<'a, T, B> {
     }
 }
 
-impl<T: Scalar, B: Backend> DenseMut<'_, T, B> {
+impl<T: Value, B: Backend> DenseMut<'_, T, B> {
     /// The numbers of rows and columns.
     pub fn shape(&self) -> (usize, usize) {
         self.frame.shape
@@ -131,6 +148,15 @@ impl<T: Scalar, B: Backend> DenseMut<'_, T, B> {
     /// Borrows the matrix again, for a shorter time.
     pub fn view_mut(&mut self) -> DenseMut<'_, T, B> {
         DenseMut { span: self.span.reborrow(), frame: self.frame }
+    }
+
+    /// The rows before `row`, and the others.
+    #[expect(unsafe_code, reason = "the parts may be interleaved in memory")]
+    pub(crate) fn split_rows(&mut self, row: usize) -> Result<[DenseMut<'_, T, B>; 2]> {
+        let (frame, (rows, cols)) = (self.frame, self.shape());
+        // SAFETY: each view is cut down to rows that the other has not.
+        let [above, below] = unsafe { self.span.twice() }.map(|span| DenseMut { span, frame });
+        Ok([above.submatrix((0, 0), (row, cols))?, below.submatrix((row, 0), (rows - row, cols))?])
     }
 
     /// The transpose.
@@ -148,19 +174,19 @@ impl<T: Scalar, B: Backend> DenseMut<'_, T, B> {
     }
 }
 
-impl<'a, T: Scalar, B: Backend> From<&'a Dense<T, B>> for DenseRef<'a, T, B> {
+impl<'a, T: Value, B: Backend> From<&'a Dense<T, B>> for DenseRef<'a, T, B> {
     fn from(matrix: &'a Dense<T, B>) -> Self {
         matrix.view()
     }
 }
 
-impl<'a, T: Scalar, B: Backend> From<&'a mut Dense<T, B>> for DenseMut<'a, T, B> {
+impl<'a, T: Value, B: Backend> From<&'a mut Dense<T, B>> for DenseMut<'a, T, B> {
     fn from(matrix: &'a mut Dense<T, B>) -> Self {
         matrix.view_mut()
     }
 }
 
-impl<'a, T: Scalar, B: Backend> From<&'a mut DenseMut<'_, T, B>> for DenseMut<'a, T, B> {
+impl<'a, T: Value, B: Backend> From<&'a mut DenseMut<'_, T, B>> for DenseMut<'a, T, B> {
     fn from(matrix: &'a mut DenseMut<'_, T, B>) -> Self {
         matrix.view_mut()
     }
@@ -174,7 +200,7 @@ impl<T, B: Backend> Clone for DenseRef<'_, T, B> {
     }
 }
 
-impl<T: Scalar, B: Backend> fmt::Debug for Dense<T, B> {
+impl<T: Value, B: Backend> fmt::Debug for Dense<T, B> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.frame.debug_as("Dense", f)
     }

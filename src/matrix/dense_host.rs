@@ -7,9 +7,9 @@ use crate::cpu::Cpu;
 use crate::error::{Result, check_length};
 use crate::index::Index;
 use crate::ops::Backend;
-use crate::scalar::Scalar;
+use crate::scalar::{Scalar, Value};
 
-impl<T: Scalar> Dense<T> {
+impl<T: Value> Dense<T> {
     /// Takes over `elements`, which have no padding.
     ///
     /// # Errors
@@ -80,7 +80,7 @@ impl<T: Scalar> Dense<T> {
     }
 }
 
-impl<'a, T: Scalar> DenseRef<'a, T> {
+impl<'a, T: Value> DenseRef<'a, T> {
     /// Borrows `elements`, whose rows (or columns, if column-major) are `leading_dim` apart.
     ///
     /// # Errors
@@ -119,7 +119,10 @@ impl<'a, T: Scalar> DenseRef<'a, T> {
     ///
     /// # Errors
     /// If the shape does not fit `I`.
-    pub fn to_csr<I: Index>(&self) -> Result<Csr<T, I>> {
+    pub fn to_csr<I: Index>(&self) -> Result<Csr<T, I>>
+    where
+        T: Scalar,
+    {
         let (rows, cols) = if self.frame.is_empty() { (0, 0) } else { self.shape() };
         let positions = (0..rows).flat_map(|row| (0..cols).map(move |column| (row, column)));
         let elements = positions.filter_map(|(row, col)| Some((row, col, self.get(row, col)?)));
@@ -127,7 +130,7 @@ impl<'a, T: Scalar> DenseRef<'a, T> {
     }
 }
 
-impl<'a, T: Scalar> DenseMut<'a, T> {
+impl<'a, T: Value> DenseMut<'a, T> {
     /// Borrows `elements`, whose rows (or columns, if column-major) are `leading_dim` apart.
     ///
     /// # Errors
@@ -143,7 +146,7 @@ impl<'a, T: Scalar> DenseMut<'a, T> {
     }
 }
 
-impl<T: Scalar, I: Index> Csr<T, I> {
+impl<T: Value, I: Index> Csr<T, I> {
     /// The same matrix with every element stored.
     ///
     /// # Errors
@@ -156,7 +159,7 @@ impl<T: Scalar, I: Index> Csr<T, I> {
 }
 
 /// A slice is a matrix of one column.
-impl<'a, T: Scalar> From<&'a [T]> for DenseRef<'a, T> {
+impl<'a, T: Value> From<&'a [T]> for DenseRef<'a, T> {
     fn from(column: &'a [T]) -> Self {
         let frame = Frame::packed((column.len(), 1), Layout::RowMajor);
         Self { span: column.into(), frame, conjugated: false }
@@ -164,28 +167,28 @@ impl<'a, T: Scalar> From<&'a [T]> for DenseRef<'a, T> {
 }
 
 /// A slice is a matrix of one column.
-impl<'a, T: Scalar> From<&'a mut [T]> for DenseMut<'a, T> {
+impl<'a, T: Value> From<&'a mut [T]> for DenseMut<'a, T> {
     fn from(column: &'a mut [T]) -> Self {
         Self { frame: Frame::packed((column.len(), 1), Layout::RowMajor), span: column.into() }
     }
 }
 
 /// A vector is a matrix of one column.
-impl<'a, T: Scalar> From<&'a Vec<T>> for DenseRef<'a, T> {
+impl<'a, T: Value> From<&'a Vec<T>> for DenseRef<'a, T> {
     fn from(column: &'a Vec<T>) -> Self {
         column.as_slice().into()
     }
 }
 
 /// A vector is a matrix of one column.
-impl<'a, T: Scalar> From<&'a mut Vec<T>> for DenseMut<'a, T> {
+impl<'a, T: Value> From<&'a mut Vec<T>> for DenseMut<'a, T> {
     fn from(column: &'a mut Vec<T>) -> Self {
         column.as_mut_slice().into()
     }
 }
 
 /// Panics outside the matrix, as a slice does; [`DenseRef::get`] does not.
-impl<T: Scalar> ops::Index<(usize, usize)> for Dense<T> {
+impl<T: Value> ops::Index<(usize, usize)> for Dense<T> {
     type Output = T;
 
     fn index(&self, position: (usize, usize)) -> &T {
@@ -193,21 +196,21 @@ impl<T: Scalar> ops::Index<(usize, usize)> for Dense<T> {
     }
 }
 
-impl<T: Scalar> ops::IndexMut<(usize, usize)> for Dense<T> {
+impl<T: Value> ops::IndexMut<(usize, usize)> for Dense<T> {
     fn index_mut(&mut self, position: (usize, usize)) -> &mut T {
         let position = self.position(position);
         &mut self.buffer[position]
     }
 }
 
-impl<T: Scalar> Clone for Dense<T> {
+impl<T: Value> Clone for Dense<T> {
     fn clone(&self) -> Self {
         self.upload(&Cpu::new()).expect("memory for a clone")
     }
 }
 
 /// Compares elements, whatever the layouts.
-impl<T: Scalar> PartialEq for Dense<T> {
+impl<T: Value> PartialEq for Dense<T> {
     fn eq(&self, other: &Self) -> bool {
         self.agrees(other, |a, b| a == b)
     }

@@ -11,14 +11,14 @@ use crate::descriptor::{Descriptor, Diagonal, Triangle};
 use crate::error::{Result, check_length};
 use crate::index::Index;
 use crate::ops::Backend;
-use crate::scalar::Scalar;
+use crate::scalar::{Scalar, Value};
 use crate::storage::Array;
 
 /// An owned sparse matrix in the memory of backend `B`, named as [`Csr`](crate::Csr) or
 /// [`Bsr`](crate::Bsr).
 ///
 /// Its pattern is valid and immutable, and is shared with clones and info handles.
-pub struct Sparse<T: Scalar, I, B: Backend, F> {
+pub struct Sparse<T: Value, I, B: Backend, F> {
     pub(crate) pattern: Pattern<B>,
     pub(crate) geometry: Geometry,
     pub(crate) values: B::Buffer<T>,
@@ -33,7 +33,7 @@ pub struct SparseRef<'a, T, I, B: Backend, F> {
     types: PhantomData<fn() -> (I, F)>,
 }
 
-impl<T: Scalar, I: Index, B: Backend, F: Format> Sparse<T, I, B, F> {
+impl<T: Value, I: Index, B: Backend, F: Format> Sparse<T, I, B, F> {
     pub(crate) fn from_parts(
         pattern: Pattern<B>,
         geometry: Geometry,
@@ -122,7 +122,7 @@ impl<T: Scalar, I: Index, B: Backend, F: Format> Sparse<T, I, B, F> {
     }
 }
 
-impl<T: Scalar, I: Index, F: Format> Sparse<T, I, Cpu, F> {
+impl<T: Value, I: Index, F: Format> Sparse<T, I, Cpu, F> {
     /// Copies the matrix to a backend's memory.
     ///
     /// # Errors
@@ -197,7 +197,7 @@ impl<T: Scalar, I: Index, F: Format> Sparse<T, I, Cpu, F> {
     }
 }
 
-impl<'a, T: Scalar, I: Index, B: Backend, F: Format> SparseRef<'a, T, I, B, F> {
+impl<'a, T: Value, I: Index, B: Backend, F: Format> SparseRef<'a, T, I, B, F> {
     pub(crate) fn from_stored(stored: General<'a, T, B>) -> Self {
         Self { operand: Operand { stored, reading: Reading::default() }, types: PhantomData }
     }
@@ -220,7 +220,7 @@ impl<'a, T: Scalar, I: Index, B: Backend, F: Format> SparseRef<'a, T, I, B, F> {
 
     /// The conjugate transpose.
     pub fn adjoint(mut self) -> Self {
-        self.operand.reading.conjugated ^= T::IS_COMPLEX;
+        self.operand.reading.conjugated ^= T::Wide::IS_COMPLEX;
         self.transpose()
     }
 
@@ -244,7 +244,7 @@ impl<'a, T: Scalar, I: Index, B: Backend, F: Format> SparseRef<'a, T, I, B, F> {
     }
 }
 
-impl<'a, T: Scalar, I: Index, B: Backend, F: Format> From<&'a Sparse<T, I, B, F>>
+impl<'a, T: Value, I: Index, B: Backend, F: Format> From<&'a Sparse<T, I, B, F>>
     for SparseRef<'a, T, I, B, F>
 {
     fn from(matrix: &'a Sparse<T, I, B, F>) -> Self {
@@ -260,20 +260,20 @@ impl<T, I, B: Backend, F> Clone for SparseRef<'_, T, I, B, F> {
     }
 }
 
-impl<T: Scalar, I: Index, F: Format> Clone for Sparse<T, I, Cpu, F> {
+impl<T: Value, I: Index, F: Format> Clone for Sparse<T, I, Cpu, F> {
     fn clone(&self) -> Self {
         Self::from_parts(self.pattern.clone(), self.geometry, self.values.clone())
     }
 }
 
 /// Equal matrices store the same entries: a stored zero differs from an absent entry.
-impl<T: Scalar, I: Index, F: Format> PartialEq for Sparse<T, I, Cpu, F> {
+impl<T: Value, I: Index, F: Format> PartialEq for Sparse<T, I, Cpu, F> {
     fn eq(&self, other: &Self) -> bool {
         self.agrees(other, |a, b| a == b)
     }
 }
 
-impl<T: Scalar, I: Index, B: Backend, F: Format> fmt::Debug for Sparse<T, I, B, F> {
+impl<T: Value, I: Index, B: Backend, F: Format> fmt::Debug for Sparse<T, I, B, F> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Sparse")
             .field("shape", &self.shape())
@@ -282,7 +282,7 @@ impl<T: Scalar, I: Index, B: Backend, F: Format> fmt::Debug for Sparse<T, I, B, 
     }
 }
 
-impl<T: Scalar, I: Index, B: Backend, F: Format> fmt::Debug for SparseRef<'_, T, I, B, F> {
+impl<T: Value, I: Index, B: Backend, F: Format> fmt::Debug for SparseRef<'_, T, I, B, F> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("SparseRef")
             .field("shape", &self.shape())

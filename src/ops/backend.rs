@@ -1,17 +1,20 @@
 //! The public calls.
 
-use super::resolve::Resolver;
+use super::resolve::{Resolver, target};
 use super::spgemm::Operands;
 use super::triangular::Sides;
 use super::{
-    AddInfo, PreparedSpmm, PreparedTriangular, SpgemmInfo, TriangularInfo, add, convert, spmm,
+    AddInfo, PreparedSpmm, PreparedTriangular, SpgemmInfo, Stacking, TriangularInfo, add, convert,
+    sampled, spmm,
 };
-use crate::engine::{Engine, Order};
-use crate::error::{Pivot, Result};
+use crate::engine::{Engine, Order, Spmm};
+use crate::error::{Error, Pivot, Result};
 use crate::index::Index;
 use crate::matrix::format::Format;
-use crate::matrix::{Bsr, BsrRef, Csr, CsrRef, DenseMut, DenseRef, Direction, Sparse, SparseRef};
-use crate::scalar::Scalar;
+use crate::matrix::{
+    Bsr, BsrRef, Csr, CsrRef, DenseMut, DenseRef, Direction, Reading, Sparse, SparseRef,
+};
+use crate::scalar::{Scalar, Value};
 
 /// A handle that runs operations: [`Cpu`](crate::Cpu), or `Cuda` with the `cuda` feature. Sealed.
 ///
@@ -20,6 +23,9 @@ use crate::scalar::Scalar;
 ///
 /// Operands are CSR or BSR. Those of a sparse result must have one format and block size, and if
 /// BSR, no descriptor.
+///
+/// [`Blas`](crate::Blas), [`Structure`](crate::Structure) and [`Factorize`](crate::Factorize) add
+/// more calls to every handle.
 ///
 /// On a GPU, calls return before their work is done unless they say that they wait. So that
 /// they need not wait, give an info handle the matrices that it was made from, or their
@@ -51,12 +57,12 @@ pub trait Backend: Engine {
     ///
     /// # Errors
     /// If the shapes do not fit, or memory runs out.
-    fn spmm<'a, T: Scalar, I: Index, F: Format>(
+    fn spmm<'a, T: Value, I: Index, F: Format>(
         &self,
-        alpha: T,
+        alpha: T::Wide,
         a: impl Into<SparseRef<'a, T, I, Self, F>>,
         b: impl Into<DenseRef<'a, T, Self>>,
-        beta: T,
+        beta: T::Wide,
         c: impl Into<DenseMut<'a, T, Self>>,
     ) -> Result<()> {
         spmm::multiply(self, alpha, a.into().operand, b.into(), beta, c.into())
@@ -67,12 +73,12 @@ pub trait Backend: Engine {
     ///
     /// # Errors
     /// If the shapes do not fit, or memory runs out.
-    fn dense_spmm<'a, T: Scalar, I: Index, F: Format>(
+    fn dense_spmm<'a, T: Value, I: Index, F: Format>(
         &self,
-        alpha: T,
+        alpha: T::Wide,
         a: impl Into<DenseRef<'a, T, Self>>,
         b: impl Into<SparseRef<'a, T, I, Self, F>>,
-        beta: T,
+        beta: T::Wide,
         c: impl Into<DenseMut<'a, T, Self>>,
     ) -> Result<()> {
         spmm::multiply_from_left(self, alpha, a.into(), b.into(), beta, c.into())
@@ -82,7 +88,7 @@ pub trait Backend: Engine {
     ///
     /// # Errors
     /// If the descriptor does not suit A, or memory runs out.
-    fn prepare_spmm<'a, T: Scalar, I: Index, F: Format>(
+    fn prepare_spmm<'a, T: Value, I: Index, F: Format>(
         &self,
         a: impl Into<SparseRef<'a, T, I, Self, F>>,
     ) -> Result<PreparedSpmm<T, I, Self, F>> {
@@ -93,15 +99,83 @@ pub trait Backend: Engine {
     ///
     /// # Errors
     /// If the shapes do not fit, or memory runs out.
-    fn spmm_prepared<'a, T: Scalar, I: Index, F: Format>(
+    fn spmm_prepared<'a, T: Value, I: Index, F: Format>(
         &self,
-        alpha: T,
+        alpha: T::Wide,
         a: &PreparedSpmm<T, I, Self, F>,
         b: impl Into<DenseRef<'a, T, Self>>,
-        beta: T,
+        beta: T::Wide,
         c: impl Into<DenseMut<'a, T, Self>>,
     ) -> Result<()> {
         a.multiply(self, alpha, b.into(), beta, c.into())
+    }
+
+    /// `Cᵢ ← α·Aᵢ·op(B)ᵢ + β·Cᵢ` for each row i of `values`, where Aᵢ has those values on the pattern
+    /// of `a`. On a GPU, up to 65,535 products are one launch.
+    ///
+    /// op(B) and C hold their parts as `stacking` says. An op(B) of one part's shape serves them all.
+    ///
+    /// ```
+    /// use sparlin::{Backend, Cpu, Csr, Dense, Layout, Stacking};
+    ///
+    /// let a = Csr::<f64>::identity(2)?;
+    /// let values = Dense::from_vec((2, 2), Layout::RowMajor, vec![1.0, 2.0, 3.0, 4.0])?;
+    /// let (x, mut y) = (vec![1.0, 1.0, 10.0, 10.0], vec![0.0; 4]);
+    /// Cpu::new().spmm_batched(Stacking::Vertical, 1.0, &a, &values, &x, 0.0, &mut y)?;
+    /// assert_eq!(y, [1.0, 2.0, 30.0, 40.0]);
+    /// # Ok::<(), sparlin::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If the shapes do not fit, `a` is transposed or has a descriptor, `values` is not row-major, or
+    /// memory runs out.
+    #[expect(clippy::too_many_arguments, reason = "one for each symbol of the formula")]
+    fn spmm_batched<'a, T: Value, I: Index>(
+        &self,
+        stacking: Stacking,
+        alpha: T::Wide,
+        a: impl Into<CsrRef<'a, T, I, Self>>,
+        values: impl Into<DenseRef<'a, T, Self>>,
+        b: impl Into<DenseRef<'a, T, Self>>,
+        beta: T::Wide,
+        c: impl Into<DenseMut<'a, T, Self>>,
+    ) -> Result<()> {
+        let a = a.into().operand;
+        if a.reading != Reading::default() {
+            return Err(Error::invalid(
+                "the pattern of a batch can have no transposition or descriptor; `materialize` it first",
+            ));
+        }
+        let whole = Spmm { alpha, a: a.stored, b: b.into(), beta, c: c.into() };
+        spmm::multiply_batch(self, whole, values.into(), stacking)
+    }
+
+    /// Sampled dense × dense: `C ← α·op(A)·op(B) + β·C`, on the entries that C stores.
+    ///
+    /// If β is zero C's values are not read, and if α is zero A and B are not. It is fastest if op(A)
+    /// is row-major and op(B) column-major.
+    ///
+    /// ```
+    /// use sparlin::{Backend, Cpu, Csr, Dense, Layout};
+    ///
+    /// let x = Dense::from_vec((2, 2), Layout::RowMajor, vec![1.0, 2.0, 3.0, 4.0])?;
+    /// let mut c = Csr::<f64>::from_triplets((2, 2), [(0, 1, 0.0), (1, 1, 0.0)])?;
+    /// Cpu::new().sddmm(1.0, &x, x.transpose(), 0.0, &mut c)?;
+    /// assert_eq!(c.values(), [11.0, 25.0]);
+    /// # Ok::<(), sparlin::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If the shapes do not fit, or memory runs out.
+    fn sddmm<'a, T: Value, I: Index>(
+        &self,
+        alpha: T::Wide,
+        a: impl Into<DenseRef<'a, T, Self>>,
+        b: impl Into<DenseRef<'a, T, Self>>,
+        beta: T::Wide,
+        c: &mut Csr<T, I, Self>,
+    ) -> Result<()> {
+        sampled::dense(self, alpha, [a.into(), b.into()], beta, target(c))
     }
 
     /// op(A) as a general matrix of its own: a transpose, a triangle, a symmetric expansion.
@@ -230,6 +304,30 @@ pub trait Backend: Engine {
         d: impl Into<SparseRef<'a, T, I, Self, F>>,
     ) -> Result<Sparse<T, I, Self, F>> {
         Operands::new(a.into(), b.into(), Some(d.into())).multiply(self, (alpha, beta))
+    }
+
+    /// The entries of `α·op(A)·op(B)` at the positions that `mask` stores, whatever its values. No
+    /// others are computed. Waits for the device.
+    ///
+    /// ```
+    /// use sparlin::{Backend, Cpu, Csr};
+    ///
+    /// let l = Csr::<f64>::from_triplets((3, 3), [(1, 0, 1.0), (2, 0, 1.0), (2, 1, 1.0)])?;
+    /// let triangles = Cpu::new().spgemm_masked(1.0, &l, &l, &l)?;
+    /// assert!(triangles.triplets().eq([(2, 0, 1.0)]));
+    /// # Ok::<(), sparlin::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If the shapes do not fit, or memory runs out.
+    fn spgemm_masked<'a, T: Scalar, I: Index>(
+        &self,
+        alpha: T,
+        a: impl Into<CsrRef<'a, T, I, Self>>,
+        b: impl Into<CsrRef<'a, T, I, Self>>,
+        mask: impl Into<CsrRef<'a, T, I, Self>>,
+    ) -> Result<Csr<T, I, Self>> {
+        sampled::sparse(self, alpha, [a.into(), b.into(), mask.into()].map(|it| it.operand))
     }
 
     /// The number of entries of `op(A)·op(B)`, found without storing them. Waits for the device.

@@ -2,15 +2,22 @@
 
 mod add;
 mod backend;
+pub(crate) mod blas;
 mod convert;
+mod factor;
 mod resolve;
+mod sampled;
 pub(crate) mod spgemm;
 pub(crate) mod spmm;
+mod structure;
 pub(crate) mod triangular;
 
 pub use add::AddInfo;
 pub use backend::Backend;
+pub use blas::Blas;
+pub use factor::{FactorInfo, Factorize};
 pub(crate) use resolve::Outcome;
 pub use spgemm::SpgemmInfo;
-pub use spmm::PreparedSpmm;
+pub use spmm::{PreparedSpmm, Stacking};
+pub use structure::{MaterializeInfo, Structure};
 pub use triangular::{PreparedTriangular, TriangularInfo};

@@ -7,8 +7,8 @@ use crate::error::{Error, Result};
 use crate::index::Index;
 use crate::matrix::format::Format;
 use crate::matrix::{General, Geometry, Operand, Pattern, PatternRef, Reading, Sparse};
-use crate::scalar::Scalar;
-use crate::storage::{Array, SpanMut};
+use crate::scalar::Value;
+use crate::storage::{Array, Span, SpanMut};
 
 /// The part of resolving an operand that depends on its pattern alone.
 pub(crate) struct Resolver<B: Backend> {
@@ -19,7 +19,7 @@ pub(crate) struct Resolver<B: Backend> {
 }
 
 /// An operand as a general matrix, whose values may be a temporary copy.
-pub(crate) struct Resolved<'a, T: Scalar, B: Backend> {
+pub(crate) struct Resolved<'a, T: Value, B: Backend> {
     matrix: General<'a, T, B>,
     gathered: Option<B::Scratch<'a, T>>,
 }
@@ -141,7 +141,7 @@ impl<B: Backend> Resolver<B> {
     }
 
     /// Writes the values that go with [`pattern`](Self::pattern).
-    pub fn gather<T: Scalar>(
+    pub fn gather<T: Value>(
         &self,
         on: &B,
         a: &Operand<'_, T, B>,
@@ -150,20 +150,14 @@ impl<B: Backend> Resolver<B> {
         let (mut from, mut unblocked) = (a.stored.values, None);
         if let (Some(elements), Some(_)) = (&self.elements, &self.remap) {
             let values = unblocked.insert(on.scratch(elements.sources.view().len())?);
-            on.numeric().gather(
-                from,
-                1,
-                Some(elements.sources.view()),
-                false,
-                values.span_mut(),
-            )?;
+            on.mixed().gather(from, 1, Some(elements.sources.view()), false, values.span_mut())?;
             from = values.span();
         }
         let sources = self.last_remap().map(|remap| remap.sources.view());
-        on.numeric().gather(from, self.geometry(a).block_len(), sources, a.reading.conjugated, to)
+        on.mixed().gather(from, self.geometry(a).block_len(), sources, a.reading.conjugated, to)
     }
 
-    pub fn resolve<'a, T: Scalar>(
+    pub fn resolve<'a, T: Value>(
         &'a self,
         on: &'a B,
         a: &Operand<'a, T, B>,
@@ -177,7 +171,7 @@ impl<B: Backend> Resolver<B> {
         Ok(Resolved { matrix, gathered: Some(values) })
     }
 
-    pub fn materialize<T: Scalar, I: Index, F: Format>(
+    pub fn materialize<T: Value, I: Index, F: Format>(
         &self,
         on: &B,
         a: &Operand<'_, T, B>,
@@ -188,7 +182,7 @@ impl<B: Backend> Resolver<B> {
     }
 }
 
-impl<T: Scalar, B: Backend> Resolved<'_, T, B> {
+impl<T: Value, B: Backend> Resolved<'_, T, B> {
     pub fn general(&self) -> General<'_, T, B> {
         let values = self.gathered.as_ref().map_or(self.matrix.values, Array::span);
         General { values, ..self.matrix }
@@ -232,7 +226,7 @@ impl<B: Backend> Analysed<B> {
     }
 
     /// Checks that `a` is the analysed operand, and resolves it.
-    pub fn resolve<'a, T: Scalar>(
+    pub fn resolve<'a, T: Value>(
         &'a self,
         on: &'a B,
         name: &'static str,
@@ -243,6 +237,23 @@ impl<B: Backend> Analysed<B> {
     }
 }
 
+/// Offers a matrix's values to be overwritten.
+pub(crate) fn target<T: Value, I, B: Backend, F>(c: &mut Sparse<T, I, B, F>) -> Target<'_, T, B> {
+    Target { pattern: c.pattern.view(), geometry: c.geometry, values: c.values.span_mut() }
+}
+
+/// A matrix of the values that `remap` picks.
+pub(crate) fn rearranged<T: Value, I: Index, B: Backend, F: Format>(
+    on: &B,
+    values: Span<'_, T, B>,
+    Remap { pattern, sources }: Remap<B>,
+    geometry: Geometry,
+) -> Result<Sparse<T, I, B, F>> {
+    let mut matrix = Sparse::<T, I, B, F>::zeros_on(on, pattern, geometry)?;
+    on.mixed().gather(values, 1, Some(sources.view()), false, matrix.values.span_mut())?;
+    Ok(matrix)
+}
+
 /// The pattern and geometry that an analysis found for its result.
 pub(crate) struct Outcome<B: Backend> {
     pub pattern: Pattern<B>,
@@ -250,12 +261,28 @@ pub(crate) struct Outcome<B: Backend> {
 }
 
 impl<B: Backend> Outcome<B> {
-    pub fn zeros<T: Scalar, I: Index, F: Format>(&self, on: &B) -> Result<Sparse<T, I, B, F>> {
+    pub fn zeros<T: Value, I: Index, F: Format>(&self, on: &B) -> Result<Sparse<T, I, B, F>> {
         Sparse::zeros_on(on, self.pattern.clone(), self.geometry)
     }
 
+    /// As [`target`](Self::target), for values that are copied and so cannot change direction.
+    pub fn exact_target<'a, T: Value, I: Index, F: Format>(
+        &'a self,
+        on: &B,
+        c: &'a mut Sparse<T, I, B, F>,
+    ) -> Result<Target<'a, T, B>> {
+        let target = self.target(on, c)?;
+        if target.geometry != self.geometry {
+            return Err(Error::invalid(
+                "the output's blocks have another direction than the analysed result's; make it with \
+                 the info's `zeros`",
+            ));
+        }
+        Ok(target)
+    }
+
     /// Checks that `c` has this pattern, and offers its values to be overwritten.
-    pub fn target<'a, T: Scalar, I: Index, F: Format>(
+    pub fn target<'a, T: Value, I: Index, F: Format>(
         &'a self,
         on: &B,
         c: &'a mut Sparse<T, I, B, F>,

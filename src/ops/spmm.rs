@@ -6,16 +6,16 @@ use std::marker::PhantomData;
 use super::Backend;
 use super::resolve::{Analysed, Resolver, check_descriptor};
 use crate::cpu::Cpu;
-use crate::engine::{Keep, Spmm};
-use crate::error::{Result, check_shape};
+use crate::engine::{Batch, Keep, Spmm};
+use crate::error::{Error, Result, check_shape};
 use crate::index::Index;
 use crate::matrix::format::{Format, Rows};
 use crate::matrix::{DenseMut, DenseRef, General, Geometry, Operand, Reading, SparseRef};
-use crate::scalar::Scalar;
+use crate::scalar::Value;
 use crate::storage::Array;
 
 /// A copy of op(A), arranged for [`Backend::spmm_prepared`].
-pub struct PreparedSpmm<T: Scalar, I = i32, B: Backend = Cpu, F = Rows> {
+pub struct PreparedSpmm<T: Value, I = i32, B: Backend = Cpu, F = Rows> {
     source: Analysed<B>,
     /// op(A)'s.
     geometry: Geometry,
@@ -24,7 +24,16 @@ pub struct PreparedSpmm<T: Scalar, I = i32, B: Backend = Cpu, F = Rows> {
     types: PhantomData<fn() -> (I, F)>,
 }
 
-impl<T: Scalar, I: Index, B: Backend, F: Format> PreparedSpmm<T, I, B, F> {
+/// How the dense operands of [`Backend::spmm_batched`] lie in one matrix.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Stacking {
+    /// One below the other.
+    Vertical,
+    /// Side by side, as the heads of an attention layer are.
+    Horizontal,
+}
+
+impl<T: Value, I: Index, B: Backend, F: Format> PreparedSpmm<T, I, B, F> {
     pub(super) fn new(on: &B, a: Operand<'_, T, B>) -> Result<Self> {
         let source =
             Analysed::resolved_by(Resolver::for_dense_result(on, &a, Keep::ForLater)?, on, &a)?;
@@ -46,15 +55,15 @@ impl<T: Scalar, I: Index, B: Backend, F: Format> PreparedSpmm<T, I, B, F> {
 
     fn take_values(&mut self, on: &B, a: Operand<'_, T, B>) -> Result<()> {
         let resolved = self.source.resolve(on, "A", &a)?;
-        on.numeric().arrange(&self.plan, resolved.general(), self.values.span_mut())
+        on.mixed().arrange(&self.plan, resolved.general(), self.values.span_mut())
     }
 
     pub(super) fn multiply(
         &self,
         on: &B,
-        alpha: T,
+        alpha: T::Wide,
         b: DenseRef<'_, T, B>,
-        beta: T,
+        beta: T::Wide,
         c: DenseMut<'_, T, B>,
     ) -> Result<()> {
         let stored = General {
@@ -63,16 +72,16 @@ impl<T: Scalar, I: Index, B: Backend, F: Format> PreparedSpmm<T, I, B, F> {
             values: self.values.span(),
         };
         let call = checked(alpha, Operand { stored, reading: Reading::default() }, b, beta, c)?;
-        call.map_or(Ok(()), |call| on.numeric().spmm(call, Some(&self.plan)))
+        call.map_or(Ok(()), |call| on.mixed().spmm(call, Some(&self.plan)))
     }
 }
 
 /// The call on A as stored, or `None` if C is empty.
-fn checked<'a, T: Scalar, B: Backend>(
-    alpha: T,
+fn checked<'a, T: Value, B: Backend>(
+    alpha: T::Wide,
     a: Operand<'a, T, B>,
     b: DenseRef<'a, T, B>,
-    beta: T,
+    beta: T::Wide,
     c: DenseMut<'a, T, B>,
 ) -> Result<Option<Spmm<'a, T, B>>> {
     let (rows, inner) = a.shape();
@@ -82,31 +91,64 @@ fn checked<'a, T: Scalar, B: Backend>(
     Ok((!c.frame.is_empty()).then_some(Spmm { alpha, a: a.stored, b, beta, c }))
 }
 
-pub(crate) fn multiply<T: Scalar, B: Backend>(
+pub(crate) fn multiply<T: Value, B: Backend>(
     on: &B,
-    alpha: T,
+    alpha: T::Wide,
     a: Operand<'_, T, B>,
     b: DenseRef<'_, T, B>,
-    beta: T,
+    beta: T::Wide,
     c: DenseMut<'_, T, B>,
 ) -> Result<()> {
     let Some(mut call) = checked(alpha, a, b, beta, c)? else { return Ok(()) };
-    if a.reading != Reading::default() && on.numeric().spmm_as_stored(&mut call, a.reading)? {
+    if a.reading != Reading::default() && on.mixed().spmm_as_stored(&mut call, a.reading)? {
         return Ok(());
     }
     let resolver = Resolver::for_dense_result(on, &a, Keep::ForOneCall)?;
     let resolved = resolver.resolve(on, &a)?;
     let a: General<'_, T, B> = resolved.general();
-    on.numeric().spmm(Spmm { a, ..call }, None)
+    on.mixed().spmm(Spmm { a, ..call }, None)
+}
+
+/// `whole` has A, and all the products' B and C.
+pub(super) fn multiply_batch<T: Value, B: Backend>(
+    on: &B,
+    whole: Spmm<'_, T, B>,
+    values: DenseRef<'_, T, B>,
+    stacking: Stacking,
+) -> Result<()> {
+    let (count, (rows, inner), width) =
+        (values.shape().0, whole.a.geometry.shape, whole.c.shape().1);
+    check_shape("`values`", values.shape(), (count, whole.a.pattern.nnz()))?;
+    if !values.has_plain_rows() {
+        return Err(Error::invalid(
+            "the values of a batch must be row-major and not conjugated; copy them with `copy`",
+        ));
+    }
+    let is_vertical = stacking == Stacking::Vertical;
+    let cols = if is_vertical { width } else { width / count.max(1) };
+    let step = |height: usize| if is_vertical { (height, 0) } else { (0, cols) };
+    let stacked = |height: usize| {
+        if is_vertical { (height.saturating_mul(count), cols) } else { (height, cols * count) }
+    };
+    check_shape("C", whole.c.shape(), stacked(rows))?;
+    let is_shared = whole.b.shape() == (inner, cols);
+    if !is_shared {
+        check_shape("op(B)", whole.b.shape(), stacked(inner))?;
+    }
+    if whole.c.frame.is_empty() {
+        return Ok(());
+    }
+    let b_step = if is_shared { (0, 0) } else { step(inner) };
+    on.mixed().spmm_batch(whole, Batch { values, cols, b_step, c_step: step(rows) })
 }
 
 /// `C = A·B` is `Cᵀ = Bᵀ·Aᵀ`.
-pub(super) fn multiply_from_left<T: Scalar, I: Index, B: Backend, F: Format>(
+pub(super) fn multiply_from_left<T: Value, I: Index, B: Backend, F: Format>(
     on: &B,
-    alpha: T,
+    alpha: T::Wide,
     a: DenseRef<'_, T, B>,
     b: SparseRef<'_, T, I, B, F>,
-    beta: T,
+    beta: T::Wide,
     c: DenseMut<'_, T, B>,
 ) -> Result<()> {
     check_shape("op(B)", b.shape(), (a.shape().1, b.shape().1))?;
@@ -114,7 +156,7 @@ pub(super) fn multiply_from_left<T: Scalar, I: Index, B: Backend, F: Format>(
     multiply(on, alpha, b.transpose().operand, a.transpose(), beta, c.transpose())
 }
 
-impl<T: Scalar, I: Index, B: Backend, F: Format> fmt::Debug for PreparedSpmm<T, I, B, F> {
+impl<T: Value, I: Index, B: Backend, F: Format> fmt::Debug for PreparedSpmm<T, I, B, F> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("PreparedSpmm")
             .field("shape", &self.geometry.shape)

@@ -82,7 +82,7 @@ impl<B: Backend> TriangularInfo<B> {
     /// [`Backend::zero_pivot`] also looks at the values.
     pub fn structural_pivot(&self) -> Option<Pivot> {
         let row = self.0.schedule.first_missing.filter(|_| self.0.diagonal == Diagonal::Stored)?;
-        Some(Pivot { row: row * self.0.geometry.block_dim, kind: PivotKind::Structural })
+        Some(Pivot::new(row * self.0.geometry.block_dim, PivotKind::Structural))
     }
 
     pub(crate) fn zero_pivot<T: Scalar>(

@@ -110,6 +110,12 @@ impl<'a, T, B: Storage> SpanMut<'a, T, B> {
         SpanMut { span: self.span, borrow: PhantomData }
     }
 
+    /// # Safety
+    /// No element may be used through both.
+    pub unsafe fn twice(&mut self) -> [SpanMut<'_, T, B>; 2] {
+        [(); 2].map(|()| SpanMut { span: self.span, borrow: PhantomData })
+    }
+
     pub fn skip(self, count: usize) -> Self {
         Self { span: self.span.skip(count), borrow: PhantomData }
     }

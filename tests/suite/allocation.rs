@@ -8,7 +8,10 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicIsize, AtomicUsize};
 
 use sparlin::io::{Reader, Writer};
-use sparlin::{Assembly, Backend, Coo, Cpu, Csr, Dense, Direction, Error, Layout, gallery};
+use sparlin::solvers::Incomplete;
+use sparlin::{
+    Assembly, Backend, Coo, Cpu, Csr, Dense, Direction, Error, Layout, Side, Structure, gallery,
+};
 
 const THREADS: usize = 3;
 /// As docs/reliability.md states it.
@@ -98,7 +101,15 @@ fn warm_numeric_phases_allocate_nothing() {
             gallery::random_dense((a.shape().0, 1), Layout::RowMajor).unwrap(),
             Dense::zeros(&cpu, (a.shape().0, 1), Layout::RowMajor).unwrap(),
         );
+        let transposition = cpu.analyze_materialize(a.transpose()).unwrap();
+        let mut transpose = transposition.zeros(&cpu).unwrap();
+        let mut factors =
+            [Incomplete::ilu0(&cpu, 9.0, &a).unwrap(), Incomplete::ic0(&cpu, 9.0, &a).unwrap()];
         let mut step = || {
+            cpu.materialize_into(&transposition, a.transpose(), &mut transpose).unwrap();
+            cpu.scale(Side::Left, &vector, &mut transpose).unwrap();
+            cpu.sddmm(1.0, &b, b.transpose(), 1.0, &mut transpose).unwrap();
+            factors.iter_mut().for_each(|factors| factors.update(&cpu, 8.0, &a).unwrap());
             cpu.spmm(1.0, a.transpose(), &vector, 0.0, &mut image).unwrap();
             cpu.spgemm_into(&product, 2.0, &a, a.transpose(), &mut c).unwrap();
             cpu.add_into(&sum, 2.0, &a, 3.0, a.transpose(), &mut d).unwrap();

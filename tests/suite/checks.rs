@@ -4,20 +4,20 @@ use fastrand::Rng;
 use sparlin::format::Format;
 use sparlin::{
     Backend, Complex64, Csr, Dense, DenseMut, DenseRef, Descriptor, Index, Layout, Scalar,
-    SparseRef,
+    SparseRef, Value,
 };
 
-use crate::reference::{Full, Model, OPS, Op, narrowed, small};
+use crate::reference::{Full, Model, OPS, Op, narrowed, small, stored_as};
 
 /// A dense operand inside a larger matrix of NaNs, so that it has padding and any alignment.
-pub struct Padded<T: Scalar, B: Backend> {
+pub struct Padded<T: Value, B: Backend> {
     whole: Dense<T, B>,
     corner: (usize, usize),
     shape: (usize, usize),
     op: Op,
 }
 
-impl<T: Scalar, B: Backend> Padded<T, B> {
+impl<T: Value, B: Backend> Padded<T, B> {
     /// Stores `content` so that `op` of what is stored gives it back.
     pub fn new(on: &B, content: &Full, op: Op, random: &mut Rng) -> Self {
         let layout = if random.bool() { Layout::RowMajor } else { Layout::ColumnMajor };
@@ -26,7 +26,7 @@ impl<T: Scalar, B: Backend> Padded<T, B> {
         let whole =
             Dense::from_fn((shape.0 + 2 * margin, shape.1 + 2 * margin), layout, |row, column| {
                 let (row, column) = (row.wrapping_sub(margin), column.wrapping_sub(margin));
-                T::from_complex64(if row < shape.0 && column < shape.1 {
+                stored_as(if row < shape.0 && column < shape.1 {
                     stored.at(row, column)
                 } else {
                     f64::NAN.into()
@@ -62,11 +62,15 @@ impl<T: Scalar, B: Backend> Padded<T, B> {
         for (row, column) in (0..whole.shape().0)
             .flat_map(|row| (0..whole.shape().1).map(move |column| (row, column)))
         {
-            let found = whole[(row, column)].to_complex64();
+            let found = whole[(row, column)].widen().to_complex64();
             let (row, column) =
                 (row.wrapping_sub(self.corner.0), column.wrapping_sub(self.corner.1));
             if row < self.shape.0 && column < self.shape.1 {
-                assert_eq!(found, expected.at(row, column), "at ({row}, {column}) of {whole:?}");
+                assert_eq!(
+                    found,
+                    narrowed::<T>(expected.at(row, column)),
+                    "at ({row}, {column}) of {whole:?}"
+                );
             } else {
                 assert!(found.is_nan(), "padding was written");
             }

@@ -189,3 +189,60 @@ fn matrices_are_described_and_drawn() {
     shell.output("spy rmat:8,4 -o graph.png");
     assert!(shell.file("graph.png").starts_with(b"\x89PNG"));
 }
+
+#[test]
+fn spgemm_keeps_to_a_mask() {
+    let (shell, head) = (Shell::new(), "%%MatrixMarket matrix coordinate real general\n");
+    std::fs::write(shell.0.path().join("m.mtx"), format!("{head}2 2 2\n1 2 1\n2 1 0\n")).unwrap();
+    assert_eq!(
+        shell.output("spgemm l.mtx l.mtx --mask m.mtx -o -"),
+        format!("{head}2 2 1\n2 1 6\n")
+    );
+    assert_eq!(
+        shell.output("spgemm l.mtx l.mtx --mask m.mtx --d l.mtx --beta 3 -o -"),
+        format!("{head}2 2 1\n2 1 9\n")
+    );
+    assert!(shell.run("spgemm l.mtx l.mtx --mask gap.mtx", b"").2.contains("the mask is 3×3"));
+}
+
+#[test]
+fn solve_reports_how_it_ended() {
+    let shell = Shell::new();
+    let report: Value =
+        serde_json::from_str(&shell.output("solve l.mtx b.mtx --precond ilu0 --json -o x.mtx"))
+            .unwrap();
+    assert_eq!((&report["converged"], &report["iterations"]), (&true.into(), &1.into()));
+    assert!(
+        ["residual", "setup_s", "solve_s"]
+            .iter()
+            .all(|&key| report[key].as_f64().is_some_and(|it| it >= 0.0))
+    );
+    assert!(shell.output("convert x.mtx").contains("norm 2.236067977e0"), "x is (1, 2)");
+    for method in ["bicgstab", "gmres"] {
+        let said =
+            shell.output(&format!("solve l.mtx --method {method} --precond jacobi --type c32"));
+        assert!(
+            said.contains("norm 1.41421") && said.contains(&format!("{method} converged")),
+            "{said}"
+        );
+    }
+
+    let (status, output, errors) =
+        shell.run("solve stencil7:6 --max-iterations 2 --json -o y.mtx", b"");
+    let report: Value = serde_json::from_str(&output).unwrap();
+    assert_eq!(
+        (status, &report["converged"], &report["iterations"]),
+        (1, &false.into(), &2.into())
+    );
+    assert!(errors.contains("iteration limit") && !shell.0.path().join("y.mtx").exists());
+    for (line, expected, words) in [
+        ("solve gap.mtx --precond ic0", 1, "zero pivot in row 2"),
+        ("solve z.mtx", 1, "breakdown"),
+        ("solve gap.mtx b.mtx", 1, "B has 2 rows"),
+        ("solve b.mtx", 1, "only a square matrix"),
+        ("solve l.mtx --tol -1", 2, "zero or more"),
+    ] {
+        let (status, _, errors) = shell.run(line, b"");
+        assert!(status == expected && errors.contains(words), "{line}: {errors}");
+    }
+}

@@ -15,6 +15,7 @@ struct Calls {
     waits: usize,
     live: HashMap<u64, usize>,
     peak: usize,
+    launches: usize,
     /// The number of the allocation to refuse, counted from one.
     refused: usize,
 }
@@ -75,6 +76,42 @@ unsafe extern "C" fn cuStreamSynchronize(stream: Handle) -> i32 {
     unsafe { in_driver::<unsafe extern "C" fn(Handle) -> i32>(c"cuStreamSynchronize")(stream) }
 }
 
+#[unsafe(no_mangle)]
+unsafe extern "C" fn cuLaunchKernel(
+    kernel: Handle,
+    x: u32,
+    y: u32,
+    z: u32,
+    block_x: u32,
+    block_y: u32,
+    block_z: u32,
+    shared: u32,
+    stream: Handle,
+    list: Handle,
+    packed: Handle,
+) -> i32 {
+    type Function = unsafe extern "C" fn(
+        Handle,
+        u32,
+        u32,
+        u32,
+        u32,
+        u32,
+        u32,
+        u32,
+        Handle,
+        Handle,
+        Handle,
+    ) -> i32;
+    CALLS.with_borrow_mut(|calls| calls.launches += 1);
+    // SAFETY: the call is passed on as it came.
+    unsafe {
+        in_driver::<Function>(c"cuLaunchKernel")(
+            kernel, x, y, z, block_x, block_y, block_z, shared, stream, list, packed,
+        )
+    }
+}
+
 fn calls_of<R>(refused: usize, run: impl FnOnce() -> R) -> (Calls, R) {
     CALLS.set(Calls { refused, ..Calls::default() });
     let result = run();
@@ -116,6 +153,41 @@ fn cuda_warm_calls_neither_allocate_nor_wait() {
             assert_eq!((unwaited.waits, checked.waits), (0, 2));
             assert!(!is_warm || unwaited.allocations + checked.allocations == 0);
         }
+    }
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn cuda_warm_workloads_stay_on_the_device() {
+    use sparlin::{Blas, Factorize, Side, Stacking, Structure};
+    let on = &Cuda::new(0).unwrap();
+    let host = gallery::dominant_lower(&gallery::rmat::<f64, i32>(12, 8).unwrap()).unwrap();
+    let (a, n) = (host.upload(on).unwrap(), host.shape().0);
+    let random =
+        |shape| gallery::random_dense(shape, Layout::RowMajor).unwrap().upload(on).unwrap();
+    let [x, mut y, mut gram, mut dots, d, values] =
+        [(n, 12), (n, 12), (12, 12), (12, 1), (n, 1), (3, a.nnz())].map(random);
+    let (transposition, info) =
+        (on.analyze_materialize(a.transpose()).unwrap(), on.analyze_ilu0(&a).unwrap());
+    let (mut c, mut factors) = (transposition.zeros(on).unwrap(), info.zeros(on).unwrap());
+
+    for is_warm in [false, true, true] {
+        let (unwaited, ()) = calls_of(0, || {
+            on.materialize_into(&transposition, a.transpose(), &mut c).unwrap();
+            on.scale(Side::Left, &d, &mut c).unwrap();
+            on.sddmm(1.0, &x, y.transpose(), 0.0, &mut c).unwrap();
+            on.softmax_rows(&mut c).unwrap();
+            on.gemm(1.0, x.transpose(), &y, 0.0, &mut gram).unwrap();
+            on.dotc_columns(&x, &y, &mut dots).unwrap();
+            on.dgmm(Side::Right, &dots, &x, &mut y).unwrap();
+        });
+        let (batch, ()) = calls_of(0, || {
+            on.spmm_batched(Stacking::Horizontal, 1.0, &a, &values, &x, 0.0, &mut y).unwrap()
+        });
+        let (checked, ()) =
+            calls_of(0, || on.factorize_into(&info, 0.0, &a, &mut factors).unwrap());
+        assert_eq!((unwaited.waits, batch.waits, batch.launches, checked.waits), (0, 0, 1, 1));
+        assert!(!is_warm || unwaited.allocations + batch.allocations + checked.allocations == 0);
     }
 }
 

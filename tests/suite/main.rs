@@ -45,11 +45,21 @@ macro_rules! for_all_scalars {
     }};
 }
 
+/// The same with the half-precision types too.
+macro_rules! for_all_values {
+    ($test:ident($($argument:expr),*)) => {{
+        for_all_scalars!($test($($argument),*));
+        $test::<sparlin::f16, i64, _>($($argument),*);
+        $test::<sparlin::bf16, i32, _>($($argument),*);
+    }};
+}
+
 mod accuracy;
 #[expect(unsafe_code, reason = "an allocator of its own")]
 mod allocation;
 mod arrays;
 mod beyond_32_bits;
+mod blas;
 mod blocks;
 mod checks;
 #[cfg(feature = "cli")]
@@ -62,6 +72,7 @@ mod contract;
 #[cfg(all(feature = "cuda", target_os = "linux"))]
 #[expect(unsafe_code, reason = "it stands in for the driver")]
 mod driver_calls;
+mod factors;
 #[cfg(all(feature = "cli", target_os = "linux"))]
 mod faults;
 mod gallery;
@@ -75,9 +86,13 @@ mod properties;
 mod real_matrices;
 mod reference;
 mod repeatability;
+mod sampled;
 #[expect(unsafe_code, reason = "the model checker's cells give addresses")]
 mod scheduler;
+mod solvers;
+mod stacked;
 mod strategies;
 #[cfg(feature = "cuda")]
 mod streams;
+mod structure;
 mod support;

@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 
 use fastrand::Rng;
 use sparlin::format::Format;
-use sparlin::{Backend, Complex64, Csr, Descriptor, Diagonal, Index, Scalar, SparseRef, Triangle};
+use sparlin::{
+    Backend, Complex64, Csr, Descriptor, Diagonal, Index, Scalar, SparseRef, Triangle, Value,
+};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Op {
@@ -16,7 +18,7 @@ pub enum Op {
 pub const OPS: [Op; 3] = [Op::None, Op::Transpose, Op::Adjoint];
 
 impl Op {
-    pub fn view<T: Scalar, I: Index, B: Backend, F: Format>(
+    pub fn view<T: Value, I: Index, B: Backend, F: Format>(
         self,
         a: SparseRef<'_, T, I, B, F>,
     ) -> SparseRef<'_, T, I, B, F> {
@@ -34,8 +36,12 @@ pub fn small(random: &mut Rng) -> Complex64 {
 }
 
 /// What is left of a value in type `T`.
-pub fn narrowed<T: Scalar>(value: Complex64) -> Complex64 {
-    T::from_complex64(value).to_complex64()
+pub fn narrowed<T: Value>(value: Complex64) -> Complex64 {
+    stored_as::<T>(value).widen().to_complex64()
+}
+
+pub fn stored_as<T: Value>(value: Complex64) -> T {
+    T::narrow(Scalar::from_complex64(value))
 }
 
 /// A dense matrix.
@@ -58,7 +64,7 @@ impl Full {
         }
     }
 
-    pub fn random<T: Scalar>(shape: (usize, usize), random: &mut Rng) -> Self {
+    pub fn random<T: Value>(shape: (usize, usize), random: &mut Rng) -> Self {
         Self::from_fn(shape, |_, _| narrowed::<T>(small(random)))
     }
 
@@ -157,6 +163,25 @@ impl Model {
             self.shape(),
             self.entries().map(|(row, column, value)| (row, column, map(value))),
         )
+    }
+
+    pub fn filter(&self, keep: impl Fn(usize, usize, Complex64) -> bool) -> Self {
+        Self::new(
+            self.shape(),
+            self.entries().filter(|&(row, column, value)| keep(row, column, value)),
+        )
+    }
+
+    /// The same pattern with the values that `value(row, column)` gives.
+    pub fn refilled(&self, mut value: impl FnMut(usize, usize) -> Complex64) -> Self {
+        Self::new(
+            self.shape(),
+            self.entries().map(|(row, column, _)| (row, column, value(row, column))),
+        )
+    }
+
+    pub fn upload<T: Value, I: Index, B: Backend>(&self, on: &B) -> Csr<T, I, B> {
+        self.to_csr::<T::Wide, I>().map(T::narrow).unwrap().upload(on).unwrap()
     }
 
     pub fn op(&self, op: Op) -> Self {

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Barrier};
 
-use sparlin::{Backend, Cpu, Csr, Dense, Direction, Layout, gallery};
+use sparlin::{Backend, Blas, Cpu, Csr, Dense, Direction, Factorize, Layout, Structure, gallery};
 
 use crate::support::{bits, elements};
 
@@ -114,6 +114,7 @@ fn fingerprint(on: &impl Backend, matrices: &[[Csr<f32>; 2]]) -> Vec<[u64; 2]> {
             on.solve_triangular_in_place(&info, 1.0, blocks.lower(), &mut c).unwrap();
             results.extend(elements(on, &c));
         }
+        results.extend(workloads(on, &a, &l));
         let info = on.analyze_spgemm(&a, &l).unwrap();
         let mut again = info.zeros(on).unwrap();
         on.spgemm_into(&info, 0.3, &a, &l, &mut again).unwrap();
@@ -130,4 +131,26 @@ fn fingerprint(on: &impl Backend, matrices: &[[Csr<f32>; 2]]) -> Vec<[u64; 2]> {
     on.spmm(1.0, a.transpose(), &ones, 0.0, &mut sum).unwrap();
     results.extend(elements(on, &sum));
     bits(&results)
+}
+
+fn workloads<B: Backend>(on: &B, a: &Csr<f32, i32, B>, l: &Csr<f32, i32, B>) -> Vec<f32> {
+    let x = gallery::random_dense((a.shape().0, 6), Layout::RowMajor).unwrap().upload(on).unwrap();
+    let [mut gram, mut dots] =
+        [6, 1].map(|cols| Dense::zeros(on, (6, cols), Layout::RowMajor).unwrap());
+    on.gemm(1.0, x.transpose(), &x, 0.0, &mut gram).unwrap();
+    on.dotc_columns(&x, &x, &mut dots).unwrap();
+    let norm = on.nrm2(&x).unwrap();
+    let mut results =
+        [elements(on, &gram), elements(on, &dots), vec![(norm * 1e9).fract() as f32]].concat();
+
+    let symmetric = on.add(1.0, l, 1.0, l.transpose()).unwrap();
+    let info = on.analyze_ilu0(&symmetric).unwrap();
+    let (mut factors, mut scores) = (info.zeros(on).unwrap(), on.materialize(a).unwrap());
+    on.factorize_into(&info, 0.0, &symmetric, &mut factors).unwrap();
+    on.sddmm(1.0, &x, x.transpose(), 1.0, &mut scores).unwrap();
+    on.softmax_rows(&mut scores).unwrap();
+    for c in [factors, scores, on.spgemm_masked(1.0, a, l, a).unwrap()] {
+        results.extend(c.download(on).unwrap().values());
+    }
+    results
 }

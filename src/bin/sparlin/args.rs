@@ -53,6 +53,8 @@ pub enum Verb {
     Add(Add),
     /// Triangular solve: op(A)·X = α·op(B)
     Trsm(Trsm),
+    /// Solve A·X = B iteratively
+    Solve(Solve),
     /// Write a matrix again, as a clean, general Matrix Market file
     Convert(Convert),
     /// Describe a matrix
@@ -63,7 +65,7 @@ pub enum Verb {
     Bench(Bench),
 }
 
-/// What the four computing verbs have in common.
+/// What the verbs of a formula have in common.
 #[derive(Args)]
 #[command(after_help = OPERANDS)]
 pub struct Formula {
@@ -116,6 +118,9 @@ pub struct Spgemm {
     /// The sparse matrix to add
     #[arg(long, value_name = "D")]
     pub d: Option<String>,
+    /// Compute only the positions that this matrix stores
+    #[arg(long, value_name = "M")]
+    pub mask: Option<String>,
     #[command(flatten)]
     pub ops: Ops,
 }
@@ -154,6 +159,54 @@ pub struct TriangleFlags {
     /// Read the upper triangle of A as stored, before --op-a
     #[arg(long)]
     pub upper: bool,
+}
+
+#[derive(Args)]
+#[command(after_help = OPERANDS)]
+pub struct Solve {
+    /// The square matrix
+    pub a: String,
+    /// The right-hand sides [default: A times a column of ones]
+    pub b: Option<String>,
+    /// Where to write X, or - for standard output [default: print a summary]
+    #[arg(short, long, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+    /// [default: cg with ic0 or for a file that is Hermitian or real symmetric, otherwise gmres]
+    #[arg(long, value_enum)]
+    pub method: Option<Method>,
+    /// The preconditioner
+    #[arg(long, value_enum, default_value_t = Precond::None)]
+    pub precond: Precond,
+    /// The relative residual to reach [default: 1e-8, or 1e-5 in single precision]
+    #[arg(long, value_name = "X", allow_hyphen_values = true, value_parser = tolerance)]
+    pub tol: Option<f64>,
+    /// [default: 10000]
+    #[arg(long, value_name = "N")]
+    pub max_iterations: Option<usize>,
+    /// Iterations after which gmres starts afresh
+    #[arg(long, value_name = "N", default_value = "30")]
+    pub restart: NonZeroUsize,
+    /// What ilu0 and ic0 add to the diagonal first
+    #[arg(long, value_name = "X", default_value = "0", allow_hyphen_values = true, value_parser = scalar)]
+    pub shift: Complex64,
+    /// Print one JSON object
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Method {
+    Cg,
+    Bicgstab,
+    Gmres,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Precond {
+    None,
+    Jacobi,
+    Ilu0,
+    Ic0,
 }
 
 #[derive(Args)]
@@ -258,14 +311,25 @@ fn scalar(text: &str) -> Result<Complex64, &'static str> {
     text.parse().map_err(|_| "expected a number such as 2, -0.5 or 1+2i")
 }
 
+fn tolerance(text: &str) -> Result<f64, &'static str> {
+    text.parse()
+        .ok()
+        .filter(|&it| it >= 0.0)
+        .ok_or("expected a number that is zero or more, such as 1e-8")
+}
+
 impl Verb {
     /// The names of the matrices that it reads, and its scalars. `bench` takes its own in turn.
     pub fn inputs(&self) -> (Vec<&str>, Vec<Complex64>) {
-        let (formula, addend, beta) = match self {
-            Self::Spmm(args) => (&args.formula, &args.c, args.beta),
-            Self::Spgemm(args) => (&args.formula, &args.d, args.beta),
-            Self::Add(args) => (&args.formula, &None, Some(args.beta)),
-            Self::Trsm(args) => (&args.formula, &None, None),
+        let (formula, others, beta) = match self {
+            Self::Spmm(args) => (&args.formula, [&args.c, &None], args.beta),
+            Self::Spgemm(args) => (&args.formula, [&args.d, &args.mask], args.beta),
+            Self::Add(args) => (&args.formula, [&None; 2], Some(args.beta)),
+            Self::Trsm(args) => (&args.formula, [&None; 2], None),
+            Self::Solve(args) => {
+                let names = [&args.a].into_iter().chain(&args.b).map(String::as_str);
+                return (names.collect(), vec![args.shift]);
+            }
             Self::Convert(Convert { a, .. })
             | Self::Info(Info { a, .. })
             | Self::Spy(Spy { a, .. }) => {
@@ -273,7 +337,10 @@ impl Verb {
             }
             Self::Bench(_) => return (Vec::new(), Vec::new()),
         };
-        let names = [&formula.a, &formula.b].into_iter().chain(addend).map(String::as_str);
+        let names = [&formula.a, &formula.b]
+            .into_iter()
+            .chain(others.into_iter().flatten())
+            .map(String::as_str);
         (names.collect(), [formula.alpha].into_iter().chain(beta).collect())
     }
 }

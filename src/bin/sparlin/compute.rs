@@ -1,6 +1,6 @@
 //! The verbs that compute a matrix from others.
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, ensure};
 use sparlin::format::Format;
 use sparlin::io::FileFormat;
 use sparlin::{
@@ -12,7 +12,7 @@ use crate::args::{Add, Convert, Op, ScalarType, Spgemm, Spmm, Trsm, Verb};
 use crate::dispatch::Job;
 use crate::inputs::Inputs;
 use crate::progress::Progress;
-use crate::{info, output, spy};
+use crate::{info, output, solve, spy};
 
 impl Job for Verb {
     fn run<T: Scalar, I: Index, B: Backend>(
@@ -48,6 +48,7 @@ impl Job for Verb {
             }
             Self::Spgemm(args) => spgemm::<T, I, B>(on, inputs, args),
             Self::Add(args) => add::<T, I, B>(on, inputs, args),
+            Self::Solve(args) => solve::run::<T, I, B>(on, inputs, args),
             Self::Convert(args) => convert::<T, I>(inputs, args),
             Self::Info(args) => {
                 info::run(args, inputs.header(&args.a), &inputs.sparse::<T, I>(&args.a)?)
@@ -164,14 +165,24 @@ fn load_distinct<T: Scalar, I: Index, B: Backend>(
 }
 
 fn spgemm<T: Scalar, I: Index, B: Backend>(on: &B, inputs: Inputs, args: &Spgemm) -> Result<()> {
-    let names: Vec<_> = [&args.formula.a, &args.formula.b].into_iter().chain(&args.d).collect();
+    let names: Vec<_> =
+        [&args.formula.a, &args.formula.b].into_iter().chain(&args.d).chain(&args.mask).collect();
     let matrices = load_distinct::<T, I, B>(on, inputs, &names)?;
     let a = args.ops.op_a.on_sparse(matrices[&args.formula.a].view());
     let b = args.ops.op_b.on_sparse(matrices[&args.formula.b].view());
     let (alpha, progress) = (T::from_complex64(args.formula.alpha), Progress::start("multiplying"));
-    let c = match &args.d {
-        Some(d) => on.spgemm_add(alpha, a, b, beta_or_one(args.beta), &matrices[d])?,
-        None => on.spgemm(alpha, a, b)?,
+    let [d, mask] = [&args.d, &args.mask].map(|name| name.as_ref().map(|name| &matrices[name]));
+    let c = match (d, mask) {
+        (None, None) => on.spgemm(alpha, a, b)?,
+        (Some(d), None) => on.spgemm_add(alpha, a, b, beta_or_one(args.beta), d)?,
+        (None, Some(mask)) => on.spgemm_masked(alpha, a, b, mask)?,
+        (Some(d), Some(mask)) => {
+            let product = on.spgemm_masked(alpha, a, b, mask)?;
+            ensure!(d.shape() == mask.shape(), "D must have the mask's shape, {:?}", mask.shape());
+            let identity = Csr::<T, I>::identity(d.shape().0)?.upload(on)?;
+            let d = on.spgemm_masked(T::one(), &identity, d, mask)?;
+            on.add(T::one(), &product, beta_or_one(args.beta), &d)?
+        }
     };
     let c = c.into_host(on)?;
     drop(progress);

@@ -8,6 +8,7 @@ mod info;
 mod inputs;
 mod output;
 mod progress;
+mod solve;
 mod spy;
 
 use std::io::{ErrorKind, Write, stderr};

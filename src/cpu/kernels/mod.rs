@@ -5,11 +5,14 @@ mod block_spmm;
 pub(super) mod blocks;
 mod bundles;
 pub(super) mod destinations;
+pub(super) mod eliminate;
 pub(super) mod level_order;
 mod marks;
+pub(super) mod masked;
 pub(super) mod product_pattern;
 pub(super) mod product_values;
 pub(super) mod rows;
+pub(super) mod sampled;
 pub(super) mod scatter;
 pub(super) mod slices;
 pub(super) mod small_product;
@@ -30,7 +33,7 @@ use crate::scalar::Scalar;
 
 /// `a·b + c`, fused where that is fast.
 #[inline(always)]
-fn mul_add<S: Isa, T: Scalar>(a: T, b: T, c: T) -> T {
+pub(super) fn mul_add<S: Isa, T: Scalar>(a: T, b: T, c: T) -> T {
     if !S::FUSED {
         a * b + c
     } else if T::IS_COMPLEX {

@@ -5,18 +5,19 @@ mod segments;
 mod sliced;
 
 use super::Cpu;
+use super::gather::gather;
 use super::grid::Grid;
 use super::kernels::blocks::Blocks;
 use super::kernels::rows::{Matrix, Rows};
 use super::kernels::spmm::{ByColumns, ByRows, InOrder, Strip, end_streaming};
 use super::long_rows::LongRows;
-use crate::engine::Spmm;
+use crate::engine::{Batch, Engine, Spmm};
 use crate::error::Result;
 use crate::host::memory;
 use crate::host::team::pieces;
 use crate::index::Width;
 use crate::matrix::{General, Geometry};
-use crate::scalar::Scalar;
+use crate::scalar::{Scalar, Value};
 use crate::storage::Storage;
 use crate::tuning::{
     CACHED_BYTES, COLUMNS_PER_UNIT_OF_WORK, LONG_ROW, NARROW_BYTES, PACKED_BYTES, ROWS_PER_STRIP,
@@ -26,6 +27,27 @@ use crate::tuning::{
 pub(super) use scattered::scatter;
 pub(super) use segments::Segments;
 pub(crate) use sliced::Sliced;
+
+/// Copies A's values in the order that its plan wants.
+pub(super) fn arrange<T: Value>(
+    cpu: &Cpu,
+    sliced: Option<&Sliced>,
+    a: General<'_, T, Cpu>,
+    to: &mut [T],
+) {
+    match sliced {
+        Some(sliced) => sliced.arrange(cpu, a.pattern, a.values.as_slice(), to),
+        None => gather(cpu, a.values, 1, None, false, to),
+    }
+}
+
+pub(super) fn multiply_batch<T: Value>(
+    cpu: &Cpu,
+    mut whole: Spmm<'_, T, Cpu>,
+    batch: Batch<'_, T, Cpu>,
+) -> Result<()> {
+    (0..batch.len()).try_for_each(|number| cpu.mixed().spmm(batch.item(&mut whole, number)?, None))
+}
 
 /// If A is `sliced`, its values must have been arranged so.
 pub(super) fn multiply<T: Scalar, W: Width>(

@@ -18,7 +18,7 @@ use crate::host::shared::Shared;
 use crate::host::team::{balanced_part, pieces};
 use crate::index::{Width, needs_wide};
 use crate::matrix::{Geometry, PatternRef};
-use crate::scalar::Scalar;
+use crate::scalar::{Scalar, Value};
 use crate::storage::Storage;
 use crate::tuning::{
     ENTRIES_TO_GO_ABREAST, LONGEST_GATHERED_ROW, NARROW_BYTES, PREFETCH_ENTRIES, SLICE_WINDOW,
@@ -97,7 +97,7 @@ impl Sliced {
     }
 
     /// Copies the values of the pattern that was sliced.
-    pub(in crate::cpu) fn arrange<T: Scalar>(
+    pub(in crate::cpu) fn arrange<T: Value>(
         &self,
         cpu: &Cpu,
         a: PatternRef<'_, Cpu>,

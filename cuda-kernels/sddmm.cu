@@ -1,0 +1,79 @@
+// C[i, j] ← α·Σ A[i, k]·B[j, k] + β·C[i, j] on the entries of C.
+// Variants: scalar half width
+//
+// Each thread has an entry. Neighbouring lanes form all their sums together, each taking some of the
+// terms of all, so that the rows of A and B are read coalesced.
+
+#include "dense.cuh"
+#include "matrix.cuh"
+
+struct Sampled {
+    Coefficient alpha;
+    // Their rows are so many whole, aligned vectors.
+    Grid a, b;
+    u64 vectors;
+    Coefficient beta;
+    Pattern c;
+    Stored* values;
+};
+
+// Gives each of LANES neighbouring lanes the total of the sums that have its number. The whole warp
+// must call.
+template <u32 LANES>
+DEVICE T total_own(T (&sums)[LANES]) {
+#pragma unroll
+    for (u32 half = LANES / 2; half > 0; half /= 2) {
+        const bool is_upper = threadIdx.x & half;
+#pragma unroll
+        for (u32 at = 0; at < half; ++at) {
+            const T low = sums[at], high = sums[at + half];
+            sums[at] = (is_upper ? high : low) + exchange(is_upper ? low : high, half);
+        }
+    }
+    return sums[0];
+}
+
+template <u32 LANES>
+DEVICE void sample(const Sampled& call) {
+    constexpr u32 IN_FLIGHT = 4;
+    using Load = Packed<WIDEST>;
+    const T alpha = call.alpha.get(), beta = call.beta.get();
+    const u32 terms = is_zero(alpha) ? 0 : u32(call.vectors * WIDEST);
+    const u32 a_down = u32(call.a.down), b_down = u32(call.b.down);
+    for_each_entry(call.c.offsets, call.c.rows, call.c.nnz, [&](bool exists, u64 row, u64 entry) {
+        const Column column = exists ? call.c.column(entry) : 0;
+        T sums[LANES] = {};
+#pragma unroll
+        for (u32 first = 0; first < LANES; first += IN_FLIGHT) {
+            const Stored *left[IN_FLIGHT], *right[IN_FLIGHT];
+#pragma unroll
+            for (u32 turn = 0; turn < IN_FLIGHT; ++turn) {
+                auto of_owner = [&](Column own) { return u64(__shfl_sync(ALL_LANES, own, first + turn, LANES)); };
+                left[turn] = call.a.origin + of_owner(Column(row)) * a_down;
+                right[turn] = call.b.origin + of_owner(column) * b_down;
+            }
+#pragma unroll 1
+            for (u32 at = threadIdx.x % LANES * WIDEST; at < terms; at += LANES * WIDEST) {
+                Load x[IN_FLIGHT], y[IN_FLIGHT];
+#pragma unroll
+                for (u32 turn = 0; turn < IN_FLIGHT; ++turn) {
+                    if (turn == 0 || left[turn] != left[turn - 1]) x[turn] = Load::load(left[turn] + at);
+                    y[turn] = Load::load(right[turn] + at);
+                }
+#pragma unroll
+                for (u32 turn = 0; turn < IN_FLIGHT; ++turn) {
+                    if (turn > 0 && left[turn] == left[turn - 1]) x[turn] = x[turn - 1];
+#pragma unroll
+                    for (u32 lane = 0; lane < WIDEST; ++lane)
+                        sums[first + turn] = mul_add(T(x[turn].elements[lane]), T(y[turn].elements[lane]), sums[first + turn]);
+                }
+            }
+        }
+        const T sum = total_own(sums);
+        if (exists) call.values[entry] = blend(alpha, sum, beta, call.values + entry);
+    });
+}
+
+KERNEL sample_short(Sampled call) { sample<4>(call); }
+
+KERNEL sample_long(Sampled call) { sample<8>(call); }

@@ -1,0 +1,254 @@
+//! Dense BLAS for the operands of sparse work: the public calls.
+
+mod elementwise;
+mod products;
+mod reductions;
+
+use super::Backend;
+use crate::descriptor::{Diagonal, Side, Triangle};
+use crate::engine::dense::Reduction;
+use crate::error::{Result, check_shape};
+use crate::matrix::{DenseMut, DenseRef};
+use crate::scalar::Scalar;
+pub(crate) use elementwise::{axpby_columns, contiguous};
+pub(crate) use reductions::{dots, norms};
+
+/// Dense BLAS. Every [`Backend`] has it.
+///
+/// A vector is a matrix of one column, and the vector routines take matrices too, as the list of
+/// their elements. op(A) is what a view such as `a.adjoint()` means. A zero coefficient leaves its
+/// term unread. Calls that return a number wait for the device, and so does [`trsm`](Self::trsm).
+///
+/// Sums of products, squares and magnitudes over a vector are formed in double precision.
+///
+/// ```
+/// use sparlin::{Blas, Cpu};
+///
+/// let cpu = Cpu::new();
+/// let (x, mut y) = (vec![1.0, 2.0], vec![1.0, 0.0]);
+/// cpu.axpy(2.0, &x, &mut y)?;
+/// assert_eq!((cpu.nrm2(&y)?, cpu.dot(&x, &y)?, cpu.iamax(&y)?), (5.0, 11.0, Some(1)));
+/// # Ok::<(), sparlin::Error>(())
+/// ```
+///
+/// # Errors
+/// Every call fails if the shapes do not fit, or memory runs out.
+pub trait Blas: Backend {
+    /// `Y ← α·X + Y`.
+    fn axpy<'a, T: Scalar>(
+        &self,
+        alpha: T,
+        x: impl Into<DenseRef<'a, T, Self>>,
+        y: impl Into<DenseMut<'a, T, Self>>,
+    ) -> Result<()> {
+        self.axpby(alpha, x, T::one(), y)
+    }
+
+    /// `Y ← α·X + β·Y`.
+    fn axpby<'a, T: Scalar>(
+        &self,
+        alpha: T,
+        x: impl Into<DenseRef<'a, T, Self>>,
+        beta: T,
+        y: impl Into<DenseMut<'a, T, Self>>,
+    ) -> Result<()> {
+        elementwise::add(self, (alpha, Some(x.into())), (beta, None), y.into())
+    }
+
+    /// `X ← α·X`.
+    fn scal<'a, T: Scalar>(&self, alpha: T, x: impl Into<DenseMut<'a, T, Self>>) -> Result<()> {
+        elementwise::add(self, (alpha, None), (T::zero(), None), x.into())
+    }
+
+    /// `Y ← X`, whatever their layouts.
+    fn copy<'a, T: Scalar>(
+        &self,
+        x: impl Into<DenseRef<'a, T, Self>>,
+        y: impl Into<DenseMut<'a, T, Self>>,
+    ) -> Result<()> {
+        self.omatcopy(T::one(), x, y)
+    }
+
+    /// Exchanges the elements of X and Y.
+    fn swap<'a, T: Scalar>(
+        &self,
+        x: impl Into<DenseMut<'a, T, Self>>,
+        y: impl Into<DenseMut<'a, T, Self>>,
+    ) -> Result<()> {
+        elementwise::swap(self, x.into(), y.into())
+    }
+
+    /// `C ← α·op(A)`: a scaled copy or transpose.
+    fn omatcopy<'a, T: Scalar>(
+        &self,
+        alpha: T,
+        a: impl Into<DenseRef<'a, T, Self>>,
+        c: impl Into<DenseMut<'a, T, Self>>,
+    ) -> Result<()> {
+        self.axpby(alpha, a, T::zero(), c)
+    }
+
+    /// `C ← α·op(A) + β·op(B)`.
+    fn omatadd<'a, T: Scalar>(
+        &self,
+        alpha: T,
+        a: impl Into<DenseRef<'a, T, Self>>,
+        beta: T,
+        b: impl Into<DenseRef<'a, T, Self>>,
+        c: impl Into<DenseMut<'a, T, Self>>,
+    ) -> Result<()> {
+        elementwise::add(self, (alpha, Some(a.into())), (beta, Some(b.into())), c.into())
+    }
+
+    /// `C ← D·op(A)` or `C ← op(A)·D`, where D is the diagonal matrix of the column `d`.
+    fn dgmm<'a, T: Scalar>(
+        &self,
+        side: Side,
+        d: impl Into<DenseRef<'a, T, Self>>,
+        a: impl Into<DenseRef<'a, T, Self>>,
+        c: impl Into<DenseMut<'a, T, Self>>,
+    ) -> Result<()> {
+        elementwise::times_diagonal(self, side, d.into(), a.into(), c.into())
+    }
+
+    /// `Σ x·y`.
+    fn dot<'a, T: Scalar>(
+        &self,
+        x: impl Into<DenseRef<'a, T, Self>>,
+        y: impl Into<DenseRef<'a, T, Self>>,
+    ) -> Result<T> {
+        reductions::total(self, Reduction::Dot, x.into(), y.into()).map(T::from_complex64)
+    }
+
+    /// `Σ conj(x)·y`.
+    fn dotc<'a, T: Scalar>(
+        &self,
+        x: impl Into<DenseRef<'a, T, Self>>,
+        y: impl Into<DenseRef<'a, T, Self>>,
+    ) -> Result<T> {
+        self.dot(x.into().conjugate(), y)
+    }
+
+    /// [`dotc`](Self::dotc) of each pair of columns, into the column `d`. The results stay in the
+    /// backend's memory, so this does not wait. [`dgmm`](Self::dgmm) can scale by them there.
+    fn dotc_columns<'a, T: Scalar>(
+        &self,
+        x: impl Into<DenseRef<'a, T, Self>>,
+        y: impl Into<DenseRef<'a, T, Self>>,
+        d: impl Into<DenseMut<'a, T, Self>>,
+    ) -> Result<()> {
+        reductions::dots_into(self, x.into(), y.into(), d.into())
+    }
+
+    /// `√Σ |x|²`. It overflows or underflows only if the result does.
+    fn nrm2<'a, T: Scalar>(&self, x: impl Into<DenseRef<'a, T, Self>>) -> Result<f64> {
+        reductions::norm(self, x.into())
+    }
+
+    /// `Σ |Re x| + |Im x|`.
+    fn asum<'a, T: Scalar>(&self, x: impl Into<DenseRef<'a, T, Self>>) -> Result<f64> {
+        let x = x.into();
+        Ok(reductions::total(self, Reduction::Sizes, x, x)?.re)
+    }
+
+    /// The first row of the column `x` with the largest `|Re x| + |Im x|`, counted from zero, or
+    /// `None` if it is empty. NaN counts as the largest of all.
+    fn iamax<'a, T: Scalar>(&self, x: impl Into<DenseRef<'a, T, Self>>) -> Result<Option<usize>> {
+        reductions::largest(self, x.into())
+    }
+
+    /// `y ← α·op(A)·x + β·y`, for columns x and y.
+    fn gemv<'a, T: Scalar>(
+        &self,
+        alpha: T,
+        a: impl Into<DenseRef<'a, T, Self>>,
+        x: impl Into<DenseRef<'a, T, Self>>,
+        beta: T,
+        y: impl Into<DenseMut<'a, T, Self>>,
+    ) -> Result<()> {
+        let (a, x, y) = (a.into(), x.into(), y.into());
+        check_shape("x", x.shape(), (a.shape().1, 1))?;
+        check_shape("y", y.shape(), (a.shape().0, 1))?;
+        self.gemm(alpha, a, x, beta, y)
+    }
+
+    /// `A ← α·x·yᵀ + A`, for columns x and y. For `x·yᴴ`, pass `y.adjoint().transpose()`.
+    fn ger<'a, T: Scalar>(
+        &self,
+        alpha: T,
+        x: impl Into<DenseRef<'a, T, Self>>,
+        y: impl Into<DenseRef<'a, T, Self>>,
+        a: impl Into<DenseMut<'a, T, Self>>,
+    ) -> Result<()> {
+        let (x, y, a) = (x.into(), y.into(), a.into());
+        check_shape("x", x.shape(), (a.shape().0, 1))?;
+        check_shape("y", y.shape(), (a.shape().1, 1))?;
+        self.gemm(alpha, x, y.transpose(), T::one(), a)
+    }
+
+    /// `C ← α·op(A)·op(B) + β·C`.
+    fn gemm<'a, T: Scalar>(
+        &self,
+        alpha: T,
+        a: impl Into<DenseRef<'a, T, Self>>,
+        b: impl Into<DenseRef<'a, T, Self>>,
+        beta: T,
+        c: impl Into<DenseMut<'a, T, Self>>,
+    ) -> Result<()> {
+        products::multiply(self, alpha, [a.into(), b.into()], beta, c.into(), None)
+    }
+
+    /// `C ← α·op(A)·op(A)ᵀ + β·C` on one triangle of C. The other is not touched.
+    fn syrk<'a, T: Scalar>(
+        &self,
+        triangle: Triangle,
+        alpha: T,
+        a: impl Into<DenseRef<'a, T, Self>>,
+        beta: T,
+        c: impl Into<DenseMut<'a, T, Self>>,
+    ) -> Result<()> {
+        let a = a.into();
+        products::multiply(self, alpha, [a, a.transpose()], beta, c.into(), Some((triangle, false)))
+    }
+
+    /// `C ← α·op(A)·op(A)ᴴ + β·C` on one triangle of C, whose diagonal becomes real.
+    fn herk<'a, T: Scalar>(
+        &self,
+        triangle: Triangle,
+        alpha: f64,
+        a: impl Into<DenseRef<'a, T, Self>>,
+        beta: f64,
+        c: impl Into<DenseMut<'a, T, Self>>,
+    ) -> Result<()> {
+        let (a, [alpha, beta]) = (a.into(), [alpha, beta].map(|it| T::from_complex64(it.into())));
+        products::multiply(self, alpha, [a, a.adjoint()], beta, c.into(), Some((triangle, true)))
+    }
+
+    /// `X ← α·op(A)⁻¹·X` or `X ← α·X·op(A)⁻¹`, reading only one triangle of op(A).
+    ///
+    /// ```
+    /// use sparlin::{Blas, Cpu, Dense, Diagonal, Layout, Side, Triangle};
+    ///
+    /// let a = Dense::from_vec((2, 2), Layout::RowMajor, vec![2.0, 0.0, 1.0, 4.0])?;
+    /// let mut x = vec![2.0, 9.0];
+    /// Cpu::new().trsm(Side::Left, Triangle::Lower, Diagonal::Stored, 1.0, &a, &mut x)?;
+    /// assert_eq!(x, [1.0, 2.0]);
+    /// # Ok::<(), sparlin::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// Also if A has a zero pivot.
+    fn trsm<'a, T: Scalar>(
+        &self,
+        side: Side,
+        triangle: Triangle,
+        diagonal: Diagonal,
+        alpha: T,
+        a: impl Into<DenseRef<'a, T, Self>>,
+        x: impl Into<DenseMut<'a, T, Self>>,
+    ) -> Result<()> {
+        products::solve(self, (side, triangle, diagonal), alpha, a.into(), x.into())
+    }
+}
+
+impl<B: Backend> Blas for B {}

@@ -1,0 +1,145 @@
+//! Approximate inverses.
+
+use std::fmt;
+
+use super::Space;
+use crate::cpu::Cpu;
+use crate::descriptor::Side;
+use crate::error::{Division, Pivot, PivotKind, Result, check_shape};
+use crate::index::Index;
+use crate::matrix::format::{Format, Rows};
+use crate::matrix::{CsrRef, Dense, Layout, Sparse, SparseRef};
+use crate::ops::{Backend, Blas, FactorInfo, Factorize, PreparedTriangular, Structure};
+use crate::scalar::Scalar;
+
+/// An approximation M of a matrix that is cheap to solve with, or a closure `|r, z|` that does so.
+pub trait Preconditioner<S, V> {
+    /// `z ← M⁻¹·r` in each column, whatever `z` held.
+    fn apply(&self, space: &S, r: &V, z: &mut V) -> Result<()>;
+}
+
+impl<S, V, Map: Fn(&V, &mut V) -> Result<()>> Preconditioner<S, V> for Map {
+    fn apply(&self, _: &S, r: &V, z: &mut V) -> Result<()> {
+        self(r, z)
+    }
+}
+
+/// No preconditioning.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Identity;
+
+impl<S: Space<V>, V> Preconditioner<S, V> for Identity {
+    fn apply(&self, space: &S, r: &V, z: &mut V) -> Result<()> {
+        let [ones, zeros] =
+            [1.0, 0.0].map(|it| vec![S::Scalar::from_complex64(it.into()); space.columns(r)]);
+        space.combine(&ones, r, &zeros, z)
+    }
+}
+
+/// The diagonal of a matrix.
+#[derive(Debug)]
+pub struct Jacobi<T: Scalar, B: Backend = Cpu> {
+    reciprocals: Dense<T, B>,
+}
+
+impl<T: Scalar, B: Backend> Jacobi<T, B> {
+    /// Waits for the device.
+    ///
+    /// # Errors
+    /// If op(A) is not square or has a zero pivot, or memory runs out.
+    pub fn new<'a, I: Index>(on: &B, a: impl Into<CsrRef<'a, T, I, B>>) -> Result<Self> {
+        let diagonal = on.band(a, 0..=0)?.into_host(on)?;
+        let n = diagonal.shape().0;
+        check_shape("op(A)", diagonal.shape(), (n, n))?;
+        let mut reciprocals = Dense::zeros(&Cpu::new(), (n, 1), Layout::RowMajor)?;
+        for (row, reciprocal) in reciprocals.as_mut_slice().iter_mut().enumerate() {
+            let zero = |kind| Err(Pivot::new(row, kind).met_in(Division::Jacobi));
+            *reciprocal = match diagonal.get(row, row) {
+                None => return zero(PivotKind::Structural),
+                Some(pivot) if pivot.is_zero() => return zero(PivotKind::Numerical),
+                Some(pivot) => T::one().over(pivot),
+            };
+        }
+        Ok(Self { reciprocals: reciprocals.upload(on)? })
+    }
+}
+
+impl<T: Scalar, B: Backend> Preconditioner<B, Dense<T, B>> for Jacobi<T, B> {
+    fn apply(&self, on: &B, r: &Dense<T, B>, z: &mut Dense<T, B>) -> Result<()> {
+        on.dgmm(Side::Left, &self.reciprocals, r, z)
+    }
+}
+
+/// An [incomplete factorisation](Factorize), with both triangles prepared for solving.
+pub struct Incomplete<T: Scalar, I = i32, B: Backend = Cpu, F = Rows> {
+    info: FactorInfo<I, B, F>,
+    factors: Sparse<T, I, B, F>,
+    triangles: [PreparedTriangular<T, B>; 2],
+}
+
+impl<T: Scalar, I: Index, B: Backend> Incomplete<T, I, B> {
+    /// IC(0) of `op(A) + shift·I`. Waits for the device.
+    ///
+    /// # Errors
+    /// As for [`Factorize::analyze_ic0`] and [`Factorize::factorize_into`].
+    pub fn ic0<'a>(on: &B, shift: T, a: impl Into<CsrRef<'a, T, I, B>>) -> Result<Self> {
+        let a = a.into();
+        Self::new(on, on.analyze_ic0(a)?, shift, a)
+    }
+}
+
+impl<T: Scalar, I: Index, B: Backend, F: Format> Incomplete<T, I, B, F> {
+    /// ILU(0) of `op(A) + shift·I`. Waits for the device.
+    ///
+    /// # Errors
+    /// As for [`Factorize::analyze_ilu0`] and [`Factorize::factorize_into`].
+    pub fn ilu0<'a>(on: &B, shift: T, a: impl Into<SparseRef<'a, T, I, B, F>>) -> Result<Self> {
+        let a = a.into();
+        Self::new(on, on.analyze_ilu0(a)?, shift, a)
+    }
+
+    fn new(
+        on: &B,
+        info: FactorInfo<I, B, F>,
+        shift: T,
+        a: SparseRef<'_, T, I, B, F>,
+    ) -> Result<Self> {
+        let mut factors = info.zeros(on)?;
+        on.factorize_into(&info, shift, a, &mut factors)?;
+        let prepare = |triangle| on.prepare_triangular(&on.analyze_triangular(triangle)?, triangle);
+        let [lower, upper] = info.triangles(&factors);
+        let triangles = [prepare(lower)?, prepare(upper)?];
+        Ok(Self { info, factors, triangles })
+    }
+
+    /// Factorises new values on the same pattern. Once warm, it allocates nothing. Waits for the device.
+    ///
+    /// # Errors
+    /// If `a` has a zero pivot, or differs from the first matrix in more than its values. The old
+    /// factors then stay.
+    pub fn update<'a>(
+        &mut self,
+        on: &B,
+        shift: T,
+        a: impl Into<SparseRef<'a, T, I, B, F>>,
+    ) -> Result<()> {
+        on.factorize_into(&self.info, shift, a, &mut self.factors)?;
+        let mut pairs = self.triangles.iter_mut().zip(self.info.triangles(&self.factors));
+        pairs.try_for_each(|(prepared, triangle)| prepared.update(on, triangle))
+    }
+}
+
+impl<T: Scalar, I: Index, B: Backend, F: Format> Preconditioner<B, Dense<T, B>>
+    for Incomplete<T, I, B, F>
+{
+    fn apply(&self, on: &B, r: &Dense<T, B>, z: &mut Dense<T, B>) -> Result<()> {
+        on.solve_prepared(T::one(), &self.triangles[0], r, &mut *z)?;
+        on.solve_prepared_in_place(T::one(), &self.triangles[1], z)
+    }
+}
+
+impl<T: Scalar, I: Index, B: Backend, F: Format> fmt::Debug for Incomplete<T, I, B, F> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Incomplete").field(&self.info).finish()
+    }
+}

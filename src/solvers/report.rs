@@ -1,0 +1,71 @@
+//! What a solver tells of its progress and its end.
+
+/// How a solve ended.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+#[must_use = "the solve may not have converged"]
+pub struct Report {
+    /// One for each right-hand side.
+    pub columns: Vec<Outcome>,
+}
+
+/// How the solve of one right-hand side ended.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
+pub struct Outcome {
+    /// Why it ended.
+    pub status: Status,
+    /// The iterations that this column took part in.
+    pub iterations: usize,
+    /// `‖b − A·x‖ / ‖b‖`, computed afresh from the result.
+    pub residual: f64,
+}
+
+/// Why a solve ended.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Status {
+    /// The true residual is within the tolerance.
+    Converged,
+    /// The iterations ran out.
+    IterationLimit,
+    /// Starting afresh no longer lowers the true residual. The tolerance may be below what rounding
+    /// allows, or GMRES may restart too soon.
+    Stagnated,
+    /// The method met a division by zero or a number that is not finite, or CG a matrix that is not
+    /// definite, and starting afresh did not help.
+    Breakdown,
+    /// The callback asked to stop.
+    Stopped,
+}
+
+/// The state after an iteration.
+#[derive(Debug, Clone, Copy)]
+#[non_exhaustive]
+pub struct Progress<'a> {
+    /// Counted from one.
+    pub iteration: usize,
+    /// The method's estimate of each column's relative residual.
+    pub residuals: &'a [f64],
+}
+
+impl Report {
+    /// Whether every column has.
+    pub fn converged(&self) -> bool {
+        self.columns.iter().all(|column| column.status == Status::Converged)
+    }
+
+    /// The most that any column took.
+    pub fn iterations(&self) -> usize {
+        self.columns.iter().map(|column| column.iterations).max().unwrap_or(0)
+    }
+
+    /// The largest of any column, or NaN if one is.
+    pub fn residual(&self) -> f64 {
+        self.columns
+            .iter()
+            .map(|column| column.residual.abs())
+            .max_by(f64::total_cmp)
+            .unwrap_or(0.0)
+    }
+}
