@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 use num_complex::Complex64;
 use rayon::prelude::*;
-use sparlin::{Csr, Dense, Scalar};
+use sparlin::{Csr, Dense, Scalar, Value};
 
 /// `peers.py` computes the same.
 fn weight(column: usize) -> f64 {
@@ -18,37 +18,41 @@ pub struct Digest {
 }
 
 impl Digest {
-    pub fn of_entries<T: Scalar>(
+    pub fn of_entries<T: Value>(
         rows: usize,
         entries: impl IntoIterator<Item = (usize, usize, T)>,
     ) -> Self {
         let (mut sums, mut count) = (vec![Complex64::ZERO; rows], 0);
         for (row, column, value) in entries {
-            sums[row] += value.to_complex64() * weight(column);
+            sums[row] += value.widen().to_complex64() * weight(column);
             count += 1;
         }
         Self::new::<T>(sums, count)
     }
 
-    fn new<T: Scalar>(sums: Vec<Complex64>, entries: usize) -> Self {
-        let is_single = size_of::<T>() == 4 << usize::from(T::IS_COMPLEX);
-        Self { sums, tolerance: if is_single { 1e-4 } else { 1e-11 }, entries: Some(entries) }
+    fn new<T: Value>(sums: Vec<Complex64>, entries: usize) -> Self {
+        let tolerance = match size_of::<T>() >> usize::from(T::Wide::IS_COMPLEX) {
+            2 => 1e-2,
+            4 => 1e-4,
+            _ => 1e-11,
+        };
+        Self { sums, tolerance, entries: Some(entries) }
     }
 
     /// `entries` gives a row's columns and values.
-    pub fn of_rows<T: Scalar, Row: Iterator<Item = (usize, T)>>(
+    pub fn of_rows<T: Value, Row: Iterator<Item = (usize, T)>>(
         rows: usize,
         entries: impl Fn(usize) -> Row + Sync,
     ) -> Self {
         let add = |(sum, count), (column, value): (_, T)| {
-            (sum + value.to_complex64() * weight(column), count + 1)
+            (sum + value.widen().to_complex64() * weight(column), count + 1)
         };
         let sum_row = |row| entries(row).fold((Complex64::ZERO, 0), add);
         let (sums, counts): (_, Vec<usize>) = (0..rows).into_par_iter().map(sum_row).unzip();
         Self::new::<T>(sums, counts.iter().sum())
     }
 
-    pub fn of_fn<T: Scalar>(
+    pub fn of_fn<T: Value>(
         (rows, cols): (usize, usize),
         at: impl Fn(usize, usize) -> T + Sync,
     ) -> Self {
@@ -56,11 +60,11 @@ impl Digest {
         Self::of_rows(rows, |row| (0..cols).map(move |column| (column, at(row, column))))
     }
 
-    pub fn of_dense<T: Scalar>(c: &Dense<T>) -> Self {
+    pub fn of_dense<T: Value>(c: &Dense<T>) -> Self {
         Self::of_fn(c.shape(), |row, column| c[(row, column)])
     }
 
-    pub fn of_sparse<T: Scalar>(c: &Csr<T>) -> Self {
+    pub fn of_sparse<T: Value>(c: &Csr<T>) -> Self {
         Self::of_rows(c.shape().0, |row| {
             let (columns, values) = c.row(row).unwrap_or_default();
             columns.iter().map(|&column| column as usize).zip(values.iter().copied())

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail};
 use num_complex::Complex64;
 use rayon::prelude::*;
 use sparlin::io::{Field, Reader};
-use sparlin::{Backend, Bsr, Cpu, Csr, Direction, Layout, Scalar, gallery};
+use sparlin::{Backend, Bsr, Cpu, Csr, Direction, Layout, Value, gallery};
 
 #[derive(clap::Args)]
 pub struct Choice {
@@ -101,7 +101,7 @@ pub fn with_imaginary_parts(a: &Csr<f64>) -> Result<Csr<Complex64>> {
 }
 
 /// The bytes of a matrix with 32-bit indices.
-pub fn bytes<T: Scalar>(a: &Csr<T>) -> usize {
+pub fn bytes<T: Value>(a: &Csr<T>) -> usize {
     a.nnz() * (size_of::<T>() + 4) + 4 * a.shape().0
 }
 
@@ -122,4 +122,19 @@ pub fn transpose_if_oblong(a: &Csr<f64>) -> Result<Option<Csr<f64>>> {
 pub fn count_terms(a: &Csr<f64>, b: &Csr<f64>) -> usize {
     let terms = |&inner: &i32| b.row(inner as usize).map_or(0, |(columns, _)| columns.len());
     a.columns().iter().map(terms).sum()
+}
+
+/// A symmetric positive definite matrix on the pattern of A's lower triangle: a graph Laplacian with
+/// its magnitudes as weights, and a diagonal that is a little too large.
+pub fn laplacian(a: &Csr<f64>) -> Result<Csr<f64>> {
+    let lower = || a.triplets().filter(|&(row, column, _)| column < row);
+    let edges = lower().flat_map(|(row, column, value)| {
+        [(row, column, -value.abs()), (column, row, -value.abs())]
+    });
+    let mut degrees = vec![0.0; a.shape().0];
+    lower().for_each(|(row, column, value)| {
+        [row, column].into_iter().for_each(|end| degrees[end] += value.abs())
+    });
+    let pivots = degrees.iter().enumerate().map(|(row, degree)| (row, row, 1.001 * degree + 1e-3));
+    Ok(Csr::from_triplets(a.shape(), edges.chain(pivots))?)
 }

@@ -6,12 +6,12 @@ use std::io::BufWriter;
 use anyhow::Result;
 use clap::ValueEnum;
 use sparlin::io::{Reader, Writer};
-use sparlin::{Backend, Bsr, Csr, Dense, Layout, gallery};
+use sparlin::{Backend, Bsr, Csr, Dense, Factorize, Layout, gallery};
 use sparlin_peers::digest::Digest;
 use sparlin_peers::race::setup_time;
 use sparlin_peers::report::Outcome;
 use sparlin_peers::suite::{
-    Matrix, bytes, count_terms, in_blocks, transpose_if_oblong, with_imaginary_parts,
+    Matrix, bytes, count_terms, in_blocks, laplacian, transpose_if_oblong, with_imaginary_parts,
 };
 
 use crate::limits::Work;
@@ -48,6 +48,10 @@ pub enum Case {
     Solve16,
     /// Read
     Read,
+    /// Masked SpGEMM
+    Masked,
+    /// ILU(0)
+    Ilu0,
 }
 
 pub struct Bench {
@@ -77,10 +81,16 @@ impl Bench {
             }
             Case::Spgemm | Case::Reuse => self.spgemm(name, a, case == Case::Reuse),
             Case::Add => self.add(name, a),
-            Case::Solve1 | Case::Solve16 if a.shape().0 != a.shape().1 => return Ok(None),
+            Case::Solve1 | Case::Solve16 | Case::Masked | Case::Ilu0
+                if a.shape().0 != a.shape().1 =>
+            {
+                return Ok(None);
+            }
             Case::Solve1 => self.solve(name, a, 1),
             Case::Solve16 => self.solve(name, a, 16),
             Case::Read => self.read(matrix),
+            Case::Masked => self.masked(name, a),
+            Case::Ilu0 => self.factorize(name, &laplacian(a)?),
         };
         outcome.map(Some)
     }
@@ -181,6 +191,32 @@ impl Bench {
             |cpu, x| cpu.solve_prepared(1.0, &prepared, b, x),
             |x, ()| Digest::of_dense(x),
             self.peers.enter(Problem::Solve(l, b))?,
+        )
+    }
+
+    fn masked(&self, name: &str, a: &Csr<f64>) -> Result<Outcome> {
+        let c = self.ours.cpu.spgemm_masked(1.0, a, a, a)?;
+        self.ours.measure(
+            facts(name, Work { bytes: bytes(a) + bytes(&c), multiply_adds: 0 }),
+            (),
+            |cpu, ()| cpu.spgemm_masked(1.0, a, a, a),
+            |(), c| Digest::of_sparse(&c),
+            self.peers.enter(Problem::Masked(a))?,
+        )
+    }
+
+    fn factorize(&self, name: &str, a: &Csr<f64>) -> Result<Outcome> {
+        let cpu = &self.ours.cpu;
+        let (setup, info) = (Some(setup_time(|| Ok(cpu.analyze_ilu0(a)?))?), cpu.analyze_ilu0(a)?);
+        self.ours.measure(
+            Facts {
+                setup,
+                ..facts(name, Work { bytes: bytes(a) + 8 * a.nnz(), multiply_adds: 0 })
+            },
+            info.zeros(cpu)?,
+            |cpu, factors| cpu.factorize_into(&info, 0.0, a, factors),
+            |factors, ()| Digest::of_sparse(factors),
+            self.peers.enter(Problem::Factorize(a))?,
         )
     }
 

@@ -131,6 +131,41 @@ impl Mkl {
         Ok(Matrix { mkl: self, handle, _arrays: Some(arrays) })
     }
 
+    /// The offsets and the columns are one-based.
+    pub fn ilu0(
+        &self,
+        [offsets, columns]: &[Vec<i32>; 2],
+        values: &[f64],
+        factors: &mut [f64],
+    ) -> Result<()> {
+        type Routine = unsafe extern "C" fn(
+            &i32,
+            *const f64,
+            *const i32,
+            *const i32,
+            *mut f64,
+            &[i32; 128],
+            &[f64; 128],
+            &mut i32,
+        );
+        let (n, mut status) = (offsets.len() as i32 - 1, 0);
+        // SAFETY: that is the routine's signature, and the arrays are a matrix's.
+        unsafe {
+            self.0.get::<Routine>("dcsrilu0")?(
+                &n,
+                values.as_ptr(),
+                offsets.as_ptr(),
+                columns.as_ptr(),
+                factors.as_mut_ptr(),
+                &[0; 128],
+                &[0.0; 128],
+                &mut status,
+            );
+        }
+        ensure!(status == 0, "dcsrilu0 failed with status {status}");
+        Ok(())
+    }
+
     pub fn unset<T: Value>(&self) -> Matrix<'_, T> {
         Matrix { mkl: self, handle: null_mut(), _arrays: None }
     }

@@ -1,7 +1,7 @@
 //! MKL, with its hints given and `mkl_sparse_optimize` run.
 
 use anyhow::Result;
-use sparlin::{Cpu, Dense};
+use sparlin::{Cpu, Csr, Dense};
 use sparlin_peers::digest::Digest;
 use sparlin_peers::race::Contender;
 
@@ -60,7 +60,16 @@ pub fn enter<'a>(mkl: &'a Mkl, problem: Problem<'a>) -> Entries<'a> {
             l.tune_to_solve(b)?;
             dense("MKL", (b.shape().0, b), move |x| l.solve(b, x))?
         }
-        Problem::Read(_) => return Ok(Vec::new()),
+        Problem::Factorize(a) => {
+            let (offsets, columns, _) = a.clone().into_arrays::<i32>()?;
+            let one_based =
+                [offsets, columns].map(|all| all.into_iter().map(|it| it + 1).collect());
+            let run = move |factors: &mut Csr<f64>| {
+                mkl.ilu0(&one_based, a.values(), factors.values_mut())
+            };
+            Contender::new("MKL", a.clone(), run, |factors, ()| Ok(Digest::of_sparse(factors)))?
+        }
+        Problem::Read(_) | Problem::Masked(_) => return Ok(Vec::new()),
     };
     Ok(vec![contender])
 }

@@ -57,6 +57,10 @@ pub enum Problem<'a> {
     /// A lower triangle, and the right-hand sides.
     Solve(&'a Csr<f64>, &'a Dense<f64>),
     Read(&'a Path),
+    /// `A·A` on the entries of A.
+    Masked(&'a Csr<f64>),
+    /// ILU(0).
+    Factorize(&'a Csr<f64>),
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]

@@ -36,6 +36,8 @@ def read_operand(header: Request) -> Any:
 def scipy_call(request: Request, operands: list[Any], _threads: int) -> Call | None:
     if request["case"] == "read":
         return lambda: scipy.sparse.csr_array(scipy.io.mmread(request["path"]))
+    if request["case"] == "masked":
+        return None
     a, b = operands
     if request["case"] == "multiply":
         return lambda: a @ b
@@ -60,6 +62,13 @@ def graphblas_call(request: Request, operands: list[Any], threads: int) -> Call 
         return None
     gb.ss.config["nthreads"] = threads
     a = gb.io.from_scipy_sparse(operands[0])
+    if request["case"] == "masked":
+        # It scatters along the rows, or takes dot products if it is handed the columns.
+        ways = [
+            lambda b=b: a.mxm(b, gb.semiring.plus_times).new(mask=a.S).wait()
+            for b in (a, a.T.new().wait().T)
+        ]
+        return min(ways, key=lambda way: least_time(way, 0.3))
     if request["case"] != "multiply":
         b = gb.io.from_scipy_sparse(operands[1])
         if request["case"] == "sum":

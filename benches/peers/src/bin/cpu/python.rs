@@ -61,7 +61,8 @@ impl Python {
             Problem::Sum(a, b) => self.set_up(json!({"case": "sum"}), &[sparse(a), sparse(b)]),
             Problem::Solve(l, b) => self.set_up(json!({"case": "solve"}), &[sparse(l), dense(b)]),
             Problem::Read(path) => self.set_up(json!({"case": "read", "path": path}), &[]),
-            Problem::ProductAgain(..) => Ok(Vec::new()),
+            Problem::Masked(a) => self.set_up(json!({"case": "masked"}), &[sparse(a)]),
+            Problem::ProductAgain(..) | Problem::Factorize(_) => Ok(Vec::new()),
         }
     }
 

@@ -68,7 +68,9 @@ pub fn enter(problem: Problem<'_>) -> Entries<'_> {
             let run = move |(): &mut ()| read(path);
             return Ok(Contender::new("matrix-market-rs", (), run, digest).into_iter().collect());
         }
-        Problem::ProductAgain(..) => return Ok(Vec::new()),
+        Problem::ProductAgain(..) | Problem::Masked(_) | Problem::Factorize(_) => {
+            return Ok(Vec::new());
+        }
     };
     Ok(vec![contender])
 }

@@ -3,17 +3,19 @@
 use anyhow::Result;
 use clap::ValueEnum;
 use sparlin::format::Format;
-use sparlin::{Backend, Bsr, Cpu, Csr, Dense, Direction, Layout, Sparse, gallery};
+use sparlin::{Backend, Bsr, Cpu, Csr, Dense, Direction, Layout, Sparse, f16, gallery};
 use sparlin_peers::digest::Digest;
 use sparlin_peers::race::Contender;
 use sparlin_peers::report::Outcome;
 use sparlin_peers::suite::{
-    Matrix, bytes, count_terms, in_blocks, transpose_if_oblong, with_imaginary_parts,
+    Matrix, bytes, count_terms, in_blocks, laplacian, transpose_if_oblong, with_imaginary_parts,
 };
 
 use crate::cusparse::Cusparse;
-use crate::operands::Value;
+use crate::learning::{Sample, Thin};
+use crate::operands::{Value, in_unit_range, random, units};
 use crate::ours::{Bench, Call, Ready, ready};
+use crate::preconditioning::{Factor, Iterate};
 use crate::{dense_results, sparse_results};
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -50,6 +52,22 @@ pub enum Case {
     Solve16,
     /// Triangular analysis
     Analysis,
+    /// ILU(0)
+    Ilu0,
+    /// IC(0)
+    Ic0,
+    /// IC(0)-CG, 10 iterations
+    Cg,
+    /// SDDMM 64, f32
+    Sddmm,
+    /// SDDMM 64, f16
+    HalfSddmm,
+    /// SpMM 128, f16
+    Half,
+    /// Dense X·W, 32 columns
+    Tall,
+    /// Dense Xᵀ·X, 32 columns
+    Gram,
 }
 
 impl Case {
@@ -99,7 +117,19 @@ impl Bench {
                 self.measure(name, &Combine { case, a, b })
             }
             Case::Add => self.measure(name, &Combine { case, a, b: &gallery::rows_rotated(a)? }),
+            Case::Half => {
+                self.measure(name, &Multiply::new(&in_unit_range::<f16>(a)?, false, 128, by_rows)?)
+            }
+            Case::Sddmm => self.measure(name, &Sample::<f32>::new(a, 64)?),
+            Case::HalfSddmm => self.measure(name, &Sample::<f16>::new(a, 64)?),
+            Case::Tall | Case::Gram => {
+                self.measure(name, &Thin::new(a.shape().0, case == Case::Gram)?)
+            }
             _ if !is_square => return Ok(None),
+            Case::Ilu0 | Case::Ic0 => {
+                self.measure(name, &Factor { a: laplacian(a)?, is_cholesky: case == Case::Ic0 })
+            }
+            Case::Cg => self.measure(name, &Iterate::new(laplacian(a)?)?),
             Case::BsrSolve1 | Case::BsrSolve16 | Case::Solve1 | Case::Solve16 | Case::Analysis => {
                 let cols = if matches!(case, Case::Solve16 | Case::BsrSolve16) { 16 } else { 1 };
                 let (l, b) = (
@@ -122,14 +152,20 @@ fn stored_bytes<T: Value, F: Format>(a: &Sparse<T, i32, Cpu, F>) -> usize {
 
 struct Multiply<'a, T: Value> {
     a: &'a Csr<T>,
-    transposed: bool,
+    /// Aᵀ written out, if the product is with that.
+    transpose: Option<Csr<T>>,
     x: Dense<T>,
 }
 
 impl<'a, T: Value> Multiply<'a, T> {
     fn new(a: &'a Csr<T>, transposed: bool, cols: usize, layout: Layout) -> Result<Self> {
         let inner = if transposed { a.shape().0 } else { a.shape().1 };
-        Ok(Self { a, transposed, x: gallery::random_dense((inner, cols), layout)? })
+        let transpose = || Cpu::new().materialize(a.map(T::widen)?.transpose())?.map(T::narrow);
+        Ok(Self {
+            a,
+            transpose: transposed.then(transpose).transpose()?,
+            x: random((inner, cols), layout)?,
+        })
     }
 
     fn set_up_as<'s, B: Backend, F: Format>(
@@ -138,8 +174,9 @@ impl<'a, T: Value> Multiply<'a, T> {
         a: &Sparse<T, i32, Cpu, F>,
     ) -> Result<Box<dyn Ready + 's>> {
         let (there, x, (height, width)) = (a.upload(on)?, self.x.upload(on)?, a.shape());
-        let view = if self.transposed { there.transpose() } else { there.view() };
+        let view = if self.transpose.is_some() { there.transpose() } else { there.view() };
         let y = Dense::zeros(on, (view.shape().0, x.shape().1), x.layout())?;
+        let [one, zero] = units::<T>();
         let (prepared, bytes) = (
             on.prepare_spmm(view)?,
             stored_bytes(a) + (height + width) * x.shape().1 * size_of::<T>(),
@@ -147,7 +184,7 @@ impl<'a, T: Value> Multiply<'a, T> {
         ready(
             on,
             y,
-            move |y| on.spmm_prepared(T::one(), &prepared, &x, T::zero(), y),
+            move |y| on.spmm_prepared(one, &prepared, &x, zero, y),
             move |y| Ok((Digest::of_dense(&y.download(on)?), bytes)),
         )
     }
@@ -160,10 +197,10 @@ impl<T: Value> Call for Multiply<'_, T> {
 
     /// sparlin prepares a transposed copy, so cuSPARSE gets one too.
     fn peers<'c>(&self, cusparse: &'c Cusparse) -> Result<Vec<Contender<'c>>> {
-        let mut peers = dense_results::multiply(cusparse, self.a, self.transposed, &self.x)?;
-        if self.transposed {
-            let copy = Cpu::new().materialize(self.a.transpose())?;
-            peers.extend(dense_results::multiply(cusparse, &copy, false, &self.x)?);
+        let mut peers =
+            dense_results::multiply(cusparse, self.a, self.transpose.is_some(), &self.x)?;
+        if let Some(copy) = &self.transpose {
+            peers.extend(dense_results::multiply(cusparse, copy, false, &self.x)?);
         }
         Ok(peers)
     }

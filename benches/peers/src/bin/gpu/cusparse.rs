@@ -1,4 +1,4 @@
-//! cuSPARSE, loaded at run time, and device memory for it.
+//! cuSPARSE and cuBLAS, loaded at run time, and device memory for them.
 
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -12,9 +12,10 @@ use libloading::Library;
 
 pub struct Cusparse {
     pub handle: usize,
+    pub blas_handle: usize,
     routines: RefCell<HashMap<&'static str, usize>>,
     stream: Stream,
-    library: Library,
+    libraries: [Library; 2],
     _context: Context,
 }
 
@@ -33,21 +34,32 @@ pub fn address<T>(value: &T) -> usize {
     std::ptr::from_ref(value) as usize
 }
 
+fn open(name: &str) -> Result<Library> {
+    let paths =
+        [format!("{name}.12"), format!("{name}.13"), format!("/usr/local/cuda/lib64/{name}")];
+    // SAFETY: loading these libraries runs nothing that has preconditions.
+    let library = paths.iter().find_map(|path| unsafe { Library::new(path) }.ok());
+    library.with_context(|| format!("{name} is not installed"))
+}
+
 impl Cusparse {
     pub fn load() -> Result<Self> {
         let _context = cust::quick_init()?;
-        let paths = ["libcusparse.so.12", "/usr/local/cuda/lib64/libcusparse.so"];
-        // SAFETY: loading cuSPARSE runs nothing that has preconditions.
-        let library = paths.iter().find_map(|&path| unsafe { Library::new(path) }.ok());
-        let library = library.context("cuSPARSE is not installed")?;
+        let libraries = [open("libcusparse.so")?, open("libcublas.so")?];
         let stream = Stream::new(StreamFlags::NON_BLOCKING, None)?;
-        let mut cusparse =
-            Self { handle: 0, routines: RefCell::default(), stream, library, _context };
+        let mut cusparse = Self {
+            handle: 0,
+            blas_handle: 0,
+            routines: RefCell::default(),
+            stream,
+            libraries,
+            _context,
+        };
         cusparse.handle = cusparse.fetch("cusparseCreate", &[], &[])?;
-        cusparse.call(
-            "cusparseSetStream",
-            &[&[cusparse.handle, cusparse.stream.as_inner() as usize]],
-        )?;
+        cusparse.blas_handle = cusparse.fetch("cublasCreate_v2", &[], &[])?;
+        let stream = cusparse.stream.as_inner() as usize;
+        cusparse.call("cusparseSetStream", &[&[cusparse.handle, stream]])?;
+        cusparse.call("cublasSetStream_v2", &[&[cusparse.blas_handle, stream]])?;
         Ok(cusparse)
     }
 
@@ -61,8 +73,9 @@ impl Cusparse {
     ) -> Result<()> {
         let mut routines = self.routines.borrow_mut();
         if !routines.contains_key(name) {
+            let library = &self.libraries[usize::from(name.starts_with("cublas"))];
             // SAFETY: the symbol is read only as an address.
-            routines.insert(name, *unsafe { self.library.get::<usize>(name) }?);
+            routines.insert(name, *unsafe { library.get::<usize>(name) }?);
         }
         let mut words = arguments.iter().copied().flatten().copied();
         macro_rules! call {

@@ -7,10 +7,10 @@ use sparlin::{Bsr, Csr, Dense, Layout};
 use sparlin_peers::race::Contender;
 
 use crate::cusparse::{Array, Cusparse, Object, address};
-use crate::operands::{DenseArray, SparseArrays, Value, type_code};
+use crate::operands::{DenseArray, SparseArrays, Value, type_code, units};
 
 pub const MATRIX_DESCRIPTOR: [&str; 2] = ["cusparseCreateMatDescr", "cusparseDestroyMatDescr"];
-const USE_LEVELS: usize = 1;
+pub const USE_LEVELS: usize = 1;
 
 /// The ways that cuSPARSE accepts. It says which it refused.
 pub fn accepted<'c>(ways: impl IntoIterator<Item = Result<Contender<'c>>>) -> Vec<Contender<'c>> {
@@ -19,7 +19,7 @@ pub fn accepted<'c>(ways: impl IntoIterator<Item = Result<Contender<'c>>>) -> Ve
 }
 
 /// `run` gets the output, and has all else that it needs.
-fn contender<'c, T: Value>(
+pub fn contender<'c, T: Value>(
     cusparse: &'c Cusparse,
     name: impl Into<String>,
     y: DenseArray,
@@ -63,11 +63,11 @@ fn multiply_by<'c, T: Value>(
     let (cols, layout) = (inputs.1.shape.1, inputs.1.layout);
     let y = DenseArray::unset::<T>((rows, cols), layout)?;
     let (mut call, coefficients) =
-        (Described::new::<T>(cusparse, a, inputs, &y)?, Box::new([T::one(), T::zero()]));
+        (Described::new::<T>(cusparse, a, inputs, &y)?, Box::new(units::<T>()));
     let ([a, x, y_at], [one, zero]) =
         (call.objects.each_ref().map(|it| it.at), coefficients.each_ref().map(address));
     let ops = &[cusparse.handle, transposed.into(), 0][..if cols == 1 { 2 } else { 3 }];
-    let arguments = [ops, &[one, a, x, zero, y_at, type_code::<T>(), algorithm]].concat();
+    let arguments = [ops, &[one, a, x, zero, y_at, type_code::<T::Wide>(), algorithm]].concat();
     let [measure, preprocess, multiply] = match cols {
         1 => ["cusparseSpMV_bufferSize", "cusparseSpMV_preprocess", "cusparseSpMV"],
         _ => ["cusparseSpMM_bufferSize", "cusparseSpMM_preprocess", "cusparseSpMM"],

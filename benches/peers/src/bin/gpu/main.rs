@@ -1,10 +1,12 @@
-//! Times the CUDA backend beside cuSPARSE.
+//! Times the CUDA backend beside cuSPARSE and cuBLAS.
 
 mod cases;
 mod cusparse;
 mod dense_results;
+mod learning;
 mod operands;
 mod ours;
+mod preconditioning;
 mod sparse_results;
 
 use std::path::PathBuf;

@@ -3,22 +3,44 @@
 use anyhow::Result;
 use bytemuck::Pod;
 use sparlin::format::Format;
-use sparlin::{Bsr, Cpu, Csr, Dense, Layout, Scalar};
+use sparlin::{Bsr, Cpu, Csr, Dense, Layout, Scalar, gallery};
 use sparlin_peers::digest::Digest;
 
 use crate::cusparse::{Array, Cusparse, Object};
 
-pub trait Value: Scalar + Pod {}
+pub trait Value: sparlin::Value + Pod {}
 
-impl<T: Scalar + Pod> Value for T {}
+impl<T: sparlin::Value + Pod> Value for T {}
 
 const INDEX_32I: usize = 2;
 const COLUMN_ORDER: usize = 1;
 const ROW_ORDER: usize = 2;
 
-/// Its `cudaDataType`.
-pub fn type_code<T: Value>() -> usize {
-    4 * usize::from(T::IS_COMPLEX) + usize::from(size_of::<T>() == 8 << usize::from(T::IS_COMPLEX))
+/// Its `cudaDataType`. Half precision is `f16`.
+pub fn type_code<T: sparlin::Value>() -> usize {
+    let is_complex = usize::from(T::Wide::IS_COMPLEX);
+    4 * is_complex
+        + match size_of::<T>() >> is_complex {
+            2 => 2,
+            4 => 0,
+            _ => 1,
+        }
+}
+
+/// One and zero, as coefficients.
+pub fn units<T: Value>() -> [T::Wide; 2] {
+    [1.0, 0.0].map(|unit| Scalar::from_complex64(unit.into()))
+}
+
+pub fn random<T: Value>(shape: (usize, usize), layout: Layout) -> Result<Dense<T>> {
+    let wide = gallery::random_dense(shape, layout)?;
+    Ok(Dense::from_fn(shape, layout, |row, column| T::narrow(wide[(row, column)]))?)
+}
+
+/// A's pattern with values that half precision can hold.
+pub fn in_unit_range<T: Value>(a: &Csr<f64>) -> Result<Csr<T>> {
+    let mut values = random((a.nnz(), 1), Layout::RowMajor)?.into_vec().into_iter();
+    Ok(a.map(|_| values.next().expect("one for each entry"))?)
 }
 
 pub struct SparseArrays {
@@ -49,7 +71,7 @@ impl SparseArrays {
         Self::upload(a, 1)
     }
 
-    pub fn bsr<T: Value>(a: &Bsr<T>) -> Result<Self> {
+    pub fn bsr<T: Scalar + Pod>(a: &Bsr<T>) -> Result<Self> {
         Self::upload(a, a.block_dim())
     }
 
@@ -100,10 +122,10 @@ impl SparseArrays {
         ]
     }
 
-    pub fn digest(&self) -> Result<Digest> {
+    pub fn digest<T: Value>(&self) -> Result<Digest> {
         let offsets = self.offsets.read::<u32>(self.shape.0 + 1)?;
         let (columns, values) =
-            (self.columns.read::<u32>(self.nnz)?, self.values.read::<f64>(self.nnz)?);
+            (self.columns.read::<u32>(self.nnz)?, self.values.read::<T>(self.nnz)?);
         Ok(Digest::of_rows(self.shape.0, |row| {
             (offsets[row] as usize..offsets[row + 1] as usize)
                 .map(|at| (columns[at] as usize, values[at]))

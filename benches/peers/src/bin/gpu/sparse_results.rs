@@ -139,7 +139,7 @@ pub fn multiply<'c>(
     Ok(accepted([3, 2, 1].map(|number| {
         let run = move |state: &mut State<'c>| state.multiply(ALG1 + number - 1);
         Contender::new(format!("ALG{number}"), State::new(cusparse, &inputs)?, run, |state, _| {
-            state.c.digest()
+            state.c.digest::<f64>()
         })
     })))
 }
@@ -159,7 +159,7 @@ pub fn multiply_again<'c>(
             name,
             state,
             move |state| state.reuse(&product, algorithm),
-            |state, ()| state.c.digest(),
+            |state, ()| state.c.digest::<f64>(),
         )
     })))
 }
@@ -189,5 +189,5 @@ pub fn add<'c>(cusparse: &'c Cusparse, a: &Csr<f64>, b: &Csr<f64>) -> Result<Vec
             .call("cusparseDcsrgeam2", &[&sizes, &a, &b, &[descriptor.at], &c.legacy(), &buffer])?;
         cusparse.synchronize()
     };
-    Ok(accepted([Contender::new("csrgeam2", state, run, |state, ()| state.c.digest())]))
+    Ok(accepted([Contender::new("csrgeam2", state, run, |state, ()| state.c.digest::<f64>())]))
 }
