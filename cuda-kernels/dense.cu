@@ -37,18 +37,22 @@ constexpr u32 SMALL_SOLVE = 32, SOLVE_THREADS = 64;
 
 // X ← A⁻¹·X for at most SMALL_SOLVE rows, with a thread for each column. They pass through shared
 // memory, so that either layout is read and written coalesced.
-KERNEL solve_small(Grid a, u64 conjugated, u64 lower, u64 unit_diagonal, Grid x, u64 rows, u64 cols) {
+KERNEL solve_small(Grid a, u64 conjugated, u64 lower, u64 unit_diagonal, Grid x, u64 rows,
+                   u64 cols) {
     __shared__ T strip[SMALL_SOLVE][SOLVE_THREADS + 1];
     const u64 first = u64(blockIdx.x) * SOLVE_THREADS;
     const u32 n = u32(rows), width = u32(min(cols - first, u64(SOLVE_THREADS)));
     auto for_each_element = [&](auto visit) {
 #pragma unroll 8
         for (u32 at = threadIdx.x; at < n * width; at += SOLVE_THREADS) {
-            const u32 row = x.across == 1 ? at / width : at % n, column = x.across == 1 ? at % width : at / n;
+            const u32 row = x.across == 1 ? at / width : at % n,
+                      column = x.across == 1 ? at % width : at / n;
             visit(strip[row][column], *x.at(row, first + column));
         }
     };
-    auto element = [&](u32 row, u32 column) { return conjugated ? conjugate(*a.at(row, column)) : *a.at(row, column); };
+    auto element = [&](u32 row, u32 column) {
+        return conjugated ? conjugate(*a.at(row, column)) : *a.at(row, column);
+    };
     auto row_in_turn = [&](u32 turn) { return lower ? turn : n - 1 - turn; };
 
     for_each_element([](T& staged, const T& stored) { staged = stored; });
@@ -57,7 +61,8 @@ KERNEL solve_small(Grid a, u64 conjugated, u64 lower, u64 unit_diagonal, Grid x,
         const u32 row = row_in_turn(turn);
         T rest = strip[row][threadIdx.x];
         for (u32 earlier = 0; earlier < turn; ++earlier)
-            rest = mul_add(-element(row, row_in_turn(earlier)), strip[row_in_turn(earlier)][threadIdx.x], rest);
+            rest = mul_add(-element(row, row_in_turn(earlier)),
+                           strip[row_in_turn(earlier)][threadIdx.x], rest);
         strip[row][threadIdx.x] = unit_diagonal ? rest : rest / element(row, row);
     }
     __syncthreads();

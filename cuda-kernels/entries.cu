@@ -9,7 +9,7 @@ KERNEL mark_above(const T* values, u64 len, f64 tolerance, u32* marks) {
     if (at >= len) return;
     const c64 value = to_c64(values[at]);
     const f64 size = value.im == 0 ? fabs(value.re) : hypot(value.re, value.im);
-    marks[at] = !(size <= tolerance);
+    marks[at] = size > tolerance || isnan(value.re) || isnan(value.im);
 }
 
 KERNEL scale_entries(Pattern a, T* values, const T* factors, u64 by_rows) {

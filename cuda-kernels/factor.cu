@@ -1,161 +1,262 @@
-// Incomplete factorisation, in one launch: for each k < i in order, l ← A[i, k] / U[k, k], and then
-// A[i, j] ← A[i, j] − l·U[k, j] wherever row i has an entry.
+// Incomplete factorisations, in one launch. Row i takes a step for each of its entries k < i, in
+// order:
+//
+//   LU:        L[i, k] ← A[i, k] / U[k, k], and A[i, j] ← A[i, j] − L[i, k]·U[k, j] for its j > k
+//   Cholesky:  L[i, k] ← (A[i, k] − Σ L[i, j]·conj(L[k, j])) / L[k, k] over its j < k
+//
 // Variants: scalar width
 //
-// Blocks take the tasks of the lower triangle's schedule in order, and wait for the entries of U that
-// they need. A task's rows do not depend on each other, and each has a group of lanes.
+// Warps take the tasks of the lower triangle's schedule in order, and wait for the values that they
+// need. A task's rows do not depend on each other, and each has a group of lanes.
 
 #include "matrix.cuh"
 #include "tasks.cuh"
 #include "unknowns.cuh"
 
-constexpr u32 THREADS = 4 * WARP;
-// Entries of a task's rows that fit shared memory.
-constexpr u32 ROOM = 512;
-// Earlier rows that are looked up together, before any is waited for.
-constexpr u32 AHEAD = 4;
+constexpr u32 WARPS = 4;
+// More would spill registers, which costs more than the warps gain.
+constexpr u32 RESIDENT_BLOCKS = sizeof(T) + sizeof(Column) <= 12 ? 5 : 3;
+// Entries of a task's rows that fit shared memory. Only a task of one row can have more.
+constexpr u32 ROOM = 256;
 
 struct Elimination {
     // Zero-based.
     Pattern a;
     const T* values;
-    Indices tasks, slot_offsets;
+    Indices tasks;
+    u64 task_count;
+    Indices slot_offsets;
     const Column* slot_columns;
     Indices diagonals;
     Coefficient shift;
-    u64 shares_pivots;
     // Every bit is set at first.
     T* factors;
-    // A place for each entry, if some row does not fit its share of the room.
+    // A place for each entry, if some row does not fit the room.
     T* spilled;
     // Zero at first, and in the end.
     u64* tickets;
 };
 
-DEVICE T wait_for(T* address) {
-    Unknown seen = Unknown::look(address);
-    while (!seen.is_known()) seen = Unknown::look(address);
-    return seen.value();
-}
+// A value of an earlier row that is wanted. One that is not counts as known.
+struct Awaited {
+    T* address;
+    Unknown seen;
 
-// One row, and the `size` lanes that work on it. They must all make each call.
+    static DEVICE Awaited at(T* address, bool is_wanted) {
+        return {address, is_wanted ? Unknown::look(address) : Unknown{}};
+    }
+
+    DEVICE void look_again() {
+        if (!seen.is_known()) seen = Unknown::look(address);
+    }
+};
+
+// An entry of an earlier row, and the place of its column in the row in hand, or NO_COLUMN.
+struct Match {
+    Column place;
+    Awaited value;
+};
+
+// One row, and the `size` lanes that work on it. The whole warp must call `eliminate`; lanes
+// without a row have one of no length.
+//
+// A step pairs some entries of an earlier row with some places of this one. It walks one of the two
+// lists, of which each lane takes WIDTH items at a time, and searches the other. The first items of
+// AHEAD steps are matched together, before any value is waited for.
+template <bool CHOLESKY, u32 AHEAD, u32 WIDTH>
 struct Row {
     const Elimination& call;
-    const u32 size, lane, members;
-    const Range entries;
+    const u32 size, lane;
+    const u64 start;
     const Column length, before;
-    // Copies, if the row fits shared memory.
+    // In shared memory, if the row fits.
     const Column* columns;
     T* sums;
 
-    // Where a column is among those from `first` on, or `length`.
-    DEVICE Column place_of(Column wanted, Column first) const {
-        const Column at = partition_point(first, length, [&](Column at) { return columns[at] < wanted; });
-        return at < length && columns[at] == wanted ? at : length;
+    DEVICE Range own(Column step) const {
+        return CHOLESKY ? Range{0, step} : Range{step + u64(1), length};
     }
 
-    // Subtracts a multiple of some `upper` entries of an earlier row from the places after `step`.
-    DEVICE void subtract(T factor, Range upper, Column step) const {
-        auto at = [&](Column place, u64 entry) {
-            sums[place] = mul_add(-factor, wait_for(call.factors + entry), sums[place]);
+    // Searching global memory costs more, so it must save rounds.
+    DEVICE bool walks_own(Column step, Range others) const {
+        const u64 round = size * WIDTH, places = own(step).length();
+        return others.length() > round && (others.length() > 8 * places || places <= round);
+    }
+
+    DEVICE Match match_place(Range others, u64 place, bool exists) const {
+        const u64 entry = exists ? call.a.lower_bound(others, columns[place]) : others.end;
+        const bool is_found = entry < others.end && call.a.column(entry) == columns[place];
+        return {is_found ? Column(place) : NO_COLUMN, Awaited::at(call.factors + entry, is_found)};
+    }
+
+    // Matches a round of items of each of some steps. Searches in step hide each other's latency.
+    template <u32 STEPS>
+    DEVICE void match(Column first_step, const Range (&others)[STEPS], u64 first_item,
+                      Match (&matches)[STEPS * WIDTH]) const {
+        Column wanted[STEPS * WIDTH], places[STEPS * WIDTH] = {};
+        auto item = [&](u32 at) { return first_item + at % WIDTH * size + lane; };
+#pragma unroll
+        for (u32 at = 0; at < STEPS * WIDTH; ++at) {
+            const Range entries = others[at / WIDTH];
+            wanted[at] =
+                item(at) < entries.length() ? call.a.column(entries.start + item(at)) : NO_COLUMN;
+        }
+        for (Column span = length; span > 1; span -= span / 2)
+#pragma unroll
+            for (u32 at = 0; at < STEPS * WIDTH; ++at)
+                if (columns[places[at] + span / 2] <= wanted[at]) places[at] += span / 2;
+#pragma unroll
+        for (u32 at = 0; at < STEPS * WIDTH; ++at) {
+            const Range entries = others[at / WIDTH], mine = own(first_step + at / WIDTH);
+            const bool is_found = wanted[at] != NO_COLUMN && columns[places[at]] == wanted[at];
+            matches[at] =
+                walks_own(first_step + at / WIDTH, entries)
+                    ? match_place(entries, mine.start + item(at), item(at) < mine.length())
+                    : Match{is_found ? places[at] : NO_COLUMN,
+                            Awaited::at(call.factors + entries.start + item(at), is_found)};
+        }
+    }
+
+    // Finishes a step, given its pivot and its first round of matches. Returns L's entry.
+    DEVICE T take_step(bool exists, Column step, Range others, T pivot,
+                       const Match* first_round) const {
+        __syncwarp();
+        T factor{};
+        if (exists && (!CHOLESKY || lane == 0)) factor = CHOLESKY ? sums[step] : sums[step] / pivot;
+        auto use = [&](const Match& match) {
+            if (match.place == NO_COLUMN) return;
+            T& sum = sums[match.place];
+            if (CHOLESKY) factor = mul_add(-sum, conjugate(match.value.seen.value()), factor);
+            else sum = mul_add(-factor, match.value.seen.value(), sum);
         };
-        if (upper.length() <= 4 * u64(length - step)) {
-            for (u64 entry = upper.start + lane; entry < upper.end; entry += size)
-                if (const Column place = place_of(call.a.column(entry), step + 1); place < length) at(place, entry);
-            return;
+#pragma unroll
+        for (u32 at = 0; at < WIDTH; ++at) use(first_round[at]);
+        const u64 items = walks_own(step, others) ? own(step).length() : others.length();
+#pragma unroll 1
+        for (u64 item = size * WIDTH; item < items; item += size * WIDTH) {
+            Match round[WIDTH];
+            match<1>(step, {others}, item, round);
+#pragma unroll
+            for (Match& match : round) {
+                while (!match.value.seen.is_known()) match.value.look_again();
+                use(match);
+            }
         }
-        for (Column place = step + 1 + lane; place < length; place += size) {
-            const u64 entry = call.a.lower_bound(upper, columns[place]);
-            if (entry < upper.end && call.a.column(entry) == columns[place]) at(place, entry);
+        if (CHOLESKY) factor = sum_lanes(factor, size, 1) / (exists ? pivot : T{1});
+        if (exists && lane == 0) {
+            if (CHOLESKY) sums[step] = factor;
+            Unknown::publish(call.factors + start + step, factor);
         }
+        return factor;
     }
 
-    // Each lane fetches the pivot and one more entry of each of the next few earlier rows.
-    DEVICE void eliminate_from(Column first) const {
-        Range earlier[AHEAD];
-        Column places[AHEAD];
+    // Takes the AHEAD steps before the last `left`, as far as they exist. Adds to the `squares` of
+    // L.
+    DEVICE void take_steps(Column left, T& squares) const {
+        const Column first = before - left - AHEAD;
+        auto is_step = [&](u32 turn) { return before >= u64(left) + AHEAD - turn; };
+        Range others[AHEAD];
+        Awaited pivots[AHEAD];
 #pragma unroll
         for (u32 turn = 0; turn < AHEAD; ++turn) {
-            const u64 row = columns[min(first + turn, before - 1)];
-            // A missing diagonal's code is beyond every entry, which leaves the range empty.
-            earlier[turn] = {call.diagonals[row], first + turn < before ? call.a.offsets[row + 1] : 0};
+            const u64 earlier = is_step(turn) ? columns[first + turn] : 0;
+            const u64 diagonal = call.diagonals[earlier], far = call.a.offsets[earlier + !CHOLESKY];
+            // A missing diagonal's code is beyond every entry. The row is lost then, and waits for
+            // nothing.
+            const bool has_pivot = is_step(turn) && diagonal < call.a.nnz;
+            others[turn] = !has_pivot ? Range{0, 0}
+                           : CHOLESKY ? Range{far, diagonal}
+                                      : Range{diagonal + 1, far};
+            pivots[turn] = Awaited::at(call.factors + diagonal, has_pivot);
         }
-#pragma unroll
-        for (u32 turn = 0; turn < AHEAD; ++turn) {
-            const u64 entry = earlier[turn].start + 1 + lane;
-            places[turn] = entry < earlier[turn].end ? call.a.column(entry) : NO_COLUMN;
-        }
-        Unknown pivots[AHEAD] = {}, uppers[AHEAD] = {};
-#pragma unroll
-        for (u32 turn = 0; turn < AHEAD; ++turn) {
-            places[turn] = places[turn] == NO_COLUMN ? length : place_of(places[turn], first + turn + 1);
-            if (earlier[turn].start < earlier[turn].end) pivots[turn].words[0] = Unknown::PENDING;
-            if (places[turn] < length) uppers[turn].words[0] = Unknown::PENDING;
-        }
+        Match matches[AHEAD * WIDTH];
+        match(first, others, 0, matches);
 
 #pragma unroll
         for (u32 turn = 0; turn < AHEAD; ++turn) {
-            while (!pivots[turn].is_known() || !uppers[turn].is_known()) {
+            if (!__any_sync(ALL_LANES, is_step(turn))) continue;
+            for (;;) {
+                bool is_ready = pivots[turn].seen.is_known();
 #pragma unroll
-                for (u32 later = turn; later < AHEAD; ++later) {
-                    T* pivot = call.factors + earlier[later].start;
-                    if (!pivots[later].is_known()) pivots[later] = Unknown::look(pivot);
-                    if (!uppers[later].is_known()) uppers[later] = Unknown::look(pivot + 1 + lane);
-                }
+                for (u32 at = 0; at < WIDTH; ++at)
+                    is_ready &= matches[turn * WIDTH + at].value.seen.is_known();
+                if (__all_sync(ALL_LANES, is_ready)) break;
+#pragma unroll
+                for (u32 later = turn; later < AHEAD; ++later) pivots[later].look_again();
+#pragma unroll
+                for (u32 later = turn * WIDTH; later < AHEAD * WIDTH; ++later)
+                    matches[later].value.look_again();
             }
-            if (earlier[turn].start >= earlier[turn].end) continue;
-            __syncwarp(members);
-            const T factor = sums[first + turn] / pivots[turn].value();
-            if (places[turn] < length)
-                sums[places[turn]] = mul_add(-factor, uppers[turn].value(), sums[places[turn]]);
-            if (lane == 0) call.factors[entries.start + first + turn] = factor;
-            if (const Range rest{earlier[turn].start + 1 + size, earlier[turn].end}; rest.start < rest.end)
-                subtract(factor, rest, first + turn);
+            const T factor = take_step(is_step(turn), first + turn, others[turn],
+                                       pivots[turn].seen.value(), matches + turn * WIDTH);
+            if (CHOLESKY) squares = mul_add(factor, conjugate(factor), squares);
         }
     }
 
     DEVICE void eliminate(Column number) const {
         for (Column at = lane; at < length; at += size) {
-            const T value = call.values[entries.start + at];
+            const T value = call.values[start + at];
             sums[at] = at == before && columns[at] == number ? value + call.shift.get() : value;
         }
-        __syncwarp(members);
-        for (Column first = 0; first < before; first += AHEAD) eliminate_from(first);
-        __syncwarp(members);
+        __syncwarp();
+        // The last steps are the likeliest to wait, so they must not be parted.
+        const Column most =
+            reduce_lanes(before, WARP / size, size, [](Column a, Column b) { return max(a, b); });
+        T squares{};
+        for (Column batches = Column(divide_up(most, AHEAD)); batches-- > 0;)
+            take_steps(batches * AHEAD, squares);
+        __syncwarp();
         for (Column at = before + lane; at < length; at += size) {
-            T value = sums[at];
-            if (call.shares_pivots) {
-                const auto pivot = real_part(sums[before]);
-                const T root{pivot < 0 ? 0 : sqrt(pivot)};
-                value = at == before ? root : value / root;
-            }
-            Unknown::publish(call.factors + entries.start + at, value);
+            const auto rest = real_part(sums[at]) - real_part(squares);
+            Unknown::publish(call.factors + start + at,
+                             CHOLESKY ? T{rest < 0 ? 0 : sqrt(rest)} : sums[at]);
         }
     }
 };
 
-// There must be a block for each task.
-KERNEL __launch_bounds__(THREADS) eliminate_rows(Elimination call) {
-    __shared__ Column staged_columns[ROOM];
-    __shared__ T staged_sums[ROOM];
-    const u64 task = take_ticket(call.tickets), first_slot = call.tasks[task];
-    if (task + 1 == gridDim.x && threadIdx.x == 0) *call.tickets = 0;
-    auto entries_before = [&](u64 slot) { return call.slot_offsets[slot + 1] - call.slot_offsets[slot] - 1; };
-    // A solve has one warp for the task, so there are four times its lanes here.
-    const u32 solve_log2 = lanes_log2(length_class(entries_before(first_slot)));
-    const u32 size = min(WARP, 4u << solve_log2), room = ROOM / WARP << solve_log2;
-    const u32 group = threadIdx.x / size, lane = threadIdx.x % size;
-    const u64 slot = first_slot + group;
-    if (slot >= call.tasks[task + 1]) return;
+// There must be a warp for each task.
+template <bool CHOLESKY>
+DEVICE void factorize(const Elimination& call) {
+    __shared__ Column staged_columns[WARPS * ROOM];
+    __shared__ T staged_sums[WARPS * ROOM];
+    const u64 ticket = take_ticket(call.tickets), task = ticket * WARPS + threadIdx.x / WARP;
+    if (ticket + 1 == gridDim.x && threadIdx.x == 0) *call.tickets = 0;
+    if (task >= call.task_count) return;
 
-    const Column number = call.slot_columns[call.slot_offsets[slot + 1] - 1];
-    const Range entries = call.a.row(number);
-    const u32 members = ALL_LANES >> (WARP - size) << (threadIdx.x % WARP - lane);
-    auto eliminate = [&](const Column* columns, T* sums) {
-        Row{call, size, lane, members, entries, Column(entries.length()), Column(entries_before(slot)), columns, sums}.eliminate(number);
-    };
-    if (entries.length() > room) return eliminate(call.a.columns + entries.start, call.spilled + entries.start);
-    for (u32 at = lane; at < entries.length(); at += size)
-        staged_columns[group * room + at] = call.a.column(entries.start + at);
-    eliminate(staged_columns + group * room, staged_sums + group * room);
+    // A lane for each of the task's rows finds it, and hands it to its group.
+    const u64 first_slot = call.tasks[task], count = call.tasks[task + 1] - first_slot;
+    const u64 slot = first_slot + min(u64(threadIdx.x % WARP), count - 1),
+              slot_end = call.slot_offsets[slot + 1];
+    const Column some_before = Column(slot_end - call.slot_offsets[slot] - 1),
+                 some_row = call.slot_columns[slot_end - 1];
+    const Range some_entries = call.a.row(some_row);
+    const u32 own_class = factor_class(some_before, some_entries.length());
+    const u32 size = 1u << factor_lanes_log2(own_class);
+    const u32 group = threadIdx.x % WARP / size, lane = threadIdx.x % size;
+    const Warp warp;
+    const Column number = warp.broadcast(some_row, group),
+                 before = warp.broadcast(some_before, group) * (group < count);
+    const Column length = warp.broadcast(Column(some_entries.length()), group) * (group < count);
+    const u64 start = warp.broadcast(some_entries.start, group);
+
+    const bool fits = length <= ROOM;
+    const u32 room = (threadIdx.x - lane) * (ROOM / WARP);
+    for (u32 at = lane; at < length && fits; at += size)
+        staged_columns[room + at] = call.a.column(start + at);
+    if (own_class < LENGTH_CLASSES - 1)
+        return Row<CHOLESKY, 3, 1>{
+            call, size, lane, start, length, before, staged_columns + room, staged_sums + room}
+            .eliminate(number);
+    const Column* columns = fits ? staged_columns + room : call.a.columns + start;
+    T* sums = fits ? staged_sums + room : call.spilled + start;
+    Row<CHOLESKY, 2, 2>{call, WARP, lane, start, length, before, columns, sums}.eliminate(number);
+}
+
+KERNEL __launch_bounds__(WARPS* WARP, RESIDENT_BLOCKS) factorize_lu(Elimination call) {
+    factorize<false>(call);
+}
+
+// A must be a lower triangle.
+KERNEL __launch_bounds__(WARPS* WARP, RESIDENT_BLOCKS) factorize_cholesky(Elimination call) {
+    factorize<true>(call);
 }

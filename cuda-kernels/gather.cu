@@ -14,7 +14,8 @@ KERNEL gather(const Stored* from, u64 block_len, SourceCodes codes, Indices sour
         return;
     }
     bool mirrored = code >= codes.conjugate();
-    Stored value = from[(code - mirrored * codes.conjugate()) * block_len + (at - block * block_len)];
+    Stored value =
+        from[(code - mirrored * codes.conjugate()) * block_len + (at - block * block_len)];
     to[at] = mirrored != bool(conjugated) ? conjugate(value) : value;
 }
 
@@ -36,7 +37,8 @@ KERNEL copy_dense(Grid from, u64 conjugated, Coefficient scale_old, Grid to, u64
         }
     };
     Stored loaded[LINES];
-    for_each_element(from, [&](u32 turn, Stored&, const Stored* element) { loaded[turn] = *element; });
+    for_each_element(from,
+                     [&](u32 turn, Stored&, const Stored* element) { loaded[turn] = *element; });
     for_each_element(from, [&](u32 turn, Stored& staged, const Stored*) { staged = loaded[turn]; });
     __syncthreads();
     const T beta = scale_old.get();

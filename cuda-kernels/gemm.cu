@@ -1,8 +1,8 @@
 // Dense × dense, for factors that are tall and thin.
 // Variants: scalar
 //
-// A block takes a tile of C. If C is small, its long sums are split among blocks and threads, and a
-// second launch adds their parts in order.
+// A block takes a tile of C. If C is small, its long sums are split among blocks, and a second
+// launch adds their parts in order.
 
 #include "dense.cuh"
 
@@ -21,43 +21,60 @@ struct Gemm {
     u64 only_lower, only_upper, has_real_diagonal;
     // So many for each element of C, unless that is one.
     T* parts;
-    u64 part_count;
+    // Each has `share` of the terms.
+    u64 part_count, share;
 
     DEVICE bool wants(u64 row, u64 column) const {
-        return row < a.lines && column < b.lines && !(only_lower && column > row) && !(only_upper && column < row);
+        return row < a.lines && column < b.lines && !(only_lower && column > row) &&
+               !(only_upper && column < row);
     }
 
-    DEVICE void write(u64 row, u64 column, T sum) const {
-        const T result = blend(alpha.get(), sum, beta.get(), c.at(row, column));
-        *c.at(row, column) = has_real_diagonal && row == column ? T{real_part(result)} : result;
+    DEVICE void write(T alpha, T sum, T beta, T* to, bool is_diagonal) const {
+        const T result = blend(alpha, sum, beta, to);
+        *to = has_real_diagonal && is_diagonal ? T{real_part(result)} : result;
     }
 };
 
 // A thread's share of LINES lines and DEPTH terms of a factor, on their way to shared memory.
+// Neighbouring threads take neighbouring elements, in either layout.
 template <u32 LINES, u32 DEPTH>
 struct Slab {
     static constexpr u32 COUNT = (LINES * DEPTH + BLOCK - 1) / BLOCK;
     const Factor& factor;
-    const u64 first_line;
+    const bool by_lines;
+    // The first of its elements, and the way from each to the next.
+    const u32 line, term, line_step, term_step;
+    const u32 lines;
+    const T* next;
     T loaded[COUNT];
 
-    template <class Visit>
-    DEVICE void for_each(Visit visit) {
-        const bool by_lines = factor.grid.across == 1;
+    DEVICE Slab(const Factor& factor, u64 first_line, u64 first_term)
+        : factor(factor),
+          by_lines(factor.grid.across == 1),
+          line(by_lines ? threadIdx.x / DEPTH : threadIdx.x % LINES),
+          term(by_lines ? threadIdx.x % DEPTH : threadIdx.x / LINES),
+          line_step(by_lines ? BLOCK / DEPTH : 0),
+          term_step(by_lines ? 0 : BLOCK / LINES),
+          lines(u32(min(factor.lines - first_line, u64(LINES)))),
+          next(factor.grid.at(first_line + line, first_term + term)) {}
+
+    // Takes the next slab, of so many terms.
+    DEVICE void load(u32 terms) {
+        const u64 step = line_step * factor.grid.down + term_step * factor.grid.across;
+        const T* from = next;
 #pragma unroll
-        for (u32 turn = 0, at = threadIdx.x; turn < COUNT && at < LINES * DEPTH; ++turn, at += BLOCK)
-            visit(loaded[turn], by_lines ? at / DEPTH : at % LINES, by_lines ? at % DEPTH : at / LINES);
+        for (u32 turn = 0; turn < COUNT; ++turn, from += step)
+            loaded[turn] =
+                line + turn * line_step < lines && term + turn * term_step < terms ? *from : T{};
+        next += DEPTH * factor.grid.across;
     }
 
-    DEVICE void load(u64 first, u64 end) {
-        for_each([&](T& value, u32 line, u32 term) {
-            const bool exists = first_line + line < factor.lines && first + term < end;
-            value = exists ? *factor.grid.at(first_line + line, first + term) : T{};
-        });
-    }
-
-    DEVICE void store(T (&staged)[DEPTH][LINES + 1]) {
-        for_each([&](T value, u32 line, u32 term) { staged[term][line] = factor.conjugated ? conjugate(value) : value; });
+    DEVICE void store(T (&staged)[DEPTH][LINES + 1]) const {
+        if (threadIdx.x >= LINES * DEPTH) return;
+#pragma unroll
+        for (u32 turn = 0; turn < COUNT; ++turn)
+            staged[term + turn * term_step][line + turn * line_step] =
+                factor.conjugated ? conjugate(loaded[turn]) : loaded[turn];
     }
 };
 
@@ -67,59 +84,90 @@ DEVICE void multiply(const Gemm& call) {
     constexpr u32 DOWN = ROWS / OWN_ROWS, ACROSS = COLS / OWN_COLS, ALONG = BLOCK / DOWN / ACROSS;
     __shared__ T a[DEPTH][ROWS + 1], b[DEPTH][COLS + 1];
     const u32 tiles_across = u32(divide_up(call.b.lines, COLS));
-    const u64 top = u64(blockIdx.x / tiles_across) * ROWS, left = u64(blockIdx.x % tiles_across) * COLS;
+    const u64 top = u64(blockIdx.x / tiles_across) * ROWS,
+              left = u64(blockIdx.x % tiles_across) * COLS;
     if ((call.only_lower && left >= top + ROWS) || (call.only_upper && top >= left + COLS)) return;
-    const u32 column = threadIdx.x % ACROSS, row = threadIdx.x / ACROSS % DOWN, slice = threadIdx.x / ACROSS / DOWN;
-    const u64 share = divide_up(divide_up(call.inner, DEPTH), gridDim.y) * DEPTH;
-    const u64 start = blockIdx.y * share, end = min(start + share, call.inner);
+    const u32 column = threadIdx.x % ACROSS, row = threadIdx.x / ACROSS % DOWN,
+              slice = threadIdx.x / ACROSS / DOWN;
+    const u64 start = min(blockIdx.y * call.share, call.inner);
+    u64 unloaded = min(call.share, call.inner - start);
 
-    Slab<ROWS, DEPTH> next_a{call.a, top};
-    Slab<COLS, DEPTH> next_b{call.b, left};
-    next_a.load(start, end), next_b.load(start, end);
+    Slab<ROWS, DEPTH> next_a(call.a, top, start);
+    Slab<COLS, DEPTH> next_b(call.b, left, start);
+    // Returns the number of terms.
+    auto load = [&] {
+        const u32 terms = u32(min(unloaded, u64(DEPTH)));
+        if (terms > 0) next_a.load(terms), next_b.load(terms);
+        unloaded -= terms;
+        return terms;
+    };
     T sums[OWN_ROWS][OWN_COLS] = {};
-    for (u64 first = start; first < end; first += DEPTH) {
-        __syncthreads();
+    auto for_each_sum = [&](auto visit) {
+#pragma unroll
+        for (u32 i = 0; i < OWN_ROWS; ++i)
+#pragma unroll
+            for (u32 j = 0; j < OWN_COLS; ++j)
+                visit(sums[i][j], row + i * DOWN, column + j * ACROSS);
+    };
+    for (u32 terms = load(), coming; terms > 0; terms = coming) {
         next_a.store(a), next_b.store(b);
         __syncthreads();
-        if (first + DEPTH < end) next_a.load(first + DEPTH, end), next_b.load(first + DEPTH, end);
-        const u32 depth = u32(min(end - first, u64(DEPTH)));
-#pragma unroll 4
-        for (u32 term = slice; term < depth; term += ALONG)
-#pragma unroll
-            for (u32 i = 0; i < OWN_ROWS; ++i)
-#pragma unroll
-                for (u32 j = 0; j < OWN_COLS; ++j)
-                    sums[i][j] = mul_add(a[term][row + i * DOWN], b[term][column + j * ACROSS], sums[i][j]);
+        coming = load();
+#pragma unroll 2
+        for (u32 term = slice; term < terms; term += ALONG)
+            for_each_sum([&](T& sum, u32 i, u32 j) { sum = mul_add(a[term][i], b[term][j], sum); });
+        __syncthreads();
     }
 
-#pragma unroll
-    for (u32 i = 0; i < OWN_ROWS; ++i)
-#pragma unroll
-        for (u32 j = 0; j < OWN_COLS; ++j) {
-            const u64 c_row = top + row + i * DOWN, c_column = left + column + j * ACROSS;
-            if (!call.wants(c_row, c_column)) continue;
-            if (call.part_count == 1) call.write(c_row, c_column, sums[i][j]);
-            else call.parts[(c_row * call.b.lines + c_column) * call.part_count + blockIdx.y * ALONG + slice] = sums[i][j];
-        }
+    // The slices hand their sums down to the first, through A's room.
+    static_assert(ALONG == 1 || COLS <= DEPTH);
+    for (u32 giver = ALONG - 1; giver > 0; --giver) {
+        if (slice == giver) for_each_sum([&](T& sum, u32 i, u32 j) { a[j][i] = sum; });
+        __syncthreads();
+        if (slice == giver - 1) for_each_sum([&](T& sum, u32 i, u32 j) { sum = sum + a[j][i]; });
+    }
+    if (slice > 0) return;
+    const T alpha = call.alpha.get(), beta = call.beta.get();
+    const bool is_whole = top + ROWS <= call.a.lines && left + COLS <= call.b.lines &&
+                          !call.only_lower && !call.only_upper;
+    T* corner = call.c.at(top, left);
+    if (is_whole && gridDim.y == 1)
+        return for_each_sum([&](T sum, u32 i, u32 j) {
+            call.write(alpha, sum, beta, corner + i * call.c.down + j * call.c.across, false);
+        });
+    for_each_sum([&](T sum, u32 i, u32 j) {
+        if (!call.wants(top + i, left + j)) return;
+        if (gridDim.y == 1)
+            call.write(alpha, sum, beta, call.c.at(top + i, left + j), top + i == left + j);
+        else call.parts[((top + i) * call.b.lines + left + j) * gridDim.y + blockIdx.y] = sum;
+    });
 }
 
+constexpr u32 RESIDENT_BLOCKS = sizeof(T) <= 8 ? 3 : 1;
+
 // `src/cuda/gemm.rs` lists the same tiles.
-KERNEL multiply_tall(Gemm call) { multiply<128, 32, 4, 4, 16>(call); }
+KERNEL __launch_bounds__(BLOCK, RESIDENT_BLOCKS) multiply_tall(Gemm call) {
+    multiply<128, 32, 4, 4, 16>(call);
+}
 
 KERNEL multiply_thin(Gemm call) { multiply<256, 8, 4, 2, 8>(call); }
 
-KERNEL multiply_small(Gemm call) { multiply<32, 32, 4, 4, 32>(call); }
+KERNEL __launch_bounds__(BLOCK, RESIDENT_BLOCKS) multiply_small(Gemm call) {
+    multiply<32, 32, 4, 4, 32>(call);
+}
 
 KERNEL multiply_tiny(Gemm call) { multiply<8, 8, 2, 2, 128>(call); }
 
 // There must be a warp for each element of C.
 KERNEL add_parts(Gemm call) {
-    const u64 element = global_thread() / WARP, row = element / call.b.lines, column = element % call.b.lines;
+    const u64 element = global_thread() / WARP, row = element / call.b.lines,
+              column = element % call.b.lines;
     if (!call.wants(row, column)) return;
     T sum{};
 #pragma unroll 8
     for (u64 part = threadIdx.x % WARP; part < call.part_count; part += WARP)
         sum = sum + call.parts[element * call.part_count + part];
     sum = sum_lanes(sum, WARP, 1);
-    if (threadIdx.x % WARP == 0) call.write(row, column, sum);
+    if (threadIdx.x % WARP == 0)
+        call.write(call.alpha.get(), sum, call.beta.get(), call.c.at(row, column), row == column);
 }

@@ -1,7 +1,8 @@
 // Reducing each column of a dense matrix in double precision, in one launch.
 // Variants: scalar
 //
-// Several blocks share a panel of columns, and whichever finishes last joins their results in order.
+// Several blocks share a panel of columns, and whichever finishes last joins their results in
+// order.
 
 #include "dense.cuh"
 #include "flags.cuh"
@@ -47,7 +48,8 @@ DEVICE void reduce(const Reduce& call, Term term, Join join) {
         shares[threadIdx.x] = own;
         for (u32 half = BLOCK / 2; half >= across; half /= 2) {
             __syncthreads();
-            if (threadIdx.x < half) shares[threadIdx.x] = own = join(own, shares[threadIdx.x + half]);
+            if (threadIdx.x < half)
+                shares[threadIdx.x] = own = join(own, shares[threadIdx.x + half]);
         }
         return own;
     };
@@ -64,7 +66,8 @@ DEVICE void reduce(const Reduce& call, Term term, Join join) {
     if (!arrives_last(call.arrivals + panel, call.splits)) return;
 
     own = {};
-    for (u64 other = line; other < call.splits; other += down) own = join(own, parts[other * across]);
+    for (u64 other = line; other < call.splits; other += down)
+        own = join(own, parts[other * across]);
     own = join_lines(own);
     if (line > 0 || column >= call.cols) return;
     call.totals[column] = own;
@@ -103,5 +106,7 @@ KERNEL find_largest(Reduce call) {
     auto beats = [](f64 a, f64 b) { return a > b || (isnan(a) && !isnan(b)); };
     reduce(
         call, [&](u64 row, u64 column) { return c64{size_of(*call.x.at(row, column)), f64(row)}; },
-        [&](c64 a, c64 b) { return beats(b.re, a.re) || (!beats(a.re, b.re) && b.im < a.im) ? b : a; });
+        [&](c64 a, c64 b) {
+            return beats(b.re, a.re) || (!beats(a.re, b.re) && b.im < a.im) ? b : a;
+        });
 }

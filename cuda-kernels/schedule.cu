@@ -9,7 +9,7 @@ struct System {
     Pattern pattern;
     // The stored position of each entry, if the pattern is a transpose.
     Indices sources;
-    u64 lower;
+    u64 lower, is_for_factors;
     // Each row's number of entries off the diagonal, once `split_rows` has run.
     Column* lengths;
 
@@ -84,7 +84,11 @@ KERNEL make_keys(System system, const Column* levels, Indices keys) {
     u64 row = global_thread();
     if (row >= system.pattern.rows) return;
     u64 level = levels ? levels[row] - 1 : system.row_in_turn(row);
-    keys.set(row, level * LENGTH_CLASSES + length_class(system.lengths[row]));
+    const u64 before = system.lengths[row];
+    const u32 own_class = system.is_for_factors
+                              ? factor_class(before, system.pattern.row(row).length())
+                              : length_class(before);
+    keys.set(row, level * LENGTH_CLASSES + own_class);
 }
 
 // Given the rows sorted by key, writes each slot's number of entries and whether it starts a task.
@@ -92,7 +96,10 @@ KERNEL measure_slots(System system, Indices keys, Indices order, Indices lengths
                      Indices starts_task) {
     u64 slot = global_thread();
     if (slot >= system.pattern.rows) return;
-    u64 key = keys[slot], rows_per_task = WARP >> lanes_log2(key % LENGTH_CLASSES);
+    const u64 key = keys[slot];
+    const u32 own_class = key % LENGTH_CLASSES;
+    const u32 rows_per_task =
+        WARP >> (system.is_for_factors ? factor_lanes_log2(own_class) : lanes_log2(own_class));
     lengths.set(slot, u64(system.lengths[order[slot]]) + 1);
     starts_task.set(slot, ((slot - keys.lower_bound(0, slot, key)) & (rows_per_task - 1)) == 0);
 }

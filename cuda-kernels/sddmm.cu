@@ -1,8 +1,8 @@
 // C[i, j] ← α·Σ A[i, k]·B[j, k] + β·C[i, j] on the entries of C.
 // Variants: scalar half width
 //
-// Each thread has an entry. Neighbouring lanes form all their sums together, each taking some of the
-// terms of all, so that the rows of A and B are read coalesced.
+// Each thread has an entry. Neighbouring lanes form all their sums together, each taking some of
+// the terms of all, so that the rows of A and B are read coalesced.
 
 #include "dense.cuh"
 #include "matrix.cuh"
@@ -48,7 +48,9 @@ DEVICE void sample(const Sampled& call) {
             const Stored *left[IN_FLIGHT], *right[IN_FLIGHT];
 #pragma unroll
             for (u32 turn = 0; turn < IN_FLIGHT; ++turn) {
-                auto of_owner = [&](Column own) { return u64(__shfl_sync(ALL_LANES, own, first + turn, LANES)); };
+                auto of_owner = [&](Column own) {
+                    return u64(__shfl_sync(ALL_LANES, own, first + turn, LANES));
+                };
                 left[turn] = call.a.origin + of_owner(Column(row)) * a_down;
                 right[turn] = call.b.origin + of_owner(column) * b_down;
             }
@@ -57,15 +59,15 @@ DEVICE void sample(const Sampled& call) {
                 Load x[IN_FLIGHT], y[IN_FLIGHT];
 #pragma unroll
                 for (u32 turn = 0; turn < IN_FLIGHT; ++turn) {
-                    if (turn == 0 || left[turn] != left[turn - 1]) x[turn] = Load::load(left[turn] + at);
+                    x[turn] = Load::load(left[turn] + at);
                     y[turn] = Load::load(right[turn] + at);
                 }
 #pragma unroll
                 for (u32 turn = 0; turn < IN_FLIGHT; ++turn) {
-                    if (turn > 0 && left[turn] == left[turn - 1]) x[turn] = x[turn - 1];
 #pragma unroll
                     for (u32 lane = 0; lane < WIDEST; ++lane)
-                        sums[first + turn] = mul_add(T(x[turn].elements[lane]), T(y[turn].elements[lane]), sums[first + turn]);
+                        sums[first + turn] =
+                            mul_add(T(x[turn].get(lane)), T(y[turn].get(lane)), sums[first + turn]);
                 }
             }
         }
@@ -74,6 +76,8 @@ DEVICE void sample(const Sampled& call) {
     });
 }
 
-KERNEL sample_short(Sampled call) { sample<4>(call); }
+constexpr u32 RESIDENT_BLOCKS = sizeof(T) == 4 ? 4 : sizeof(T) == 8 ? 3 : 2;
 
-KERNEL sample_long(Sampled call) { sample<8>(call); }
+KERNEL __launch_bounds__(BLOCK, RESIDENT_BLOCKS) sample_short(Sampled call) { sample<4>(call); }
+
+KERNEL __launch_bounds__(BLOCK, RESIDENT_BLOCKS) sample_long(Sampled call) { sample<8>(call); }

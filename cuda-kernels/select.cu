@@ -15,7 +15,8 @@ KERNEL count_rows(Pattern a, RowList rows, Indices counts) {
     if (at < rows.len) counts.set(at, a.row(rows[at]).length());
 }
 
-KERNEL fill_rows(Pattern a, RowList rows, Indices offsets, u64 nnz, Column* columns, Indices sources) {
+KERNEL fill_rows(Pattern a, RowList rows, Indices offsets, u64 nnz, Column* columns,
+                 Indices sources) {
     for_each_entry(offsets, rows.len, nnz, [&](bool exists, u64 row, u64 position) {
         if (!exists) return;
         const u64 entry = a.offsets[rows[row]] + position - offsets[row];

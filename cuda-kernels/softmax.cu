@@ -7,7 +7,8 @@
 KERNEL normalize_rows(Indices offsets, u64 rows, Stored* values, u64 lanes) {
     using Real = decltype(real_part(T{}));
     const u64 row = global_thread() / lanes;
-    const u64 first = row < rows ? offsets[row] + threadIdx.x % lanes : 0, end = row < rows ? offsets[row + 1] : 0;
+    const u64 first = row < rows ? offsets[row] + threadIdx.x % lanes : 0,
+              end = row < rows ? offsets[row + 1] : 0;
     auto score = [&](u64 entry) { return real_part(T(values[entry])); };
 
     Real largest = -INFINITY, total = 0;

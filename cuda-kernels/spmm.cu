@@ -85,9 +85,9 @@ struct Share {
     DEVICE void write(u32 row, Vector<N> sum) const {
         Stored* to = corner + row * call.c.down;
         if (is_plain) {
-            Packed<N> result;
+            Packed<N> result{};
 #pragma unroll
-            for (u32 at = 0; at < N; ++at) result.elements[at] = Stored(scale(alpha, sum.elements[at]));
+            for (u32 at = 0; at < N; ++at) result.set(at, Stored(scale(alpha, sum.elements[at])));
             return result.store(to);
         }
 #pragma unroll
@@ -96,11 +96,12 @@ struct Share {
     }
 
     // The number of the block that has a tile, and this panel and product.
-    DEVICE u64 block_of(u64 tile) const { return u64(blockIdx.z) * gridDim.x + tile * call.panels + panel; }
+    DEVICE u64 block_of(u64 tile) const {
+        return u64(blockIdx.z) * gridDim.x + tile * call.panels + panel;
+    }
 
     DEVICE T* partial_sum(u64 of_tile, bool begins_there) const {
-        return call.partial_sums +
-               ((block_of(of_tile) * 2 + begins_there) * lanes + lane) * N;
+        return call.partial_sums + ((block_of(of_tile) * 2 + begins_there) * lanes + lane) * N;
     }
 
     // Writes the rows that have no terms: the empty ones, or with zero α all.
@@ -246,14 +247,14 @@ DEVICE void multiply_panel(const Call& call) {
     Vector<N> sum{};
     for (u32 at = first; at < last; at += IN_FLIGHT) {
         const Batch<Column> named = columns[at / IN_FLIGHT];
-        Packed<N> gathered[IN_FLIGHT];
+        Packed<N> gathered[IN_FLIGHT] = {};
 #pragma unroll
         for (u32 turn = 0; turn < IN_FLIGHT; ++turn) {
             const Stored* from = call.row_of_b(b, named.items[turn]);
             if (ALIGNED) gathered[turn] = Packed<N>::load(from);
 #pragma unroll
             for (u32 within = 0; within < N && !ALIGNED; ++within)
-                gathered[turn].elements[within] = from[min(within, width - 1)];
+                gathered[turn].set(within, from[min(within, width - 1)]);
         }
         const Batch<T> scales = factors[at / IN_FLIGHT];
         const Batch<u16> ends = row_ends[at / IN_FLIGHT];

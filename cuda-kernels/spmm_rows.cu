@@ -62,8 +62,10 @@ DEVICE void multiply_rows(const Operands& call, u32 across_log2, u32 along_log2)
         Stored* to = call.own_c(row, column) + part * apart;
         Packed<N> result = is_zero(beta) ? Packed<N>{} : Packed<N>::load(to);
 #pragma unroll
-        for (u32 at = 0; at < N; ++at)
-            result.elements[at] = blend(alpha, sum.elements[at], beta, &result.elements[at]);
+        for (u32 at = 0; at < N; ++at) {
+            const Stored old = result.get(at);
+            result.set(at, blend(alpha, sum.elements[at], beta, &old));
+        }
         result.store(to);
     }
 }
@@ -78,7 +80,7 @@ KERNEL multiply_rows_wide(Operands call, u64 across_log2, u64 along_log2) {
 }
 
 // They must also be whole panels.
-KERNEL __launch_bounds__(BLOCK, 5)
+KERNEL __launch_bounds__(BLOCK, sizeof(Stored) == 2 ? 4 : 5)
     multiply_rows_double(Operands call, u64 across_log2, u64 along_log2) {
     multiply_rows<WIDEST, 2>(call, u32(across_log2), u32(along_log2));
 }

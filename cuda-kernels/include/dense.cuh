@@ -15,25 +15,54 @@ struct Grid {
 constexpr u32 WIDEST = 16 / sizeof(Stored);
 
 // N neighbouring elements that move in one instruction, so their address must be aligned as one.
-template <u32 N, class Element = T>
-struct alignas(N * sizeof(Element)) Vector {
-    Element elements[N];
+template <u32 N>
+struct alignas(N * sizeof(T)) Vector {
+    T elements[N];
 
-    static DEVICE Vector load(const Element* from) { return *reinterpret_cast<const Vector*>(from); }
+    static DEVICE Vector load(const T* from) { return *reinterpret_cast<const Vector*>(from); }
 
-    DEVICE void store(Element* to) const { *reinterpret_cast<Vector*>(to) = *this; }
+    DEVICE void store(T* to) const { *reinterpret_cast<Vector*>(to) = *this; }
+
+    DEVICE T get(u32 at) const { return elements[at]; }
+
+    DEVICE void set(u32 at, T value) { elements[at] = value; }
 
     DEVICE void add(const Vector& other) {
 #pragma unroll
         for (u32 at = 0; at < N; ++at) elements[at] = elements[at] + other.elements[at];
     }
 
-    DEVICE void add(T scalar, const Vector<N, Stored>& other) {
+    template <class Other>
+    DEVICE void add(T scalar, const Other& other) {
 #pragma unroll
         for (u32 at = 0; at < N; ++at)
-            elements[at] = mul_add(scalar, T(other.elements[at]), elements[at]);
+            elements[at] = mul_add(scalar, T(other.get(at)), elements[at]);
     }
 };
 
+// The same in half precision. They stay in pairs, so as not to take a register each.
 template <u32 N>
-using Packed = Vector<N, Stored>;
+struct alignas(N * sizeof(Stored)) Halves {
+    cuda::std::conditional_t<N == 1, u16, u32> pairs[(N + 1) / 2];
+
+    static DEVICE Halves load(const Stored* from) { return *reinterpret_cast<const Halves*>(from); }
+
+    DEVICE void store(Stored* to) const { *reinterpret_cast<Halves*>(to) = *this; }
+
+    DEVICE Stored get(u32 at) const {
+        const u16 bits = u16(pairs[at / 2] >> at % 2 * 16);
+        Stored value;
+        memcpy(&value, &bits, sizeof(bits));
+        return value;
+    }
+
+    DEVICE void set(u32 at, Stored value) {
+        u16 bits;
+        memcpy(&bits, &value, sizeof(bits));
+        pairs[at / 2] = __byte_perm(pairs[at / 2], bits, at % 2 ? 0x5410 : 0x3254);
+    }
+};
+
+// N neighbouring elements as they are stored.
+template <u32 N>
+using Packed = cuda::std::conditional_t<sizeof(Stored) == 2, Halves<N>, Vector<N>>;

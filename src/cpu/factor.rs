@@ -10,17 +10,33 @@ use crate::host::shared::Shared;
 use crate::index::Width;
 use crate::scalar::Scalar;
 
+/// One thread's row in hand, for each kind of factorisation. Cholesky's is zero between rows.
+struct DenseRows<T>([Vec<T>; 2]);
+
+impl<T> Default for DenseRows<T> {
+    fn default() -> Self {
+        Self(Default::default())
+    }
+}
+
+impl<T> DenseRows<T> {
+    fn of(&mut self, is_cholesky: bool) -> &mut Vec<T> {
+        &mut self.0[usize::from(is_cholesky)]
+    }
+}
+
 pub(super) fn eliminate<T: Scalar, W: Width>(
     cpu: &Cpu,
     call: Elimination<'_, T, Cpu>,
 ) -> Result<()> {
-    let Elimination { a, schedule, shift, shares_pivots, factors } = call;
+    let Elimination { a, schedule, shift, is_cholesky, factors } = call;
     let (n, nnz, factors) = (a.pattern.rows, a.pattern.nnz(), Shared::new(factors.into_slice()));
     let work_per_entry = 4 + nnz / n.max(1) / 2;
     let team = cpu.team(schedule.columns.view().len().saturating_mul(work_per_entry));
-    let mut rows = cpu.states(team, |row: &mut Vec<T>| memory::ensure_len(row, n))?;
+    let mut rows =
+        cpu.states(team, |row: &mut DenseRows<T>| memory::ensure_len(row.of(is_cholesky), n))?;
     // The pipeline orders the slots: that is the kernel's invariant.
-    let eliminate = |row: &mut Vec<T>, slots| {
+    let eliminate = |row: &mut DenseRows<T>, slots| {
         cpu.simd.run_scalar(Eliminate {
             a: Matrix::<T, W>::new(a),
             schedule: Rows::from_valid(schedule.offsets.view(), schedule.columns.view()),
@@ -28,12 +44,12 @@ pub(super) fn eliminate<T: Scalar, W: Width>(
             missing: SourceCodes { entries: nnz }.zero(),
             slots,
             shift,
-            shares_pivots,
-            dense: row,
+            is_cholesky,
+            dense: row.of(is_cholesky),
             factors,
         });
     };
-    let eliminate_long = |row: &mut Vec<T>, slot| eliminate(row, slot..slot + 1);
+    let eliminate_long = |row: &mut DenseRows<T>, slot| eliminate(row, slot..slot + 1);
     schedule.plan.run(
         cpu,
         work_per_entry,

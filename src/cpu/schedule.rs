@@ -208,7 +208,9 @@ impl<W: Width> Triangular<'_, W> {
             let above = |level: usize, column: &W| level.max(levels[column.get() - base].get() + 1);
             levels[row] = W::new(match self.system.order {
                 Order::Natural => turn,
-                Order::ByLevel => self.columns[self.off_diagonal(row)].iter().fold(0, above),
+                Order::ByLevel | Order::ForFactors => {
+                    self.columns[self.off_diagonal(row)].iter().fold(0, above)
+                }
             });
             levels[row]
         }));

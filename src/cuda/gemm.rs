@@ -41,8 +41,8 @@ pub(super) fn multiply<T: Scalar>(cuda: &Cuda, call: Gemm<'_, T, Cuda>) -> Resul
     }
     let ((rows, cols), inner, tile) = (c.shape(), a.shape().1, Tile::suiting(c.shape()));
     let tiles = rows.div_ceil(tile.shape.0) * cols.div_ceil(tile.shape.1);
-    let splits = (inner / (TERMS_PER_SPLIT * tile.along)).clamp(1, MOST_SPLITS.div_ceil(tiles));
-    let part_count = splits * tile.along;
+    let part_count = (inner / (TERMS_PER_SPLIT * tile.along)).clamp(1, MOST_SPLITS.div_ceil(tiles));
+    let share = inner.div_ceil(part_count).next_multiple_of(WARP);
     let mut parts = cuda.scratch::<T>(if part_count > 1 { rows * cols * part_count } else { 0 })?;
 
     let part =
@@ -56,11 +56,11 @@ pub(super) fn multiply<T: Scalar>(cuda: &Cuda, call: Gemm<'_, T, Cuda>) -> Resul
             c.view_mut(),
             part,
             parts.span_mut(),
-            part_count,
+            (part_count, share),
         );
         // SAFETY: `ops` checked the shapes, and each element has room for the kernel's parts.
         unsafe { cuda.launch(Family::Gemm.typed::<T>(), kernel, shape, arguments) }
     };
-    launch(tile.kernel, Shape::blocks(tiles).with_panels(splits))?;
+    launch(tile.kernel, Shape::blocks(tiles).with_panels(part_count))?;
     if part_count > 1 { launch(c"add_parts", Shape::threads(rows * cols * WARP)) } else { Ok(()) }
 }

@@ -36,7 +36,13 @@ fn module(system: &System<'_, Cuda>) -> Module {
 }
 
 fn argument<'a>(system: &System<'a, Cuda>, lengths: impl Argument) -> impl Argument {
-    (system.pattern, system.sources, system.triangle == Triangle::Lower, lengths)
+    (
+        system.pattern,
+        system.sources,
+        system.triangle == Triangle::Lower,
+        system.order == Order::ForFactors,
+        lengths,
+    )
 }
 
 /// For a kernel that gives every row as many.
@@ -57,7 +63,7 @@ fn level(cuda: &Cuda, system: &System<'_, Cuda>) -> Result<Levelled> {
     unsafe { cuda.launch(module, c"split_rows", Shape::threads(n), arguments)? };
     let split = || argument(system, lengths.view().words);
 
-    let by_level = system.order == Order::ByLevel;
+    let by_level = system.order != Order::Natural;
     let mut row_levels = by_level.then(|| IndexBuffer::zeros(cuda, n, wide)).transpose()?;
     if let Some(row_levels) = &mut row_levels {
         let lanes = lanes_along_rows(pattern);

@@ -43,12 +43,12 @@ pub(crate) struct Sampled<'a, T: Value, B: Backend> {
 pub(crate) struct Elimination<'a, T, B: Backend> {
     /// CSR, square and zero-based.
     pub a: General<'a, T, B>,
-    /// Of A's lower triangle, by level.
+    /// Of A's lower triangle, made for factors.
     pub schedule: &'a Schedule<B>,
     pub shift: T,
-    /// Whether L and U each get the root of a pivot, which must be positive. Otherwise U gets it.
-    pub shares_pivots: bool,
-    /// L and U, on A's pattern.
+    /// Whether A is the lower triangle of a Hermitian matrix, and U is Lᴴ.
+    pub is_cholesky: bool,
+    /// L, and U if it is another, on A's pattern.
     pub factors: SpanMut<'a, T, B>,
 }
 

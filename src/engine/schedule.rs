@@ -21,6 +21,8 @@ pub(crate) enum Order {
     Natural,
     /// With independent rows side by side.
     ByLevel,
+    /// The same, but shared out for a factorisation and not for a solve.
+    ForFactors,
 }
 
 /// A triangle's rows, as slots in an order in which each depends on earlier ones only.

@@ -1,7 +1,6 @@
 //! Incomplete factorisations.
 //!
-//! All are one elimination on single elements. IC(0) runs it on the whole Hermitian matrix and keeps
-//! the lower triangle, and a BSR matrix is broken up for it and put together again.
+//! Backends eliminate single elements, so a BSR matrix is broken up for them and put together again.
 
 use std::fmt;
 use std::marker::PhantomData;
@@ -10,7 +9,7 @@ use super::Backend;
 use super::resolve::{Analysed, Outcome, Resolver};
 use crate::cpu::Cpu;
 use crate::descriptor::{Descriptor, Diagonal, Triangle};
-use crate::engine::{Elimination, Order, Remap, Schedule, Side, Splice, System};
+use crate::engine::{Elimination, Order, Remap, Schedule, System};
 use crate::error::{Division, Error, Result};
 use crate::index::Index;
 use crate::matrix::format::{Format, Rows};
@@ -88,26 +87,28 @@ pub struct FactorInfo<I = i32, B: Backend = Cpu, F = Rows> {
     a: Analysed<B>,
     schedule: Schedule<B>,
     result: Outcome<B>,
-    /// Where the result's values are among the eliminated ones, unless they are the same.
+    /// Where the values of the result's blocks are among the elements.
     sources: Option<IndexBuffer<B>>,
     types: PhantomData<fn() -> (I, F)>,
 }
 
-/// The operand as the elimination reads it.
+/// The operand as the elimination reads it: for IC(0), its lower triangle.
 fn as_read<T: Scalar, B: Backend>(
     mut a: Operand<'_, T, B>,
     division: Division,
 ) -> Result<Operand<'_, T, B>> {
-    let descriptor = &mut a.reading.descriptor;
-    match *descriptor {
-        _ if division == Division::Lu => {}
-        Descriptor::General => {
-            let lower = Descriptor::Hermitian(Triangle::Lower, Diagonal::Stored);
-            *descriptor = lower.flipped_if(a.reading.transposed);
-        }
-        Descriptor::Hermitian(..) => {}
-        Descriptor::Symmetric(..) if !T::IS_COMPLEX => {}
+    let lower = Triangle::Lower.flipped_if(a.reading.transposed);
+    let (triangle, diagonal) = match a.reading.descriptor {
+        _ if division == Division::Lu => return Ok(a),
+        Descriptor::General => (lower, Diagonal::Stored),
+        Descriptor::Hermitian(triangle, diagonal) => (triangle, diagonal),
+        Descriptor::Symmetric(triangle, diagonal) if !T::IS_COMPLEX => (triangle, diagonal),
         _ => return Err(Error::invalid("IC(0) needs a Hermitian descriptor, or none")),
+    };
+    a.reading.descriptor = Descriptor::Triangular(triangle, diagonal);
+    if triangle != lower {
+        a.reading.transposed ^= true;
+        a.reading.conjugated ^= T::IS_COMPLEX;
     }
     Ok(a)
 }
@@ -129,16 +130,11 @@ impl<I: Index, B: Backend, F: Format> FactorInfo<I, B, F> {
         let a = Analysed::resolved_by(resolver?, on, &a)?;
         let (pattern, triangle) = (a.pattern(), Triangle::Lower);
         let schedule =
-            on.schedule(System { pattern, sources: None, triangle, order: Order::ByLevel })?;
+            on.schedule(System { pattern, sources: None, triangle, order: Order::ForFactors })?;
 
-        let remap = if division == Division::Cholesky {
-            let before = Some(Side { mirror: None, conjugated: false });
-            let lower = Splice { own: pattern, before, diagonal: Diagonal::Stored, after: None };
-            Some(on.splice_pattern(lower)?)
-        } else {
-            geometry.is_blocked().then(|| on.block_pattern(pattern, geometry)).transpose()?
-        };
-        let (pattern, sources) = match remap {
+        let blocks =
+            geometry.is_blocked().then(|| on.block_pattern(pattern, geometry)).transpose()?;
+        let (pattern, sources) = match blocks {
             Some(Remap { pattern, sources }) => (pattern, Some(sources)),
             None => (pattern.to_owned(on)?, None),
         };
@@ -182,8 +178,8 @@ impl<I: Index, B: Backend, F: Format> FactorInfo<I, B, F> {
 
         // Apart from the output, which a zero pivot must leave as it is.
         let mut values = on.scratch(a.pattern.nnz())?;
-        let (factors, shares_pivots) = (values.span_mut(), self.division == Division::Cholesky);
-        on.numeric().eliminate(Elimination { a, schedule, shift, shares_pivots, factors })?;
+        let (factors, is_cholesky) = (values.span_mut(), self.division == Division::Cholesky);
+        on.numeric().eliminate(Elimination { a, schedule, shift, is_cholesky, factors })?;
         let factors = General { values: values.span(), ..a };
         if let Some(pivot) = on.numeric().zero_pivot(schedule.diagonals.view(), factors)? {
             return Err(pivot.met_in(self.division));

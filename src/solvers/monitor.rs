@@ -83,7 +83,7 @@ impl<'a, 'p> Monitor<'a, 'p> {
                 continue;
             }
             *residual = if column.b_norm == 0.0 { 0.0 } else { norm / column.b_norm };
-            let is_stuck = norm > STAGNATION * column.scale;
+            let is_stuck = norm >= STAGNATION * column.scale;
             column.phase = match column.phase {
                 _ if !(residual.is_finite() && column.b_norm.is_finite()) => {
                     Phase::Ended(Status::Breakdown)

@@ -158,6 +158,12 @@ fn failures_are_named(on: &impl Backend) {
         assert_eq!(status(report), Status::Stagnated);
     }
 
+    for mut solver in methods() {
+        let (a, b) = (sparse(on, &[[1.0]]), dense(on, &[[1e-322]]));
+        let report = solver.solve(on, &a, &Identity, &b, &mut dense(on, &[[0.0]])).unwrap();
+        assert_eq!(status(report), Status::Breakdown);
+    }
+
     let (rotation, singular) =
         (sparse(on, &[[0.0, 1.0], [-1.0, 0.0]]), sparse(on, &[[0.0, 1.0], [0.0, 0.0]]));
     assert_eq!(

@@ -107,6 +107,9 @@ fn special_values(on: &impl Backend) {
     );
     assert_eq!(arrays(on, &on.prune(&a, 0.0).unwrap()).1, [0, 2, 3]);
     assert_eq!(arrays(on, &on.prune(&a, f64::INFINITY).unwrap()).1, [0]);
+    let both = [(0, 0, sparlin::Complex64::new(f64::INFINITY, f64::NAN))];
+    let both = sparlin::Csr::<_>::from_triplets((1, 1), both).unwrap().upload(on).unwrap();
+    assert_eq!(on.prune(&both, f64::INFINITY).unwrap().nnz(), 1);
     assert_eq!(on.band(&a, ..).unwrap().nnz(), 4);
     assert_eq!(on.band(&a, ..i64::MIN).unwrap().nnz(), 0);
 }

@@ -79,9 +79,10 @@ impl Digest {
             ensure!(expected == found, "it has {found} entries, and sparlin's result {expected}");
         }
         let size = |sums: &[Complex64]| sums.iter().fold(0.0, |size, sum| sum.l1_norm().max(size));
-        let least_size = 1e-6 * size(&self.sums);
+        let (least_size, tolerance) =
+            (1e-6 * size(&self.sums), self.tolerance.max(found.tolerance));
         for (expected, found) in self.sums.chunks(NEIGHBOURS).zip(found.sums.chunks(NEIGHBOURS)) {
-            let allowed = self.tolerance * size(expected).max(least_size);
+            let allowed = tolerance * size(expected).max(least_size);
             for (expected, found) in expected.iter().zip(found) {
                 let agrees = (expected - found).l1_norm() <= allowed;
                 ensure!(agrees, "a row sums to {found}, and to {expected} in sparlin's result");

@@ -179,8 +179,9 @@ fn spgemm<T: Scalar, I: Index, B: Backend>(on: &B, inputs: Inputs, args: &Spgemm
         (Some(d), Some(mask)) => {
             let product = on.spgemm_masked(alpha, a, b, mask)?;
             ensure!(d.shape() == mask.shape(), "D must have the mask's shape, {:?}", mask.shape());
-            let identity = Csr::<T, I>::identity(d.shape().0)?.upload(on)?;
-            let d = on.spgemm_masked(T::one(), &identity, d, mask)?;
+            let (d, mask) = (d.download(on)?, mask.download(on)?);
+            let wanted = d.triplets().filter(|&(row, column, _)| mask.get(row, column).is_some());
+            let d = Csr::from_triplets(d.shape(), wanted)?.upload(on)?;
             on.add(T::one(), &product, beta_or_one(args.beta), &d)?
         }
     };

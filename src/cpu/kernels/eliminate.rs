@@ -1,5 +1,7 @@
-//! Rows of an incomplete factorisation: for each k < i in order, `l ← A[i, k] / U[k, k]`, and then
-//! `A[i, j] ← A[i, j] − l·U[k, j]` wherever row i has an entry.
+//! Rows of an incomplete factorisation. Row i takes a step for each of its entries k < i, in order:
+//!
+//! - LU: `L[i, k] ← A[i, k] / U[k, k]`, and `A[i, j] ← A[i, j] − L[i, k]·U[k, j]` for its j > k.
+//! - Cholesky: `L[i, k] ← (A[i, k] − Σ L[i, j]·conj(L[k, j])) / L[k, k]` over its j < k.
 
 use std::ops::Range;
 
@@ -26,81 +28,121 @@ pub(crate) struct Eliminate<'a, T, W> {
     pub missing: usize,
     pub slots: Range<usize>,
     pub shift: T,
-    pub shares_pivots: bool,
-    /// The row in hand. What falls outside its pattern lands here too and is never read, which spares
-    /// a test for each term.
+    pub is_cholesky: bool,
+    /// The row in hand, which spares a test for each term. Outside its pattern, LU leaves what it never
+    /// reads, and Cholesky needs and leaves zeros.
     pub dense: &'a mut [T],
     pub factors: Shared<'a, T>,
 }
 
 impl<T: Scalar, W: Width> Kernel for Eliminate<'_, T, W> {
     #[inline(always)]
-    fn run<S: Isa>(self, _: S) {
-        let Self { a, schedule, diagonals, missing, factors, .. } = self;
-        let dense = self.dense.as_mut_ptr();
-        for slot in self.slots {
-            // SAFETY: by the invariant the slot exists and ends in its row, which is this task's, the
-            // rows that it names are done, and every column has its place.
+    fn run<S: Isa>(mut self, _: S) {
+        for slot in self.slots.clone() {
+            // SAFETY: by the invariant the slot exists, and ends in its row.
             unsafe {
-                let (row, before) = schedule.row(slot).split_last().unwrap_unchecked();
-                let ((columns, values), row) = (a.row(row.get()), row.get());
-                let own = factors.slice(a.rows.range(row));
-                columns
-                    .iter()
-                    .zip(values)
-                    .for_each(|(column, &value)| *dense.add(column.get()) = value);
-                *dense.add(row) += self.shift;
-
-                for (at, earlier) in before.iter().map(|column| column.get()).enumerate() {
-                    let diagonal = diagonals.get_unchecked(earlier);
-                    if diagonal == missing {
-                        continue;
-                    }
-                    let end = a.rows.range(earlier).end;
-                    let (pivot, upper) =
-                        factors.read(diagonal..end).split_first().unwrap_unchecked();
-                    let (named, rest) =
-                        (a.rows.columns.get_unchecked(diagonal + 1..end), &columns[at + 1..]);
-                    own[at] = (*dense.add(earlier)).over(*pivot);
-                    let factor = -own[at];
-                    let subtract = |column: &W, value: &T| {
-                        let to = dense.add(column.get());
-                        *to = mul_add::<S, T>(factor, *value, *to);
-                    };
-                    if named.len() <= LENGTHS_TO_SEARCH * rest.len() {
-                        for (column, value) in named.iter().zip(upper) {
-                            subtract(column, value);
-                        }
-                    } else {
-                        for column in rest {
-                            if let Ok(found) = named.binary_search(column) {
-                                subtract(column, &upper[found]);
-                            }
-                        }
-                    }
-                }
-
-                let (upper, columns) = (&mut own[before.len()..], &columns[before.len()..]);
-                upper
-                    .iter_mut()
-                    .zip(columns)
-                    .for_each(|(to, column)| *to = *dense.add(column.get()));
-                if self.shares_pivots {
-                    divide_by_root(upper);
+                let (row, before) = self.schedule.row(slot).split_last().unwrap_unchecked();
+                if self.is_cholesky {
+                    self.cholesky_row::<S>(row.get(), before);
+                } else {
+                    self.lu_row::<S>(row.get(), before);
                 }
             }
         }
     }
 }
 
-/// Divides a row of U by the root of its first entry, which becomes zero unless it is positive.
+/// Each method needs its row to be one of the slots', with these columns `before` its diagonal.
+impl<T: Scalar, W: Width> Eliminate<'_, T, W> {
+    #[inline(always)]
+    unsafe fn lu_row<S: Isa>(&mut self, row: usize, before: &[W]) {
+        let (a, dense) = (self.a, self.dense.as_mut_ptr());
+        // SAFETY: the row is this task's, those that it names are done, and each column has its place.
+        unsafe {
+            let ((columns, values), own) = (a.row(row), self.factors.slice(a.rows.range(row)));
+            for (column, &value) in columns.iter().zip(values) {
+                *dense.add(column.get()) = value;
+            }
+            *dense.add(row) += self.shift;
+            for (at, earlier) in before.iter().map(|column| column.get()).enumerate() {
+                let (diagonal, end) =
+                    (self.diagonals.get_unchecked(earlier), a.rows.range(earlier).end);
+                if diagonal == self.missing {
+                    continue;
+                }
+                let (pivot, upper) =
+                    self.factors.read(diagonal..end).split_first().unwrap_unchecked();
+                let factor = (*dense.add(earlier)).over(*pivot);
+                own[at] = factor;
+                let named = a.rows.columns.get_unchecked(diagonal + 1..end);
+                for_each_term(
+                    (named, upper),
+                    &columns[at + 1..],
+                    #[inline(always)]
+                    |column, value| {
+                        *dense.add(column) = mul_add::<S, T>(-factor, value, *dense.add(column));
+                    },
+                );
+            }
+            for (to, column) in own.iter_mut().zip(columns).skip(before.len()) {
+                *to = *dense.add(column.get());
+            }
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn cholesky_row<S: Isa>(&mut self, row: usize, before: &[W]) {
+        let (a, dense, zero) = (self.a, self.dense.as_mut_ptr(), T::Real::zero());
+        // SAFETY: as above.
+        unsafe {
+            let (values, own) = (a.row(row).1, self.factors.slice(a.rows.range(row)));
+            let mut squares = T::zero();
+            for (at, earlier) in before.iter().map(|column| column.get()).enumerate() {
+                let (start, diagonal) =
+                    (a.rows.range(earlier).start, self.diagonals.get_unchecked(earlier));
+                if diagonal == self.missing {
+                    continue;
+                }
+                let (pivot, lower) =
+                    self.factors.read(start..diagonal + 1).split_last().unwrap_unchecked();
+                let (named, mut rest) = (a.rows.columns.get_unchecked(start..diagonal), values[at]);
+                for_each_term(
+                    (named, lower),
+                    &before[..at],
+                    #[inline(always)]
+                    |column, value| {
+                        rest = mul_add::<S, T>(-*dense.add(column), value.conjugate(), rest);
+                    },
+                );
+                let factor = T::from_parts(rest.re() / pivot.re(), rest.im() / pivot.re());
+                (own[at], *dense.add(earlier)) = (factor, factor);
+                squares = mul_add::<S, T>(factor, factor.conjugate(), squares);
+            }
+            before.iter().for_each(|column| *dense.add(column.get()) = T::zero());
+            if let Some(pivot) = own.get_mut(before.len()) {
+                let rest = (values[before.len()] + self.shift - squares).re();
+                *pivot = T::from_parts(if rest < zero { zero } else { rest.sqrt() }, zero);
+            }
+        }
+    }
+}
+
+/// Gives `visit` the entries of an earlier row, or if that is much the longer, those that are `wanted`.
 #[inline(always)]
-fn divide_by_root<T: Scalar>(upper: &mut [T]) {
-    let Some((pivot, others)) = upper.split_first_mut() else { return };
-    let zero = T::Real::zero();
-    let root = if pivot.re() < zero { zero } else { pivot.re().sqrt() };
-    *pivot = T::from_parts(root, zero);
-    others
-        .iter_mut()
-        .for_each(|value| *value = T::from_parts(value.re() / root, value.im() / root));
+fn for_each_term<T: Copy, W: Width>(
+    (columns, values): (&[W], &[T]),
+    wanted: &[W],
+    mut visit: impl FnMut(usize, T),
+) {
+    if columns.len() <= LENGTHS_TO_SEARCH * (wanted.len() + 1) {
+        for (column, &value) in columns.iter().zip(values) {
+            visit(column.get(), value);
+        }
+        return;
+    }
+    for column in wanted {
+        if let Ok(found) = columns.binary_search(column) {
+            visit(column.get(), values[found]);
+        }
+    }
 }

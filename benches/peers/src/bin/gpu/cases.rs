@@ -199,6 +199,10 @@ impl<T: Value> Call for Multiply<'_, T> {
     fn peers<'c>(&self, cusparse: &'c Cusparse) -> Result<Vec<Contender<'c>>> {
         let mut peers =
             dense_results::multiply(cusparse, self.a, self.transpose.is_some(), &self.x)?;
+        if size_of::<T>() == 2 {
+            // cuSPARSE loses digits on long rows in half precision. It may still compete.
+            peers.iter_mut().for_each(|peer| peer.digest.tolerance = 0.3);
+        }
         if let Some(copy) = &self.transpose {
             peers.extend(dense_results::multiply(cusparse, copy, false, &self.x)?);
         }
