@@ -142,7 +142,7 @@ struct Row {
                 use(match);
             }
         }
-        if (CHOLESKY) factor = sum_lanes(factor, size, 1) / (exists ? pivot : T{1});
+        if (CHOLESKY) factor = sum_lanes(factor, size, 1) / (exists ? pivot : from_real(1));
         if (exists && lane == 0) {
             if (CHOLESKY) sums[step] = factor;
             Unknown::publish(call.factors + start + step, factor);
@@ -207,9 +207,9 @@ struct Row {
             take_steps(batches * AHEAD, squares);
         __syncwarp();
         for (Column at = before + lane; at < length; at += size) {
-            const auto rest = real_part(sums[at]) - real_part(squares);
+            const Real rest = real_part(sums[at]) - real_part(squares);
             Unknown::publish(call.factors + start + at,
-                             CHOLESKY ? T{rest < 0 ? 0 : sqrt(rest)} : sums[at]);
+                             CHOLESKY ? from_real(rest < 0 ? 0 : sqrt(rest)) : sums[at]);
         }
     }
 };

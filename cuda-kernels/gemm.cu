@@ -31,7 +31,7 @@ struct Gemm {
 
     DEVICE void write(T alpha, T sum, T beta, T* to, bool is_diagonal) const {
         const T result = blend(alpha, sum, beta, to);
-        *to = has_real_diagonal && is_diagonal ? T{real_part(result)} : result;
+        *to = has_real_diagonal && is_diagonal ? from_real(real_part(result)) : result;
     }
 };
 

@@ -7,7 +7,7 @@
 #include "dense.cuh"
 #include "flags.cuh"
 
-constexpr bool IS_COMPLEX = sizeof(real_part(T{})) < sizeof(T);
+constexpr bool IS_COMPLEX = sizeof(Real) < sizeof(T);
 
 struct Reduce {
     Grid x;

@@ -5,7 +5,6 @@
 #include "scalar.cuh"
 
 KERNEL normalize_rows(Indices offsets, u64 rows, Stored* values, u64 lanes) {
-    using Real = decltype(real_part(T{}));
     const u64 row = global_thread() / lanes;
     const u64 first = row < rows ? offsets[row] + threadIdx.x % lanes : 0,
               end = row < rows ? offsets[row + 1] : 0;
@@ -17,5 +16,5 @@ KERNEL normalize_rows(Indices offsets, u64 rows, Stored* values, u64 lanes) {
     for (u64 entry = first; entry < end; entry += lanes) total += exp(score(entry) - largest);
     total = sum_lanes(total, u32(lanes), 1);
     for (u64 entry = first; entry < end; entry += lanes)
-        values[entry] = Stored(T{exp(score(entry) - largest) / total});
+        values[entry] = Stored(from_real(exp(score(entry) - largest) / total));
 }

@@ -100,6 +100,16 @@ DEVICE R real_part(Complex<R> value) {
     return value.re;
 }
 
+using Real = decltype(real_part(T{}));
+
+// Not `T{value}`, whose imaginary part nvcc 12.4 can leave undefined.
+DEVICE T from_real(Real value) {
+    const Real parts[2] = {value, 0};
+    T whole;
+    memcpy(&whole, parts, sizeof(T));
+    return whole;
+}
+
 template <class R>
 DEVICE c64 to_c64(R value) {
     return {f64(value), 0};
