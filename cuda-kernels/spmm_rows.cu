@@ -74,7 +74,7 @@ KERNEL multiply_rows_narrow(Operands call, u64 across_log2, u64 along_log2) {
     multiply_rows<1, 1>(call, u32(across_log2), u32(along_log2));
 }
 
-// The rows of B and C must be whole, aligned vectors.
+// The rows of B and C must be whole, aligned vectors. Launch bounds slow this one by a fifth.
 KERNEL multiply_rows_wide(Operands call, u64 across_log2, u64 along_log2) {
     multiply_rows<WIDEST, 1>(call, u32(across_log2), u32(along_log2));
 }
