@@ -171,6 +171,17 @@ impl Pivot {
         Self { row, kind, division: Division::Solve }
     }
 
+    /// One word for a pivot of so many `rows`, or zero for none. The lowest row has the largest.
+    /// `cuda-kernels/triangular.cu` has the same.
+    pub(crate) fn to_note(pivot: Option<Self>, rows: usize) -> usize {
+        pivot.map_or(0, |it| 2 * (rows - it.row) + usize::from(it.kind == PivotKind::Structural))
+    }
+
+    pub(crate) fn from_note(note: usize, rows: usize) -> Option<Self> {
+        let kind = if note % 2 == 1 { PivotKind::Structural } else { PivotKind::Numerical };
+        (note > 0).then(|| Self::new(rows - note / 2, kind))
+    }
+
     pub(crate) fn met_in(self, division: Division) -> Error {
         Error::ZeroPivot(Self { division, ..self })
     }

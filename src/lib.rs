@@ -53,7 +53,7 @@ mod tuning;
 
 pub use cpu::{Cpu, SimdLevel};
 #[cfg(feature = "cuda")]
-pub use cuda::Cuda;
+pub use cuda::{Cuda, ForeignStreams};
 pub use descriptor::{Descriptor, Diagonal, Side, Triangle};
 pub use error::{Error, Pivot, PivotKind, Result};
 #[cfg(feature = "half")]

@@ -5,8 +5,8 @@ use super::pipeline::Pipeline;
 use super::spgemm::ProductPlan;
 use super::spmm::Sliced;
 use super::{
-    Cpu, add, convert, dense, factor, gather, gemm, masked, reduce, remap, schedule, sddmm, select,
-    softmax, spgemm, spmm, triangular,
+    Cpu, add, convert, dense, factor, gather, gemm, masked, nonzeros, reduce, remap, schedule,
+    sddmm, select, softmax, spgemm, spmm, triangular,
 };
 use crate::engine::dense::{DenseWork, Gemm, Reduce, SmallSolve, Summand};
 use crate::engine::{
@@ -14,11 +14,13 @@ use crate::engine::{
     Sampled, Schedule, Solve, Splice, Spmm, Sum, System, Target, Terms,
 };
 use crate::error::{Pivot, Result};
-use crate::index::with_width;
-use crate::matrix::{DenseMut, General, Geometry, Pattern, PatternRef, Reading};
+use crate::host::prefix;
+use crate::index::{Index, IndexBase, with_width};
+use crate::matrix::validate::Compressed;
+use crate::matrix::{DenseMut, DenseRef, General, Geometry, Pattern, PatternRef, Reading};
 use crate::ops::Backend;
 use crate::scalar::{Scalar, Value};
-use crate::storage::{IndexBuffer, Indices, Span, SpanMut};
+use crate::storage::{IndexBuffer, Indices, IndicesMut, Offsets, Span, SpanMut, Storage};
 
 impl Backend for Cpu {}
 
@@ -38,6 +40,20 @@ impl Engine for Cpu {
 
     fn finish(&self) -> Result<()> {
         Ok(())
+    }
+
+    fn check_pattern<I: Index>(
+        &self,
+        shape: (usize, usize),
+        [offsets, columns]: [Span<'_, I, Self>; 2],
+        base: IndexBase,
+    ) -> Result<usize> {
+        let arrays = Compressed::new(shape, offsets.as_slice(), columns.as_slice(), base);
+        Compressed { pool: self.threads.as_deref(), ..arrays }.check_sorted()
+    }
+
+    fn offsets(&self, counts: Indices<'_, Self>) -> Result<Offsets<Self>> {
+        prefix::offsets(self.team(counts.len()), counts.len(), counts.wide, |at| counts.get(at))
     }
 
     fn transpose_pattern(&self, a: PatternRef<'_, Self>, _: Keep) -> Result<Remap<Self>> {
@@ -222,6 +238,18 @@ impl<T: Scalar> Numeric<T, Cpu> for Cpu {
         Ok(triangular::zero_pivot(self, diagonals, a))
     }
 
+    fn note_zero_pivot(
+        &self,
+        diagonals: Indices<'_, Cpu>,
+        a: General<'_, T, Cpu>,
+        note: SpanMut<'_, usize, Cpu>,
+    ) -> Result<()> {
+        self.write(
+            &[Pivot::to_note(triangular::zero_pivot(self, diagonals, a), a.geometry.shape.0)],
+            note,
+        )
+    }
+
     fn solve(&self, call: Solve<'_, T, Cpu>) -> Result<()> {
         with_width!(call.schedule.columns.view().wide, W => triangular::solve::<T, W>(self, call))
     }
@@ -243,6 +271,27 @@ impl<T: Scalar> DenseWork<T, Cpu> for Cpu {
 
     fn solve_small(&self, call: SmallSolve<'_, T, Cpu>) -> Result<()> {
         dense::solve_small(self, call);
+        Ok(())
+    }
+
+    fn count_nonzeros(&self, a: DenseRef<'_, T, Cpu>, counts: IndicesMut<'_, Cpu>) -> Result<()> {
+        nonzeros::count(self, a, counts);
+        Ok(())
+    }
+
+    fn list_nonzeros(
+        &self,
+        a: DenseRef<'_, T, Cpu>,
+        offsets: Indices<'_, Cpu>,
+        columns: IndicesMut<'_, Cpu>,
+        values: SpanMut<'_, T, Cpu>,
+    ) -> Result<()> {
+        nonzeros::list(self, a, offsets, columns, values);
+        Ok(())
+    }
+
+    fn place_entries(&self, a: General<'_, T, Cpu>, c: DenseMut<'_, T, Cpu>) -> Result<()> {
+        nonzeros::place(self, a, c);
         Ok(())
     }
 }

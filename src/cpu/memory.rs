@@ -6,7 +6,7 @@ use super::Cpu;
 use crate::error::Result;
 use crate::host::memory;
 use crate::host::pool::Lease;
-use crate::storage::{Array, Indices, IndicesMut, Plain, Span, SpanMut, Storage};
+use crate::storage::{Array, Indices, IndicesMut, Place, Plain, Span, SpanMut, Storage};
 use crate::tuning::ZEROED_IN_PARALLEL;
 
 /// Part of a vector on loan from the handle.
@@ -46,6 +46,18 @@ impl Storage for Cpu {
     type Buffer<T: Plain> = Vec<T>;
     type Scratch<'h, T: Plain> = Scratch<'h, T>;
     type Allocation = ();
+    type Factor<T: Copy> = T;
+
+    fn factor<T: Copy>(&self, place: Place<'_, T, Cpu>) -> Result<T> {
+        Ok(match place {
+            Place::Host(value) => value,
+            Place::Backend(span) => span.as_slice()[0],
+        })
+    }
+
+    fn known<T: Copy>(factor: T) -> Option<T> {
+        Some(factor)
+    }
 
     fn zeros<T: Plain>(&self, len: usize) -> Result<Vec<T>> {
         if !ZEROED_IN_PARALLEL.contains(&len.saturating_mul(size_of::<T>())) {

@@ -14,6 +14,7 @@ mod kernels;
 mod long_rows;
 mod masked;
 mod memory;
+mod nonzeros;
 mod pipeline;
 mod reach;
 mod reduce;

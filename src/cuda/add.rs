@@ -2,7 +2,7 @@
 
 use super::Cuda;
 use super::indices::{self, Scan};
-use super::launch::{Argument, BLOCK, Coefficient, Shape, WARP};
+use super::launch::{Argument, BLOCK, Shape, WARP};
 use super::memory::Buffer;
 use super::modules::Family;
 use crate::engine::{Fresh, Sum, Target};
@@ -62,7 +62,7 @@ pub(super) fn values<T: Scalar>(
     sum: Sum<'_, T, Cuda>,
     c: Target<'_, T, Cuda>,
 ) -> Result<()> {
-    let (alpha, beta) = (Coefficient(sum.alpha), Coefficient(sum.beta));
+    let (alpha, beta) = (sum.alpha, sum.beta);
     // SAFETY: `ops` checked that the plan was made for these patterns, of one block size.
     unsafe {
         if c.geometry.is_blocked() {

@@ -14,7 +14,7 @@ const SOLVE_THREADS: usize = 64;
 
 fn argument<T: Scalar>(Summand { scale, matrix }: Summand<'_, T, Cuda>) -> impl Argument {
     let scale = match scale {
-        Scale::Coefficient(coefficient) => (Some(Coefficient(coefficient)), None, false),
+        Scale::Coefficient(coefficient) => (Some(Coefficient::Value(coefficient)), None, false),
         Scale::Coefficients(factors) => (None, Some(factors), false),
         Scale::Diagonal(factors) => (None, Some(factors), true),
     };

@@ -1,16 +1,15 @@
-//! What all handles of one GPU share: its context, its memory pool and the loaded kernels.
+//! What all handles of one context share: its memory pool and the loaded kernels.
 
 use std::collections::HashMap;
 use std::ffi::CStr;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
-use super::driver::{check, device_error, fetch};
+use super::driver::{OLDEST_DRIVER, check, context_id, device_error, fetch};
 use super::modules::Module;
 use super::sys::{self, CUdevice_attribute as Attribute};
 use crate::error::Result;
 
-/// CUDA 12.4, which generated the PTX.
-const OLDEST_DRIVER: i32 = 12_040;
 /// Volta, whose threads can wait for each other.
 const OLDEST_ARCHITECTURE: i32 = 7;
 
@@ -21,6 +20,9 @@ pub(super) struct Device {
     pub pool: sys::CUmemoryPool,
     handle: sys::CUdevice,
     context: sys::CUcontext,
+    pub context_id: u64,
+    /// Whether the context is the GPU's primary one, and is held by this.
+    is_retained: AtomicBool,
     /// Locked while the driver compiles, so a kernel that is loaded already must not need it.
     modules: Mutex<HashMap<Module, sys::CUmodule>>,
     kernels: Mutex<HashMap<(Module, &'static CStr), sys::CUfunction>>,
@@ -39,20 +41,40 @@ pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 impl Device {
+    /// In a GPU's primary context.
     pub fn open(ordinal: usize) -> Result<Arc<Self>> {
-        static OPEN: Mutex<Vec<Weak<Device>>> = Mutex::new(Vec::new());
         let handle = find(ordinal)?;
+        // SAFETY: the handle is valid. The context is released here, or else when the device drops.
+        unsafe {
+            let device =
+                Self::of_context(fetch(|context| sys::cuDevicePrimaryCtxRetain(context, handle))?);
+            if device.as_ref().map_or(true, |it| it.is_retained.swap(true, Ordering::Relaxed)) {
+                sys::cuDevicePrimaryCtxRelease_v2(handle);
+            }
+            device
+        }
+    }
+
+    /// # Safety
+    /// The context must be alive.
+    pub unsafe fn of_context(context: sys::CUcontext) -> Result<Arc<Self>> {
+        static OPEN: Mutex<Vec<(u64, Weak<Device>)>> = Mutex::new(Vec::new());
+        // SAFETY: the caller's promise.
+        let id = unsafe { context_id(context)? };
         let mut open = lock(&OPEN);
-        open.retain(|device| device.strong_count() > 0);
-        if let Some(device) = open.iter().filter_map(Weak::upgrade).find(|it| it.handle == handle) {
+        if let Some(device) = open.iter().filter(|it| it.0 == id).find_map(|it| it.1.upgrade()) {
             return Ok(device);
         }
-        let device = Arc::new(Self::new(handle)?);
-        open.push(Arc::downgrade(&device));
+        // SAFETY: the caller's promise.
+        let device = Arc::new(Self::new(&unsafe { Current::push(context)? }, context, id)?);
+        open.retain(|(_, device)| device.strong_count() > 0);
+        open.push((id, Arc::downgrade(&device)));
         Ok(device)
     }
 
-    fn new(handle: sys::CUdevice) -> Result<Self> {
+    fn new(_: &Current, context: sys::CUcontext, context_id: u64) -> Result<Self> {
+        // SAFETY: the context is current, and the call writes the handle.
+        let handle = unsafe { fetch(|handle| sys::cuCtxGetDevice(handle))? };
         let mut name = [0u8; 256];
         // SAFETY: the handle is valid, and each call writes what it is given a place for.
         let (name, attribute) = unsafe {
@@ -77,20 +99,24 @@ impl Device {
             memory_bytes: unsafe { fetch(|bytes| sys::cuDeviceTotalMem_v2(bytes, handle))? },
             pool: std::ptr::null_mut(),
             handle,
-            // SAFETY: the handle is valid, and `drop` releases the context.
-            context: unsafe { fetch(|context| sys::cuDevicePrimaryCtxRetain(context, handle))? },
+            context,
+            context_id,
+            is_retained: AtomicBool::new(false),
             modules: Mutex::default(),
             kernels: Mutex::default(),
         };
-        let _current = device.enter()?;
         device.pool = create_pool(handle)?;
         Ok(device)
     }
 
     pub fn enter(&self) -> Result<Current> {
-        // SAFETY: the context is retained while `self` lives.
-        check(unsafe { sys::cuCtxPushCurrent_v2(self.context) })?;
-        Ok(Current(std::marker::PhantomData))
+        // SAFETY: the driver gave out the context, and the id shows whether it still lives.
+        unsafe {
+            if context_id(self.context)? != self.context_id {
+                return Err(device_error("the CUDA context has been reset, with all that it held"));
+            }
+            Current::push(self.context)
+        }
     }
 
     /// Loads the module on first use, which is when the driver compiles its PTX.
@@ -119,7 +145,7 @@ impl Device {
 }
 
 /// Starts the driver, and finds a GPU.
-fn find(ordinal: usize) -> Result<sys::CUdevice> {
+pub(super) fn find(ordinal: usize) -> Result<sys::CUdevice> {
     // SAFETY: these calls need no context, and write what they are given a place for.
     unsafe {
         check(sys::cuInit(0))?;
@@ -161,9 +187,19 @@ fn create_pool(handle: sys::CUdevice) -> Result<sys::CUmemoryPool> {
     }
 }
 
+impl Current {
+    /// # Safety
+    /// The context must be alive.
+    unsafe fn push(context: sys::CUcontext) -> Result<Self> {
+        // SAFETY: the caller's promise.
+        check(unsafe { sys::cuCtxPushCurrent_v2(context) })?;
+        Ok(Self(std::marker::PhantomData))
+    }
+}
+
 impl Drop for Current {
     fn drop(&mut self) {
-        // SAFETY: `enter` pushed a context on this thread.
+        // SAFETY: `push` put a context on this thread.
         unsafe { sys::cuCtxPopCurrent_v2(&mut std::ptr::null_mut()) };
     }
 }
@@ -180,7 +216,9 @@ impl Drop for Device {
                     sys::cuMemPoolDestroy(self.pool);
                 }
             }
-            sys::cuDevicePrimaryCtxRelease_v2(self.handle);
+            if *self.is_retained.get_mut() {
+                sys::cuDevicePrimaryCtxRelease_v2(self.handle);
+            }
         }
     }
 }

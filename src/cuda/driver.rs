@@ -1,10 +1,14 @@
-//! The driver's status codes as errors.
+//! Asking the driver, with its status codes as errors.
 
-use std::ffi::CStr;
+use std::ffi::{CStr, c_void};
 use std::mem::MaybeUninit;
+use std::sync::OnceLock;
 
 use super::sys::{self, Status};
 use crate::error::{Error, Result};
+
+/// CUDA 12.4, which generated the PTX.
+pub(super) const OLDEST_DRIVER: i32 = 12_040;
 
 const SUCCESS: Status = 0;
 pub(super) const OUT_OF_MEMORY: Status = 2;
@@ -59,4 +63,44 @@ pub(super) unsafe fn fetch<T>(call: impl FnOnce(*mut T) -> Status) -> Result<T> 
     check(call(result.as_mut_ptr()))?;
     // SAFETY: the caller's promise.
     Ok(unsafe { result.assume_init() })
+}
+
+/// The number of a context, which no other ever gets, though one may get its address.
+///
+/// # Safety
+/// The driver must have given out `context`.
+pub(super) unsafe fn context_id(context: sys::CUcontext) -> Result<u64> {
+    static GETTER: OnceLock<Option<GetId>> = OnceLock::new();
+    // SAFETY: that function has this type, and the argument is the caller's promise.
+    unsafe { id(&GETTER, c"cuCtxGetId", context.cast()) }
+}
+
+/// The same for a stream.
+///
+/// # Safety
+/// `stream` must be alive, and its context current.
+pub(super) unsafe fn stream_id(stream: sys::CUstream) -> Result<u64> {
+    static GETTER: OnceLock<Option<GetId>> = OnceLock::new();
+    // SAFETY: that function has this type, and the argument is the caller's promise.
+    unsafe { id(&GETTER, c"cuStreamGetId", stream.cast()) }
+}
+
+type GetId = unsafe extern "C" fn(*mut c_void, *mut u64) -> Status;
+
+/// The getter is looked up and not linked, so that an outdated driver loads and can be named.
+///
+/// # Safety
+/// `name` must be a [`GetId`] that takes `object`.
+unsafe fn id(getter: &OnceLock<Option<GetId>>, name: &CStr, object: *mut c_void) -> Result<u64> {
+    // SAFETY: the caller's promise, and each call writes what it is given a place for.
+    unsafe {
+        let look_up = || {
+            let found =
+                fetch(|found| sys::cuGetProcAddress(name.as_ptr(), found, OLDEST_DRIVER, 0));
+            std::mem::transmute::<*mut c_void, Option<GetId>>(found.ok()?)
+        };
+        let missing = || device_error(format!("the CUDA driver has no {name:?}; update it"));
+        let getter = getter.get_or_init(look_up).ok_or_else(missing)?;
+        fetch(|id| getter(object, id))
+    }
 }

@@ -1,8 +1,8 @@
 //! Routes each call to its driver.
 
 use super::{
-    Cuda, add, convert, dense, factor, gather, gemm, masked, reduce, remap, schedule, sddmm,
-    select, softmax, spgemm, spmm, triangular,
+    Cuda, add, convert, dense, factor, gather, gemm, indices, masked, nonzeros, reduce, remap,
+    schedule, sddmm, select, softmax, spgemm, spmm, triangular,
 };
 use crate::engine::dense::{DenseWork, Gemm, Reduce, SmallSolve, Summand};
 use crate::engine::{
@@ -10,10 +10,12 @@ use crate::engine::{
     Sampled, Schedule, Solve, Splice, Spmm, Sum, System, Target, Terms,
 };
 use crate::error::{Pivot, Result};
-use crate::matrix::{DenseMut, General, Geometry, Pattern, PatternRef};
+use crate::index::{Index, IndexBase};
+use crate::matrix::validate::Compressed;
+use crate::matrix::{DenseMut, DenseRef, General, Geometry, Pattern, PatternRef};
 use crate::ops::Backend;
 use crate::scalar::{Scalar, Value};
-use crate::storage::{IndexBuffer, Indices, Span, SpanMut};
+use crate::storage::{IndexBuffer, Indices, IndicesMut, Offsets, Span, SpanMut, Storage};
 
 impl Backend for Cuda {}
 
@@ -33,6 +35,20 @@ impl Engine for Cuda {
 
     fn finish(&self) -> Result<()> {
         self.stream.synchronize(&self.device().enter()?)
+    }
+
+    fn check_pattern<I: Index>(
+        &self,
+        shape: (usize, usize),
+        [offsets, columns]: [Span<'_, I, Self>; 2],
+        base: IndexBase,
+    ) -> Result<usize> {
+        Compressed::new(shape, &self.download(offsets)?, &self.download(columns)?, base)
+            .check_sorted()
+    }
+
+    fn offsets(&self, counts: Indices<'_, Self>) -> Result<Offsets<Self>> {
+        indices::offsets(self, counts)
     }
 
     fn transpose_pattern(&self, a: PatternRef<'_, Self>, keep: Keep) -> Result<Remap<Self>> {
@@ -200,7 +216,18 @@ impl<T: Scalar> Numeric<T, Cuda> for Cuda {
         diagonals: Indices<'_, Cuda>,
         a: General<'_, T, Cuda>,
     ) -> Result<Option<Pivot>> {
-        triangular::zero_pivot(self, diagonals, a)
+        let note = self.tally(|note| triangular::find_zero_pivot(self, diagonals, a, note))?;
+        Ok(Pivot::from_note(note, a.geometry.shape.0))
+    }
+
+    fn note_zero_pivot(
+        &self,
+        diagonals: Indices<'_, Cuda>,
+        a: General<'_, T, Cuda>,
+        mut note: SpanMut<'_, usize, Cuda>,
+    ) -> Result<()> {
+        self.fill(note.reborrow(), 0)?;
+        triangular::find_zero_pivot(self, diagonals, a, note)
     }
 
     fn solve(&self, call: Solve<'_, T, Cuda>) -> Result<()> {
@@ -223,5 +250,23 @@ impl<T: Scalar> DenseWork<T, Cuda> for Cuda {
 
     fn solve_small(&self, call: SmallSolve<'_, T, Cuda>) -> Result<()> {
         dense::solve_small(self, call)
+    }
+
+    fn count_nonzeros(&self, a: DenseRef<'_, T, Cuda>, counts: IndicesMut<'_, Cuda>) -> Result<()> {
+        nonzeros::count(self, a, counts)
+    }
+
+    fn list_nonzeros(
+        &self,
+        a: DenseRef<'_, T, Cuda>,
+        offsets: Indices<'_, Cuda>,
+        columns: IndicesMut<'_, Cuda>,
+        values: SpanMut<'_, T, Cuda>,
+    ) -> Result<()> {
+        nonzeros::list(self, a, offsets, columns, values)
+    }
+
+    fn place_entries(&self, a: General<'_, T, Cuda>, c: DenseMut<'_, T, Cuda>) -> Result<()> {
+        nonzeros::place(self, a, c)
     }
 }

@@ -28,7 +28,7 @@ pub(super) fn eliminate<T: Scalar>(cuda: &Cuda, call: Elimination<'_, T, Cuda>) 
             schedule.columns.view().words,
             &schedule.diagonals,
         ),
-        Coefficient(shift),
+        Coefficient::Value(shift),
         (factors, spilled.span_mut(), tickets.span_mut()),
     );
     let (module, shape) = (

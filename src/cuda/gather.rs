@@ -26,13 +26,13 @@ pub(super) fn gather<T: Value>(
 pub(super) fn copy_dense<T: Value>(
     cuda: &Cuda,
     from: DenseRef<'_, T, Cuda>,
-    beta: T::Wide,
+    beta: Coefficient<T::Wide>,
     to: DenseMut<'_, T, Cuda>,
 ) -> Result<()> {
     let (rows, cols) = from.shape();
     assert_eq!(to.shape(), (rows, cols));
     let shape = Shape::blocks(rows.div_ceil(WARP) * cols.div_ceil(WARP));
-    let arguments = (from, from.conjugated, Coefficient(beta), to, rows, cols);
+    let arguments = (from, from.conjugated, beta, to, rows, cols);
     // SAFETY: both arrays have that shape, and there is a block for each tile of it.
     unsafe { cuda.launch(Family::Gather.typed::<T>(), c"copy_dense", shape, arguments) }
 }

@@ -50,9 +50,9 @@ pub(super) fn multiply<T: Scalar>(cuda: &Cuda, call: Gemm<'_, T, Cuda>) -> Resul
     let mut launch = |kernel, shape| {
         let factors = (a, a.conjugated, rows, b, b.conjugated, cols, inner);
         let arguments = (
-            Coefficient(alpha),
+            Coefficient::Value(alpha),
             factors,
-            Coefficient(beta),
+            Coefficient::Value(beta),
             c.view_mut(),
             part,
             parts.span_mut(),

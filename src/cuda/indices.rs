@@ -7,7 +7,7 @@ use super::modules::Family;
 use super::tuning::{LONGEST_ROW_OF_ONE_GROUP, LONGEST_ROW_OF_ONE_THREAD};
 use crate::error::Result;
 use crate::index::needs_wide;
-use crate::storage::{Array, IndexBuffer, Indices, IndicesMut, SpanMut, Storage};
+use crate::storage::{Array, IndexBuffer, Indices, IndicesMut, Offsets, SpanMut, Storage};
 
 // These mirror the constants of `cuda-kernels/indices.cu`.
 const COUNTS_PER_BLOCK: usize = 8 * BLOCK;
@@ -111,6 +111,13 @@ impl<'a> Scan<'a> {
         unsafe { self.cuda.launch(Family::Indices.plain(), c"write_offsets", shape, arguments)? };
         Ok(offsets)
     }
+}
+
+/// Waits for the device.
+pub(super) fn offsets(cuda: &Cuda, counts: Indices<'_, Cuda>) -> Result<Offsets<Cuda>> {
+    let scan = Scan::new(cuda, counts)?;
+    let Totals { sum: total, largest: largest_count, .. } = scan.totals()?;
+    Ok(Offsets { buffer: scan.offsets(counts.wide || needs_wide(total))?, total, largest_count })
 }
 
 /// Keys in ascending order, and where each was before.

@@ -87,9 +87,29 @@ pub(super) trait Argument {
     fn push(self, words: &mut Words<'_>) -> Result<()>;
 }
 
-/// α or β, by value.
+/// α or β.
 #[derive(Clone, Copy)]
-pub(super) struct Coefficient<T>(pub T);
+pub(crate) enum Coefficient<T> {
+    Value(T),
+    /// An address that the stream has been admitted to.
+    At(u64),
+}
+
+impl<T> From<T> for Coefficient<T> {
+    fn from(value: T) -> Self {
+        Self::Value(value)
+    }
+}
+
+impl<T: Scalar> Coefficient<T> {
+    pub(super) fn zero() -> Self {
+        Self::Value(T::zero())
+    }
+
+    pub(super) fn is_known_zero(self) -> bool {
+        matches!(self, Self::Value(value) if value.is_zero())
+    }
+}
 
 impl Cuda {
     /// Does nothing if there are no blocks.
@@ -147,7 +167,7 @@ impl Words<'_> {
         let (panels, block, shared) =
             (shape.panels as u32, shape.block as u32, shape.shared_bytes as u32);
         let (stream, no_list, packed) =
-            (self.cuda.stream.raw, std::ptr::null_mut(), parameters.as_mut_ptr());
+            (self.cuda.stream.raw(), std::ptr::null_mut(), parameters.as_mut_ptr());
         // SAFETY: the words suit the kernel by the caller's promise, and the driver copies them.
         check(unsafe {
             sys::cuLaunchKernel(
@@ -235,10 +255,14 @@ impl<T: Scalar> Argument for Coefficient<T> {
     const WORDS: usize = 3;
 
     fn push(self, words: &mut Words<'_>) -> Result<()> {
-        let mut value = [0usize; 2];
-        bytemuck::bytes_of_mut(&mut value)[..size_of::<T>()]
-            .copy_from_slice(bytemuck::bytes_of(&self.0));
-        (None::<Span<'_, T, Cuda>>, value[0], value[1]).push(words)
+        let (address, value) = match self {
+            Self::Value(value) => (0, value),
+            Self::At(address) => (address as usize, T::zero()),
+        };
+        let mut bits = [0usize; 2];
+        bytemuck::bytes_of_mut(&mut bits)[..size_of::<T>()]
+            .copy_from_slice(bytemuck::bytes_of(&value));
+        (address, bits[0], bits[1]).push(words)
     }
 }
 

@@ -1,6 +1,6 @@
 //! Masked sparse × sparse: a dot product for each entry of the mask.
 
-use super::launch::{Coefficient, Shape};
+use super::launch::Shape;
 use super::memory::Buffer;
 use super::modules::Family;
 use super::{Cuda, remap};
@@ -16,7 +16,7 @@ pub(super) fn multiply<T: Scalar>(
     let (columns, mut marks) =
         (remap::transpose(cuda, b.pattern, Keep::ForOneCall)?, cuda.allocate(mask.nnz())?);
     let factors = (a.pattern, a.values, columns.pattern.view(), &columns.sources, b.values);
-    let arguments = (Coefficient(alpha), factors, mask, values, &mut marks);
+    let arguments = (alpha, factors, mask, values, &mut marks);
     let module = Family::Masked.typed_at_width::<T>(mask.columns.wide);
     // SAFETY: `ops` checked the shapes, and there is a value and a mark for each entry of the mask.
     unsafe { cuda.launch(module, c"multiply_masked", Shape::entries(mask.nnz()), arguments)? };

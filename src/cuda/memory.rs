@@ -9,12 +9,15 @@ use std::sync::{Arc, Mutex};
 use super::Cuda;
 use super::device::{Current, lock};
 use super::driver::{OUT_OF_MEMORY, check};
+use super::launch::Coefficient;
 use super::scratch::Scratch;
 use super::stream::Stream;
 use super::sys;
 use crate::error::{Error, Result};
 use crate::host::{limit, memory};
-use crate::storage::{Array, IndexBuffer, Indices, IndicesMut, Plain, Span, SpanMut, Storage};
+use crate::storage::{
+    Array, IndexBuffer, Indices, IndicesMut, Place, Plain, Span, SpanMut, Storage,
+};
 
 pub(crate) struct Allocation {
     address: sys::CUdeviceptr,
@@ -73,7 +76,7 @@ impl Drop for Allocation {
         let Ok(current) = stream.device.enter() else { return };
         if self.admit(&current, &stream, Access::Write).is_ok() {
             // SAFETY: the address is ours, and the stream has been ordered after every use of it.
-            unsafe { sys::cuMemFreeAsync(self.address, stream.raw) };
+            unsafe { sys::cuMemFreeAsync(self.address, stream.raw()) };
         }
     }
 }
@@ -102,7 +105,7 @@ impl Cuda {
                 &mut address,
                 bytes.max(1),
                 self.device().pool,
-                self.stream.raw,
+                self.stream.raw(),
             )
         };
         if status == OUT_OF_MEMORY {
@@ -131,7 +134,7 @@ impl Cuda {
         let (address, bytes) =
             (self.admit(&current, span.as_span(), Access::Write)?, span.len() * size_of::<T>());
         // SAFETY: those bytes are borrowed exclusively, and any bytes make a `T`.
-        check(unsafe { sys::cuMemsetD8Async(address, byte, bytes, self.stream.raw) })
+        check(unsafe { sys::cuMemsetD8Async(address, byte, bytes, self.stream.raw()) })
     }
 
     /// Waits for the device.
@@ -141,7 +144,7 @@ impl Cuda {
         let (from, bytes) = (self.admit(&current, span, Access::Read)?, size_of_val(host));
         // SAFETY: both sides hold that many bytes, and the copy ends before `host`'s borrow does.
         check(unsafe {
-            sys::cuMemcpyDtoHAsync_v2(host.as_mut_ptr().cast(), from, bytes, self.stream.raw)
+            sys::cuMemcpyDtoHAsync_v2(host.as_mut_ptr().cast(), from, bytes, self.stream.raw())
         })?;
         self.stream.synchronize(&current)
     }
@@ -173,6 +176,24 @@ impl Storage for Cuda {
     type Buffer<T: Plain> = Buffer<T>;
     type Scratch<'h, T: Plain> = Scratch<'h, T>;
     type Allocation = Allocation;
+    type Factor<T: Copy> = Coefficient<T>;
+
+    fn factor<T: Copy>(&self, place: Place<'_, T, Self>) -> Result<Coefficient<T>> {
+        Ok(match place {
+            Place::Host(value) => Coefficient::Value(value),
+            Place::Backend(span) => {
+                Coefficient::At(self.admit(&self.device().enter()?, span, Access::Read)?)
+            }
+        })
+    }
+
+    fn known<T: Copy>(factor: Coefficient<T>) -> Option<T> {
+        if let Coefficient::Value(value) = factor { Some(value) } else { None }
+    }
+
+    fn alignment<T>() -> usize {
+        size_of::<T>()
+    }
 
     fn zeros<T: Plain>(&self, len: usize) -> Result<Buffer<T>> {
         let mut buffer = self.allocate(len)?;
@@ -189,7 +210,9 @@ impl Storage for Cuda {
         let current = self.device().enter()?;
         let (from, to) = (host.as_ptr().cast(), self.admit(&current, to.as_span(), Access::Write)?);
         // SAFETY: both sides hold that many bytes, and the copy ends before `host`'s borrow does.
-        check(unsafe { sys::cuMemcpyHtoDAsync_v2(to, from, size_of_val(host), self.stream.raw) })?;
+        check(unsafe {
+            sys::cuMemcpyHtoDAsync_v2(to, from, size_of_val(host), self.stream.raw())
+        })?;
         self.stream.synchronize(&current)
     }
 
@@ -204,5 +227,9 @@ impl Storage for Cuda {
 
     fn same_indices(&self, a: Indices<'_, Self>, b: Indices<'_, Self>) -> Result<bool> {
         super::indices::same(self, a, b)
+    }
+
+    fn longest_row(&self, offsets: Indices<'_, Self>, bound: usize) -> Result<usize> {
+        super::indices::longest_row(self, offsets, bound)
     }
 }

@@ -7,6 +7,7 @@ mod device;
 mod driver;
 mod engine;
 mod factor;
+mod foreign;
 mod gather;
 mod gemm;
 mod indices;
@@ -14,6 +15,7 @@ mod launch;
 mod masked;
 mod memory;
 mod modules;
+mod nonzeros;
 mod reduce;
 mod remap;
 mod schedule;
@@ -34,6 +36,7 @@ use std::sync::Arc;
 use crate::error::Result;
 use crate::host::pool::Pool;
 use device::Device;
+pub use foreign::ForeignStreams;
 use stream::Stream;
 
 /// The CUDA backend: a GPU, and a stream of its own on that GPU.
@@ -62,10 +65,11 @@ impl Cuda {
     /// # Errors
     /// If there is no such GPU, it is older than Volta, or the driver is missing or too old.
     pub fn new(ordinal: usize) -> Result<Self> {
-        Ok(Self {
-            stream: Arc::new(Stream::new(Device::open(ordinal)?)?),
-            scratch: Pool::default(),
-        })
+        Stream::new(Device::open(ordinal)?).map(Self::on)
+    }
+
+    fn on(stream: Stream) -> Self {
+        Self { stream: Arc::new(stream), scratch: Pool::default() }
     }
 
     /// The GPU's name.

@@ -32,7 +32,7 @@ fn in_vectors<'a, 'h, T: Value>(
     if width > frame.shape.1 {
         cuda.fill(copy.span_mut(), 0)?;
     }
-    copy_dense(cuda, x, T::Wide::zero(), DenseMut { span: copy.span_mut(), frame })?;
+    copy_dense(cuda, x, Coefficient::zero(), DenseMut { span: copy.span_mut(), frame })?;
     Ok(DenseRef { span: copy.span(), frame, conjugated: false })
 }
 
@@ -53,7 +53,8 @@ pub(super) fn multiply<T: Value>(cuda: &Cuda, call: Sampled<'_, T, Cuda>) -> Res
         Family::Sddmm.typed_at_width::<T>(c.pattern.columns.wide),
         Shape::entries(c.pattern.nnz()),
     );
-    let arguments = (Coefficient(alpha), a, b, vectors, Coefficient(beta), c.pattern, c.values);
+    let arguments =
+        (Coefficient::Value(alpha), a, b, vectors, Coefficient::Value(beta), c.pattern, c.values);
     // SAFETY: `ops` checked the shapes, and the rows are whole, aligned vectors if they are read.
     unsafe { cuda.launch(module, kernel, shape, arguments) }
 }

@@ -1,7 +1,5 @@
 //! Sparse × dense: cutting A into tiles, and C into panels of columns.
 
-use num_traits::Zero;
-
 use super::Cuda;
 use super::driver::device_error;
 use super::gather::copy_dense;
@@ -109,7 +107,7 @@ fn row_major<'a, 'h, T: Value>(
             "a row of B has 4 GiB or more; multiply by fewer columns at a time",
         ));
     }
-    if call.alpha.is_zero() {
+    if call.alpha.is_known_zero() {
         // No kernel reads B then, so its layout can be any.
         return Ok(DenseRef { frame, conjugated: false, ..b });
     }
@@ -117,7 +115,7 @@ fn row_major<'a, 'h, T: Value>(
         return Ok(b);
     }
     let packed = room.insert(cuda.scratch(frame.shape.0 * frame.shape.1)?);
-    copy_dense(cuda, b, T::Wide::zero(), DenseMut { span: packed.span_mut(), frame })?;
+    copy_dense(cuda, b, Coefficient::zero(), DenseMut { span: packed.span_mut(), frame })?;
     Ok(DenseRef { span: packed.span(), frame, conjugated: false })
 }
 
@@ -140,14 +138,19 @@ pub(super) fn multiply<T: Value>(
     // A second pass would round half precision twice.
     let is_narrow = size_of::<T>() < size_of::<T::Wide>();
     let has_long_rows = call.a.pattern.nnz() >= ENTRIES_TO_SCATTER * call.a.pattern.rows;
-    if !by_columns(call.c.frame) || has_long_rows || (is_narrow && !call.beta.is_zero()) {
+    if !by_columns(call.c.frame) || has_long_rows || (is_narrow && !call.beta.is_known_zero()) {
         return multiply_by_rows(cuda, call, plan, ONE_ITEM);
     }
     let Spmm { alpha, a, b, beta, c } = call;
     let frame = Frame::packed(c.shape(), Layout::RowMajor);
     let mut sums = cuda.scratch(frame.shape.0 * frame.shape.1)?;
-    let first_pass =
-        Spmm { alpha, a, b, beta: T::Wide::zero(), c: DenseMut { span: sums.span_mut(), frame } };
+    let first_pass = Spmm {
+        alpha,
+        a,
+        b,
+        beta: Coefficient::zero(),
+        c: DenseMut { span: sums.span_mut(), frame },
+    };
     multiply_by_rows(cuda, first_pass, plan, ONE_ITEM)?;
     copy_dense(cuda, DenseRef { span: sums.span(), frame, conjugated: false }, beta, c)
 }
@@ -180,7 +183,7 @@ fn multiply_columns<T: Value>(
     let (cols, module) =
         (c.shape().1, Family::SpmmRows.typed_at_width::<T>(a.pattern.columns.wide));
     let shape = Shape::threads(a.pattern.rows).with_panels(cols.div_ceil(COLUMNS_PER_THREAD));
-    let operands = (Coefficient(alpha), a.pattern, a.values, b, Coefficient(beta), c);
+    let operands = (alpha, a.pattern, a.values, b, beta, c);
     // SAFETY: `ops` checked the shapes.
     unsafe { cuda.launch(module, c"multiply_columns", shape, (operands, cols, ONE_ITEM.steps)) }
 }
@@ -228,7 +231,7 @@ fn multiply_by_rows<T: Value>(
     let shape = Shape::threads(pattern.rows * across * along)
         .with_panels(vectors.div_ceil(across))
         .with_batch(items.count);
-    let operands = (Coefficient(alpha), pattern, a.values, b, Coefficient(beta), c);
+    let operands = (alpha, pattern, a.values, b, beta, c);
     let module = Family::SpmmRows.typed_at_width::<T>(pattern.columns.wide);
     // SAFETY: `ops` checked the shapes, the loads are aligned, and there is a block for each panel.
     unsafe {
@@ -267,7 +270,7 @@ fn multiply_tiles<T: Value>(
         cuda.scratch::<T::Wide>(with_cut_rows.saturating_mul(2 * lanes * per_lane))?;
     let mut arrivals = cuda.counters(with_cut_rows)?;
     let panel = (cols, items.steps, c_is_aligned, lanes.ilog2(), panels);
-    let operands = (Coefficient(alpha), pattern, a.values, b, Coefficient(beta), c);
+    let operands = (alpha, pattern, a.values, b, beta, c);
     let arguments = (
         operands,
         panel,
@@ -319,8 +322,7 @@ fn multiply_blocks<T: Value>(cuda: &Cuda, call: Spmm<'_, T, Cuda>) -> Result<()>
         None => (in_bands, Shape::threads(pattern.rows * dim.div_ceil(BAND_ROWS) * across * along)),
     };
     let shape = shape.with_panels(cols.div_ceil(across));
-    let arguments =
-        (Coefficient(alpha), a, b, Coefficient(beta), c, cols, (across.ilog2(), along.ilog2()));
+    let arguments = (alpha, a, b, beta, c, cols, (across.ilog2(), along.ilog2()));
     // SAFETY: `ops` checked the shapes, and the kernel suits the block size.
     unsafe {
         cuda.launch(

@@ -17,6 +17,12 @@ unsafe extern "C" {
     pub fn cuInit(flags: u32) -> Status;
     pub fn cuDriverGetVersion(version: *mut i32) -> Status;
     pub fn cuGetErrorName(status: Status, name: *mut *const c_char) -> Status;
+    pub fn cuGetProcAddress(
+        name: *const c_char,
+        function: *mut *mut c_void,
+        version: i32,
+        flags: u64,
+    ) -> Status;
 
     pub fn cuDeviceGetCount(count: *mut i32) -> Status;
     pub fn cuDeviceGet(device: *mut CUdevice, ordinal: i32) -> Status;
@@ -29,10 +35,14 @@ unsafe extern "C" {
     pub fn cuDeviceTotalMem_v2(bytes: *mut usize, device: CUdevice) -> Status;
     pub fn cuDevicePrimaryCtxRetain(context: *mut CUcontext, device: CUdevice) -> Status;
     pub fn cuDevicePrimaryCtxRelease_v2(device: CUdevice) -> Status;
+    pub fn cuCtxGetCurrent(context: *mut CUcontext) -> Status;
+    pub fn cuCtxGetDevice(device: *mut CUdevice) -> Status;
     pub fn cuCtxPushCurrent_v2(context: CUcontext) -> Status;
     pub fn cuCtxPopCurrent_v2(context: *mut CUcontext) -> Status;
 
     pub fn cuStreamCreate(stream: *mut CUstream, flags: u32) -> Status;
+    pub fn cuStreamGetCtx(stream: CUstream, context: *mut CUcontext) -> Status;
+    pub fn cuStreamIsCapturing(stream: CUstream, state: *mut i32) -> Status;
     pub fn cuStreamSynchronize(stream: CUstream) -> Status;
     pub fn cuStreamWaitEvent(stream: CUstream, event: CUevent, flags: u32) -> Status;
     pub fn cuStreamDestroy_v2(stream: CUstream) -> Status;

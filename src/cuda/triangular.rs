@@ -1,36 +1,34 @@
 //! Triangular solve: one launch, with as many warps as the levels can keep busy.
 
 use super::Cuda;
-use super::launch::{BLOCK, Coefficient, Shape, WARP};
+use super::launch::{BLOCK, Shape, WARP};
 use super::modules::Family;
 use super::tuning::{
     BLOCK_LANES_ACROSS, LEVELS_IN_FLIGHT, SMALL_BLOCK_COLUMNS, SMALL_BLOCK_LEVELS,
 };
 use crate::descriptor::{Diagonal, Triangle};
 use crate::engine::Solve;
-use crate::error::{Pivot, PivotKind, Result};
+use crate::error::Result;
 use crate::matrix::{DenseRef, General};
 use crate::scalar::Scalar;
-use crate::storage::{Array, Indices, Span, Storage};
+use crate::storage::{Array, Indices, Span, SpanMut, Storage};
 
 /// Mirrors `cuda-kernels/include/solve.cuh`.
 const COUNTER_BYTES: usize = 128;
 const MOST_BLOCKS_PER_MULTIPROCESSOR: usize = 8;
 
-pub(super) fn zero_pivot<T: Scalar>(
+/// `note` must be zero.
+pub(super) fn find_zero_pivot<T: Scalar>(
     cuda: &Cuda,
     diagonals: Indices<'_, Cuda>,
     a: General<'_, T, Cuda>,
-) -> Result<Option<Pivot>> {
+    note: SpanMut<'_, usize, Cuda>,
+) -> Result<()> {
     let (rows, dim) = (a.geometry.shape.0, a.geometry.block_dim);
     let module = Family::Triangular.typed_at_width::<T>(a.pattern.columns.wide);
-    let found = cuda.tally(|found| {
-        let arguments = (diagonals, a.pattern.nnz(), a.values, rows, dim, found);
-        // SAFETY: `ops` checked that the diagonals were found in this pattern.
-        unsafe { cuda.launch(module, c"find_zero_pivot", Shape::threads(rows), arguments) }
-    })?;
-    let kind = if found % 2 == 1 { PivotKind::Structural } else { PivotKind::Numerical };
-    Ok((found > 0).then(|| Pivot::new(rows - found / 2, kind)))
+    let arguments = (diagonals, a.pattern.nnz(), a.values, rows, dim, note);
+    // SAFETY: `ops` checked that the diagonals were found in this pattern.
+    unsafe { cuda.launch(module, c"find_zero_pivot", Shape::threads(rows), arguments) }
 }
 
 pub(super) fn solve<T: Scalar>(cuda: &Cuda, call: Solve<'_, T, Cuda>) -> Result<()> {
@@ -59,7 +57,7 @@ pub(super) fn solve<T: Scalar>(cuda: &Cuda, call: Solve<'_, T, Cuda>) -> Result<
         )
     };
     let solve = (
-        (Coefficient(alpha), tasks, schedule.plan.gates.view().words, task_count),
+        (alpha, tasks, schedule.plan.gates.view().words, task_count),
         (&schedule.offsets, columns.words, values, diagonal == Diagonal::Unit),
         (b, b.conjugated, x, cols),
         shared.span_mut(),

@@ -10,10 +10,10 @@ use crate::storage::{Span, SpanMut, Storage};
 
 /// `C ← α·A·B + β·C`, where C is not empty. A zero coefficient leaves its term unread.
 pub(crate) struct Spmm<'a, T: Value, B: Backend> {
-    pub alpha: T::Wide,
+    pub alpha: B::Factor<T::Wide>,
     pub a: General<'a, T, B>,
     pub b: DenseRef<'a, T, B>,
-    pub beta: T::Wide,
+    pub beta: B::Factor<T::Wide>,
     pub c: DenseMut<'a, T, B>,
 }
 
@@ -53,19 +53,19 @@ pub(crate) struct Elimination<'a, T, B: Backend> {
 }
 
 /// `α·A + β·B`.
-pub(crate) struct Sum<'a, T, B: Storage> {
-    pub alpha: T,
+pub(crate) struct Sum<'a, T: Copy, B: Storage> {
+    pub alpha: B::Factor<T>,
     pub a: General<'a, T, B>,
-    pub beta: T,
+    pub beta: B::Factor<T>,
     pub b: General<'a, T, B>,
 }
 
 /// `α·A·B`, plus `β·D` if there is an addend.
-pub(crate) struct Product<'a, T, B: Storage> {
-    pub alpha: T,
+pub(crate) struct Product<'a, T: Copy, B: Storage> {
+    pub alpha: B::Factor<T>,
     pub a: General<'a, T, B>,
     pub b: General<'a, T, B>,
-    pub addend: Option<(T, General<'a, T, B>)>,
+    pub addend: Option<(B::Factor<T>, General<'a, T, B>)>,
 }
 
 /// The patterns of `A·B + D`.
@@ -83,8 +83,8 @@ pub(crate) struct Target<'a, T, B: Storage> {
 }
 
 /// `A·X = α·B`, where X is not empty. Zero α makes X zero, and leaves A and B unread.
-pub(crate) struct Solve<'a, T, B: Backend> {
-    pub alpha: T,
+pub(crate) struct Solve<'a, T: Copy, B: Backend> {
+    pub alpha: B::Factor<T>,
     pub schedule: &'a Schedule<B>,
     pub triangle: Triangle,
     pub diagonal: Diagonal,

@@ -4,9 +4,9 @@ use num_complex::Complex64;
 
 use crate::descriptor::{Diagonal, Triangle};
 use crate::error::Result;
-use crate::matrix::{DenseMut, DenseRef};
+use crate::matrix::{DenseMut, DenseRef, General};
 use crate::ops::Backend;
-use crate::storage::{Span, SpanMut};
+use crate::storage::{Indices, IndicesMut, Span, SpanMut};
 
 /// The most rows of a [`SmallSolve`]. `cuda-kernels/dense.cu` has the same.
 pub(crate) const SMALL_SOLVE: usize = 32;
@@ -21,6 +21,21 @@ pub(crate) trait DenseWork<T, B: Backend> {
     fn gemm(&self, call: Gemm<'_, T, B>) -> Result<()>;
 
     fn solve_small(&self, call: SmallSolve<'_, T, B>) -> Result<()>;
+
+    /// Counts each row's elements that are not zero.
+    fn count_nonzeros(&self, a: DenseRef<'_, T, B>, counts: IndicesMut<'_, B>) -> Result<()>;
+
+    /// Lists those elements, row after row, where their `offsets` say.
+    fn list_nonzeros(
+        &self,
+        a: DenseRef<'_, T, B>,
+        offsets: Indices<'_, B>,
+        columns: IndicesMut<'_, B>,
+        values: SpanMut<'_, T, B>,
+    ) -> Result<()>;
+
+    /// Writes the entries of a CSR matrix to their places in C, and leaves the other places alone.
+    fn place_entries(&self, a: General<'_, T, B>, c: DenseMut<'_, T, B>) -> Result<()>;
 }
 
 /// A scaled matrix of the output's shape.

@@ -10,10 +10,11 @@ pub(crate) use remap::{Keep, Remap, RowList, Side, SourceCodes, Splice};
 pub(crate) use schedule::{Order, Schedule, System};
 
 use crate::error::{Pivot, Result};
+use crate::index::{Index, IndexBase};
 use crate::matrix::{General, Geometry, Pattern, PatternRef, Reading};
 use crate::ops::Backend;
 use crate::scalar::{Scalar, Value};
-use crate::storage::{IndexBuffer, Indices, Span, SpanMut, Storage};
+use crate::storage::{IndexBuffer, Indices, Offsets, Span, SpanMut, Storage};
 use dense::DenseWork;
 
 /// A backend's work on patterns. Operands of one call have equally wide columns.
@@ -38,6 +39,17 @@ pub(crate) trait Engine: Storage {
 
     /// Waits for all work that was started through this handle.
     fn finish(&self) -> Result<()>;
+
+    /// Checks a caller's arrays, and returns the length of the longest row.
+    fn check_pattern<I: Index>(
+        &self,
+        shape: (usize, usize),
+        arrays: [Span<'_, I, Self>; 2],
+        base: IndexBase,
+    ) -> Result<usize>;
+
+    /// The running sums of `counts`, which are at least as wide. Waits for a device.
+    fn offsets(&self, counts: Indices<'_, Self>) -> Result<Offsets<Self>>;
 
     fn transpose_pattern(&self, a: PatternRef<'_, Self>, keep: Keep) -> Result<Remap<Self>>;
 
@@ -170,6 +182,14 @@ pub(crate) trait Numeric<T: Scalar, B: Backend>: Mixed<T, B> + DenseWork<T, B> {
 
     /// The lowest row whose diagonal element, found through [`Schedule::diagonals`], is zero.
     fn zero_pivot(&self, diagonals: Indices<'_, B>, a: General<'_, T, B>) -> Result<Option<Pivot>>;
+
+    /// The same as a [note](Pivot::to_note), without waiting for a device.
+    fn note_zero_pivot(
+        &self,
+        diagonals: Indices<'_, B>,
+        a: General<'_, T, B>,
+        note: SpanMut<'_, usize, B>,
+    ) -> Result<()>;
 
     fn solve(&self, call: Solve<'_, T, B>) -> Result<()>;
 }

@@ -5,13 +5,13 @@
 
 use std::ops::Range;
 
-use super::prefix::{self, Offsets};
+use super::prefix;
 use super::shared::Shared;
 use super::team::{Team, even_part};
 use super::{limit, memory};
 use crate::error::Result;
 use crate::index::Width;
-use crate::storage::Plain;
+use crate::storage::{Offsets, Plain};
 
 /// Groups of buckets: enough to balance the threads, and few enough to be written side by side.
 const GROUPS: usize = 1024;

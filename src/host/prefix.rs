@@ -1,18 +1,9 @@
 //! Turning counts into offsets.
 
 use super::team::{Team, even_part};
-use crate::cpu::Cpu;
 use crate::error::Result;
 use crate::index::needs_wide;
-use crate::storage::IndexBuffer;
-
-/// The running sums of some counts.
-pub(crate) struct Offsets {
-    /// Starts at zero, and ends at `total`.
-    pub buffer: IndexBuffer<Cpu>,
-    pub total: usize,
-    pub largest_count: usize,
-}
+use crate::storage::{IndexBuffer, Offsets};
 
 /// Sums `count(0)`, `count(1)`, … `count(len - 1)`, calling each twice.
 ///

@@ -21,7 +21,8 @@ impl<'a, T: Scalar, I: Index + SpIndex, O: Index + SpIndex> TryFrom<CsMatViewI<'
         let (offsets, columns, values) = matrix.into_raw_storage();
         // A slice's offsets still count from the start of the whole matrix.
         let first_offset = offsets.first().map_or(0, |first| first.index());
-        let arrays = Compressed { shape, offsets, columns, first_offset, column_base: 0 };
+        let arrays =
+            Compressed { shape, offsets, columns, first_offset, column_base: 0, pool: None };
         let stored = Self::from_compressed(arrays, Geometry::scalar(shape), values)?;
         Ok(if is_csr { stored } else { stored.transpose() })
     }

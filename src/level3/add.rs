@@ -1,7 +1,7 @@
 //! Sums. As in cuSPARSE, only the row offsets pass from one phase to the next.
 
 use super::output::write_offsets;
-use super::{CsrOutput, Handle, SliceMut};
+use super::{Coefficient, CsrOutput, Handle, SliceMut};
 use crate::error::{Result, check_shape};
 use crate::index::{Index, IndexBase};
 use crate::matrix::CsrRef;
@@ -28,14 +28,14 @@ pub fn csrgeam_nnz<'a, T: Scalar, I: Index, B: Backend>(
 /// If the shapes or lengths do not fit, or C's row offsets are not those from [`csrgeam_nnz`].
 pub fn csrgeam<'a, T: Scalar, I: Index, B: Backend>(
     handle: &Handle<B>,
-    alpha: T,
+    alpha: impl Into<Coefficient<'a, T, B>>,
     a: impl Into<CsrRef<'a, T, I, B>>,
-    beta: T,
+    beta: impl Into<Coefficient<'a, T, B>>,
     b: impl Into<CsrRef<'a, T, I, B>>,
     c: CsrOutput<'_, T, I, B>,
 ) -> Result<()> {
     let (on, a, b) = (&handle.0, a.into(), b.into());
-    let info = on.analyze_add(a, b)?;
+    let (alpha, beta, info) = (handle.factor(alpha)?, handle.factor(beta)?, on.analyze_add(a, b)?);
     c.fill(on, &info.result, |c| info.compute(on, (alpha, a.operand), (beta, b.operand), c))
 }
 

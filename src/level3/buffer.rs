@@ -6,13 +6,8 @@ use bytemuck::Pod;
 
 use crate::cpu::Cpu;
 use crate::error::{Result, check_length};
-use crate::index::{Index, IndexBase};
-use crate::matrix::format::Format;
-use crate::matrix::validate::Compressed;
-use crate::matrix::{BsrRef, CsrRef, Direction, General, Geometry, PatternRef, SparseRef};
 use crate::ops::Backend;
-use crate::scalar::Scalar;
-use crate::storage::{Array, Indices, Span, SpanMut};
+use crate::storage::{Array, Span, SpanMut};
 
 /// An owned array in the memory of backend `B`. On the CPU, a `Vec` or a slice serves as well.
 pub struct Buffer<T: Pod + Send + Sync, B: Backend = Cpu>(B::Buffer<T>);
@@ -49,67 +44,25 @@ impl<T: Pod + Send + Sync, B: Backend> Buffer<T, B> {
     }
 }
 
-impl<'a, T: Scalar, I: Index, B: Backend> CsrRef<'a, T, I, B> {
-    /// Borrows three arrays in a backend's memory. The indices are copied to the host to be
-    /// checked, so make the view once and keep it.
+impl<T: Pod + Send + Sync, B: Backend> Slice<'_, T, B> {
+    /// As [`Buffer::download`].
     ///
     /// # Errors
-    /// As for [`Csr::new`](crate::Csr::new).
-    pub fn from_buffers(
-        on: &B,
-        shape: (usize, usize),
-        row_offsets: &'a Buffer<I, B>,
-        columns: &'a Buffer<I, B>,
-        values: &'a Buffer<T, B>,
-        base: IndexBase,
-    ) -> Result<Self> {
-        checked_view(on, Geometry::scalar(shape), row_offsets, columns, values, base)
+    /// The same.
+    pub fn download(&self, on: &B) -> Result<Vec<T>> {
+        on.download(self.0)
     }
 }
 
-impl<'a, T: Scalar, I: Index, B: Backend> BsrRef<'a, T, I, B> {
-    /// The same as [`CsrRef::from_buffers`], for blocks.
+impl<T: Pod + Send + Sync, B: Backend> SliceMut<'_, T, B> {
+    /// Overwrites the elements with those of `host`, and waits for that.
     ///
     /// # Errors
-    /// As for [`Bsr::new`](crate::Bsr::new).
-    pub fn from_buffers(
-        on: &B,
-        shape: (usize, usize),
-        block_dim: usize,
-        direction: Direction,
-        row_offsets: &'a Buffer<I, B>,
-        columns: &'a Buffer<I, B>,
-        values: &'a Buffer<T, B>,
-        base: IndexBase,
-    ) -> Result<Self> {
-        checked_view(
-            on,
-            Geometry::blocked::<I>(shape, block_dim, direction)?,
-            row_offsets,
-            columns,
-            values,
-            base,
-        )
+    /// If their number differs, or the transfer fails.
+    pub fn upload(&mut self, on: &B, host: &[T]) -> Result<()> {
+        check_length("elements", host.len(), self.0.len())?;
+        on.write(host, self.0.reborrow())
     }
-}
-
-fn checked_view<'a, T: Scalar, I: Index, B: Backend, F: Format>(
-    on: &B,
-    geometry: Geometry,
-    offsets: &'a Buffer<I, B>,
-    columns: &'a Buffer<I, B>,
-    values: &'a Buffer<T, B>,
-    base: IndexBase,
-) -> Result<SparseRef<'a, T, I, B, F>> {
-    let shape = geometry.shape_in_blocks();
-    let longest_row = Compressed::new(shape, &offsets.download(on)?, &columns.download(on)?, base)
-        .check_sorted()?;
-    let [offsets, columns] =
-        [offsets, columns].map(|buffer| Indices::new(buffer.0.span(), base.get()));
-    let values = values.0.span();
-    check_length("values", values.len(), columns.len().saturating_mul(geometry.block_len()))?;
-    let pattern = PatternRef::from_valid(shape.1, longest_row, offsets, columns);
-    Ok(SparseRef::from_stored(General { pattern, geometry, values }))
 }
 
 impl<'a, T: Pod + Send + Sync, B: Backend> From<&'a Buffer<T, B>> for Slice<'a, T, B> {

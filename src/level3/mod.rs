@@ -24,14 +24,19 @@
 
 mod add;
 mod buffer;
+mod convert;
+#[expect(unsafe_code, reason = "it takes a caller's word for memory and indices")]
+mod foreign;
 mod output;
 mod spgemm;
 mod spmm;
 mod triangular;
+mod views;
 mod vocabulary;
 
 pub use add::{csrgeam, csrgeam_nnz, csrgeam2, csrgeam2_buffer_size_ext, csrgeam2_nnz};
 pub use buffer::{Buffer, Slice, SliceMut};
+pub use convert::{csr2csc, csr2dense, dense2csr, nnz};
 pub use output::CsrOutput;
 pub use spgemm::{
     Csrgemm2Info, csrgemm, csrgemm_nnz, csrgemm2, csrgemm2_buffer_size_ext, csrgemm2_nnz,
@@ -44,17 +49,27 @@ pub use triangular::{
 };
 pub use vocabulary::{Algorithm, MatrixDescriptor, MatrixType, Operation, Policy};
 
+use crate::error::Result;
 pub use crate::matrix::Direction;
 use crate::ops::Backend;
+pub use crate::storage::Coefficient;
 
 /// What every routine takes first: the backend to run on.
 #[derive(Debug)]
+#[repr(transparent)]
 pub struct Handle<B>(B);
 
 impl<B: Backend> Handle<B> {
     /// A handle that runs on `backend`.
     pub fn new(backend: B) -> Self {
         Self(backend)
+    }
+
+    fn factor<'a, T: Copy + 'a>(
+        &self,
+        coefficient: impl Into<Coefficient<'a, T, B>>,
+    ) -> Result<B::Factor<T>> {
+        self.0.factor(coefficient.into().0)
     }
 
     /// The backend, for transfers and for the rest of the library.

@@ -16,6 +16,9 @@ pub struct CsrOutput<'a, T, I = i32, B: Backend = Cpu> {
     row_offsets: Slice<'a, I, B>,
     columns: SliceMut<'a, I, B>,
     values: Option<SliceMut<'a, T, B>>,
+    /// Whether the columns and values may be longer than the result.
+    is_roomy: bool,
+    checks_offsets: bool,
 }
 
 impl<'a, T: Scalar, I: Index, B: Backend> CsrOutput<'a, T, I, B> {
@@ -35,7 +38,18 @@ impl<'a, T: Scalar, I: Index, B: Backend> CsrOutput<'a, T, I, B> {
         row_offsets: impl Into<Slice<'a, I, B>>,
         columns: impl Into<SliceMut<'a, I, B>>,
     ) -> Self {
-        Self { base, row_offsets: row_offsets.into(), columns: columns.into(), values: None }
+        let (row_offsets, columns) = (row_offsets.into(), columns.into());
+        Self { base, row_offsets, columns, values: None, is_roomy: false, checks_offsets: true }
+    }
+
+    /// Lets the columns and values be longer than the result, which then fills their start.
+    pub fn with_spare_room(self) -> Self {
+        Self { is_roomy: true, ..self }
+    }
+
+    /// Takes the row offsets to be right, which spares a GPU a wait. They are then not read.
+    pub fn with_trusted_offsets(self) -> Self {
+        Self { checks_offsets: false, ..self }
     }
 
     /// Checks the arrays against `result`, lets `compute` write the values, and writes the columns.
@@ -48,18 +62,24 @@ impl<'a, T: Scalar, I: Index, B: Backend> CsrOutput<'a, T, I, B> {
         let (pattern, base) = (result.pattern.view(), self.base.get());
         I::check_fits(pattern.nnz() + base)?;
         check_length("row offsets of C", self.row_offsets.0.len(), pattern.rows + 1)?;
-        if !on.same_indices(Indices::new(self.row_offsets.0, base), pattern.offsets)? {
+        if self.checks_offsets
+            && !on.same_indices(Indices::new(self.row_offsets.0, base), pattern.offsets)?
+        {
             return Err(Error::invalid(
                 "C's row offsets are not those of this result in this base; fill them with the \
                  `_nnz` routine first",
             ));
         }
-        check_length("columns of C", self.columns.0.len(), pattern.nnz())?;
+        let nnz = pattern.nnz();
+        let check = |array, len: usize| {
+            check_length(array, if self.is_roomy { len.min(nnz) } else { len }, nnz)
+        };
+        check("columns of C", self.columns.0.len())?;
         if let Some(SliceMut(values)) = self.values {
-            check_length("values of C", values.len(), pattern.nnz())?;
-            compute(Target { pattern, geometry: result.geometry, values })?;
+            check("values of C", values.len())?;
+            compute(Target { pattern, geometry: result.geometry, values: values.take(nnz) })?;
         }
-        on.copy_indices(pattern.columns, IndicesMut::new(self.columns.0, base))
+        on.copy_indices(pattern.columns, IndicesMut::new(self.columns.0.take(nnz), base))
     }
 }
 

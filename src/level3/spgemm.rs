@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::output::write_offsets;
-use super::{CsrOutput, Handle, Operation, SliceMut};
+use super::{Coefficient, CsrOutput, Handle, Operation, SliceMut};
 use crate::cpu::Cpu;
 use crate::error::{Error, Result};
 use crate::index::{Index, IndexBase};
@@ -44,11 +44,12 @@ pub fn csrgemm<'a, T: Scalar, I: Index, B: Backend>(
     let (on, a, b) = (&handle.0, op_a.on_sparse(a.into()), op_b.on_sparse(b.into()));
     let info = analyse(on, a, b, None)?;
     c.fill(on, &info.result, |c| {
-        info.compute(on, (T::one(), T::zero()), Operands::new(a, b, None), c)
+        info.compute(on, [T::one(), T::zero()].map(Into::into), Operands::new(a, b, None), c)
     })
 }
 
-/// Refuses a product that outgrows `I` before storing its columns.
+/// Refuses a product that outgrows `I` before storing its columns. A trusted B gives no hint of
+/// that, and is spared the count.
 fn analyse<T: Scalar, I: Index, B: Backend>(
     on: &B,
     a: CsrRef<'_, T, I, B>,
@@ -57,7 +58,8 @@ fn analyse<T: Scalar, I: Index, B: Backend>(
 ) -> Result<SpgemmInfo<I, B>> {
     let is_plain = b.operand.reading == Default::default();
     let longest = if is_plain { b.operand.stored.pattern.longest_row } else { b.shape().1 };
-    if I::check_fits((2 * a.nnz() + a.shape().0).saturating_mul(longest)).is_err() {
+    let most = (2 * a.nnz() + a.shape().0).saturating_mul(longest);
+    if I::check_fits(most).is_err() && !b.operand.stored.pattern.is_trusted {
         I::check_fits(on.spgemm_nnz(a, b)?)?;
     }
     SpgemmInfo::new(on, Operands::new(a, b, d))
@@ -115,12 +117,12 @@ pub fn csrgemm2_nnz<'a, T: Scalar, I: Index, B: Backend>(
 /// # Errors
 /// If [`csrgemm2_nnz`] has not run with this info and these patterns, another scalar is absent
 /// than before, or C's arrays do not fit.
-pub fn csrgemm2<T: Scalar, I: Index, B: Backend>(
+pub fn csrgemm2<'a, T: Scalar, I: Index, B: Backend, K: Into<Coefficient<'a, T, B>>>(
     handle: &Handle<B>,
-    alpha: Option<T>,
+    alpha: Option<K>,
     a: Option<CsrRef<'_, T, I, B>>,
     b: Option<CsrRef<'_, T, I, B>>,
-    beta: Option<T>,
+    beta: Option<K>,
     d: Option<CsrRef<'_, T, I, B>>,
     c: CsrOutput<'_, T, I, B>,
     info: &Csrgemm2Info<I, B>,
@@ -134,7 +136,8 @@ pub fn csrgemm2<T: Scalar, I: Index, B: Backend>(
             "α and β must be present or absent as they were for the buffer size",
         ));
     }
-    let (on, scalars) = (&handle.0, (alpha.unwrap_or_else(T::zero), beta.unwrap_or_else(T::zero)));
+    let factor = |scalar: Option<K>| scalar.map_or(Ok(T::zero().into()), |it| handle.factor(it));
+    let (on, scalars) = (&handle.0, [factor(alpha)?, factor(beta)?]);
     info.with_terms(on, [a, b, d], |a, b, d| {
         let operands = Operands::new(a, b, d);
         analysis.check(on, &operands)?;

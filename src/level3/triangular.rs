@@ -4,18 +4,22 @@
 use std::fmt;
 use std::marker::PhantomData;
 
-use super::{Algorithm, Handle, MatrixDescriptor, Operation, Policy, SliceMut};
+use super::{Algorithm, Coefficient, Handle, MatrixDescriptor, Operation, Policy, SliceMut};
 use crate::cpu::Cpu;
 use crate::engine::Order;
 use crate::error::{Error, Pivot, Result};
 use crate::index::Index;
 use crate::matrix::format::{Blocks, Format, Rows};
-use crate::matrix::{BsrRef, CsrRef, DenseMut, DenseRef, SparseRef};
+use crate::matrix::{BsrRef, CsrRef, DenseMut, DenseRef, Geometry, SparseRef};
 use crate::ops::triangular::Sides;
 use crate::ops::{Backend, TriangularInfo};
 use crate::scalar::Scalar;
+use crate::storage::{Array, Place};
 
 const COLUMNS_PER_BLOCKED_PASS: usize = 32;
+
+/// α, B unless X holds it, and X.
+type Equation<'a, T, B> = (Coefficient<'a, T, B>, Option<DenseRef<'a, T, B>>, DenseMut<'a, T, B>);
 
 /// The analysis for [`csrsm_solve`].
 pub type SolveAnalysisInfo<B = Cpu> = TriangularInfo<B>;
@@ -30,7 +34,10 @@ pub type Bsrsm2Info<B = Cpu> = Sm2Info<B, Blocks>;
 pub struct Sm2Info<B: Backend, F> {
     analysis: TriangularInfo<B>,
     policy: Policy,
-    zero_pivot: Option<usize>,
+    /// The lowest zero pivot, as a [note](Pivot::to_note).
+    note: B::Buffer<usize>,
+    geometry: Geometry,
+    base: usize,
     format: PhantomData<fn() -> F>,
 }
 
@@ -54,7 +61,7 @@ pub fn csrsm_analysis<'a, T: Scalar, I: Index, B: Backend>(
 pub fn csrsm_solve<'a, T: Scalar, I: Index, B: Backend>(
     handle: &Handle<B>,
     op_a: Operation,
-    alpha: T,
+    alpha: impl Into<Coefficient<'a, T, B>>,
     descriptor: MatrixDescriptor,
     a: impl Into<CsrRef<'a, T, I, B>>,
     info: &SolveAnalysisInfo<B>,
@@ -62,7 +69,8 @@ pub fn csrsm_solve<'a, T: Scalar, I: Index, B: Backend>(
     x: impl Into<DenseMut<'a, T, B>>,
 ) -> Result<()> {
     let a = op_a.on_described(descriptor.for_solve()?, a.into())?;
-    info.solve_despite_pivots(&handle.0, a.operand, Sides { alpha, b: Some(b.into()), x: x.into() })
+    let sides = Sides { alpha: handle.factor(alpha)?, b: Some(b.into()), x: x.into() };
+    info.solve_despite_pivots(&handle.0, a.operand, sides)
 }
 
 /// The bytes of the buffer that [`csrsm2_solve`] needs, to hold A's values in solving order.
@@ -90,7 +98,7 @@ pub fn csrsm2_analysis<'a, T: Scalar, I: Index, B: Backend>(
     Sm2Info::new(&handle.0, op_a.on_described(descriptor.for_solve()?, a.into())?, policy)
 }
 
-/// Solves `op(A)·op(X) = α·op(B)`, where X overwrites B. Waits for the device to find the pivots.
+/// Solves `op(A)·op(X) = α·op(B)`, where X overwrites B.
 ///
 /// # Errors
 /// If op(A) does not match `info`, the shapes do not fit, the buffer is too small, or the policy
@@ -100,7 +108,7 @@ pub fn csrsm2_solve<'a, T: Scalar, I: Index, B: Backend>(
     algorithm: Algorithm,
     op_a: Operation,
     op_b: Operation,
-    alpha: T,
+    alpha: impl Into<Coefficient<'a, T, B>>,
     descriptor: MatrixDescriptor,
     a: impl Into<CsrRef<'a, T, I, B>>,
     b: impl Into<DenseMut<'a, T, B>>,
@@ -110,19 +118,19 @@ pub fn csrsm2_solve<'a, T: Scalar, I: Index, B: Backend>(
 ) -> Result<()> {
     let a = op_a.on_described(descriptor.for_solve()?, a.into())?;
     let pass = if algorithm == Algorithm::Blocked { COLUMNS_PER_BLOCKED_PASS } else { usize::MAX };
-    info.solve(
-        &handle.0,
-        a,
-        op_b,
-        Sides { alpha, b: None, x: b.into() },
-        (policy, pass),
-        buffer.into(),
-    )
+    info.solve(&handle.0, a, op_b, (alpha.into(), None, b.into()), (policy, pass), buffer.into())
 }
 
 /// The lowest row, in A's base, with no diagonal entry; after a solve, also with a zero one.
-pub fn csrsm2_zero_pivot<B: Backend>(_handle: &Handle<B>, info: &Csrsm2Info<B>) -> Option<usize> {
-    info.zero_pivot
+/// Waits for the device.
+///
+/// # Errors
+/// If the device has failed.
+pub fn csrsm2_zero_pivot<B: Backend>(
+    handle: &Handle<B>,
+    info: &Csrsm2Info<B>,
+) -> Result<Option<usize>> {
+    info.zero_pivot(&handle.0)
 }
 
 /// The bytes of the buffer that [`bsrsm2_solve`] needs, to hold A's values in solving order.
@@ -150,7 +158,7 @@ pub fn bsrsm2_analysis<'a, T: Scalar, I: Index, B: Backend>(
     Sm2Info::new(&handle.0, op_a.on_described(descriptor.for_solve()?, a.into())?, policy)
 }
 
-/// Solves `op(A)·op(X) = α·op(B)`; with no `b`, in place. Waits for the device to find the pivots.
+/// Solves `op(A)·op(X) = α·op(B)`; with no `b`, in place.
 ///
 /// # Errors
 /// As for [`csrsm2_solve`].
@@ -158,7 +166,7 @@ pub fn bsrsm2_solve<'a, T: Scalar, I: Index, B: Backend>(
     handle: &Handle<B>,
     op_a: Operation,
     op_xy: Operation,
-    alpha: T,
+    alpha: impl Into<Coefficient<'a, T, B>>,
     descriptor: MatrixDescriptor,
     a: impl Into<BsrRef<'a, T, I, B>>,
     info: &mut Bsrsm2Info<B>,
@@ -172,16 +180,22 @@ pub fn bsrsm2_solve<'a, T: Scalar, I: Index, B: Backend>(
         &handle.0,
         a,
         op_xy,
-        Sides { alpha, b, x: x.into() },
+        (alpha.into(), b, x.into()),
         (policy, usize::MAX),
         buffer.into(),
     )
 }
 
 /// The lowest block row, in A's base, with no diagonal block; after a solve, also with a zero on
-/// that block's diagonal.
-pub fn bsrsm2_zero_pivot<B: Backend>(_handle: &Handle<B>, info: &Bsrsm2Info<B>) -> Option<usize> {
-    info.zero_pivot
+/// that block's diagonal. Waits for the device.
+///
+/// # Errors
+/// If the device has failed.
+pub fn bsrsm2_zero_pivot<B: Backend>(
+    handle: &Handle<B>,
+    info: &Bsrsm2Info<B>,
+) -> Result<Option<usize>> {
+    info.zero_pivot(&handle.0)
 }
 
 /// A triangle has at most all entries, and a diagonal one for each row. One value more allows for
@@ -201,12 +215,14 @@ impl<B: Backend, F: Format> Sm2Info<B, F> {
     ) -> Result<Self> {
         let order = if policy == Policy::UseLevel { Order::ByLevel } else { Order::Natural };
         let analysis = TriangularInfo::new(on, a.operand, order)?;
-        Ok(Self {
-            zero_pivot: position(a, analysis.structural_pivot()),
-            analysis,
-            policy,
-            format: PhantomData,
-        })
+        let (geometry, base) = (a.operand.stored.geometry, a.operand.stored.pattern.columns.base);
+        let note = on.upload(&[Pivot::to_note(analysis.structural_pivot(), geometry.shape.0)])?;
+        Ok(Self { analysis, policy, note, geometry, base, format: PhantomData })
+    }
+
+    fn zero_pivot(&self, on: &B) -> Result<Option<usize>> {
+        let pivot = Pivot::from_note(on.download(self.note.span())?[0], self.geometry.shape.0);
+        Ok(pivot.map(|pivot| pivot.row / self.geometry.block_dim + self.base))
     }
 
     fn solve<T: Scalar, I: Index>(
@@ -214,7 +230,7 @@ impl<B: Backend, F: Format> Sm2Info<B, F> {
         on: &B,
         mut a: SparseRef<'_, T, I, B, F>,
         op: Operation,
-        mut sides: Sides<'_, T, B>,
+        (Coefficient(mut alpha), mut b, mut x): Equation<'_, T, B>,
         (policy, columns_per_pass): (Policy, usize),
         SliceMut(buffer): SliceMut<'_, u8, B>,
     ) -> Result<()> {
@@ -230,32 +246,38 @@ impl<B: Backend, F: Format> Sm2Info<B, F> {
             )));
         }
         if op != Operation::NonTranspose {
-            sides = Sides { b: sides.b.map(DenseRef::transpose), x: sides.x.transpose(), ..sides };
+            (b, x) = (b.map(DenseRef::transpose), x.transpose());
         }
         // A·Xᴴ = α·Bᴴ is the conjugate of Ā·Xᵀ = ᾱ·Bᵀ.
+        let mut room = None;
         if op == Operation::ConjugateTranspose {
-            (a, sides.alpha) = (a.adjoint().transpose(), sides.alpha.conjugate());
+            (a, alpha) = (a.adjoint().transpose(), conjugate(on, alpha, &mut room)?);
         }
-        let pivot = self.analysis.zero_pivot(on, &a.operand)?;
+        let sides = Sides { alpha: on.factor(alpha)?, b, x };
         self.analysis.solve_in(on, a.operand, sides, buffer.align_to(), columns_per_pass)?;
-        self.zero_pivot = position(a, pivot);
-        Ok(())
+        self.base = a.operand.stored.pattern.columns.base;
+        self.analysis.note_zero_pivot(on, &a.operand, self.note.span_mut())
     }
 }
 
-fn position<T: Scalar, I: Index, B: Backend, F: Format>(
-    a: SparseRef<'_, T, I, B, F>,
-    pivot: Option<Pivot>,
-) -> Option<usize> {
-    let stored = a.operand.stored;
-    Some(pivot?.row / stored.geometry.block_dim + stored.pattern.columns.base)
+/// A number in the backend's memory is conjugated there, into `room`.
+fn conjugate<'a, 'h, T: Scalar, B: Backend>(
+    on: &'h B,
+    number: Place<'_, T, B>,
+    room: &'a mut Option<B::Scratch<'h, T>>,
+) -> Result<Place<'a, T, B>> {
+    match number {
+        Place::Host(value) => Ok(Place::Host(value.conjugate())),
+        Place::Backend(stored) => {
+            let copy = room.insert(on.scratch(1)?);
+            on.mixed().gather(stored, 1, None, true, copy.span_mut())?;
+            Ok(Place::Backend(copy.span()))
+        }
+    }
 }
 
 impl<B: Backend, F> fmt::Debug for Sm2Info<B, F> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Sm2Info")
-            .field("policy", &self.policy)
-            .field("zero_pivot", &self.zero_pivot)
-            .finish_non_exhaustive()
+        f.debug_struct("Sm2Info").field("policy", &self.policy).finish_non_exhaustive()
     }
 }

@@ -10,12 +10,12 @@ use crate::cpu::Cpu;
 use crate::error::Result;
 use crate::host::buckets::{self, Bucketed, Items};
 use crate::host::memory;
-use crate::host::prefix::{self, Offsets};
+use crate::host::prefix;
 use crate::host::shared::Shared;
 use crate::host::team::{Team, balanced_part};
 use crate::index::{Index, Width};
 use crate::scalar::Scalar;
-use crate::storage::{IndexBuffer, Plain};
+use crate::storage::{IndexBuffer, Offsets, Plain};
 
 /// Positions that are known to be in range, each with a payload.
 pub(crate) struct Triplets<'a, W, P> {

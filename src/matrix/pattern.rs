@@ -9,9 +9,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use crate::cpu::Cpu;
 use crate::error::Result;
-use crate::host::prefix::Offsets;
 use crate::host::team::balanced_part;
-use crate::storage::{IndexBuffer, Indices, Storage};
+use crate::storage::{IndexBuffer, Indices, Offsets, Storage};
 
 /// An owned pattern. Clones share the arrays and the identity.
 pub(crate) struct Pattern<B: Storage>(Arc<Arrays<B>>);
@@ -30,6 +29,8 @@ struct Arrays<B: Storage> {
 pub(crate) struct PatternRef<'a, B: Storage> {
     id: u64,
     owner: Option<&'a Pattern<B>>,
+    /// Whether its maker vouches for the arrays, and that they fit every info that they meet.
+    pub is_trusted: bool,
     pub rows: usize,
     pub cols: usize,
     /// No row has more entries than this.
@@ -73,7 +74,16 @@ impl<B: Storage> Pattern<B> {
         let Arrays { id, cols, longest_row, .. } = *self.0;
         let (offsets, columns) = (self.0.offsets.view(), self.0.columns.view());
         let rows = offsets.len() - 1;
-        PatternRef { id, owner: Some(self), rows, cols, longest_row, offsets, columns }
+        PatternRef {
+            id,
+            owner: Some(self),
+            is_trusted: false,
+            rows,
+            cols,
+            longest_row,
+            offsets,
+            columns,
+        }
     }
 
     /// Whether `other` has the same shape and entries.
@@ -83,8 +93,9 @@ impl<B: Storage> Pattern<B> {
             return Ok(true);
         }
         let same = (own.rows, own.cols, own.nnz()) == (other.rows, other.cols, other.nnz())
-            && on.same_indices(own.offsets, other.offsets)?
-            && on.same_indices(own.columns, other.columns)?;
+            && (other.is_trusted
+                || on.same_indices(own.offsets, other.offsets)?
+                    && on.same_indices(own.columns, other.columns)?);
         if same {
             self.0.twin.store(other.id, Ordering::Relaxed);
         }
@@ -101,11 +112,9 @@ impl<B: Storage> Pattern<B> {
             )),
         }
     }
-}
 
-impl Pattern<Cpu> {
     /// The arrays must keep the module's invariant.
-    pub fn from_offsets(cols: usize, offsets: Offsets, columns: IndexBuffer<Cpu>) -> Self {
+    pub fn from_offsets(cols: usize, offsets: Offsets<B>, columns: IndexBuffer<B>) -> Self {
         Self::from_valid(cols, offsets.largest_count, offsets.buffer, columns)
     }
 }
@@ -119,7 +128,16 @@ impl<'a, B: Storage> PatternRef<'a, B> {
         columns: Indices<'a, B>,
     ) -> Self {
         let rows = offsets.len() - 1;
-        Self { id: fresh_id(), owner: None, rows, cols, longest_row, offsets, columns }
+        Self {
+            id: fresh_id(),
+            owner: None,
+            is_trusted: false,
+            rows,
+            cols,
+            longest_row,
+            offsets,
+            columns,
+        }
     }
 
     pub fn nnz(self) -> usize {
@@ -132,9 +150,12 @@ impl<'a, B: Storage> PatternRef<'a, B> {
     }
 
     /// Shares an owned pattern, and copies a borrowed one.
-    pub fn to_owned(self, on: &B) -> Result<Pattern<B>> {
+    pub fn to_owned(mut self, on: &B) -> Result<Pattern<B>> {
         if let Some(owner) = self.owner {
             return Ok(owner.clone());
+        }
+        if self.is_trusted {
+            self.longest_row = on.longest_row(self.offsets, self.longest_row)?;
         }
         let offsets = IndexBuffer::copy_of(on, self.offsets)?;
         let copy = self.with_arrays(offsets, IndexBuffer::copy_of(on, self.columns)?);

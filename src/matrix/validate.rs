@@ -2,6 +2,8 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use rayon::ThreadPool;
+
 use super::format::Format;
 use super::{General, Geometry, Pattern, PatternRef, Sparse, SparseRef};
 use crate::cpu::Cpu;
@@ -19,6 +21,8 @@ pub(crate) struct Compressed<'a, O, I> {
     /// What the first offset should be.
     pub first_offset: usize,
     pub column_base: usize,
+    /// The threads that check them, if not rayon's current ones.
+    pub pool: Option<&'a ThreadPool>,
 }
 
 /// Errors unless both dimensions fit `I`, so that the transpose does too.
@@ -30,7 +34,14 @@ pub(crate) fn dimensions<I: Index>((rows, cols): (usize, usize)) -> Result<()> {
 
 impl<'a, O: Index, I: Index> Compressed<'a, O, I> {
     pub fn new(shape: (usize, usize), offsets: &'a [O], columns: &'a [I], base: IndexBase) -> Self {
-        Self { shape, offsets, columns, first_offset: base.get(), column_base: base.get() }
+        Self {
+            shape,
+            offsets,
+            columns,
+            first_offset: base.get(),
+            column_base: base.get(),
+            pool: None,
+        }
     }
 
     /// Checks the whole invariant of a pattern, and returns the length of the longest row.
@@ -63,8 +74,8 @@ impl<'a, O: Index, I: Index> Compressed<'a, O, I> {
         &self.columns[position(row)..position(row + 1)]
     }
 
-    fn team(&self) -> Team<'static> {
-        Team::new(None, self.offsets.len() + self.columns.len())
+    fn team(&self) -> Team<'a> {
+        Team::new(self.pool, self.offsets.len() + self.columns.len())
     }
 
     /// Returns the length of the longest row.

@@ -52,8 +52,8 @@ impl<I: Index, B: Backend, F: Format> AddInfo<I, B, F> {
     pub(crate) fn compute<T: Scalar>(
         &self,
         on: &B,
-        (alpha, a): (T, Operand<'_, T, B>),
-        (beta, b): (T, Operand<'_, T, B>),
+        (alpha, a): (B::Factor<T>, Operand<'_, T, B>),
+        (beta, b): (B::Factor<T>, Operand<'_, T, B>),
         c: crate::engine::Target<'_, T, B>,
     ) -> Result<()> {
         let (a, b) = (self.a.resolve(on, "A", &a)?, self.b.resolve(on, "B", &b)?);
@@ -69,7 +69,7 @@ pub(super) fn add<T: Scalar, I: Index, B: Backend, F: Format>(
     let geometry = result_geometry(&a, &b)?;
     let (left, right) = (Resolver::new(on, &a)?, Resolver::new(on, &b)?);
     let (a, b) = (left.resolve(on, &a)?, right.resolve(on, &b)?);
-    let sum = Sum { alpha, a: a.general(), beta, b: b.general() };
+    let sum = Sum { alpha: alpha.into(), a: a.general(), beta: beta.into(), b: b.general() };
     if !geometry.is_blocked() {
         let (pattern, values) = on.numeric().fused_sum(sum)?;
         return Ok(Sparse::from_parts(pattern, geometry, values));

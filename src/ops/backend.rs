@@ -65,7 +65,7 @@ pub trait Backend: Engine {
         beta: T::Wide,
         c: impl Into<DenseMut<'a, T, Self>>,
     ) -> Result<()> {
-        spmm::multiply(self, alpha, a.into().operand, b.into(), beta, c.into())
+        spmm::multiply(self, alpha.into(), a.into().operand, b.into(), beta.into(), c.into())
     }
 
     /// Dense × sparse: `C ← α·op(A)·op(B) + β·C`. It is fastest if B is
@@ -81,7 +81,7 @@ pub trait Backend: Engine {
         beta: T::Wide,
         c: impl Into<DenseMut<'a, T, Self>>,
     ) -> Result<()> {
-        spmm::multiply_from_left(self, alpha, a.into(), b.into(), beta, c.into())
+        spmm::multiply_from_left(self, alpha.into(), a.into(), b.into(), beta.into(), c.into())
     }
 
     /// Copies op(A) into the arrangement that multiplies fastest. May wait for the device.
@@ -146,7 +146,8 @@ pub trait Backend: Engine {
                 "the pattern of a batch can have no transposition or descriptor; `materialize` it first",
             ));
         }
-        let whole = Spmm { alpha, a: a.stored, b: b.into(), beta, c: c.into() };
+        let whole =
+            Spmm { alpha: alpha.into(), a: a.stored, b: b.into(), beta: beta.into(), c: c.into() };
         spmm::multiply_batch(self, whole, values.into(), stacking)
     }
 
@@ -275,7 +276,7 @@ pub trait Backend: Engine {
         c: &mut Sparse<T, I, Self, F>,
     ) -> Result<()> {
         let c = info.result.target(self, c)?;
-        info.compute(self, (alpha, a.into().operand), (beta, b.into().operand), c)
+        info.compute(self, (alpha.into(), a.into().operand), (beta.into(), b.into().operand), c)
     }
 
     /// Sparse × sparse: `α·op(A)·op(B)`. Waits for the device.
@@ -395,7 +396,12 @@ pub trait Backend: Engine {
         c: &mut Sparse<T, I, Self, F>,
     ) -> Result<()> {
         let operands = Operands::new(a.into(), b.into(), None);
-        info.compute(self, (alpha, T::zero()), operands, info.result.target(self, c)?)
+        info.compute(
+            self,
+            [alpha, T::zero()].map(Into::into),
+            operands,
+            info.result.target(self, c)?,
+        )
     }
 
     /// `C ← α·op(A)·op(B) + β·op(D)` on analysed patterns. Once warm, it allocates nothing.
@@ -414,7 +420,7 @@ pub trait Backend: Engine {
         c: &mut Sparse<T, I, Self, F>,
     ) -> Result<()> {
         let operands = Operands::new(a.into(), b.into(), Some(d.into()));
-        info.compute(self, (alpha, beta), operands, info.result.target(self, c)?)
+        info.compute(self, [alpha, beta].map(Into::into), operands, info.result.target(self, c)?)
     }
 
     /// Orders the rows of a triangular op(A) for solving. Waits for the device.
@@ -468,7 +474,7 @@ pub trait Backend: Engine {
         b: impl Into<DenseRef<'a, T, Self>>,
         x: impl Into<DenseMut<'a, T, Self>>,
     ) -> Result<()> {
-        info.solve(self, a.into().operand, Sides { alpha, b: Some(b.into()), x: x.into() })
+        info.solve(self, a.into().operand, Sides::new(alpha, Some(b.into()), x.into()))
     }
 
     /// [`solve_triangular`](Self::solve_triangular), with B in `x` on entry.
@@ -482,7 +488,7 @@ pub trait Backend: Engine {
         a: impl Into<SparseRef<'a, T, I, Self, F>>,
         x: impl Into<DenseMut<'a, T, Self>>,
     ) -> Result<()> {
-        info.solve(self, a.into().operand, Sides { alpha, b: None, x: x.into() })
+        info.solve(self, a.into().operand, Sides::new(alpha, None, x.into()))
     }
 
     /// Checks the pivots, and copies the triangle in solving order. Waits for the device.
@@ -508,7 +514,7 @@ pub trait Backend: Engine {
         b: impl Into<DenseRef<'a, T, Self>>,
         x: impl Into<DenseMut<'a, T, Self>>,
     ) -> Result<()> {
-        a.solve(self, Sides { alpha, b: Some(b.into()), x: x.into() })
+        a.solve(self, Sides::new(alpha, Some(b.into()), x.into()))
     }
 
     /// [`solve_prepared`](Self::solve_prepared), with B in `x` on entry.
@@ -521,6 +527,6 @@ pub trait Backend: Engine {
         a: &PreparedTriangular<T, Self>,
         x: impl Into<DenseMut<'a, T, Self>>,
     ) -> Result<()> {
-        a.solve(self, Sides { alpha, b: None, x: x.into() })
+        a.solve(self, Sides::new(alpha, None, x.into()))
     }
 }

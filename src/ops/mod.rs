@@ -3,7 +3,7 @@
 mod add;
 mod backend;
 pub(crate) mod blas;
-mod convert;
+pub(crate) mod convert;
 mod factor;
 mod resolve;
 mod sampled;

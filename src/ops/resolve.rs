@@ -26,7 +26,7 @@ pub(crate) struct Resolved<'a, T: Value, B: Backend> {
 
 /// What an info handle remembers of an operand, so as to refuse another.
 pub(crate) struct Signature<B: Backend> {
-    pattern: Pattern<B>,
+    pub pattern: Pattern<B>,
     geometry: Geometry,
     reading: Reading,
 }

@@ -40,7 +40,7 @@ pub(super) fn sparse<T: Scalar, I: Index, B: Backend>(
     let (a, b, pattern) = (left.resolve(on, &a)?, right.resolve(on, &b)?, masking.pattern(&mask));
 
     let mut values = on.scratch(pattern.nnz())?;
-    let product = Product { alpha, a: a.general(), b: b.general(), addend: None };
+    let product = Product { alpha: alpha.into(), a: a.general(), b: b.general(), addend: None };
     let marks = on
         .numeric()
         .masked_product(product, Target { pattern, geometry, values: values.span_mut() })?;

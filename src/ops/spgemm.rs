@@ -84,7 +84,7 @@ impl<I: Index, B: Backend, F: Format> SpgemmInfo<I, B, F> {
     pub(crate) fn compute<T: Scalar>(
         &self,
         on: &B,
-        (alpha, beta): (T, T),
+        [alpha, beta]: [B::Factor<T>; 2],
         operands: Operands<'_, T, B>,
         c: Target<'_, T, B>,
     ) -> Result<()> {
@@ -143,8 +143,8 @@ impl<T: Scalar, B: Backend> Operands<'_, T, B> {
         let d = added.as_ref().zip(self.d.as_ref()).map(|(added, d)| added.resolve(on, d));
         let d = d.transpose()?;
 
-        let addend = d.as_ref().map(|d| (beta, d.general()));
-        let product = Product { alpha, a: a.general(), b: b.general(), addend };
+        let addend = d.as_ref().map(|d| (beta.into(), d.general()));
+        let product = Product { alpha: alpha.into(), a: a.general(), b: b.general(), addend };
         if !geometry.is_blocked() {
             let (pattern, values) = on.numeric().fused_product(product)?;
             return Ok(Sparse::from_parts(pattern, geometry, values));

@@ -71,17 +71,18 @@ impl<T: Value, I: Index, B: Backend, F: Format> PreparedSpmm<T, I, B, F> {
             geometry: self.geometry,
             values: self.values.span(),
         };
-        let call = checked(alpha, Operand { stored, reading: Reading::default() }, b, beta, c)?;
+        let a = Operand { stored, reading: Reading::default() };
+        let call = checked(alpha.into(), a, b, beta.into(), c)?;
         call.map_or(Ok(()), |call| on.mixed().spmm(call, Some(&self.plan)))
     }
 }
 
 /// The call on A as stored, or `None` if C is empty.
 fn checked<'a, T: Value, B: Backend>(
-    alpha: T::Wide,
+    alpha: B::Factor<T::Wide>,
     a: Operand<'a, T, B>,
     b: DenseRef<'a, T, B>,
-    beta: T::Wide,
+    beta: B::Factor<T::Wide>,
     c: DenseMut<'a, T, B>,
 ) -> Result<Option<Spmm<'a, T, B>>> {
     let (rows, inner) = a.shape();
@@ -93,10 +94,10 @@ fn checked<'a, T: Value, B: Backend>(
 
 pub(crate) fn multiply<T: Value, B: Backend>(
     on: &B,
-    alpha: T::Wide,
+    alpha: B::Factor<T::Wide>,
     a: Operand<'_, T, B>,
     b: DenseRef<'_, T, B>,
-    beta: T::Wide,
+    beta: B::Factor<T::Wide>,
     c: DenseMut<'_, T, B>,
 ) -> Result<()> {
     let Some(mut call) = checked(alpha, a, b, beta, c)? else { return Ok(()) };
@@ -143,12 +144,12 @@ pub(super) fn multiply_batch<T: Value, B: Backend>(
 }
 
 /// `C = A·B` is `Cᵀ = Bᵀ·Aᵀ`.
-pub(super) fn multiply_from_left<T: Value, I: Index, B: Backend, F: Format>(
+pub(crate) fn multiply_from_left<T: Value, I: Index, B: Backend, F: Format>(
     on: &B,
-    alpha: T::Wide,
+    alpha: B::Factor<T::Wide>,
     a: DenseRef<'_, T, B>,
     b: SparseRef<'_, T, I, B, F>,
-    beta: T::Wide,
+    beta: B::Factor<T::Wide>,
     c: DenseMut<'_, T, B>,
 ) -> Result<()> {
     check_shape("op(B)", b.shape(), (a.shape().1, b.shape().1))?;

@@ -37,11 +37,22 @@ pub struct PreparedTriangular<T: Scalar, B: Backend = Cpu> {
 }
 
 /// The right-hand sides and the unknowns of a solve.
-pub(crate) struct Sides<'a, T, B: Backend> {
-    pub alpha: T,
+pub(crate) struct Sides<'a, T: Scalar, B: Backend> {
+    pub alpha: B::Factor<T>,
     /// `None` if B is what X holds now.
     pub b: Option<DenseRef<'a, T, B>>,
     pub x: DenseMut<'a, T, B>,
+}
+
+impl<'a, T: Scalar, B: Backend> Sides<'a, T, B> {
+    pub fn new(alpha: T, b: Option<DenseRef<'a, T, B>>, x: DenseMut<'a, T, B>) -> Self {
+        Self { alpha: alpha.into(), b, x }
+    }
+
+    /// As far as the host can tell.
+    fn has_zero_alpha(&self) -> bool {
+        B::known(self.alpha).is_some_and(|alpha| alpha.is_zero())
+    }
 }
 
 impl<B: Backend> TriangularInfo<B> {
@@ -52,7 +63,8 @@ impl<B: Backend> TriangularInfo<B> {
             ));
         };
         check_descriptor(&a)?;
-        let stored = a.stored.pattern;
+        let signature = Signature::of(on, &a)?;
+        let stored = signature.pattern.view();
         let transpose = a
             .reading
             .transposed
@@ -65,8 +77,7 @@ impl<B: Backend> TriangularInfo<B> {
             triangle,
             order,
         })?;
-        let (signature, geometry) = (Signature::of(on, &a)?, resolved_geometry(&a));
-        let codes = SourceCodes { entries: stored.nnz() };
+        let (geometry, codes) = (resolved_geometry(&a), SourceCodes { entries: stored.nnz() });
         Ok(Self(Arc::new(Analysis { signature, codes, triangle, diagonal, geometry, schedule })))
     }
 
@@ -97,6 +108,22 @@ impl<B: Backend> TriangularInfo<B> {
         }
     }
 
+    /// Leaves in `note` the word that [`Pivot::from_note`] reads, without waiting for a device.
+    pub(crate) fn note_zero_pivot<T: Scalar>(
+        &self,
+        on: &B,
+        a: &Operand<'_, T, B>,
+        note: SpanMut<'_, usize, B>,
+    ) -> Result<()> {
+        self.0.signature.check(on, "A", a)?;
+        match self.0.diagonal {
+            Diagonal::Unit => Ok(()),
+            Diagonal::Stored => {
+                on.numeric().note_zero_pivot(self.0.schedule.diagonals.view(), a.stored, note)
+            }
+        }
+    }
+
     pub(super) fn solve<T: Scalar>(
         &self,
         on: &B,
@@ -104,7 +131,7 @@ impl<B: Backend> TriangularInfo<B> {
         sides: Sides<'_, T, B>,
     ) -> Result<()> {
         self.check_sides(&sides)?;
-        if sides.alpha.is_zero() {
+        if sides.has_zero_alpha() {
             self.0.signature.check(on, "A", &a)?;
             self.structural_pivot().map_or(Ok(()), |pivot| Err(Error::ZeroPivot(pivot)))?;
         } else {
@@ -135,7 +162,7 @@ impl<B: Backend> TriangularInfo<B> {
         self.check_sides(&sides)?;
         self.0.signature.check(on, "A", &a)?;
         let (mut values, (rows, cols)) = (space.take(self.value_count::<T>()?), sides.x.shape());
-        if !sides.alpha.is_zero() {
+        if !sides.has_zero_alpha() {
             self.gather(on, &a, values.reborrow())?;
         }
         for first in (0..if rows == 0 { 0 } else { cols }).step_by(columns_per_pass) {

@@ -14,6 +14,14 @@ pub(crate) enum IndexBuffer<B: Storage> {
     Wide(B::Buffer<u64>),
 }
 
+/// The running sums of some counts.
+pub(crate) struct Offsets<B: Storage = Cpu> {
+    /// Starts at zero, and ends at `total`.
+    pub buffer: IndexBuffer<B>,
+    pub total: usize,
+    pub largest_count: usize,
+}
+
 /// Borrowed indices. Each is stored with `base` added, and none is negative.
 pub(crate) struct Indices<'a, B: Storage> {
     /// One word for each index, or two if `wide`.

@@ -1,9 +1,12 @@
 //! Arrays in a backend's memory, owned and borrowed.
 
+mod coefficient;
 mod indices;
 mod span;
 
-pub(crate) use indices::{IndexBuffer, Indices, IndicesMut};
+pub use coefficient::Coefficient;
+pub(crate) use coefficient::Place;
+pub(crate) use indices::{IndexBuffer, Indices, IndicesMut, Offsets};
 pub(crate) use span::{Span, SpanMut};
 
 use crate::error::Result;
@@ -26,6 +29,19 @@ pub(crate) trait Storage: Sized + Send + Sync + 'static {
     type Scratch<'h, T: Plain>: Array<T, Self>;
     /// What a borrowed array must know about its owner.
     type Allocation: Sync;
+    /// α or β, as kernels take it.
+    type Factor<T: Copy>: Copy + From<T>;
+
+    /// The result must not outlast the call that was given `place`.
+    fn factor<T: Copy>(&self, place: Place<'_, T, Self>) -> Result<Self::Factor<T>>;
+
+    /// The value, unless only a device has it.
+    fn known<T: Copy>(factor: Self::Factor<T>) -> Option<T>;
+
+    /// What an element's address must be a multiple of.
+    fn alignment<T>() -> usize {
+        align_of::<T>()
+    }
 
     fn zeros<T: Plain>(&self, len: usize) -> Result<Self::Buffer<T>>;
 
@@ -48,4 +64,9 @@ pub(crate) trait Storage: Sized + Send + Sync + 'static {
 
     /// Whether two arrays of equal length hold the same indices, across widths and bases.
     fn same_indices(&self, a: Indices<'_, Self>, b: Indices<'_, Self>) -> Result<bool>;
+
+    /// Tightens a `bound` on the longest row, where that helps the kernels. May wait for a device.
+    fn longest_row(&self, _offsets: Indices<'_, Self>, bound: usize) -> Result<usize> {
+        Ok(bound)
+    }
 }

@@ -188,7 +188,7 @@ fn solves(on: &impl Fresh) {
             &mut buffer,
         )
         .unwrap();
-        assert_eq!(level3::csrsm2_zero_pivot(handle, &info), None);
+        assert_eq!(level3::csrsm2_zero_pivot(handle, &info).unwrap(), None);
         found.assert_holds(on, &x);
 
         let bsr = Arrays::<T, I, B>::new(
@@ -218,7 +218,7 @@ fn solves(on: &impl Fresh) {
             &mut buffer,
         )
         .unwrap();
-        assert_eq!(level3::bsrsm2_zero_pivot(handle, &info), None);
+        assert_eq!(level3::bsrsm2_zero_pivot(handle, &info).unwrap(), None);
         found.assert_holds(on, &x);
     }
     let handle = &Handle::new(on.fresh());
@@ -312,7 +312,7 @@ fn zero_pivots<B: Fresh>(on: &B) {
         let (mut buffer, mut x) = (Buffer::zeros(on, 1000).unwrap(), dense(on, &[[1.]; 6]));
 
         let mut info = level3::csrsm2_analysis(handle, N, descriptor, csr.csr(on), policy).unwrap();
-        assert_eq!(level3::csrsm2_zero_pivot(handle, &info), at(4));
+        assert_eq!(level3::csrsm2_zero_pivot(handle, &info).unwrap(), at(4));
         level3::csrsm2_solve(
             handle,
             Algorithm::NonBlocked,
@@ -327,11 +327,11 @@ fn zero_pivots<B: Fresh>(on: &B) {
             &mut buffer,
         )
         .unwrap();
-        assert_eq!(level3::csrsm2_zero_pivot(handle, &info), at(3));
+        assert_eq!(level3::csrsm2_zero_pivot(handle, &info).unwrap(), at(3));
         assert_eq!(elements(on, &x)[3].is_finite(), diag == Diagonal::Unit);
 
         let mut info = level3::bsrsm2_analysis(handle, N, descriptor, bsr.bsr(on), policy).unwrap();
-        assert_eq!(level3::bsrsm2_zero_pivot(handle, &info), at(2));
+        assert_eq!(level3::bsrsm2_zero_pivot(handle, &info).unwrap(), at(2));
         level3::bsrsm2_solve(
             handle,
             N,
@@ -346,7 +346,7 @@ fn zero_pivots<B: Fresh>(on: &B) {
             &mut buffer,
         )
         .unwrap();
-        assert_eq!(level3::bsrsm2_zero_pivot(handle, &info), at(1));
+        assert_eq!(level3::bsrsm2_zero_pivot(handle, &info).unwrap(), at(1));
     }
 }
 

@@ -16,12 +16,12 @@ use crate::cpu::long_rows::LongRows;
 use crate::engine::Terms;
 use crate::error::Result;
 use crate::host::pool::Lease;
-use crate::host::prefix::{self, Offsets};
+use crate::host::prefix;
 use crate::host::shared::Shared;
 use crate::host::team::{Team, balanced_part, pieces};
 use crate::index::Width;
 use crate::matrix::PatternRef;
-use crate::storage::{Indices, Storage};
+use crate::storage::{Indices, Offsets, Storage};
 use crate::tuning::{CACHED_ENTRIES, LONG_ROW, PREFETCH_SUMMANDS, ROWS_PER_TALLY};
 
 pub(super) struct Job<'a, W> {

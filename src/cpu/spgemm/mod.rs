@@ -18,14 +18,13 @@ use super::kernels::terms::{Factors, Task};
 use super::long_rows;
 use crate::engine::{Fresh, Product, Target, Terms};
 use crate::error::Result;
-use crate::host::prefix::Offsets;
 use crate::host::shared::Shared;
 use crate::host::team::pieces;
 use crate::host::{limit, memory};
 use crate::index::Width;
 use crate::matrix::{Pattern, PatternRef};
 use crate::scalar::Scalar;
-use crate::storage::{IndexBuffer, Indices};
+use crate::storage::{IndexBuffer, Indices, Offsets};
 use crate::tuning::{
     DENSE_WINDOW, FEW_COLUMNS, LONG_ROW, ROWS_PER_STRIP, SMALL_PRODUCT, TERMS_TO_BUNDLE,
     TERMS_TO_RECORD,

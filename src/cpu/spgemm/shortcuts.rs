@@ -6,11 +6,11 @@ use crate::cpu::{Cpu, sample};
 use crate::engine::Terms;
 use crate::error::Result;
 use crate::host::memory;
-use crate::host::prefix::{self, Offsets};
+use crate::host::prefix;
 use crate::host::shared::Shared;
 use crate::index::Width;
 use crate::matrix::PatternRef;
-use crate::storage::{IndexBuffer, Storage};
+use crate::storage::{IndexBuffer, Offsets, Storage};
 use crate::tuning::{COLUMNS_TO_MASK, ENTRIES_TO_FIND_KIN, USES_TO_MASK};
 
 /// How each row follows from the one before.

@@ -259,9 +259,9 @@ fn sum_rows<T: Scalar>(
 ) -> Result<()> {
     let (pattern, terms) = (c.pattern, || argument(product.terms()));
     let module = Family::Spgemm.typed_at_width::<T>(pattern.columns.wide);
-    let (beta, d) = product.addend.map_or((T::zero(), None), |(beta, d)| (beta, Some(d.values)));
-    let inputs =
-        (Coefficient(product.alpha), Coefficient(beta), product.a.values, product.b.values, d);
+    let (beta, d) =
+        product.addend.map_or((Coefficient::zero(), None), |(beta, d)| (beta, Some(d.values)));
+    let inputs = (product.alpha, beta, product.a.values, product.b.values, d);
     // SAFETY: `ops` checked that the plan and C's pattern were made from these patterns.
     unsafe {
         if let Some(pairs) = &plan.pairs {
@@ -308,8 +308,8 @@ fn block_values<T: Scalar>(
     };
     let module = Family::BlockSparse.typed_at_width::<T>(c.pattern.columns.wide);
     let shape = Shape::blocks(c.pattern.rows).with_block(WALKING_BLOCK);
-    let (beta, d) = product.addend.map_or((T::zero(), None), |(beta, d)| (beta, Some(d)));
-    let arguments = (Coefficient(product.alpha), product.a, product.b, Coefficient(beta), d, c);
+    let (beta, d) = product.addend.map_or((Coefficient::zero(), None), |(beta, d)| (beta, Some(d)));
+    let arguments = (product.alpha, product.a, product.b, beta, d, c);
     // SAFETY: `ops` checked that C's pattern was made from these, and that all have one block size.
     unsafe { cuda.launch(module, kernel, shape, arguments) }
 }

@@ -423,7 +423,7 @@ impl<'a, T: Scalar> Round<'a, T> {
         );
         let mut info = level3::bsrsm2_analysis(ours, op, descriptor, view, policy).unwrap();
         assert_eq!(
-            level3::bsrsm2_zero_pivot(ours, &info),
+            level3::bsrsm2_zero_pivot(ours, &info).unwrap(),
             their_pivot(),
             "after analysis: {context}"
         );
@@ -449,7 +449,11 @@ impl<'a, T: Scalar> Round<'a, T> {
         .unwrap();
         // cuSPARSE's solve wants the diagonal blocks even of a unit diagonal, which we never read.
         let expected = if diag == Diagonal::Unit && flaws == 3 { None } else { their_pivot() };
-        assert_eq!(level3::bsrsm2_zero_pivot(ours, &info), expected, "after the solve: {context}");
+        assert_eq!(
+            level3::bsrsm2_zero_pivot(ours, &info).unwrap(),
+            expected,
+            "after the solve: {context}"
+        );
         if their_pivot().is_none() {
             assert!(elements(on, &our_x) == their_x.read::<T>(), "{context}");
         }

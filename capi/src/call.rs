@@ -1,0 +1,251 @@
+//! One call's backend and settings, which turn C's pointers into operands.
+
+use std::cell::OnceCell;
+use std::ffi::c_int;
+
+use sparlin::level3::{self, Buffer, Coefficient, CsrOutput, Slice, SliceMut};
+use sparlin::{Backend, BsrRef, CsrRef, DenseMut, DenseRef, Direction, IndexBase, Layout, Scalar};
+
+use crate::descriptor::{Descr, base_of_general};
+use crate::enums::{PointerMode, size};
+use crate::handle::Settings;
+use crate::status::{Outcome, about, invalid, required};
+
+pub(crate) struct Call<'h, B: Backend> {
+    pub handle: &'h level3::Handle<B>,
+    settings: Settings,
+    /// The row offsets of a matrix with no rows, for which callers may pass null.
+    one_zero: OnceCell<Buffer<c_int, B>>,
+}
+
+/// The number of entries, the values, the row offsets and the columns.
+pub(crate) type Arrays<T> = (c_int, *const T, *const c_int, *const c_int);
+
+/// The same for a result, whose number of entries is not passed.
+pub(crate) type OutputArrays<T> = (*mut T, *const c_int, *mut c_int);
+
+type Shape = (usize, usize);
+
+/// Stands for the values in a phase that takes none. They are never read.
+pub(crate) fn no_values<T>() -> *const T {
+    std::ptr::dangling::<u128>().cast()
+}
+
+/// The elements that a column-major matrix spans.
+pub(crate) fn extent(name: &str, (rows, cols): Shape, leading_dim: c_int) -> Outcome<usize> {
+    if i64::from(leading_dim) < rows as i64 {
+        return Err(invalid(format!(
+            "{name} has {rows} rows as stored, but a leading dimension of {leading_dim}"
+        )));
+    }
+    Ok(if rows == 0 || cols == 0 { 0 } else { (cols - 1) * leading_dim as usize + rows })
+}
+
+impl<'h, B: Backend> Call<'h, B> {
+    pub fn new(backend: &'h B, settings: Settings) -> Self {
+        Self { handle: level3::Handle::from_ref(backend), settings, one_zero: OnceCell::new() }
+    }
+
+    pub fn backend(&self) -> &B {
+        self.handle.backend()
+    }
+
+    pub unsafe fn coefficient<T: Scalar>(
+        &self,
+        name: &str,
+        address: *const T,
+    ) -> Outcome<Coefficient<'_, T, B>> {
+        required(name, (!address.is_null()).then_some(()))?;
+        // SAFETY: it is one number, where the pointer mode says.
+        unsafe {
+            match self.settings.pointer_mode {
+                PointerMode::Host => Ok(address.read_unaligned().into()),
+                PointerMode::Device => {
+                    Slice::from_raw(address, 1).and_then(Coefficient::stored).map_err(about(name))
+                }
+            }
+        }
+    }
+
+    /// Stores a count or a position where the pointer mode says.
+    pub unsafe fn report(&self, name: &str, address: *mut c_int, number: c_int) -> Outcome {
+        // SAFETY: it is null, or one number where the pointer mode says.
+        unsafe {
+            match self.settings.pointer_mode {
+                PointerMode::Host => *required(name, address.as_mut())? = number,
+                PointerMode::Device => SliceMut::from_raw(address, 1)
+                    .and_then(|mut slot| slot.upload(self.backend(), &[number]))
+                    .map_err(about(name))?,
+            }
+        }
+        Ok(())
+    }
+
+    pub unsafe fn dense<T: Scalar>(
+        &self,
+        name: &str,
+        shape: Shape,
+        (address, leading_dim): (*const T, c_int),
+    ) -> Outcome<DenseRef<'_, T, B>> {
+        // SAFETY: the matrix has that shape and leading dimension.
+        unsafe { Slice::from_raw(address, extent(name, shape, leading_dim)?) }
+            .and_then(|it| DenseRef::from_buffer(shape, Layout::ColumnMajor, leading_dim as _, it))
+            .map_err(about(name))
+    }
+
+    pub unsafe fn dense_mut<T: Scalar>(
+        &self,
+        name: &str,
+        shape: Shape,
+        (address, leading_dim): (*mut T, c_int),
+    ) -> Outcome<DenseMut<'_, T, B>> {
+        // SAFETY: the matrix has that shape and leading dimension.
+        unsafe { SliceMut::from_raw(address, extent(name, shape, leading_dim)?) }
+            .and_then(|it| DenseMut::from_buffer(shape, Layout::ColumnMajor, leading_dim as _, it))
+            .map_err(about(name))
+    }
+
+    /// With the base that they are in.
+    unsafe fn offsets(
+        &self,
+        rows: usize,
+        address: *const c_int,
+        base: IndexBase,
+    ) -> sparlin::Result<(Slice<'_, c_int, B>, IndexBase)> {
+        if rows == 0 && address.is_null() {
+            let zero = Buffer::zeros(self.backend(), 1)?;
+            return Ok((self.one_zero.get_or_init(|| zero).into(), IndexBase::Zero));
+        }
+        // SAFETY: there is an offset at each end of each row.
+        Ok((unsafe { Slice::from_raw(address, rows + 1)? }, base))
+    }
+
+    /// The number of entries that row offsets say, for a routine that is not told. Waits for a device.
+    pub unsafe fn entries(
+        &self,
+        rows: usize,
+        offsets: *const c_int,
+        base: IndexBase,
+    ) -> Outcome<c_int> {
+        if offsets.is_null() {
+            return Ok(0);
+        }
+        // SAFETY: there is an offset at the end of the last row.
+        let last = unsafe { Slice::from_raw(offsets.wrapping_add(rows), 1) };
+        let last = last.and_then(|last| last.download(self.backend())).map_err(about("A"))?;
+        Ok(last[0].saturating_sub(base as c_int))
+    }
+
+    pub unsafe fn csr<T: Scalar>(
+        &self,
+        name: &str,
+        shape: Shape,
+        (nnz, values, offsets, columns): Arrays<T>,
+        base: IndexBase,
+    ) -> Outcome<CsrRef<'_, T, c_int, B>> {
+        let nnz = size("a number of entries", nnz)?;
+        // SAFETY: the arrays have those lengths, and are well formed unless they are validated.
+        let view = || unsafe {
+            let (offsets, base) = self.offsets(shape.0, offsets, base)?;
+            let (columns, values) = (Slice::from_raw(columns, nnz)?, Slice::from_raw(values, nnz)?);
+            if self.settings.validates {
+                CsrRef::from_buffers(self.backend(), shape, offsets, columns, values, base)
+            } else {
+                CsrRef::from_buffers_unchecked(shape, offsets, columns, values, base)
+            }
+        };
+        view().map_err(about(name))
+    }
+
+    /// A matrix whose descriptor must be general.
+    pub unsafe fn general<T: Scalar>(
+        &self,
+        name: &str,
+        shape: Shape,
+        descr: Descr<'_>,
+        arrays: Arrays<T>,
+    ) -> Outcome<CsrRef<'_, T, c_int, B>> {
+        // SAFETY: the caller's promise is passed on.
+        unsafe { self.csr(name, shape, arrays, base_of_general(descr)?) }
+    }
+
+    /// `blocks` is A's shape in blocks.
+    pub unsafe fn bsr<T: Scalar>(
+        &self,
+        blocks: Shape,
+        (dim, direction): (usize, Direction),
+        (nnz, values, offsets, columns): Arrays<T>,
+        base: IndexBase,
+    ) -> Outcome<BsrRef<'_, T, c_int, B>> {
+        let (nnz, shape) = (size("a number of entries", nnz)?, (blocks.0 * dim, blocks.1 * dim));
+        // SAFETY: the arrays have those lengths, and are well formed unless they are validated.
+        let view = || unsafe {
+            let (offsets, base) = self.offsets(blocks.0, offsets, base)?;
+            let columns = Slice::from_raw(columns, nnz)?;
+            let values = Slice::from_raw(values, nnz.saturating_mul(dim * dim))?;
+            if self.settings.validates {
+                let on = self.backend();
+                BsrRef::from_buffers(on, shape, dim, direction, offsets, columns, values, base)
+            } else {
+                BsrRef::from_buffers_unchecked(
+                    shape, dim, direction, offsets, columns, values, base,
+                )
+            }
+        };
+        view().map_err(about("A"))
+    }
+
+    /// Lends `fill` the offsets of a result with so many rows.
+    pub unsafe fn with_offsets<R>(
+        &self,
+        rows: usize,
+        address: *mut c_int,
+        fill: impl FnOnce(SliceMut<'_, c_int, B>) -> sparlin::Result<R>,
+    ) -> Outcome<R> {
+        if rows == 0 && address.is_null() {
+            return Ok(fill((&mut Buffer::zeros(self.backend(), 1)?).into())?);
+        }
+        // SAFETY: there is room for an offset at each end of each row.
+        let offsets = unsafe { SliceMut::from_raw(address, rows + 1) };
+        Ok(fill(offsets.map_err(about("the result's offsets"))?)?)
+    }
+
+    /// The first phase of a sparse result: `fill` writes its row offsets and counts its entries.
+    pub unsafe fn count(
+        &self,
+        (rows, descr): (usize, Descr<'_>),
+        (offsets, nnz_total): (*mut c_int, *mut c_int),
+        fill: impl FnOnce(IndexBase, SliceMut<'_, c_int, B>) -> sparlin::Result<usize>,
+    ) -> Outcome {
+        let base = base_of_general(descr)?;
+        // SAFETY: the caller's promise is passed on.
+        unsafe {
+            let nnz = self.with_offsets(rows, offsets, |offsets| fill(base, offsets))?;
+            if nnz_total.is_null() { Ok(()) } else { self.report("nnzTotal", nnz_total, nnz as _) }
+        }
+    }
+
+    /// The second phase's arrays. With `wants_values`, null values are an error unless C is empty.
+    pub unsafe fn output<T: Scalar>(
+        &self,
+        (rows, descr): (usize, Descr<'_>),
+        (values, offsets, columns): OutputArrays<T>,
+        wants_values: bool,
+    ) -> Outcome<CsrOutput<'_, T, c_int, B>> {
+        let base = base_of_general(descr)?;
+        let room = |is_null: bool| if is_null { 0 } else { c_int::MAX as usize };
+        // SAFETY: only as many elements are used as the first phase told the caller to allocate.
+        let output = || unsafe {
+            let (offsets, base) = self.offsets(rows, offsets, base)?;
+            let columns = SliceMut::from_raw(columns, room(columns.is_null()))?;
+            Ok(if wants_values {
+                let values = SliceMut::from_raw(values, room(values.is_null()))?;
+                CsrOutput::new(base, offsets, columns, values)
+            } else {
+                CsrOutput::pattern_only(base, offsets, columns)
+            })
+        };
+        let output = output().map_err(about("C"))?.with_spare_room();
+        Ok(if self.settings.validates { output } else { output.with_trusted_offsets() })
+    }
+}

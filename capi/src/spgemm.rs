@@ -1,0 +1,275 @@
+//! Products of sparse matrices.
+
+use std::ffi::{c_int, c_void};
+
+use macro_rules_attribute::apply;
+use sparlin::level3::{self, Csrgemm2Info, Operation};
+use sparlin::{Backend, CsrRef, Scalar};
+
+use crate::call::{Arrays, Call, no_values};
+use crate::descriptor::Descr;
+use crate::enums::{decode, shape_after, size};
+use crate::handle::Out;
+use crate::info::{self, Info};
+use crate::status::{Outcome, required};
+
+type Operand<'a, T> = (Descr<'a>, Arrays<T>);
+
+/// What the phases of `csrgemm2` share.
+struct Progress<B: Backend> {
+    terms: Terms,
+    info: Csrgemm2Info<c_int, B>,
+}
+
+/// Which of α and β were not null.
+#[derive(Clone, Copy)]
+struct Terms {
+    has_product: bool,
+    has_addend: bool,
+}
+
+const FIRST_PHASE: &str = "csrgemm2_bufferSizeExt";
+
+fn sizes(m: c_int, n: c_int, k: c_int) -> Outcome<[usize; 3]> {
+    Ok([size("m", m)?, size("n", n)?, size("k", k)?])
+}
+
+/// A and B as they are stored.
+unsafe fn factors<'c, T: Scalar, B: Backend>(
+    call: &'c Call<'_, B>,
+    [op_a, op_b]: [Operation; 2],
+    [m, n, k]: [usize; 3],
+    [a, b]: [Operand<'_, T>; 2],
+) -> Outcome<[CsrRef<'c, T, c_int, B>; 2]> {
+    // SAFETY: the header's contract.
+    unsafe {
+        let a = call.general("A", shape_after(op_a, (m, k)), a.0, a.1)?;
+        Ok([a, call.general("B", shape_after(op_b, (k, n)), b.0, b.1)?])
+    }
+}
+
+impl Terms {
+    /// A, B and D. Those of an absent term are not looked at.
+    unsafe fn operands<'c, T: Scalar, B: Backend>(
+        self,
+        call: &'c Call<'_, B>,
+        sizes @ [m, n, _]: [usize; 3],
+        [a, b, d]: [Operand<'_, T>; 3],
+    ) -> Outcome<[Option<CsrRef<'c, T, c_int, B>>; 3]> {
+        // SAFETY: the header's contract.
+        unsafe {
+            let plain = [Operation::NonTranspose; 2];
+            let both = self.has_product.then(|| factors(call, plain, sizes, [a, b])).transpose()?;
+            let d = self.has_addend.then(|| call.general("D", (m, n), d.0, d.1)).transpose()?;
+            Ok([both.map(|[a, _]| a), both.map(|[_, b]| b), d])
+        }
+    }
+}
+
+#[apply(untyped!)]
+unsafe fn csrgemmNnz<B: Backend>(
+    call: &Call<'_, B>,
+    op_a: c_int,
+    op_b: c_int,
+    m: c_int,
+    n: c_int,
+    k: c_int,
+    descr_a: Descr<'_>,
+    nnz_a: c_int,
+    offsets_a: *const c_int,
+    columns_a: *const c_int,
+    descr_b: Descr<'_>,
+    nnz_b: c_int,
+    offsets_b: *const c_int,
+    columns_b: *const c_int,
+    descr_c: Descr<'_>,
+    offsets_c: *mut c_int,
+    nnz_total: *mut c_int,
+) -> Outcome {
+    let (ops, sizes) = ([decode(op_a)?, decode(op_b)?], sizes(m, n, k)?);
+    // SAFETY: the header's contract.
+    unsafe {
+        let [a, b] = factors(
+            call,
+            ops,
+            sizes,
+            [
+                (descr_a, (nnz_a, no_values::<f32>(), offsets_a, columns_a)),
+                (descr_b, (nnz_b, no_values::<f32>(), offsets_b, columns_b)),
+            ],
+        )?;
+        call.count((sizes[0], descr_c), (offsets_c, nnz_total), |base, offsets| {
+            level3::csrgemm_nnz(call.handle, ops[0], ops[1], a, b, base, offsets)
+        })
+    }
+}
+
+#[apply(typed!)]
+unsafe fn csrgemm<T: Scalar, B: Backend>(
+    call: &Call<'_, B>,
+    op_a: c_int,
+    op_b: c_int,
+    m: c_int,
+    n: c_int,
+    k: c_int,
+    descr_a: Descr<'_>,
+    nnz_a: c_int,
+    values_a: *const T,
+    offsets_a: *const c_int,
+    columns_a: *const c_int,
+    descr_b: Descr<'_>,
+    nnz_b: c_int,
+    values_b: *const T,
+    offsets_b: *const c_int,
+    columns_b: *const c_int,
+    descr_c: Descr<'_>,
+    values_c: *mut T,
+    offsets_c: *const c_int,
+    columns_c: *mut c_int,
+) -> Outcome {
+    let (ops, sizes) = ([decode(op_a)?, decode(op_b)?], sizes(m, n, k)?);
+    // SAFETY: the header's contract.
+    unsafe {
+        let [a, b] = factors(
+            call,
+            ops,
+            sizes,
+            [
+                (descr_a, (nnz_a, values_a, offsets_a, columns_a)),
+                (descr_b, (nnz_b, values_b, offsets_b, columns_b)),
+            ],
+        )?;
+        let c = call.output((sizes[0], descr_c), (values_c, offsets_c, columns_c), true)?;
+        Ok(level3::csrgemm(call.handle, ops[0], ops[1], a, b, c)?)
+    }
+}
+
+#[apply(typed!)]
+unsafe fn csrgemm2_bufferSizeExt<T: Scalar, B: Backend>(
+    call: &Call<'_, B>,
+    m: c_int,
+    n: c_int,
+    k: c_int,
+    alpha: *const T,
+    descr_a: Descr<'_>,
+    nnz_a: c_int,
+    offsets_a: *const c_int,
+    columns_a: *const c_int,
+    descr_b: Descr<'_>,
+    nnz_b: c_int,
+    offsets_b: *const c_int,
+    columns_b: *const c_int,
+    beta: *const T,
+    descr_d: Descr<'_>,
+    nnz_d: c_int,
+    offsets_d: *const c_int,
+    columns_d: *const c_int,
+    info: Option<&Info>,
+    bytes: Out<'_, usize>,
+) -> Outcome {
+    let (slot, bytes) = (info::lock(info)?, required("the buffer size", bytes)?);
+    let terms = Terms { has_product: !alpha.is_null(), has_addend: !beta.is_null() };
+    let operands = [
+        (descr_a, (nnz_a, no_values::<f32>(), offsets_a, columns_a)),
+        (descr_b, (nnz_b, no_values::<f32>(), offsets_b, columns_b)),
+        (descr_d, (nnz_d, no_values::<f32>(), offsets_d, columns_d)),
+    ];
+    // SAFETY: the header's contract.
+    unsafe { terms.operands(call, sizes(m, n, k)?, operands)? };
+    let [alpha, beta] = [terms.has_product, terms.has_addend].map(|is_set| is_set.then(T::one));
+    let (info, needed) = level3::csrgemm2_buffer_size_ext(call.handle, alpha, beta)?;
+    slot.fill(Progress { terms, info });
+    bytes.write(needed);
+    Ok(())
+}
+
+#[apply(untyped!)]
+unsafe fn csrgemm2Nnz<B: Backend>(
+    call: &Call<'_, B>,
+    m: c_int,
+    n: c_int,
+    k: c_int,
+    descr_a: Descr<'_>,
+    nnz_a: c_int,
+    offsets_a: *const c_int,
+    columns_a: *const c_int,
+    descr_b: Descr<'_>,
+    nnz_b: c_int,
+    offsets_b: *const c_int,
+    columns_b: *const c_int,
+    descr_d: Descr<'_>,
+    nnz_d: c_int,
+    offsets_d: *const c_int,
+    columns_d: *const c_int,
+    descr_c: Descr<'_>,
+    offsets_c: *mut c_int,
+    nnz_total: *mut c_int,
+    info: Option<&Info>,
+    _buffer: *mut c_void,
+) -> Outcome {
+    let (mut slot, sizes) = (info::lock(info)?, sizes(m, n, k)?);
+    let Progress { terms, info } = slot.filled_by(FIRST_PHASE)?;
+    let operands = [
+        (descr_a, (nnz_a, no_values::<f32>(), offsets_a, columns_a)),
+        (descr_b, (nnz_b, no_values::<f32>(), offsets_b, columns_b)),
+        (descr_d, (nnz_d, no_values::<f32>(), offsets_d, columns_d)),
+    ];
+    // SAFETY: the header's contract.
+    unsafe {
+        let [a, b, d] = terms.operands(call, sizes, operands)?;
+        call.count((sizes[0], descr_c), (offsets_c, nnz_total), |base, offsets| {
+            level3::csrgemm2_nnz(call.handle, a, b, d, base, offsets, info)
+        })
+    }
+}
+
+#[apply(typed!)]
+unsafe fn csrgemm2<T: Scalar, B: Backend>(
+    call: &Call<'_, B>,
+    m: c_int,
+    n: c_int,
+    k: c_int,
+    alpha: *const T,
+    descr_a: Descr<'_>,
+    nnz_a: c_int,
+    values_a: *const T,
+    offsets_a: *const c_int,
+    columns_a: *const c_int,
+    descr_b: Descr<'_>,
+    nnz_b: c_int,
+    values_b: *const T,
+    offsets_b: *const c_int,
+    columns_b: *const c_int,
+    beta: *const T,
+    descr_d: Descr<'_>,
+    nnz_d: c_int,
+    values_d: *const T,
+    offsets_d: *const c_int,
+    columns_d: *const c_int,
+    descr_c: Descr<'_>,
+    values_c: *mut T,
+    offsets_c: *const c_int,
+    columns_c: *mut c_int,
+    info: Option<&Info>,
+    _buffer: *mut c_void,
+) -> Outcome {
+    let (mut slot, sizes) = (info::lock(info)?, sizes(m, n, k)?);
+    let Progress { terms, info } = slot.filled_by(FIRST_PHASE)?;
+    let wants_values = !values_c.is_null();
+    let read = |values| if wants_values { values } else { no_values() };
+    let [values_a, values_b, values_d] = [values_a, values_b, values_d].map(read);
+    let operands = [
+        (descr_a, (nnz_a, values_a, offsets_a, columns_a)),
+        (descr_b, (nnz_b, values_b, offsets_b, columns_b)),
+        (descr_d, (nnz_d, values_d, offsets_d, columns_d)),
+    ];
+    // SAFETY: the header's contract.
+    unsafe {
+        let optional =
+            |name, at: *const T| (!at.is_null()).then(|| call.coefficient(name, at)).transpose();
+        let (alpha, beta) = (optional("alpha", alpha)?, optional("beta", beta)?);
+        let [a, b, d] = terms.operands(call, sizes, operands)?;
+        let c = call.output((sizes[0], descr_c), (values_c, offsets_c, columns_c), wants_values)?;
+        Ok(level3::csrgemm2(call.handle, alpha, a, b, beta, d, c, info)?)
+    }
+}

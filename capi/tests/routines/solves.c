@@ -1,0 +1,178 @@
+/* Triangular solves. Each right-hand side is made from a known solution. */
+#include "support.h"
+
+#define ORDER 6
+
+static const Number ALPHA = 2 + I;
+
+typedef struct {
+    struct sparlinMatDescr descr;
+    sparlinOperation_t op;
+    sparlinSolvePolicy_t policy;
+    Model a, b, x;
+} System;
+
+static Model with_pivots(Model a) {
+    for (int row = 0; row < a.rows; ++row)
+        a.stored[row][row] = true, a.at[row][row] = row % 2 ? -1 : 2;
+    return a;
+}
+
+static System new_system(int turn, sparlinOperation_t op, int cols) {
+    const sparlinMatrixType_t matrix_type =
+        turn % 3 ? SPARLIN_MATRIX_TYPE_GENERAL : SPARLIN_MATRIX_TYPE_TRIANGULAR;
+    System system = {
+        .descr = {matrix_type, turn % 2, turn / 2, base}, .op = op, .policy = (turn + op) % 2};
+    const Model x = random_model(ORDER, cols, 100);
+    system.a = with_pivots(random_model(ORDER, ORDER, 50));
+    system.b = product(op_of(op, described(&system.descr, system.a)), x);
+    system.x = sum(ALPHA, x, 0, x);
+    return system;
+}
+
+/* The analysis is given other values than the solve, which must read its own. */
+static Sparse without_values(Sparse a, int block_dim) {
+    a.values = room_for(0, a.nnz * block_dim * block_dim).values;
+    return a;
+}
+
+static void first_generation(System s) {
+    const Sparse a = put_csr(s.a, base), early = without_values(a, 1);
+    const int n = s.b.cols;
+    sparlinSolveAnalysisInfo_t info;
+    OK(sparlinCreateSolveAnalysisInfo(&info));
+    if (n == 1) OK(TYPED(csrsv_analysis, s.op, ORDER, a.nnz, &s.descr, ARRAYS(early), info));
+    else OK(TYPED(csrsm_analysis, s.op, ORDER, a.nnz, &s.descr, ARRAYS(early), info));
+    for (int in_place = 0; in_place < 2; ++in_place) {
+        const Dense b = put_dense(s.b), x = in_place ? b : put_nans(ORDER, n);
+        if (n == 1)
+            OK(TYPED(csrsv_solve, s.op, ORDER, scalar(ALPHA), &s.descr, ARRAYS(a), info, b.elements,
+                     x.elements));
+        else
+            OK(TYPED(csrsm_solve, s.op, ORDER, n, scalar(ALPHA), &s.descr, ARRAYS(a), info,
+                     WITH_LD(b), WITH_LD(x)));
+        CHECK(has_elements(x, s.x));
+    }
+    OK(sparlinDestroySolveAnalysisInfo(info));
+}
+
+#define PIVOT_IS(routine, expected)                                                   \
+    do {                                                                              \
+        int* position = count_slot();                                                 \
+        CHECK(sparlinX##routine##_zeroPivot(handle, info, position) ==                \
+              ((expected) < 0 ? SPARLIN_STATUS_SUCCESS : SPARLIN_STATUS_ZERO_PIVOT)); \
+        CHECK(count_in(position) == ((expected) < 0 ? -1 : (expected) + base));       \
+    } while (0)
+
+/* The zero pivots after the analysis and after the solve, or -1. */
+typedef struct {
+    int structural, any;
+} Pivots;
+
+static const Pivots NO_PIVOTS = {-1, -1};
+
+static void csrsv2(System s, Pivots pivots) {
+    const Sparse a = put_csr(s.a, base), early = without_values(a, 1);
+    sparlinCsrsv2Info_t info;
+    int size;
+    OK(sparlinCreateCsrsv2Info(&info));
+    OK(TYPED(csrsv2_bufferSize, s.op, ORDER, a.nnz, &s.descr, ARRAYS(early), info, &size));
+    void* buffer = bytes(size);
+    OK(TYPED(csrsv2_analysis, s.op, ORDER, a.nnz, &s.descr, ARRAYS(early), info, s.policy, buffer));
+    PIVOT_IS(csrsv2, pivots.structural);
+    for (int in_place = 0; in_place < 2; ++in_place) {
+        const Dense b = put_dense(s.b), x = in_place ? b : put_nans(ORDER, 1);
+        OK(TYPED(csrsv2_solve, s.op, ORDER, a.nnz, scalar(ALPHA), &s.descr, ARRAYS(a), info,
+                 b.elements, x.elements, s.policy, buffer));
+        PIVOT_IS(csrsv2, pivots.any);
+        CHECK(pivots.any >= 0 || has_elements(x, s.x));
+    }
+    OK(sparlinDestroyCsrsv2Info(info));
+}
+
+static void csrsm2(System s, sparlinOperation_t op_b, Pivots pivots) {
+    const Sparse a = put_csr(s.a, base), early = without_values(a, 1);
+    const Dense b = put_dense(op_of(op_b, s.b));
+    const int n = s.b.cols, algorithm = op_b % 2;
+    void* alpha = scalar(ALPHA);
+    sparlinCsrsm2Info_t info;
+    size_t size;
+    OK(sparlinCreateCsrsm2Info(&info));
+    OK(TYPED(csrsm2_bufferSizeExt, algorithm, s.op, op_b, ORDER, n, a.nnz, alpha, &s.descr,
+             ARRAYS(early), WITH_LD(b), info, s.policy, &size));
+    void* buffer = bytes(size);
+    OK(TYPED(csrsm2_analysis, algorithm, s.op, op_b, ORDER, n, a.nnz, alpha, &s.descr,
+             ARRAYS(early), WITH_LD(b), info, s.policy, buffer));
+    PIVOT_IS(csrsm2, pivots.structural);
+    OK(TYPED(csrsm2_solve, algorithm, s.op, op_b, ORDER, n, a.nnz, alpha, &s.descr, ARRAYS(a),
+             WITH_LD(b), info, s.policy, buffer));
+    PIVOT_IS(csrsm2, pivots.any);
+    CHECK(pivots.any >= 0 || has_elements(b, op_of(op_b, s.x)));
+
+    /* Each solve looks for numerical pivots afresh. */
+    if (pivots.structural < 0 && pivots.any >= 0) {
+        const Sparse mended = put_csr(with_pivots(s.a), base);
+        OK(TYPED(csrsm2_solve, algorithm, s.op, op_b, ORDER, n, a.nnz, alpha, &s.descr,
+                 ARRAYS(mended), WITH_LD(b), info, s.policy, buffer));
+        PIVOT_IS(csrsm2, -1);
+    }
+    OK(sparlinDestroyCsrsm2Info(info));
+}
+
+static void bsrsm2(System s, sparlinOperation_t op_xy, Pivots pivots) {
+    const sparlinDirection_t direction = (sparlinDirection_t)((s.op + op_xy) % 2);
+    const Sparse a = put_bsr(s.a, 2, direction, base), early = without_values(a, 2);
+    const Model right = op_of(op_xy, s.b);
+    const int n = s.b.cols, mb = ORDER / 2;
+    sparlinBsrsm2Info_t info;
+    int size;
+    OK(sparlinCreateBsrsm2Info(&info));
+    OK(TYPED(bsrsm2_bufferSize, direction, s.op, op_xy, mb, n, a.nnz, &s.descr, ARRAYS(early), 2,
+             info, &size));
+    void* buffer = bytes(size);
+    OK(TYPED(bsrsm2_analysis, direction, s.op, op_xy, mb, n, a.nnz, &s.descr, ARRAYS(early), 2,
+             info, s.policy, buffer));
+    PIVOT_IS(bsrsm2, pivots.structural);
+    for (int in_place = 0; in_place < 2; ++in_place) {
+        const Dense b = put_dense(right), x = in_place ? b : put_nans(right.rows, right.cols);
+        OK(TYPED(bsrsm2_solve, direction, s.op, op_xy, mb, n, a.nnz, scalar(ALPHA), &s.descr,
+                 ARRAYS(a), 2, info, WITH_LD(b), WITH_LD(x), s.policy, buffer));
+        PIVOT_IS(bsrsm2, pivots.any);
+        CHECK(pivots.any >= 0 || has_elements(x, op_of(op_xy, s.x)));
+    }
+    OK(sparlinDestroyBsrsm2Info(info));
+}
+
+static void zero_pivots_are_told(void) {
+    System s = new_system(0, N, 1);
+    s.a.at[3][3] = 0;
+    csrsv2(s, (Pivots){-1, 3});
+    csrsm2(s, N, (Pivots){-1, 3});
+    bsrsm2(s, N, (Pivots){-1, 1});
+
+    for (int row = 4; row < ORDER; ++row)
+        for (int col = 4; col < ORDER; ++col) s.a.stored[row][col] = false, s.a.at[row][col] = 0;
+    csrsv2(s, (Pivots){4, 3});
+    csrsm2(s, N, (Pivots){4, 3});
+    bsrsm2(s, N, (Pivots){2, 1});
+
+    s.descr.diagType = SPARLIN_DIAG_TYPE_UNIT;
+    s.b = product(described(&s.descr, s.a), s.x), s.x = sum(ALPHA, s.x, 0, s.x);
+    csrsv2(s, NO_PIVOTS);
+    csrsm2(s, N, NO_PIVOTS);
+    bsrsm2(s, N, NO_PIVOTS);
+}
+
+void test_solves(void) {
+    for (int turn = 0; turn < 4; ++turn) {
+        FOR_EACH_OP(op) {
+            const System one = new_system(turn, op, 1), several = new_system(turn, op, 4);
+            first_generation(one);
+            first_generation(several);
+            csrsv2(one, NO_PIVOTS);
+            csrsm2(several, (op + turn) % 3, NO_PIVOTS);
+            bsrsm2(several, (op + turn + 1) % 3, NO_PIVOTS);
+        }
+    }
+    zero_pivots_are_told();
+}
