@@ -20,20 +20,24 @@ KERNEL gather(const Stored* from, u64 block_len, SourceCodes codes, Indices sour
 }
 
 // `to ← from + β·to`, conjugating if asked, through a tile so that both sides are coalesced
-// whatever their layouts.
-KERNEL copy_dense(Grid from, u64 conjugated, Coefficient scale_old, Grid to, u64 rows, u64 cols) {
-    constexpr u32 LINES = WARP * WARP / BLOCK;
-    __shared__ Stored tile[WARP][WARP + 1];
-    const u64 tiles_across = divide_up(cols, WARP);
-    const u64 first_row = blockIdx.x / tiles_across * WARP,
-              first_column = blockIdx.x % tiles_across * WARP;
+// whatever their layouts. A tile has 4·BLOCK elements, in 2^`width_log2` columns: four or more.
+KERNEL copy_dense(Grid from, u64 conjugated, Coefficient scale_old, Grid to, u64 rows, u64 cols,
+                  u64 width_log2) {
+    constexpr u32 LINES = 4, TILE_LOG2 = 10;
+    __shared__ Stored tile[(LINES + 1) * BLOCK];
+    const u32 across_log2 = u32(width_log2), down_log2 = TILE_LOG2 - across_log2;
+    const u32 tiles_across = u32(((cols - 1) >> across_log2) + 1), width = 1u << across_log2;
+    const u64 first_row = u64(blockIdx.x / tiles_across) << down_log2,
+              first_column = u64(blockIdx.x % tiles_across) << across_log2;
     auto for_each_element = [&](const Grid& grid, auto visit) {
+        const u32 line_log2 = grid.across == 1 ? across_log2 : down_log2;
 #pragma unroll
-        for (u32 turn = 0; turn < LINES; ++turn) {
-            const u32 line = threadIdx.x / WARP * LINES + turn, lane = threadIdx.x % WARP;
+        for (u32 turn = 0, at = threadIdx.x; turn < LINES; ++turn, at += BLOCK) {
+            const u32 line = at >> line_log2, lane = at - (line << line_log2);
             const u32 row = grid.across == 1 ? line : lane, column = grid.across == 1 ? lane : line;
             if (first_row + row < rows && first_column + column < cols)
-                visit(turn, tile[row][column], grid.at(first_row + row, first_column + column));
+                visit(turn, tile[row * (width + 1) + column],
+                      grid.at(first_row + row, first_column + column));
         }
     };
     Stored loaded[LINES];

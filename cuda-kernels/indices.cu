@@ -6,8 +6,15 @@
 #include "tiles.cuh"
 
 KERNEL copy_indices(Indices from, Indices to, u64 len) {
-    u64 at = global_thread();
-    if (at < len) to.set(at, from[at]);
+    constexpr u32 IN_FLIGHT = ENTRIES_PER_BLOCK / BLOCK;
+    const u64 first = u64(blockIdx.x) * ENTRIES_PER_BLOCK + threadIdx.x;
+    u64 loaded[IN_FLIGHT];
+#pragma unroll
+    for (u32 turn = 0; turn < IN_FLIGHT; ++turn)
+        loaded[turn] = from[min(first + turn * BLOCK, len - 1)];
+#pragma unroll
+    for (u32 turn = 0; turn < IN_FLIGHT; ++turn)
+        if (first + turn * BLOCK < len) to.set(first + turn * BLOCK, loaded[turn]);
 }
 
 KERNEL compare_indices(Indices a, Indices b, u64 len, u64* differ) {

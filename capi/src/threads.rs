@@ -45,5 +45,7 @@ impl Threads {
 impl Drop for Workers {
     fn drop(&mut self) {
         self.0.drain(..).for_each(|worker| _ = worker.join());
+        // Unlinks what rayon's queues keep of ended threads, which leak checkers take for lost.
+        crossbeam_epoch::pin().flush();
     }
 }

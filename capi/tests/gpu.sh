@@ -10,6 +10,7 @@ tests=$(dirname "$0") prefix=$(cd "$1" && pwd) built=$(mktemp -d)
 trap 'rm -rf "$built"' EXIT
 export CPATH=$prefix/include LIBRARY_PATH=$prefix/lib:${LIBRARY_PATH:-}
 export LD_LIBRARY_PATH=$prefix/lib:${LD_LIBRARY_PATH:-}
+export NVCC_APPEND_FLAGS=-DDISABLE_CUSPARSE_DEPRECATED
 port=(-include sparlin_cusparse.h -lsparlin)
 
 if [[ $# -gt 1 ]]; then

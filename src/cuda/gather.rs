@@ -1,12 +1,15 @@
 //! Copying values into a new order.
 
 use super::Cuda;
-use super::launch::{Coefficient, Shape, WARP};
+use super::launch::{BLOCK, Coefficient, Shape, WARP};
 use super::modules::Family;
 use crate::error::Result;
 use crate::matrix::{DenseMut, DenseRef};
 use crate::scalar::Value;
 use crate::storage::{Indices, Span, SpanMut};
+
+/// Mirrors `cuda-kernels/gather.cu`.
+const TILE: usize = 4 * BLOCK;
 
 pub(super) fn gather<T: Value>(
     cuda: &Cuda,
@@ -31,8 +34,10 @@ pub(super) fn copy_dense<T: Value>(
 ) -> Result<()> {
     let (rows, cols) = from.shape();
     assert_eq!(to.shape(), (rows, cols));
-    let shape = Shape::blocks(rows.div_ceil(WARP) * cols.div_ceil(WARP));
-    let arguments = (from, from.conjugated, beta, to, rows, cols);
+    // A square tile would be mostly empty in a narrow matrix.
+    let width = cols.next_power_of_two().clamp(4, WARP);
+    let shape = Shape::blocks(rows.div_ceil(TILE / width) * cols.div_ceil(width));
+    let arguments = (from, from.conjugated, beta, to, rows, cols, width.ilog2());
     // SAFETY: both arrays have that shape, and there is a block for each tile of it.
     unsafe { cuda.launch(Family::Gather.typed::<T>(), c"copy_dense", shape, arguments) }
 }

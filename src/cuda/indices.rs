@@ -18,7 +18,7 @@ pub(super) fn copy(cuda: &Cuda, from: Indices<'_, Cuda>, to: IndicesMut<'_, Cuda
     let len = from.len().min(to.len());
     // SAFETY: both arrays have `len` indices.
     unsafe {
-        cuda.launch(Family::Indices.plain(), c"copy_indices", Shape::threads(len), (from, to, len))
+        cuda.launch(Family::Indices.plain(), c"copy_indices", Shape::entries(len), (from, to, len))
     }
 }
 

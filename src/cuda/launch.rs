@@ -47,7 +47,7 @@ impl Shape {
         Self::blocks((count * lanes).div_ceil(block)).with_block(block)
     }
 
-    /// For a kernel that calls `for_each_entry`.
+    /// For a kernel whose blocks take `ENTRIES_PER_BLOCK` each, as in `for_each_entry`.
     pub fn entries(nnz: usize) -> Self {
         Self::blocks(nnz.div_ceil(ENTRIES_PER_BLOCK))
     }

@@ -2,11 +2,12 @@
 
 use fastrand::Rng;
 use sparlin::level3::{
-    self, Algorithm, Buffer, CsrOutput, Handle, MatrixDescriptor, MatrixType, Operation, Policy,
+    self, Algorithm, Buffer, Coefficient, CsrOutput, Handle, MatrixDescriptor, MatrixType,
+    Operation, Policy,
 };
 use sparlin::{
-    Backend, Complex64, Cpu, Csr, CsrRef, Descriptor, Diagonal, Direction, Index, IndexBase,
-    Scalar, Triangle,
+    Backend, Complex64, Cpu, Csr, CsrRef, DenseMut, DenseRef, Descriptor, Diagonal, Direction,
+    Index, IndexBase, Layout, Scalar, Triangle,
 };
 
 use crate::arrays::{Arrays, OPERATIONS, any_base};
@@ -14,13 +15,15 @@ use crate::blocks::any_direction;
 use crate::checks::{Padded, coefficient};
 use crate::properties::{Case, any_part, for_cases};
 use crate::reference::{Full, Model, OPS, Op, narrowed};
-use crate::support::{Fresh, assert_fails, dense, elements, sparse};
+use crate::support::{Fresh, arrays, assert_fails, dense, elements, sparse};
 
 on_every_backend!(
     products_with_dense,
     solves,
     sparse_results,
     zero_pivots,
+    conversions,
+    stored_coefficients,
     misuse_is_refused,
     huge_count_is_refused
 );
@@ -483,4 +486,56 @@ fn a_blocked_solve_ends_with_a_shorter_pass() {
     )
     .unwrap();
     assert_eq!(elements(&cpu, &x), counted.map(|value| 2.0 * value));
+}
+
+fn conversions(on: &impl Fresh) {
+    let handle = &Handle::new(on.fresh());
+    let (on, shape) = (handle.backend(), (70, 45));
+    let element = |row, column| ((row * 7 + column * 3) % 5) as f64 * ((row + column) % 3) as f64;
+    for layout in [Layout::RowMajor, Layout::ColumnMajor] {
+        let host = sparlin::Dense::from_fn(shape, layout, element).unwrap();
+        let expected = host.view().to_csr::<i32>().unwrap();
+        let (a, mut counts) = (host.upload(on).unwrap(), Buffer::<i32, _>::zeros(on, 70).unwrap());
+        assert_fails(level3::dense2csr(handle, &a, &counts), "counts are not this matrix's");
+        assert_fails(level3::nnz(handle, Direction::Column, &a, &mut counts), "expected 45 counts");
+        let nnz = level3::nnz(handle, Direction::Row, &a, &mut counts).unwrap();
+        let csr = level3::dense2csr(handle, &a, &counts).unwrap();
+        assert_eq!((nnz, &csr.download(on).unwrap()), (expected.nnz(), &expected));
+
+        let nans = sparlin::Dense::from_fn((45, 70), layout, |_, _| f64::NAN).unwrap();
+        let mut back = nans.upload(on).unwrap();
+        assert_fails(level3::csr2dense(handle, &csr, &mut back), "shape mismatch");
+        level3::csr2dense(handle, csr.transpose(), &mut back).unwrap();
+        assert_eq!(back.download(on).unwrap(), host.transpose().to_dense(layout).unwrap());
+
+        let [mut offsets, mut rows] = [46, nnz].map(|len| Buffer::zeros(on, len).unwrap());
+        let mut values = Buffer::zeros(on, nnz).unwrap();
+        let to = Some((&mut values).into());
+        level3::csr2csc(handle, &csr, to, &mut rows, &mut offsets, IndexBase::Zero).unwrap();
+        let [offsets, rows] = [offsets, rows].map(|indices| indices.download(on).unwrap());
+        let transpose = arrays(on, &on.materialize(csr.transpose()).unwrap());
+        assert_eq!((offsets, rows, values.download(on).unwrap()), transpose);
+    }
+}
+
+fn stored_coefficients(on: &impl Fresh) {
+    let handle = &Handle::new(on.fresh());
+    let on = handle.backend();
+    let buffer = |values: &[f64]| Buffer::upload(on, values).unwrap();
+    let (a, b) = (sparse(on, &[[1., 2.], [0., 3.]]), buffer(&[1., 10.]));
+    assert_fails(Coefficient::stored(&b), "expected 1 coefficient");
+    assert_fails(DenseRef::from_buffer((3, 1), Layout::RowMajor, 1, &b), "needs 3 elements");
+    let (alpha, beta, mut c) = (buffer(&[2.]), buffer(&[0.]), buffer(&[f64::NAN; 2]));
+    level3::csrmm(
+        handle,
+        Operation::NonTranspose,
+        Coefficient::stored(&alpha).unwrap(),
+        MatrixDescriptor::default(),
+        &a,
+        DenseRef::from_buffer((2, 1), Layout::ColumnMajor, 2, &b).unwrap(),
+        Coefficient::stored(&beta).unwrap(),
+        DenseMut::from_buffer((2, 1), Layout::ColumnMajor, 2, &mut c).unwrap(),
+    )
+    .unwrap();
+    assert_eq!(c.download(on).unwrap(), [42., 60.]);
 }

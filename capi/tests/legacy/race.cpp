@@ -201,6 +201,9 @@ static void race_solve(const Session& on, const Csr& l, int n) {
 
 int main(int count, char** paths) {
     const Session on;
+    cudaDeviceProp gpu;
+    OK(cudaGetDeviceProperties(&gpu, 0));
+    std::printf("%s, cuSPARSE %d\n", gpu.name, CUSPARSE_VERSION);
     for (int at = 1; at < count; ++at) {
         const HostCsr host = read_pattern(paths[at]);
         const Csr a(on, host), l(on, dominant_triangle(host));
