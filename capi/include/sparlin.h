@@ -4,7 +4,7 @@
  *   nnzTotal and a pivot's position are. Buffer sizes go to the host.
  * - Dense matrices are column-major. A row's columns ascend, without duplicates.
  * - An output overlaps no other argument, unless its routine says so.
- * - A pointer may be null if its array is empty, or if the routine does not read it.
+ * - A pointer may be null if the routine does not read it, or if its array or matrix is empty.
  * - A routine that refuses its arguments leaves its outputs unchanged.
  *
  * docs/c-library.md has the rest.
@@ -213,6 +213,10 @@ SPARLIN_IN_FOUR_TYPES(SPARLIN_PRODUCTS)
         sparlinOperation_t transA, int m, int nnz, const struct sparlinMatDescr* descr,            \
         const T* csrVal, const int* csrRowPtr, const int* csrColInd, sparlinCsrsv2Info_t info,     \
         int* bufferSize);                                                                          \
+    sparlinStatus_t sparlin##L##csrsv2_bufferSizeExt(sparlinHandle_t handle,                       \
+        sparlinOperation_t transA, int m, int nnz, const struct sparlinMatDescr* descr,            \
+        const T* csrVal, const int* csrRowPtr, const int* csrColInd, sparlinCsrsv2Info_t info,     \
+        size_t* bufferSize);                                                                       \
     sparlinStatus_t sparlin##L##csrsv2_analysis(sparlinHandle_t handle,                            \
         sparlinOperation_t transA, int m, int nnz, const struct sparlinMatDescr* descr,            \
         const T* csrVal, const int* csrRowPtr, const int* csrColInd, sparlinCsrsv2Info_t info,     \

@@ -9,18 +9,18 @@
 #ifndef SPARLIN_CUSPARSE_H
 #define SPARLIN_CUSPARSE_H
 
+/* Recent headers mark types that they and these routines take as deprecated. */
+#ifdef __GNUC__
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+#endif
+
 #include <cusparse.h>
 
 #include "sparlin.h"
 
 #if CUSPARSE_VER_MAJOR < 12
 #error "sparlin_cusparse.h needs CUDA 12 or later; older ones still have some of these routines"
-#endif
-
-/* Recent headers mark the solve policy, which these routines take, as deprecated. */
-#ifdef __GNUC__
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
 #endif
 
 #define SPARLIN_RESTORE_INFO(Name, Type)                                    \
@@ -148,6 +148,13 @@ static inline const struct sparlinMatDescr* sparlin_mirror_descr(cusparseMatDesc
             const T* csrVal, const int* csrRowPtr, const int* csrColInd, csrsv2Info_t info,        \
             int* bufferSize) {                                                                     \
         SPARLIN_FORWARD(sparlin##L##csrsv2_bufferSize, (sparlinOperation_t)transA, m, nnz,         \
+            SPARLIN_DESCR(descr), (const U*)csrVal, csrRowPtr, csrColInd, info, bufferSize);       \
+    }                                                                                              \
+    static inline cusparseStatus_t cusparse##L##csrsv2_bufferSizeExt(cusparseHandle_t handle,      \
+            cusparseOperation_t transA, int m, int nnz, cusparseMatDescr_t descr,                  \
+            const T* csrVal, const int* csrRowPtr, const int* csrColInd, csrsv2Info_t info,        \
+            size_t* bufferSize) {                                                                  \
+        SPARLIN_FORWARD(sparlin##L##csrsv2_bufferSizeExt, (sparlinOperation_t)transA, m, nnz,      \
             SPARLIN_DESCR(descr), (const U*)csrVal, csrRowPtr, csrColInd, info, bufferSize);       \
     }                                                                                              \
     static inline cusparseStatus_t cusparse##L##csrsv2_analysis(cusparseHandle_t handle,           \

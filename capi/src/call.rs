@@ -2,6 +2,7 @@
 
 use std::cell::OnceCell;
 use std::ffi::c_int;
+use std::mem::MaybeUninit;
 
 use sparlin::level3::{self, Buffer, Coefficient, CsrOutput, Slice, SliceMut};
 use sparlin::{Backend, BsrRef, CsrRef, DenseMut, DenseRef, Direction, IndexBase, Layout, Scalar};
@@ -14,8 +15,24 @@ use crate::status::{Outcome, about, invalid, required};
 pub(crate) struct Call<'h, B: Backend> {
     pub handle: &'h level3::Handle<B>,
     settings: Settings,
-    /// The row offsets of a matrix with no rows, for which callers may pass null.
-    one_zero: OnceCell<Buffer<c_int, B>>,
+    /// For the row offsets of up to four matrices with no entries, for which callers may pass null.
+    zeros: [OnceCell<Buffer<c_int, B>>; 4],
+}
+
+/// Where a count or a position goes. It is checked before any other output is written.
+pub(crate) enum Slot<'c, B: Backend> {
+    Host(&'c mut MaybeUninit<c_int>),
+    Backend(SliceMut<'c, c_int, B>, &'c B),
+}
+
+impl<B: Backend> Slot<'_, B> {
+    pub fn fill(self, number: c_int) -> Outcome {
+        match self {
+            Self::Host(slot) => _ = slot.write(number),
+            Self::Backend(mut slot, on) => slot.upload(on, &[number])?,
+        }
+        Ok(())
+    }
 }
 
 /// The number of entries, the values, the row offsets and the columns.
@@ -43,7 +60,7 @@ pub(crate) fn extent(name: &str, (rows, cols): Shape, leading_dim: c_int) -> Out
 
 impl<'h, B: Backend> Call<'h, B> {
     pub fn new(backend: &'h B, settings: Settings) -> Self {
-        Self { handle: level3::Handle::from_ref(backend), settings, one_zero: OnceCell::new() }
+        Self { handle: level3::Handle::from_ref(backend), settings, zeros: Default::default() }
     }
 
     pub fn backend(&self) -> &B {
@@ -67,18 +84,18 @@ impl<'h, B: Backend> Call<'h, B> {
         }
     }
 
-    /// Stores a count or a position where the pointer mode says.
-    pub unsafe fn report(&self, name: &str, address: *mut c_int, number: c_int) -> Outcome {
+    pub unsafe fn slot(&self, name: &str, address: *mut c_int) -> Outcome<Slot<'_, B>> {
         // SAFETY: it is null, or one number where the pointer mode says.
-        unsafe {
+        let slot = unsafe {
             match self.settings.pointer_mode {
-                PointerMode::Host => *required(name, address.as_mut())? = number,
-                PointerMode::Device => SliceMut::from_raw(address, 1)
-                    .and_then(|mut slot| slot.upload(self.backend(), &[number]))
-                    .map_err(about(name))?,
+                PointerMode::Host => SliceMut::from_raw(address, 1)
+                    .map(|_: SliceMut<'_, _>| Slot::Host(&mut *address.cast())),
+                PointerMode::Device => {
+                    SliceMut::from_raw(address, 1).map(|slot| Slot::Backend(slot, self.backend()))
+                }
             }
-        }
-        Ok(())
+        };
+        slot.map_err(about(name))
     }
 
     pub unsafe fn dense<T: Scalar>(
@@ -108,13 +125,14 @@ impl<'h, B: Backend> Call<'h, B> {
     /// With the base that they are in.
     unsafe fn offsets(
         &self,
-        rows: usize,
+        (rows, is_empty): (usize, bool),
         address: *const c_int,
         base: IndexBase,
     ) -> sparlin::Result<(Slice<'_, c_int, B>, IndexBase)> {
-        if rows == 0 && address.is_null() {
-            let zero = Buffer::zeros(self.backend(), 1)?;
-            return Ok((self.one_zero.get_or_init(|| zero).into(), IndexBase::Zero));
+        let free = self.zeros.iter().find(|zeros| zeros.get().is_none());
+        if let Some(free) = free.filter(|_| is_empty && address.is_null()) {
+            let zeros = Buffer::zeros(self.backend(), rows + 1)?;
+            return Ok((free.get_or_init(|| zeros).into(), IndexBase::Zero));
         }
         // SAFETY: there is an offset at each end of each row.
         Ok((unsafe { Slice::from_raw(address, rows + 1)? }, base))
@@ -128,7 +146,7 @@ impl<'h, B: Backend> Call<'h, B> {
         base: IndexBase,
     ) -> Outcome<c_int> {
         if offsets.is_null() {
-            return Ok(0);
+            return required("A's offsets", (rows == 0).then_some(0));
         }
         // SAFETY: there is an offset at the end of the last row.
         let last = unsafe { Slice::from_raw(offsets.wrapping_add(rows), 1) };
@@ -146,7 +164,7 @@ impl<'h, B: Backend> Call<'h, B> {
         let nnz = size("a number of entries", nnz)?;
         // SAFETY: the arrays have those lengths, and are well formed unless they are validated.
         let view = || unsafe {
-            let (offsets, base) = self.offsets(shape.0, offsets, base)?;
+            let (offsets, base) = self.offsets((shape.0, nnz == 0), offsets, base)?;
             let (columns, values) = (Slice::from_raw(columns, nnz)?, Slice::from_raw(values, nnz)?);
             if self.settings.validates {
                 CsrRef::from_buffers(self.backend(), shape, offsets, columns, values, base)
@@ -180,7 +198,7 @@ impl<'h, B: Backend> Call<'h, B> {
         let (nnz, shape) = (size("a number of entries", nnz)?, (blocks.0 * dim, blocks.1 * dim));
         // SAFETY: the arrays have those lengths, and are well formed unless they are validated.
         let view = || unsafe {
-            let (offsets, base) = self.offsets(blocks.0, offsets, base)?;
+            let (offsets, base) = self.offsets((blocks.0, nnz == 0), offsets, base)?;
             let columns = Slice::from_raw(columns, nnz)?;
             let values = Slice::from_raw(values, nnz.saturating_mul(dim * dim))?;
             if self.settings.validates {
@@ -220,8 +238,10 @@ impl<'h, B: Backend> Call<'h, B> {
         let base = base_of_general(descr)?;
         // SAFETY: the caller's promise is passed on.
         unsafe {
+            let slot =
+                (!nnz_total.is_null()).then(|| self.slot("nnzTotal", nnz_total)).transpose()?;
             let nnz = self.with_offsets(rows, offsets, |offsets| fill(base, offsets))?;
-            if nnz_total.is_null() { Ok(()) } else { self.report("nnzTotal", nnz_total, nnz as _) }
+            slot.map_or(Ok(()), |slot| slot.fill(nnz as c_int))
         }
     }
 
@@ -236,7 +256,7 @@ impl<'h, B: Backend> Call<'h, B> {
         let room = |is_null: bool| if is_null { 0 } else { c_int::MAX as usize };
         // SAFETY: only as many elements are used as the first phase told the caller to allocate.
         let output = || unsafe {
-            let (offsets, base) = self.offsets(rows, offsets, base)?;
+            let (offsets, base) = self.offsets((rows, rows == 0), offsets, base)?;
             let columns = SliceMut::from_raw(columns, room(columns.is_null()))?;
             Ok(if wants_values {
                 let values = SliceMut::from_raw(values, room(values.is_null()))?;

@@ -9,7 +9,7 @@ use sparlin::{Backend, CsrRef, Direction, IndexBase, Scalar};
 use crate::call::{Call, no_values};
 use crate::descriptor::{Descr, base_of_general};
 use crate::enums::{Action, decode, size};
-use crate::status::{Outcome, about, required};
+use crate::status::{Outcome, about};
 
 /// Writes `a` as compressed columns.
 unsafe fn store_columns<T: Scalar, B: Backend>(
@@ -95,12 +95,12 @@ unsafe fn nnz<T: Scalar, B: Backend>(
     let (direction, shape) = (decode(direction)?, (size("m", m)?, size("n", n)?));
     let lines = if direction == Direction::Row { shape.0 } else { shape.1 };
     base_of_general(descr)?;
-    required("nnzTotal", (!nnz_total.is_null()).then_some(()))?;
     // SAFETY: the header's contract.
     unsafe {
         let a = call.dense("the dense matrix", shape, (dense, lda))?;
         let counts = SliceMut::from_raw(counts, lines).map_err(about("the counts"))?;
-        call.report("nnzTotal", nnz_total, level3::nnz(call.handle, direction, a, counts)? as c_int)
+        call.slot("nnzTotal", nnz_total)?
+            .fill(level3::nnz(call.handle, direction, a, counts)? as c_int)
     }
 }
 

@@ -11,6 +11,13 @@ use crate::descriptor::{Descr, of_any_type};
 use crate::enums::{decode, positive, shape_after, size};
 use crate::status::{Outcome, invalid};
 
+fn check_distinct<T>(input: *const T, output: *const T, sizes: [usize; 3]) -> Outcome {
+    if input == output && !input.is_null() && !sizes.contains(&0) {
+        return Err(invalid("the output is also an input; a product cannot be formed in place"));
+    }
+    Ok(())
+}
+
 /// B and C, from the shape of op(A) and C's number of columns.
 unsafe fn sides<'c, T: Scalar, B: Backend>(
     call: &'c Call<'_, B>,
@@ -20,9 +27,7 @@ unsafe fn sides<'c, T: Scalar, B: Backend>(
     c: (*mut T, c_int),
 ) -> Outcome<(DenseRef<'c, T, B>, DenseMut<'c, T, B>)> {
     positive("ldb", b.1).and(positive("ldc", c.1))?;
-    if b.0 == c.0 && !b.0.is_null() && rows.min(inner).min(cols) > 0 {
-        return Err(invalid("the output is also an input; a product cannot be formed in place"));
-    }
+    check_distinct(b.0, c.0, [rows, inner, cols])?;
     // SAFETY: the header's contract.
     unsafe {
         Ok((
@@ -169,6 +174,7 @@ unsafe fn gemmi<T: Scalar, B: Backend>(
     ldc: c_int,
 ) -> Outcome {
     let (m, n, k) = (size("m", m)?, size("n", n)?, size("k", k)?);
+    check_distinct(a, c, [m, n, k])?;
     // SAFETY: the header's contract.
     unsafe {
         let (alpha, beta) = (call.coefficient("alpha", alpha)?, call.coefficient("beta", beta)?);

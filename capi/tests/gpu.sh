@@ -19,7 +19,7 @@ if [[ $# -gt 1 ]]; then
     exit
 fi
 
-nvcc -DON_GPU "$tests"/routines/*.c -lsparlin -o "$built/routines"
+nvcc -DON_GPU "$tests"/routines/*.c -lsparlin -lcuda -o "$built/routines"
 timeout 300 ${RUN_UNDER:-} "$built/routines"
 
 legacy=(nvcc -O2 -x cu "$tests/legacy/check.cpp" -lcusparse -o "$built/check")

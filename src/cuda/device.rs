@@ -19,7 +19,7 @@ pub(super) struct Device {
     pub memory_bytes: usize,
     pub pool: sys::CUmemoryPool,
     handle: sys::CUdevice,
-    context: sys::CUcontext,
+    pub context: sys::CUcontext,
     pub context_id: u64,
     /// Whether the context is the GPU's primary one, and is held by this.
     is_retained: AtomicBool,
@@ -117,6 +117,13 @@ impl Device {
             }
             Current::push(self.context)
         }
+    }
+
+    /// Returns to the system the memory whose freeing has been waited for.
+    pub fn trim_pool(&self) -> Result<()> {
+        let _current = self.enter()?;
+        // SAFETY: the pool is alive, and keeps whatever is in use.
+        check(unsafe { sys::cuMemPoolTrimTo(self.pool, 0) })
     }
 
     /// Loads the module on first use, which is when the driver compiles its PTX.

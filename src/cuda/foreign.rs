@@ -19,8 +19,8 @@ const LAST_DEFAULT_STREAM: usize = 2;
 
 /// Runs calls on a caller's CUDA streams, and keeps a [`Cuda`] with its work space for each.
 ///
-/// Streams and contexts are told apart by the driver's ids, not by their addresses, and may be
-/// destroyed at any time between calls.
+/// Streams and contexts are told apart by the driver's ids, not by their addresses. Between
+/// calls, a stream may be destroyed and a GPU may be reset.
 pub struct ForeignStreams {
     /// With their streams' ids, from the least recently used on.
     handles: Mutex<Vec<(u64, Arc<Cuda>)>>,
@@ -41,7 +41,8 @@ impl ForeignStreams {
     ///
     /// # Safety
     /// The stream must be alive until this returns. Until then, the handle and the matrices that it
-    /// writes must stay on this thread, and `work` must not come here again.
+    /// writes must stay on this thread, and `work` must not come here again. Its context may be
+    /// destroyed only after a [`release`](Self::release), and after all that was made in it is dropped.
     ///
     /// # Errors
     /// If the stream is being captured into a graph, or its GPU is older than Volta.
@@ -71,7 +72,13 @@ impl ForeignStreams {
     /// Gives back all work space, after waiting for the calls that use it.
     pub fn release(&self) {
         let handles = std::mem::take(&mut *lock(&self.handles));
-        drop(handles);
+        for (_, cuda) in handles {
+            let stream = Arc::clone(&cuda.stream);
+            drop(cuda);
+            // A context that was reset, or has failed, has nothing to give back.
+            stream.retire();
+            _ = stream.device.trim_pool();
+        }
     }
 
     fn handle(&self, _: &Current, device: &Arc<Device>, id: u64) -> Result<Arc<Cuda>> {
@@ -79,7 +86,12 @@ impl ForeignStreams {
         let mut handles = lock(&self.handles);
         let cuda = match handles.iter().position(|(other, cuda)| *other == id && is_here(cuda)) {
             Some(known) => handles.remove(known).1,
-            None => Arc::new(Cuda::on(Stream::stand_in(Arc::clone(device))?)),
+            None => {
+                // A reset leaves a context its address, under a new id.
+                handles
+                    .retain(|(_, cuda)| is_here(cuda) || cuda.device().context != device.context);
+                Arc::new(Cuda::on(Stream::stand_in(Arc::clone(device))?))
+            }
         };
         handles.push((id, Arc::clone(&cuda)));
 

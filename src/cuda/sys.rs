@@ -56,6 +56,7 @@ unsafe extern "C" {
         which: CUmemPool_attribute,
         value: *mut c_void,
     ) -> Status;
+    pub fn cuMemPoolTrimTo(pool: CUmemoryPool, bytes_to_keep: usize) -> Status;
     pub fn cuMemPoolDestroy(pool: CUmemoryPool) -> Status;
     pub fn cuMemAllocFromPoolAsync(
         address: *mut CUdeviceptr,

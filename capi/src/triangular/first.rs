@@ -4,7 +4,7 @@ use std::ffi::c_int;
 
 use macro_rules_attribute::apply;
 use sparlin::level3::{self, SolveAnalysisInfo};
-use sparlin::{Backend, Blas, Dense, Layout, Scalar};
+use sparlin::{Backend, Blas, Dense, Diagonal, Layout, Scalar};
 
 use super::sides;
 use crate::call::{Call, no_values};
@@ -15,6 +15,10 @@ use crate::status::Outcome;
 
 struct Analysis<B: Backend> {
     info: SolveAnalysisInfo<B>,
+    diagonal: Diagonal,
+    /// For the other kind of diagonal, made on first use: programs analyse A, and then solve with
+    /// the unit L of its factors.
+    other: Option<SolveAnalysisInfo<B>>,
     /// The solve is not told.
     nnz: c_int,
 }
@@ -34,10 +38,8 @@ unsafe fn csrsm_analysis<T: Scalar, B: Backend>(
     let (slot, m, (descriptor, base)) = (info::lock(info)?, size("m", m)?, of_triangle(descr)?);
     // SAFETY: the header's contract.
     let a = unsafe { call.csr("A", (m, m), (nnz, no_values::<f32>(), offsets, columns), base)? };
-    slot.fill(Analysis {
-        info: level3::csrsm_analysis(call.handle, decode(op_a)?, descriptor, a)?,
-        nnz,
-    });
+    let info = level3::csrsm_analysis(call.handle, decode(op_a)?, descriptor, a)?;
+    slot.fill(Analysis { info, diagonal: descriptor.diag_type, other: None, nnz });
     Ok(())
 }
 
@@ -60,12 +62,17 @@ unsafe fn csrsm_solve<T: Scalar, B: Backend>(
 ) -> Outcome {
     let (op_a, (descriptor, base)) = (decode(op_a)?, of_triangle(descr)?);
     let (mut slot, m, n) = (info::lock(info)?, size("m", m)?, size("n", n)?);
-    let Analysis { info, nnz } = slot.filled_by("the analysis")?;
+    let Analysis { info, diagonal, other, nnz } = slot.filled_by("the analysis")?;
     positive("ldb", ldb).and(positive("ldx", ldx))?;
     // SAFETY: the header's contract.
     let (alpha, a, (b, x)) = unsafe {
         let a = call.csr("A", (m, m), (*nnz, values, offsets, columns), base)?;
         (call.coefficient("alpha", alpha)?, a, sides(call, (m, n), (b, ldb), (x, ldx))?)
+    };
+    let info = match other {
+        _ if descriptor.diag_type == *diagonal => info,
+        Some(other) => other,
+        None => other.insert(level3::csrsm_analysis(call.handle, op_a, descriptor, a)?),
     };
     let mut copy;
     let b = match b {

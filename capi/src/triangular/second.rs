@@ -39,7 +39,7 @@ unsafe fn report_pivot<S: Any, B: Backend>(
 ) -> Outcome {
     let pivot = find(call.handle, analysed(&mut info::lock(info)?, Policy::NoLevel)?)?;
     // SAFETY: the header's contract.
-    unsafe { call.report("position", position, pivot.map_or(-1, |row| row as c_int))? };
+    unsafe { call.slot("position", position)?.fill(pivot.map_or(-1, |row| row as c_int))? };
     pivot.map_or(Ok(()), |row| {
         Err(Status::ZeroPivot.because(format!("zero pivot at position {row}")))
     })
@@ -204,8 +204,9 @@ unsafe fn bsrsm2_bufferSize<T: Scalar, B: Backend>(
     let a = unsafe { blocks(call, (direction, block_dim), [op_a, op_xy], (mb, n), matrix)? };
     let needed = level3::bsrsm2_buffer_size(call.handle, a)?;
     let too_large = |_| {
-        Status::InsufficientResources
-            .because(format!("a buffer of {needed} bytes does not fit an int; use csrsm2"))
+        Status::InsufficientResources.because(format!(
+            "a buffer of {needed} bytes does not fit an int; ask a bufferSizeExt routine"
+        ))
     };
     give("the buffer size", bytes, needed.try_into().map_err(too_large)?)
 }
@@ -304,6 +305,29 @@ unsafe fn csrsv2_bufferSize<T: Scalar, B: Backend>(
     unsafe {
         bsrsm2_bufferSize(
             call, 0, op_a, 0, m, 1, nnz, descr, values, offsets, columns, 1, info, bytes,
+        )
+    }
+}
+
+#[apply(typed!)]
+unsafe fn csrsv2_bufferSizeExt<T: Scalar, B: Backend>(
+    call: &Call<'_, B>,
+    op_a: c_int,
+    m: c_int,
+    nnz: c_int,
+    descr: Descr<'_>,
+    values: *const T,
+    offsets: *const c_int,
+    columns: *const c_int,
+    info: Option<&Info>,
+    bytes: Out<'_, usize>,
+) -> Outcome {
+    let (alpha, b) = (std::ptr::null(), std::ptr::null());
+    // SAFETY: the header's contract, and neither α nor B is read.
+    unsafe {
+        csrsm2_bufferSizeExt(
+            call, 0, op_a, 0, m, 1, nnz, alpha, descr, values, offsets, columns, b, m, info, 0,
+            bytes,
         )
     }
 }

@@ -220,6 +220,44 @@ static void conversions(const Session& on) {
     CHECK(again.nnz == a.nnz && elements_of(on, again) == Dense(host).elements);
 }
 
+// Each field of the descriptor changes these results. A is [2 i; 3 4].
+static void descriptors_are_read(const Session& on) {
+    using Z = cuDoubleComplex;
+    const Z one{1, 0}, zero{0, 0};
+    const Array<int> offsets(on, {0, 2, 4}), columns(on, {0, 1, 0, 1});
+    const Array<Z> a(on, {{2, 0}, {0, 1}, {3, 0}, {4, 0}}), x(on, {{1, 0}, {10, 0}}),
+        y(on, {zero, zero});
+    const auto y_is = [&](const Values& parts) {
+        const std::vector<Z> found = y.download(on);
+        return Values{found[0].x, found[0].y, found[1].x, found[1].y} == parts;
+    };
+    cusparseMatDescr_t descr, copy;
+    cusparseSolveAnalysisInfo_t info;
+    OK(cusparseCreateMatDescr(&descr));
+    OK(cusparseCreateMatDescr(&copy));
+    OK(cusparseZcsrmm2(on.handle, CUSPARSE_OPERATION_CONJUGATE_TRANSPOSE, N, 2, 1, 2, 4, &one,
+                       descr, a, offsets, columns, x, 2, &zero, y, 2));
+    CHECK(y_is({32, 0, 40, -1}));
+
+    OK(cusparseSetMatType(descr, CUSPARSE_MATRIX_TYPE_HERMITIAN));
+    OK(cusparseSetMatFillMode(descr, CUSPARSE_FILL_MODE_UPPER));
+    OK(cusparseSetMatDiagType(descr, CUSPARSE_DIAG_TYPE_UNIT));
+    OK(cusparseCopyMatDescr(copy, descr));
+    OK(cusparseZcsrmv(on.handle, N, 2, 2, 4, &one, copy, a, offsets, columns, x, &zero, y));
+    CHECK(y_is({1, 10, 10, -1}));
+
+    OK(cusparseCreateSolveAnalysisInfo(&info));
+    CHECK(cusparseZcsrsv_analysis(on.handle, N, 2, 4, descr, a, offsets, columns, info) ==
+          CUSPARSE_STATUS_MATRIX_TYPE_NOT_SUPPORTED);
+    OK(cusparseSetMatType(descr, CUSPARSE_MATRIX_TYPE_TRIANGULAR));
+    OK(cusparseZcsrsv_analysis(on.handle, N, 2, 4, descr, a, offsets, columns, info));
+    OK(cusparseZcsrsv_solve(on.handle, N, 2, &one, descr, a, offsets, columns, info, x, y));
+    CHECK(y_is({1, -10, 10, 0}));
+    OK(cusparseDestroySolveAnalysisInfo(info));
+    OK(cusparseDestroyMatDescr(descr));
+    OK(cusparseDestroyMatDescr(copy));
+}
+
 // While the stream is held up, the calls must return, and must not have read α yet.
 static void calls_wait_their_turn(const Session& on) {
     const HostCsr host = dominant_triangle(random_csr(M, M));
@@ -234,7 +272,6 @@ static void calls_wait_their_turn(const Session& on) {
         solver.solve(on, scalars, c);
     };
     there_and_back();
-    OK(cudaMemcpyAsync(c, b, sizeof(double), cudaMemcpyDeviceToDevice, on.stream));
     OK(cudaStreamSynchronize(on.stream));
 
     std::atomic<int> gate{0};
@@ -290,6 +327,7 @@ static void in_both_pointer_modes() {
 
 int main() {
     in_both_pointer_modes();
+    descriptors_are_read(Session());
     calls_wait_their_turn(Session());
     streams_come_and_go(Session());
     std::puts("right on one thread");

@@ -24,6 +24,53 @@ static void descriptors(void) {
     OK(sparlinDestroyMatDescr(copy));
 }
 
+#ifdef ON_GPU
+#include <cuda.h>
+#include <cuda_runtime_api.h>
+
+static size_t free_bytes(void) {
+    size_t unused, total;
+    CHECK(cudaMemGetInfo(&unused, &total) == cudaSuccess);
+    return unused;
+}
+
+/* Even while an analysis lives on. */
+static void work_space_is_given_back(void) {
+    enum { ROWS = 1 << 20, COLS = 64 };
+    const size_t dense_bytes = sizeof(double) * ROWS * COLS;
+    const struct sparlinMatDescr descr = general(0);
+    sparlinSolveAnalysisInfo_t info;
+    OK(sparlinCreateSolveAnalysisInfo(&info));
+    OK(sparlinDcsrsv_analysis(handle, N, 3, 0, &descr, NULL, NULL, NULL, info));
+    OK(sparlinDcsrmm(handle, N, ROWS, COLS, ROWS, 0, scalar(1), &descr, NULL, NULL, NULL,
+                     bytes(dense_bytes), ROWS, scalar(0), bytes(dense_bytes), ROWS));
+    const size_t before = free_bytes();
+    OK(sparlinReleaseWorkspace(handle));
+    CHECK(free_bytes() >= before + dense_bytes);
+    OK(sparlinDestroySolveAnalysisInfo(info));
+    test_products();
+}
+
+static void in_a_context_of_its_own(void) {
+    struct CUstream_st* stream;
+    CUcontext context;
+    free_arrays();
+    OK(sparlinGetStream(handle, &stream));
+    OK(sparlinSetStream(handle, NULL));
+#if CUDA_VERSION >= 13000
+    CHECK(cuCtxCreate(&context, NULL, 0, 0) == CUDA_SUCCESS);
+#else
+    CHECK(cuCtxCreate(&context, 0, 0) == CUDA_SUCCESS);
+#endif
+    test_sparse_results();
+    free_arrays();
+    OK(sparlinReleaseWorkspace(handle));
+    CHECK(cuCtxDestroy(context) == CUDA_SUCCESS);
+    OK(sparlinSetStream(handle, stream));
+    test_sparse_results();
+}
+#endif
+
 static void handles(void) {
     sparlinHandle_t other;
     struct CUstream_st* stream;
@@ -50,8 +97,8 @@ static void handles(void) {
 #ifdef ON_GPU
     OK(sparlinGetThreadHandle(&other));
     FAILS(sparlinDestroy(other), INVALID_VALUE, "ends with its thread");
-    OK(sparlinReleaseWorkspace(handle));
-    test_products();
+    work_space_is_given_back();
+    in_a_context_of_its_own();
 #else
     FAILS(sparlinCreate(&other, SPARLIN_BACKEND_CUDA), NOT_SUPPORTED, "built without");
     CHECK(other == NULL);

@@ -43,6 +43,9 @@ static void in_products(void) {
     INVALID(TYPED(bsrmm, 0, N, N, 3, 3, 3, 9, one, &descr, ARRAYS(a), 0, b, 5, one, WITH_LD(c)),
             "blockDim");
     INVALID(TYPED(gemmi, 3, 3, 3, 9, one, b, 2, ARRAYS(a), one, WITH_LD(c)), "leading dimension");
+    INVALID(TYPED(gemmi, 3, 3, 3, 9, one, WITH_LD(c), ARRAYS(a), one, WITH_LD(c)), "in place");
+    INVALID(TYPED(csr2dense, 3, 3, &descr, a.values, NULL, a.columns, WITH_LD(c)),
+            "offsets is null");
 
     int validates;
     OK(sparlinGetValidation(handle, &validates));
@@ -124,6 +127,10 @@ static void in_sparse_results(void) {
     INVALID(TYPED(dense2csr, 3, 3, &descr, put_dense(c0).elements, 5, put_ints((int[]){0, 0, 0}, 3),
                   ARRAYS(c)),
             "counts are not this matrix's");
+    const Sparse empty = {0};
+    INVALID(sparlinXcsrgeamNnz(handle, 3, 3, PATTERN(&descr, empty), PATTERN(&descr, empty), &descr,
+                               c.offsets, (void*)((char*)count_slot() + 1)),
+            "nnzTotal: the pointer");
     CHECK(has_entries(c, c0, base));
     OK(sparlinDestroyCsrgemm2Info(info));
 }

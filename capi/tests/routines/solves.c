@@ -41,7 +41,9 @@ static void first_generation(System s) {
     const int n = s.b.cols;
     sparlinSolveAnalysisInfo_t info;
     OK(sparlinCreateSolveAnalysisInfo(&info));
-    if (n == 1) OK(TYPED(csrsv_analysis, s.op, ORDER, a.nnz, &s.descr, ARRAYS(early), info));
+    struct sparlinMatDescr non_unit = s.descr;
+    non_unit.diagType = SPARLIN_DIAG_TYPE_NON_UNIT;
+    if (n == 1) OK(TYPED(csrsv_analysis, s.op, ORDER, a.nnz, &non_unit, ARRAYS(early), info));
     else OK(TYPED(csrsm_analysis, s.op, ORDER, a.nnz, &s.descr, ARRAYS(early), info));
     for (int in_place = 0; in_place < 2; ++in_place) {
         const Dense b = put_dense(s.b), x = in_place ? b : put_nans(ORDER, n);
@@ -77,6 +79,9 @@ static void csrsv2(System s, Pivots pivots) {
     int size;
     OK(sparlinCreateCsrsv2Info(&info));
     OK(TYPED(csrsv2_bufferSize, s.op, ORDER, a.nnz, &s.descr, ARRAYS(early), info, &size));
+    size_t wide_size;
+    OK(TYPED(csrsv2_bufferSizeExt, s.op, ORDER, a.nnz, &s.descr, ARRAYS(early), info, &wide_size));
+    CHECK(wide_size == (size_t)size);
     void* buffer = bytes(size);
     OK(TYPED(csrsv2_analysis, s.op, ORDER, a.nnz, &s.descr, ARRAYS(early), info, s.policy, buffer));
     PIVOT_IS(csrsv2, pivots.structural);

@@ -56,7 +56,7 @@ static void product_with_addend(int m, int n, int k, bool has_alpha, bool has_be
     const Model left = random_model(m, k, 30 * has_alpha), right = random_model(k, n, 30);
     const Model addend = random_model(m, n, 30 * has_beta);
     const Sparse unused = {0};
-    const Sparse a = has_alpha ? put_csr(left, base) : unused;
+    const Sparse a = has_alpha && k > 0 ? put_csr(left, base) : unused;
     const Sparse b = has_alpha ? put_csr(right, 1 - base) : unused;
     const Sparse d = has_beta ? put_csr(addend, base) : unused;
     void *alpha = has_alpha ? scalar(ALPHA) : NULL, *beta = has_beta ? scalar(BETA) : NULL;
