@@ -2,6 +2,7 @@
 // Variants: scalar
 
 #include "dense.cuh"
+#include "indices.cuh"
 
 struct Summand {
     // With no origin, it is the output.
@@ -31,6 +32,14 @@ KERNEL combine(Summand first, Summand second, Grid c, u64 rows, u64 cols) {
     T x{}, y{}, *to = c.at(row, column);
     const bool has_x = first.get(row, column, to, x), has_y = second.get(row, column, to, y);
     *to = has_x && has_y ? x + y : has_x ? x : y;
+}
+
+// Adds the packed rows of `from` to those `rows` of C, which are distinct.
+KERNEL add_rows(const T* from, Indices rows, Grid c, u64 cols, u64 len) {
+    const u64 at = global_thread();
+    if (at >= len) return;
+    T* to = c.at(rows[at / cols], at % cols);
+    *to = *to + from[at];
 }
 
 constexpr u32 SMALL_SOLVE = 32, SOLVE_THREADS = 64;

@@ -114,6 +114,16 @@ pub enum Error {
         /// What happened, and what to do.
         reason: String,
     },
+
+    /// A call on distributed matrices failed on a rank. Every rank gets this same error.
+    #[error("on rank {rank}: {reason}")]
+    #[non_exhaustive]
+    OnRank {
+        /// The lowest rank that failed.
+        rank: usize,
+        /// What went wrong there.
+        reason: String,
+    },
 }
 
 const GIB: f64 = (1u64 << 30) as f64;
@@ -154,7 +164,7 @@ pub struct Pivot {
     pub row: usize,
     /// Whether its diagonal entry is absent or zero.
     pub kind: PivotKind,
-    division: Division,
+    pub(crate) division: Division,
 }
 
 /// What would divide by a pivot, which decides the remedy.

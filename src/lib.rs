@@ -35,6 +35,8 @@ mod cpu;
 #[expect(unsafe_code, reason = "calls to the driver")]
 mod cuda;
 mod descriptor;
+#[cfg(feature = "mpi-0_8")]
+pub mod distributed;
 mod engine;
 mod error;
 pub mod gallery;

@@ -153,3 +153,22 @@ pub(super) fn solve_small<T: Scalar>(cpu: &Cpu, call: SmallSolve<'_, T, Cpu>) {
         }
     });
 }
+
+#[cfg(feature = "mpi-0_8")]
+pub(super) fn add_rows<T: Scalar>(
+    cpu: &Cpu,
+    from: crate::storage::Span<'_, T, Cpu>,
+    rows: crate::storage::Indices<'_, Cpu>,
+    mut c: DenseMut<'_, T>,
+) {
+    let ((height, cols), from, c) = (c.shape(), from.as_slice(), Grid::writing(&mut c));
+    cpu.team(from.len()).run_ranges(rows.len(), |range| {
+        for (row, terms) in range.map(|at| (rows.get(at), &from[at * cols..][..cols])) {
+            assert!(row < height);
+            for (column, &term) in terms.iter().enumerate() {
+                // SAFETY: inside C as asserted, and no other task has this row.
+                unsafe { *c.at(row, column) += term };
+            }
+        }
+    });
+}

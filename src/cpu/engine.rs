@@ -274,6 +274,17 @@ impl<T: Scalar> DenseWork<T, Cpu> for Cpu {
         Ok(())
     }
 
+    #[cfg(feature = "mpi-0_8")]
+    fn add_rows(
+        &self,
+        from: Span<'_, T, Cpu>,
+        rows: Indices<'_, Cpu>,
+        c: DenseMut<'_, T, Cpu>,
+    ) -> Result<()> {
+        dense::add_rows(self, from, rows, c);
+        Ok(())
+    }
+
     fn count_nonzeros(&self, a: DenseRef<'_, T, Cpu>, counts: IndicesMut<'_, Cpu>) -> Result<()> {
         nonzeros::count(self, a, counts);
         Ok(())

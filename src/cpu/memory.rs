@@ -86,6 +86,16 @@ impl Storage for Cpu {
         memory::collect(span.as_slice().iter().copied())
     }
 
+    #[cfg(feature = "mpi-0_8")]
+    fn on_host<T: Plain>(
+        &self,
+        from: Span<'_, T, Cpu>,
+        to: SpanMut<'_, T, Cpu>,
+        work: impl FnOnce(&[T], &mut [T]) -> Result<()>,
+    ) -> Result<()> {
+        work(from.as_slice(), to.into_slice())
+    }
+
     fn copy_indices(&self, from: Indices<'_, Cpu>, to: IndicesMut<'_, Cpu>) -> Result<()> {
         self.team(from.len()).run_ranges(from.len(), |range| {
             // SAFETY: the ranges are disjoint.

@@ -42,3 +42,22 @@ pub(super) fn solve_small<T: Scalar>(cuda: &Cuda, call: SmallSolve<'_, T, Cuda>)
     // SAFETY: `ops` checked the shapes, and cut the triangle down to a small one.
     unsafe { cuda.launch(Family::Dense.typed::<T>(), c"solve_small", shape, arguments) }
 }
+
+#[cfg(feature = "mpi-0_8")]
+pub(super) fn add_rows<T: Scalar>(
+    cuda: &Cuda,
+    from: crate::storage::Span<'_, T, Cuda>,
+    rows: crate::storage::Indices<'_, Cuda>,
+    c: DenseMut<'_, T, Cuda>,
+) -> Result<()> {
+    let (len, cols) = (rows.len() * c.shape().1, c.shape().1);
+    // SAFETY: `from` has so many rows, and C has each of those that are named.
+    unsafe {
+        cuda.launch(
+            Family::Dense.typed::<T>(),
+            c"add_rows",
+            Shape::threads(len),
+            (from, rows, c, cols, len),
+        )
+    }
+}

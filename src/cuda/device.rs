@@ -151,8 +151,8 @@ impl Device {
     }
 }
 
-/// Starts the driver, and finds a GPU.
-pub(super) fn find(ordinal: usize) -> Result<sys::CUdevice> {
+/// Starts the driver, and counts the GPUs.
+pub(super) fn count() -> Result<usize> {
     // SAFETY: these calls need no context, and write what they are given a place for.
     unsafe {
         check(sys::cuInit(0))?;
@@ -164,12 +164,17 @@ pub(super) fn find(ordinal: usize) -> Result<sys::CUdevice> {
                 version % 1000 / 10
             )));
         }
-        let count = fetch(|count| sys::cuDeviceGetCount(count))?;
-        if ordinal >= count as usize {
-            return Err(device_error(format!("no CUDA device {ordinal}: the driver sees {count}")));
-        }
-        fetch(|handle| sys::cuDeviceGet(handle, ordinal as i32))
+        fetch(|count| sys::cuDeviceGetCount(count)).map(|count| count as usize)
     }
+}
+
+fn find(ordinal: usize) -> Result<sys::CUdevice> {
+    let count = count()?;
+    if ordinal >= count {
+        return Err(device_error(format!("no CUDA device {ordinal}: the driver sees {count}")));
+    }
+    // SAFETY: the driver has started, and the call writes the handle.
+    unsafe { fetch(|handle| sys::cuDeviceGet(handle, ordinal as i32)) }
 }
 
 /// A pool that keeps what is freed, so that a repeated call asks the system for nothing.

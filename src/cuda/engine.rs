@@ -252,6 +252,16 @@ impl<T: Scalar> DenseWork<T, Cuda> for Cuda {
         dense::solve_small(self, call)
     }
 
+    #[cfg(feature = "mpi-0_8")]
+    fn add_rows(
+        &self,
+        from: Span<'_, T, Cuda>,
+        rows: Indices<'_, Cuda>,
+        c: DenseMut<'_, T, Cuda>,
+    ) -> Result<()> {
+        dense::add_rows(self, from, rows, c)
+    }
+
     fn count_nonzeros(&self, a: DenseRef<'_, T, Cuda>, counts: IndicesMut<'_, Cuda>) -> Result<()> {
         nonzeros::count(self, a, counts)
     }

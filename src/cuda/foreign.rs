@@ -32,7 +32,7 @@ impl ForeignStreams {
     /// # Errors
     /// If there is no GPU, or the driver is missing or too old.
     pub fn new() -> Result<Self> {
-        device::find(0).map(|_| Self { handles: Mutex::default() })
+        device::count().map(|_| Self { handles: Mutex::default() })
     }
 
     /// Calls `work` with a handle whose calls go to `stream`, a `CUstream` or `cudaStream_t`.

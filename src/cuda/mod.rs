@@ -72,6 +72,14 @@ impl Cuda {
         Self { stream: Arc::new(stream), scratch: Pool::default() }
     }
 
+    /// The number of GPUs that the driver sees.
+    ///
+    /// # Errors
+    /// If there is none, or the driver is missing or too old.
+    pub fn count() -> Result<usize> {
+        device::count()
+    }
+
     /// The GPU's name.
     pub fn name(&self) -> &str {
         &self.device().name

@@ -22,6 +22,15 @@ pub(crate) trait DenseWork<T, B: Backend> {
 
     fn solve_small(&self, call: SmallSolve<'_, T, B>) -> Result<()>;
 
+    /// Adds the packed rows of `from` to those `rows` of C, which are distinct.
+    #[cfg(feature = "mpi-0_8")]
+    fn add_rows(
+        &self,
+        from: Span<'_, T, B>,
+        rows: Indices<'_, B>,
+        c: DenseMut<'_, T, B>,
+    ) -> Result<()>;
+
     /// Counts each row's elements that are not zero.
     fn count_nonzeros(&self, a: DenseRef<'_, T, B>, counts: IndicesMut<'_, B>) -> Result<()>;
 

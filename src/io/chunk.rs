@@ -10,14 +10,15 @@ use crate::index::Width;
 use crate::scalar::Scalar;
 
 /// The entries of some lines, with zero-based positions. An array file has no positions.
-pub(super) struct Chunk<T, W> {
+pub(crate) struct Chunk<T, W> {
     pub rows: Vec<W>,
     pub columns: Vec<W>,
     pub values: Vec<T>,
     /// In a file with symmetry, whether any entry lies below the diagonal, and above it.
     pub sides: [bool; 2],
-    /// The number of lines before this chunk.
+    /// The numbers of lines and of entries before this chunk.
     pub lines_before: u64,
+    pub entries_before: usize,
     /// For each run of lines without an entry: the entries before it, and such lines up to its end.
     gaps: Vec<(usize, u64)>,
     /// What is wrong with the line after the last one parsed.
@@ -47,6 +48,7 @@ impl<T: Scalar, W: Width> Chunk<T, W> {
             values: memory::with_capacity(room)?,
             sides: [false; 2],
             lines_before: 0,
+            entries_before: 0,
             gaps: Vec::new(),
             fault: None,
             has_decimal_comma: false,

@@ -89,6 +89,12 @@ banner_word! {
     }
 }
 
+impl Field {
+    pub(crate) fn of<T: Scalar>() -> Self {
+        if T::IS_COMPLEX { Self::Complex } else { Self::Real }
+    }
+}
+
 impl Symmetry {
     pub(super) fn mirror<T: Scalar>(self) -> Option<fn(T) -> T> {
         match self {
@@ -143,6 +149,37 @@ impl Header {
                 return Ok((header, banner_line));
             }
         }
+    }
+
+    pub(crate) fn new(
+        format: FileFormat,
+        field: Field,
+        symmetry: Symmetry,
+        shape: (usize, usize),
+    ) -> Self {
+        Self { shape, entries: 0, format, field, symmetry, is_vector: false }
+    }
+
+    /// The banner and the size line.
+    pub(crate) fn to_text(self) -> String {
+        let Self { shape: (rows, cols), entries, format, field, symmetry, is_vector } = self;
+        let (object, mut sizes) = if is_vector {
+            ("vector", format!("{rows}"))
+        } else {
+            ("matrix", format!("{rows} {cols}"))
+        };
+        if format == FileFormat::Coordinate {
+            sizes += &format!(" {entries}");
+        }
+        format!("%%MatrixMarket {object} {format} {field} {symmetry}\n{sizes}\n")
+    }
+
+    pub(crate) fn check_fits<T: Scalar>(&self, banner_line: u64) -> Result<()> {
+        if self.field == Field::Complex && !T::IS_COMPLEX {
+            let reason = format!("the file is complex, so it cannot be read as {}", T::NAME);
+            return Err(parse_error(banner_line, reason));
+        }
+        Ok(())
     }
 
     fn from_banner<'a>(mut words: impl Iterator<Item = &'a [u8]>) -> Result<Self, String> {

@@ -14,16 +14,17 @@
 //! # Ok::<(), sparlin::Error>(())
 //! ```
 
-mod chunk;
+pub(crate) mod body;
+pub(crate) mod chunk;
 mod fields;
 mod file;
 mod header;
 #[cfg(unix)]
 mod parallel_file;
 mod reader;
-mod text;
-mod unpack;
-mod writer;
+pub(crate) mod text;
+pub(crate) mod unpack;
+pub(crate) mod writer;
 
 pub use file::write_atomically;
 pub use header::{Field, FileFormat, Header, Symmetry};

@@ -7,14 +7,14 @@ use crate::error::{Error, Result};
 use crate::host::memory;
 
 /// Far above any real line, and low enough to refuse one that never ends.
-const LONGEST_LINE: usize = 16 << 20;
+pub(crate) const LONGEST_LINE: usize = 16 << 20;
 
 /// What a file may have to spare, and what more for each entry. That refuses one that expands
 /// without end, and no real one: the format allows a line 1024 characters.
 const MOST_BYTES: (u64, u64) = (64 << 20, 1024);
 const MOST_LINES: (u64, u64) = (4 << 20, 8);
 
-pub(super) struct Text<'a> {
+pub(crate) struct Text<'a> {
     bytes: Bytes<'a>,
     /// Only its first `filled` bytes are text.
     buffer: Vec<u8>,
@@ -29,7 +29,7 @@ pub(super) struct Text<'a> {
 }
 
 /// A line without its ending, which is LF, CRLF or CR, and the text after it.
-pub(super) fn split_line(text: &[u8]) -> (&[u8], &[u8]) {
+pub(crate) fn split_line(text: &[u8]) -> (&[u8], &[u8]) {
     let Some(end) = memchr::memchr2(b'\n', b'\r', text) else { return (text, &[]) };
     (&text[..end], &text[end + 1 + usize::from(text[end..].starts_with(b"\r\n"))..])
 }
@@ -43,6 +43,25 @@ pub(super) fn quote(text: &[u8]) -> String {
     const LONGEST: usize = 40;
     let shown = String::from_utf8_lossy(&text[..text.len().min(LONGEST)]);
     format!("`{}{}`", shown.escape_debug(), if text.len() > LONGEST { "…" } else { "" })
+}
+
+pub(crate) fn too_long(line: u64) -> Error {
+    parse_error(line, "the line is longer than 16 MiB")
+}
+
+/// Errors if the text is far longer than so many entries take.
+pub(crate) fn check_length(bytes: u64, lines: u64, entries: usize) -> Result<()> {
+    for (found, unit, (spare, each)) in [(bytes, "bytes", MOST_BYTES), (lines, "lines", MOST_LINES)]
+    {
+        if found > spare + each * entries as u64 {
+            let reason = format!(
+                "{found} {unit} of text hold only {entries} entries; a file may have {spare}, and \
+                 {each} more for each entry"
+            );
+            return Err(parse_error(lines, reason));
+        }
+    }
+    Ok(())
 }
 
 impl<'a> Text<'a> {
@@ -68,21 +87,13 @@ impl<'a> Text<'a> {
         Ok(&self.buffer[..self.taken])
     }
 
-    /// Errors if far more text has been handed out than so many entries take.
+    /// The bytes that have been handed out.
+    pub fn position(&self) -> u64 {
+        self.dropped + self.taken as u64
+    }
+
     pub fn check_length(&self, entries: usize) -> Result<()> {
-        let bytes = self.dropped + self.taken as u64;
-        for (found, unit, (spare, each)) in
-            [(bytes, "bytes", MOST_BYTES), (self.line, "lines", MOST_LINES)]
-        {
-            if found > spare + each * entries as u64 {
-                let reason = format!(
-                    "{found} {unit} of text hold only {entries} entries; a file may have {spare}, and \
-                     {each} more for each entry"
-                );
-                return Err(parse_error(self.line, reason));
-            }
-        }
-        Ok(())
+        check_length(self.position(), self.line, entries)
     }
 
     /// Reads `len` bytes more, and on until there is a whole line. Returns the length of
@@ -95,7 +106,7 @@ impl<'a> Text<'a> {
             self.read(len)?;
             match self.whole_lines() {
                 0 if self.filled > LONGEST_LINE => {
-                    return Err(parse_error(self.line + 1, "the line is longer than 16 MiB"));
+                    return Err(too_long(self.line + 1));
                 }
                 0 if !self.ended => {}
                 whole => return Ok(whole),

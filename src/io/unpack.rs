@@ -33,7 +33,7 @@ pub(super) fn unpack(bytes: Bytes<'_>) -> io::Result<Bytes<'_>> {
         )));
     }
     let (start, mut bytes) = peek(bytes)?;
-    if let Some(b"ustar\x0000" | b"ustar  \0") = start.get(257..265) {
+    if is_archive(&start) {
         bytes = Box::new(main_matrix(bytes)?);
     }
     // The decoder knows UTF-16 only by its byte-order mark.
@@ -45,6 +45,17 @@ pub(super) fn unpack(bytes: Bytes<'_>) -> io::Result<Bytes<'_>> {
     };
     let bytes = mark.chain(bytes);
     Ok(Box::new(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes)))
+}
+
+fn is_archive(start: &[u8]) -> bool {
+    matches!(start.get(257..265), Some(b"ustar\x0000" | b"ustar  \0"))
+}
+
+/// Whether the bytes surely are the text.
+#[cfg(feature = "mpi-0_8")]
+pub(crate) fn is_plain(bytes: impl Read) -> io::Result<bool> {
+    let (start, _) = peek(Box::new(bytes))?;
+    Ok(start.starts_with(b"%%") && !is_archive(&start))
 }
 
 /// The first block, and all the bytes again.

@@ -10,7 +10,7 @@ use flate2::write::GzEncoder;
 use num_traits::{Float, ToPrimitive, Zero};
 
 use super::file::write_atomically;
-use super::header::{Field, FileFormat, Symmetry};
+use super::header::{Field, FileFormat, Header, Symmetry};
 use crate::error::{Error, Result};
 use crate::host::memory;
 use crate::host::team::Team;
@@ -18,9 +18,9 @@ use crate::index::Index;
 use crate::matrix::{Csr, Dense};
 use crate::scalar::{Element, Real, Scalar};
 
-const ENTRIES_PER_PIECE: usize = 1 << 13;
+pub(crate) const ENTRIES_PER_PIECE: usize = 1 << 13;
 /// Two indices and two numbers, each with a separator.
-const LONGEST_ENTRY: usize = 2 * 20 + 2 * 25;
+pub(crate) const LONGEST_ENTRY: usize = 2 * 20 + 2 * 25;
 
 /// Writes matrices with the shortest digits that read back exactly.
 ///
@@ -68,18 +68,7 @@ impl Writer {
     /// # Errors
     /// As for [`write`](Self::write).
     pub fn save(&self, path: impl AsRef<Path>, matrix: &impl Writable) -> Result<()> {
-        let extension = path.as_ref().extension().and_then(|extension| extension.to_str());
-        write_atomically(&path, |file| match extension {
-            Some("gz") => {
-                let mut encoder = GzEncoder::new(file, Compression::new(2));
-                self.write(&mut encoder, matrix).and_then(|()| Ok(encoder.try_finish()?))
-            }
-            Some("bz2") => {
-                let mut encoder = BzEncoder::new(file, bzip2::Compression::default());
-                self.write(&mut encoder, matrix).and_then(|()| Ok(encoder.try_finish()?))
-            }
-            _ => self.write(file, matrix),
-        })
+        save_with(path.as_ref(), |out| self.write(out, matrix))
     }
 
     /// Writes to `out`, which needs no buffering.
@@ -88,8 +77,7 @@ impl Writer {
     /// If writing fails; or, before anything is written, if the matrix does not have the declared
     /// field or symmetry.
     pub fn write<M: Writable>(&self, mut out: impl Write, matrix: &M) -> Result<()> {
-        let natural = if M::Value::IS_COMPLEX { Field::Complex } else { Field::Real };
-        let (field, symmetry) = (self.field.unwrap_or(natural), self.symmetry);
+        let (field, symmetry) = (self.field.unwrap_or(Field::of::<M::Value>()), self.symmetry);
         check_field(field, matrix)?;
         check_symmetry(symmetry, field, matrix)?;
 
@@ -97,13 +85,12 @@ impl Writer {
             FileFormat::Array => row >= symmetry.first_row(column),
             FileFormat::Coordinate => row >= column || symmetry == Symmetry::General,
         };
-        let ((rows, cols), count) = (matrix.shape(), matrix.count());
-        let mut header =
-            format!("%%MatrixMarket matrix {} {field} {symmetry}\n{rows} {cols}", M::FORMAT);
+        let (mut header, count) =
+            (Header::new(M::FORMAT, field, symmetry, matrix.shape()), matrix.count());
         if M::FORMAT == FileFormat::Coordinate {
-            header += &format!(" {}", matrix.entries(0..count).filter(is_listed).count());
+            header.entries = matrix.entries(0..count).filter(is_listed).count();
         }
-        out.write_all((header + "\n").as_bytes())?;
+        out.write_all(header.to_text().as_bytes())?;
 
         let team = Team::new(None, count.saturating_mul(32));
         let room = LONGEST_ENTRY * count.min(ENTRIES_PER_PIECE);
@@ -128,6 +115,24 @@ impl Default for Writer {
     fn default() -> Self {
         Self::new()
     }
+}
+
+/// Lets `write` fill a file that appears whole or not at all, compressed as its name says.
+pub(crate) fn save_with(
+    path: &Path,
+    write: impl FnOnce(&mut dyn Write) -> Result<()>,
+) -> Result<()> {
+    write_atomically(path, |file| match path.extension().and_then(|extension| extension.to_str()) {
+        Some("gz") => {
+            let mut encoder = GzEncoder::new(file, Compression::new(2));
+            write(&mut encoder).and_then(|()| Ok(encoder.try_finish()?))
+        }
+        Some("bz2") => {
+            let mut encoder = BzEncoder::new(file, bzip2::Compression::default());
+            write(&mut encoder).and_then(|()| Ok(encoder.try_finish()?))
+        }
+        _ => write(file),
+    })
 }
 
 fn check_field<M: Entries>(field: Field, matrix: &M) -> Result<()> {
@@ -176,7 +181,7 @@ fn check_symmetry<M: Entries>(symmetry: Symmetry, field: Field, matrix: &M) -> R
     )
 }
 
-fn push_entry<T: Scalar>(
+pub(crate) fn push_entry<T: Scalar>(
     text: &mut Vec<u8>,
     format: FileFormat,
     field: Field,

@@ -33,7 +33,7 @@ pub(crate) struct Operands<'a, T, B: Backend> {
 
 impl<I: Index, B: Backend, F: Format> SpgemmInfo<I, B, F> {
     /// Spends time and memory on making the numeric phase faster.
-    pub(super) fn for_reuse<T>(on: &B, operands: Operands<'_, T, B>) -> Result<Self> {
+    pub(crate) fn for_reuse<T>(on: &B, operands: Operands<'_, T, B>) -> Result<Self> {
         let mut info = Self::new(on, operands)?;
         let terms = Terms {
             a: info.a.pattern(),

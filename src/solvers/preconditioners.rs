@@ -24,6 +24,13 @@ impl<S, V, Map: Fn(&V, &mut V) -> Result<()>> Preconditioner<S, V> for Map {
     }
 }
 
+/// For one that is chosen at run time.
+impl<S, V> Preconditioner<S, V> for Box<dyn Preconditioner<S, V> + '_> {
+    fn apply(&self, space: &S, r: &V, z: &mut V) -> Result<()> {
+        (**self).apply(space, r, z)
+    }
+}
+
 /// No preconditioning.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Identity;

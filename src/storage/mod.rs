@@ -59,6 +59,19 @@ pub(crate) trait Storage: Sized + Send + Sync + 'static {
 
     fn download<T: Plain>(&self, span: Span<'_, T, Self>) -> Result<Vec<T>>;
 
+    /// Lets `work` read one array and overwrite another on the host, through copies if need be.
+    #[cfg(feature = "mpi-0_8")]
+    fn on_host<T: Plain>(
+        &self,
+        from: Span<'_, T, Self>,
+        to: SpanMut<'_, T, Self>,
+        work: impl FnOnce(&[T], &mut [T]) -> Result<()>,
+    ) -> Result<()> {
+        let mut written = crate::host::memory::zeros(to.len())?;
+        work(&self.download(from)?, &mut written)?;
+        self.write(&written, to)
+    }
+
     /// `to[i] = from[i]`, across widths and bases. The lengths are equal and the values fit.
     fn copy_indices(&self, from: Indices<'_, Self>, to: IndicesMut<'_, Self>) -> Result<()>;
 

@@ -28,7 +28,7 @@ pub struct Common {
     /// Where to compute
     #[arg(long, global = true, value_enum, default_value_t = Device::Cpu)]
     pub device: Device,
-    /// CPU threads [default: one for each core]
+    /// CPU threads [default: one for each core, which ranks on one machine divide]
     #[arg(long, global = true, value_name = "N")]
     pub threads: Option<NonZeroUsize>,
     /// Scalar type [default: f64, or c64 if an input or a scalar is complex]
@@ -92,6 +92,13 @@ pub struct Ops {
 }
 
 #[derive(Args)]
+pub struct Spread {
+    /// Spread the matrices over the ranks that mpirun starts
+    #[arg(long)]
+    pub distributed: bool,
+}
+
+#[derive(Args)]
 pub struct Spmm {
     #[command(flatten)]
     pub formula: Formula,
@@ -106,6 +113,8 @@ pub struct Spmm {
     pub c: Option<String>,
     #[command(flatten)]
     pub ops: Ops,
+    #[command(flatten)]
+    pub spread: Spread,
 }
 
 #[derive(Args)]
@@ -123,6 +132,8 @@ pub struct Spgemm {
     pub mask: Option<String>,
     #[command(flatten)]
     pub ops: Ops,
+    #[command(flatten)]
+    pub spread: Spread,
 }
 
 #[derive(Args)]
@@ -132,6 +143,8 @@ pub struct Add {
     /// β
     #[arg(long, value_name = "X", default_value = "1", allow_hyphen_values = true, value_parser = scalar)]
     pub beta: Complex64,
+    #[command(flatten)]
+    pub spread: Spread,
 }
 
 #[derive(Args)]
@@ -192,6 +205,8 @@ pub struct Solve {
     /// Print one JSON object
     #[arg(long)]
     pub json: bool,
+    #[command(flatten)]
+    pub spread: Spread,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -319,6 +334,16 @@ fn tolerance(text: &str) -> Result<f64, &'static str> {
 }
 
 impl Verb {
+    pub fn is_distributed(&self) -> bool {
+        match self {
+            Self::Spmm(Spmm { spread, .. })
+            | Self::Spgemm(Spgemm { spread, .. })
+            | Self::Add(Add { spread, .. })
+            | Self::Solve(Solve { spread, .. }) => spread.distributed,
+            _ => false,
+        }
+    }
+
     /// The names of the matrices that it reads, and its scalars. `bench` takes its own in turn.
     pub fn inputs(&self) -> (Vec<&str>, Vec<Complex64>) {
         let (formula, others, beta) = match self {

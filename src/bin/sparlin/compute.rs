@@ -85,7 +85,7 @@ impl Op {
     }
 }
 
-fn beta_or_one<T: Scalar>(beta: Option<Complex64>) -> T {
+pub fn beta_or_one<T: Scalar>(beta: Option<Complex64>) -> T {
     beta.map_or(T::one(), T::from_complex64)
 }
 

@@ -6,6 +6,9 @@ use sparlin::{Backend, Complex32, Complex64, Cpu, Index, Scalar, SimdLevel};
 use crate::args::{Common, Device, ScalarType, Simd, spelling};
 use crate::inputs::Inputs;
 
+#[cfg(not(feature = "cuda"))]
+pub const NO_CUDA: &str = "this build has no CUDA backend; build it with `--features cuda`";
+
 /// Work that is generic over the scalar type, the index type and the backend.
 pub trait Job {
     fn run<T: Scalar, I: Index, B: Backend>(
@@ -16,9 +19,13 @@ pub trait Job {
     ) -> Result<()>;
 }
 
-pub fn run(common: &Common, inputs: Inputs, scalars: &[Complex64], job: &impl Job) -> Result<()> {
+pub fn scalar_type(
+    common: &Common,
+    has_complex_input: bool,
+    scalars: &[Complex64],
+) -> Result<ScalarType> {
     let complex_scalar = scalars.iter().find(|scalar| scalar.im != 0.0);
-    let natural = if inputs.any_complex() || complex_scalar.is_some() {
+    let natural = if has_complex_input || complex_scalar.is_some() {
         ScalarType::C64
     } else {
         ScalarType::F64
@@ -39,21 +46,26 @@ pub fn run(common: &Common, inputs: Inputs, scalars: &[Complex64], job: &impl Jo
     if let (Some(part), ScalarType::F32 | ScalarType::C32) = (extreme, scalar) {
         bail!("the scalar {part:e} is beyond the range of --type {}", spelling(scalar));
     }
+    Ok(scalar)
+}
+
+pub fn run(common: &Common, inputs: Inputs, scalars: &[Complex64], job: &impl Job) -> Result<()> {
+    let scalar = scalar_type(common, inputs.any_complex(), scalars)?;
     match common.device {
-        Device::Cpu => on_backend(&cpu(common.simd)?, inputs, scalar, job),
+        Device::Cpu => on_backend(&with_simd(Cpu::new(), common.simd)?, inputs, scalar, job),
         #[cfg(feature = "cuda")]
         Device::Cuda => on_backend(&sparlin::Cuda::new(0)?, inputs, scalar, job),
         #[cfg(not(feature = "cuda"))]
-        Device::Cuda => bail!("this build has no CUDA backend; build it with `--features cuda`"),
+        Device::Cuda => bail!(NO_CUDA),
     }
 }
 
-fn cpu(simd: Option<Simd>) -> sparlin::Result<Cpu> {
+pub fn with_simd(cpu: Cpu, simd: Option<Simd>) -> sparlin::Result<Cpu> {
     match simd {
-        None => Ok(Cpu::new()),
-        Some(Simd::Portable) => Cpu::new().with_simd(SimdLevel::Portable),
-        Some(Simd::Avx2) => Cpu::new().with_simd(SimdLevel::Avx2),
-        Some(Simd::Avx512) => Cpu::new().with_simd(SimdLevel::Avx512),
+        None => Ok(cpu),
+        Some(Simd::Portable) => cpu.with_simd(SimdLevel::Portable),
+        Some(Simd::Avx2) => cpu.with_simd(SimdLevel::Avx2),
+        Some(Simd::Avx512) => cpu.with_simd(SimdLevel::Avx512),
     }
 }
 

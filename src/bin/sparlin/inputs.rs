@@ -3,31 +3,20 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, bail};
 use sparlin::io::{Field, Header, Reader};
 use sparlin::{Csr, Dense, Index, Layout, Scalar, gallery};
 
+use crate::generator::{Generator, only_dense};
 use crate::progress::Progress;
 
-const GENERATORS: [&str; 8] = [
-    "stencil7:N",
-    "stencil27:N",
-    "blocks:N,D",
-    "elasticity:N",
-    "uniform:N,D",
-    "rmat:S,D",
-    "ones:N",
-    "random:N",
-];
+pub const READ_TWICE: &str = "standard input can be read only once; save it to a file";
 
 /// Files are opened first, because their headers decide the types in which they are read.
 pub struct Inputs {
     headers: HashMap<String, Header>,
     unread: HashMap<String, Reader<'static>>,
 }
-
-/// A generator's name, and its numbers.
-type Generator<'a> = (&'a str, Vec<usize>);
 
 impl Inputs {
     pub fn open(names: &[&str]) -> Result<Self> {
@@ -58,19 +47,13 @@ impl Inputs {
 
     pub fn sparse<T: Scalar, I: Index>(&mut self, name: &str) -> Result<Csr<T, I>> {
         let _progress = Progress::start(format!("reading {name}"));
-        let Some((kind, numbers)) = generator(name)? else {
-            return self.reader(name)?.read_csr().with_context(|| label(name));
-        };
-        match (kind, numbers.as_slice()) {
-            ("stencil7", &[n]) => gallery::stencil7(n),
-            ("stencil27", &[n]) => gallery::stencil27(n),
-            ("blocks", &[n, dim]) => gallery::blocks(n, dim),
-            ("elasticity", &[n]) => gallery::blocks(n, 3),
-            ("uniform", &[n, per_row]) => gallery::uniform(n, per_row),
-            ("rmat", &[scale, per_row]) => {
-                gallery::rmat(scale.try_into().unwrap_or(u32::MAX), per_row)
-            }
-            _ => bail!("{name} has no number of rows, so it serves only as a dense operand B"),
+        match generator(name)? {
+            None => self.reader(name)?.read_csr(),
+            Some(Generator::Stencil7(n)) => gallery::stencil7(n),
+            Some(Generator::Blocks(n, dim)) => gallery::blocks(n, dim),
+            Some(Generator::Uniform(n, per_row)) => gallery::uniform(n, per_row),
+            Some(Generator::Rmat(scale, per_row)) => gallery::rmat(scale, per_row),
+            Some(Generator::Ones(_) | Generator::Random(_)) => return Err(only_dense(name)),
         }
         .with_context(|| label(name))
     }
@@ -84,8 +67,8 @@ impl Inputs {
         let _progress = Progress::start(format!("reading {name}"));
         match generator(name)? {
             None => self.reader(name)?.read_dense(Layout::RowMajor),
-            Some(("ones", n)) => Dense::from_fn(shape(n[0]), Layout::RowMajor, |_, _| T::one()),
-            Some(("random", n)) => gallery::random_dense(shape(n[0]), Layout::RowMajor),
+            Some(Generator::Ones(n)) => Dense::from_fn(shape(n), Layout::RowMajor, |_, _| T::one()),
+            Some(Generator::Random(n)) => gallery::random_dense(shape(n), Layout::RowMajor),
             Some(_) => self.sparse::<T, i64>(name)?.to_dense(Layout::RowMajor),
         }
         .with_context(|| label(name))
@@ -94,13 +77,13 @@ impl Inputs {
     fn reader(&mut self, name: &str) -> Result<Reader<'static>> {
         match self.unread.remove(name) {
             Some(reader) => Ok(reader),
-            None if name == "-" => bail!("standard input can be read only once; save it to a file"),
+            None if name == "-" => bail!(READ_TWICE),
             None => open(name),
         }
     }
 }
 
-fn label(name: &str) -> String {
+pub fn label(name: &str) -> String {
     if name == "-" { "standard input" } else { name }.to_owned()
 }
 
@@ -110,18 +93,6 @@ fn open(name: &str) -> Result<Reader<'static>> {
 }
 
 /// `None` if the name is a file's.
-fn generator(name: &str) -> Result<Option<Generator<'_>>> {
-    let Some((kind, numbers)) = name.split_once(':').filter(|_| !Path::new(name).exists()) else {
-        return Ok(None);
-    };
-    let Some(form) = GENERATORS.iter().find(|form| form.split(':').next() == Some(kind)) else {
-        bail!("{name} is no file, and no generator; those are {}", GENERATORS.join(" "));
-    };
-    let numbers: Option<Vec<usize>> =
-        numbers.split(',').map(|number| number.parse().ok()).collect();
-    let numbers = numbers.filter(|numbers| numbers.len() == form.split(',').count());
-    Ok(Some((
-        kind,
-        numbers.ok_or_else(|| anyhow!("{name} must have the form {form}, with whole numbers"))?,
-    )))
+fn generator(name: &str) -> Result<Option<Generator>> {
+    Generator::parse(name, Path::new(name).exists())
 }

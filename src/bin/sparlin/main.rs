@@ -4,6 +4,9 @@ mod args;
 mod bench;
 mod compute;
 mod dispatch;
+#[cfg(feature = "mpi-0_8")]
+mod distributed;
+mod generator;
 mod info;
 mod inputs;
 mod output;
@@ -21,7 +24,21 @@ use args::{Cli, Verb};
 use inputs::Inputs;
 
 fn main() -> ExitCode {
-    match run(&Cli::parse()) {
+    let cli = Cli::parse();
+    sparlin::set_memory_limit(cli.common.max_memory.map(|size| size.as_u64() as usize));
+    match cli.verb.is_distributed() {
+        false => conclude(run(&cli)),
+        #[cfg(feature = "mpi-0_8")]
+        true => distributed::main(&cli),
+        #[cfg(not(feature = "mpi-0_8"))]
+        true => {
+            conclude(Err(anyhow::anyhow!("this build has no MPI; build it with `--features mpi`")))
+        }
+    }
+}
+
+fn conclude(outcome: Result<()>) -> ExitCode {
+    match outcome {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             // Whoever closed the pipe, such as `head`, wants to hear no more.
@@ -34,7 +51,6 @@ fn main() -> ExitCode {
 }
 
 fn run(cli: &Cli) -> Result<()> {
-    sparlin::set_memory_limit(cli.common.max_memory.map(|size| size.as_u64() as usize));
     let threads = cli.common.threads.map_or(0, usize::from);
     rayon::ThreadPoolBuilder::new().num_threads(threads).build()?.install(|| {
         if let Verb::Bench(args) = &cli.verb {

@@ -10,16 +10,15 @@ use sparlin::{Csr, Dense, Index, Scalar};
 use crate::progress::Progress;
 
 pub fn sparse<T: Scalar, I: Index>(path: Option<&Path>, matrix: &Csr<T, I>) -> Result<()> {
-    let kind = format!("sparse, {} entries", matrix.nnz());
     path.map_or_else(
-        || summarise(matrix.shape(), &kind, matrix.values()),
+        || summarise(matrix.shape(), Some(matrix.nnz()), Sizes::of(matrix.values())),
         |path| write(path, matrix),
     )
 }
 
 pub fn dense<T: Scalar>(path: Option<&Path>, matrix: &Dense<T>) -> Result<()> {
     path.map_or_else(
-        || summarise(matrix.shape(), "dense", matrix.as_slice()),
+        || summarise(matrix.shape(), None, Sizes::of(matrix.as_slice())),
         |path| write(path, matrix),
     )
 }
@@ -29,15 +28,33 @@ fn write(path: &Path, matrix: &impl Writable) -> Result<()> {
         return Writer::new().write(stdout().lock(), matrix).context("standard output");
     }
     let _progress = Progress::start(format!("writing {}", path.display()));
-    Writer::new().save(path, matrix).with_context(|| format!("cannot write {}", path.display()))
+    Writer::new().save(path, matrix).with_context(|| cannot_write(path))
 }
 
-fn summarise<T: Scalar>((rows, cols): (usize, usize), kind: &str, values: &[T]) -> Result<()> {
-    let sizes = || values.iter().map(|value| value.to_complex64().norm());
-    let largest = sizes().fold(0.0, f64::max);
-    // Scaling keeps the squares in range.
-    let scale = if largest.is_normal() { largest } else { 1.0 };
-    let norm = scale * sizes().fold(0.0, |sum, size| sum + (size / scale).powi(2)).sqrt();
+pub fn cannot_write(path: &Path) -> String {
+    format!("cannot write {}", path.display())
+}
+
+/// The Frobenius norm, and the largest magnitude.
+pub struct Sizes(pub [f64; 2]);
+
+impl Sizes {
+    pub fn of<T: Scalar>(values: &[T]) -> Self {
+        let sizes = || values.iter().map(|value| value.to_complex64().norm());
+        let largest = sizes().fold(0.0, f64::max);
+        // Scaling keeps the squares in range.
+        let scale = if largest.is_normal() { largest } else { 1.0 };
+        Self([scale * sizes().fold(0.0, |sum, size| sum + (size / scale).powi(2)).sqrt(), largest])
+    }
+}
+
+/// A dense matrix has no number of `entries`.
+pub fn summarise(
+    (rows, cols): (usize, usize),
+    entries: Option<usize>,
+    Sizes([norm, largest]): Sizes,
+) -> Result<()> {
+    let kind = entries.map_or("dense".into(), |entries| format!("sparse, {entries} entries"));
     Ok(writeln!(
         stdout(),
         "{rows} × {cols}, {kind}; Frobenius norm {norm:.9e}, largest magnitude {largest:.9e}"

@@ -7,7 +7,8 @@ use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
 
-/// Shows until it is dropped.
+/// Shows until it is dropped. The default shows nothing.
+#[derive(Default)]
 pub struct Progress(Option<(Sender<String>, JoinHandle<()>)>);
 
 impl Progress {

@@ -7,7 +7,7 @@ use anyhow::{Result, anyhow, bail, ensure};
 use serde_json::json;
 use sparlin::io::{Field, Header, Symmetry};
 use sparlin::solvers::{Identity, Incomplete, Jacobi, Preconditioner, Report, Solver, Status};
-use sparlin::{Backend, Dense, Error, Index, Layout, PivotKind, Scalar};
+use sparlin::{Backend, CsrRef, Dense, Error, Index, Layout, PivotKind, Scalar};
 
 use crate::args::{Method, Precond, Solve, spelling};
 use crate::inputs::Inputs;
@@ -19,15 +19,9 @@ pub fn run<T: Scalar, I: Index, B: Backend>(
     mut inputs: Inputs,
     args: &Solve,
 ) -> Result<()> {
-    let is_piped = args.output.as_ref().is_some_and(|path| path == "-");
-    ensure!(
-        !(is_piped && args.json),
-        "-o - and --json both want standard output; write X to a file"
-    );
-    let method = args.method.unwrap_or_else(|| usual_method(args.precond, inputs.header(&args.a)));
+    let method = method(args, inputs.header(&args.a))?;
     let a = inputs.sparse::<T, I>(&args.a)?.upload(on)?;
-    let (n, cols) = a.shape();
-    ensure!(n == cols, "only a square matrix can be solved with, but A is {n}×{cols}");
+    let n = order(a.shape())?;
     let given =
         inputs.dense::<T>(args.b.as_deref().unwrap_or("ones:1"), |cols| (n, cols))?.upload(on)?;
     ensure!(given.shape().0 == n, "B has {} rows, but A has {n}", given.shape().0);
@@ -37,15 +31,9 @@ pub fn run<T: Scalar, I: Index, B: Backend>(
         on.spmm(T::one(), &a, &given, T::zero(), product)?;
     }
 
-    let (progress, start, shift) =
-        (Progress::start("setting up"), Instant::now(), T::from_complex64(args.shift));
-    let explain = |error| count_from_one(error, args.precond);
-    let m: Box<dyn Preconditioner<B, Dense<T, B>>> = match args.precond {
-        Precond::None => Box::new(Identity),
-        Precond::Jacobi => Box::new(Jacobi::new(on, &a).map_err(explain)?),
-        Precond::Ilu0 => Box::new(Incomplete::ilu0(on, shift, &a).map_err(explain)?),
-        Precond::Ic0 => Box::new(Incomplete::ic0(on, shift, &a).map_err(explain)?),
-    };
+    let (progress, start) = (Progress::start("setting up"), Instant::now());
+    let m =
+        preconditioner(on, args, a.view()).map_err(|error| count_from_one(error, args.precond))?;
     let a = on.prepare_spmm(&a)?;
     on.synchronize()?;
     let setup_s = start.elapsed().as_secs_f64();
@@ -65,18 +53,45 @@ pub fn run<T: Scalar, I: Index, B: Backend>(
     if report.converged() && (args.output.is_some() || !args.json) {
         output::dense(args.output.as_deref(), &x.download(on)?)?;
     }
-    tell(args, method, &report, [setup_s, solve_s])
+    tell(stdout(), args, method, &report, [setup_s, solve_s])
 }
 
-fn usual_method(precond: Precond, header: Option<Header>) -> Method {
+pub fn order((n, cols): (usize, usize)) -> Result<usize> {
+    ensure!(n == cols, "only a square matrix can be solved with, but A is {n}×{cols}");
+    Ok(n)
+}
+
+pub fn preconditioner<T: Scalar, I: Index, B: Backend>(
+    on: &B,
+    args: &Solve,
+    a: CsrRef<'_, T, I, B>,
+) -> sparlin::Result<Box<dyn Preconditioner<B, Dense<T, B>>>> {
+    let shift = T::from_complex64(args.shift);
+    Ok(match args.precond {
+        Precond::None => Box::new(Identity),
+        Precond::Jacobi => Box::new(Jacobi::new(on, a)?),
+        Precond::Ilu0 => Box::new(Incomplete::ilu0(on, shift, a)?),
+        Precond::Ic0 => Box::new(Incomplete::ic0(on, shift, a)?),
+    })
+}
+
+/// Also checks that the options go together.
+pub fn method(args: &Solve, header: Option<Header>) -> Result<Method> {
+    let is_piped = args.output.as_ref().is_some_and(|path| path == "-");
+    ensure!(
+        !(is_piped && args.json),
+        "-o - and --json both want standard output; write X to a file"
+    );
     let is_hermitian = header.is_some_and(|header| match header.symmetry {
         Symmetry::Symmetric => header.field != Field::Complex,
         symmetry => symmetry == Symmetry::Hermitian,
     });
-    if is_hermitian || precond == Precond::Ic0 { Method::Cg } else { Method::Gmres }
+    let usual =
+        if is_hermitian || args.precond == Precond::Ic0 { Method::Cg } else { Method::Gmres };
+    Ok(args.method.unwrap_or(usual))
 }
 
-fn solver<'p>(args: &Solve, method: Method, progress: &'p Progress) -> Solver<'p> {
+pub fn solver<'p>(args: &Solve, method: Method, progress: &'p Progress) -> Solver<'p> {
     let mut solver = match method {
         Method::Cg => Solver::cg(),
         Method::Bicgstab => Solver::bicgstab(),
@@ -96,7 +111,7 @@ fn solver<'p>(args: &Solve, method: Method, progress: &'p Progress) -> Solver<'p
 }
 
 /// Files count rows from one, where the library counts from zero.
-fn count_from_one(error: Error, precond: Precond) -> anyhow::Error {
+pub fn count_from_one(error: Error, precond: Precond) -> anyhow::Error {
     let Error::ZeroPivot(pivot) = error else { return error.into() };
     let cause = match (pivot.kind, precond) {
         (PivotKind::Structural, _) => "is missing; store one, or pass --precond none",
@@ -108,7 +123,13 @@ fn count_from_one(error: Error, precond: Precond) -> anyhow::Error {
 }
 
 /// Fails unless the solve converged.
-fn tell(args: &Solve, method: Method, report: &Report, [setup_s, solve_s]: [f64; 2]) -> Result<()> {
+pub fn tell(
+    mut out: impl Write,
+    args: &Solve,
+    method: Method,
+    report: &Report,
+    [setup_s, solve_s]: [f64; 2],
+) -> Result<()> {
     let (iterations, residual, method) = (report.iterations(), report.residual(), spelling(method));
     let mut statuses = report.columns.iter().map(|column| column.status);
     let (status, advice) = match statuses.find(|&status| status != Status::Converged) {
@@ -126,9 +147,9 @@ fn tell(args: &Solve, method: Method, report: &Report, [setup_s, solve_s]: [f64;
             "setup_s": setup_s, "solve_s": solve_s, "status": status, "method": method,
             "precond": spelling(args.precond),
         });
-        writeln!(stdout(), "{object}")?;
+        writeln!(out, "{object}")?;
     } else if report.converged() && args.output.is_none() {
-        writeln!(stdout(), "{method} converged in {figures}")?;
+        writeln!(out, "{method} converged in {figures}")?;
     }
     if !report.converged() {
         bail!("{method} did not converge: {status} after {figures}; {advice}");

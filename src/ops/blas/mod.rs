@@ -11,6 +11,8 @@ use crate::error::{Result, check_shape};
 use crate::matrix::{DenseMut, DenseRef};
 use crate::scalar::Scalar;
 pub(crate) use elementwise::{axpby_columns, contiguous};
+#[cfg(feature = "mpi-0_8")]
+pub(crate) use reductions::join_norms;
 pub(crate) use reductions::{dots, norms};
 
 /// Dense BLAS. Every [`Backend`] has it.

@@ -95,10 +95,13 @@ pub(crate) fn norms<T: Scalar, B: Backend>(on: &B, x: DenseRef<'_, T, B>) -> Res
     Ok(norms)
 }
 
+/// The norm of two parts together. `hypot` alone would let an infinity hide a NaN.
+pub(crate) fn join_norms(first: f64, second: f64) -> f64 {
+    if (first + second).is_nan() { f64::NAN } else { first.hypot(second) }
+}
+
 pub(super) fn norm<T: Scalar, B: Backend>(on: &B, x: DenseRef<'_, T, B>) -> Result<f64> {
-    // `hypot` alone would let an infinity hide a NaN.
-    let join = |all: f64, one: f64| if (all + one).is_nan() { f64::NAN } else { all.hypot(one) };
-    Ok(norms(on, upright(x))?.into_iter().fold(0.0, join))
+    Ok(norms(on, upright(x))?.into_iter().fold(0.0, join_norms))
 }
 
 pub(super) fn largest<T: Scalar, B: Backend>(

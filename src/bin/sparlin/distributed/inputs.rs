@@ -1,0 +1,134 @@
+//! The matrices that a command names, spread over the ranks.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use anyhow::{Context, Result, bail, ensure};
+use sparlin::distributed::mpi::traits::{Communicator, Root};
+use sparlin::distributed::{Cluster, Csr, CsrRef, Dense, Partition, Reader, gallery};
+use sparlin::io::{Field, Header};
+use sparlin::{Backend, Scalar};
+
+use crate::args::Op;
+use crate::generator::{Generator, only_dense};
+use crate::inputs::{READ_TWICE, label};
+
+/// Files are opened first, because their headers decide the type in which they are read.
+pub struct Inputs<'a, B: Backend> {
+    cluster: &'a Cluster<B>,
+    headers: HashMap<String, Header>,
+    unread: HashMap<String, Reader<'a, B>>,
+}
+
+pub fn view<T: Scalar, B: Backend>(op: Op, a: &Csr<T, B>) -> CsrRef<'_, T, B> {
+    match op {
+        Op::N => a.into(),
+        Op::T => a.transpose(),
+        Op::H => a.adjoint(),
+    }
+}
+
+/// Rank 0 decides whether the name is a file's, since the others may not see its files.
+fn generator(name: &str) -> Result<Option<Generator>> {
+    let mut is_file = Path::new(name).exists();
+    super::world().process_at_rank(0).broadcast_into(&mut is_file);
+    Generator::parse(name, is_file)
+}
+
+impl<'a, B: Backend> Inputs<'a, B> {
+    pub fn open(cluster: &'a Cluster<B>, names: &[&str]) -> Result<Self> {
+        let mut inputs = Self { cluster, headers: HashMap::new(), unread: HashMap::new() };
+        for &name in names {
+            if generator(name)?.is_none() && !inputs.unread.contains_key(name) {
+                let reader = inputs.reader(name)?;
+                inputs.headers.insert(name.to_owned(), reader.header());
+                inputs.unread.insert(name.to_owned(), reader);
+            }
+        }
+        Ok(inputs)
+    }
+
+    /// `None` for a generator.
+    pub fn header(&self, name: &str) -> Option<Header> {
+        self.headers.get(name).copied()
+    }
+
+    pub fn any_complex(&self) -> bool {
+        self.headers.values().any(|header| header.field == Field::Complex)
+    }
+
+    /// A file's rows and columns are spread as the `wanted` ones, where they are as many.
+    pub fn sparse<T: Scalar>(
+        &mut self,
+        name: &str,
+        wanted: [Option<&Partition>; 2],
+    ) -> Result<Csr<T, B>> {
+        let cluster = self.cluster;
+        match generator(name)? {
+            None => {
+                let reader = self.reader(name)?;
+                let (rows, cols) = reader.header().shape;
+                let fitting = |axis: usize, len| wanted[axis].filter(|it| it.total() == len);
+                reader.read_csr(fitting(0, rows), fitting(1, cols))
+            }
+            Some(Generator::Stencil7(n)) => gallery::stencil7(cluster, n),
+            Some(Generator::Blocks(n, dim)) => gallery::blocks(cluster, n, dim),
+            Some(Generator::Uniform(n, per_row)) => gallery::uniform(cluster, n, per_row),
+            Some(Generator::Rmat(scale, per_row)) => gallery::rmat(cluster, scale, per_row),
+            Some(Generator::Ones(_) | Generator::Random(_)) => return Err(only_dense(name)),
+        }
+        .with_context(|| label(name))
+    }
+
+    /// op of the matrix, which must have these `rows`.
+    pub fn dense<T: Scalar>(
+        &mut self,
+        name: &str,
+        op: Op,
+        rows: &Partition,
+    ) -> Result<Dense<T, B>> {
+        let (cluster, height) = (self.cluster, rows.total());
+        let check_height = |found: usize| {
+            ensure!(
+                found == height,
+                "shape mismatch: {name} gives {found} rows, but {height} are needed"
+            );
+            Ok(())
+        };
+        match generator(name)? {
+            Some(Generator::Ones(cols)) => Dense::from_fn(cluster, rows, cols, |_, _| T::one()),
+            Some(Generator::Random(cols)) => Dense::from_fn(cluster, rows, cols, |row, column| {
+                let position =
+                    if op == Op::N { row * cols + column } else { column * height + row };
+                let stored = sparlin::gallery::random_element::<T>(position);
+                if op == Op::H { T::from_complex64(stored.to_complex64().conj()) } else { stored }
+            }),
+            None if op == Op::N => {
+                let reader = self.reader(name)?;
+                check_height(reader.header().shape.0)?;
+                reader.read_dense(rows)
+            }
+            _ => {
+                let stored = self.sparse::<T>(name, [None; 2])?;
+                let b = view(op, &stored);
+                check_height(b.rows().total())?;
+                let own = cluster.redistribute(b, rows, b.columns())?.to_rows(cluster)?;
+                let first = rows.range(cluster.rank()).start;
+                Dense::from_fn(cluster, rows, own.shape().1, |row, column| {
+                    own.get(row - first, column).unwrap_or_else(T::zero)
+                })
+            }
+        }
+        .with_context(|| label(name))
+    }
+
+    fn reader(&mut self, name: &str) -> Result<Reader<'a, B>> {
+        match self.unread.remove(name) {
+            Some(reader) => Ok(reader),
+            None if name != "-" => Reader::open(self.cluster, name),
+            None if self.headers.contains_key(name) => bail!(READ_TWICE),
+            None => Reader::new(self.cluster, std::io::stdin()),
+        }
+        .with_context(|| label(name))
+    }
+}

@@ -1,0 +1,168 @@
+//! The verbs that run on distributed matrices.
+
+use std::io::{Write, sink, stderr, stdout};
+use std::time::Instant;
+
+use anyhow::{Result, ensure};
+use sparlin::distributed::{Cluster, Csr, Dense};
+use sparlin::{Backend, Scalar};
+
+use super::inputs::{Inputs, view};
+use super::output;
+use crate::args::{Add, Op, Solve, Spgemm, Spmm, Verb};
+use crate::compute::beta_or_one;
+use crate::progress::Progress;
+use crate::solve;
+
+pub fn run<T: Scalar, B: Backend>(
+    cluster: &Cluster<B>,
+    inputs: Inputs<'_, B>,
+    verb: &Verb,
+) -> Result<()> {
+    match verb {
+        Verb::Spmm(args) => spmm::<T, B>(cluster, inputs, args),
+        Verb::Spgemm(args) => spgemm::<T, B>(cluster, inputs, args),
+        Verb::Add(args) => add::<T, B>(cluster, inputs, args),
+        Verb::Solve(args) => solve::<T, B>(cluster, inputs, args),
+        _ => unreachable!("no other verb has --distributed"),
+    }
+}
+
+fn spmm<T: Scalar, B: Backend>(
+    cluster: &Cluster<B>,
+    mut inputs: Inputs<'_, B>,
+    args: &Spmm,
+) -> Result<()> {
+    if args.block_dim.is_some() && cluster.rank() == 0 {
+        _ = writeln!(
+            stderr(),
+            "sparlin: a distributed matrix stays CSR, whatever --block-dim says"
+        );
+    }
+    let stored = inputs.sparse::<T>(&args.formula.a, [None; 2])?;
+    let a = view(args.ops.op_a, &stored);
+    let b = inputs.dense(&args.formula.b, args.ops.op_b, a.columns())?;
+    let (beta, mut c) = match &args.c {
+        Some(name) => (beta_or_one(args.beta), inputs.dense(name, Op::N, a.rows())?),
+        None => (T::zero(), Dense::zeros(cluster, a.rows(), b.shape().1)?),
+    };
+    cluster.spmm(T::from_complex64(args.formula.alpha), a, &b, beta, &mut c)?;
+    drop((stored, b));
+    output::dense(cluster, args.formula.output.as_deref(), &c)
+}
+
+/// op(A) as a matrix of its own, unless that is A.
+fn rearranged<T: Scalar, B: Backend>(
+    cluster: &Cluster<B>,
+    op: Op,
+    a: &Csr<T, B>,
+) -> Result<Option<Csr<T, B>>> {
+    let a = view(op, a);
+    Ok((op != Op::N).then(|| cluster.redistribute(a, a.rows(), a.columns())).transpose()?)
+}
+
+fn spgemm<T: Scalar, B: Backend>(
+    cluster: &Cluster<B>,
+    mut inputs: Inputs<'_, B>,
+    args: &Spgemm,
+) -> Result<()> {
+    let (a_name, b_name) = (&args.formula.a, &args.formula.b);
+    let stored = inputs.sparse::<T>(a_name, [None; 2])?;
+    let a = rearranged(cluster, args.ops.op_a, &stored)?;
+    let a = a.as_ref().unwrap_or(&stored);
+    let inner = Some(a.columns());
+    let wanted = if args.ops.op_b == Op::N { [inner, None] } else { [None, inner] };
+    let other = (b_name != a_name).then(|| inputs.sparse(b_name, wanted)).transpose()?;
+    let stored_b = other.as_ref().unwrap_or(&stored);
+    let b = rearranged(cluster, args.ops.op_b, stored_b)?;
+
+    let mut c =
+        cluster.spgemm(T::from_complex64(args.formula.alpha), a, b.as_ref().unwrap_or(stored_b))?;
+    for (name, is_mask) in [(&args.d, false), (&args.mask, true)] {
+        let Some(name) = name else { continue };
+        let known = [(a_name, &stored), (b_name, stored_b)].into_iter().find(|it| it.0 == name);
+        let read;
+        let operand = match known {
+            Some((_, matrix)) => matrix,
+            None => {
+                read = inputs.sparse(name, [Some(c.rows()), Some(c.columns())])?;
+                &read
+            }
+        };
+        c = match is_mask {
+            true => masked(cluster, &c, operand)?,
+            false => cluster.add(T::one(), &c, beta_or_one(args.beta), operand)?,
+        };
+    }
+    output::sparse(cluster, args.formula.output.as_deref(), &c)
+}
+
+fn masked<T: Scalar, B: Backend>(
+    cluster: &Cluster<B>,
+    c: &Csr<T, B>,
+    mask: &Csr<T, B>,
+) -> Result<Csr<T, B>> {
+    ensure!(mask.shape() == c.shape(), "the mask must have the result's shape, {:?}", c.shape());
+    let mask = cluster.redistribute(mask, c.rows(), c.columns())?.to_rows(cluster)?;
+    let all = c.to_rows(cluster)?;
+    let wanted = all.triplets().filter(|&(row, column, _)| mask.get(row, column).is_some());
+    let own = cluster.agree(sparlin::Csr::<T, i64>::from_triplets(all.shape(), wanted))?;
+    Ok(Csr::from_rows(cluster, &own, Some(c.columns()))?)
+}
+
+fn add<T: Scalar, B: Backend>(
+    cluster: &Cluster<B>,
+    mut inputs: Inputs<'_, B>,
+    args: &Add,
+) -> Result<()> {
+    let a = inputs.sparse::<T>(&args.formula.a, [None; 2])?;
+    let alike = [Some(a.rows()), Some(a.columns())];
+    let b = (args.formula.b != args.formula.a)
+        .then(|| inputs.sparse(&args.formula.b, alike))
+        .transpose()?;
+    let (alpha, beta) = (T::from_complex64(args.formula.alpha), T::from_complex64(args.beta));
+    let c = cluster.add(alpha, &a, beta, b.as_ref().unwrap_or(&a))?;
+    drop((a, b));
+    output::sparse(cluster, args.formula.output.as_deref(), &c)
+}
+
+fn solve<T: Scalar, B: Backend>(
+    cluster: &Cluster<B>,
+    mut inputs: Inputs<'_, B>,
+    args: &Solve,
+) -> Result<()> {
+    let method = solve::method(args, inputs.header(&args.a))?;
+    let a = inputs.sparse::<T>(&args.a, [None; 2])?;
+    solve::order(a.shape())?;
+    let mut b = inputs.dense::<T>(args.b.as_deref().unwrap_or("ones:1"), Op::N, a.rows())?;
+    let zeros = |b: &Dense<T, B>| Dense::zeros(cluster, b.rows(), b.shape().1);
+
+    let start = Instant::now();
+    let m = cluster.block_jacobi(&a, |on, block| solve::preconditioner(on, args, block));
+    let m = m.map_err(|error| solve::count_from_one(error, args.precond))?;
+    let prepared = cluster.prepare_spmm(&a)?;
+    cluster.agree(cluster.backend().synchronize())?;
+    let setup_s = start.elapsed().as_secs_f64();
+    drop(a);
+    if args.b.is_none() {
+        let mut product = zeros(&b)?;
+        cluster.spmm_prepared(T::one(), &prepared, &b, T::zero(), &mut product)?;
+        b = product;
+    }
+
+    let (mut x, start) = (zeros(&b)?, Instant::now());
+    let progress =
+        if cluster.rank() == 0 { Progress::start("solving") } else { Progress::default() };
+    let report =
+        solve::solver(args, method, &progress).solve(cluster, &prepared, &m, &b, &mut x)?;
+    let times = [setup_s, start.elapsed().as_secs_f64()];
+    drop(progress);
+
+    if report.converged() && (args.output.is_some() || !args.json) {
+        output::dense(cluster, args.output.as_deref(), &x)?;
+    }
+    match cluster.rank() {
+        0 => solve::tell(stdout(), args, method, &report, times),
+        _ => solve::tell(sink(), args, method, &report, times),
+    }
+}

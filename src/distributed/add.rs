@@ -1,0 +1,129 @@
+//! Sparse + sparse. Operands that are spread alike need no exchange.
+
+use std::fmt;
+use std::sync::Arc;
+
+use super::blocks::{Blocks, GHOST, OWN, distinct};
+use super::csr::Pattern;
+use super::{Cluster, Csr};
+use crate::cpu::Cpu;
+use crate::error::{Result, check_shape};
+use crate::ops::{self, Backend};
+use crate::scalar::Scalar;
+use crate::storage::Array;
+
+/// The analysis of a sum, from [`Cluster::analyze_add`]. It serves any scalar type.
+pub struct AddInfo<B: Backend = Cpu> {
+    sources: [Arc<Pattern<B>>; 2],
+    /// A's blocks and B's, on the ghosts of both.
+    terms: [Blocks<B>; 2],
+    by_block: [ops::AddInfo<i32, B>; 2],
+    result: Arc<Pattern<B>>,
+}
+
+impl<B: Backend> AddInfo<B> {
+    /// A matrix with the result's pattern, for [`Cluster::add_into`] to fill.
+    ///
+    /// # Errors
+    /// If memory runs out.
+    pub fn zeros<T: Scalar>(&self, cluster: &Cluster<B>) -> Result<Csr<T, B>> {
+        self.result.zeros(cluster)
+    }
+}
+
+impl<B: Backend> Cluster<B> {
+    /// `α·A + β·B`, spread as A is. If B is spread otherwise, a copy of it is redistributed first.
+    ///
+    /// # Errors
+    /// If the shapes differ, or memory runs out.
+    pub fn add<T: Scalar>(
+        &self,
+        alpha: T,
+        a: &Csr<T, B>,
+        beta: T,
+        b: &Csr<T, B>,
+    ) -> Result<Csr<T, B>> {
+        check_shape("B", b.shape(), a.shape())?;
+        let differs = (a.rows(), a.columns()) != (b.rows(), b.columns());
+        let moved = differs.then(|| self.redistribute(b, a.rows(), a.columns())).transpose()?;
+        let b = moved.as_ref().unwrap_or(b);
+        let info = self.analyze_add(a, b)?;
+        let mut c = info.zeros(self)?;
+        self.agree(info.compute(&self.on, [(alpha, a), (beta, b)], &mut c)).map(|()| c)
+    }
+
+    /// Finds the pattern of `A + B`, for [`add_into`](Self::add_into).
+    ///
+    /// # Errors
+    /// If the shapes or the partitions differ, or memory runs out.
+    pub fn analyze_add<T: Scalar>(&self, a: &Csr<T, B>, b: &Csr<T, B>) -> Result<AddInfo<B>> {
+        check_shape("B", b.shape(), a.shape())?;
+        a.rows().check_on(&self.ranks)?;
+        b.rows().check_matches("B's rows", a.rows(), "A's")?;
+        b.columns().check_matches("B's columns", a.columns(), "A's")?;
+        let (terms, by_block, result) = self.locally(|on| {
+            let [left, right] = [a, b].map(|matrix| &matrix.pattern.blocks);
+            let ghosts = distinct(left.ghosts.iter().chain(&right.ghosts).copied())?;
+            let terms = [left.with_ghosts(on, &ghosts)?, right.with_ghosts(on, &ghosts)?];
+            let analyse = |block| {
+                on.analyze_add(
+                    terms[0].block(block, a.values.span()),
+                    terms[1].block(block, b.values.span()),
+                )
+            };
+            let by_block = [analyse(OWN)?, analyse(GHOST)?];
+            let patterns = by_block.each_ref().map(|info| info.result.pattern.clone());
+            Ok((terms, by_block, Blocks { columns: left.columns.clone(), ghosts, patterns }))
+        })?;
+        let result = Pattern::new(self, [a.rows(), a.columns()], result);
+        Ok(AddInfo { sources: [a, b].map(|it| Arc::clone(&it.pattern)), terms, by_block, result })
+    }
+
+    /// `C ← α·A + β·B` on analysed patterns. With the analysed matrices, the ranks do not talk.
+    ///
+    /// # Errors
+    /// If A, B or C does not match `info`. Any other failure aborts the job.
+    pub fn add_into<T: Scalar>(
+        &self,
+        info: &AddInfo<B>,
+        alpha: T,
+        a: &Csr<T, B>,
+        beta: T,
+        b: &Csr<T, B>,
+        c: &mut Csr<T, B>,
+    ) -> Result<()> {
+        info.sources[0].check(self, "A", &a.pattern)?;
+        info.sources[1].check(self, "B", &b.pattern)?;
+        info.result.check(self, "C", &c.pattern)?;
+        self.ranks.or_abort(info.compute(&self.on, [(alpha, a), (beta, b)], c));
+        Ok(())
+    }
+}
+
+impl<B: Backend> AddInfo<B> {
+    fn compute<T: Scalar>(
+        &self,
+        on: &B,
+        terms: [(T, &Csr<T, B>); 2],
+        c: &mut Csr<T, B>,
+    ) -> Result<()> {
+        [OWN, GHOST].into_iter().try_for_each(|block| {
+            let [a, b] = [0, 1].map(|at| {
+                let (coefficient, matrix) = terms[at];
+                (coefficient.into(), self.terms[at].block(block, matrix.values.span()).operand)
+            });
+            self.by_block[block].compute(
+                on,
+                a,
+                b,
+                self.result.blocks.target(block, c.values.span_mut()),
+            )
+        })
+    }
+}
+
+impl<B: Backend> fmt::Debug for AddInfo<B> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("AddInfo").field("shape", &self.result.shape()).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,189 @@
+//! Building a matrix from entries that any rank may have.
+
+use super::blocks::{Blocks, distinct, number_among};
+use super::ranks::Ranks;
+use super::route::Route;
+use super::{Cluster, Csr, CsrRef, Partition};
+use crate::cpu::Cpu;
+use crate::error::Result;
+use crate::host::memory;
+use crate::host::team::balanced_part;
+use crate::index::Width;
+use crate::matrix as local;
+use crate::matrix::compress::{self, Triplets};
+use crate::ops::Backend;
+use crate::scalar::Scalar;
+use crate::storage::Plain;
+
+/// Bounds what is in flight while a matrix is redistributed.
+const ENTRIES_PER_ROUND: usize = 1 << 18;
+
+/// Lists the same items each time that it is called, each with the row that it belongs to.
+pub(super) trait Mail<P>: Fn(&mut dyn FnMut(usize, P)) {}
+
+impl<P, F: Fn(&mut dyn FnMut(usize, P))> Mail<P> for F {}
+
+/// Sends items to the owners of their rows. They arrive in the order of their senders, and then in
+/// their own.
+pub(super) fn deliver<P: Plain>(
+    ranks: &Ranks,
+    rows: &Partition,
+    mail: impl Mail<P>,
+) -> Result<Vec<P>> {
+    let owner = |row| rows.owner(row).expect("rows are checked when they are read");
+    let mut cursors = vec![0; ranks.count];
+    mail(&mut |row, _| cursors[owner(row)] += 1);
+    let route = Route::new(ranks, &cursors);
+    route.sends.iter().for_each(|(rank, items)| cursors[*rank] = items.start);
+    let sorted = memory::zeros(route.sent()).map(|mut sorted| {
+        mail(&mut |row, item| {
+            let cursor = &mut cursors[owner(row)];
+            sorted[*cursor] = item;
+            *cursor += 1;
+        });
+        sorted
+    });
+    route.carry(ranks, sorted)
+}
+
+/// Entries that have reached the owner of their rows.
+pub(super) struct Parcel<T> {
+    positions: Vec<[usize; 2]>,
+    values: Vec<T>,
+}
+
+impl<T: Scalar> Parcel<T> {
+    /// `entries` lists a row, and then a column and a value.
+    pub fn deliver(
+        ranks: &Ranks,
+        rows: &Partition,
+        entries: impl Mail<(usize, T)>,
+    ) -> Result<Self> {
+        let first = |row| rows.owner(row).map_or(0, |rank| rows.range(rank).start);
+        Ok(Self {
+            positions: deliver(ranks, rows, |post: &mut dyn FnMut(_, _)| {
+                entries(&mut |row, (column, _)| post(row, [row - first(row), column]))
+            })?,
+            values: deliver(ranks, rows, |post: &mut dyn FnMut(_, _)| {
+                entries(&mut |row, (_, value)| post(row, value))
+            })?,
+        })
+    }
+
+    /// Each entry's local row, global column and value.
+    pub fn entries(&self) -> impl Iterator<Item = (usize, usize, T)> + Clone {
+        self.positions.iter().zip(&self.values).map(|(&[row, column], &value)| (row, column, value))
+    }
+}
+
+struct List<T, W> {
+    rows: Vec<u32>,
+    columns: Vec<W>,
+    values: Vec<T>,
+}
+
+impl<T: Scalar, W: Width> List<T, W> {
+    fn new(entries: impl Iterator<Item = (usize, usize, T)> + Clone) -> Result<Self> {
+        let len = entries.clone().count();
+        let (rows, columns) = (memory::with_capacity(len)?, memory::with_capacity(len)?);
+        let mut list = (rows, columns, memory::with_capacity(len)?);
+        list.extend(entries.map(|(row, column, value)| (row as u32, W::new(column), value)));
+        Ok(Self { rows: list.0, columns: list.1, values: list.2 })
+    }
+}
+
+/// Sums duplicates in order.
+fn compressed<T: Scalar>(shape: (usize, usize), lists: Vec<List<T, u32>>) -> Result<local::Csr<T>> {
+    let triplets = lists.iter().map(|list| Triplets {
+        rows: &list.rows,
+        columns: &list.columns,
+        payload: &list.values,
+        base: 0,
+    });
+    compress::to_csr(shape, &triplets.collect::<Vec<_>>(), None)
+}
+
+/// The entries that a rank has received so far, by block.
+pub(super) struct Assembly<'a, T, B: Backend> {
+    cluster: &'a Cluster<B>,
+    partitions: [&'a Partition; 2],
+    own: Vec<List<T, u32>>,
+    /// With global columns, until all the ghosts are known.
+    foreign: Vec<List<T, u64>>,
+}
+
+impl<'a, T: Scalar, B: Backend> Assembly<'a, T, B> {
+    pub fn new(cluster: &'a Cluster<B>, partitions: [&'a Partition; 2]) -> Self {
+        Self { cluster, partitions, own: Vec::new(), foreign: Vec::new() }
+    }
+
+    pub fn add(&mut self, entries: impl Mail<(usize, T)>) -> Result<()> {
+        let parcel = Parcel::deliver(&self.cluster.ranks, self.partitions[0], entries)?;
+        let columns = self.partitions[1].range(self.cluster.rank());
+        self.cluster.locally(|_| {
+            let own = parcel.entries().filter(|entry| columns.contains(&entry.1));
+            self.own.push(List::new(
+                own.map(|(row, column, value)| (row, column - columns.start, value)),
+            )?);
+            self.foreign
+                .push(List::new(parcel.entries().filter(|entry| !columns.contains(&entry.1)))?);
+            Ok(())
+        })
+    }
+
+    pub fn finish(self) -> Result<Csr<T, B>> {
+        let Self { cluster, partitions, own, foreign } = self;
+        let [rows, columns] = partitions.map(|partition| partition.range(cluster.rank()));
+        let host = cluster.install(|| {
+            let own = compressed((rows.len(), columns.len()), own)?;
+            let ghosts =
+                distinct(foreign.iter().flat_map(|list| &list.columns).map(|it| it.get()))?;
+            let numbered = foreign.into_iter().map(|List { rows, columns, values }| {
+                let numbers = columns.iter().map(|column| number_among(&ghosts, column.get()));
+                Ok(List { rows, columns: memory::collect(numbers)?, values })
+            });
+            let ghost = compressed((rows.len(), ghosts.len()), numbered.collect::<Result<_>>()?)?;
+            let blocks = Blocks::<Cpu> { columns, ghosts, patterns: [own.pattern, ghost.pattern] };
+            Ok(([own.values, ghost.values], blocks))
+        });
+        Csr::upload(cluster, partitions, host)
+    }
+}
+
+impl<B: Backend> Cluster<B> {
+    /// op(A) as a matrix of its own, with these partitions. For a transpose, those of the view itself
+    /// move the fewest entries.
+    ///
+    /// # Errors
+    /// If the partitions do not fit op(A)'s shape, or memory runs out.
+    pub fn redistribute<'a, T: Scalar>(
+        &self,
+        a: impl Into<CsrRef<'a, T, B>>,
+        rows: &Partition,
+        columns: &Partition,
+    ) -> Result<Csr<T, B>> {
+        let a = a.into();
+        rows.check_shared(&self.ranks, "rows", a.rows().total())?;
+        columns.check_shared(&self.ranks, "columns", a.columns().total())?;
+        let (blocks, values) = a.matrix.download(self)?;
+        let first_row = a.matrix.rows().range(self.rank()).start;
+        let rounds = self.ranks.largest(blocks.nnz().div_ceil(ENTRIES_PER_ROUND));
+        let mut assembly = Assembly::new(self, [rows, columns]);
+        for round in 0..rounds {
+            let entries_before =
+                |row| blocks.patterns.iter().map(|it| it.view().offsets.get(row)).sum();
+            let part = balanced_part(blocks.rows(), entries_before, rounds, round);
+            assembly.add(|post: &mut dyn FnMut(_, _)| {
+                for local_row in part.clone() {
+                    for (column, position) in blocks.row(local_row) {
+                        let (row, column, value) =
+                            a.entry(first_row + local_row, column, values[position]);
+                        post(row, (column, value));
+                    }
+                }
+            })?;
+        }
+        drop((blocks, values));
+        assembly.finish()
+    }
+}

@@ -1,0 +1,88 @@
+//! Distributed dense matrices.
+
+use std::fmt;
+
+use super::{Cluster, Partition};
+use crate::cpu::Cpu;
+use crate::error::Result;
+use crate::matrix::{self as local, DenseMut, Layout};
+use crate::ops::Backend;
+use crate::scalar::Scalar;
+use crate::storage::Span;
+
+/// A dense matrix of which each rank holds a run of rows, row-major.
+pub struct Dense<T: Scalar, B: Backend = Cpu> {
+    pub(super) rows: Partition,
+    pub(super) local: local::Dense<T, B>,
+}
+
+impl<T: Scalar, B: Backend> Dense<T, B> {
+    /// A matrix of zeros.
+    ///
+    /// # Errors
+    /// If the ranks' arguments differ, or memory runs out.
+    pub fn zeros(cluster: &Cluster<B>, rows: &Partition, cols: usize) -> Result<Self> {
+        Self::made_by(cluster, rows, cols, |shape| {
+            local::Dense::zeros(&cluster.on, shape, Layout::RowMajor)
+        })
+    }
+
+    /// A matrix with `element(row, column)` at each global position. A rank asks only for its own.
+    ///
+    /// # Errors
+    /// As for [`zeros`](Self::zeros).
+    pub fn from_fn(
+        cluster: &Cluster<B>,
+        rows: &Partition,
+        cols: usize,
+        mut element: impl FnMut(usize, usize) -> T,
+    ) -> Result<Self> {
+        let first = rows.range(cluster.rank()).start;
+        let element = |row, column| element(first + row, column);
+        Self::made_by(cluster, rows, cols, |shape| {
+            local::Dense::from_fn(shape, Layout::RowMajor, element)?.upload(&cluster.on)
+        })
+    }
+
+    fn made_by(
+        cluster: &Cluster<B>,
+        rows: &Partition,
+        cols: usize,
+        make: impl FnOnce((usize, usize)) -> Result<local::Dense<T, B>>,
+    ) -> Result<Self> {
+        rows.check_shared(&cluster.ranks, "rows", rows.total())?;
+        cluster.ranks.check_same("number of columns", &[cols])?;
+        let local = cluster.agree(make((rows.range(cluster.rank()).len(), cols)))?;
+        Ok(Self { rows: rows.clone(), local })
+    }
+
+    /// The numbers of rows and columns of the whole matrix.
+    pub fn shape(&self) -> (usize, usize) {
+        (self.rows.total(), self.local.shape().1)
+    }
+
+    /// Which rank holds which rows.
+    pub fn rows(&self) -> &Partition {
+        &self.rows
+    }
+
+    /// This rank's rows.
+    pub fn local(&self) -> &local::Dense<T, B> {
+        &self.local
+    }
+
+    /// This rank's rows, to be changed in place.
+    pub fn local_mut(&mut self) -> DenseMut<'_, T, B> {
+        self.local.view_mut()
+    }
+
+    pub(super) fn elements(&self) -> Span<'_, T, B> {
+        self.local.view().span.take(self.local.frame.extent() as usize)
+    }
+}
+
+impl<T: Scalar, B: Backend> fmt::Debug for Dense<T, B> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Dense").field("shape", &self.shape()).finish_non_exhaustive()
+    }
+}

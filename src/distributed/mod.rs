@@ -1,0 +1,56 @@
+//! Matrices whose rows are spread over the ranks of an MPI communicator.
+//!
+//! Each rank runs its own backend on its part. Calls that take a [`Cluster`] are collective: all its
+//! ranks must make them, in the same order and with the same distributed operands. If one fails on a
+//! rank, it gives the same error on all of them. Only repeated products do not look for failures, and
+//! abort the job if they meet one.
+//!
+//! ```no_run
+//! use sparlin::distributed::{Cluster, Csr, Dense, Reader, mpi};
+//! use sparlin::solvers::{Incomplete, Solver};
+//!
+//! let universe = mpi::initialize().expect("MPI starts once");
+//! let cluster = Cluster::cpu(&universe.world())?;
+//! let a: Csr<f64> = Reader::open(&cluster, "data/poisson.mtx")?.read_csr(None, None)?;
+//! let b = Dense::from_fn(&cluster, a.rows(), 1, |_, _| 1.0)?;
+//! let mut x = Dense::zeros(&cluster, a.rows(), 1)?;
+//!
+//! let m = cluster.block_jacobi(&a, |on, block| Incomplete::ic0(on, 0.0, block))?;
+//! let report = Solver::cg().solve(&cluster, &cluster.prepare_spmm(&a)?, &m, &b, &mut x)?;
+//! assert!(report.converged());
+//! x.save(&cluster, "x.mtx")?;
+//! # Ok::<(), sparlin::Error>(())
+//! ```
+
+mod add;
+mod agreement;
+mod assembly;
+mod blocks;
+mod cluster;
+mod csr;
+mod dense;
+pub mod gallery;
+mod halo;
+mod partition;
+mod ranks;
+mod reader;
+mod route;
+mod share;
+mod solvers;
+mod spgemm;
+mod spmm;
+mod writer;
+
+pub use add::AddInfo;
+pub use cluster::Cluster;
+pub use csr::{Csr, CsrRef};
+pub use dense::Dense;
+/// The version of the `mpi` crate that this module is built on.
+pub use mpi;
+pub use partition::Partition;
+pub use ranks::Traffic;
+pub use reader::Reader;
+pub use share::Share;
+pub use solvers::BlockJacobi;
+pub use spgemm::SpgemmInfo;
+pub use spmm::PreparedSpmm;

@@ -1,0 +1,114 @@
+//! Dealing a file's text out to the ranks. Each round gives each rank in turn the next whole lines.
+
+use std::fs::File;
+use std::io::{Read, Seek, SeekFrom};
+use std::ops::Range;
+use std::path::Path;
+
+use crate::distributed::ranks::Ranks;
+use crate::distributed::route::Route;
+use crate::error::Result;
+use crate::host::memory;
+use crate::io::text::{LONGEST_LINE, Text, too_long};
+use crate::io::unpack::is_plain;
+
+/// The text that a rank takes in a round. Small files are shared out too.
+const BATCH_BYTES: Range<usize> = 1 << 8..4 << 20;
+
+/// What rank 0 holds of a stream at a time, unless there are very many ranks.
+const DEALT_BYTES: usize = 32 << 20;
+
+/// Of an entry's line, to guess a stream's length.
+const USUAL_LINE: usize = 8;
+
+pub(super) enum Source<'a> {
+    /// Each rank reads its own parts of the bytes that are `left`.
+    Shared { file: File, left: Range<u64> },
+    /// Rank 0 has the text, and sends the others theirs.
+    Dealt(Option<Text<'a>>),
+}
+
+/// The file and its length, if it is plain text that can be read from anywhere.
+fn open_plain(path: &Path) -> Option<(File, u64)> {
+    // Opening a pipe could block, and reading it would take its bytes away.
+    let len = path.metadata().ok().filter(std::fs::Metadata::is_file)?.len();
+    let file = File::open(path).ok()?;
+    is_plain(&file).ok()?.then_some((file, len))
+}
+
+impl<'a> Source<'a> {
+    /// Rank 0's `text` has been read up to `position`. If all ranks see the same plain file, they
+    /// read on by themselves.
+    pub fn new(ranks: &Ranks, path: Option<&Path>, text: Option<Text<'a>>, position: u64) -> Self {
+        let plain = path.and_then(open_plain);
+        let lens = ranks.gather(&[plain.as_ref().map_or(0, |&(_, len)| len)]);
+        match plain.filter(|(_, len)| lens.iter().all(|other| other == len)) {
+            Some((file, len)) => Self::Shared { file, left: position..len },
+            None => Self::Dealt(text),
+        }
+    }
+
+    pub fn batch_bytes(&self, ranks: &Ranks, entries: usize) -> usize {
+        let all = match self {
+            Self::Shared { left, .. } => left.end.saturating_sub(left.start) as usize,
+            Self::Dealt(_) => entries.saturating_mul(USUAL_LINE).clamp(1 << 16, DEALT_BYTES),
+        };
+        all.div_ceil(ranks.count).clamp(BATCH_BYTES.start, BATCH_BYTES.end)
+    }
+
+    /// This rank's lines of the next round, or `None` after the last. So many `lines` are past.
+    pub fn next(&mut self, ranks: &Ranks, len: usize, lines: u64) -> Result<Option<Vec<u8>>> {
+        match self {
+            Self::Shared { left, .. } if left.is_empty() => Ok(None),
+            Self::Shared { file, left } => {
+                let (start, end) = (left.start, left.end);
+                let cut = |rank: usize| end.min(start + (rank * len) as u64);
+                left.start = cut(ranks.count);
+                let own = cut(ranks.own)..cut(ranks.own + 1);
+                ranks.agree(lines_starting_in(file, own, lines + 1)).map(Some)
+            }
+            Self::Dealt(text) => {
+                let (mut all, mut counts) = (Vec::new(), vec![0; ranks.count]);
+                let read = text.iter_mut().try_for_each(|text| {
+                    text.line = lines;
+                    counts.iter_mut().try_for_each(|count| {
+                        let batch = text.next_batch(len)?;
+                        memory::make_room(&mut all, batch.len())?;
+                        all.extend_from_slice(batch);
+                        *count = batch.len();
+                        Ok(())
+                    })
+                });
+                let own = Route::new(ranks, &counts).carry(ranks, read.map(|()| all))?;
+                Ok((ranks.largest(own.len()) > 0).then_some(own))
+            }
+        }
+    }
+}
+
+/// `bytes` do not include the file's first. `line` is for the message if one is too long.
+fn lines_starting_in(file: &mut File, bytes: Range<u64>, line: u64) -> Result<Vec<u8>> {
+    let (start, end) = (next_line(file, bytes.start, line)?, next_line(file, bytes.end, line)?);
+    let mut text = memory::zeros(end.saturating_sub(start) as usize)?;
+    file.seek(SeekFrom::Start(start))?;
+    file.read_exact(&mut text)?;
+    Ok(text)
+}
+
+/// Where the first line starts from `position` on, or else the file's end.
+fn next_line(file: &mut File, position: u64, line: u64) -> Result<u64> {
+    let (start, mut text) = (position - 1, Vec::new());
+    file.seek(SeekFrom::Start(start))?;
+    loop {
+        let more = text.len().max(1 << 10) as u64;
+        let has_ended = file.by_ref().take(more).read_to_end(&mut text)? == 0;
+        // With text after it, a CR is known not to be half of a CRLF.
+        let (_, rest) = crate::io::text::split_line(&text);
+        if has_ended || !rest.is_empty() {
+            return Ok(start + (text.len() - rest.len()) as u64);
+        }
+        if text.len() > LONGEST_LINE {
+            return Err(too_long(line));
+        }
+    }
+}

@@ -1,0 +1,167 @@
+//! Generating any run of a matrix's rows, without the others.
+
+use std::ops::Range;
+
+use fastrand::Rng;
+
+use super::{SEED, random_value};
+use crate::error::{Error, Result};
+use crate::host::{limit, memory};
+use crate::index::{Index, IndexBase, Width};
+use crate::matrix::{Coo, Csr, validate};
+use crate::scalar::Scalar;
+
+/// A square matrix of the gallery.
+#[derive(Clone, Copy)]
+pub(crate) enum Recipe {
+    Stencil7 { n: usize },
+    Blocks { n: usize, dim: usize },
+    Uniform { n: usize, per_row: usize },
+    Rmat { scale: u32, per_row: usize },
+}
+
+/// Some rows, whose values are still zero.
+pub(crate) struct Blank<T: Scalar, I> {
+    pub matrix: Csr<T, I>,
+    /// Where the whole matrix's values start.
+    random: Rng,
+}
+
+impl<T: Scalar, I: Index> Blank<T, I> {
+    pub fn fill(mut self, entries_before: usize) -> Csr<T, I> {
+        (0..entries_before).for_each(|_| _ = random_value::<T>(&mut self.random));
+        self.matrix.values_mut().fill_with(|| random_value(&mut self.random));
+        self.matrix
+    }
+}
+
+impl Recipe {
+    pub fn order(self) -> Result<usize> {
+        let cube = |n: usize| (n as u128).saturating_pow(3);
+        let rows = match self {
+            Self::Stencil7 { n } => cube(n),
+            Self::Blocks { n, dim } => cube(n).saturating_mul(dim as u128),
+            Self::Uniform { n, .. } => n as u128,
+            Self::Rmat { scale, .. } => 1 << scale.min(64),
+        };
+        usize::try_from(rows).map_err(|_| Error::invalid("that matrix would have 2⁶⁴ rows or more"))
+    }
+
+    pub(super) fn whole<T: Scalar, I: Index>(self) -> Result<Csr<T, I>> {
+        Ok(self.rows(0..self.order()?)?.fill(0))
+    }
+
+    pub fn rows<T: Scalar, I: Index>(self, rows: Range<usize>) -> Result<Blank<T, I>> {
+        let order = self.order()?;
+        validate::dimensions::<I>((order, order))?;
+        match self {
+            Self::Stencil7 { n } => from_rows(rows, order, 7, stencil(n, 1, 1)),
+            Self::Blocks { n, dim } => from_rows(rows, order, 27 * dim as u128, stencil(n, 3, dim)),
+            Self::Uniform { n, per_row } => {
+                let mut row = uniform(n, per_row.min(n));
+                (0..rows.start).for_each(|number| row(number, &mut |_| ()));
+                from_rows(rows, order, per_row.min(n) as u128, row)
+            }
+            Self::Rmat { scale, per_row } => rmat(rows, scale, per_row),
+        }
+    }
+}
+
+/// Pushes the columns of a row, in order.
+trait Row: FnMut(usize, &mut dyn FnMut(usize)) {}
+
+impl<F: FnMut(usize, &mut dyn FnMut(usize))> Row for F {}
+
+/// Joins grid points that differ by one in at most `reach` of their three coordinates.
+fn stencil(n: usize, reach: usize, dim: usize) -> impl Row {
+    move |row: usize, push: &mut dyn FnMut(usize)| {
+        let point = [row / dim / n / n, row / dim / n % n, row / dim % n];
+        let near = |axis: usize| point[axis].saturating_sub(1)..n.min(point[axis] + 2);
+        for z in near(0) {
+            for y in near(1) {
+                for x in near(2) {
+                    let moved =
+                        [z, y, x].iter().zip(point).filter(|&(&to, from)| to != from).count();
+                    if moved <= reach {
+                        let first = ((z * n + y) * n + x) * dim;
+                        (first..first + dim).for_each(&mut *push);
+                    }
+                }
+            }
+        }
+    }
+}
+
+/// Rows must be asked for in turn.
+fn uniform(n: usize, per_row: usize) -> impl Row {
+    let (mut random, mut chosen) = (Rng::with_seed(SEED + 1), std::collections::BTreeSet::new());
+    move |_: usize, push: &mut dyn FnMut(usize)| {
+        // Floyd's sampling without replacement.
+        for limit in n - per_row..n {
+            if !chosen.insert(random.usize(..=limit)) {
+                chosen.insert(limit);
+            }
+        }
+        std::mem::take(&mut chosen).into_iter().for_each(push);
+    }
+}
+
+fn rmat<T: Scalar, I: Index>(
+    wanted: Range<usize>,
+    scale: u32,
+    per_row: usize,
+) -> Result<Blank<T, I>> {
+    let expected = wanted.len() as u128 * per_row as u128;
+    limit::check_room(expected, 2 * size_of::<I>() + size_of::<T>())?;
+    let (n, mut random) = (1 << scale, Rng::with_seed(SEED + 2));
+    let mut names = memory::collect((0..n).map(I::Width::new))?;
+    random.shuffle(&mut names);
+
+    let [mut rows, mut columns] =
+        [memory::with_capacity(expected as _)?, memory::with_capacity(expected as _)?];
+    for _ in 0..n as u128 * per_row as u128 {
+        let (mut row, mut column) = (0, 0);
+        for _ in 0..scale {
+            // The quadrants get 57, 19, 19 and 5 in a hundred.
+            let draw = random.u32(..100);
+            let quadrant =
+                usize::from(draw >= 57) + usize::from(draw >= 76) + usize::from(draw >= 95);
+            (row, column) = (2 * row + quadrant / 2, 2 * column + quadrant % 2);
+        }
+        if wanted.contains(&names[row].get()) {
+            memory::make_room(&mut rows, 1).and(memory::make_room(&mut columns, 1))?;
+            rows.push(I::Width::new(names[row].get() - wanted.start));
+            columns.push(names[column]);
+        }
+    }
+    let (zeros, [rows, columns]) =
+        (memory::zeros(rows.len())?, [rows, columns].map(bytemuck::cast_vec));
+    let graph = Coo::new((wanted.len(), n), rows, columns, zeros, IndexBase::Zero)?;
+    Ok(Blank { matrix: graph.view().to_csr()?, random })
+}
+
+fn from_rows<T: Scalar, I: Index>(
+    rows: Range<usize>,
+    cols: usize,
+    longest_row: u128,
+    mut row: impl Row,
+) -> Result<Blank<T, I>> {
+    let (shape, most_entries) =
+        ((rows.len(), cols), longest_row.saturating_mul(rows.len() as u128));
+    limit::check_room(most_entries, size_of::<I>() + size_of::<T>())?;
+    let mut columns: Vec<I::Width> = memory::with_capacity(most_entries as usize)?;
+    let mut offsets: Vec<usize> = memory::with_capacity(rows.len() + 1)?;
+    offsets.push(0);
+    for number in rows {
+        row(number, &mut |column| columns.push(I::Width::new(column)));
+        offsets.push(columns.len());
+    }
+    let (zeros, columns) = (memory::zeros(columns.len())?, bytemuck::cast_vec(columns));
+    let matrix = if I::check_fits(zeros.len()).is_ok() {
+        let offsets = memory::collect(offsets.into_iter().map(I::Width::new))?;
+        Csr::new(shape, bytemuck::cast_vec::<_, I>(offsets), columns, zeros, IndexBase::Zero)?
+    } else {
+        Csr::new(shape, offsets, columns, zeros, IndexBase::Zero)?
+    };
+    Ok(Blank { matrix, random: Rng::with_seed(SEED) })
+}

@@ -1,0 +1,36 @@
+//! Distributed matrices against single-process results. Each test starts itself again under `mpirun`.
+
+/// Makes a `cpu::` and a `cuda::` test of each function that takes a cluster, on so many ranks.
+macro_rules! on_ranks {
+    ($counts:expr => $($test:ident),* $(,)?) => {
+        mod cpu {
+            $(#[test]
+            fn $test() {
+                let name = concat!(module_path!(), "::", stringify!($test));
+                crate::launch::passes(name, &$counts, |share| Ok(share.cpu()), super::$test);
+            })*
+        }
+
+        #[cfg(feature = "cuda")]
+        mod cuda {
+            $(#[test]
+            #[ignore = "needs a GPU"]
+            fn $test() {
+                let name = concat!(module_path!(), "::", stringify!($test));
+                crate::launch::passes(name, &$counts, |share| share.cuda(), super::$test);
+            })*
+        }
+    };
+}
+
+mod command;
+mod exchanges;
+mod failures;
+mod files;
+mod judge;
+mod launch;
+mod products;
+mod solvers;
+#[expect(dead_code, reason = "the main suite uses the rest")]
+#[path = "../suite/support.rs"]
+mod support;
