@@ -15,8 +15,8 @@ fn main() -> sparlin::Result<()> {
     let path = std::env::args().nth(1).unwrap_or("data/poisson.mtx".into());
 
     let a: Csr<f64> = Reader::open(&cluster, path)?.read_csr(None, None)?;
-    let b = Dense::from_fn(&cluster, a.rows(), 1, |_, _| 1.0)?;
-    let mut x = Dense::zeros(&cluster, a.rows(), 1)?;
+    let b = Dense::from_fn(&cluster, a.row_partition(), 1, |_, _| 1.0)?;
+    let mut x = Dense::zeros(&cluster, a.row_partition(), 1)?;
     let m = cluster.block_jacobi(&a, |on, block| Incomplete::ic0(on, 0.0, block))?;
     let report = Solver::cg().solve(&cluster, &cluster.prepare_spmm(&a)?, &m, &b, &mut x)?;
 

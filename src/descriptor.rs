@@ -1,7 +1,7 @@
 //! Descriptors say how a matrix's stored entries are read.
 
 /// How stored entries are read. Entries stored outside a chosen triangle are ignored.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Default)]
 #[non_exhaustive]
 pub enum Descriptor {
     /// Every stored entry, as it is.
@@ -16,7 +16,7 @@ pub enum Descriptor {
 }
 
 /// One side of the diagonal, with the diagonal.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Default)]
 pub enum Triangle {
     /// Column ≤ row.
     #[default]
@@ -26,7 +26,7 @@ pub enum Triangle {
 }
 
 /// Where a matrix's diagonal comes from.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Default)]
 pub enum Diagonal {
     /// From the stored entries.
     #[default]
@@ -36,7 +36,7 @@ pub enum Diagonal {
 }
 
 /// The side from which a matrix is multiplied.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Side {
     /// `D·A`, which scales rows.
     Left,

@@ -198,7 +198,7 @@ impl Pivot {
 }
 
 /// Why a pivot is zero.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum PivotKind {
     /// The diagonal entry is not stored.
     Structural,

@@ -104,7 +104,7 @@ pub(crate) fn needs_wide(largest: usize) -> bool {
 }
 
 /// The number that a caller's arrays give to the first row, column and entry.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Default)]
 pub enum IndexBase {
     /// As in Rust and C.
     #[default]

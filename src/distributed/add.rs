@@ -34,6 +34,16 @@ impl<B: Backend> AddInfo<B> {
 impl<B: Backend> Cluster<B> {
     /// `α·A + β·B`, spread as A is. If B is spread otherwise, a copy of it is redistributed first.
     ///
+    /// ```
+    /// # use sparlin::{Error, distributed::*};
+    /// # let universe = mpi::initialize().unwrap();
+    /// # let cluster = Cluster::cpu(&universe.world())?;
+    /// let a = gallery::stencil7::<f64, _>(&cluster, 2)?;
+    /// let zeros = cluster.add(1.0, &a, -1.0, &a)?.to_rows(&cluster)?;
+    /// assert!(zeros.values().iter().all(|&value| value == 0.0));
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
     /// # Errors
     /// If the shapes differ, or memory runs out.
     pub fn add<T: Scalar>(
@@ -44,8 +54,11 @@ impl<B: Backend> Cluster<B> {
         b: &Csr<T, B>,
     ) -> Result<Csr<T, B>> {
         check_shape("B", b.shape(), a.shape())?;
-        let differs = (a.rows(), a.columns()) != (b.rows(), b.columns());
-        let moved = differs.then(|| self.redistribute(b, a.rows(), a.columns())).transpose()?;
+        let differs =
+            (a.row_partition(), a.column_partition()) != (b.row_partition(), b.column_partition());
+        let moved = differs
+            .then(|| self.redistribute(b, a.row_partition(), a.column_partition()))
+            .transpose()?;
         let b = moved.as_ref().unwrap_or(b);
         let info = self.analyze_add(a, b)?;
         let mut c = info.zeros(self)?;
@@ -58,9 +71,9 @@ impl<B: Backend> Cluster<B> {
     /// If the shapes or the partitions differ, or memory runs out.
     pub fn analyze_add<T: Scalar>(&self, a: &Csr<T, B>, b: &Csr<T, B>) -> Result<AddInfo<B>> {
         check_shape("B", b.shape(), a.shape())?;
-        a.rows().check_on(&self.ranks)?;
-        b.rows().check_matches("B's rows", a.rows(), "A's")?;
-        b.columns().check_matches("B's columns", a.columns(), "A's")?;
+        a.row_partition().check_on(&self.ranks)?;
+        b.row_partition().check_matches("B's rows", a.row_partition(), "A's")?;
+        b.column_partition().check_matches("B's columns", a.column_partition(), "A's")?;
         let (terms, by_block, result) = self.locally(|on| {
             let [left, right] = [a, b].map(|matrix| &matrix.pattern.blocks);
             let ghosts = distinct(left.ghosts.iter().chain(&right.ghosts).copied())?;
@@ -75,7 +88,7 @@ impl<B: Backend> Cluster<B> {
             let patterns = by_block.each_ref().map(|info| info.result.pattern.clone());
             Ok((terms, by_block, Blocks { columns: left.columns.clone(), ghosts, patterns }))
         })?;
-        let result = Pattern::new(self, [a.rows(), a.columns()], result);
+        let result = Pattern::new(self, [a.row_partition(), a.column_partition()], result);
         Ok(AddInfo { sources: [a, b].map(|it| Arc::clone(&it.pattern)), terms, by_block, result })
     }
 

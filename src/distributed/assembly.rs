@@ -154,6 +154,16 @@ impl<B: Backend> Cluster<B> {
     /// op(A) as a matrix of its own, with these partitions. For a transpose, those of the view itself
     /// move the fewest entries.
     ///
+    /// ```
+    /// # use sparlin::{Error, distributed::*};
+    /// # let universe = mpi::initialize().unwrap();
+    /// # let cluster = Cluster::cpu(&universe.world())?;
+    /// let a = Csr::from_rows(&cluster, &sparlin::Csr::<f64>::identity(3)?, None)?;
+    /// let transpose = cluster.redistribute(a.transpose(), a.column_partition(), a.row_partition())?;
+    /// assert_eq!(transpose.shape(), (3, 3 * cluster.size()));
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
     /// # Errors
     /// If the partitions do not fit op(A)'s shape, or memory runs out.
     pub fn redistribute<'a, T: Scalar>(
@@ -163,10 +173,10 @@ impl<B: Backend> Cluster<B> {
         columns: &Partition,
     ) -> Result<Csr<T, B>> {
         let a = a.into();
-        rows.check_shared(&self.ranks, "rows", a.rows().total())?;
-        columns.check_shared(&self.ranks, "columns", a.columns().total())?;
+        rows.check_shared(&self.ranks, "rows", a.row_partition().total())?;
+        columns.check_shared(&self.ranks, "columns", a.column_partition().total())?;
         let (blocks, values) = a.matrix.download(self)?;
-        let first_row = a.matrix.rows().range(self.rank()).start;
+        let first_row = a.matrix.row_partition().range(self.rank()).start;
         let rounds = self.ranks.largest(blocks.nnz().div_ceil(ENTRIES_PER_ROUND));
         let mut assembly = Assembly::new(self, [rows, columns]);
         for round in 0..rounds {

@@ -81,7 +81,7 @@ impl<B: Backend> Pattern<B> {
 }
 
 /// The caller's partition of `cols` columns, or else the rows' if they are as many, or an even one.
-pub(super) fn column_partition<B: Backend>(
+pub(super) fn chosen_columns<B: Backend>(
     cluster: &Cluster<B>,
     (rows, cols): (&Partition, usize),
     chosen: Option<&Partition>,
@@ -113,7 +113,7 @@ impl<T: Scalar, B: Backend> Csr<T, B> {
     ) -> Result<Self> {
         let (height, cols) = rows.shape();
         let partition = Partition::new(cluster, height)?;
-        let columns = column_partition(cluster, (&partition, cols), columns)?;
+        let columns = chosen_columns(cluster, (&partition, cols), columns)?;
         let row = |row| rows.row(row).into_iter().flat_map(|it| it.0).map(|it| it.to_usize());
         let split = Blocks::split(height, columns.range(cluster.rank()), row).and_then(|blocks| {
             Ok((blocks.arrange(rows.values().iter().copied()).map(|it| [it, Vec::new()])?, blocks))
@@ -139,7 +139,7 @@ impl<T: Scalar, B: Backend> Csr<T, B> {
     }
 
     pub(super) fn download(&self, cluster: &Cluster<B>) -> Result<(Blocks<Cpu>, Vec<T>)> {
-        self.rows().check_on(&cluster.ranks)?;
+        self.row_partition().check_on(&cluster.ranks)?;
         let Self { pattern, values } = self;
         cluster.locally(|on| Ok((pattern.blocks.download(on)?, on.download(values.span())?)))
     }
@@ -172,7 +172,7 @@ impl<T: Scalar, B: Backend> Csr<T, B> {
     /// # Errors
     /// If their number differs on some rank, or memory runs out.
     pub fn set_values(&mut self, cluster: &Cluster<B>, values: &[T]) -> Result<()> {
-        self.rows().check_on(&cluster.ranks)?;
+        self.row_partition().check_on(&cluster.ranks)?;
         let arranged = cluster.locally(|on| {
             check_length("values", values.len(), self.pattern.blocks.nnz())?;
             self.pattern.blocks.download(on)?.arrange(values.iter().copied())
@@ -191,12 +191,12 @@ impl<T: Scalar, B: Backend> Csr<T, B> {
     }
 
     /// Which rank holds which rows.
-    pub fn rows(&self) -> &Partition {
+    pub fn row_partition(&self) -> &Partition {
         &self.pattern.rows
     }
 
     /// Which rank owns which columns.
-    pub fn columns(&self) -> &Partition {
+    pub fn column_partition(&self) -> &Partition {
         &self.pattern.columns
     }
 
@@ -218,13 +218,21 @@ impl<T: Scalar, B: Backend> Csr<T, B> {
 
 impl<'a, T: Scalar, B: Backend> CsrRef<'a, T, B> {
     /// The partition of the view's rows.
-    pub fn rows(&self) -> &'a Partition {
-        if self.is_transposed { self.matrix.columns() } else { self.matrix.rows() }
+    pub fn row_partition(&self) -> &'a Partition {
+        if self.is_transposed {
+            self.matrix.column_partition()
+        } else {
+            self.matrix.row_partition()
+        }
     }
 
     /// The partition of the view's columns.
-    pub fn columns(&self) -> &'a Partition {
-        if self.is_transposed { self.matrix.rows() } else { self.matrix.columns() }
+    pub fn column_partition(&self) -> &'a Partition {
+        if self.is_transposed {
+            self.matrix.row_partition()
+        } else {
+            self.matrix.column_partition()
+        }
     }
 
     /// An entry of the stored matrix, as this view reads it.

@@ -62,7 +62,7 @@ impl<T: Scalar, B: Backend> Dense<T, B> {
     }
 
     /// Which rank holds which rows.
-    pub fn rows(&self) -> &Partition {
+    pub fn row_partition(&self) -> &Partition {
         &self.rows
     }
 

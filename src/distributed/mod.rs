@@ -12,8 +12,8 @@
 //! let universe = mpi::initialize().expect("MPI starts once");
 //! let cluster = Cluster::cpu(&universe.world())?;
 //! let a: Csr<f64> = Reader::open(&cluster, "data/poisson.mtx")?.read_csr(None, None)?;
-//! let b = Dense::from_fn(&cluster, a.rows(), 1, |_, _| 1.0)?;
-//! let mut x = Dense::zeros(&cluster, a.rows(), 1)?;
+//! let b = Dense::from_fn(&cluster, a.row_partition(), 1, |_, _| 1.0)?;
+//! let mut x = Dense::zeros(&cluster, a.row_partition(), 1)?;
 //!
 //! let m = cluster.block_jacobi(&a, |on, block| Incomplete::ic0(on, 0.0, block))?;
 //! let report = Solver::cg().solve(&cluster, &cluster.prepare_spmm(&a)?, &m, &b, &mut x)?;

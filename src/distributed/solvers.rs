@@ -27,16 +27,16 @@ impl<B: Backend> Cluster<B> {
         a: &Csr<T, B>,
         make: impl FnOnce(&B, local::CsrRef<'_, T, i32, B>) -> Result<M>,
     ) -> Result<BlockJacobi<M>> {
-        a.rows().check_on(&self.ranks)?;
+        a.row_partition().check_on(&self.ranks)?;
         check_shape("A", a.shape(), (a.shape().0, a.shape().0))?;
-        a.columns().check_matches("A's columns", a.rows(), "its rows")?;
+        a.column_partition().check_matches("A's columns", a.row_partition(), "its rows")?;
         let made = make(&self.on, a.diagonal_block()).map_err(|mut error| {
             if let Error::ZeroPivot(pivot) = &mut error {
-                pivot.row += a.rows().range(self.rank()).start;
+                pivot.row += a.row_partition().range(self.rank()).start;
             }
             error
         });
-        Ok(BlockJacobi { rows: a.rows().clone(), local: self.agree(made)? })
+        Ok(BlockJacobi { rows: a.row_partition().clone(), local: self.agree(made)? })
     }
 
     fn check_alike<T: Scalar>(&self, x: &Dense<T, B>, y: &Dense<T, B>) -> Result<()> {
@@ -57,7 +57,7 @@ impl<B: Backend> Cluster<B> {
 impl<T: Scalar, B: Backend> Space<Dense<T, B>> for Cluster<B> {
     type Scalar = T;
 
-    fn columns(&self, x: &Dense<T, B>) -> usize {
+    fn column_count(&self, x: &Dense<T, B>) -> usize {
         x.shape().1
     }
 

@@ -138,12 +138,12 @@ impl<B: Backend> SpgemmInfo<B> {
         analyse: Analyse<T, B>,
     ) -> Result<Self> {
         check_shape("op(B)", b.shape(), (a.shape().1, b.shape().1))?;
-        b.rows().check_matches("B's rows", a.columns(), "A's columns")?;
-        let halo = Halo::new(cluster, &a.pattern.blocks, a.columns())?;
+        b.row_partition().check_matches("B's rows", a.column_partition(), "A's columns")?;
+        let halo = Halo::new(cluster, &a.pattern.blocks, a.column_partition())?;
         let (fetch, fetched) = Fetch::new(cluster, &halo, &b.pattern.blocks)?;
         let parts = (halo.blocks, fetch, fetched);
         let (local, result) = cluster.locally(|on| Local::new(on, (a, b), parts, analyse))?;
-        let result = Pattern::new(cluster, [a.rows(), b.columns()], result);
+        let result = Pattern::new(cluster, [a.row_partition(), b.column_partition()], result);
         Ok(Self { sources: [a, b].map(|it| Arc::clone(&it.pattern)), local, result })
     }
 
@@ -210,12 +210,23 @@ impl<B: Backend> Cluster<B> {
     /// Sparse × sparse: `α·A·B`, with A's rows and B's columns. If B's rows are not spread as A's
     /// columns, a copy of it is redistributed first.
     ///
+    /// ```
+    /// # use sparlin::{Error, distributed::*};
+    /// # let universe = mpi::initialize().unwrap();
+    /// # let cluster = Cluster::cpu(&universe.world())?;
+    /// let a = gallery::stencil7::<f64, _>(&cluster, 2)?;
+    /// assert_eq!((a.nnz(), cluster.spgemm(1.0, &a, &a)?.nnz()), (32, 56));
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
     /// # Errors
     /// If the shapes do not fit, or memory runs out.
     pub fn spgemm<T: Scalar>(&self, alpha: T, a: &Csr<T, B>, b: &Csr<T, B>) -> Result<Csr<T, B>> {
         check_shape("op(B)", b.shape(), (a.shape().1, b.shape().1))?;
-        let differs = a.columns() != b.rows();
-        let moved = differs.then(|| self.redistribute(b, a.columns(), b.columns())).transpose()?;
+        let differs = a.column_partition() != b.row_partition();
+        let moved = differs
+            .then(|| self.redistribute(b, a.column_partition(), b.column_partition()))
+            .transpose()?;
         let b = moved.as_ref().unwrap_or(b);
         let info = SpgemmInfo::new(self, a, b, ops::SpgemmInfo::new)?;
         let mut c = info.zeros(self)?;

@@ -150,6 +150,19 @@ impl<T: Scalar, B: Backend> PreparedSpmm<T, B> {
 impl<B: Backend> Cluster<B> {
     /// Sparse × dense: `C ← α·op(A)·B + β·C`. To repeat it, [prepare](Self::prepare_spmm) A.
     ///
+    /// ```
+    /// # use sparlin::{Error, distributed::*};
+    /// # let universe = mpi::initialize().unwrap();
+    /// # let cluster = Cluster::cpu(&universe.world())?;
+    /// let own = sparlin::Csr::<f64>::from_triplets((1, 3), [(0, 0, 1.0), (0, 2, 2.0)])?;
+    /// let a = Csr::from_rows(&cluster, &own, None)?;
+    /// let b = Dense::from_fn(&cluster, a.column_partition(), 1, |row, _| row as f64)?;
+    /// let mut c = Dense::zeros(&cluster, a.row_partition(), 1)?;
+    /// cluster.spmm(1.0, &a, &b, 0.0, &mut c)?;
+    /// assert_eq!(c.local().as_slice(), [4.0]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
     /// # Errors
     /// As for [`spmm_prepared`](Self::spmm_prepared).
     pub fn spmm<'a, T: Scalar>(
@@ -172,7 +185,7 @@ impl<B: Backend> Cluster<B> {
         a: impl Into<CsrRef<'a, T, B>>,
     ) -> Result<PreparedSpmm<T, B>> {
         let a = a.into();
-        let halo = Halo::new(self, &a.matrix.pattern.blocks, a.matrix.columns())?;
+        let halo = Halo::new(self, &a.matrix.pattern.blocks, a.matrix.column_partition())?;
         self.locally(|on| PreparedSpmm::new(on, a, halo))
     }
 

@@ -113,7 +113,7 @@ impl<T: Scalar, B: Backend> Csr<T, B> {
 
     fn write_to(&self, cluster: &Cluster<B>, place: Place<'_>) -> Result<()> {
         let (blocks, values) = &self.download(cluster)?;
-        let first = self.rows().range(cluster.rank()).start;
+        let first = self.row_partition().range(cluster.rank()).start;
         let row = |row| blocks.row(row).map(move |(column, at)| (first + row, column, values[at]));
         let mut header =
             Header::new(FileFormat::Coordinate, Field::of::<T>(), Symmetry::General, self.shape());

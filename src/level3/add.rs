@@ -24,6 +24,19 @@ pub fn csrgeam_nnz<'a, T: Scalar, I: Index, B: Backend>(
 
 /// Fills the columns and values of `C = α·A + β·B`.
 ///
+/// ```
+/// # use sparlin::{level3::*, *};
+/// # let handle = Handle::new(Cpu::new());
+/// let a = Csr::<f64>::from_triplets((2, 2), [(0, 1, 2.0), (1, 0, 3.0)])?;
+/// let mut offsets = vec![0; 3];
+/// let nnz = csrgeam_nnz(&handle, &a, &a, IndexBase::Zero, &mut offsets)?;
+/// let (mut columns, mut values) = (vec![0; nnz], vec![0.0; nnz]);
+/// let c = CsrOutput::new(IndexBase::Zero, &offsets, &mut columns, &mut values);
+/// csrgeam(&handle, 1.0, &a, 10.0, &a, c)?;
+/// assert_eq!(values, [22.0, 33.0]);
+/// # Ok::<(), Error>(())
+/// ```
+///
 /// # Errors
 /// If the shapes or lengths do not fit, or C's row offsets are not those from [`csrgeam_nnz`].
 pub fn csrgeam<'a, T: Scalar, I: Index, B: Backend>(

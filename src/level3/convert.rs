@@ -1,15 +1,25 @@
 //! Conversions between CSR, CSC and dense matrices.
 
-use super::{Direction, Handle, Slice, SliceMut};
+use super::{Handle, Slice, SliceMut};
 use crate::error::{Error, Result, check_length};
 use crate::index::{Index, IndexBase};
-use crate::matrix::{Csr, CsrRef, DenseMut, DenseRef};
+use crate::matrix::{Csr, CsrRef, DenseMut, DenseRef, Direction};
 use crate::ops::{Backend, convert};
 use crate::scalar::Scalar;
 use crate::storage::{Indices, IndicesMut};
 
 /// Writes op(A) to the caller's arrays as compressed columns in `base`, with its values if there is
 /// an array for them. A transposed view is thereby copied as it is stored.
+///
+/// ```
+/// # use sparlin::{level3::*, *};
+/// # let handle = Handle::new(Cpu::new());
+/// let a = Csr::<f64>::from_triplets((2, 2), [(0, 1, 2.0), (1, 0, 3.0)])?;
+/// let (mut values, mut rows, mut offsets) = (vec![0.0; 2], vec![0; 2], vec![0; 3]);
+/// csr2csc(&handle, &a, Some((&mut values).into()), &mut rows, &mut offsets, IndexBase::One)?;
+/// assert_eq!((values, rows), (vec![3.0, 2.0], vec![2, 1]));
+/// # Ok::<(), Error>(())
+/// ```
 ///
 /// # Errors
 /// If the lengths do not fit, or the number of entries does not fit `I`.
@@ -27,6 +37,16 @@ pub fn csr2csc<'a, T: Scalar, I: Index, B: Backend>(
 }
 
 /// `C ← op(A)`, with zeros where nothing is stored.
+///
+/// ```
+/// # use sparlin::{level3::*, *};
+/// # let handle = Handle::new(Cpu::new());
+/// let a = Csr::<f64>::from_triplets((2, 2), [(0, 1, 2.0), (1, 0, 3.0)])?;
+/// let mut c = Dense::zeros(handle.backend(), (2, 2), Layout::RowMajor)?;
+/// csr2dense(&handle, &a, &mut c)?;
+/// assert_eq!(c.as_slice(), [0.0, 2.0, 3.0, 0.0]);
+/// # Ok::<(), Error>(())
+/// ```
 ///
 /// # Errors
 /// If the shapes differ.
@@ -59,6 +79,15 @@ pub fn nnz<'a, T: Scalar, I: Index, B: Backend>(
 }
 
 /// The elements that are not zero. Waits for the device.
+///
+/// ```
+/// # use sparlin::{level3::*, *};
+/// # let handle = Handle::new(Cpu::new());
+/// let (a, mut counts) = (vec![0.0, 5.0], vec![0; 2]);
+/// assert_eq!(nnz(&handle, Direction::Row, &a, &mut counts)?, 1);
+/// assert!(dense2csr(&handle, &a, &counts)?.triplets().eq([(1, 0, 5.0)]));
+/// # Ok::<(), Error>(())
+/// ```
 ///
 /// # Errors
 /// Unless `nnz_per_row` is what [`nnz`] finds.

@@ -5,11 +5,11 @@ use std::ptr::{self, NonNull};
 use bytemuck::Pod;
 
 use super::views::on_pattern;
-use super::{Direction, Handle, Slice, SliceMut};
+use super::{Handle, Slice, SliceMut};
 use crate::error::{Error, Result, check_length};
 use crate::index::{Index, IndexBase};
 use crate::matrix::format::Format;
-use crate::matrix::{BsrRef, CsrRef, Geometry, PatternRef, SparseRef, validate};
+use crate::matrix::{BsrRef, CsrRef, Direction, Geometry, PatternRef, SparseRef, validate};
 use crate::ops::Backend;
 use crate::scalar::Scalar;
 use crate::storage::{Indices, Span, SpanMut};

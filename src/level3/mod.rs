@@ -50,7 +50,6 @@ pub use triangular::{
 pub use vocabulary::{Algorithm, MatrixDescriptor, MatrixType, Operation, Policy};
 
 use crate::error::Result;
-pub use crate::matrix::Direction;
 use crate::ops::Backend;
 pub use crate::storage::Coefficient;
 

@@ -31,6 +31,20 @@ pub fn csrgemm_nnz<'a, T: Scalar, I: Index, B: Backend>(
 
 /// Fills the columns and values of `C = op(A)·op(B)`.
 ///
+/// ```
+/// # use sparlin::{level3::*, *};
+/// # let handle = Handle::new(Cpu::new());
+/// let a = Csr::<f64>::from_triplets((2, 2), [(0, 1, 2.0), (1, 0, 3.0)])?;
+/// let (n, t) = (Operation::NonTranspose, Operation::Transpose);
+/// let mut offsets = vec![0; 3];
+/// let nnz = csrgemm_nnz(&handle, n, t, &a, &a, IndexBase::Zero, &mut offsets)?;
+/// let (mut columns, mut values) = (vec![0; nnz], vec![0.0; nnz]);
+/// let c = CsrOutput::new(IndexBase::Zero, &offsets, &mut columns, &mut values);
+/// csrgemm(&handle, n, t, &a, &a, c)?;
+/// assert_eq!(values, [4.0, 9.0]);
+/// # Ok::<(), Error>(())
+/// ```
+///
 /// # Errors
 /// If the shapes or lengths do not fit, or C's row offsets are not those from [`csrgemm_nnz`].
 pub fn csrgemm<'a, T: Scalar, I: Index, B: Backend>(
@@ -113,6 +127,20 @@ pub fn csrgemm2_nnz<'a, T: Scalar, I: Index, B: Backend>(
 }
 
 /// Fills the columns and values of `C = α·A·B + β·D`. It can be repeated with new values.
+///
+/// ```
+/// # use sparlin::{level3::*, *};
+/// # let handle = Handle::new(Cpu::new());
+/// let a = Csr::<f64>::from_triplets((2, 2), [(0, 1, 2.0), (1, 0, 3.0)])?;
+/// let (a, mut offsets) = (Some(a.view()), vec![0; 3]);
+/// let (mut info, _) = csrgemm2_buffer_size_ext(&handle, Some(0.5), None)?;
+/// let nnz = csrgemm2_nnz(&handle, a, a, None, IndexBase::Zero, &mut offsets, &mut info)?;
+/// let (mut columns, mut values) = (vec![0; nnz], vec![0.0; nnz]);
+/// let c = CsrOutput::new(IndexBase::Zero, &offsets, &mut columns, &mut values);
+/// csrgemm2(&handle, Some(0.5), a, a, None, None, c, &info)?;
+/// assert_eq!(values, [3.0, 3.0]);
+/// # Ok::<(), Error>(())
+/// ```
 ///
 /// # Errors
 /// If [`csrgemm2_nnz`] has not run with this info and these patterns, another scalar is absent

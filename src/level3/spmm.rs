@@ -9,6 +9,16 @@ use crate::scalar::Scalar;
 
 /// `C ← α·op(A)·B + β·C`.
 ///
+/// ```
+/// # use sparlin::{level3::*, *};
+/// # let handle = Handle::new(Cpu::new());
+/// let a = Csr::<f64>::from_triplets((2, 2), [(0, 1, 2.0), (1, 0, 3.0)])?;
+/// let (b, mut c) = (vec![1.0, 10.0], vec![0.0; 2]);
+/// csrmm(&handle, Operation::Transpose, 1.0, MatrixDescriptor::default(), &a, &b, 0.0, &mut c)?;
+/// assert_eq!(c, [30.0, 2.0]);
+/// # Ok::<(), Error>(())
+/// ```
+///
 /// # Errors
 /// As for [`Backend::spmm`].
 pub fn csrmm<'a, T: Scalar, I: Index, B: Backend>(
@@ -25,6 +35,17 @@ pub fn csrmm<'a, T: Scalar, I: Index, B: Backend>(
 }
 
 /// `C ← α·op(A)·op(B) + β·C`.
+///
+/// ```
+/// # use sparlin::{level3::*, *};
+/// # let handle = Handle::new(Cpu::new());
+/// let a = Csr::<f64>::from_triplets((2, 2), [(0, 1, 2.0), (1, 0, 3.0)])?;
+/// let (b, mut c) = (vec![1.0, 10.0], vec![0.0; 2]);
+/// let (n, general) = (Operation::NonTranspose, MatrixDescriptor::default());
+/// csrmm2(&handle, n, n, 1.0, general, &a, &b, 0.0, &mut c)?;
+/// assert_eq!(c, [20.0, 3.0]);
+/// # Ok::<(), Error>(())
+/// ```
 ///
 /// # Errors
 /// As for [`Backend::spmm`].
@@ -46,6 +67,17 @@ pub fn csrmm2<'a, T: Scalar, I: Index, B: Backend>(
 
 /// `C ← α·op(A)·op(B) + β·C` for BSR.
 ///
+/// ```
+/// # use sparlin::{level3::*, *};
+/// # let handle = Handle::new(Cpu::new());
+/// let a = BsrRef::new((2, 2), 2, Direction::Row, &[0, 1], &[0], &[1., 2., 3., 4.], IndexBase::Zero)?;
+/// let (b, mut c) = (vec![1.0, 10.0], vec![0.0; 2]);
+/// let (n, general) = (Operation::NonTranspose, MatrixDescriptor::default());
+/// bsrmm(&handle, n, n, 1.0, general, a, &b, 0.0, &mut c)?;
+/// assert_eq!(c, [21.0, 43.0]);
+/// # Ok::<(), Error>(())
+/// ```
+///
 /// # Errors
 /// As for [`Backend::spmm`].
 pub fn bsrmm<'a, T: Scalar, I: Index, B: Backend>(
@@ -66,6 +98,17 @@ pub fn bsrmm<'a, T: Scalar, I: Index, B: Backend>(
 
 /// `C ← α·A·B + β·C` for a dense A. B is usually CSC: [`CsrRef::from_csc`], or the transpose of
 /// any CSR view.
+///
+/// ```
+/// # use sparlin::{level3::*, *};
+/// # let handle = Handle::new(Cpu::new());
+/// let a = Dense::from_vec((2, 2), Layout::RowMajor, vec![1.0, 2.0, 3.0, 4.0])?;
+/// let b = CsrRef::from_csc((2, 1), &[0, 1], &[1], &[10.0], IndexBase::Zero)?;
+/// let mut c = vec![0.0; 2];
+/// gemmi(&handle, 1.0, &a, b, 0.0, &mut c)?;
+/// assert_eq!(c, [20.0, 40.0]);
+/// # Ok::<(), Error>(())
+/// ```
 ///
 /// # Errors
 /// As for [`Backend::dense_spmm`].

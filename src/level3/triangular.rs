@@ -56,6 +56,18 @@ pub fn csrsm_analysis<'a, T: Scalar, I: Index, B: Backend>(
 
 /// Solves `op(A)·X = α·B`.
 ///
+/// ```
+/// # use sparlin::{level3::*, *};
+/// # let handle = Handle::new(Cpu::new());
+/// let a = Csr::<f64>::from_triplets((2, 2), [(0, 0, 2.0), (1, 0, 1.0), (1, 1, 4.0)])?;
+/// let (n, lower) = (Operation::NonTranspose, MatrixDescriptor::default());
+/// let info = csrsm_analysis(&handle, n, lower, &a)?;
+/// let (b, mut x) = (vec![2.0, 9.0], vec![0.0; 2]);
+/// csrsm_solve(&handle, n, 1.0, lower, &a, &info, &b, &mut x)?;
+/// assert_eq!(x, [1.0, 2.0]);
+/// # Ok::<(), Error>(())
+/// ```
+///
 /// # Errors
 /// If op(A) does not match `info`, or the shapes do not fit.
 pub fn csrsm_solve<'a, T: Scalar, I: Index, B: Backend>(
@@ -99,6 +111,20 @@ pub fn csrsm2_analysis<'a, T: Scalar, I: Index, B: Backend>(
 }
 
 /// Solves `op(A)·op(X) = α·op(B)`, where X overwrites B.
+///
+/// ```
+/// # use sparlin::{level3::*, *};
+/// # let handle = Handle::new(Cpu::new());
+/// let a = Csr::<f64>::from_triplets((2, 2), [(0, 0, 2.0), (1, 0, 1.0), (1, 1, 4.0)])?;
+/// let (n, lower) = (Operation::NonTranspose, MatrixDescriptor::default());
+/// let (algorithm, policy) = (Algorithm::NonBlocked, Policy::UseLevel);
+/// let mut buffer = vec![0; csrsm2_buffer_size_ext(&handle, &a)?];
+/// let mut info = csrsm2_analysis(&handle, n, lower, &a, policy)?;
+/// let mut b = vec![2.0, 9.0];
+/// csrsm2_solve(&handle, algorithm, n, n, 1.0, lower, &a, &mut b, &mut info, policy, &mut buffer)?;
+/// assert_eq!((b, csrsm2_zero_pivot(&handle, &info)?), (vec![1.0, 2.0], None));
+/// # Ok::<(), Error>(())
+/// ```
 ///
 /// # Errors
 /// If op(A) does not match `info`, the shapes do not fit, the buffer is too small, or the policy
@@ -159,6 +185,19 @@ pub fn bsrsm2_analysis<'a, T: Scalar, I: Index, B: Backend>(
 }
 
 /// Solves `op(A)·op(X) = α·op(B)`; with no `b`, in place.
+///
+/// ```
+/// # use sparlin::{level3::*, *};
+/// # let handle = Handle::new(Cpu::new());
+/// let a = BsrRef::new((2, 2), 2, Direction::Row, &[0, 1], &[0], &[2., 0., 1., 4.], IndexBase::Zero)?;
+/// let (n, lower) = (Operation::NonTranspose, MatrixDescriptor::default());
+/// let mut buffer = vec![0; bsrsm2_buffer_size(&handle, a)?];
+/// let mut info = bsrsm2_analysis(&handle, n, lower, a, Policy::UseLevel)?;
+/// let mut x = vec![2.0, 9.0];
+/// bsrsm2_solve(&handle, n, n, 1.0, lower, a, &mut info, None, &mut x, Policy::UseLevel, &mut buffer)?;
+/// assert_eq!((x, bsrsm2_zero_pivot(&handle, &info)?), (vec![1.0, 2.0], None));
+/// # Ok::<(), Error>(())
+/// ```
 ///
 /// # Errors
 /// As for [`csrsm2_solve`].

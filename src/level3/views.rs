@@ -1,11 +1,12 @@
 //! Matrices and coefficients that borrow the caller's arrays, in any backend's memory.
 
-use super::{Coefficient, Direction, Slice, SliceMut};
+use super::{Coefficient, Slice, SliceMut};
 use crate::error::{Result, check_length};
 use crate::index::{Index, IndexBase};
 use crate::matrix::format::Format;
 use crate::matrix::{
-    BsrRef, CsrRef, DenseMut, DenseRef, Frame, General, Geometry, Layout, PatternRef, SparseRef,
+    BsrRef, CsrRef, DenseMut, DenseRef, Direction, Frame, General, Geometry, Layout, PatternRef,
+    SparseRef,
 };
 use crate::ops::Backend;
 use crate::scalar::Scalar;

@@ -9,7 +9,7 @@ use crate::ops::Backend;
 use crate::scalar::Scalar;
 
 /// op(·) of a formula.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Default)]
 pub enum Operation {
     /// A.
     #[default]
@@ -21,7 +21,7 @@ pub enum Operation {
 }
 
 /// How a [`MatrixDescriptor`] reads the stored entries.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Default)]
 pub enum MatrixType {
     /// All of them in a product, and the fill mode's triangle in a solve.
     #[default]
@@ -35,7 +35,8 @@ pub enum MatrixType {
 }
 
 /// How a solve's analysis orders the rows. Results differ in speed only.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Default)]
+#[non_exhaustive]
 pub enum Policy {
     /// As substitution meets them: a cheaper analysis, for a solve with less parallelism.
     NoLevel,
@@ -45,7 +46,8 @@ pub enum Policy {
 }
 
 /// How [`csrsm2_solve`](super::csrsm2_solve) goes through the right-hand sides.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Default)]
+#[non_exhaustive]
 pub enum Algorithm {
     /// All in one pass over the matrix: cuSPARSE's `algo` 0.
     #[default]
@@ -57,7 +59,7 @@ pub enum Algorithm {
 /// How a routine reads A. The default is general, lower and non-unit.
 ///
 /// The fill mode names a triangle of A as it is passed, before any [`Operation`].
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Default)]
 #[non_exhaustive]
 pub struct MatrixDescriptor {
     /// Which entries are read.

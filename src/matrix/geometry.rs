@@ -6,7 +6,7 @@ use crate::host::limit;
 use crate::index::Index;
 
 /// The order of the values within a block.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Default)]
 pub enum Direction {
     /// Row after row.
     #[default]

@@ -31,7 +31,7 @@ use crate::scalar::{Scalar, Value};
 /// they need not wait, give an info handle the matrices that it was made from, or their
 /// updates in place: any other matrix's pattern is compared with the analysed one, once.
 #[expect(private_bounds, reason = "the private supertrait seals this one")]
-pub trait Backend: Engine {
+pub trait Backend: Engine + std::fmt::Debug + Send + Sync + 'static {
     /// Waits until all work started through this handle is done.
     ///
     /// # Errors
@@ -71,6 +71,17 @@ pub trait Backend: Engine {
     /// Dense × sparse: `C ← α·op(A)·op(B) + β·C`. It is fastest if B is
     /// [CSC](crate::CsrRef::from_csc) and the dense operands are column-major.
     ///
+    /// ```
+    /// # use sparlin::*;
+    /// # let cpu = Cpu::new();
+    /// let a = Dense::from_vec((2, 2), Layout::RowMajor, vec![1.0, 2.0, 3.0, 4.0])?;
+    /// let b = Csr::<f64>::from_triplets((2, 1), [(1, 0, 10.0)])?;
+    /// let mut c = vec![0.0; 2];
+    /// cpu.dense_spmm(1.0, &a, &b, 0.0, &mut c)?;
+    /// assert_eq!(c, [20.0, 40.0]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
     /// # Errors
     /// If the shapes do not fit, or memory runs out.
     fn dense_spmm<'a, T: Value, I: Index, F: Format>(
@@ -96,6 +107,18 @@ pub trait Backend: Engine {
     }
 
     /// [`spmm`](Self::spmm) with a prepared op(A).
+    ///
+    /// ```
+    /// # use sparlin::*;
+    /// # let cpu = Cpu::new();
+    /// let a = Csr::<f64>::from_triplets((2, 2), [(0, 1, 2.0), (1, 0, 3.0)])?;
+    /// let (prepared, mut y) = (cpu.prepare_spmm(a.transpose())?, vec![0.0; 2]);
+    /// for x in [vec![1.0, 0.0], vec![0.0, 10.0]] {
+    ///     cpu.spmm_prepared(1.0, &prepared, &x, 1.0, &mut y)?;
+    /// }
+    /// assert_eq!(y, [30.0, 2.0]);
+    /// # Ok::<(), Error>(())
+    /// ```
     ///
     /// # Errors
     /// If the shapes do not fit, or memory runs out.
@@ -203,6 +226,14 @@ pub trait Backend: Engine {
     /// op(A) as BSR. A block is stored if any of its entries is, and is filled up with zeros.
     /// Waits for the device.
     ///
+    /// ```
+    /// # use sparlin::*;
+    /// # let cpu = Cpu::new();
+    /// let a = Csr::<f64>::from_triplets((2, 2), [(0, 1, 2.0), (1, 0, 3.0)])?;
+    /// assert_eq!(cpu.to_bsr(&a, 2, Direction::Row)?.values(), [0.0, 2.0, 3.0, 0.0]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
     /// # Errors
     /// If `block_dim` is zero, the descriptor does not suit A, or memory runs out.
     fn to_bsr<'a, T: Scalar, I: Index>(
@@ -216,6 +247,14 @@ pub trait Backend: Engine {
 
     /// op(A) as CSR, with an entry for every element of its blocks, zeros included. Waits for the
     /// device.
+    ///
+    /// ```
+    /// # use sparlin::*;
+    /// # let cpu = Cpu::new();
+    /// let a = Csr::<f64>::from_triplets((2, 2), [(0, 1, 2.0), (1, 0, 3.0)])?;
+    /// assert_eq!(cpu.to_csr(&cpu.to_bsr(&a, 2, Direction::Row)?)?.nnz(), 4);
+    /// # Ok::<(), Error>(())
+    /// ```
     ///
     /// # Errors
     /// If the descriptor does not suit A, or memory runs out.
@@ -264,6 +303,17 @@ pub trait Backend: Engine {
 
     /// `C ← α·op(A) + β·op(B)` on analysed patterns. Once warm, it allocates nothing.
     ///
+    /// ```
+    /// # use sparlin::*;
+    /// # let cpu = Cpu::new();
+    /// let a = Csr::<f64>::from_triplets((2, 2), [(0, 1, 2.0), (1, 0, 3.0)])?;
+    /// let info = cpu.analyze_add(&a, a.transpose())?;
+    /// let mut c = info.zeros(&cpu)?;
+    /// cpu.add_into(&info, 1.0, &a, 10.0, a.transpose(), &mut c)?;
+    /// assert_eq!(c.values(), [32.0, 23.0]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
     /// # Errors
     /// If A, B or C does not match `info`.
     fn add_into<'a, T: Scalar, I: Index, F: Format>(
@@ -281,6 +331,14 @@ pub trait Backend: Engine {
 
     /// Sparse × sparse: `α·op(A)·op(B)`. Waits for the device.
     ///
+    /// ```
+    /// # use sparlin::*;
+    /// # let cpu = Cpu::new();
+    /// let a = Csr::<f64>::from_triplets((2, 2), [(0, 1, 2.0), (1, 0, 3.0)])?;
+    /// assert!(cpu.spgemm(1.0, &a, a.transpose())?.triplets().eq([(0, 0, 4.0), (1, 1, 9.0)]));
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
     /// # Errors
     /// If the shapes do not fit, or the result does not fit in memory.
     fn spgemm<'a, T: Scalar, I: Index, F: Format>(
@@ -293,6 +351,14 @@ pub trait Backend: Engine {
     }
 
     /// `α·op(A)·op(B) + β·op(D)`. Waits for the device.
+    ///
+    /// ```
+    /// # use sparlin::*;
+    /// # let cpu = Cpu::new();
+    /// let a = Csr::<f64>::from_triplets((2, 2), [(0, 1, 2.0), (1, 0, 3.0)])?;
+    /// assert_eq!(cpu.spgemm_add(1.0, &a, &a, -1.0, &a)?.values(), [6.0, -2.0, -3.0, 6.0]);
+    /// # Ok::<(), Error>(())
+    /// ```
     ///
     /// # Errors
     /// If the shapes do not fit, or the result does not fit in memory.
@@ -332,6 +398,14 @@ pub trait Backend: Engine {
     }
 
     /// The number of entries of `op(A)·op(B)`, found without storing them. Waits for the device.
+    ///
+    /// ```
+    /// # use sparlin::*;
+    /// # let cpu = Cpu::new();
+    /// let a = Csr::<f64>::from_triplets((3, 1), [(0, 0, 1.0), (2, 0, 1.0)])?;
+    /// assert_eq!(cpu.spgemm_nnz(&a, a.transpose())?, 4);
+    /// # Ok::<(), Error>(())
+    /// ```
     ///
     /// # Errors
     /// If the shapes do not fit, or memory runs out.
@@ -406,6 +480,17 @@ pub trait Backend: Engine {
 
     /// `C ← α·op(A)·op(B) + β·op(D)` on analysed patterns. Once warm, it allocates nothing.
     ///
+    /// ```
+    /// # use sparlin::*;
+    /// # let cpu = Cpu::new();
+    /// let a = Csr::<f64>::from_triplets((2, 2), [(0, 1, 2.0), (1, 0, 3.0)])?;
+    /// let info = cpu.analyze_spgemm_add(&a, &a, &a)?;
+    /// let mut c = info.zeros(&cpu)?;
+    /// cpu.spgemm_add_into(&info, 1.0, &a, &a, -1.0, &a, &mut c)?;
+    /// assert_eq!(c.values(), [6.0, -2.0, -3.0, 6.0]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
     /// # Errors
     /// If A, B, C or D does not match `info`.
     #[expect(clippy::too_many_arguments, reason = "one for each symbol of the formula")]
@@ -436,6 +521,15 @@ pub trait Backend: Engine {
     }
 
     /// The lowest row whose diagonal entry is absent or zero, if any. Waits for the device.
+    ///
+    /// ```
+    /// # use sparlin::*;
+    /// # let cpu = Cpu::new();
+    /// let a = Csr::<f64>::from_triplets((2, 2), [(0, 0, 2.0), (1, 1, 0.0)])?;
+    /// let pivot = cpu.zero_pivot(&cpu.analyze_triangular(a.lower())?, a.lower())?;
+    /// assert_eq!(pivot.map(|it| (it.row, it.kind)), Some((1, PivotKind::Numerical)));
+    /// # Ok::<(), Error>(())
+    /// ```
     ///
     /// # Errors
     /// If A does not match `info`.
@@ -479,6 +573,16 @@ pub trait Backend: Engine {
 
     /// [`solve_triangular`](Self::solve_triangular), with B in `x` on entry.
     ///
+    /// ```
+    /// # use sparlin::*;
+    /// # let cpu = Cpu::new();
+    /// let a = Csr::<f64>::from_triplets((2, 2), [(0, 0, 2.0), (1, 0, 1.0), (1, 1, 4.0)])?;
+    /// let (info, mut x) = (cpu.analyze_triangular(a.lower())?, vec![2.0, 9.0]);
+    /// cpu.solve_triangular_in_place(&info, 1.0, a.lower(), &mut x)?;
+    /// assert_eq!(x, [1.0, 2.0]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
     /// # Errors
     /// If A has a zero pivot or does not match `info`, or the shapes do not fit.
     fn solve_triangular_in_place<'a, T: Scalar, I: Index, F: Format>(
@@ -505,6 +609,17 @@ pub trait Backend: Engine {
 
     /// Solves `op(A)·X = α·op(B)` with a prepared op(A).
     ///
+    /// ```
+    /// # use sparlin::*;
+    /// # let cpu = Cpu::new();
+    /// let a = Csr::<f64>::from_triplets((2, 2), [(0, 0, 2.0), (1, 0, 1.0), (1, 1, 4.0)])?;
+    /// let prepared = cpu.prepare_triangular(&cpu.analyze_triangular(a.lower())?, a.lower())?;
+    /// let (b, mut x) = (vec![2.0, 9.0], vec![0.0; 2]);
+    /// cpu.solve_prepared(1.0, &prepared, &b, &mut x)?;
+    /// assert_eq!(x, [1.0, 2.0]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
     /// # Errors
     /// If the shapes do not fit, or memory runs out.
     fn solve_prepared<'a, T: Scalar>(
@@ -518,6 +633,17 @@ pub trait Backend: Engine {
     }
 
     /// [`solve_prepared`](Self::solve_prepared), with B in `x` on entry.
+    ///
+    /// ```
+    /// # use sparlin::*;
+    /// # let cpu = Cpu::new();
+    /// let a = Csr::<f64>::from_triplets((2, 2), [(0, 0, 2.0), (1, 0, 1.0), (1, 1, 4.0)])?;
+    /// let prepared = cpu.prepare_triangular(&cpu.analyze_triangular(a.lower())?, a.lower())?;
+    /// let mut x = vec![2.0, 9.0];
+    /// cpu.solve_prepared_in_place(1.0, &prepared, &mut x)?;
+    /// assert_eq!(x, [1.0, 2.0]);
+    /// # Ok::<(), Error>(())
+    /// ```
     ///
     /// # Errors
     /// If the shapes do not fit, or memory runs out.

@@ -38,6 +38,17 @@ pub trait Factorize: Backend {
     /// The result holds L below the diagonal, with a unit diagonal implied, and U on and above it.
     /// Every element of a BSR matrix's blocks counts as an entry.
     ///
+    /// ```
+    /// # use sparlin::*;
+    /// # let cpu = Cpu::new();
+    /// let a = Csr::<f64>::from_triplets((2, 2), [(0, 0, 2.0), (1, 0, 1.0), (1, 1, 4.0)])?;
+    /// let info = cpu.analyze_ilu0(&a)?;
+    /// let mut lu = info.zeros(&cpu)?;
+    /// cpu.factorize_into(&info, 0.0, &a, &mut lu)?;
+    /// assert_eq!(lu.values(), [2.0, 0.5, 4.0]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
     /// # Errors
     /// If A is not square, or memory runs out. A zero pivot is not an error here.
     fn analyze_ilu0<'a, T: Scalar, I: Index, F: Format>(

@@ -21,21 +21,16 @@ use crate::storage::{Array, Indices};
 /// Parts and rearrangements of a matrix. Every [`Backend`] has them.
 ///
 /// Calls that return a sparse matrix or an info wait for the device.
-///
-/// ```
-/// use sparlin::{Cpu, Csr, Structure};
-///
-/// let cpu = Cpu::new();
-/// let a = Csr::<f64>::from_triplets((2, 2), [(0, 0, 1.0), (1, 0, 1e-9), (1, 1, 3.0)])?;
-/// assert_eq!(cpu.diagonal(&a)?.as_slice(), [1.0, 3.0]);
-/// assert_eq!(cpu.band(&a, ..0)?.values(), [1e-9]);
-/// assert_eq!(cpu.prune(&a, 1e-6)?.values(), [1.0, 3.0]);
-/// assert_eq!(cpu.row_range(&a, 1..2)?.values(), [1e-9, 3.0]);
-/// assert_eq!(cpu.permute(&a, Some(&[1, 0]), Some(&[1, 0]))?.values(), [3.0, 1e-9, 1.0]);
-/// # Ok::<(), sparlin::Error>(())
-/// ```
 pub trait Structure: Backend {
     /// The diagonal of op(A) as a column, with zeros where nothing is stored.
+    ///
+    /// ```
+    /// # use sparlin::*;
+    /// # let cpu = Cpu::new();
+    /// let a = Csr::<f64>::from_triplets((2, 2), [(0, 0, 2.0), (1, 0, 1.0), (1, 1, 4.0)])?;
+    /// assert_eq!(cpu.diagonal(&a)?.as_slice(), [2.0, 4.0]);
+    /// # Ok::<(), Error>(())
+    /// ```
     ///
     /// # Errors
     /// If the descriptor does not suit A, or memory runs out.
@@ -56,6 +51,14 @@ pub trait Structure: Backend {
     /// The entries of op(A) whose column less their row is in `diagonals`. So `..0` gives the strict
     /// lower triangle, and `0..` the upper one with its diagonal.
     ///
+    /// ```
+    /// # use sparlin::*;
+    /// # let cpu = Cpu::new();
+    /// let a = Csr::<f64>::from_triplets((2, 2), [(0, 0, 2.0), (1, 0, 1.0), (1, 1, 4.0)])?;
+    /// assert_eq!(cpu.band(&a, ..0)?.values(), [1.0]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
     /// # Errors
     /// If the descriptor does not suit A, or memory runs out.
     fn band<'a, T: Scalar, I: Index>(
@@ -75,6 +78,14 @@ pub trait Structure: Backend {
 
     /// op(A) without the entries whose magnitude is at most `tolerance`. NaNs stay.
     ///
+    /// ```
+    /// # use sparlin::*;
+    /// # let cpu = Cpu::new();
+    /// let a = Csr::<f64>::from_triplets((2, 2), [(0, 0, 2.0), (1, 0, 1.0), (1, 1, 4.0)])?;
+    /// assert_eq!(cpu.prune(&a, 1.5)?.values(), [2.0, 4.0]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
     /// # Errors
     /// If `tolerance` is negative or NaN, the descriptor does not suit A, or memory runs out.
     fn prune<'a, T: Scalar, I: Index>(
@@ -89,6 +100,14 @@ pub trait Structure: Backend {
     }
 
     /// Some rows of op(A).
+    ///
+    /// ```
+    /// # use sparlin::*;
+    /// # let cpu = Cpu::new();
+    /// let a = Csr::<f64>::from_triplets((2, 2), [(0, 0, 2.0), (1, 0, 1.0), (1, 1, 4.0)])?;
+    /// assert_eq!(cpu.row_range(&a, 1..2)?.values(), [1.0, 4.0]);
+    /// # Ok::<(), Error>(())
+    /// ```
     ///
     /// # Errors
     /// If op(A) does not have them, the descriptor does not suit A, or memory runs out.
@@ -110,6 +129,14 @@ pub trait Structure: Backend {
 
     /// The matrix whose entry (i, j) is op(A)'s entry (`rows[i]`, `columns[j]`). `None` leaves the
     /// order as it is.
+    ///
+    /// ```
+    /// # use sparlin::*;
+    /// # let cpu = Cpu::new();
+    /// let a = Csr::<f64>::from_triplets((2, 2), [(0, 0, 2.0), (1, 0, 1.0), (1, 1, 4.0)])?;
+    /// assert_eq!(cpu.permute(&a, Some(&[1, 0]), Some(&[1, 0]))?.values(), [4.0, 1.0, 2.0]);
+    /// # Ok::<(), Error>(())
+    /// ```
     ///
     /// # Errors
     /// Unless each list names every row, or column, once. If memory runs out.
@@ -138,6 +165,15 @@ pub trait Structure: Backend {
 
     /// `A ← D·A` or `A ← A·D`, where D is the diagonal matrix of the column `d`.
     ///
+    /// ```
+    /// # use sparlin::*;
+    /// # let cpu = Cpu::new();
+    /// let mut a = Csr::<f64>::from_triplets((2, 2), [(0, 0, 2.0), (1, 0, 1.0), (1, 1, 4.0)])?;
+    /// cpu.scale(Side::Left, &vec![1.0, 10.0], &mut a)?;
+    /// assert_eq!(a.values(), [2.0, 10.0, 40.0]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
     /// # Errors
     /// If the shapes do not fit, or memory runs out.
     fn scale<'a, T: Scalar, I: Index>(
@@ -153,6 +189,15 @@ pub trait Structure: Backend {
 
     /// Replaces each row's stored values with their softmax, `exp(a) / Σ exp(a)`. It turns the scores
     /// of [`sddmm`](Backend::sddmm) into the weights of an attention layer.
+    ///
+    /// ```
+    /// # use sparlin::*;
+    /// # let cpu = Cpu::new();
+    /// let mut a = Csr::<f64>::from_triplets((1, 3), [(0, 0, 7.0), (0, 2, 7.0)])?;
+    /// cpu.softmax_rows(&mut a)?;
+    /// assert_eq!(a.values(), [0.5, 0.5]);
+    /// # Ok::<(), Error>(())
+    /// ```
     ///
     /// # Errors
     /// If the values are complex.

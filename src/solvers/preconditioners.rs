@@ -38,7 +38,7 @@ pub struct Identity;
 impl<S: Space<V>, V> Preconditioner<S, V> for Identity {
     fn apply(&self, space: &S, r: &V, z: &mut V) -> Result<()> {
         let [ones, zeros] =
-            [1.0, 0.0].map(|it| vec![S::Scalar::from_complex64(it.into()); space.columns(r)]);
+            [1.0, 0.0].map(|it| vec![S::Scalar::from_complex64(it.into()); space.column_count(r)]);
         space.combine(&ones, r, &zeros, z)
     }
 }

@@ -22,7 +22,7 @@ pub struct Outcome {
 }
 
 /// Why a solve ended.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Status {
     /// The true residual is within the tolerance.

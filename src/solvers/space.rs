@@ -16,7 +16,7 @@ pub trait Space<V> {
     type Scalar: Scalar;
 
     /// The number of vectors in a block.
-    fn columns(&self, x: &V) -> usize;
+    fn column_count(&self, x: &V) -> usize;
 
     /// A block of zeros with the shape of `x`.
     fn zeros_like(&self, x: &V) -> Result<V>;
@@ -50,7 +50,7 @@ pub trait Operator<S, V> {
 impl<T: Scalar, B: Backend> Space<Dense<T, B>> for B {
     type Scalar = T;
 
-    fn columns(&self, x: &Dense<T, B>) -> usize {
+    fn column_count(&self, x: &Dense<T, B>) -> usize {
         x.shape().1
     }
 

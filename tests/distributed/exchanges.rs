@@ -25,7 +25,8 @@ fn only_referenced_rows_travel<B: Backend>(cluster: &Cluster<B>) {
     let a = distributed::gallery::stencil7::<f64, B>(cluster, 15).unwrap();
     let neighbours = if [0, cluster.size() - 1].contains(&cluster.rank()) { 1 } else { 2 };
     let bytes = neighbours * 15 * 15 * 4 * size_of::<f64>();
-    let ((_, b), (_, mut c)) = (random(cluster, a.rows(), 4), random(cluster, a.rows(), 4));
+    let ((_, b), (_, mut c)) =
+        (random(cluster, a.row_partition(), 4), random(cluster, a.row_partition(), 4));
     for view in [(&a).into(), a.transpose()] {
         let prepared = cluster.prepare_spmm(view).unwrap();
         let mut multiply = || cluster.spmm_prepared(1.0, &prepared, &b, 0.5, &mut c).unwrap();
@@ -128,7 +129,7 @@ fn communicators_are_independent() {
         crate::support::assert_fails(cluster.prepare_spmm(&foreign), "another cluster");
         crate::support::assert_fails(foreign.to_rows(&cluster), "another cluster");
         crate::support::assert_fails(
-            Dense::<f64>::zeros(&cluster, foreign.rows(), 1),
+            Dense::<f64>::zeros(&cluster, foreign.row_partition(), 1),
             "another cluster",
         );
     }

@@ -80,8 +80,8 @@ fn lack_of_memory<B: Backend>(cluster: &Cluster<B>) {
     let errors = [
         reader.read_csr::<f64>(None, None).map(drop),
         cluster.spgemm(1.0, &a, &a).map(drop),
-        cluster.redistribute(a.transpose(), a.rows(), a.rows()).map(drop),
-        Dense::<f64, B>::zeros(cluster, a.rows(), 100).map(drop),
+        cluster.redistribute(a.transpose(), a.row_partition(), a.row_partition()).map(drop),
+        Dense::<f64, B>::zeros(cluster, a.row_partition(), 100).map(drop),
         distributed::gallery::stencil27::<f64, B>(cluster, 30).map(drop),
     ];
     sparlin::set_memory_limit(None);
@@ -123,8 +123,9 @@ fn bad_files<B: Backend>(cluster: &Cluster<B>) {
 /// The other ranks go on multiplying, and wait for the last.
 fn multiply_until(cluster: &Cluster, end: fn()) {
     let a = distributed::gallery::stencil7::<f64, _>(cluster, 9).unwrap();
-    let (prepared, (_, b)) = (cluster.prepare_spmm(&a).unwrap(), random(cluster, a.rows(), 1));
-    let mut c = Dense::zeros(cluster, a.rows(), 1).unwrap();
+    let (prepared, (_, b)) =
+        (cluster.prepare_spmm(&a).unwrap(), random(cluster, a.row_partition(), 1));
+    let mut c = Dense::zeros(cluster, a.row_partition(), 1).unwrap();
     for round in 0..10 {
         if round == 5 && is_last(cluster) {
             eprintln!("the last rank gives up");

@@ -97,7 +97,7 @@ fn written_files<B: Backend>(cluster: &Cluster<B>) {
     let even = Partition::even(cluster, 20_000).unwrap();
     let open = |name| Reader::open(cluster, shared(name)).unwrap();
     let read = open("a.mtx.gz").read_csr(Some(&even), Some(&rows)).unwrap();
-    assert_eq!((read.rows(), read.columns()), (&even, &rows));
+    assert_eq!((read.row_partition(), read.column_partition()), (&even, &rows));
     assert_same(cluster, &read, &whole);
     assert_dense_within(cluster, &open("b.mtx").read_dense(&even).unwrap(), &dense, |_, _| 0.0);
 

@@ -78,7 +78,7 @@ pub fn assert_dense_within<T: Scalar, B: Backend>(
 ) {
     assert_eq!(found.shape(), expected.shape());
     let own = found.local().download(cluster.backend()).unwrap();
-    for (local, row) in found.rows().range(cluster.rank()).enumerate() {
+    for (local, row) in found.row_partition().range(cluster.rank()).enumerate() {
         for column in 0..expected.shape().1 {
             let (found, expected) = (own[(local, column)], expected[(row, column)]);
             let is_near = size(found - expected) <= bound(row, column);
@@ -97,8 +97,8 @@ pub fn assert_sparse_within<T: Scalar, B: Backend>(
 ) {
     assert_eq!((found.shape(), found.nnz()), (expected.shape(), expected.nnz()));
     let own = found.to_rows(cluster).unwrap();
-    let expected = own_rows(cluster, found.rows(), expected);
-    let sizes = own_rows(cluster, found.rows(), sizes);
+    let expected = own_rows(cluster, found.row_partition(), expected);
+    let sizes = own_rows(cluster, found.row_partition(), sizes);
     assert_eq!((own.nnz(), own.nnz()), (expected.nnz(), sizes.nnz()));
     for ((found, expected), bound) in own.triplets().zip(expected.triplets()).zip(sizes.values()) {
         let is_near = size(found.2 - expected.2) <= gamma * bound + f64::MIN_POSITIVE;
@@ -124,6 +124,6 @@ pub fn assert_same<T: Scalar, B: Backend>(
             .map(|(row, column, value)| (row, column, parts(value.to_complex64())))
             .collect()
     };
-    let expected = entries(own_rows(cluster, found.rows(), expected));
+    let expected = entries(own_rows(cluster, found.row_partition(), expected));
     assert!(entries(found.to_rows(cluster).unwrap()) == expected, "the entries differ");
 }

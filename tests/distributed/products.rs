@@ -18,15 +18,15 @@ fn spmm<T: Scalar, B: Backend>(cluster: &Cluster<B>, a: &distributed::Csr<T, B>,
     ] {
         let prepared = cluster.prepare_spmm(a).unwrap();
         for cols in [1, 0, 9, 2] {
-            let (b, spread_b) = random::<T, B>(cluster, a.columns(), cols);
-            let (mut c, mut spread_c) = random(cluster, a.rows(), cols);
+            let (b, spread_b) = random::<T, B>(cluster, a.column_partition(), cols);
+            let (mut c, mut spread_c) = random(cluster, a.row_partition(), cols);
             let mut bound = dense_sizes(&c);
             cpu.spmm(size(alpha), sizes, &dense_sizes(&b), size(beta), &mut bound).unwrap();
             cpu.spmm(alpha, whole, &b, beta, &mut c).unwrap();
             cluster.spmm_prepared(alpha, &prepared, &spread_b, beta, &mut spread_c).unwrap();
             assert_dense_within(cluster, &spread_c, &c, |i, j| gamma * bound[(i, j)]);
 
-            let (_, mut again) = random(cluster, a.rows(), cols);
+            let (_, mut again) = random(cluster, a.row_partition(), cols);
             cluster.spmm(alpha, a, &spread_b, beta, &mut again).unwrap();
             let own = |c: &distributed::Dense<T, B>| c.local().download(cluster.backend()).unwrap();
             assert_eq!(bits(own(&again).as_slice()), bits(own(&spread_c).as_slice()));
@@ -34,8 +34,8 @@ fn spmm<T: Scalar, B: Backend>(cluster: &Cluster<B>, a: &distributed::Csr<T, B>,
 
         // What a zero coefficient multiplies is not read.
         let nan = |rows| distributed::Dense::from_fn(cluster, rows, 2, |_, _| scalar(f64::NAN, 0.));
-        let mut c = nan(a.rows()).unwrap();
-        let b = nan(a.columns()).unwrap();
+        let mut c = nan(a.row_partition()).unwrap();
+        let b = nan(a.column_partition()).unwrap();
         cluster.spmm_prepared(T::zero(), &prepared, &b, T::zero(), &mut c).unwrap();
         assert!(c.local().download(cluster.backend()).unwrap().as_slice().iter().all(T::is_zero));
     }
@@ -48,7 +48,8 @@ fn sparse_results<T: Scalar, B: Backend>(
 ) {
     let (cpu, sizes, gamma) = (Cpu::new(), sizes(whole), gamma(whole));
     let (alpha, beta) = (scalar::<T>(1.5, -0.5), scalar::<T>(-0.25, 2.0));
-    let adjoint = cluster.redistribute(a.adjoint(), a.columns(), a.rows()).unwrap();
+    let adjoint =
+        cluster.redistribute(a.adjoint(), a.column_partition(), a.row_partition()).unwrap();
     assert_same(cluster, &adjoint, &cpu.materialize(whole.adjoint()).unwrap());
     let rows = lopsided(cluster, a.shape().1);
     let columns = Partition::even(cluster, a.shape().0).unwrap();

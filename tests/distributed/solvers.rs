@@ -34,7 +34,7 @@ fn compare<T: Scalar, B: Backend>(
     solver: fn() -> Solver<'static>,
     factors: Factors,
 ) {
-    let (cpu, rows) = (Cpu::new(), a.rows());
+    let (cpu, rows) = (Cpu::new(), a.row_partition());
     let (b, spread_b) = random::<T, B>(cluster, rows, 2);
     let mut spread_x = distributed::Dense::zeros(cluster, rows, 2).unwrap();
     let m = cluster.block_jacobi(a, |on, block| factors.of(on, block)).unwrap();

@@ -234,7 +234,7 @@ struct Weighted(Vec<f64>);
 impl Space<Vec<f64>> for Weighted {
     type Scalar = f64;
 
-    fn columns(&self, _: &Vec<f64>) -> usize {
+    fn column_count(&self, _: &Vec<f64>) -> usize {
         1
     }
 

@@ -35,7 +35,7 @@ pub(crate) struct Merged {
 }
 
 /// An instruction set for the CPU kernels. Results may differ between levels in their last bits.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum SimdLevel {
     /// Whatever the compiler makes of plain code for the target, such as SSE2 or NEON.

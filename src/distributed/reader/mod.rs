@@ -8,7 +8,7 @@ use std::io::Read;
 use std::path::Path;
 
 use super::assembly::{Assembly, Parcel};
-use super::csr::column_partition;
+use super::csr::chosen_columns;
 use super::{Cluster, Csr, Dense, Partition};
 use crate::cpu::Cpu;
 use crate::error::Result;
@@ -113,7 +113,7 @@ impl<'a, B: Backend> Reader<'a, B> {
         rows.map(|rows| rows.check_shared(&cluster.ranks, "rows", shape.0)).transpose()?;
         let body = Body::<T, W>::read(self)?;
         let rows = rows.cloned().map_or_else(|| body.balanced_rows(cluster), Ok)?;
-        let columns = column_partition(cluster, (&rows, shape.1), columns)?;
+        let columns = chosen_columns(cluster, (&rows, shape.1), columns)?;
         let mut assembly = Assembly::new(cluster, [&rows, &columns]);
         body.drain(true, |entries| assembly.add(entries))?;
         assembly.finish()

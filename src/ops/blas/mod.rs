@@ -23,20 +23,19 @@ pub(crate) use reductions::{dots, norms};
 ///
 /// Sums of products, squares and magnitudes over a vector are formed in double precision.
 ///
-/// ```
-/// use sparlin::{Blas, Cpu};
-///
-/// let cpu = Cpu::new();
-/// let (x, mut y) = (vec![1.0, 2.0], vec![1.0, 0.0]);
-/// cpu.axpy(2.0, &x, &mut y)?;
-/// assert_eq!((cpu.nrm2(&y)?, cpu.dot(&x, &y)?, cpu.iamax(&y)?), (5.0, 11.0, Some(1)));
-/// # Ok::<(), sparlin::Error>(())
-/// ```
-///
 /// # Errors
 /// Every call fails if the shapes do not fit, or memory runs out.
 pub trait Blas: Backend {
     /// `Y ← α·X + Y`.
+    ///
+    /// ```
+    /// # use sparlin::*;
+    /// # let cpu = Cpu::new();
+    /// let (x, mut y) = (vec![1.0, 2.0], vec![10.0, 20.0]);
+    /// cpu.axpy(2.0, &x, &mut y)?;
+    /// assert_eq!(y, [12.0, 24.0]);
+    /// # Ok::<(), Error>(())
+    /// ```
     fn axpy<'a, T: Scalar>(
         &self,
         alpha: T,
@@ -47,6 +46,15 @@ pub trait Blas: Backend {
     }
 
     /// `Y ← α·X + β·Y`.
+    ///
+    /// ```
+    /// # use sparlin::*;
+    /// # let cpu = Cpu::new();
+    /// let (x, mut y) = (vec![1.0, 2.0], vec![10.0, 20.0]);
+    /// cpu.axpby(2.0, &x, -1.0, &mut y)?;
+    /// assert_eq!(y, [-8.0, -16.0]);
+    /// # Ok::<(), Error>(())
+    /// ```
     fn axpby<'a, T: Scalar>(
         &self,
         alpha: T,
@@ -58,11 +66,29 @@ pub trait Blas: Backend {
     }
 
     /// `X ← α·X`.
+    ///
+    /// ```
+    /// # use sparlin::*;
+    /// # let cpu = Cpu::new();
+    /// let mut x = vec![1.0, 2.0];
+    /// cpu.scal(3.0, &mut x)?;
+    /// assert_eq!(x, [3.0, 6.0]);
+    /// # Ok::<(), Error>(())
+    /// ```
     fn scal<'a, T: Scalar>(&self, alpha: T, x: impl Into<DenseMut<'a, T, Self>>) -> Result<()> {
         elementwise::add(self, (alpha, None), (T::zero(), None), x.into())
     }
 
     /// `Y ← X`, whatever their layouts.
+    ///
+    /// ```
+    /// # use sparlin::*;
+    /// # let cpu = Cpu::new();
+    /// let (x, mut y) = (vec![1.0, 2.0], vec![10.0, 20.0]);
+    /// cpu.copy(&x, &mut y)?;
+    /// assert_eq!(y, x);
+    /// # Ok::<(), Error>(())
+    /// ```
     fn copy<'a, T: Scalar>(
         &self,
         x: impl Into<DenseRef<'a, T, Self>>,
@@ -72,6 +98,15 @@ pub trait Blas: Backend {
     }
 
     /// Exchanges the elements of X and Y.
+    ///
+    /// ```
+    /// # use sparlin::*;
+    /// # let cpu = Cpu::new();
+    /// let (mut x, mut y) = (vec![1.0], vec![2.0]);
+    /// cpu.swap(&mut x, &mut y)?;
+    /// assert_eq!((x[0], y[0]), (2.0, 1.0));
+    /// # Ok::<(), Error>(())
+    /// ```
     fn swap<'a, T: Scalar>(
         &self,
         x: impl Into<DenseMut<'a, T, Self>>,
@@ -81,6 +116,16 @@ pub trait Blas: Backend {
     }
 
     /// `C ← α·op(A)`: a scaled copy or transpose.
+    ///
+    /// ```
+    /// # use sparlin::*;
+    /// # let cpu = Cpu::new();
+    /// let a = Dense::from_vec((2, 2), Layout::RowMajor, vec![1.0, 2.0, 3.0, 4.0])?;
+    /// let mut c = Dense::zeros(&cpu, (2, 2), Layout::RowMajor)?;
+    /// cpu.omatcopy(2.0, a.transpose(), &mut c)?;
+    /// assert_eq!(c.as_slice(), [2.0, 6.0, 4.0, 8.0]);
+    /// # Ok::<(), Error>(())
+    /// ```
     fn omatcopy<'a, T: Scalar>(
         &self,
         alpha: T,
@@ -91,6 +136,16 @@ pub trait Blas: Backend {
     }
 
     /// `C ← α·op(A) + β·op(B)`.
+    ///
+    /// ```
+    /// # use sparlin::*;
+    /// # let cpu = Cpu::new();
+    /// let a = Dense::from_vec((2, 2), Layout::RowMajor, vec![1.0, 2.0, 3.0, 4.0])?;
+    /// let mut c = Dense::zeros(&cpu, (2, 2), Layout::RowMajor)?;
+    /// cpu.omatadd(1.0, &a, -1.0, a.transpose(), &mut c)?;
+    /// assert_eq!(c.as_slice(), [0.0, -1.0, 1.0, 0.0]);
+    /// # Ok::<(), Error>(())
+    /// ```
     fn omatadd<'a, T: Scalar>(
         &self,
         alpha: T,
@@ -103,6 +158,16 @@ pub trait Blas: Backend {
     }
 
     /// `C ← D·op(A)` or `C ← op(A)·D`, where D is the diagonal matrix of the column `d`.
+    ///
+    /// ```
+    /// # use sparlin::*;
+    /// # let cpu = Cpu::new();
+    /// let a = Dense::from_vec((2, 2), Layout::RowMajor, vec![1.0, 2.0, 3.0, 4.0])?;
+    /// let mut c = Dense::zeros(&cpu, (2, 2), Layout::RowMajor)?;
+    /// cpu.dgmm(Side::Left, &vec![1.0, 10.0], &a, &mut c)?;
+    /// assert_eq!(c.as_slice(), [1.0, 2.0, 30.0, 40.0]);
+    /// # Ok::<(), Error>(())
+    /// ```
     fn dgmm<'a, T: Scalar>(
         &self,
         side: Side,
@@ -114,6 +179,13 @@ pub trait Blas: Backend {
     }
 
     /// `Σ x·y`.
+    ///
+    /// ```
+    /// # use sparlin::*;
+    /// # let cpu = Cpu::new();
+    /// assert_eq!(cpu.dot(&vec![1.0, 2.0], &vec![3.0, 4.0])?, 11.0);
+    /// # Ok::<(), Error>(())
+    /// ```
     fn dot<'a, T: Scalar>(
         &self,
         x: impl Into<DenseRef<'a, T, Self>>,
@@ -123,6 +195,14 @@ pub trait Blas: Backend {
     }
 
     /// `Σ conj(x)·y`.
+    ///
+    /// ```
+    /// # use sparlin::*;
+    /// # let cpu = Cpu::new();
+    /// let x = vec![Complex64::new(3.0, 4.0)];
+    /// assert_eq!(cpu.dotc(&x, &x)?, Complex64::new(25.0, 0.0));
+    /// # Ok::<(), Error>(())
+    /// ```
     fn dotc<'a, T: Scalar>(
         &self,
         x: impl Into<DenseRef<'a, T, Self>>,
@@ -133,6 +213,16 @@ pub trait Blas: Backend {
 
     /// [`dotc`](Self::dotc) of each pair of columns, into the column `d`. The results stay in the
     /// backend's memory, so this does not wait. [`dgmm`](Self::dgmm) can scale by them there.
+    ///
+    /// ```
+    /// # use sparlin::*;
+    /// # let cpu = Cpu::new();
+    /// let a = Dense::from_vec((2, 2), Layout::RowMajor, vec![1.0, 2.0, 3.0, 4.0])?;
+    /// let mut d = vec![0.0; 2];
+    /// cpu.dotc_columns(&a, &a, &mut d)?;
+    /// assert_eq!(d, [10.0, 20.0]);
+    /// # Ok::<(), Error>(())
+    /// ```
     fn dotc_columns<'a, T: Scalar>(
         &self,
         x: impl Into<DenseRef<'a, T, Self>>,
@@ -143,11 +233,25 @@ pub trait Blas: Backend {
     }
 
     /// `√Σ |x|²`. It overflows or underflows only if the result does.
+    ///
+    /// ```
+    /// # use sparlin::*;
+    /// # let cpu = Cpu::new();
+    /// assert_eq!(cpu.nrm2(&vec![3.0, -4.0])?, 5.0);
+    /// # Ok::<(), Error>(())
+    /// ```
     fn nrm2<'a, T: Scalar>(&self, x: impl Into<DenseRef<'a, T, Self>>) -> Result<f64> {
         reductions::norm(self, x.into())
     }
 
     /// `Σ |Re x| + |Im x|`.
+    ///
+    /// ```
+    /// # use sparlin::*;
+    /// # let cpu = Cpu::new();
+    /// assert_eq!(cpu.asum(&vec![3.0, -4.0])?, 7.0);
+    /// # Ok::<(), Error>(())
+    /// ```
     fn asum<'a, T: Scalar>(&self, x: impl Into<DenseRef<'a, T, Self>>) -> Result<f64> {
         let x = x.into();
         Ok(reductions::total(self, Reduction::Sizes, x, x)?.re)
@@ -155,11 +259,28 @@ pub trait Blas: Backend {
 
     /// The first row of the column `x` with the largest `|Re x| + |Im x|`, counted from zero, or
     /// `None` if it is empty. NaN counts as the largest of all.
+    ///
+    /// ```
+    /// # use sparlin::*;
+    /// # let cpu = Cpu::new();
+    /// assert_eq!(cpu.iamax(&vec![3.0, -4.0, 4.0])?, Some(1));
+    /// # Ok::<(), Error>(())
+    /// ```
     fn iamax<'a, T: Scalar>(&self, x: impl Into<DenseRef<'a, T, Self>>) -> Result<Option<usize>> {
         reductions::largest(self, x.into())
     }
 
     /// `y ← α·op(A)·x + β·y`, for columns x and y.
+    ///
+    /// ```
+    /// # use sparlin::*;
+    /// # let cpu = Cpu::new();
+    /// let a = Dense::from_vec((2, 2), Layout::RowMajor, vec![1.0, 2.0, 3.0, 4.0])?;
+    /// let (x, mut y) = (vec![1.0, 2.0], vec![10.0, 20.0]);
+    /// cpu.gemv(1.0, &a, &x, 1.0, &mut y)?;
+    /// assert_eq!(y, [15.0, 31.0]);
+    /// # Ok::<(), Error>(())
+    /// ```
     fn gemv<'a, T: Scalar>(
         &self,
         alpha: T,
@@ -175,6 +296,15 @@ pub trait Blas: Backend {
     }
 
     /// `A ← α·x·yᵀ + A`, for columns x and y. For `x·yᴴ`, pass `y.adjoint().transpose()`.
+    ///
+    /// ```
+    /// # use sparlin::*;
+    /// # let cpu = Cpu::new();
+    /// let mut a = Dense::zeros(&cpu, (2, 2), Layout::RowMajor)?;
+    /// cpu.ger(1.0, &vec![1.0, 2.0], &vec![3.0, 4.0], &mut a)?;
+    /// assert_eq!(a.as_slice(), [3.0, 4.0, 6.0, 8.0]);
+    /// # Ok::<(), Error>(())
+    /// ```
     fn ger<'a, T: Scalar>(
         &self,
         alpha: T,
@@ -189,6 +319,16 @@ pub trait Blas: Backend {
     }
 
     /// `C ← α·op(A)·op(B) + β·C`.
+    ///
+    /// ```
+    /// # use sparlin::*;
+    /// # let cpu = Cpu::new();
+    /// let a = Dense::from_vec((2, 2), Layout::RowMajor, vec![1.0, 2.0, 3.0, 4.0])?;
+    /// let mut c = Dense::zeros(&cpu, (2, 2), Layout::RowMajor)?;
+    /// cpu.gemm(1.0, &a, &a, 0.0, &mut c)?;
+    /// assert_eq!(c.as_slice(), [7.0, 10.0, 15.0, 22.0]);
+    /// # Ok::<(), Error>(())
+    /// ```
     fn gemm<'a, T: Scalar>(
         &self,
         alpha: T,
@@ -201,6 +341,16 @@ pub trait Blas: Backend {
     }
 
     /// `C ← α·op(A)·op(A)ᵀ + β·C` on one triangle of C. The other is not touched.
+    ///
+    /// ```
+    /// # use sparlin::*;
+    /// # let cpu = Cpu::new();
+    /// let a = Dense::from_vec((2, 2), Layout::RowMajor, vec![1.0, 2.0, 3.0, 4.0])?;
+    /// let mut c = Dense::zeros(&cpu, (2, 2), Layout::RowMajor)?;
+    /// cpu.syrk(Triangle::Lower, 1.0, &a, 0.0, &mut c)?;
+    /// assert_eq!(c.as_slice(), [5.0, 0.0, 11.0, 25.0]);
+    /// # Ok::<(), Error>(())
+    /// ```
     fn syrk<'a, T: Scalar>(
         &self,
         triangle: Triangle,
@@ -214,6 +364,15 @@ pub trait Blas: Backend {
     }
 
     /// `C ← α·op(A)·op(A)ᴴ + β·C` on one triangle of C, whose diagonal becomes real.
+    ///
+    /// ```
+    /// # use sparlin::*;
+    /// # let cpu = Cpu::new();
+    /// let (a, mut c) = (vec![Complex64::new(3.0, 4.0)], vec![Complex64::ZERO]);
+    /// cpu.herk(Triangle::Lower, 1.0, &a, 0.0, &mut c)?;
+    /// assert_eq!(c, [Complex64::new(25.0, 0.0)]);
+    /// # Ok::<(), Error>(())
+    /// ```
     fn herk<'a, T: Scalar>(
         &self,
         triangle: Triangle,

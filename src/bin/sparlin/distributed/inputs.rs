@@ -111,8 +111,8 @@ impl<'a, B: Backend> Inputs<'a, B> {
             _ => {
                 let stored = self.sparse::<T>(name, [None; 2])?;
                 let b = view(op, &stored);
-                check_height(b.rows().total())?;
-                let own = cluster.redistribute(b, rows, b.columns())?.to_rows(cluster)?;
+                check_height(b.row_partition().total())?;
+                let own = cluster.redistribute(b, rows, b.column_partition())?.to_rows(cluster)?;
                 let first = rows.range(cluster.rank()).start;
                 Dense::from_fn(cluster, rows, own.shape().1, |row, column| {
                     own.get(row - first, column).unwrap_or_else(T::zero)

@@ -41,10 +41,10 @@ fn spmm<T: Scalar, B: Backend>(
     }
     let stored = inputs.sparse::<T>(&args.formula.a, [None; 2])?;
     let a = view(args.ops.op_a, &stored);
-    let b = inputs.dense(&args.formula.b, args.ops.op_b, a.columns())?;
+    let b = inputs.dense(&args.formula.b, args.ops.op_b, a.column_partition())?;
     let (beta, mut c) = match &args.c {
-        Some(name) => (beta_or_one(args.beta), inputs.dense(name, Op::N, a.rows())?),
-        None => (T::zero(), Dense::zeros(cluster, a.rows(), b.shape().1)?),
+        Some(name) => (beta_or_one(args.beta), inputs.dense(name, Op::N, a.row_partition())?),
+        None => (T::zero(), Dense::zeros(cluster, a.row_partition(), b.shape().1)?),
     };
     cluster.spmm(T::from_complex64(args.formula.alpha), a, &b, beta, &mut c)?;
     drop((stored, b));
@@ -58,7 +58,9 @@ fn rearranged<T: Scalar, B: Backend>(
     a: &Csr<T, B>,
 ) -> Result<Option<Csr<T, B>>> {
     let a = view(op, a);
-    Ok((op != Op::N).then(|| cluster.redistribute(a, a.rows(), a.columns())).transpose()?)
+    Ok((op != Op::N)
+        .then(|| cluster.redistribute(a, a.row_partition(), a.column_partition()))
+        .transpose()?)
 }
 
 fn spgemm<T: Scalar, B: Backend>(
@@ -70,7 +72,7 @@ fn spgemm<T: Scalar, B: Backend>(
     let stored = inputs.sparse::<T>(a_name, [None; 2])?;
     let a = rearranged(cluster, args.ops.op_a, &stored)?;
     let a = a.as_ref().unwrap_or(&stored);
-    let inner = Some(a.columns());
+    let inner = Some(a.column_partition());
     let wanted = if args.ops.op_b == Op::N { [inner, None] } else { [None, inner] };
     let other = (b_name != a_name).then(|| inputs.sparse(b_name, wanted)).transpose()?;
     let stored_b = other.as_ref().unwrap_or(&stored);
@@ -85,7 +87,8 @@ fn spgemm<T: Scalar, B: Backend>(
         let operand = match known {
             Some((_, matrix)) => matrix,
             None => {
-                read = inputs.sparse(name, [Some(c.rows()), Some(c.columns())])?;
+                read =
+                    inputs.sparse(name, [Some(c.row_partition()), Some(c.column_partition())])?;
                 &read
             }
         };
@@ -103,11 +106,12 @@ fn masked<T: Scalar, B: Backend>(
     mask: &Csr<T, B>,
 ) -> Result<Csr<T, B>> {
     ensure!(mask.shape() == c.shape(), "the mask must have the result's shape, {:?}", c.shape());
-    let mask = cluster.redistribute(mask, c.rows(), c.columns())?.to_rows(cluster)?;
+    let mask =
+        cluster.redistribute(mask, c.row_partition(), c.column_partition())?.to_rows(cluster)?;
     let all = c.to_rows(cluster)?;
     let wanted = all.triplets().filter(|&(row, column, _)| mask.get(row, column).is_some());
     let own = cluster.agree(sparlin::Csr::<T, i64>::from_triplets(all.shape(), wanted))?;
-    Ok(Csr::from_rows(cluster, &own, Some(c.columns()))?)
+    Ok(Csr::from_rows(cluster, &own, Some(c.column_partition()))?)
 }
 
 fn add<T: Scalar, B: Backend>(
@@ -116,7 +120,7 @@ fn add<T: Scalar, B: Backend>(
     args: &Add,
 ) -> Result<()> {
     let a = inputs.sparse::<T>(&args.formula.a, [None; 2])?;
-    let alike = [Some(a.rows()), Some(a.columns())];
+    let alike = [Some(a.row_partition()), Some(a.column_partition())];
     let b = (args.formula.b != args.formula.a)
         .then(|| inputs.sparse(&args.formula.b, alike))
         .transpose()?;
@@ -134,8 +138,9 @@ fn solve<T: Scalar, B: Backend>(
     let method = solve::method(args, inputs.header(&args.a))?;
     let a = inputs.sparse::<T>(&args.a, [None; 2])?;
     solve::order(a.shape())?;
-    let mut b = inputs.dense::<T>(args.b.as_deref().unwrap_or("ones:1"), Op::N, a.rows())?;
-    let zeros = |b: &Dense<T, B>| Dense::zeros(cluster, b.rows(), b.shape().1);
+    let mut b =
+        inputs.dense::<T>(args.b.as_deref().unwrap_or("ones:1"), Op::N, a.row_partition())?;
+    let zeros = |b: &Dense<T, B>| Dense::zeros(cluster, b.row_partition(), b.shape().1);
 
     let start = Instant::now();
     let m = cluster.block_jacobi(&a, |on, block| solve::preconditioner(on, args, block));
