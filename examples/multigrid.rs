@@ -40,7 +40,7 @@ fn coarsen<B: Backend>(on: &B, fine: &Csr<f64>) -> Result<String> {
     let mut coarse = left.zeros(on)?;
 
     let mut step = || {
-        on.scale(Side::Left, &decay, &mut a)?;
+        on.scale_by_diagonal(Side::Left, &decay, &mut a)?;
         on.materialize_into(&transposition, p.transpose(), &mut r)?;
         on.spgemm_into(&right, 1.0, &a, &p, &mut ap)?;
         on.spgemm_into(&left, 1.0, &r, &ap, &mut coarse)

@@ -84,13 +84,13 @@ pub enum Error {
 
     /// The system refused an allocation, or it would pass the cap of
     /// [`set_memory_limit`](crate::set_memory_limit).
-    #[error("out of memory: {bytes} bytes ({:.1} GiB) are needed, {refusal}", *bytes as f64 / GIB)]
+    #[error("out of memory: {bytes} bytes ({:.1} GiB) are needed, {reason}", *bytes as f64 / GIB)]
     #[non_exhaustive]
     OutOfMemory {
         /// The size of the request.
         bytes: u128,
         /// Who refused it.
-        refusal: &'static str,
+        reason: String,
     },
 
     /// A Matrix Market file is malformed.
@@ -115,7 +115,7 @@ pub enum Error {
         reason: String,
     },
 
-    /// A call on distributed matrices failed on a rank. Every rank gets this same error.
+    /// A rank refused the arguments of a distributed call. Every rank gets this same error.
     #[error("on rank {rank}: {reason}")]
     #[non_exhaustive]
     OnRank {
@@ -199,6 +199,7 @@ impl Pivot {
 
 /// Why a pivot is zero.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum PivotKind {
     /// The diagonal entry is not stored.
     Structural,

@@ -9,7 +9,7 @@ use crate::storage::Plain;
 ///
 /// Both dimensions of a matrix must fit its index type. Its number of entries need not.
 #[expect(private_bounds, reason = "the private supertrait seals this one")]
-pub trait Index: Integer + Copy + Ord + Debug + Display + Send + Sync + 'static {
+pub trait Index: Integer + bytemuck::Pod + Ord + Debug + Display + Send + Sync + 'static {
     /// The value as a `usize`. A negative value wraps, as with `as`.
     fn to_usize(self) -> usize;
 }

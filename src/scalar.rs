@@ -17,7 +17,9 @@ use crate::storage::Plain;
 /// [`sddmm`](crate::Backend::sddmm) and [`softmax_rows`](crate::Structure::softmax_rows). Those
 /// sum in `f32`, and round each result once.
 #[expect(private_bounds, reason = "the private supertrait seals this one")]
-pub trait Value: Stored + Copy + Debug + Display + PartialEq + Send + Sync + 'static {
+pub trait Value:
+    Stored + bytemuck::Pod + Debug + Display + PartialEq + Send + Sync + 'static
+{
     /// The type of sums and coefficients: `f32` for half precision, and otherwise this one.
     type Wide: Scalar;
 

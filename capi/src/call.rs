@@ -29,7 +29,7 @@ impl<B: Backend> Slot<'_, B> {
     pub fn fill(self, number: c_int) -> Outcome {
         match self {
             Self::Host(slot) => _ = slot.write(number),
-            Self::Backend(mut slot, on) => slot.upload(on, &[number])?,
+            Self::Backend(mut slot, on) => slot.set_values(on, &[number])?,
         }
         Ok(())
     }

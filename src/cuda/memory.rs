@@ -111,7 +111,7 @@ impl Cuda {
         if status == OUT_OF_MEMORY {
             return Err(Error::OutOfMemory {
                 bytes: bytes as u128,
-                refusal: "which the GPU refused",
+                reason: "which the GPU refused".into(),
             });
         }
         check(status)?;

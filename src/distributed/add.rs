@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::blocks::{Blocks, GHOST, OWN, distinct};
 use super::csr::Pattern;
-use super::{Cluster, Csr};
+use super::{Cluster, Csr, CsrRef};
 use crate::cpu::Cpu;
 use crate::error::{Result, check_shape};
 use crate::ops::{self, Backend};
@@ -32,11 +32,12 @@ impl<B: Backend> AddInfo<B> {
 }
 
 impl<B: Backend> Cluster<B> {
-    /// `α·A + β·B`, spread as A is. If B is spread otherwise, a copy of it is redistributed first.
+    /// `α·op(A) + β·op(B)`, spread as op(A) is. An operand that is transposed, or spread otherwise, is
+    /// [redistributed](Self::redistribute) first.
     ///
     /// ```
     /// # use sparlin::{Error, distributed::*};
-    /// # let universe = mpi::initialize().unwrap();
+    /// # let (universe, _) = mpi::initialize_with_threading(mpi::Threading::Funneled).unwrap();
     /// # let cluster = Cluster::cpu(&universe.world())?;
     /// let a = gallery::stencil7::<f64, _>(&cluster, 2)?;
     /// let zeros = cluster.add(1.0, &a, -1.0, &a)?.to_rows(&cluster)?;
@@ -46,20 +47,18 @@ impl<B: Backend> Cluster<B> {
     ///
     /// # Errors
     /// If the shapes differ, or memory runs out.
-    pub fn add<T: Scalar>(
+    pub fn add<'a, T: Scalar>(
         &self,
         alpha: T,
-        a: &Csr<T, B>,
+        a: impl Into<CsrRef<'a, T, B>>,
         beta: T,
-        b: &Csr<T, B>,
+        b: impl Into<CsrRef<'a, T, B>>,
     ) -> Result<Csr<T, B>> {
+        let (a, b) = (a.into(), b.into());
         check_shape("B", b.shape(), a.shape())?;
-        let differs =
-            (a.row_partition(), a.column_partition()) != (b.row_partition(), b.column_partition());
-        let moved = differs
-            .then(|| self.redistribute(b, a.row_partition(), a.column_partition()))
-            .transpose()?;
-        let b = moved.as_ref().unwrap_or(b);
+        let (partitions, mut copies) = ([a.row_partition(), a.column_partition()], (None, None));
+        let a = self.spread_as(a, partitions, &mut copies.0)?;
+        let b = self.spread_as(b, partitions, &mut copies.1)?;
         let info = self.analyze_add(a, b)?;
         let mut c = info.zeros(self)?;
         self.agree(info.compute(&self.on, [(alpha, a), (beta, b)], &mut c)).map(|()| c)

@@ -13,6 +13,9 @@ const OTHER: usize = 0;
 const PARSE: usize = 1;
 const ZERO_PIVOT: usize = 2;
 const SYSTEM: usize = 3;
+const IO: usize = 4;
+const MEMORY: usize = 5;
+const DEVICE: usize = 6;
 
 impl Ranks {
     /// Of several errors, the one at a file's earliest line counts, or else the lowest rank's.
@@ -53,6 +56,11 @@ fn encode(error: Error) -> (Vec<usize>, String) {
             vec![ZERO_PIVOT, pivot.row, is_structural.into(), pivot.division as usize]
         }
         Error::Io(error) if let Some(code) = error.raw_os_error() => vec![SYSTEM, code as usize],
+        Error::Io(_) => vec![IO],
+        Error::OutOfMemory { bytes, reason } => {
+            return (vec![MEMORY, (bytes >> 64) as usize, *bytes as usize], reason.clone());
+        }
+        Error::Device { .. } => vec![DEVICE],
         _ => vec![OTHER],
     };
     (numbers, error.to_string())
@@ -67,6 +75,12 @@ fn decode(rank: usize, numbers: &[usize], reason: String) -> Error {
             Pivot::new(row, kind).met_in(DIVISIONS[division])
         }
         [SYSTEM, code] => io::Error::from_raw_os_error(code as i32).into(),
+        [IO] => io::Error::other(format!("on rank {rank}: {reason}")).into(),
+        [MEMORY, high, low] => Error::OutOfMemory {
+            bytes: (high as u128) << 64 | low as u128,
+            reason: format!("{reason}, on rank {rank}"),
+        },
+        [DEVICE] => Error::Device { reason: format!("on rank {rank}: {reason}") },
         _ => Error::OnRank { rank, reason },
     }
 }

@@ -156,7 +156,7 @@ impl<B: Backend> Cluster<B> {
     ///
     /// ```
     /// # use sparlin::{Error, distributed::*};
-    /// # let universe = mpi::initialize().unwrap();
+    /// # let (universe, _) = mpi::initialize_with_threading(mpi::Threading::Funneled).unwrap();
     /// # let cluster = Cluster::cpu(&universe.world())?;
     /// let a = Csr::from_rows(&cluster, &sparlin::Csr::<f64>::identity(3)?, None)?;
     /// let transpose = cluster.redistribute(a.transpose(), a.column_partition(), a.row_partition())?;
@@ -195,5 +195,18 @@ impl<B: Backend> Cluster<B> {
         }
         drop((blocks, values));
         assembly.finish()
+    }
+
+    /// The viewed matrix itself if it is op(A) with these partitions, and otherwise a `copy` that is.
+    pub(super) fn spread_as<'a, T: Scalar>(
+        &self,
+        a: CsrRef<'a, T, B>,
+        [rows, columns]: [&Partition; 2],
+        copy: &'a mut Option<Csr<T, B>>,
+    ) -> Result<&'a Csr<T, B>> {
+        if !a.is_transposed && (a.row_partition(), a.column_partition()) == (rows, columns) {
+            return Ok(a.matrix);
+        }
+        Ok(copy.insert(self.redistribute(a, rows, columns)?))
     }
 }

@@ -3,13 +3,37 @@
 use std::fmt;
 use std::num::NonZeroUsize;
 
-use mpi::traits::Communicator;
+use mpi::topology::{CartesianCommunicator, SimpleCommunicator};
 
 use super::ranks::Ranks;
 use super::{Share, Traffic};
 use crate::cpu::Cpu;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::ops::Backend;
+
+/// A communicator of the [`mpi`] crate, over one group of processes. Sealed.
+#[expect(private_bounds, reason = "the private supertrait seals this one")]
+pub trait Communicator: Joinable {}
+
+trait Joinable {
+    fn join(&self) -> Ranks;
+}
+
+impl Communicator for SimpleCommunicator {}
+
+impl Joinable for SimpleCommunicator {
+    fn join(&self) -> Ranks {
+        Ranks::new(self)
+    }
+}
+
+impl Communicator for CartesianCommunicator {}
+
+impl Joinable for CartesianCommunicator {
+    fn join(&self) -> Ranks {
+        Ranks::new(self)
+    }
+}
 
 /// The ranks of a communicator, each with a backend of its own.
 ///
@@ -18,7 +42,7 @@ use crate::ops::Backend;
 pub struct Cluster<B: Backend = Cpu> {
     pub(super) ranks: Ranks,
     pub(super) on: B,
-    share: Share,
+    pub(super) share: Share,
 }
 
 impl Cluster {
@@ -36,18 +60,13 @@ impl<B: Backend> Cluster<B> {
     /// `Share::cuda`. That share has `threads`, or by default its part of the cores.
     ///
     /// # Errors
-    /// If the communicator joins two groups, or threads or a backend cannot be had on some rank.
+    /// If threads or a backend cannot be had on some rank.
     pub fn new(
         communicator: &impl Communicator,
         threads: Option<NonZeroUsize>,
         backend: impl FnOnce(&Share) -> Result<B>,
     ) -> Result<Self> {
-        if communicator.test_inter() {
-            return Err(Error::invalid(
-                "an intercommunicator cannot hold a matrix; merge it first",
-            ));
-        }
-        let ranks = Ranks::new(communicator);
+        let ranks = communicator.join();
         let made = Share::new(&ranks, threads).and_then(|share| Ok((backend(&share)?, share)));
         let (on, share) = ranks.agree(made)?;
         Ok(Self { ranks, on, share })
@@ -77,8 +96,8 @@ impl<B: Backend> Cluster<B> {
     /// alone, so that the others do not wait for those in their next call.
     ///
     /// # Errors
-    /// Otherwise the same on all ranks: a zero pivot, a fault in a file or an error of the system as
-    /// it is, and any other as [`Error::OnRank`].
+    /// Otherwise the same on all ranks: a zero pivot, a lack of memory, or a fault in a file, the
+    /// system or a device keeps its variant. Any other is an [`OnRank`](crate::Error::OnRank).
     pub fn agree<R>(&self, result: Result<R>) -> Result<R> {
         self.ranks.agree(result)
     }

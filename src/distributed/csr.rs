@@ -9,7 +9,7 @@ use crate::cpu::Cpu;
 use crate::error::{Error, Result, check_length};
 use crate::host::memory;
 use crate::index::{Index, IndexBase};
-use crate::matrix as local;
+use crate::matrix::{self as local, General};
 use crate::ops::Backend;
 use crate::scalar::Scalar;
 use crate::storage::Array;
@@ -73,10 +73,7 @@ impl<B: Backend> Pattern<B> {
         let is_spread_alike = (&self.rows, &self.columns) == (&other.rows, &other.columns);
         let same =
             cluster.locally(|on| Ok(is_spread_alike && self.blocks.matches(on, &other.blocks)?))?;
-        match cluster.ranks.largest(usize::from(!same)) {
-            0 => Ok(()),
-            _ => Err(Error::AnalysisMismatch { operand }),
-        }
+        if cluster.ranks.any(!same) { Err(Error::AnalysisMismatch { operand }) } else { Ok(()) }
     }
 }
 
@@ -105,18 +102,24 @@ impl<T: Scalar, B: Backend> Csr<T, B> {
     /// others evenly.
     ///
     /// # Errors
-    /// If the ranks' numbers of columns differ or do not fit `columns`, or memory runs out.
-    pub fn from_rows<I: Index>(
+    /// If the ranks' numbers of columns differ or do not fit `columns`, a view is transposed or has
+    /// a descriptor, or memory runs out.
+    pub fn from_rows<'a, I: Index>(
         cluster: &Cluster<B>,
-        rows: &local::Csr<T, I>,
+        rows: impl Into<local::CsrRef<'a, T, I>>,
         columns: Option<&Partition>,
     ) -> Result<Self> {
-        let (height, cols) = rows.shape();
+        let General { pattern, values, .. } =
+            cluster.agree(rows.into().operand.as_stored("a rank's rows"))?;
+        let (height, cols) = (pattern.rows, pattern.cols);
         let partition = Partition::new(cluster, height)?;
         let columns = chosen_columns(cluster, (&partition, cols), columns)?;
-        let row = |row| rows.row(row).into_iter().flat_map(|it| it.0).map(|it| it.to_usize());
+        let row = |row| pattern.row(row).map(|entry| pattern.columns.get(entry));
         let split = Blocks::split(height, columns.range(cluster.rank()), row).and_then(|blocks| {
-            Ok((blocks.arrange(rows.values().iter().copied()).map(|it| [it, Vec::new()])?, blocks))
+            Ok((
+                blocks.arrange(values.as_slice().iter().copied()).map(|it| [it, Vec::new()])?,
+                blocks,
+            ))
         });
         Self::upload(cluster, [&partition, &columns], split)
     }
@@ -217,6 +220,11 @@ impl<T: Scalar, B: Backend> Csr<T, B> {
 }
 
 impl<'a, T: Scalar, B: Backend> CsrRef<'a, T, B> {
+    /// The numbers of rows and columns, after any transposition.
+    pub fn shape(&self) -> (usize, usize) {
+        (self.row_partition().total(), self.column_partition().total())
+    }
+
     /// The partition of the view's rows.
     pub fn row_partition(&self) -> &'a Partition {
         if self.is_transposed {

@@ -5,7 +5,7 @@ use std::fmt;
 use super::{Cluster, Partition};
 use crate::cpu::Cpu;
 use crate::error::Result;
-use crate::matrix::{self as local, DenseMut, Layout};
+use crate::matrix::{self as local, DenseMut, DenseRef, Layout};
 use crate::ops::Backend;
 use crate::scalar::Scalar;
 use crate::storage::Span;
@@ -41,6 +41,17 @@ impl<T: Scalar, B: Backend> Dense<T, B> {
         let element = |row, column| element(first + row, column);
         Self::made_by(cluster, rows, cols, |shape| {
             local::Dense::from_fn(shape, Layout::RowMajor, element)?.upload(&cluster.on)
+        })
+    }
+
+    /// Stacks the `rows` of all ranks.
+    ///
+    /// # Errors
+    /// If their numbers of columns differ, or memory runs out.
+    pub fn from_rows<'a>(cluster: &Cluster<B>, rows: impl Into<DenseRef<'a, T>>) -> Result<Self> {
+        let rows = rows.into();
+        Self::made_by(cluster, &Partition::new(cluster, rows.shape().0)?, rows.shape().1, |_| {
+            rows.to_dense(Layout::RowMajor)?.upload(&cluster.on)
         })
     }
 

@@ -1,7 +1,8 @@
 //! The [gallery](crate::gallery)'s matrices, with their rows divided evenly.
 //!
-//! A rank stores only its own rows, but goes through the random numbers of those before them. Every
-//! function fails if a rank would get 2³¹ rows, or memory runs out.
+//! A rank stores only its own rows, but goes through the random numbers of those before them, and
+//! for `rmat` holds the order of all vertices. Every function
+//! fails if a rank would get 2³¹ rows, or memory runs out.
 
 use super::{Cluster, Csr, Partition};
 use crate::error::Result;

@@ -2,14 +2,14 @@
 //!
 //! Each rank runs its own backend on its part. Calls that take a [`Cluster`] are collective: all its
 //! ranks must make them, in the same order and with the same distributed operands. If one fails on a
-//! rank, it gives the same error on all of them. Only repeated products do not look for failures, and
-//! abort the job if they meet one.
+//! rank, it gives the same error on all of them. Only the arithmetic of products, reused sums and solvers
+//! does not look for failures, and aborts the job if it meets one.
 //!
-//! ```no_run
+//! ```
 //! use sparlin::distributed::{Cluster, Csr, Dense, Reader, mpi};
 //! use sparlin::solvers::{Incomplete, Solver};
 //!
-//! let universe = mpi::initialize().expect("MPI starts once");
+//! let (universe, _) = mpi::initialize_with_threading(mpi::Threading::Funneled).unwrap();
 //! let cluster = Cluster::cpu(&universe.world())?;
 //! let a: Csr<f64> = Reader::open(&cluster, "data/poisson.mtx")?.read_csr(None, None)?;
 //! let b = Dense::from_fn(&cluster, a.row_partition(), 1, |_, _| 1.0)?;
@@ -18,7 +18,6 @@
 //! let m = cluster.block_jacobi(&a, |on, block| Incomplete::ic0(on, 0.0, block))?;
 //! let report = Solver::cg().solve(&cluster, &cluster.prepare_spmm(&a)?, &m, &b, &mut x)?;
 //! assert!(report.converged());
-//! x.save(&cluster, "x.mtx")?;
 //! # Ok::<(), sparlin::Error>(())
 //! ```
 
@@ -42,10 +41,10 @@ mod spmm;
 mod writer;
 
 pub use add::AddInfo;
-pub use cluster::Cluster;
+pub use cluster::{Cluster, Communicator};
 pub use csr::{Csr, CsrRef};
 pub use dense::Dense;
-/// The version of the `mpi` crate that this module is built on.
+/// Version 0.8 of the `mpi` crate, in every release.
 pub use mpi;
 pub use partition::Partition;
 pub use ranks::Traffic;

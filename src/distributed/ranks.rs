@@ -3,6 +3,7 @@
 use std::cell::Cell;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::io::Write;
+use std::marker::PhantomData;
 
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use mpi::topology::SimpleCommunicator;
@@ -32,6 +33,8 @@ pub(super) struct Ranks {
     /// The same for communicators of the same processes in the same order.
     pub group: u64,
     traffic: Cell<Traffic>,
+    /// Whatever type an MPI library gives its handles.
+    stays_on_its_thread: PhantomData<*const ()>,
 }
 
 /// The same on every rank.
@@ -43,7 +46,14 @@ impl Ranks {
     pub fn new(communicator: &impl Communicator) -> Self {
         let (own, count) = (communicator.rank() as usize, communicator.size() as usize);
         let communicator = Some(communicator.duplicate());
-        let mut ranks = Self { communicator, own, count, group: 0, traffic: Cell::default() };
+        let mut ranks = Self {
+            communicator,
+            own,
+            count,
+            group: 0,
+            traffic: Cell::default(),
+            stays_on_its_thread: PhantomData,
+        };
         ranks.group = digest(&ranks.gather(&[SimpleCommunicator::world().rank() as usize]));
         ranks
     }
@@ -97,6 +107,10 @@ impl Ranks {
 
     pub fn largest(&self, number: usize) -> usize {
         self.gather(&[number]).into_iter().max().unwrap_or(number)
+    }
+
+    pub fn any(&self, flag: bool) -> bool {
+        self.largest(flag.into()) > 0
     }
 
     /// The few items that `root` has.

@@ -1,18 +1,28 @@
 //! Who sends how many items to whom. All bulk data travels on one of these.
 
 use std::ops::Range;
+use std::sync::mpsc;
+use std::time::Duration;
 
 use bytemuck::{cast_slice, cast_slice_mut};
-use mpi::request::{WaitGuard, scope};
+use mpi::request::{Request, scope};
 use mpi::traits::{Destination, Source};
 
+use super::Cluster;
 use super::ranks::Ranks;
 use crate::error::Result;
 use crate::host::memory;
+use crate::ops::Backend;
 use crate::storage::Plain;
 
 /// MPI counts in 32 bits. Messages between two ranks keep their order, so longer ones are split.
 const LONGEST_MESSAGE: usize = 1 << 30;
+
+/// MPI libraries send about this much without waiting for the receiver.
+const SENT_AT_ONCE: usize = 4 << 10;
+
+/// The caller sleeps that long, which leaves its core to the work.
+const BETWEEN_POLLS: Duration = Duration::from_micros(100);
 
 /// A rank, and where its items lie among all that are sent, or received.
 pub(super) type Leg = (usize, Range<usize>);
@@ -64,14 +74,41 @@ impl Route {
         total(&self.receives)
     }
 
-    /// Exchanges items of `width` elements each, and does some work `meanwhile`. No rank but those
-    /// on the route takes part.
-    pub fn run<P: Plain, R>(
+    /// Exchanges items of `width` elements each, while this rank's threads do some `work`.
+    pub fn run_beside<P: Plain, B: Backend>(
+        &self,
+        cluster: &Cluster<B>,
+        width: usize,
+        items: (&[P], &mut [P]),
+        work: impl FnOnce() -> Result<()> + Send,
+    ) -> Result<()> {
+        let is_short = size_of_val(items.0).max(size_of_val(items.1)) <= SENT_AT_ONCE;
+        self.run(&cluster.ranks, width, items, |is_complete| {
+            if is_short {
+                return work();
+            }
+            let (sender, receiver) = mpsc::sync_channel(1);
+            let polled = cluster.share.pool.in_place_scope(|scope| {
+                scope.spawn(move |_| _ = sender.send(work()));
+                // Most MPI libraries move a long message only while they are being called.
+                while !is_complete() {
+                    if let Ok(outcome) = receiver.recv_timeout(BETWEEN_POLLS) {
+                        return Some(outcome);
+                    }
+                }
+                None
+            });
+            polled.unwrap_or_else(|| receiver.recv().expect("the scope has waited for the work"))
+        })
+    }
+
+    /// `meanwhile` can ask whether the exchange is complete. No rank but those on the route takes part.
+    fn run<P: Plain, R>(
         &self,
         ranks: &Ranks,
         width: usize,
         (from, to): (&[P], &mut [P]),
-        meanwhile: impl FnOnce() -> R,
+        meanwhile: impl FnOnce(&mut dyn FnMut() -> bool) -> R,
     ) -> R {
         let (from, mut unclaimed) = (cast_slice::<P, u8>(from), cast_slice_mut::<P, u8>(to));
         let item_bytes = width * size_of::<P>();
@@ -89,17 +126,21 @@ impl Route {
                 }
                 ranks.count_received(to.len());
                 for message in to.chunks_mut(LONGEST_MESSAGE) {
-                    let request = ranks.process(*rank).immediate_receive_into(scope, message);
-                    pending.push(WaitGuard::from(request));
+                    pending.push(ranks.process(*rank).immediate_receive_into(scope, message));
                 }
             }
             for (rank, items) in self.sends.iter().filter(|(rank, _)| *rank != ranks.own) {
                 for message in outgoing(items).chunks(LONGEST_MESSAGE) {
                     ranks.count_sent(message.len());
-                    pending.push(ranks.process(*rank).immediate_send(scope, message).into());
+                    pending.push(ranks.process(*rank).immediate_send(scope, message));
                 }
             }
-            meanwhile()
+            let outcome = meanwhile(&mut || {
+                pending = pending.drain(..).filter_map(|request| request.test().err()).collect();
+                pending.is_empty()
+            });
+            pending.into_iter().for_each(Request::wait_without_status);
+            outcome
         })
     }
 
@@ -107,7 +148,7 @@ impl Route {
     pub fn carry<P: Plain>(&self, ranks: &Ranks, from: Result<Vec<P>>) -> Result<Vec<P>> {
         let both = from.and_then(|from| Ok((from, memory::zeros(self.received())?)));
         let (from, mut to) = ranks.agree(both)?;
-        self.run(ranks, 1, (&from, &mut to), || ());
+        self.run(ranks, 1, (&from, &mut to), |_| ());
         Ok(to)
     }
 }

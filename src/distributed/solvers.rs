@@ -81,6 +81,10 @@ impl<T: Scalar, B: Backend> Space<Dense<T, B>> for Cluster<B> {
         self.ranks.or_abort(Space::combine(&self.on, alpha, &x.local, beta, &mut y.local));
         Ok(())
     }
+
+    fn any(&self, flag: bool) -> bool {
+        self.ranks.any(flag)
+    }
 }
 
 impl<T: Scalar, B: Backend> Operator<Cluster<B>, Dense<T, B>> for PreparedSpmm<T, B> {

@@ -10,7 +10,7 @@ use super::blocks::{self, Blocks, GHOST, OWN, distinct};
 use super::csr::Pattern;
 use super::halo::Halo;
 use super::route::Route;
-use super::{Cluster, Csr};
+use super::{Cluster, Csr, CsrRef};
 use crate::cpu::Cpu;
 use crate::error::{Result, check_shape};
 use crate::host::team::Team;
@@ -79,17 +79,18 @@ impl<B: Backend> Fetch<B> {
     /// Fills `fetched` with the values of the rows that are fetched, and does some work `meanwhile`.
     fn run<T: Scalar>(
         &self,
-        Cluster { on, ranks, .. }: &Cluster<B>,
+        cluster: &Cluster<B>,
         b: Span<'_, T, B>,
         [outgoing, incoming, fetched]: &mut [B::Scratch<'_, T>; 3],
-        meanwhile: impl FnOnce() -> Result<()>,
+        meanwhile: impl FnOnce() -> Result<()> + Send,
     ) -> Result<()> {
+        let on = &cluster.on;
         let pick = |from: Span<'_, T, B>, positions: &B::Buffer<u64>, to: SpanMut<'_, T, B>| {
             on.mixed().gather(from, 1, Some(Indices::new(positions.span(), 0)), false, to)
         };
         pick(b, &self.sent, outgoing.span_mut())?;
         on.on_host(outgoing.span(), incoming.span_mut(), |from, to| {
-            self.route.run(ranks, 1, (from, to), meanwhile)
+            self.route.run_beside(cluster, 1, (from, to), meanwhile)
         })?;
         pick(incoming.span(), &self.received, fetched.span_mut())
     }
@@ -174,22 +175,17 @@ impl<B: Backend> SpgemmInfo<B> {
         let (on, Local { fetch, a, b, fetched, near, far }) = (&cluster.on, &self.local);
         let (mut travelling, mut partial) = self.space(on)?;
         let [a_own, a_ghost] = [OWN, GHOST].map(|block| a.block(block, a_matrix.values.span()));
-        let (scalars, b_values) = ([alpha, T::one()].map(Into::into), b_matrix.values.span());
+        let (scalars, b_values) = (|| [alpha, T::one()].map(Into::into), b_matrix.values.span());
 
+        let sums = partial.each_mut().map(|sums| sums.span_mut());
         fetch.run(cluster, b_values, &mut travelling, || {
-            [OWN, GHOST].into_iter().try_for_each(|block| {
+            [OWN, GHOST].into_iter().zip(sums).try_for_each(|(block, sums)| {
                 let to = match far {
-                    Some(_) => {
-                        blocks::target(&near[block].result.pattern, partial[block].span_mut())
-                    }
+                    Some(_) => blocks::target(&near[block].result.pattern, sums),
                     None => self.result.blocks.target(block, c.values.span_mut()),
                 };
-                near[block].compute(
-                    on,
-                    scalars,
-                    Operands::new(a_own, b.block(block, b_values), None),
-                    to,
-                )
+                let operands = Operands::new(a_own, b.block(block, b_values), None);
+                near[block].compute(on, scalars(), operands, to)
             })
         })?;
         far.iter().flatten().zip([OWN, GHOST]).try_for_each(|(far, block)| {
@@ -198,7 +194,7 @@ impl<B: Backend> SpgemmInfo<B> {
                 Operands::new(a_ghost, fetched.block(block, travelling[2].span()), Some(addend));
             far.compute(
                 on,
-                scalars,
+                scalars(),
                 operands,
                 self.result.blocks.target(block, c.values.span_mut()),
             )
@@ -207,12 +203,13 @@ impl<B: Backend> SpgemmInfo<B> {
 }
 
 impl<B: Backend> Cluster<B> {
-    /// Sparse × sparse: `α·A·B`, with A's rows and B's columns. If B's rows are not spread as A's
-    /// columns, a copy of it is redistributed first.
+    /// Sparse × sparse: `α·op(A)·op(B)`, with the partitions of op(A)'s rows and op(B)'s columns. A
+    /// transposed operand is [redistributed](Self::redistribute) first, and so is B if its rows are
+    /// not spread as op(A)'s columns.
     ///
     /// ```
     /// # use sparlin::{Error, distributed::*};
-    /// # let universe = mpi::initialize().unwrap();
+    /// # let (universe, _) = mpi::initialize_with_threading(mpi::Threading::Funneled).unwrap();
     /// # let cluster = Cluster::cpu(&universe.world())?;
     /// let a = gallery::stencil7::<f64, _>(&cluster, 2)?;
     /// assert_eq!((a.nnz(), cluster.spgemm(1.0, &a, &a)?.nnz()), (32, 56));
@@ -220,14 +217,19 @@ impl<B: Backend> Cluster<B> {
     /// ```
     ///
     /// # Errors
-    /// If the shapes do not fit, or memory runs out.
-    pub fn spgemm<T: Scalar>(&self, alpha: T, a: &Csr<T, B>, b: &Csr<T, B>) -> Result<Csr<T, B>> {
+    /// If the shapes do not fit, or the result does not fit in memory. A failure in the arithmetic
+    /// aborts the job.
+    pub fn spgemm<'a, T: Scalar>(
+        &self,
+        alpha: T,
+        a: impl Into<CsrRef<'a, T, B>>,
+        b: impl Into<CsrRef<'a, T, B>>,
+    ) -> Result<Csr<T, B>> {
+        let (a, b) = (a.into(), b.into());
         check_shape("op(B)", b.shape(), (a.shape().1, b.shape().1))?;
-        let differs = a.column_partition() != b.row_partition();
-        let moved = differs
-            .then(|| self.redistribute(b, a.column_partition(), b.column_partition()))
-            .transpose()?;
-        let b = moved.as_ref().unwrap_or(b);
+        let (inner, mut copies) = (a.column_partition(), (None, None));
+        let a = self.spread_as(a, [a.row_partition(), inner], &mut copies.0)?;
+        let b = self.spread_as(b, [inner, b.column_partition()], &mut copies.1)?;
         let info = SpgemmInfo::new(self, a, b, ops::SpgemmInfo::new)?;
         let mut c = info.zeros(self)?;
         self.spgemm_into(&info, alpha, a, b, &mut c).map(|()| c)

@@ -114,12 +114,12 @@ impl<T: Scalar, B: Backend> PreparedSpmm<T, B> {
 
     fn multiply(
         &self,
-        Cluster { on, ranks, .. }: &Cluster<B>,
+        cluster: &Cluster<B>,
         (alpha, b): (T, &Dense<T, B>),
         (beta, mut c): (T, DenseMut<'_, T, B>),
         [mut outgoing, mut incoming, mut sums]: Space<'_, T, B>,
     ) -> Result<()> {
-        let (cols, wanted) = (c.shape().1, self.wanted.span());
+        let (on, cols, wanted) = (&cluster.on, c.shape().1, self.wanted.span());
         let ghost_product = |b: DenseRef<'_, T, B>, to: SpanMut<'_, T, B>| {
             on.spmm_prepared(alpha, &self.blocks[GHOST], b, T::zero(), packed_mut(to, cols))
         };
@@ -130,7 +130,7 @@ impl<T: Scalar, B: Backend> PreparedSpmm<T, B> {
             on.mixed().gather(b.elements(), cols, rows, false, outgoing.span_mut())?;
         }
         on.on_host(outgoing.span(), incoming.span_mut(), |from, to| {
-            self.route.run(ranks, cols, (from, to), || {
+            self.route.run_beside(cluster, cols, (from, to), || {
                 on.spmm_prepared(alpha, &self.blocks[OWN], &b.local, beta, &mut c)
             })
         })?;
@@ -152,7 +152,7 @@ impl<B: Backend> Cluster<B> {
     ///
     /// ```
     /// # use sparlin::{Error, distributed::*};
-    /// # let universe = mpi::initialize().unwrap();
+    /// # let (universe, _) = mpi::initialize_with_threading(mpi::Threading::Funneled).unwrap();
     /// # let cluster = Cluster::cpu(&universe.world())?;
     /// let own = sparlin::Csr::<f64>::from_triplets((1, 3), [(0, 0, 1.0), (0, 2, 2.0)])?;
     /// let a = Csr::from_rows(&cluster, &own, None)?;

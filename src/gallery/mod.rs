@@ -50,12 +50,14 @@ pub fn random_dense<T: Scalar>(shape: (usize, usize), layout: Layout) -> Result<
 }
 
 /// The element of [`random_dense`] at a position, counted row after row.
+#[doc(hidden)] // For the command.
 pub fn random_element<T: Scalar>(position: usize) -> T {
     random_value(&mut Rng::with_seed(SEED ^ (position as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15)))
 }
 
 /// The strict lower triangle of `a`, with a diagonal of one plus each row's absolute sum, which
 /// makes it safe to solve with.
+#[doc(hidden)] // For the command.
 pub fn dominant_lower<T: Scalar, I: Index>(a: &Csr<T, I>) -> Result<Csr<T, I>> {
     let strict = || a.triplets().filter(|&(row, column, _)| column < row);
     let mut pivots = memory::collect(std::iter::repeat_n(1.0, a.shape().0))?;
@@ -66,6 +68,7 @@ pub fn dominant_lower<T: Scalar, I: Index>(a: &Csr<T, I>) -> Result<Csr<T, I>> {
 }
 
 /// `a` with its rows moved down by one, and the last moved to the top: a partner for sums.
+#[doc(hidden)] // For the command.
 pub fn rows_rotated<T: Scalar, I: Index>(a: &Csr<T, I>) -> Result<Csr<T, I>> {
     let moved = a.triplets().map(|(row, column, value)| ((row + 1) % a.shape().0, column, value));
     Csr::from_triplets(a.shape(), moved)

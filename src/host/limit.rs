@@ -34,10 +34,10 @@ pub(crate) fn chosen() -> usize {
 pub(crate) fn check_size(count: u128, item_bytes: usize) -> Result<usize> {
     let bytes = count.saturating_mul(item_bytes as u128);
     if bytes > isize::MAX as u128 {
-        return Err(Error::OutOfMemory { bytes, refusal: "more than can be addressed" });
+        return Err(Error::OutOfMemory { bytes, reason: "more than can be addressed".into() });
     }
     if bytes > chosen() as u128 {
-        return Err(Error::OutOfMemory { bytes, refusal: "more than the memory limit" });
+        return Err(Error::OutOfMemory { bytes, reason: "more than the memory limit".into() });
     }
     Ok(bytes as usize)
 }
@@ -46,8 +46,8 @@ pub(crate) fn check_size(count: u128, item_bytes: usize) -> Result<usize> {
 pub(crate) fn check_room(count: u128, item_bytes: usize) -> Result<usize> {
     let bytes = check_size(count, item_bytes)?;
     if bytes >= SMALLEST_WEIGHED && bytes > room() {
-        let refusal = "more than is left of the memory that this process may use";
-        return Err(Error::OutOfMemory { bytes: bytes as u128, refusal });
+        let reason = "more than is left of the memory that this process may use".into();
+        return Err(Error::OutOfMemory { bytes: bytes as u128, reason });
     }
     Ok(bytes)
 }

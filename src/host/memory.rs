@@ -5,7 +5,7 @@ use crate::error::{Error, Result};
 use crate::storage::Plain;
 
 pub(crate) fn refused(bytes: usize) -> Error {
-    Error::OutOfMemory { bytes: bytes as u128, refusal: "which the system refused" }
+    Error::OutOfMemory { bytes: bytes as u128, reason: "which the system refused".into() }
 }
 
 /// An empty vector with room for `len` elements.

@@ -7,7 +7,7 @@
 //!
 //! let a = Csr::<f64>::from_triplets((2, 2), [(0, 0, 2.0), (1, 1, 3.0)])?;
 //! let (x, mut y) = (array![[1.0, 2.0], [3.0, 4.0]], Array2::zeros((2, 2)));
-//! Cpu::new().spmm(1.0, &a, &input(x.slice(s![..;-1, ..]))?, 0.0, &mut output(y.view_mut())?)?;
+//! Cpu::new().spmm(1.0, &a, &input(x.slice(s![..;-1, ..]))?, 0.0, &mut output(&mut y)?)?;
 //! assert_eq!(y, array![[6.0, 8.0], [3.0, 6.0]]);
 //! # Ok::<(), sparlin::Error>(())
 //! ```
@@ -56,22 +56,26 @@ impl AsMatrix for Ix2 {
     }
 }
 
-/// Borrows `view`. It is copied only if neither its rows nor its columns are contiguous and in
+/// Borrows an array or a view. It is copied only if neither its rows nor its columns are contiguous and in
 /// order.
 ///
 /// # Errors
 /// If there is no memory for that copy.
-pub fn input<T: Scalar, D: Rank>(view: ArrayView<'_, T, D>) -> Result<Input<'_, T>> {
-    let view = D::as_matrix(view);
+pub fn input<'a, T: Scalar, D: Rank>(
+    array: impl Into<ArrayView<'a, T, D>>,
+) -> Result<Input<'a, T>> {
+    let view = D::as_matrix(array.into());
     Ok(Input(packed_if_need_be(view)?.map_or(view.into(), Into::into)))
 }
 
-/// Borrows `view` to be written. It is copied when [`input`] would copy it.
+/// Borrows an array or a view to be written. It is copied when [`input`] would copy it.
 ///
 /// # Errors
 /// If there is no memory for that copy.
-pub fn output<T: Scalar, D: Rank>(view: ArrayViewMut<'_, T, D>) -> Result<Output<'_, T>> {
-    let view = D::as_matrix(view);
+pub fn output<'a, T: Scalar, D: Rank>(
+    array: impl Into<ArrayViewMut<'a, T, D>>,
+) -> Result<Output<'a, T>> {
+    let view = D::as_matrix(array.into());
     Ok(Output { packed: packed_if_need_be(view.view())?, view })
 }
 

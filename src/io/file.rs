@@ -15,6 +15,7 @@ const MOST_LINKS: usize = 40;
 ///
 /// # Errors
 /// Those of `write`, and any failure to create, flush or rename the file.
+#[doc(hidden)] // For the command.
 pub fn write_atomically(
     path: impl AsRef<Path>,
     write: impl FnOnce(&mut dyn Write) -> Result<()>,

@@ -54,7 +54,7 @@ impl<'a> Reader<'a> {
     ///
     /// # Errors
     /// If they cannot be read, or the header is malformed.
-    pub fn new(bytes: impl Read + 'a) -> Result<Self> {
+    pub fn new(bytes: impl Read + Send + 'a) -> Result<Self> {
         let mut text = Text::new(unpack(Box::new(bytes))?);
         let (header, banner_line) = Header::read(&mut text)?;
         Ok(Self { text, header, banner_line })

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
-pub(super) type Bytes<'a> = Box<dyn Read + 'a>;
+pub(super) type Bytes<'a> = Box<dyn Read + Send + 'a>;
 
 const TAR_BLOCK: usize = 512;
 
@@ -53,7 +53,7 @@ fn is_archive(start: &[u8]) -> bool {
 
 /// Whether the bytes surely are the text.
 #[cfg(feature = "mpi-0_8")]
-pub(crate) fn is_plain(bytes: impl Read) -> io::Result<bool> {
+pub(crate) fn is_plain(bytes: impl Read + Send) -> io::Result<bool> {
     let (start, _) = peek(Box::new(bytes))?;
     Ok(start.starts_with(b"%%") && !is_archive(&start))
 }

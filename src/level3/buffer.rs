@@ -31,8 +31,18 @@ impl<T: Pod + Send + Sync, B: Backend> Buffer<T, B> {
     ///
     /// # Errors
     /// If memory runs out, or the transfer fails.
-    pub fn upload(on: &B, host: &[T]) -> Result<Self> {
+    pub fn from_host(on: &B, host: &[T]) -> Result<Self> {
         on.upload(host).map(Self)
+    }
+
+    /// The number of elements.
+    pub fn len(&self) -> usize {
+        self.0.span().len()
+    }
+
+    /// Whether there are none.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
     }
 
     /// Copies the elements to the host, and waits for them.
@@ -59,7 +69,7 @@ impl<T: Pod + Send + Sync, B: Backend> SliceMut<'_, T, B> {
     ///
     /// # Errors
     /// If their number differs, or the transfer fails.
-    pub fn upload(&mut self, on: &B, host: &[T]) -> Result<()> {
+    pub fn set_values(&mut self, on: &B, host: &[T]) -> Result<()> {
         check_length("elements", host.len(), self.0.len())?;
         on.write(host, self.0.reborrow())
     }
@@ -98,6 +108,14 @@ impl<'a, T> From<&'a Vec<T>> for Slice<'a, T> {
 impl<'a, T> From<&'a mut Vec<T>> for SliceMut<'a, T> {
     fn from(vector: &'a mut Vec<T>) -> Self {
         vector.as_mut_slice().into()
+    }
+}
+
+impl<T, B: Backend> Copy for Slice<'_, T, B> {}
+
+impl<T, B: Backend> Clone for Slice<'_, T, B> {
+    fn clone(&self) -> Self {
+        *self
     }
 }
 

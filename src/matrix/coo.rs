@@ -84,6 +84,14 @@ impl<T: Scalar, I: Index> Coo<T, I> {
         CooRef { shape, rows: &self.rows, columns: &self.columns, values: &self.values, base }
     }
 
+    /// As [`CooRef::to_csr`].
+    ///
+    /// # Errors
+    /// If memory runs out.
+    pub fn to_csr(&self) -> Result<Csr<T, I>> {
+        self.view().to_csr()
+    }
+
     /// The values, to be changed in place.
     pub fn values_mut(&mut self) -> &mut [T] {
         &mut self.values

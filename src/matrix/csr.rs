@@ -65,7 +65,7 @@ impl<T: Scalar, I: Index> Csr<T, I> {
         shape: (usize, usize),
         triplets: impl IntoIterator<Item = (usize, usize, T)>,
     ) -> Result<Self> {
-        super::Coo::from_triplets(shape, triplets)?.view().to_csr()
+        super::Coo::from_triplets(shape, triplets)?.to_csr()
     }
 
     /// The `n`×`n` identity.
@@ -85,12 +85,12 @@ impl<T: Value, I: Index> Csr<T, I> {
     /// A row's columns and values, or `None` past the last row.
     pub fn row(&self, row: usize) -> Option<(&[I], &[T])> {
         let entries = (row < self.shape().0).then(|| self.pattern.view().row(row))?;
-        Some((&self.columns()[entries.clone()], &self.values[entries]))
+        Some((&self.column_indices()[entries.clone()], &self.values[entries]))
     }
 
     /// Every stored `(row, column, value)`, in row order.
     pub fn triplets(&self) -> impl Iterator<Item = (usize, usize, T)> {
-        let (pattern, columns) = (self.pattern.view(), self.columns());
+        let (pattern, columns) = (self.pattern.view(), self.column_indices());
         (0..pattern.rows).flat_map(move |row| {
             pattern.row(row).map(move |entry| (row, columns[entry].to_usize(), self.values[entry]))
         })

@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::{Frame, Layout};
 use crate::cpu::Cpu;
-use crate::error::Result;
+use crate::error::{Result, check_length};
 use crate::host::{limit, memory};
 use crate::ops::Backend;
 use crate::scalar::{Scalar, Value};
@@ -80,6 +80,15 @@ impl<T: Value, B: Backend> Dense<T, B> {
     /// A view of the conjugate transpose.
     pub fn adjoint(&self) -> DenseRef<'_, T, B> {
         self.view().adjoint()
+    }
+
+    /// Replaces the elements with new ones from the host, in storage order.
+    ///
+    /// # Errors
+    /// If their number differs, or the transfer fails.
+    pub fn set_values(&mut self, on: &B, values: &[T]) -> Result<()> {
+        check_length("values", values.len(), self.frame.extent() as usize)?;
+        on.write(values, self.view_mut().span)
     }
 
     /// Copies the matrix to the host, and waits for it.
@@ -177,6 +186,12 @@ impl<T: Value, B: Backend> DenseMut<'_, T, B> {
 impl<'a, T: Value, B: Backend> From<&'a Dense<T, B>> for DenseRef<'a, T, B> {
     fn from(matrix: &'a Dense<T, B>) -> Self {
         matrix.view()
+    }
+}
+
+impl<'a, T, B: Backend> From<&DenseRef<'a, T, B>> for DenseRef<'a, T, B> {
+    fn from(view: &Self) -> Self {
+        *view
     }
 }
 

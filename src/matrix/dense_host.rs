@@ -62,8 +62,7 @@ impl<T: Value> Dense<T> {
     /// If memory runs out, or the transfer fails.
     pub fn upload<B: Backend>(&self, on: &B) -> Result<Dense<T, B>> {
         let mut copy = Dense::zeros(on, self.shape(), self.layout())?;
-        on.write(self.as_slice(), copy.view_mut().span)?;
-        Ok(copy)
+        copy.set_values(on, self.as_slice()).map(|()| copy)
     }
 
     pub(crate) fn agrees(&self, other: &Self, agree: impl Fn(T, T) -> bool) -> bool {
@@ -184,6 +183,27 @@ impl<'a, T: Value> From<&'a Vec<T>> for DenseRef<'a, T> {
 impl<'a, T: Value> From<&'a mut Vec<T>> for DenseMut<'a, T> {
     fn from(column: &'a mut Vec<T>) -> Self {
         column.as_mut_slice().into()
+    }
+}
+
+/// An array is a matrix of one column.
+impl<'a, T: Value, const N: usize> From<&'a [T; N]> for DenseRef<'a, T> {
+    fn from(column: &'a [T; N]) -> Self {
+        column.as_slice().into()
+    }
+}
+
+/// An array is a matrix of one column.
+impl<'a, T: Value, const N: usize> From<&'a mut [T; N]> for DenseMut<'a, T> {
+    fn from(column: &'a mut [T; N]) -> Self {
+        column.as_mut_slice().into()
+    }
+}
+
+/// A vector is a matrix of one column.
+impl<T: Value> From<Vec<T>> for Dense<T> {
+    fn from(column: Vec<T>) -> Self {
+        Self { frame: Frame::packed((column.len(), 1), Layout::RowMajor), buffer: column, start: 0 }
     }
 }
 

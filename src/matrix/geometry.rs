@@ -5,7 +5,8 @@ use crate::error::{Error, Result};
 use crate::host::limit;
 use crate::index::Index;
 
-/// The order of the values within a block.
+/// The order of the values within a block, and the lines that [`level3::nnz`](crate::level3::nnz)
+/// counts along.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Default)]
 pub enum Direction {
     /// Row after row.

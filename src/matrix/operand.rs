@@ -2,6 +2,7 @@
 
 use super::{Geometry, PatternRef};
 use crate::descriptor::Descriptor;
+use crate::error::{Error, Result};
 use crate::storage::{Span, Storage};
 
 /// A matrix that means exactly its stored entries. Kernels take nothing else.
@@ -27,7 +28,17 @@ pub(crate) struct Operand<'a, T, B: Storage> {
     pub reading: Reading,
 }
 
-impl<T, B: Storage> Operand<'_, T, B> {
+impl<'a, T, B: Storage> Operand<'a, T, B> {
+    /// The stored entries, for a call that takes them as they are; `what` names them in the error.
+    pub fn as_stored(&self, what: &str) -> Result<General<'a, T, B>> {
+        if self.reading == Reading::default() {
+            return Ok(self.stored);
+        }
+        Err(Error::invalid(format!(
+            "{what} can have no transposition or descriptor; `materialize` it first"
+        )))
+    }
+
     /// Whether its descriptor reads only part of each diagonal block.
     pub fn cuts_blocks(&self) -> bool {
         self.stored.geometry.is_blocked() && self.reading.descriptor != Descriptor::General

@@ -128,18 +128,19 @@ impl<T: Value, I: Index, F: Format> Sparse<T, I, Cpu, F> {
     /// # Errors
     /// If memory runs out, or the transfer fails.
     pub fn upload<B: Backend>(&self, on: &B) -> Result<Sparse<T, I, B, F>> {
-        let pattern = self.pattern.view().upload(on)?;
-        Ok(Sparse::from_parts(pattern, self.geometry, on.upload(&self.values)?))
+        self.view().upload(on)
     }
 
     /// Where each row starts among the entries, from zero, followed by their number.
-    pub fn row_offsets(&self) -> impl ExactSizeIterator<Item = usize> {
+    pub fn row_offsets(
+        &self,
+    ) -> impl ExactSizeIterator<Item = usize> + DoubleEndedIterator + Clone {
         let offsets = self.pattern.view().offsets;
         (0..offsets.len()).map(move |row| offsets.get(row))
     }
 
     /// The column of each entry, from zero.
-    pub fn columns(&self) -> &[I] {
+    pub fn column_indices(&self) -> &[I] {
         bytemuck::cast_slice(self.pattern.view().columns.stored::<I::Width>())
     }
 
@@ -157,7 +158,7 @@ impl<T: Value, I: Index, F: Format> Sparse<T, I, Cpu, F> {
     pub fn get(&self, row: usize, column: usize) -> Option<T> {
         let (pattern, Geometry { shape, block_dim, .. }) = (self.pattern.view(), self.geometry);
         let entries = (row < shape.0 && column < shape.1).then(|| pattern.row(row / block_dim))?;
-        let found = self.columns()[entries.clone()]
+        let found = self.column_indices()[entries.clone()]
             .binary_search_by_key(&(column / block_dim), |at| at.to_usize());
         Some(self.element(entries.start + found.ok()?, row % block_dim, column % block_dim))
     }
@@ -180,7 +181,7 @@ impl<T: Value, I: Index, F: Format> Sparse<T, I, Cpu, F> {
         };
         (geometry.shape, geometry.block_dim) == (other.geometry.shape, other.geometry.block_dim)
             && self.row_offsets().eq(other.row_offsets())
-            && self.columns() == other.columns()
+            && self.column_indices() == other.column_indices()
             && (0..pattern.rows).all(|row| pattern.row(row).all(|entry| block_agrees(row, entry)))
     }
 
@@ -241,6 +242,23 @@ impl<'a, T: Value, I: Index, B: Backend, F: Format> SparseRef<'a, T, I, B, F> {
     pub fn described(mut self, descriptor: Descriptor) -> Self {
         self.operand.reading.descriptor = descriptor.flipped_if(self.operand.reading.transposed);
         self
+    }
+}
+
+impl<T: Value, I: Index, F: Format> SparseRef<'_, T, I, Cpu, F> {
+    /// Copies borrowed arrays, such as those of a sprs matrix, to a backend's memory.
+    ///
+    /// # Errors
+    /// If the view is transposed or has a descriptor, memory runs out, or the transfer fails.
+    pub fn upload<B: Backend>(&self, on: &B) -> Result<Sparse<T, I, B, F>> {
+        let General { pattern, geometry, values } = self.operand.as_stored("an uploaded view")?;
+        Ok(Sparse::from_parts(pattern.upload(on)?, geometry, on.upload(values.as_slice())?))
+    }
+}
+
+impl<'a, T, I, B: Backend, F> From<&SparseRef<'a, T, I, B, F>> for SparseRef<'a, T, I, B, F> {
+    fn from(view: &Self) -> Self {
+        *view
     }
 }
 

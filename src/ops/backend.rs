@@ -8,12 +8,10 @@ use super::{
     sampled, spmm,
 };
 use crate::engine::{Engine, Order, Spmm};
-use crate::error::{Error, Pivot, Result};
+use crate::error::{Pivot, Result};
 use crate::index::Index;
 use crate::matrix::format::Format;
-use crate::matrix::{
-    Bsr, BsrRef, Csr, CsrRef, DenseMut, DenseRef, Direction, Reading, Sparse, SparseRef,
-};
+use crate::matrix::{Bsr, BsrRef, Csr, CsrRef, DenseMut, DenseRef, Direction, Sparse, SparseRef};
 use crate::scalar::{Scalar, Value};
 
 /// A handle that runs operations: [`Cpu`](crate::Cpu), or `Cuda` with the `cuda` feature. Sealed.
@@ -163,14 +161,8 @@ pub trait Backend: Engine + std::fmt::Debug + Send + Sync + 'static {
         beta: T::Wide,
         c: impl Into<DenseMut<'a, T, Self>>,
     ) -> Result<()> {
-        let a = a.into().operand;
-        if a.reading != Reading::default() {
-            return Err(Error::invalid(
-                "the pattern of a batch can have no transposition or descriptor; `materialize` it first",
-            ));
-        }
-        let whole =
-            Spmm { alpha: alpha.into(), a: a.stored, b: b.into(), beta: beta.into(), c: c.into() };
+        let a = a.into().operand.as_stored("the pattern of a batch")?;
+        let whole = Spmm { alpha: alpha.into(), a, b: b.into(), beta: beta.into(), c: c.into() };
         spmm::multiply_batch(self, whole, values.into(), stacking)
     }
 

@@ -26,6 +26,7 @@ pub struct PreparedSpmm<T: Value, I = i32, B: Backend = Cpu, F = Rows> {
 
 /// How the dense operands of [`Backend::spmm_batched`] lie in one matrix.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Stacking {
     /// One below the other.
     Vertical,

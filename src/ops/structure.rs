@@ -169,14 +169,14 @@ pub trait Structure: Backend {
     /// # use sparlin::*;
     /// # let cpu = Cpu::new();
     /// let mut a = Csr::<f64>::from_triplets((2, 2), [(0, 0, 2.0), (1, 0, 1.0), (1, 1, 4.0)])?;
-    /// cpu.scale(Side::Left, &vec![1.0, 10.0], &mut a)?;
+    /// cpu.scale_by_diagonal(Side::Left, &[1.0, 10.0], &mut a)?;
     /// assert_eq!(a.values(), [2.0, 10.0, 40.0]);
     /// # Ok::<(), Error>(())
     /// ```
     ///
     /// # Errors
     /// If the shapes do not fit, or memory runs out.
-    fn scale<'a, T: Scalar, I: Index>(
+    fn scale_by_diagonal<'a, T: Scalar, I: Index>(
         &self,
         side: Side,
         d: impl Into<DenseRef<'a, T, Self>>,

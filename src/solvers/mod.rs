@@ -40,13 +40,15 @@ pub use report::{Outcome, Progress, Report, Status};
 use run::Run;
 pub use space::{Operator, Space};
 
+type UsersCallback<'p> = dyn FnMut(Progress<'_>) -> ControlFlow<()> + Send + 'p;
+
 /// A method, and when it stops.
 #[must_use]
 pub struct Solver<'p> {
     method: Method,
     tolerance: Option<f64>,
     max_iterations: usize,
-    on_progress: Option<Box<Callback<'p>>>,
+    on_progress: Option<Box<UsersCallback<'p>>>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -85,7 +87,10 @@ impl<'p> Solver<'p> {
     }
 
     /// Calls `callback` after each iteration. If it breaks, the solve ends as [`Status::Stopped`].
-    pub fn on_progress(self, callback: impl FnMut(Progress<'_>) -> ControlFlow<()> + 'p) -> Self {
+    pub fn on_progress(
+        self,
+        callback: impl FnMut(Progress<'_>) -> ControlFlow<()> + Send + 'p,
+    ) -> Self {
         Self { on_progress: Some(Box::new(callback)), ..self }
     }
 
@@ -111,7 +116,12 @@ impl<'p> Solver<'p> {
         if self.method == (Method::Gmres { restart: 0 }) {
             return Err(Error::invalid("GMRES needs at least one iteration between restarts"));
         }
-        let callback = self.on_progress.as_deref_mut();
+        let is_watched = space.any(self.on_progress.is_some());
+        let mut watch = |progress: Progress<'_>| {
+            let stops = self.on_progress.as_mut().is_some_and(|it| it(progress).is_break());
+            space.any(stops)
+        };
+        let callback = is_watched.then_some(&mut watch as &mut Callback<'_>);
         let monitor =
             Monitor::new(space.norms(b)?, (tolerance, epsilon), self.max_iterations, callback);
         let (mut run, mut vectors) = (Run { space, a, m, monitor }, Vec::new());

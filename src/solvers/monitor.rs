@@ -1,12 +1,11 @@
 //! Deciding, column by column, whether a solve goes on.
 
-use std::ops::ControlFlow;
-
 use num_complex::Complex64;
 
 use super::{Outcome, Progress, Report, Status};
 
-pub(super) type Callback<'p> = dyn FnMut(Progress<'_>) -> ControlFlow<()> + 'p;
+/// Returns whether to stop.
+pub(super) type Callback<'p> = dyn FnMut(Progress<'_>) -> bool + 'p;
 
 /// A cycle that leaves more than this share of the true residual has made no progress.
 const STAGNATION: f64 = 0.999;
@@ -125,8 +124,7 @@ impl<'a, 'p> Monitor<'a, 'p> {
         }
         if let Some(callback) = &mut self.callback {
             self.is_stopped =
-                callback(Progress { iteration: self.iteration, residuals: &self.residuals })
-                    .is_break();
+                callback(Progress { iteration: self.iteration, residuals: &self.residuals });
         }
         for column in self.columns.iter_mut().filter(|column| column.is_iterating()) {
             if self.is_stopped {

@@ -12,7 +12,7 @@ use crate::matrix::{CsrRef, Dense, Layout, Sparse, SparseRef};
 use crate::ops::{Backend, Blas, FactorInfo, Factorize, PreparedTriangular, Structure};
 use crate::scalar::Scalar;
 
-/// An approximation M of a matrix that is cheap to solve with, or a closure `|r, z|` that does so.
+/// An approximation M of a matrix that is cheap to solve with, or a closure `|r: &V, z: &mut V|`.
 pub trait Preconditioner<S, V> {
     /// `z ← M⁻¹·r` in each column, whatever `z` held.
     fn apply(&self, space: &S, r: &V, z: &mut V) -> Result<()>;

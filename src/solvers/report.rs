@@ -1,5 +1,7 @@
 //! What a solver tells of its progress and its end.
 
+use std::fmt;
+
 /// How a solve ended.
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
@@ -47,6 +49,18 @@ pub struct Progress<'a> {
     pub iteration: usize,
     /// The method's estimate of each column's relative residual.
     pub residuals: &'a [f64],
+}
+
+impl fmt::Display for Status {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Converged => "converged",
+            Self::IterationLimit => "out of iterations",
+            Self::Stagnated => "stagnated",
+            Self::Breakdown => "broken down",
+            Self::Stopped => "stopped",
+        })
+    }
 }
 
 impl Report {

@@ -38,10 +38,15 @@ pub trait Space<V> {
         beta: &[Self::Scalar],
         y: &mut V,
     ) -> Result<()>;
+
+    /// Whether `flag` holds in any of the processes that share the space. It lets one of them stop all.
+    fn any(&self, flag: bool) -> bool {
+        flag
+    }
 }
 
 /// A linear map on the vectors of a space: a sparse matrix, a view or a prepared copy of one, or a
-/// closure `|x, y|`.
+/// closure `|x: &V, y: &mut V|`.
 pub trait Operator<S, V> {
     /// `y ← A·x` in each column, whatever `y` held.
     fn apply(&self, space: &S, x: &V, y: &mut V) -> Result<()>;

@@ -65,7 +65,7 @@ fn columns_beyond_32_bits<B: Backend>(cluster: &Cluster<B>) {
 }
 
 #[test]
-#[ignore = "needs 9 GiB of memory"]
+#[ignore = "needs 5 GiB of memory"]
 fn messages_beyond_32_bits() {
     const ROWS: usize = 1 << 10;
     const COLS: usize = (1 << 19) + 1;

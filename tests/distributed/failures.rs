@@ -8,7 +8,7 @@ use sparlin::solvers::Incomplete;
 use sparlin::{Backend, Csr, Error, gallery};
 
 use crate::judge::*;
-use crate::launch::{jobs, shared};
+use crate::launch::{jobs, passes, shared};
 use crate::support::assert_fails;
 
 on_ranks!([2, 3, 5] => arguments_that_differ, mismatches, zero_pivots, lack_of_memory, bad_files);
@@ -38,7 +38,8 @@ fn arguments_that_differ<B: Backend>(cluster: &Cluster<B>) {
         _ => Err(std::io::Error::other("no device").into()),
     };
     let made = Cluster::new(&SimpleCommunicator::world(), None, unlucky);
-    assert!(matches!(made, Err(Error::OnRank { rank, .. }) if rank + 1 == cluster.size()));
+    assert!(matches!(made, Err(Error::Io(_))));
+    assert_fails(made, &format!("{last}: no device"));
 }
 
 fn mismatches<B: Backend>(cluster: &Cluster<B>) {
@@ -86,8 +87,8 @@ fn lack_of_memory<B: Backend>(cluster: &Cluster<B>) {
     ];
     sparlin::set_memory_limit(None);
     for error in errors.map(Result::unwrap_err) {
-        assert!(matches!(error, Error::OnRank { rank, .. } if rank + 1 == cluster.size()));
-        assert!(error.to_string().contains("memory"), "{error}");
+        assert!(matches!(error, Error::OutOfMemory { bytes, .. } if bytes > 1 << 18));
+        assert!(error.to_string().ends_with(&format!("rank {}", cluster.size() - 1)), "{error}");
     }
     assert_eq!(cluster.add(1.0, &a, 1.0, &a).unwrap().nnz(), a.nnz());
 }
@@ -118,6 +119,25 @@ fn bad_files<B: Backend>(cluster: &Cluster<B>) {
     let short = Partition::even(cluster, 7).unwrap();
     let reader = Reader::open(cluster, shared("a.mtx")).unwrap();
     assert_fails(reader.read_dense::<f64>(&short), "27000 rows");
+}
+
+#[test]
+fn a_machines_own_copy_is_not_read() {
+    fn test(cluster: &Cluster) {
+        let folder = shared(&cluster.rank().to_string());
+        std::fs::create_dir(&folder).and_then(|()| std::env::set_current_dir(folder)).unwrap();
+        let diagonal = |value| Csr::from_triplets((500, 500), (0..500).map(|at| (at, at, value)));
+        let own: Whole<f64> = diagonal(1.0 + cluster.rank() as f64).unwrap();
+        sparlin::io::Writer::new().save("a.mtx", &own).unwrap();
+        let read = Reader::open(cluster, "a.mtx").unwrap().read_csr(None, None).unwrap();
+        assert_same(cluster, &read, &diagonal(1.0).unwrap());
+    }
+    passes(
+        concat!(module_path!(), "::a_machines_own_copy_is_not_read"),
+        &[3],
+        |it| Ok(it.cpu()),
+        test,
+    );
 }
 
 /// The other ranks go on multiplying, and wait for the last.

@@ -59,6 +59,7 @@ fn faults_anywhere<B: Backend>(cluster: &Cluster<B>) {
         }
         text
     };
+    let endless = "%".repeat(24 << 20);
     let clean = file("general", 3000, &[]);
     for (text, is_fine) in [
         (clean.clone(), true),
@@ -68,6 +69,8 @@ fn faults_anywhere<B: Backend>(cluster: &Cluster<B>) {
         (format!("\u{feff}{}", clean.trim_end()), true),
         (file("symmetric", 3000, &[(2999, "1 2 5")]), true),
         (file("symmetric", 3000, &[(2999, "12 53 5")]), false),
+        (file("general", 3000, &[(2000, &endless)]), false),
+        (file("general", 3000, &[(1900, "1 1 x"), (2000, &endless)]), false),
         (file("general", 3001, &[]), false),
         (file("general", 1700, &[]), false),
         (file("general", 3000, &[(1, "1 1 x")]), false),

@@ -59,6 +59,8 @@ fn sparse_results<T: Scalar, B: Backend>(
     let bound = cpu.spgemm(size(alpha), &sizes, sizes.transpose()).unwrap();
     let found = cluster.spgemm(alpha, a, &moved).unwrap();
     assert_sparse_within(cluster, &found, &product, (gamma, &bound));
+    let found = cluster.spgemm(alpha, adjoint.adjoint(), a.adjoint()).unwrap();
+    assert_sparse_within(cluster, &found, &product, (gamma, &bound));
     let info = cluster.analyze_spgemm(a, &adjoint).unwrap();
     let mut found = info.zeros(cluster).unwrap();
     for alpha in [beta, alpha] {
@@ -70,6 +72,8 @@ fn sparse_results<T: Scalar, B: Backend>(
         let sum = cpu.add(alpha, whole, beta, whole.adjoint()).unwrap();
         let bound = cpu.add(size(alpha), &sizes, size(beta), sizes.transpose()).unwrap();
         let found = cluster.add(alpha, a, beta, &moved).unwrap();
+        assert_sparse_within(cluster, &found, &sum, (gamma, &bound));
+        let found = cluster.add(beta, a.adjoint(), alpha, a).unwrap();
         assert_sparse_within(cluster, &found, &sum, (gamma, &bound));
         let info = cluster.analyze_add(a, &adjoint).unwrap();
         let mut found = info.zeros(cluster).unwrap();

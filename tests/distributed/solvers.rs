@@ -1,7 +1,9 @@
 //! The Krylov solvers on a cluster.
 
+use std::ops::ControlFlow;
+
 use sparlin::distributed::{self, Cluster, Reader};
-use sparlin::solvers::{Identity, Incomplete, Report, Solver};
+use sparlin::solvers::{Identity, Incomplete, Report, Solver, Status};
 use sparlin::{Backend, Complex64, Cpu, Csr, Dense, Layout, Scalar, io};
 
 use crate::judge::*;
@@ -86,4 +88,14 @@ fn on_ranks_without_rows<B: Backend>(cluster: &Cluster<B>) {
     let mut x = distributed::Dense::zeros(cluster, &rows, 1).unwrap();
     let report = Solver::cg().max_iterations(3).solve(cluster, &prepared, &Identity, &b, &mut x);
     assert_eq!(report.map(|it| (it.converged(), it.iterations())).unwrap(), (false, 3));
+
+    let (_, b) = random::<f64, B>(cluster, &rows, 1);
+    let own = b.local().download(cluster.backend()).unwrap();
+    let b = distributed::Dense::from_rows(cluster, &own).unwrap();
+    let mut solver = match cluster.rank() {
+        0 => Solver::cg().on_progress(|_| ControlFlow::Break(())),
+        _ => Solver::cg(),
+    };
+    let outcome = solver.solve(cluster, &prepared, &Identity, &b, &mut x).unwrap().columns[0];
+    assert_eq!((outcome.status, outcome.iterations), (Status::Stopped, 1));
 }

@@ -107,7 +107,7 @@ fn warm_numeric_phases_allocate_nothing() {
             [Incomplete::ilu0(&cpu, 9.0, &a).unwrap(), Incomplete::ic0(&cpu, 9.0, &a).unwrap()];
         let mut step = || {
             cpu.materialize_into(&transposition, a.transpose(), &mut transpose).unwrap();
-            cpu.scale(Side::Left, &vector, &mut transpose).unwrap();
+            cpu.scale_by_diagonal(Side::Left, &vector, &mut transpose).unwrap();
             cpu.sddmm(1.0, &b, b.transpose(), 1.0, &mut transpose).unwrap();
             factors.iter_mut().for_each(|factors| factors.update(&cpu, 8.0, &a).unwrap());
             cpu.spmm(1.0, a.transpose(), &vector, 0.0, &mut image).unwrap();

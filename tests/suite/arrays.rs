@@ -35,14 +35,14 @@ impl<T: Scalar, I: Index + TryFrom<usize>, B: Backend> Arrays<T, I, B> {
                 .collect::<Vec<_>>()
         };
         let [offsets, columns] =
-            [offsets, columns].map(|indices| Buffer::upload(on, &based(indices)).unwrap());
+            [offsets, columns].map(|indices| Buffer::from_host(on, &based(indices)).unwrap());
         Self {
             shape: model.shape(),
             block,
             base,
             offsets,
             columns,
-            values: Buffer::upload(on, &values).unwrap(),
+            values: Buffer::from_host(on, &values).unwrap(),
         }
     }
 

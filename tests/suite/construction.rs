@@ -143,7 +143,7 @@ fn one_based_views_serve_every_operation() {
         Model::random((150, 150), random, |_| 40).map(narrowed::<f64>).with_exact_pivots::<f64>();
     let owned = model.to_csr::<f64, i32>();
     let offsets: Vec<u64> = owned.row_offsets().map(|offset| offset as u64 + 1).collect();
-    let columns: Vec<i32> = owned.columns().iter().map(|column| column + 1).collect();
+    let columns: Vec<i32> = owned.column_indices().iter().map(|column| column + 1).collect();
     let borrowed = CsrRef::new((150, 150), &offsets, &columns, owned.values(), One).unwrap();
 
     for (op, cols) in OPS.into_iter().flat_map(|op| [1, 4, 9].map(|cols| (op, cols))) {

@@ -174,7 +174,7 @@ fn cuda_warm_workloads_stay_on_the_device() {
     for is_warm in [false, true, true] {
         let (unwaited, ()) = calls_of(0, || {
             on.materialize_into(&transposition, a.transpose(), &mut c).unwrap();
-            on.scale(Side::Left, &d, &mut c).unwrap();
+            on.scale_by_diagonal(Side::Left, &d, &mut c).unwrap();
             on.sddmm(1.0, &x, y.transpose(), 0.0, &mut c).unwrap();
             on.softmax_rows(&mut c).unwrap();
             on.gemm(1.0, x.transpose(), &y, 0.0, &mut gram).unwrap();

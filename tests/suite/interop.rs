@@ -13,7 +13,7 @@ use crate::support::{dense, sparse};
 #[test]
 fn sprs_matrices_go_in_and_out_without_a_copy() {
     let (cpu, ours): (_, Csr<f64, usize>) = (Cpu::new(), gallery::uniform(40, 5).unwrap());
-    let (columns, values) = (ours.columns().as_ptr(), ours.values().as_ptr());
+    let (columns, values) = (ours.column_indices().as_ptr(), ours.values().as_ptr());
     let csr = CsMat::try_from(ours).unwrap();
     assert_eq!((csr.indices().as_ptr(), csr.data().as_ptr()), (columns, values));
 

@@ -521,7 +521,7 @@ fn conversions(on: &impl Fresh) {
 fn stored_coefficients(on: &impl Fresh) {
     let handle = &Handle::new(on.fresh());
     let on = handle.backend();
-    let buffer = |values: &[f64]| Buffer::upload(on, values).unwrap();
+    let buffer = |values: &[f64]| Buffer::from_host(on, values).unwrap();
     let (a, b) = (sparse(on, &[[1., 2.], [0., 3.]]), buffer(&[1., 10.]));
     assert_fails(Coefficient::stored(&b), "expected 1 coefficient");
     assert_fails(DenseRef::from_buffer((3, 1), Layout::RowMajor, 1, &b), "needs 3 elements");

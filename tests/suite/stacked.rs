@@ -29,6 +29,7 @@ fn stack(parts: &[Full], shape: (usize, usize), stacking: Stacking) -> Full {
         Stacking::Horizontal => Full::from_fn((shape.0, shape.1 * parts.len()), |row, column| {
             parts[column / shape.1].at(row, column % shape.1)
         }),
+        _ => unreachable!(),
     }
 }
 

@@ -179,7 +179,7 @@ fn add_at_the_last_columns(on: &impl Backend) {
     let a = row(&[0, 1 << 31, last - 1], IndexBase::Zero);
     let b = row(&[1 << 31, last - 1, last], IndexBase::One);
     let c = on.add(1.0, &a, 2.0, &b).unwrap().download(on).unwrap();
-    assert_eq!(c.columns(), [0, (1 << 31) - 1, 1 << 31, last - 2, last - 1]);
+    assert_eq!(c.column_indices(), [0, (1 << 31) - 1, 1 << 31, last - 2, last - 1]);
     assert_eq!(c.values(), [1.0, 2.0, 1.0, 2.0, 3.0]);
 }
 

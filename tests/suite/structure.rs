@@ -67,7 +67,7 @@ fn parts_and_rearrangements(on: &impl Backend) {
             on.materialize_into(&info, a, &mut c).unwrap();
             assert_sparse(on, &c, model);
             let d = Full::random::<T>((len, 1), random);
-            on.scale(side, Padded::input(on, &d, random).view(), &mut c).unwrap();
+            on.scale_by_diagonal(side, Padded::input(on, &d, random).view(), &mut c).unwrap();
             let scaled = |row: usize, column: usize| {
                 model.rows[row][&column] * d.at(if side == Side::Left { row } else { column }, 0)
             };
@@ -121,7 +121,7 @@ fn refusals(on: &impl Backend) {
     assert_fails(on.permute(&a, Some(&[0]), None), "expected 2 rows");
     assert_fails(on.permute(&a, Some(&[1, 1]), None), "row 1, a second time");
     assert_fails(on.permute(&a, None, Some(&[0, 3, 1])), "column 3, beyond the last");
-    assert_fails(on.scale(Side::Right, &on.diagonal(&a).unwrap(), &mut a), "d is 2×1");
+    assert_fails(on.scale_by_diagonal(Side::Right, &on.diagonal(&a).unwrap(), &mut a), "d is 2×1");
     let info = on.analyze_materialize(a.transpose()).unwrap();
     assert_fails(on.materialize_into(&info, &a, &mut info.zeros(on).unwrap()), "analyse it again");
     assert_eq!(arrays(on, &a).2, [1.0, 2.0, 3.0, 4.0]);

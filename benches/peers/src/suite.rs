@@ -121,7 +121,7 @@ pub fn transpose_if_oblong(a: &Csr<f64>) -> Result<Option<Csr<f64>>> {
 
 pub fn count_terms(a: &Csr<f64>, b: &Csr<f64>) -> usize {
     let terms = |&inner: &i32| b.row(inner as usize).map_or(0, |(columns, _)| columns.len());
-    a.columns().iter().map(terms).sum()
+    a.column_indices().iter().map(terms).sum()
 }
 
 /// A symmetric positive definite matrix on the pattern of A's lower triangle: a graph Laplacian with

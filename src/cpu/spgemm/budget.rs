@@ -42,7 +42,9 @@ impl Budget {
         let counted = self.entries.into_inner() as u128 * self.entry_bytes as u128;
         Err(Error::OutOfMemory {
             bytes: counted.max(counted * all_work as u128 / self.work.into_inner().max(1) as u128),
-            refusal: "as estimated from the first rows, which alone need more than this process may use",
+            reason:
+                "as estimated from the first rows, which alone need more than this process may use"
+                    .into(),
         })
     }
 }

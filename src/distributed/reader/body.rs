@@ -1,6 +1,7 @@
 //! Parsing a file's entries on all ranks, with the checks and line numbers of a single reader.
 
 use super::Reader;
+use super::source::Batch;
 use crate::distributed::assembly::{Mail, deliver};
 use crate::distributed::ranks::Ranks;
 use crate::distributed::{Cluster, Partition};
@@ -12,7 +13,7 @@ use crate::io::body::{
     Separators, Sighting, Tally, check_one_side, for_each_entry, off_diagonal, parse_batch, sides,
 };
 use crate::io::chunk::Chunk;
-use crate::io::text::check_length;
+use crate::io::text::{check_length, too_long};
 use crate::io::{FileFormat, Header};
 use crate::ops::Backend;
 use crate::scalar::Scalar;
@@ -50,7 +51,9 @@ impl<T: Scalar, W: Width> Body<T, W> {
         let (ranks, mut rounds) = (&cluster.ranks, Vec::new());
         let (mut tally, mut bytes) = (Tally { line: size_line, entries: 0 }, 0);
         let batch_bytes = source.batch_bytes(ranks, header.entries);
-        while let Some(text) = source.next(ranks, batch_bytes, tally.line)? {
+        while let Some(Batch { text, is_cut_short }) =
+            source.next(ranks, batch_bytes, tally.line)?
+        {
             let parse = || parse_batch::<T, W>(Team::new(None, text.len()), &header, &text);
             let chunks: Vec<_> = cluster.agree(cluster.install(parse).into_iter().collect())?;
             let lines = chunks.iter().map(|it| it.line_of(it.values.len()) as usize - 1).sum();
@@ -64,9 +67,11 @@ impl<T: Scalar, W: Width> Body<T, W> {
                 tally = Tally { line: tally.line + lines as u64, entries: tally.entries + found };
                 bytes += len as u64;
             }
+            let next_line = own.line + lines as u64 + 1;
             let admitted =
                 chunks.into_iter().filter_map(|chunk| own.admit(&header, chunk).transpose());
-            rounds.push(cluster.agree(admitted.collect())?);
+            let overlong = is_cut_short.then(|| Err(too_long(next_line)));
+            rounds.push(cluster.agree(admitted.chain(overlong).collect())?);
             check_length(bytes, tally.line, tally.entries)?;
         }
         tally.check_complete(&header)?;
@@ -85,14 +90,14 @@ impl<T: Scalar, W: Width> Body<T, W> {
         let all = Separators {
             ambiguous_comma: first(own.ambiguous_comma),
             first_point: first(own.first_point),
-            has_decimal_comma: ranks.largest(own.has_decimal_comma.into()) > 0,
+            has_decimal_comma: ranks.any(own.has_decimal_comma),
         };
         all.check(self.header.field)
     }
 
     fn check_one_side<B: Backend>(&self, cluster: &Cluster<B>) -> Result<()> {
         let has = |side: usize| self.rounds.iter().any(|chunks| sides(chunks)[side]);
-        if [0, 1].map(|side| cluster.ranks.largest(has(side).into())) != [1; 2] {
+        if [0, 1].map(|side| cluster.ranks.any(has(side))) != [true; 2] {
             return Ok(());
         }
         let (rows, mut met) = (Partition::even(cluster, self.header.shape.0)?, Vec::new());

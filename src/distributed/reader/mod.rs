@@ -34,7 +34,7 @@ pub struct Reader<'a, B: Backend = Cpu> {
 }
 
 impl<'a, B: Backend> Reader<'a, B> {
-    /// Opens rank 0's file. If it is plain text and every rank finds it, each reads its own parts.
+    /// Opens rank 0's file. If it is plain text and every rank finds that very file, each reads its own parts.
     /// Otherwise rank 0 unpacks it, and deals out the text.
     ///
     /// # Errors
@@ -50,7 +50,7 @@ impl<'a, B: Backend> Reader<'a, B> {
     ///
     /// # Errors
     /// If they cannot be read, or the header is malformed.
-    pub fn new(cluster: &'a Cluster<B>, bytes: impl Read + 'a) -> Result<Self> {
+    pub fn new(cluster: &'a Cluster<B>, bytes: impl Read + Send + 'a) -> Result<Self> {
         Self::start(cluster, None, || io::Reader::new(bytes))
     }
 

@@ -164,7 +164,7 @@ pub trait Blas: Backend {
     /// # let cpu = Cpu::new();
     /// let a = Dense::from_vec((2, 2), Layout::RowMajor, vec![1.0, 2.0, 3.0, 4.0])?;
     /// let mut c = Dense::zeros(&cpu, (2, 2), Layout::RowMajor)?;
-    /// cpu.dgmm(Side::Left, &vec![1.0, 10.0], &a, &mut c)?;
+    /// cpu.dgmm(Side::Left, &[1.0, 10.0], &a, &mut c)?;
     /// assert_eq!(c.as_slice(), [1.0, 2.0, 30.0, 40.0]);
     /// # Ok::<(), Error>(())
     /// ```
@@ -183,7 +183,7 @@ pub trait Blas: Backend {
     /// ```
     /// # use sparlin::*;
     /// # let cpu = Cpu::new();
-    /// assert_eq!(cpu.dot(&vec![1.0, 2.0], &vec![3.0, 4.0])?, 11.0);
+    /// assert_eq!(cpu.dot(&[1.0, 2.0], &[3.0, 4.0])?, 11.0);
     /// # Ok::<(), Error>(())
     /// ```
     fn dot<'a, T: Scalar>(
@@ -237,7 +237,7 @@ pub trait Blas: Backend {
     /// ```
     /// # use sparlin::*;
     /// # let cpu = Cpu::new();
-    /// assert_eq!(cpu.nrm2(&vec![3.0, -4.0])?, 5.0);
+    /// assert_eq!(cpu.nrm2(&[3.0, -4.0])?, 5.0);
     /// # Ok::<(), Error>(())
     /// ```
     fn nrm2<'a, T: Scalar>(&self, x: impl Into<DenseRef<'a, T, Self>>) -> Result<f64> {
@@ -249,7 +249,7 @@ pub trait Blas: Backend {
     /// ```
     /// # use sparlin::*;
     /// # let cpu = Cpu::new();
-    /// assert_eq!(cpu.asum(&vec![3.0, -4.0])?, 7.0);
+    /// assert_eq!(cpu.asum(&[3.0, -4.0])?, 7.0);
     /// # Ok::<(), Error>(())
     /// ```
     fn asum<'a, T: Scalar>(&self, x: impl Into<DenseRef<'a, T, Self>>) -> Result<f64> {
@@ -263,7 +263,7 @@ pub trait Blas: Backend {
     /// ```
     /// # use sparlin::*;
     /// # let cpu = Cpu::new();
-    /// assert_eq!(cpu.iamax(&vec![3.0, -4.0, 4.0])?, Some(1));
+    /// assert_eq!(cpu.iamax(&[3.0, -4.0, 4.0])?, Some(1));
     /// # Ok::<(), Error>(())
     /// ```
     fn iamax<'a, T: Scalar>(&self, x: impl Into<DenseRef<'a, T, Self>>) -> Result<Option<usize>> {
@@ -301,7 +301,7 @@ pub trait Blas: Backend {
     /// # use sparlin::*;
     /// # let cpu = Cpu::new();
     /// let mut a = Dense::zeros(&cpu, (2, 2), Layout::RowMajor)?;
-    /// cpu.ger(1.0, &vec![1.0, 2.0], &vec![3.0, 4.0], &mut a)?;
+    /// cpu.ger(1.0, &[1.0, 2.0], &[3.0, 4.0], &mut a)?;
     /// assert_eq!(a.as_slice(), [3.0, 4.0, 6.0, 8.0]);
     /// # Ok::<(), Error>(())
     /// ```

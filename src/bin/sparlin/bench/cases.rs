@@ -194,7 +194,7 @@ where
     };
     let c = c.into_csr(on)?;
     let products = a
-        .columns()
+        .column_indices()
         .iter()
         .filter_map(|inner| b.row(inner.to_usize()))
         .map(|(columns, _)| columns.len());

@@ -51,18 +51,6 @@ fn spmm<T: Scalar, B: Backend>(
     output::dense(cluster, args.formula.output.as_deref(), &c)
 }
 
-/// op(A) as a matrix of its own, unless that is A.
-fn rearranged<T: Scalar, B: Backend>(
-    cluster: &Cluster<B>,
-    op: Op,
-    a: &Csr<T, B>,
-) -> Result<Option<Csr<T, B>>> {
-    let a = view(op, a);
-    Ok((op != Op::N)
-        .then(|| cluster.redistribute(a, a.row_partition(), a.column_partition()))
-        .transpose()?)
-}
-
 fn spgemm<T: Scalar, B: Backend>(
     cluster: &Cluster<B>,
     mut inputs: Inputs<'_, B>,
@@ -70,16 +58,14 @@ fn spgemm<T: Scalar, B: Backend>(
 ) -> Result<()> {
     let (a_name, b_name) = (&args.formula.a, &args.formula.b);
     let stored = inputs.sparse::<T>(a_name, [None; 2])?;
-    let a = rearranged(cluster, args.ops.op_a, &stored)?;
-    let a = a.as_ref().unwrap_or(&stored);
+    let a = view(args.ops.op_a, &stored);
     let inner = Some(a.column_partition());
     let wanted = if args.ops.op_b == Op::N { [inner, None] } else { [None, inner] };
     let other = (b_name != a_name).then(|| inputs.sparse(b_name, wanted)).transpose()?;
     let stored_b = other.as_ref().unwrap_or(&stored);
-    let b = rearranged(cluster, args.ops.op_b, stored_b)?;
+    let b = view(args.ops.op_b, stored_b);
 
-    let mut c =
-        cluster.spgemm(T::from_complex64(args.formula.alpha), a, b.as_ref().unwrap_or(stored_b))?;
+    let mut c = cluster.spgemm(T::from_complex64(args.formula.alpha), a, b)?;
     for (name, is_mask) in [(&args.d, false), (&args.mask, true)] {
         let Some(name) = name else { continue };
         let known = [(a_name, &stored), (b_name, stored_b)].into_iter().find(|it| it.0 == name);
@@ -92,6 +78,8 @@ fn spgemm<T: Scalar, B: Backend>(
                 &read
             }
         };
+        let (rows, cols) = c.shape();
+        ensure!(operand.shape() == c.shape(), "shape mismatch: {name} must be {rows}×{cols}");
         c = match is_mask {
             true => masked(cluster, &c, operand)?,
             false => cluster.add(T::one(), &c, beta_or_one(args.beta), operand)?,
@@ -105,7 +93,6 @@ fn masked<T: Scalar, B: Backend>(
     c: &Csr<T, B>,
     mask: &Csr<T, B>,
 ) -> Result<Csr<T, B>> {
-    ensure!(mask.shape() == c.shape(), "the mask must have the result's shape, {:?}", c.shape());
     let mask =
         cluster.redistribute(mask, c.row_partition(), c.column_partition())?.to_rows(cluster)?;
     let all = c.to_rows(cluster)?;

@@ -62,7 +62,7 @@ impl SparseArrays {
             shape: (a.shape().0 / dim, a.shape().1 / dim),
             nnz: a.nnz(),
             offsets: Array::new(&offsets)?,
-            columns: Array::new(a.columns())?,
+            columns: Array::new(a.column_indices())?,
             values: Array::new(a.values())?,
         })
     }
