@@ -27,6 +27,12 @@ for compiler in "cc -std=c99 -x c" "c++ -std=c++11 -x c++"; do
     "$prefix/example" | grep -x "5 6"
 done
 
+echo "The programs of each release still work."
+for program in "$tests"/../../tests/released/*/program.c; do
+    cc -std=c99 "${flags[@]}" "$program" "${shared[@]}" -o "$prefix/released"
+    LD_LIBRARY_PATH=$prefix/lib "$prefix/released"
+done
+
 for toolkit in "$@"; do
     echo "The legacy program needs the header, with $toolkit."
     check=(-fsyntax-only -DDISABLE_CUSPARSE_DEPRECATED -isystem "$toolkit/include" "${flags[@]}")

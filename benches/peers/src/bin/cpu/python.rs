@@ -25,7 +25,8 @@ type Operand<'a> = (Json, Vec<std::borrow::Cow<'a, [u8]>>);
 fn sparse<T: Value>(a: &Csr<T>) -> Operand<'_> {
     let offsets: Vec<_> =
         a.row_offsets().flat_map(|offset| (offset as i32).to_ne_bytes()).collect();
-    let (columns, values) = (bytemuck::cast_slice(a.column_indices()), bytemuck::cast_slice(a.values()));
+    let (columns, values) =
+        (bytemuck::cast_slice(a.column_indices()), bytemuck::cast_slice(a.values()));
     let arrays = vec![offsets.into(), columns.into(), values.into()];
     (json!({"shape": a.shape(), "dtype": T::DTYPE, "nnz": a.nnz()}), arrays)
 }

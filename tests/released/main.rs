@@ -1,0 +1,3 @@
+//! What users of each release wrote and stored. A release's folder is never edited.
+
+mod v0_1;

@@ -1,0 +1,4 @@
+#[cfg(feature = "cli")]
+mod command;
+mod files;
+mod library;
