@@ -1,4 +1,4 @@
-//! Every threshold of the CPU backend, with its reason. None changes which entries a result has.
+//! The main thresholds of the CPU backend, with their reasons. None changes which entries a result has.
 
 // Threads
 

@@ -246,6 +246,11 @@ SPARLIN_IN_FOUR_TYPES(SPARLIN_PRODUCTS)
         sparlinOperation_t transA, sparlinOperation_t transXY, int mb, int n, int nnzb,            \
         const struct sparlinMatDescr* descr, const T* bsrVal, const int* bsrRowPtr,                \
         const int* bsrColInd, int blockDim, sparlinBsrsm2Info_t info, int* bufferSize);            \
+    sparlinStatus_t sparlin##L##bsrsm2_bufferSizeExt(sparlinHandle_t handle,                       \
+        sparlinDirection_t dir, sparlinOperation_t transA, sparlinOperation_t transXY, int mb,     \
+        int n, int nnzb, const struct sparlinMatDescr* descr, const T* bsrVal,                     \
+        const int* bsrRowPtr, const int* bsrColInd, int blockDim, sparlinBsrsm2Info_t info,        \
+        size_t* bufferSize);                                                                       \
     sparlinStatus_t sparlin##L##bsrsm2_analysis(sparlinHandle_t handle, sparlinDirection_t dir,    \
         sparlinOperation_t transA, sparlinOperation_t transXY, int mb, int n, int nnzb,            \
         const struct sparlinMatDescr* descr, const T* bsrVal, const int* bsrRowPtr,                \

@@ -9,8 +9,8 @@ use super::kernels::sum::{Columns, Compare, Place, SCRIPT_SLACK, Script, Values}
 use super::{Cpu, sample};
 use crate::engine::{Fresh, Sum, Target};
 use crate::error::Result;
+use crate::host::ranges::partition_point;
 use crate::host::shared::Shared;
-use crate::host::team::partition_point;
 use crate::host::{limit, memory};
 use crate::index::{Width, needs_wide};
 use crate::matrix::{Pattern, PatternRef};

@@ -6,7 +6,7 @@ use super::Cpu;
 use super::grid::Grid;
 use crate::descriptor::{Diagonal, Triangle};
 use crate::engine::dense::{SMALL_SOLVE, Scale, SmallSolve, Summand};
-use crate::host::team::pieces;
+use crate::host::ranges::pieces;
 use crate::matrix::DenseMut;
 use crate::scalar::Scalar;
 use crate::tuning::{COLUMNS_PER_UNIT_OF_WORK, DENSE_TILE, ROWS_PER_STRIP};
@@ -108,6 +108,7 @@ unsafe fn combine_row<T: Scalar>(
                     .for_each(|at| *to.add(at) = (*x.add(at)).scaled(a) + (*y.add(at)).scaled(b));
             }
             (true, Some(a), None) => columns.for_each(|at| *to.add(at) = (*x.add(at)).scaled(a)),
+            (true, None, None) => columns.for_each(|at| *to.add(at) = T::zero()),
             _ => columns.for_each(|at| {
                 *output.at(row, at) = match (first.get(row, at), second.get(row, at)) {
                     (Some(x), Some(y)) => x + y,

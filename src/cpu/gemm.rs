@@ -8,7 +8,7 @@ use super::kernels::blend;
 use crate::engine::dense::Gemm;
 use crate::error::Result;
 use crate::host::memory;
-use crate::host::team::even_part;
+use crate::host::ranges::even_part;
 use crate::matrix::DenseRef;
 use crate::scalar::Scalar;
 use crate::storage::Storage;

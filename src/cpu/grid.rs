@@ -7,6 +7,7 @@ use super::kernels::prefetch;
 use super::kernels::spmm::end_streaming;
 use super::kernels::transpose::Transpose;
 use super::memory::Scratch;
+use crate::engine::dense::Summand;
 use crate::error::Result;
 use crate::matrix::{DenseMut, DenseRef, Frame};
 use crate::scalar::{Scalar, Value};
@@ -180,16 +181,9 @@ impl Cpu {
 
     /// `C ← β·C`, where zero β overwrites whatever C holds.
     pub(super) fn scale<T: Scalar>(&self, beta: T, c: &mut DenseMut<'_, T>) {
-        if beta.is_one() {
-            return;
+        if !beta.is_one() && !c.frame.is_empty() {
+            let terms = [beta, T::zero()].map(|factor| Summand::new(factor, None));
+            super::dense::combine(self, terms, c.view_mut());
         }
-        let ((rows, cols), grid) = (c.shape(), Grid::writing(c));
-        self.team(rows * cols).run_ranges(rows, |rows| {
-            let scale = |value: T, to: &mut T| {
-                *to = if beta.is_zero() { T::zero() } else { value.scaled(beta) }
-            };
-            // SAFETY: the grid is C's own, and the ranges are disjoint.
-            unsafe { grid.update(grid, rows, cols, scale) };
-        });
     }
 }

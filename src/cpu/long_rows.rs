@@ -6,7 +6,6 @@
 use std::ops::Range;
 
 use super::Cpu;
-use crate::host::team::partition_point;
 use crate::storage::Indices;
 use crate::tuning::{LONG_ROW, MOST_LONG_ROWS};
 
@@ -67,8 +66,7 @@ impl<'a> LongRows<'a> {
     }
 
     fn holding(self, position: usize) -> Option<usize> {
-        let row =
-            partition_point(0..self.offsets.len() - 1, |row| self.offsets.get(row + 1) <= position);
+        let row = self.offsets.row_of(position);
         (self.offsets.range(row).len() > self.threshold).then_some(row)
     }
 

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use super::Cpu;
 use super::grid::Grid;
+use crate::host::ranges::pieces;
 use crate::host::shared::Shared;
-use crate::host::team::pieces;
 use crate::matrix::{DenseMut, DenseRef, General};
 use crate::scalar::Scalar;
 use crate::storage::{Indices, IndicesMut, SpanMut};

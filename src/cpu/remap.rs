@@ -9,7 +9,6 @@ use crate::engine::{Remap, Side, SourceCodes, Splice};
 use crate::error::Result;
 use crate::host::buckets::{self, Items};
 use crate::host::prefix;
-use crate::host::team::partition_point;
 use crate::index::{Width, with_width};
 use crate::matrix::{Pattern, PatternRef};
 use crate::storage::IndexBuffer;
@@ -24,7 +23,7 @@ impl<W: Width, Code: Width> Items<W, Code> for Entries<'_> {
 
     fn for_each(&self, entries: Range<usize>, mut visit: impl FnMut(usize, W, Code)) {
         let (Self(a), columns) = (self, self.0.columns.stored::<W>());
-        let first_row = partition_point(0..a.rows, |row| a.row(row).end <= entries.start);
+        let first_row = a.offsets.row_of(entries.start);
         for row in (first_row..a.rows).take_while(|&row| a.row(row).start < entries.end) {
             let own = a.row(row).start.max(entries.start)..a.row(row).end.min(entries.end);
             for (entry, column) in own.clone().zip(&columns[own]) {

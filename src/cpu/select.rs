@@ -6,7 +6,6 @@ use super::Cpu;
 use crate::engine::{Remap, RowList, SourceCodes, Target};
 use crate::error::Result;
 use crate::host::prefix;
-use crate::host::team::partition_point;
 use crate::matrix::{Pattern, PatternRef};
 use crate::scalar::Scalar;
 use crate::storage::{IndexBuffer, Storage};
@@ -62,7 +61,7 @@ fn for_each_entry<Item: Send>(
     visit: impl Fn(usize, usize, &mut Item) + Sync,
 ) {
     cpu.team(items.len()).run_chunks(items, |first, items| {
-        let mut row = partition_point(0..a.rows, |row| a.row(row).end <= first);
+        let mut row = a.offsets.row_of(first);
         for (entry, item) in (first..).zip(items) {
             while a.offsets.get(row + 1) <= entry {
                 row += 1;

@@ -1,12 +1,10 @@
 //! The patterns of conversions between CSR and BSR.
 
-use super::indices::Scan;
 use super::launch::Shape;
 use super::modules::Family;
-use super::{Cuda, spgemm};
+use super::{Cuda, indices, spgemm};
 use crate::engine::{Remap, SourceCodes, Terms};
 use crate::error::Result;
-use crate::index::needs_wide;
 use crate::matrix::{Geometry, Pattern, PatternRef};
 use crate::storage::Indices;
 
@@ -54,14 +52,13 @@ pub(super) fn to_elements(
         cuda.launch(module, c"count_elements", Shape::threads(rows), (a, geometry, &mut counts))?
     };
 
-    let scan = Scan::new(cuda, counts.view())?;
-    let totals = scan.totals()?;
-    let offsets = scan.offsets(wide || needs_wide(totals.sum))?;
+    let offsets = indices::offsets(cuda, counts.view())?;
     let codes = SourceCodes { entries: a.nnz() * geometry.block_len() };
-    let mut columns = cuda.allocate_indices(totals.sum, wide)?;
-    let mut sources = cuda.allocate_indices(totals.sum, codes.wide())?;
-    let arguments = (a, geometry, &offsets, totals.sum, columns.view_mut().words, &mut sources);
+    let mut columns = cuda.allocate_indices(offsets.total, wide)?;
+    let mut sources = cuda.allocate_indices(offsets.total, codes.wide())?;
+    let arguments =
+        (a, geometry, &offsets.buffer, offsets.total, columns.view_mut().words, &mut sources);
     // SAFETY: the offsets were counted from the same blocks.
-    unsafe { cuda.launch(module, c"list_elements", Shape::entries(totals.sum), arguments)? };
-    Ok(Remap { pattern: Pattern::from_valid(cols, totals.largest, offsets, columns), sources })
+    unsafe { cuda.launch(module, c"list_elements", Shape::entries(offsets.total), arguments)? };
+    Ok(Remap { pattern: Pattern::from_offsets(cols, offsets, columns), sources })
 }

@@ -1,9 +1,8 @@
 //! Transposing and splicing patterns.
 
-use super::Cuda;
-use super::indices::{self, Scan};
 use super::launch::Shape;
 use super::modules::Family;
+use super::{Cuda, indices};
 use crate::descriptor::Diagonal;
 use crate::engine::{Keep, Remap, Side, SourceCodes, Splice};
 use crate::error::Result;
@@ -57,16 +56,15 @@ pub(super) fn splice(cuda: &Cuda, splice: &Splice<'_, Cuda>) -> Result<Remap<Cud
         cuda.launch(module, c"count_splice", Shape::threads(own.rows), (pieces, &mut counts))?
     };
 
-    let scan = Scan::new(cuda, counts.view())?;
-    let totals = scan.totals()?;
-    let offsets = scan.offsets(wide || needs_wide(totals.sum))?;
-    let mut columns = cuda.allocate_indices(totals.sum, wide)?;
+    let offsets = indices::offsets(cuda, counts.view())?;
+    let mut columns = cuda.allocate_indices(offsets.total, wide)?;
     let mut sources =
-        cuda.allocate_indices(totals.sum, SourceCodes { entries: own.nnz() }.wide())?;
-    let arguments = (pieces, &offsets, totals.sum, columns.view_mut().words, &mut sources);
+        cuda.allocate_indices(offsets.total, SourceCodes { entries: own.nnz() }.wide())?;
+    let arguments =
+        (pieces, &offsets.buffer, offsets.total, columns.view_mut().words, &mut sources);
     // SAFETY: the offsets were counted from the same pieces.
-    unsafe { cuda.launch(module, c"fill_splice", Shape::entries(totals.sum), arguments)? };
-    Ok(Remap { pattern: Pattern::from_valid(own.cols, totals.largest, offsets, columns), sources })
+    unsafe { cuda.launch(module, c"fill_splice", Shape::entries(offsets.total), arguments)? };
+    Ok(Remap { pattern: Pattern::from_offsets(own.cols, offsets, columns), sources })
 }
 
 fn side<'a>(

@@ -31,14 +31,13 @@ pub(super) fn take_rows(
         cuda.launch(module, c"count_rows", Shape::threads(list.len), (a, rows, &mut counts))?
     };
 
-    let scan = Scan::new(cuda, counts.view())?;
-    let totals = scan.totals()?;
-    let (offsets, [mut columns, mut sources]) =
-        (scan.offsets(wide || needs_wide(totals.sum))?, allocate(cuda, a, totals.sum)?);
-    let arguments = (a, rows, &offsets, totals.sum, columns.view_mut().words, &mut sources);
+    let offsets = indices::offsets(cuda, counts.view())?;
+    let [mut columns, mut sources] = allocate(cuda, a, offsets.total)?;
+    let arguments =
+        (a, rows, &offsets.buffer, offsets.total, columns.view_mut().words, &mut sources);
     // SAFETY: the offsets were counted from the same rows.
-    unsafe { cuda.launch(module, c"fill_rows", Shape::entries(totals.sum), arguments)? };
-    Ok(Remap { pattern: Pattern::from_valid(a.cols, totals.largest, offsets, columns), sources })
+    unsafe { cuda.launch(module, c"fill_rows", Shape::entries(offsets.total), arguments)? };
+    Ok(Remap { pattern: Pattern::from_offsets(a.cols, offsets, columns), sources })
 }
 
 pub(super) fn keep_marked(

@@ -15,7 +15,7 @@ use super::tuning::{
 };
 use crate::engine::{Batch, Spmm};
 use crate::error::Result;
-use crate::host::team::pieces;
+use crate::host::ranges::pieces;
 use crate::index::needs_wide;
 use crate::matrix::{DenseMut, DenseRef, Frame, Geometry, Layout, PatternRef};
 use crate::scalar::Value;

@@ -45,8 +45,8 @@ pub(super) const BLIND_BLOCKS: usize = 64;
 /// Entries of a row of B, on average, from which it pays to look for rows that repeat.
 pub(super) const ENTRIES_TO_FIND_REPEATS: usize = 20;
 
-/// Terms in a tile of those lists: a little less than a block forms at once, so that it seldom
-/// needs a second batch.
+/// Terms in a tile of the lists that an analysis keeps for a product: a little less than a block
+/// forms at once, so that it seldom needs a second batch.
 pub(super) const PAIR_STRIDE: usize = 2048 - 64;
 
 /// The lists that an analysis keeps for a product take at most one in this many bytes of the device.

@@ -1,8 +1,8 @@
 //! Sparse + sparse. Operands that are spread alike need no exchange.
 
 use std::fmt;
-use std::sync::Arc;
 
+use super::analysed::Analysed;
 use super::blocks::{Blocks, GHOST, OWN, distinct};
 use super::csr::Pattern;
 use super::{Cluster, Csr, CsrRef};
@@ -14,11 +14,10 @@ use crate::storage::Array;
 
 /// The analysis of a sum, from [`Cluster::analyze_add`]. It serves any scalar type.
 pub struct AddInfo<B: Backend = Cpu> {
-    sources: [Arc<Pattern<B>>; 2],
+    analysed: Analysed<B>,
     /// A's blocks and B's, on the ghosts of both.
     terms: [Blocks<B>; 2],
     by_block: [ops::AddInfo<i32, B>; 2],
-    result: Arc<Pattern<B>>,
 }
 
 impl<B: Backend> AddInfo<B> {
@@ -27,7 +26,7 @@ impl<B: Backend> AddInfo<B> {
     /// # Errors
     /// If memory runs out.
     pub fn zeros<T: Scalar>(&self, cluster: &Cluster<B>) -> Result<Csr<T, B>> {
-        self.result.zeros(cluster)
+        self.analysed.result.zeros(cluster)
     }
 }
 
@@ -88,7 +87,7 @@ impl<B: Backend> Cluster<B> {
             Ok((terms, by_block, Blocks { columns: left.columns.clone(), ghosts, patterns }))
         })?;
         let result = Pattern::new(self, [a.row_partition(), a.column_partition()], result);
-        Ok(AddInfo { sources: [a, b].map(|it| Arc::clone(&it.pattern)), terms, by_block, result })
+        Ok(AddInfo { analysed: Analysed::new([a, b], result), terms, by_block })
     }
 
     /// `C ← α·A + β·B` on analysed patterns. With the analysed matrices, the ranks do not talk.
@@ -104,9 +103,7 @@ impl<B: Backend> Cluster<B> {
         b: &Csr<T, B>,
         c: &mut Csr<T, B>,
     ) -> Result<()> {
-        info.sources[0].check(self, "A", &a.pattern)?;
-        info.sources[1].check(self, "B", &b.pattern)?;
-        info.result.check(self, "C", &c.pattern)?;
+        info.analysed.check(self, [a, b, c])?;
         self.ranks.or_abort(info.compute(&self.on, [(alpha, a), (beta, b)], c));
         Ok(())
     }
@@ -128,7 +125,7 @@ impl<B: Backend> AddInfo<B> {
                 on,
                 a,
                 b,
-                self.result.blocks.target(block, c.values.span_mut()),
+                self.analysed.result.blocks.target(block, c.values.span_mut()),
             )
         })
     }
@@ -136,6 +133,6 @@ impl<B: Backend> AddInfo<B> {
 
 impl<B: Backend> fmt::Debug for AddInfo<B> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("AddInfo").field("shape", &self.result.shape()).finish_non_exhaustive()
+        self.analysed.describe("AddInfo", f)
     }
 }

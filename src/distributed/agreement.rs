@@ -61,6 +61,7 @@ fn encode(error: Error) -> (Vec<usize>, String) {
             return (vec![MEMORY, (bytes >> 64) as usize, *bytes as usize], reason.clone());
         }
         Error::Device { .. } => vec![DEVICE],
+        Error::OnRank { rank, reason } => return (vec![OTHER, *rank], reason.clone()),
         _ => vec![OTHER],
     };
     (numbers, error.to_string())
@@ -81,6 +82,7 @@ fn decode(rank: usize, numbers: &[usize], reason: String) -> Error {
             reason: format!("{reason}, on rank {rank}"),
         },
         [DEVICE] => Error::Device { reason: format!("on rank {rank}: {reason}") },
+        [OTHER, rank] => Error::OnRank { rank, reason },
         _ => Error::OnRank { rank, reason },
     }
 }

@@ -38,9 +38,13 @@ impl<T: Scalar, B: Backend> Dense<T, B> {
         mut element: impl FnMut(usize, usize) -> T,
     ) -> Result<Self> {
         let first = rows.range(cluster.rank()).start;
-        let element = |row, column| element(first + row, column);
         Self::made_by(cluster, rows, cols, |shape| {
-            local::Dense::from_fn(shape, Layout::RowMajor, element)?.upload(&cluster.on)
+            let zeros = || local::Dense::zeros(&Cpu::new(), shape, Layout::RowMajor);
+            let mut host = cluster.install(zeros)?;
+            for (row, slots) in (first..).zip(host.as_mut_slice().chunks_mut(cols.max(1))) {
+                (0..).zip(slots).for_each(|(column, slot)| *slot = element(row, column));
+            }
+            host.upload(&cluster.on)
         })
     }
 
@@ -51,7 +55,7 @@ impl<T: Scalar, B: Backend> Dense<T, B> {
     pub fn from_rows<'a>(cluster: &Cluster<B>, rows: impl Into<DenseRef<'a, T>>) -> Result<Self> {
         let rows = rows.into();
         Self::made_by(cluster, &Partition::new(cluster, rows.shape().0)?, rows.shape().1, |_| {
-            rows.to_dense(Layout::RowMajor)?.upload(&cluster.on)
+            cluster.install(|| rows.to_dense(Layout::RowMajor))?.upload(&cluster.on)
         })
     }
 

@@ -22,9 +22,7 @@ impl<B: Backend> Halo<B> {
         let blocks = cluster.locally(|on| blocks.compacted(on))?;
         let ghosts = || blocks.ghosts.iter().copied();
         let asking = Route::new(&cluster.ranks, &columns.count_by_owner(ghosts()));
-        let first_of_owner =
-            |ghost| columns.owner(ghost).map_or(0, |rank| columns.range(rank).start);
-        let there = memory::collect(ghosts().map(|ghost| (ghost - first_of_owner(ghost)) as u32));
+        let there = memory::collect(ghosts().map(|ghost| columns.local_number(ghost) as u32));
         let wanted = asking.carry(&cluster.ranks, there)?;
         Ok(Self { blocks, route: asking.reversed(), wanted })
     }

@@ -23,6 +23,7 @@
 
 mod add;
 mod agreement;
+mod analysed;
 mod assembly;
 mod blocks;
 mod cluster;
@@ -33,6 +34,7 @@ mod halo;
 mod partition;
 mod ranks;
 mod reader;
+mod redistribute;
 mod route;
 mod share;
 mod solvers;

@@ -85,6 +85,11 @@ impl Partition {
         (row < self.total()).then(|| self.starts.partition_point(|&start| start <= row) - 1)
     }
 
+    /// A row's number among those of its owner.
+    pub(super) fn local_number(&self, row: usize) -> usize {
+        row - self.owner(row).map_or(0, |rank| self.starts[rank])
+    }
+
     /// How many of some rows each rank owns.
     pub(super) fn count_by_owner(&self, rows: impl Iterator<Item = usize>) -> Vec<usize> {
         let mut counts = vec![0; self.starts.len() - 1];
@@ -102,7 +107,7 @@ impl Partition {
 
     /// For a partition that the caller passes: errors unless all ranks pass it, and it fits.
     pub(super) fn check_shared(&self, ranks: &Ranks, what: &str, total: usize) -> Result<()> {
-        self.check_on(ranks)?;
+        ranks.agree(self.check_on(ranks))?;
         let numbers = [total, self.total(), digest(&self.starts) as usize];
         ranks.check_same(&format!("partition of the {what}"), &numbers)?;
         if self.total() == total {

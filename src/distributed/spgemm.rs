@@ -4,8 +4,8 @@
 //! of B that it fetches. The first product hides the fetching.
 
 use std::fmt;
-use std::sync::Arc;
 
+use super::analysed::Analysed;
 use super::blocks::{self, Blocks, GHOST, OWN, distinct};
 use super::csr::Pattern;
 use super::halo::Halo;
@@ -23,9 +23,8 @@ use crate::storage::{Array, Indices, Span, SpanMut};
 /// The analysis of a product and its plan of communication, from [`Cluster::analyze_spgemm`]. It
 /// serves any scalar type.
 pub struct SpgemmInfo<B: Backend = Cpu> {
-    sources: [Arc<Pattern<B>>; 2],
+    analysed: Analysed<B>,
     local: Local<B>,
-    result: Arc<Pattern<B>>,
 }
 
 /// How the entries of B's fetched rows travel.
@@ -145,7 +144,7 @@ impl<B: Backend> SpgemmInfo<B> {
         let parts = (halo.blocks, fetch, fetched);
         let (local, result) = cluster.locally(|on| Local::new(on, (a, b), parts, analyse))?;
         let result = Pattern::new(cluster, [a.row_partition(), b.column_partition()], result);
-        Ok(Self { sources: [a, b].map(|it| Arc::clone(&it.pattern)), local, result })
+        Ok(Self { analysed: Analysed::new([a, b], result), local })
     }
 
     /// A matrix with the result's pattern, for [`Cluster::spgemm_into`] to fill.
@@ -154,7 +153,7 @@ impl<B: Backend> SpgemmInfo<B> {
     /// If there is no memory for it, or for the work space of that call.
     pub fn zeros<T: Scalar>(&self, cluster: &Cluster<B>) -> Result<Csr<T, B>> {
         cluster.locally(|on| self.space::<T>(on).map(drop))?;
-        self.result.zeros(cluster)
+        self.analysed.result.zeros(cluster)
     }
 
     fn space<'h, T: Scalar>(&self, on: &'h B) -> Result<Space<'h, T, B>> {
@@ -182,7 +181,7 @@ impl<B: Backend> SpgemmInfo<B> {
             [OWN, GHOST].into_iter().zip(sums).try_for_each(|(block, sums)| {
                 let to = match far {
                     Some(_) => blocks::target(&near[block].result.pattern, sums),
-                    None => self.result.blocks.target(block, c.values.span_mut()),
+                    None => self.analysed.result.blocks.target(block, c.values.span_mut()),
                 };
                 let operands = Operands::new(a_own, b.block(block, b_values), None);
                 near[block].compute(on, scalars(), operands, to)
@@ -196,7 +195,7 @@ impl<B: Backend> SpgemmInfo<B> {
                 on,
                 scalars(),
                 operands,
-                self.result.blocks.target(block, c.values.span_mut()),
+                self.analysed.result.blocks.target(block, c.values.span_mut()),
             )
         })
     }
@@ -232,7 +231,8 @@ impl<B: Backend> Cluster<B> {
         let b = self.spread_as(b, [inner, b.column_partition()], &mut copies.1)?;
         let info = SpgemmInfo::new(self, a, b, ops::SpgemmInfo::new)?;
         let mut c = info.zeros(self)?;
-        self.spgemm_into(&info, alpha, a, b, &mut c).map(|()| c)
+        self.ranks.or_abort(info.compute(self, alpha, (a, b), &mut c));
+        Ok(c)
     }
 
     /// Finds the pattern of `A·B` and which entries must travel, for
@@ -257,9 +257,7 @@ impl<B: Backend> Cluster<B> {
         b: &Csr<T, B>,
         c: &mut Csr<T, B>,
     ) -> Result<()> {
-        info.sources[0].check(self, "A", &a.pattern)?;
-        info.sources[1].check(self, "B", &b.pattern)?;
-        info.result.check(self, "C", &c.pattern)?;
+        info.analysed.check(self, [a, b, c])?;
         self.ranks.or_abort(info.compute(self, alpha, (a, b), c));
         Ok(())
     }
@@ -267,6 +265,6 @@ impl<B: Backend> Cluster<B> {
 
 impl<B: Backend> fmt::Debug for SpgemmInfo<B> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("SpgemmInfo").field("shape", &self.result.shape()).finish_non_exhaustive()
+        self.analysed.describe("SpgemmInfo", f)
     }
 }

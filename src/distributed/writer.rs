@@ -41,7 +41,7 @@ impl<T: Scalar, E: Iterator<Item = (usize, usize, T)>, F: Fn(usize) -> E> Conten
         };
         // The others wait to hear first whether it opened, and then whether all was written.
         ranks.agree(match place {
-            Place::File(path) => save_with(path, collect),
+            Place::File(path) => save_with(path, &mut collect),
             Place::Stream(out) => collect(out),
         })
     }

@@ -1,4 +1,4 @@
-//! What a backend supplies. It computes, and checks nothing: `ops` has done that.
+//! What a backend supplies. It computes on operands that `ops` has checked.
 
 mod calls;
 pub(crate) mod dense;

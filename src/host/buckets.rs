@@ -6,8 +6,9 @@
 use std::ops::Range;
 
 use super::prefix;
+use super::ranges::even_part;
 use super::shared::Shared;
-use super::team::{Team, even_part};
+use super::team::Team;
 use super::{limit, memory};
 use crate::error::Result;
 use crate::index::Width;

@@ -1,4 +1,4 @@
-//! Host-side tools that know nothing of matrices: memory, threads, prefix sums and sorting.
+//! Host-side tools that know nothing of matrices: memory, threads, ranges, prefix sums and sorting.
 
 #[expect(unsafe_code, reason = "tasks share an output")]
 pub(crate) mod buckets;
@@ -10,6 +10,7 @@ pub(crate) mod pool;
 #[expect(unsafe_code, reason = "tasks share an output")]
 pub(crate) mod prefix;
 mod primitives;
+pub(crate) mod ranges;
 #[expect(unsafe_code, reason = "tasks share an output")]
 pub(crate) mod shared;
 #[expect(unsafe_code, reason = "tasks share an output")]

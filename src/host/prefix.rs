@@ -1,6 +1,7 @@
 //! Turning counts into offsets.
 
-use super::team::{Team, even_part};
+use super::ranges::even_part;
+use super::team::Team;
 use crate::error::Result;
 use crate::index::needs_wide;
 use crate::storage::{IndexBuffer, Offsets};

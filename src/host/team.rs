@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use rayon::ThreadPool;
 
 use super::handoff::Unclaimed;
+use super::ranges::even_part;
 use super::shared::Shared;
 use crate::error::Result;
 use crate::tuning::{TASKS_PER_THREAD, WORK_PER_THREAD};
@@ -131,41 +132,4 @@ fn fork(members: Range<usize>, work: &(dyn Fn(usize) + Sync)) {
     }
     let middle = members.start + members.len() / 2;
     rayon::join(|| fork(members.start..middle, work), || fork(middle..members.end, work));
-}
-
-/// One of `parts` ranges of nearly equal length that make up `0..len`.
-pub(crate) fn even_part(len: usize, parts: usize, part: usize) -> Range<usize> {
-    let boundary = |part| (len as u128 * part as u128 / parts as u128) as usize;
-    boundary(part)..boundary(part + 1)
-}
-
-/// One of `parts` ranges of nearly equal weight that make up `0..len`.
-///
-/// `weight_before(i)` is the total weight of `0..i`. Each item also counts one for itself.
-pub(crate) fn balanced_part(
-    len: usize,
-    weight_before: impl Fn(usize) -> usize,
-    parts: usize,
-    part: usize,
-) -> Range<usize> {
-    if parts == 1 {
-        return 0..len;
-    }
-    let first_reaching = |target| partition_point(0..len, |at| weight_before(at) + at < target);
-    let share = even_part(weight_before(len) + len, parts, part);
-    first_reaching(share.start)..first_reaching(share.end)
-}
-
-/// The first number in `range` that is not `before`, where those that are come first.
-pub(crate) fn partition_point(mut range: Range<usize>, before: impl Fn(usize) -> bool) -> usize {
-    while !range.is_empty() {
-        let middle = range.start.midpoint(range.end);
-        if before(middle) { range.start = middle + 1 } else { range.end = middle }
-    }
-    range.start
-}
-
-/// `range` in pieces of `len`, of which the last may be shorter.
-pub(crate) fn pieces(range: Range<usize>, len: usize) -> impl Iterator<Item = Range<usize>> {
-    range.clone().step_by(len).map(move |start| start..range.end.min(start + len))
 }

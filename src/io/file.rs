@@ -17,10 +17,9 @@ const MOST_LINKS: usize = 40;
 /// Those of `write`, and any failure to create, flush or rename the file.
 #[doc(hidden)] // For the command.
 pub fn write_atomically(
-    path: impl AsRef<Path>,
-    write: impl FnOnce(&mut dyn Write) -> Result<()>,
+    path: &Path,
+    write: &mut dyn FnMut(&mut dyn Write) -> Result<()>,
 ) -> Result<()> {
-    let path = path.as_ref();
     let older = match fs::metadata(path) {
         Err(error) if error.kind() == ErrorKind::NotFound => None,
         found => Some(found?),

@@ -68,7 +68,7 @@ impl Writer {
     /// # Errors
     /// As for [`write`](Self::write).
     pub fn save(&self, path: impl AsRef<Path>, matrix: &impl Writable) -> Result<()> {
-        save_with(path.as_ref(), |out| self.write(out, matrix))
+        save_with(path.as_ref(), &mut |out| self.write_text(out, matrix))
     }
 
     /// Writes to `out`, which needs no buffering.
@@ -77,6 +77,10 @@ impl Writer {
     /// If writing fails; or, before anything is written, if the matrix does not have the declared
     /// field or symmetry.
     pub fn write<M: Writable>(&self, mut out: impl Write, matrix: &M) -> Result<()> {
+        self.write_text(&mut out, matrix)
+    }
+
+    fn write_text<M: Writable>(&self, out: &mut dyn Write, matrix: &M) -> Result<()> {
         let (field, symmetry) = (self.field.unwrap_or(Field::of::<M::Value>()), self.symmetry);
         check_field(field, matrix)?;
         check_symmetry(symmetry, field, matrix)?;
@@ -120,9 +124,12 @@ impl Default for Writer {
 /// Lets `write` fill a file that appears whole or not at all, compressed as its name says.
 pub(crate) fn save_with(
     path: &Path,
-    write: impl FnOnce(&mut dyn Write) -> Result<()>,
+    write: &mut dyn FnMut(&mut dyn Write) -> Result<()>,
 ) -> Result<()> {
-    write_atomically(path, |file| match path.extension().and_then(|extension| extension.to_str()) {
+    write_atomically(path, &mut |file| match path
+        .extension()
+        .and_then(|extension| extension.to_str())
+    {
         Some("gz") => {
             let mut encoder = GzEncoder::new(file, Compression::new(2));
             write(&mut encoder).and_then(|()| Ok(encoder.try_finish()?))

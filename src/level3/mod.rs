@@ -2,7 +2,8 @@
 //!
 //! This is a thin layer over [`Backend`]. Sizes, index bases, block directions and leading
 //! dimensions are not arguments here, because the validated views carry them. Sparse results go to
-//! the caller's arrays. `docs/cusparse.md` maps each name, and lists what differs on purpose.
+//! the caller's arrays, except that of [`dense2csr`]. `docs/cusparse.md` maps each name, and lists
+//! what differs on purpose.
 //!
 //! ```
 //! use sparlin::level3::{self, CsrOutput, Handle};

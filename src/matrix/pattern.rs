@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use crate::cpu::Cpu;
 use crate::error::Result;
-use crate::host::team::balanced_part;
+use crate::host::ranges::balanced_part;
 use crate::storage::{IndexBuffer, Indices, Offsets, Storage};
 
 /// An owned pattern. Clones share the arrays and the identity.

@@ -17,7 +17,8 @@ use crate::scalar::{Scalar, Value};
 /// A handle that runs operations: [`Cpu`](crate::Cpu), or `Cuda` with the `cuda` feature. Sealed.
 ///
 /// An operand is a reference to a matrix, or a view such as `a.transpose()` or `a.lower()`; op(A)
-/// in a formula is what that view means. A call that fails leaves its outputs unchanged.
+/// in a formula is what that view means. A call that refuses its arguments leaves its outputs
+/// unchanged. After a lack of memory or a device's failure, they are unspecified.
 ///
 /// Operands are CSR or BSR. Those of a sparse result must have one format and block size, and if
 /// BSR, no descriptor.

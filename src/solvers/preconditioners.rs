@@ -6,9 +6,10 @@ use super::Space;
 use crate::cpu::Cpu;
 use crate::descriptor::Side;
 use crate::error::{Division, Pivot, PivotKind, Result, check_shape};
+use crate::host::memory;
 use crate::index::Index;
 use crate::matrix::format::{Format, Rows};
-use crate::matrix::{CsrRef, Dense, Layout, Sparse, SparseRef};
+use crate::matrix::{CsrRef, Dense, Sparse, SparseRef};
 use crate::ops::{Backend, Blas, FactorInfo, Factorize, PreparedTriangular, Structure};
 use crate::scalar::Scalar;
 
@@ -58,7 +59,7 @@ impl<T: Scalar, B: Backend> Jacobi<T, B> {
         let diagonal = on.band(a, 0..=0)?.into_host(on)?;
         let n = diagonal.shape().0;
         check_shape("op(A)", diagonal.shape(), (n, n))?;
-        let mut reciprocals = Dense::zeros(&Cpu::new(), (n, 1), Layout::RowMajor)?;
+        let mut reciprocals = Dense::from(memory::zeros::<T>(n)?);
         for (row, reciprocal) in reciprocals.as_mut_slice().iter_mut().enumerate() {
             let zero = |kind| Err(Pivot::new(row, kind).met_in(Division::Jacobi));
             *reciprocal = match diagonal.get(row, row) {

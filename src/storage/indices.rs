@@ -6,6 +6,7 @@ use super::{Array, Span, SpanMut, Storage};
 use crate::cpu::Cpu;
 use crate::error::Result;
 use crate::host::memory;
+use crate::host::ranges::partition_point;
 use crate::index::{Index, Width, with_width};
 
 /// Owned, zero-based indices.
@@ -165,6 +166,12 @@ impl<'a> Indices<'a, Cpu> {
     #[inline(always)]
     pub fn range(self, row: usize) -> Range<usize> {
         self.get(row)..self.get(row + 1)
+    }
+
+    /// Reading these as row offsets: the row that holds an entry, or else the number of rows.
+    #[inline]
+    pub fn row_of(self, entry: usize) -> usize {
+        partition_point(0..self.len() - 1, |row| self.get(row + 1) <= entry)
     }
 
     /// The first position in an ascending `range` whose index is at least `index`.

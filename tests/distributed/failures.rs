@@ -26,6 +26,12 @@ fn arguments_that_differ<B: Backend>(cluster: &Cluster<B>) {
     assert_fails(Partition::new(cluster, odd_one << 31), &last);
     assert_fails(Dense::<f64, B>::zeros(cluster, &even, 1 + odd_one), &last);
     assert_fails(Dense::<f64, B>::zeros(cluster, [&even, &lopsided][odd_one], 1), &last);
+    let alone = Cluster::cpu(&SimpleCommunicator::self_comm()).unwrap();
+    let foreign = Partition::even(&alone, 60).unwrap();
+    let refused = Dense::<f64, B>::zeros(cluster, [&even, &foreign][odd_one], 1);
+    // Agreeing once more must not blame another rank.
+    let blamed = cluster.agree(refused).unwrap_err();
+    assert!(matches!(blamed, Error::OnRank { rank, .. } if rank + 1 == cluster.size()), "{blamed}");
 
     let whole = gallery::uniform::<f64, i64>(60, 3).unwrap();
     let mut a = spread(cluster, &even, &whole);

@@ -182,7 +182,7 @@ unsafe fn csrsm2_zeroPivot<B: Backend>(
 }
 
 #[apply(typed!)]
-unsafe fn bsrsm2_bufferSize<T: Scalar, B: Backend>(
+unsafe fn bsrsm2_bufferSizeExt<T: Scalar, B: Backend>(
     call: &Call<'_, B>,
     direction: c_int,
     op_a: c_int,
@@ -196,13 +196,53 @@ unsafe fn bsrsm2_bufferSize<T: Scalar, B: Backend>(
     columns: *const c_int,
     block_dim: c_int,
     info: Option<&Info>,
-    bytes: Out<'_, c_int>,
+    bytes: Out<'_, usize>,
 ) -> Outcome {
     required("info", info)?;
     let matrix = (descr, (nnzb, no_values::<T>(), offsets, columns));
     // SAFETY: the header's contract.
     let a = unsafe { blocks(call, (direction, block_dim), [op_a, op_xy], (mb, n), matrix)? };
-    let needed = level3::bsrsm2_buffer_size(call.handle, a)?;
+    give("the buffer size", bytes, level3::bsrsm2_buffer_size(call.handle, a)?)
+}
+
+#[apply(typed!)]
+unsafe fn bsrsm2_bufferSize<T: Scalar, B: Backend>(
+    call: &Call<'_, B>,
+    direction: c_int,
+    op_a: c_int,
+    op_xy: c_int,
+    mb: c_int,
+    n: c_int,
+    nnzb: c_int,
+    descr: Descr<'_>,
+    values: *const T,
+    offsets: *const c_int,
+    columns: *const c_int,
+    block_dim: c_int,
+    info: Option<&Info>,
+    bytes: Out<'_, c_int>,
+) -> Outcome {
+    let mut needed = std::mem::MaybeUninit::new(0);
+    // SAFETY: the header's contract, and `needed` holds a number before the call and after it.
+    let needed = unsafe {
+        bsrsm2_bufferSizeExt(
+            call,
+            direction,
+            op_a,
+            op_xy,
+            mb,
+            n,
+            nnzb,
+            descr,
+            values,
+            offsets,
+            columns,
+            block_dim,
+            info,
+            Some(&mut needed),
+        )?;
+        needed.assume_init()
+    };
     let too_large = |_| {
         Status::InsufficientResources.because(format!(
             "a buffer of {needed} bytes does not fit an int; ask a bufferSizeExt routine"

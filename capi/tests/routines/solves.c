@@ -134,6 +134,10 @@ static void bsrsm2(System s, sparlinOperation_t op_xy, Pivots pivots) {
     OK(sparlinCreateBsrsm2Info(&info));
     OK(TYPED(bsrsm2_bufferSize, direction, s.op, op_xy, mb, n, a.nnz, &s.descr, ARRAYS(early), 2,
              info, &size));
+    size_t wide_size;
+    OK(TYPED(bsrsm2_bufferSizeExt, direction, s.op, op_xy, mb, n, a.nnz, &s.descr, ARRAYS(early), 2,
+             info, &wide_size));
+    CHECK(wide_size == (size_t)size);
     void* buffer = bytes(size);
     OK(TYPED(bsrsm2_analysis, direction, s.op, op_xy, mb, n, a.nnz, &s.descr, ARRAYS(early), 2,
              info, s.policy, buffer));

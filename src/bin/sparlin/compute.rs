@@ -1,11 +1,11 @@
 //! The verbs that compute a matrix from others.
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, ensure};
 use sparlin::format::Format;
 use sparlin::io::FileFormat;
 use sparlin::{
-    Backend, Complex64, Csr, Dense, DenseRef, Descriptor, Diagonal, Direction, Error, Index,
-    Layout, PivotKind, Scalar, SparseRef, Triangle,
+    Backend, Complex64, Csr, Dense, DenseRef, Descriptor, Diagonal, Direction, Index, Layout,
+    PivotKind, Scalar, SparseRef, Triangle,
 };
 
 use crate::args::{Add, Convert, Op, ScalarType, Spgemm, Spmm, Trsm, Verb};
@@ -132,21 +132,17 @@ fn trsm<T: Scalar, I: Index, B: Backend, F: Format>(
     let progress = Progress::start("solving");
     let mut x = Dense::zeros(on, b.shape(), Layout::RowMajor)?;
     let info = on.analyze_triangular(a)?;
-    on.solve_triangular(&info, T::from_complex64(args.formula.alpha), a, b, &mut x)
-        .map_err(count_from_one)?;
+    on.solve_triangular(&info, T::from_complex64(args.formula.alpha), a, b, &mut x).map_err(
+        |error| {
+            output::zero_pivot(error, |kind| match kind {
+                PivotKind::Structural => "is missing; set it, or pass --unit-diagonal",
+                _ => "is zero; set it, or pass --unit-diagonal",
+            })
+        },
+    )?;
     let x = x.download(on)?;
     drop(progress);
     output::dense(args.formula.output.as_deref(), &x)
-}
-
-/// Files count rows from one, where the library counts from zero.
-fn count_from_one(error: Error) -> anyhow::Error {
-    let Error::ZeroPivot(pivot) = error else { return error.into() };
-    let state = if pivot.kind == PivotKind::Structural { "missing" } else { "zero" };
-    anyhow!(
-        "zero pivot in row {}: its diagonal entry is {state}; set it, or pass --unit-diagonal",
-        pivot.row + 1
-    )
 }
 
 /// Loads each name once, so that a square takes the memory of one matrix.

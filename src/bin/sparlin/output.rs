@@ -3,9 +3,9 @@
 use std::io::{Write, stdout};
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 use sparlin::io::{Writable, Writer};
-use sparlin::{Csr, Dense, Index, Scalar};
+use sparlin::{Csr, Dense, Error, Index, PivotKind, Scalar};
 
 use crate::progress::Progress;
 
@@ -29,6 +29,12 @@ fn write(path: &Path, matrix: &impl Writable) -> Result<()> {
     }
     let _progress = Progress::start(format!("writing {}", path.display()));
     Writer::new().save(path, matrix).with_context(|| cannot_write(path))
+}
+
+/// Files count rows from one, where the library counts from zero. Other errors pass unchanged.
+pub fn zero_pivot(error: Error, cause: impl FnOnce(PivotKind) -> &'static str) -> anyhow::Error {
+    let Error::ZeroPivot(pivot) = error else { return error.into() };
+    anyhow!("zero pivot in row {}: its diagonal entry {}", pivot.row + 1, cause(pivot.kind))
 }
 
 pub fn cannot_write(path: &Path) -> String {

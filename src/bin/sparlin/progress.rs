@@ -39,6 +39,10 @@ impl Progress {
         Self(Some((running, spinner)))
     }
 
+    pub fn is_shown(&self) -> bool {
+        self.0.is_some()
+    }
+
     /// Changes what is shown.
     pub fn say(&self, what: impl FnOnce() -> String) {
         if let Some((running, _)) = &self.0 {

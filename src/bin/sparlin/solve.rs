@@ -3,7 +3,7 @@
 use std::io::{Write, stdout};
 use std::time::Instant;
 
-use anyhow::{Result, anyhow, bail, ensure};
+use anyhow::{Result, bail, ensure};
 use serde_json::json;
 use sparlin::io::{Field, Header, Symmetry};
 use sparlin::solvers::{Identity, Incomplete, Jacobi, Preconditioner, Report, Solver, Status};
@@ -32,8 +32,7 @@ pub fn run<T: Scalar, I: Index, B: Backend>(
     }
 
     let (progress, start) = (Progress::start("setting up"), Instant::now());
-    let m =
-        preconditioner(on, args, a.view()).map_err(|error| count_from_one(error, args.precond))?;
+    let m = preconditioner(on, args, a.view()).map_err(|error| advise(error, args.precond))?;
     let a = on.prepare_spmm(&a)?;
     on.synchronize()?;
     let setup_s = start.elapsed().as_secs_f64();
@@ -103,6 +102,10 @@ pub fn solver<'p>(args: &Solve, method: Method, progress: &'p Progress) -> Solve
     if let Some(most) = args.max_iterations {
         solver = solver.max_iterations(most);
     }
+    // On a cluster, a callback costs a collective in each iteration.
+    if !progress.is_shown() {
+        return solver;
+    }
     solver.on_progress(|now| {
         let residual = now.residuals.iter().copied().fold(0.0, f64::max);
         progress.say(|| format!("solving: iteration {}, residual {residual:.1e}", now.iteration));
@@ -110,16 +113,13 @@ pub fn solver<'p>(args: &Solve, method: Method, progress: &'p Progress) -> Solve
     })
 }
 
-/// Files count rows from one, where the library counts from zero.
-pub fn count_from_one(error: Error, precond: Precond) -> anyhow::Error {
-    let Error::ZeroPivot(pivot) = error else { return error.into() };
-    let cause = match (pivot.kind, precond) {
+pub fn advise(error: Error, precond: Precond) -> anyhow::Error {
+    output::zero_pivot(error, |kind| match (kind, precond) {
         (PivotKind::Structural, _) => "is missing; store one, or pass --precond none",
         (_, Precond::Ic0) => "becomes zero or negative; pass --shift, or --precond ilu0",
         (_, Precond::Ilu0) => "becomes zero; pass --shift",
         _ => "is zero; set it, or pass --precond none",
-    };
-    anyhow!("zero pivot in row {}: its diagonal entry {cause}", pivot.row + 1)
+    })
 }
 
 /// Fails unless the solve converged.

@@ -28,8 +28,8 @@ pub fn run<T: Scalar, I: Index>(args: &Spy, a: &Csr<T, I>) -> Result<()> {
     if path == "-" {
         return Ok(stdout().write_all(&picture)?);
     }
-    sparlin::io::write_atomically(path, |file| Ok(file.write_all(&picture)?))
-        .with_context(|| format!("cannot write {}", path.display()))
+    sparlin::io::write_atomically(path, &mut |file| Ok(file.write_all(&picture)?))
+        .with_context(|| crate::output::cannot_write(path))
 }
 
 impl Raster {

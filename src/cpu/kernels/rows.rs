@@ -11,7 +11,7 @@ use crate::storage::Indices;
 /// Invariant: the offsets ascend within `columns`.
 #[derive(Clone, Copy)]
 pub(crate) struct Rows<'a, W> {
-    offsets: Indices<'a, Cpu>,
+    pub(super) offsets: Indices<'a, Cpu>,
     /// As stored: `base` is included.
     pub columns: &'a [W],
     pub base: usize,

@@ -4,7 +4,6 @@ use super::rows::Rows;
 use super::{blend, mul_add, prefetch};
 use crate::cpu::grid::Grid;
 use crate::cpu::simd::{Isa, Kernel};
-use crate::host::team::partition_point;
 use crate::index::Width;
 use crate::scalar::Scalar;
 use crate::tuning::PREFETCH_SUMMANDS;
@@ -29,7 +28,7 @@ impl<T: Scalar, W: Width> Kernel for Dots<'_, T, W> {
         // SAFETY: the entries exist, so a row holds each, and A and B have the rows that they name.
         unsafe {
             let line = |grid: Grid<T>, row| std::slice::from_raw_parts(grid.at(row, 0), inner);
-            let mut row = partition_point(0..c.len(), |row| c.range(row).end <= first);
+            let mut row = c.offsets.row_of(first);
             for (entry, value) in (first..).zip(values) {
                 while c.range(row).end <= entry {
                     row += 1;

@@ -172,7 +172,8 @@ impl<T: Scalar, S: Isa> PanelWork<T, S> for ByRows<Slices<'_, T>, T> {
                         );
                     } else {
                         for step in 0..steps {
-                            for (at, sum) in (step * stride + first..).zip(&mut sums) {
+                            for (lane, sum) in sums.iter_mut().enumerate() {
+                                let at = step * stride + first + lane;
                                 if prefetches {
                                     panel.prefetch(row_of_b(at + PREFETCH_ENTRIES));
                                 }
@@ -194,8 +195,8 @@ impl<T: Scalar, S: Isa> PanelWork<T, S> for ByRows<Slices<'_, T>, T> {
                         output.write(slice.rows[0].into(), sum);
                         continue;
                     }
-                    for (lane, &sum) in (first..).zip(&sums) {
-                        output.write(slice.rows[lane % SLICE].into(), sum);
+                    for (lane, &sum) in sums.iter().enumerate() {
+                        output.write(slice.rows[(first + lane) % SLICE].into(), sum);
                     }
                 }
             }

@@ -8,7 +8,7 @@ use super::tile::{Panel, PanelWork, Tile, for_each_panel, lanes};
 use super::{blend, mul_add};
 use crate::cpu::grid::Grid;
 use crate::cpu::simd::{Isa, Kernel};
-use crate::host::team::pieces;
+use crate::host::ranges::pieces;
 use crate::index::Width;
 use crate::scalar::Scalar;
 use crate::tuning::{PREFETCH_ENTRIES, ROWS_PER_PANEL};

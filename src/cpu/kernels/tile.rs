@@ -155,7 +155,9 @@ impl<T: Scalar, S: Isa, const N: usize> Tile<T, S, N> {
     pub fn add(&mut self, entry: T, other: Self) {
         let (simd, re) = (self.simd, T::Real::splat(self.simd, entry.re()));
         let im = T::Real::alternate(simd, -entry.im(), entry.im());
-        for (sum, &vector) in self.vectors.iter_mut().zip(&other.vectors) {
+        // Not `zip`, which is inlined only at link time. Until then, it would keep the tiles in memory.
+        for at in 0..N {
+            let (sum, vector) = (&mut self.vectors[at], other.vectors[at]);
             *sum = T::Real::times_plus(simd, re, vector, *sum);
             if T::IS_COMPLEX {
                 *sum = T::Real::times_plus(simd, im, T::Real::swap_pairs(simd, vector), *sum);

@@ -2,7 +2,7 @@
 
 use crate::cpu::grid::Grid;
 use crate::cpu::simd::{Isa, Kernel};
-use crate::host::team::pieces;
+use crate::host::ranges::pieces;
 use crate::scalar::Scalar;
 use crate::tuning::{ROWS_PER_STRIP, TRANSPOSED_LINES};
 

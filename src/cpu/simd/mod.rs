@@ -171,8 +171,15 @@ impl Isa for V4 {
 }
 
 /// Code to be compiled for each instruction set. `run`, and all it calls, must be inlined.
-pub(crate) trait Kernel {
+pub(crate) trait Kernel: Sized {
     fn run<S: Isa>(self, simd: S);
+
+    /// Calls `run` with the set's instructions enabled. rustc compiles a method with its type's
+    /// module, so this spreads the kernels over the cores of a build.
+    #[inline(never)]
+    fn enter<S: Isa>(self, simd: S) {
+        simd.vectorize(Bound(self, simd));
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -214,24 +221,20 @@ impl Dispatch {
     pub fn run(self, kernel: impl Kernel) {
         match self {
             #[cfg(target_arch = "x86_64")]
-            Self::Avx512(simd) => Simd::vectorize(simd, Bound(kernel, simd)),
+            Self::Avx512(simd) => kernel.enter(simd),
             _ => self.run_scalar(kernel),
         }
     }
 
-    /// For kernels that use no vectors, which AVX-512 would only compile once more.
+    /// Runs at AVX2 at most: for kernels that gain nothing from AVX-512, or need at most eight lanes.
     pub fn run_scalar(self, kernel: impl Kernel) {
-        #[cfg(target_arch = "x86_64")]
-        let avx2 = match self {
-            Self::Portable => None,
-            Self::Avx2(simd) => Some(simd),
-            Self::Avx512(simd) => Some(*simd),
-        };
-        #[cfg(target_arch = "x86_64")]
-        if let Some(simd) = avx2 {
-            return Simd::vectorize(simd, Bound(kernel, simd));
+        match self {
+            Self::Portable => kernel.enter(Scalar128b),
+            #[cfg(target_arch = "x86_64")]
+            Self::Avx2(simd) => kernel.enter(simd),
+            #[cfg(target_arch = "x86_64")]
+            Self::Avx512(simd) => kernel.enter(*simd),
         }
-        kernel.run(Scalar128b);
     }
 }
 

@@ -8,7 +8,7 @@ use crate::cpu::Cpu;
 use crate::cpu::kernels::terms::{Part, Piece};
 use crate::cpu::reach::{BLOCKS, Reach};
 use crate::engine::Terms;
-use crate::host::team::even_part;
+use crate::host::ranges::even_part;
 use crate::index::Width;
 
 /// Entries of A whose rows of B are sampled, and about as many columns.

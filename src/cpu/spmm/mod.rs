@@ -14,7 +14,7 @@ use super::long_rows::LongRows;
 use crate::engine::{Batch, Engine, Spmm};
 use crate::error::Result;
 use crate::host::memory;
-use crate::host::team::pieces;
+use crate::host::ranges::pieces;
 use crate::index::Width;
 use crate::matrix::{General, Geometry};
 use crate::scalar::{Scalar, Value};

@@ -23,7 +23,7 @@ use source::Source;
 
 /// A Matrix Market file whose header all ranks know.
 ///
-/// It takes the files that [`io::Reader`] takes, and refuses the others with the same errors. Each
+/// It takes the files that [`io::Reader`] takes, and refuses the others for the same reasons. Each
 /// rank parses a share, and sends the entries to the owners of their rows.
 pub struct Reader<'a, B: Backend = Cpu> {
     cluster: &'a Cluster<B>,

@@ -131,7 +131,7 @@ fn solve<T: Scalar, B: Backend>(
 
     let start = Instant::now();
     let m = cluster.block_jacobi(&a, |on, block| solve::preconditioner(on, args, block));
-    let m = m.map_err(|error| solve::count_from_one(error, args.precond))?;
+    let m = m.map_err(|error| solve::advise(error, args.precond))?;
     let prepared = cluster.prepare_spmm(&a)?;
     cluster.agree(cluster.backend().synchronize())?;
     let setup_s = start.elapsed().as_secs_f64();
