@@ -1,16 +1,22 @@
 #!/usr/bin/env bash
-# Builds gpu-bundle/: the command and the test suite with the CUDA backend, and a script that runs
-# them on a machine that has a GPU and no Rust. This machine needs no GPU.
+# Builds gpu-bundle/: the command and the tests with the CUDA backend, and a script that runs them on
+# a machine that has a GPU and no Rust. This machine needs no GPU.
+#
+#   scripts/gpu-bundle.sh [--mpi]   `--mpi` adds the distributed tests, and needs MPI on both machines
 set -euo pipefail
 cd "$(dirname "$0")/.."
 export CUDA_LIBRARY_PATH="${CUDA_LIBRARY_PATH:-$(scripts/cuda-toolkit.sh)}"
+features=cuda tests=(suite released)
+[[ ${1:-} != --mpi ]] || features+=,mpi tests+=(distributed)
 
-suite=$(cargo test --features cuda --test suite --no-run --message-format=json-render-diagnostics |
-    sed -n 's|.*"executable":"\([^"]*/suite-[^"]*\)".*|\1|p')
-cargo build --release --features cuda
+built=$(cargo test --features $features "${tests[@]/#/--test=}" --no-run \
+    --message-format=json-render-diagnostics)
+cargo build --release --features $features
 
 mkdir -p gpu-bundle
-strip -o gpu-bundle/suite "$suite"
+for name in "${tests[@]}"; do
+    strip -o "gpu-bundle/$name" "$(sed -n "s|.*\"executable\":\"\([^\"]*/$name-[^\"]*\)\".*|\1|p" <<<"$built")"
+done
 strip -o gpu-bundle/sparlin "${CARGO_TARGET_DIR:-target}/release/sparlin"
 cp scripts/gpu-tests.sh gpu-bundle/run
 du -sh gpu-bundle

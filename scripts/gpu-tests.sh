@@ -1,13 +1,17 @@
 #!/usr/bin/env bash
 # Runs a GPU bundle's tests. SPARLIN_TEST_DATA adds those on outside data.
 #
-#   gpu-bundle/run [FILTER...]   the suite on the CPU and the GPU, but for the huge operands
-#   gpu-bundle/run --sanitize    the small GPU cases under memcheck and racecheck
+#   gpu-bundle/run [FILTER...]         the suite on the CPU and the GPU, but for the huge operands
+#   gpu-bundle/run --sanitize          the small GPU cases under memcheck and racecheck
+#   gpu-bundle/run --mpi [FILTER...]   the distributed tests, in a bundle that has them
 set -euo pipefail
 bundle=$(cd "$(dirname "$0")" && pwd)
 export SPARLIN_COMMAND="$bundle/sparlin"
 
-if [[ ${1:-} != --sanitize ]]; then
+if [[ ${1:-} == --mpi ]]; then
+    exec "$bundle/distributed" --include-ignored "${@:2}"
+elif [[ ${1:-} != --sanitize ]]; then
+    timeout 60 "$bundle/released" --ignored
     exec timeout 300 "$bundle/suite" --include-ignored --skip beyond_32_bits "$@"
 fi
 
