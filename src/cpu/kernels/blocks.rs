@@ -102,20 +102,7 @@ pub(crate) struct BlockProduct<'a, T> {
 impl<T: Scalar> Kernel for BlockProduct<'_, T> {
     #[inline(always)]
     fn run<S: Isa>(self, _: S) {
-        match self.geometry.block_dim {
-            2 => self.sum_rows::<S, 2>(),
-            3 => self.sum_rows::<S, 3>(),
-            4 => self.sum_rows::<S, 4>(),
-            _ => self.sum_rows::<S, 0>(),
-        }
-    }
-}
-
-impl<T: Scalar> BlockProduct<'_, T> {
-    /// Whole blocks of size `DIM` take an unrolled loop.
-    #[inline(always)]
-    fn sum_rows<S: Isa, const DIM: usize>(&self) {
-        let Self { alpha, a, b, c, geometry, .. } = *self;
+        let Self { alpha, a, b, c, geometry, .. } = self;
         let (len, strides) = (geometry.block_len(), geometry.block_strides());
         for row in self.rows.clone() {
             let (entries, height) = (c.row(row), geometry.height(row));
@@ -145,17 +132,18 @@ impl<T: Scalar> BlockProduct<'_, T> {
                 {
                     let (block, width) =
                         (&mut values[find(&mut from, column)..][..len], geometry.width(column));
-                    if (height, depth, width) == (DIM, DIM, DIM) {
-                        add_product::<S, T>(alpha, left, right, block, strides, (DIM, DIM, DIM));
-                    } else {
-                        add_product::<S, T>(
-                            alpha,
-                            left,
-                            right,
-                            block,
-                            strides,
-                            (height, depth, width),
-                        );
+                    // Constant sizes unroll the loops.
+                    match (height, depth, width) {
+                        (2, 2, 2) => {
+                            add_product::<S, T>(alpha, left, right, block, strides, (2, 2, 2))
+                        }
+                        (3, 3, 3) => {
+                            add_product::<S, T>(alpha, left, right, block, strides, (3, 3, 3))
+                        }
+                        (4, 4, 4) => {
+                            add_product::<S, T>(alpha, left, right, block, strides, (4, 4, 4))
+                        }
+                        sizes => add_product::<S, T>(alpha, left, right, block, strides, sizes),
                     }
                 }
             }

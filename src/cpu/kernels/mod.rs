@@ -1,5 +1,21 @@
 //! The inner loops. They know nothing of threads.
 
+/// `for $at in 0..$count`, for a constant count of at most eight.
+///
+/// LLVM would unroll such a loop too, but anew in each kernel that inlines it, which slows the build.
+macro_rules! unrolled {
+    (for $at:ident in 0..$count:expr => $body:expr) => {{
+        const { assert!($count <= 8) };
+        unrolled!($at, $count, $body, 0 1 2 3 4 5 6 7);
+    }};
+    ($at:ident, $count:expr, $body:expr, $($turn:literal)*) => {
+        $(if const { $turn < $count } {
+            let $at: usize = $turn;
+            $body;
+        })*
+    };
+}
+
 mod alike;
 mod block_spmm;
 pub(super) mod blocks;

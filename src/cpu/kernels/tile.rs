@@ -18,8 +18,9 @@ pub(super) const fn lanes<T: Scalar, S: Isa>() -> usize {
 #[derive(Clone, Copy)]
 pub(super) struct Panel<T: Scalar, S: Isa, const N: usize> {
     simd: S,
-    last: <T::Real as Lanes>::Mask<S>,
-    whole: bool,
+    /// The elements in the last vector, at least one.
+    last_len: usize,
+    last_mask: <T::Real as Lanes>::Mask<S>,
 }
 
 #[derive(Clone, Copy)]
@@ -31,6 +32,22 @@ pub(super) struct Tile<T: Scalar, S: Isa, const N: usize> {
 /// Work on a panel of columns, compiled for each number of vectors.
 pub(super) trait PanelWork<T: Scalar, S: Isa> {
     fn run<const N: usize>(&self, panel: Panel<T, S, N>, first_column: usize);
+
+    /// Runs the next panel of at most `left` columns, and returns its width. Each size of panel is a
+    /// function of its own, since many small functions compile sooner than one large one.
+    #[inline(never)]
+    fn enter<const N: usize>(&self, simd: S, first_column: usize, left: usize) -> usize {
+        let width = left.min(N * lanes::<T, S>());
+        let last_len = width - (N - 1) * lanes::<T, S>();
+        simd.enable(
+            #[inline(always)]
+            move || {
+                let last_mask = T::Real::first_lanes(simd, last_len * T::PARTS);
+                self.run(Panel::<T, S, N> { simd, last_len, last_mask }, first_column);
+            },
+        );
+        width
+    }
 }
 
 /// Cuts `cols` columns into panels of at most `MOST` vectors.
@@ -44,33 +61,23 @@ pub(super) fn for_each_panel<T: Scalar, S: Isa, const MOST: usize>(
     while first < cols {
         let (left, vectors) = (cols - first, (cols - first).div_ceil(lanes::<T, S>()));
         first += if const { MOST >= 8 } && vectors >= 8 {
-            run_panel::<T, S, 8>(simd, first, left, work)
+            work.enter::<8>(simd, first, left)
         } else if const { MOST >= 4 } && vectors >= 4 {
-            run_panel::<T, S, 4>(simd, first, left, work)
+            work.enter::<4>(simd, first, left)
         } else if vectors >= 2 {
-            run_panel::<T, S, 2>(simd, first, left, work)
+            work.enter::<2>(simd, first, left)
         } else {
-            run_panel::<T, S, 1>(simd, first, left, work)
+            work.enter::<1>(simd, first, left)
         };
     }
 }
 
-/// Returns the panel's width.
-#[inline(always)]
-fn run_panel<T: Scalar, S: Isa, const N: usize>(
-    simd: S,
-    first: usize,
-    left: usize,
-    work: &impl PanelWork<T, S>,
-) -> usize {
-    let lanes = lanes::<T, S>();
-    let width = left.min(N * lanes);
-    let last = T::Real::first_lanes(simd, (width - (N - 1) * lanes) * T::PARTS);
-    work.run(Panel::<T, S, N> { simd, last, whole: width == N * lanes }, first);
-    width
-}
-
 impl<T: Scalar, S: Isa, const N: usize> Panel<T, S, N> {
+    #[inline(always)]
+    fn is_whole(&self) -> bool {
+        lanes::<T, S>() == 1 || self.last_len == lanes::<T, S>()
+    }
+
     #[inline(always)]
     pub fn zero(&self) -> Tile<T, S, N> {
         Tile { simd: self.simd, vectors: [Zeroable::zeroed(); N] }
@@ -84,10 +91,18 @@ impl<T: Scalar, S: Isa, const N: usize> Panel<T, S, N> {
         let mut vectors = [Zeroable::zeroed(); N];
         // SAFETY: the whole vectors, and the masked lanes of the last, make up the width.
         unsafe {
-            for (at, vector) in vectors[..N - 1].iter_mut().enumerate() {
-                *vector = from.add(at).read_unaligned();
+            unrolled!(for at in 0..N - 1 => vectors[at] = from.add(at).read_unaligned());
+            let (from, last) = (from.add(N - 1), &mut vectors[N - 1]);
+            if const { S::MASKED } {
+                *last = T::Real::load_masked(self.simd, self.last_mask, from.cast());
+            } else {
+                // Lanes past the end repeat the last element, which takes no branch.
+                let (from, last) = (from.cast::<T>(), (&raw mut *last).cast::<T>());
+                last.write_unaligned(*from);
+                for lane in 1..lanes::<T, S>() {
+                    last.add(lane).write_unaligned(*from.add(lane.min(self.last_len - 1)));
+                }
             }
-            vectors[N - 1] = T::Real::load_masked(self.simd, self.last, from.add(N - 1).cast());
         }
         Tile { simd: self.simd, vectors }
     }
@@ -99,14 +114,12 @@ impl<T: Scalar, S: Isa, const N: usize> Panel<T, S, N> {
         let (to, last) = (to.cast::<Vector<T, S>>(), tile.vectors[N - 1]);
         // SAFETY: the whole vectors, and the masked lanes of the last, make up the width.
         unsafe {
-            for at in 0..N - 1 {
-                to.add(at).write_unaligned(tile.vectors[at]);
-            }
+            unrolled!(for at in 0..N - 1 => to.add(at).write_unaligned(tile.vectors[at]));
             // Masked stores are slow on some processors.
-            if self.whole {
+            if self.is_whole() {
                 to.add(N - 1).write_unaligned(last);
             } else {
-                T::Real::store_masked(self.simd, self.last, to.add(N - 1).cast(), last);
+                T::Real::store_masked(self.simd, self.last_mask, to.add(N - 1).cast(), last);
             }
         }
     }
@@ -116,7 +129,7 @@ impl<T: Scalar, S: Isa, const N: usize> Panel<T, S, N> {
     pub fn fills_cache_lines(&self, grid: Grid<T>) -> bool {
         let sizes =
             grid.origin.addr() | (grid.down * size_of::<T>()) | size_of::<[Vector<T, S>; N]>();
-        self.whole && sizes.is_multiple_of(64)
+        self.is_whole() && sizes.is_multiple_of(64)
     }
 
     /// Stores past the caches.
@@ -125,18 +138,17 @@ impl<T: Scalar, S: Isa, const N: usize> Panel<T, S, N> {
     /// As for [`store`](Self::store), in a grid of which the panel fills cache lines.
     #[inline(always)]
     pub unsafe fn stream(&self, to: *mut T, tile: Tile<T, S, N>) {
-        for at in 0..N {
-            // SAFETY: the vectors are whole and aligned, by the caller's promise.
-            unsafe { self.simd.stream(to.cast::<Vector<T, S>>().add(at), tile.vectors[at]) };
-        }
+        let to = to.cast::<Vector<T, S>>();
+        // SAFETY: the vectors are whole and aligned, by the caller's promise.
+        unsafe { unrolled!(for at in 0..N => self.simd.stream(to.add(at), tile.vectors[at])) }
     }
 
     /// Hints that the tile at `address` will be used soon.
     #[inline(always)]
     pub fn prefetch(&self, address: *const T) {
-        for line in 0..size_of::<[Vector<T, S>; N]>().div_ceil(64) {
+        unrolled!(for line in 0..size_of::<[Vector<T, S>; N]>().div_ceil(64) => {
             super::prefetch(address.wrapping_byte_add(line * 64));
-        }
+        });
     }
 }
 
@@ -144,36 +156,25 @@ impl<T: Scalar, S: Isa, const N: usize> Tile<T, S, N> {
     #[inline(always)]
     pub fn times(mut self, scalar: T) -> Self {
         let (simd, re) = (self.simd, T::Real::splat(self.simd, scalar.re()));
-        for vector in &mut self.vectors {
-            *vector = plus_imaginary(simd, scalar, *vector, T::Real::times(simd, re, *vector));
-        }
-        self
+        let old = self;
+        unrolled!(for at in 0..N => self.vectors[at] = T::Real::times(simd, re, old.vectors[at]));
+        self.plus_imaginary(scalar, old)
     }
 
     /// `self += entry·other`, where every part of a matrix's entry counts, even if it is zero.
     #[inline(always)]
     pub fn add(&mut self, entry: T, other: Self) {
-        let (simd, re) = (self.simd, T::Real::splat(self.simd, entry.re()));
-        let im = T::Real::alternate(simd, -entry.im(), entry.im());
-        // Not `zip`, which is inlined only at link time. Until then, it would keep the tiles in memory.
-        for at in 0..N {
-            let (sum, vector) = (&mut self.vectors[at], other.vectors[at]);
-            *sum = T::Real::times_plus(simd, re, vector, *sum);
-            if T::IS_COMPLEX {
-                *sum = T::Real::times_plus(simd, im, T::Real::swap_pairs(simd, vector), *sum);
-            }
+        self.add_real(entry.re(), other);
+        if T::IS_COMPLEX {
+            self.add_imaginary(entry.im(), other);
         }
     }
 
     /// `self + scalar·other`.
     #[inline(always)]
     pub fn plus(mut self, scalar: T, other: Self) -> Self {
-        let (simd, re) = (self.simd, T::Real::splat(self.simd, scalar.re()));
-        for at in 0..N {
-            let sum = T::Real::times_plus(simd, re, other.vectors[at], self.vectors[at]);
-            self.vectors[at] = plus_imaginary(simd, scalar, other.vectors[at], sum);
-        }
-        self
+        self.add_real(scalar.re(), other);
+        self.plus_imaginary(scalar, other)
     }
 
     /// `self / pivot`.
@@ -184,27 +185,38 @@ impl<T: Scalar, S: Isa, const N: usize> Tile<T, S, N> {
             let (turn, size) = pivot.as_divisor();
             (self, scale) = (self.times(turn), size);
         }
-        for vector in &mut self.vectors {
-            *vector = T::Real::divided(self.simd, *vector, T::Real::splat(self.simd, scale));
+        let (simd, scale) = (self.simd, T::Real::splat(self.simd, scale));
+        unrolled!(for at in 0..N => self.vectors[at] = T::Real::divided(simd, self.vectors[at], scale));
+        self
+    }
+
+    /// `self + i·Im(scalar)·other`, where a zero part counts for nothing, as in `Element::scaled`.
+    #[inline(always)]
+    fn plus_imaginary(mut self, scalar: T, other: Self) -> Self {
+        if T::IS_COMPLEX && !scalar.im().is_zero() {
+            self.add_imaginary(scalar.im(), other);
         }
         self
     }
-}
 
-/// `sum + i·Im(scalar)·vector`.
-#[inline(always)]
-fn plus_imaginary<T: Scalar, S: Isa>(
-    simd: S,
-    scalar: T,
-    vector: Vector<T, S>,
-    sum: Vector<T, S>,
-) -> Vector<T, S> {
-    // As in `Element::scaled`.
-    if !T::IS_COMPLEX || scalar.im().is_zero() {
-        return sum;
+    /// `self += re·other`.
+    #[inline(always)]
+    fn add_real(&mut self, re: T::Real, other: Self) {
+        let (simd, re) = (self.simd, T::Real::splat(self.simd, re));
+        unrolled!(for at in 0..N => {
+            self.vectors[at] = T::Real::times_plus(simd, re, other.vectors[at], self.vectors[at]);
+        });
     }
-    let im = T::Real::alternate(simd, -scalar.im(), scalar.im());
-    T::Real::times_plus(simd, im, T::Real::swap_pairs(simd, vector), sum)
+
+    /// `self += i·im·other`.
+    #[inline(always)]
+    fn add_imaginary(&mut self, im: T::Real, other: Self) {
+        let (simd, im) = (self.simd, T::Real::alternate(self.simd, -im, im));
+        unrolled!(for at in 0..N => {
+            let swapped = T::Real::swap_pairs(simd, other.vectors[at]);
+            self.vectors[at] = T::Real::times_plus(simd, im, swapped, self.vectors[at]);
+        });
+    }
 }
 
 /// One whole vector.

@@ -11,7 +11,7 @@ use bytemuck::Pod;
 use bytemuck::cast;
 #[cfg(target_arch = "x86_64")]
 use pulp::x86::{V3, V4};
-use pulp::{Scalar128b, Simd, WithSimd};
+use pulp::{Scalar128b, Simd};
 
 use crate::index::Width;
 pub(crate) use lanes::Lanes;
@@ -58,6 +58,14 @@ impl SimdLevel {
 pub(crate) trait Isa: Simd {
     /// Whether a fused multiply-add is one instruction, and not a slow library call.
     const FUSED: bool;
+    /// Whether one instruction loads part of a vector.
+    const MASKED: bool;
+
+    /// Calls `work`, which must be inlined, with the set's instructions enabled.
+    #[inline(always)]
+    fn enable(self, work: impl FnOnce()) {
+        self.vectorize(work);
+    }
 
     /// Stores one of this set's vectors past the caches, where it has a way to.
     ///
@@ -125,11 +133,13 @@ fn merge_one_by_one<W: Width>([a, b]: [Run<'_, W>; 2]) -> Merged {
 
 impl Isa for Scalar128b {
     const FUSED: bool = cfg!(target_arch = "aarch64");
+    const MASKED: bool = false;
 }
 
 #[cfg(target_arch = "x86_64")]
 impl Isa for V3 {
     const FUSED: bool = true;
+    const MASKED: bool = true;
 
     #[inline(always)]
     unsafe fn stream<V: Pod>(self, to: *mut V, vector: V) {
@@ -162,6 +172,7 @@ impl Isa for V3 {
 #[cfg(target_arch = "x86_64")]
 impl Isa for V4 {
     const FUSED: bool = true;
+    const MASKED: bool = true;
 
     #[inline(always)]
     unsafe fn stream<V: Pod>(self, to: *mut V, vector: V) {
@@ -178,7 +189,10 @@ pub(crate) trait Kernel: Sized {
     /// module, so this spreads the kernels over the cores of a build.
     #[inline(never)]
     fn enter<S: Isa>(self, simd: S) {
-        simd.vectorize(Bound(self, simd));
+        simd.enable(
+            #[inline(always)]
+            move || self.run(simd),
+        );
     }
 }
 
@@ -235,16 +249,5 @@ impl Dispatch {
             #[cfg(target_arch = "x86_64")]
             Self::Avx512(simd) => kernel.enter(*simd),
         }
-    }
-}
-
-struct Bound<K, S>(K, S);
-
-impl<K: Kernel, S: Isa> WithSimd for Bound<K, S> {
-    type Output = ();
-
-    #[inline(always)]
-    fn with_simd<Same: Simd>(self, _: Same) {
-        self.0.run(self.1);
     }
 }

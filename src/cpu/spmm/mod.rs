@@ -159,7 +159,7 @@ fn multiply_grids<T: Scalar, W: Width>(
                         cpu,
                         Strip { rows: window.rows.clone(), ..group },
                         staging,
-                        |strip| {
+                        &|strip| {
                             sliced.multiply::<T, W>(cpu, window, strip, whole.is_by_rows());
                         },
                     );
@@ -169,7 +169,7 @@ fn multiply_grids<T: Scalar, W: Width>(
                 let dim = a.geometry.block_dim;
                 let height = if dim > 1 { ROWS_PER_STRIP / dim / dim } else { SLICE_WINDOW };
                 for rows in pieces(rows, height.max(1)) {
-                    in_row_major(cpu, Strip { rows, ..group }, staging, |strip| {
+                    in_row_major(cpu, Strip { rows, ..group }, staging, &|strip| {
                         multiply_rows::<T, W>(cpu, strip)
                     });
                 }
@@ -219,7 +219,7 @@ fn in_row_major<'a, T: Scalar>(
     cpu: &Cpu,
     strip: Strip<Blocks<'a, T>, T>,
     staging: &mut [T],
-    kernel: impl Fn(Strip<Blocks<'a, T>, T>),
+    kernel: &dyn Fn(Strip<Blocks<'a, T>, T>),
 ) {
     if staging.is_empty() {
         return kernel(strip);
