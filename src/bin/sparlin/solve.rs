@@ -23,7 +23,7 @@ pub fn run<T: Scalar, I: Index, B: Backend>(
     let a = inputs.sparse::<T, I>(&args.a)?.upload(on)?;
     let n = order(a.shape())?;
     let given =
-        inputs.dense::<T>(args.b.as_deref().unwrap_or("ones:1"), |cols| (n, cols))?.upload(on)?;
+        inputs.dense::<T>(args.b.as_deref().unwrap_or("ones:1"), &|cols| (n, cols))?.upload(on)?;
     ensure!(given.shape().0 == n, "B has {} rows, but A has {n}", given.shape().0);
     let zeros = || Dense::zeros(on, given.shape(), Layout::RowMajor);
     let (mut x, mut product) = (zeros()?, args.b.is_none().then(zeros).transpose()?);

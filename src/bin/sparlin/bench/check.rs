@@ -7,10 +7,32 @@ use sparlin::{Complex64, Csr, Dense, Index, Layout, Result, Scalar, gallery};
 
 type Vector = Vec<Complex64>;
 
-fn times<T: Scalar, I: Index>(a: &Csr<T, I>, x: &[Complex64]) -> Vector {
-    let mut y = vec![Complex64::ZERO; a.shape().0];
-    a.triplets().for_each(|(row, column, value)| y[row] += value.to_complex64() * x[column]);
-    y
+/// A sparse matrix of any types.
+pub trait Matrix {
+    fn shape(&self) -> (usize, usize);
+    fn nnz(&self) -> usize;
+    fn bytes(&self) -> usize;
+    fn times(&self, x: &[Complex64]) -> Vector;
+}
+
+impl<T: Scalar, I: Index> Matrix for Csr<T, I> {
+    fn shape(&self) -> (usize, usize) {
+        self.shape()
+    }
+
+    fn nnz(&self) -> usize {
+        self.nnz()
+    }
+
+    fn bytes(&self) -> usize {
+        self.nnz() * (size_of::<T>() + size_of::<I>()) + self.shape().0 * size_of::<I>()
+    }
+
+    fn times(&self, x: &[Complex64]) -> Vector {
+        let mut y = vec![Complex64::ZERO; self.shape().0];
+        self.triplets().for_each(|(row, column, value)| y[row] += value.to_complex64() * x[column]);
+        y
+    }
 }
 
 fn probe(len: usize) -> Result<Vector> {
@@ -30,29 +52,25 @@ fn distance(found: &[Complex64], expected: &[Complex64]) -> f64 {
 }
 
 /// How far C is from A·B, in its worst column.
-pub fn dense_product<T: Scalar, I: Index>(a: &Csr<T, I>, b: &Dense<T>, c: &Dense<T>) -> f64 {
+pub fn dense_product<T: Scalar>(a: &dyn Matrix, b: &Dense<T>, c: &Dense<T>) -> f64 {
     let column = |x: &Dense<T>, at| {
         (0..x.shape().0).map(|row| x[(row, at)].to_complex64()).collect::<Vector>()
     };
-    let errors = (0..b.shape().1).map(|at| distance(&column(c, at), &times(a, &column(b, at))));
+    let errors = (0..b.shape().1).map(|at| distance(&column(c, at), &a.times(&column(b, at))));
     errors.fold(0.0, |worst, error| if error > worst || error.is_nan() { error } else { worst })
 }
 
 /// How far C is from A·B.
-pub fn sparse_product<T: Scalar, I: Index>(
-    a: &Csr<T, I>,
-    b: &Csr<T, I>,
-    c: &Csr<T, I>,
-) -> Result<f64> {
+pub fn sparse_product([a, b]: [&dyn Matrix; 2], c: &dyn Matrix) -> Result<f64> {
     let x = probe(c.shape().1)?;
-    Ok(distance(&times(c, &x), &times(a, &times(b, &x))))
+    Ok(distance(&c.times(&x), &a.times(&b.times(&x))))
 }
 
 /// How far C is from the sum of `terms`.
-pub fn sum<T: Scalar, I: Index>(terms: &[&Csr<T, I>], c: &Csr<T, I>) -> Result<f64> {
+pub fn sum(terms: &[&dyn Matrix], c: &dyn Matrix) -> Result<f64> {
     let (x, mut expected) = (probe(c.shape().1)?, vec![Complex64::ZERO; c.shape().0]);
     for term in terms {
-        expected.iter_mut().zip(times(term, &x)).for_each(|(sum, part)| *sum += part);
+        expected.iter_mut().zip(term.times(&x)).for_each(|(sum, part)| *sum += part);
     }
-    Ok(distance(&times(c, &x), &expected))
+    Ok(distance(&c.times(&x), &expected))
 }

@@ -2,6 +2,7 @@
 
 mod cases;
 mod check;
+mod timing;
 
 use std::io::{Write, stdout};
 
@@ -13,7 +14,7 @@ use crate::args::{Bench, BenchOp, Common, ScalarType, spelling};
 use crate::dispatch::{self, Job};
 use crate::inputs::Inputs;
 use crate::progress::Progress;
-use cases::Measurement;
+use timing::Measurement;
 
 struct Run<'a> {
     common: &'a Common,
