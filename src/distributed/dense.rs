@@ -41,9 +41,7 @@ impl<T: Scalar, B: Backend> Dense<T, B> {
         Self::made_by(cluster, rows, cols, |shape| {
             let zeros = || local::Dense::zeros(&Cpu::new(), shape, Layout::RowMajor);
             let mut host = cluster.install(zeros)?;
-            for (row, slots) in (first..).zip(host.as_mut_slice().chunks_mut(cols.max(1))) {
-                (0..).zip(slots).for_each(|(column, slot)| *slot = element(row, column));
-            }
+            host.fill(|row, column| element(first + row, column));
             host.upload(&cluster.on)
         })
     }

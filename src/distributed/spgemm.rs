@@ -15,8 +15,8 @@ use crate::cpu::Cpu;
 use crate::error::{Result, check_shape};
 use crate::host::team::Team;
 use crate::host::{memory, prefix};
-use crate::ops::spgemm::Operands;
-use crate::ops::{self, Backend};
+use crate::ops::Backend;
+use crate::ops::spgemm::{Analysis, Operands};
 use crate::scalar::Scalar;
 use crate::storage::{Array, Indices, Span, SpanMut};
 
@@ -43,12 +43,12 @@ struct Local<B: Backend> {
     b: Blocks<B>,
     fetched: Blocks<B>,
     /// For each block of C, the product with the own rows.
-    near: [ops::SpgemmInfo<i32, B>; 2],
+    near: [Analysis<B>; 2],
     /// Adds the product with the fetched rows to that, unless there are none.
-    far: Option<[ops::SpgemmInfo<i32, B>; 2]>,
+    far: Option<[Analysis<B>; 2]>,
 }
 
-type Analyse<T, B> = fn(&B, Operands<'_, T, B>) -> Result<ops::SpgemmInfo<i32, B>>;
+type Analyse<T, B> = fn(&B, Operands<'_, T, B>) -> Result<Analysis<B>>;
 
 impl<B: Backend> Fetch<B> {
     /// Also returns the pattern of the fetched rows.
@@ -229,7 +229,7 @@ impl<B: Backend> Cluster<B> {
         let (inner, mut copies) = (a.column_partition(), (None, None));
         let a = self.spread_as(a, [a.row_partition(), inner], &mut copies.0)?;
         let b = self.spread_as(b, [inner, b.column_partition()], &mut copies.1)?;
-        let info = SpgemmInfo::new(self, a, b, ops::SpgemmInfo::new)?;
+        let info = SpgemmInfo::new(self, a, b, Analysis::new)?;
         let mut c = info.zeros(self)?;
         self.ranks.or_abort(info.compute(self, alpha, (a, b), &mut c));
         Ok(c)
@@ -241,7 +241,7 @@ impl<B: Backend> Cluster<B> {
     /// # Errors
     /// If the shapes do not fit, B's rows are not spread as A's columns, or memory runs out.
     pub fn analyze_spgemm<T: Scalar>(&self, a: &Csr<T, B>, b: &Csr<T, B>) -> Result<SpgemmInfo<B>> {
-        SpgemmInfo::new(self, a, b, ops::SpgemmInfo::for_reuse)
+        SpgemmInfo::new(self, a, b, Analysis::for_reuse)
     }
 
     /// `C ← α·A·B` on analysed patterns. With the analysed matrices, only values of B travel, and

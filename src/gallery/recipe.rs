@@ -5,10 +5,11 @@ use std::ops::Range;
 use fastrand::Rng;
 
 use super::{SEED, random_value};
+use crate::cpu::Cpu;
 use crate::error::{Error, Result};
 use crate::host::{limit, memory};
 use crate::index::{Index, IndexBase, Width};
-use crate::matrix::{Coo, Csr, validate};
+use crate::matrix::{Coo, Csr, Geometry, Pattern, validate};
 use crate::scalar::Scalar;
 
 /// A square matrix of the gallery.
@@ -54,15 +55,35 @@ impl Recipe {
     pub fn rows<T: Scalar, I: Index>(self, rows: Range<usize>) -> Result<Blank<T, I>> {
         let order = self.order()?;
         validate::dimensions::<I>((order, order))?;
+        let geometry = Geometry::scalar((rows.len(), order));
+        let (pattern, random) = self.pattern::<I>(rows, size_of::<T>())?;
+        Ok(Blank { matrix: Csr::zeros_on(&Cpu::new(), pattern, geometry)?, random })
+    }
+
+    /// Also returns where the values start. There must be room for those too.
+    fn pattern<I: Index>(
+        self,
+        rows: Range<usize>,
+        value_bytes: usize,
+    ) -> Result<(Pattern<Cpu>, Rng)> {
+        let order = self.order()?;
+        let by_rows = |longest_row: u128, row: &mut dyn Row| {
+            let most_entries = longest_row.saturating_mul(rows.len() as u128);
+            limit::check_room(most_entries, size_of::<I>() + value_bytes)?;
+            Ok((
+                from_rows::<I>(rows.clone(), order, most_entries as usize, row)?,
+                Rng::with_seed(SEED),
+            ))
+        };
         match self {
-            Self::Stencil7 { n } => from_rows(rows, order, 7, stencil(n, 1, 1)),
-            Self::Blocks { n, dim } => from_rows(rows, order, 27 * dim as u128, stencil(n, 3, dim)),
+            Self::Stencil7 { n } => by_rows(7, &mut stencil(n, 1, 1)),
+            Self::Blocks { n, dim } => by_rows(27 * dim as u128, &mut stencil(n, 3, dim)),
             Self::Uniform { n, per_row } => {
                 let mut row = uniform(n, per_row.min(n));
                 (0..rows.start).for_each(|number| row(number, &mut |_| ()));
-                from_rows(rows, order, per_row.min(n) as u128, row)
+                by_rows(per_row.min(n) as u128, &mut row)
             }
-            Self::Rmat { scale, per_row } => rmat(rows, scale, per_row),
+            Self::Rmat { scale, per_row } => rmat::<I>(rows, scale, per_row, value_bytes),
         }
     }
 }
@@ -106,13 +127,14 @@ fn uniform(n: usize, per_row: usize) -> impl Row {
     }
 }
 
-fn rmat<T: Scalar, I: Index>(
+fn rmat<I: Index>(
     wanted: Range<usize>,
     scale: u32,
     per_row: usize,
-) -> Result<Blank<T, I>> {
+    value_bytes: usize,
+) -> Result<(Pattern<Cpu>, Rng)> {
     let expected = wanted.len() as u128 * per_row as u128;
-    limit::check_room(expected, 2 * size_of::<I>() + size_of::<T>())?;
+    limit::check_room(expected, 2 * size_of::<I>() + value_bytes)?;
     let (n, mut random) = (1 << scale, Rng::with_seed(SEED + 2));
     let mut names = memory::collect((0..n).map(I::Width::new))?;
     random.shuffle(&mut names);
@@ -136,20 +158,18 @@ fn rmat<T: Scalar, I: Index>(
     }
     let (zeros, [rows, columns]) =
         (memory::zeros(rows.len())?, [rows, columns].map(bytemuck::cast_vec));
-    let graph = Coo::new((wanted.len(), n), rows, columns, zeros, IndexBase::Zero)?;
-    Ok(Blank { matrix: graph.view().to_csr()?, random })
+    let graph = Coo::<f32, I>::new((wanted.len(), n), rows, columns, zeros, IndexBase::Zero)?;
+    Ok((graph.view().to_csr()?.pattern, random))
 }
 
-fn from_rows<T: Scalar, I: Index>(
+fn from_rows<I: Index>(
     rows: Range<usize>,
     cols: usize,
-    longest_row: u128,
-    mut row: impl Row,
-) -> Result<Blank<T, I>> {
-    let (shape, most_entries) =
-        ((rows.len(), cols), longest_row.saturating_mul(rows.len() as u128));
-    limit::check_room(most_entries, size_of::<I>() + size_of::<T>())?;
-    let mut columns: Vec<I::Width> = memory::with_capacity(most_entries as usize)?;
+    most_entries: usize,
+    row: &mut dyn Row,
+) -> Result<Pattern<Cpu>> {
+    let shape = (rows.len(), cols);
+    let mut columns: Vec<I::Width> = memory::with_capacity(most_entries)?;
     let mut offsets: Vec<usize> = memory::with_capacity(rows.len() + 1)?;
     offsets.push(0);
     for number in rows {
@@ -157,11 +177,11 @@ fn from_rows<T: Scalar, I: Index>(
         offsets.push(columns.len());
     }
     let (zeros, columns) = (memory::zeros(columns.len())?, bytemuck::cast_vec(columns));
-    let matrix = if I::check_fits(zeros.len()).is_ok() {
+    let matrix: Csr<f32, I> = if I::check_fits(zeros.len()).is_ok() {
         let offsets = memory::collect(offsets.into_iter().map(I::Width::new))?;
         Csr::new(shape, bytemuck::cast_vec::<_, I>(offsets), columns, zeros, IndexBase::Zero)?
     } else {
         Csr::new(shape, offsets, columns, zeros, IndexBase::Zero)?
     };
-    Ok(Blank { matrix, random: Rng::with_seed(SEED) })
+    Ok(matrix.pattern)
 }

@@ -74,8 +74,12 @@ pub(crate) fn sort<W: Width, P: Plain>(
             }
         }
     });
+    Ok(Bucketed { offsets: offsets_from_ends(team, &ends, W::WIDE)?, indices, payload })
+}
+
+fn offsets_from_ends(team: Team<'_>, ends: &[usize], wide: bool) -> Result<Offsets> {
     let size = |bucket: usize| ends[bucket] - ends[..bucket].last().unwrap_or(&0);
-    Ok(Bucketed { offsets: prefix::offsets(team, buckets, W::WIDE, size)?, indices, payload })
+    prefix::offsets(team, ends.len(), wide, size)
 }
 
 #[inline(always)]
@@ -98,20 +102,7 @@ fn distribute<W: Width, P: Plain>(
     team.run_each(&mut cursors, |part, counts| {
         items.for_each_bucket(inputs(part), |bucket| counts[bucket >> shift] += 1);
     });
-    let size = |group: usize| cursors.iter().map(|counts| counts[group]).sum();
-    let offsets = prefix::offsets(team, groups, W::WIDE, size)?;
-
-    let shared: Vec<_> = cursors.iter_mut().map(|counts| Shared::new(counts)).collect();
-    team.run_ranges(groups, |range| {
-        for group in range {
-            let mut next = offsets.buffer.view().get(group);
-            for counts in &shared {
-                // SAFETY: each group lies in one task's range.
-                let count = unsafe { &mut counts.slice(group..group + 1)[0] };
-                next += std::mem::replace(count, next);
-            }
-        }
-    });
+    let offsets = counts_to_cursors(team, &mut cursors, groups, W::WIDE)?;
 
     let total = offsets.total;
     let (mut indices, mut payload) = (memory::with_capacity(total)?, memory::with_capacity(total)?);
@@ -138,4 +129,28 @@ fn distribute<W: Width, P: Plain>(
         payload.set_len(total);
     }
     Ok((Bucketed { offsets, indices, payload }, within_group))
+}
+
+/// Turns each part's count of each group into the position of its first item there.
+fn counts_to_cursors(
+    team: Team<'_>,
+    cursors: &mut [Vec<usize>],
+    groups: usize,
+    wide: bool,
+) -> Result<Offsets> {
+    let size = |group: usize| cursors.iter().map(|counts| counts[group]).sum();
+    let offsets = prefix::offsets(team, groups, wide, size)?;
+
+    let shared: Vec<_> = cursors.iter_mut().map(|counts| Shared::new(counts)).collect();
+    team.run_ranges(groups, |range| {
+        for group in range {
+            let mut next = offsets.buffer.view().get(group);
+            for counts in &shared {
+                // SAFETY: each group lies in one task's range.
+                let count = unsafe { &mut counts.slice(group..group + 1)[0] };
+                next += std::mem::replace(count, next);
+            }
+        }
+    });
+    Ok(offsets)
 }

@@ -237,15 +237,7 @@ impl<T: Scalar, I: Index> Entries for Csr<T, I> {
     }
 
     fn entries(&self, numbers: Range<usize>) -> impl Iterator<Item = (usize, usize, T)> {
-        let (offsets, columns, values) =
-            (self.pattern.view().offsets, self.column_indices(), self.values());
-        let mut row = offsets.lower_bound(0..offsets.len(), numbers.start).saturating_sub(1);
-        numbers.map(move |entry| {
-            while offsets.get(row + 1) <= entry {
-                row += 1;
-            }
-            (row, columns[entry].to_usize(), values[entry])
-        })
+        self.triplets_within(numbers)
     }
 
     fn value_at(&self, row: usize, column: usize) -> Option<T> {

@@ -1,6 +1,7 @@
 //! Products of sparse matrices.
 
 use std::fmt;
+use std::marker::PhantomData;
 
 use super::output::write_offsets;
 use super::{Coefficient, CsrOutput, Handle, Operation, SliceMut};
@@ -8,8 +9,8 @@ use crate::cpu::Cpu;
 use crate::error::{Error, Result};
 use crate::index::{Index, IndexBase};
 use crate::matrix::{Csr, CsrRef};
-use crate::ops::spgemm::Operands;
-use crate::ops::{Backend, SpgemmInfo};
+use crate::ops::Backend;
+use crate::ops::spgemm::{Analysis, Operands};
 use crate::scalar::Scalar;
 
 /// Fills the row offsets of `op(A)·op(B)` in `base_c`, and returns its number of entries.
@@ -69,21 +70,22 @@ fn analyse<T: Scalar, I: Index, B: Backend>(
     a: CsrRef<'_, T, I, B>,
     b: CsrRef<'_, T, I, B>,
     d: Option<CsrRef<'_, T, I, B>>,
-) -> Result<SpgemmInfo<I, B>> {
+) -> Result<Analysis<B>> {
     let is_plain = b.operand.reading == Default::default();
     let longest = if is_plain { b.operand.stored.pattern.longest_row } else { b.shape().1 };
     let most = (2 * a.nnz() + a.shape().0).saturating_mul(longest);
     if I::check_fits(most).is_err() && !b.operand.stored.pattern.is_trusted {
         I::check_fits(on.spgemm_nnz(a, b)?)?;
     }
-    SpgemmInfo::new(on, Operands::new(a, b, d))
+    Analysis::new(on, Operands::new(a, b, d))
 }
 
 /// What passes between the phases of [`csrgemm2`]: which terms there are, and then the analysis.
 pub struct Csrgemm2Info<I = i32, B: Backend = Cpu> {
     has_product: bool,
     has_addend: bool,
-    analysis: Option<SpgemmInfo<I, B>>,
+    analysis: Option<Analysis<B>>,
+    index: PhantomData<fn() -> I>,
 }
 
 /// Starts `C = α·A·B + β·D`, where an absent α or β drops its term, pattern and all.
@@ -101,7 +103,12 @@ pub fn csrgemm2_buffer_size_ext<T: Scalar, I: Index, B: Backend>(
         return Err(Error::invalid("csrgemm2 needs α or β, or both"));
     }
     Ok((
-        Csrgemm2Info { has_product: alpha.is_some(), has_addend: beta.is_some(), analysis: None },
+        Csrgemm2Info {
+            has_product: alpha.is_some(),
+            has_addend: beta.is_some(),
+            analysis: None,
+            index: PhantomData,
+        },
         0,
     ))
 }
@@ -200,6 +207,7 @@ impl<I: Index, B: Backend> Csrgemm2Info<I, B> {
 
 impl<I: Index, B: Backend> fmt::Debug for Csrgemm2Info<I, B> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Csrgemm2Info").field("analysis", &self.analysis).finish_non_exhaustive()
+        let nnz = self.analysis.as_ref().map(Analysis::nnz);
+        f.debug_struct("Csrgemm2Info").field("nnz", &nnz).finish_non_exhaustive()
     }
 }

@@ -81,7 +81,7 @@ impl<W: Width, P: Plain> Sorted<W, P> {
         let (to_columns, to_payload) = (Shared::new(&mut columns), Shared::new(&mut payload));
         let (has_duplicates, failure) = (AtomicBool::new(false), OnceLock::new());
         for_each_row_range(&offsets, |range| {
-            let mut room = Vec::new();
+            let mut room = Default::default();
             for entries in range.map(|row| offsets.buffer.view().range(row)) {
                 // SAFETY: rows do not overlap, and each is one task's.
                 let row = unsafe { (to_columns.slice(entries.clone()), to_payload.slice(entries)) };
@@ -98,22 +98,13 @@ impl<W: Width, P: Plain> Sorted<W, P> {
         Ok(Self { offsets, columns, payload, has_duplicates: has_duplicates.into_inner() })
     }
 
-    /// The row offsets once duplicates are merged.
-    fn distinct_offsets(&self) -> Result<Offsets> {
-        let offsets = self.offsets.buffer.view();
-        prefix::offsets(Team::new(None, self.columns.len()), offsets.len() - 1, W::WIDE, |row| {
-            let columns = &self.columns[offsets.range(row)];
-            columns.len() - columns.windows(2).filter(|pair| pair[0] == pair[1]).count()
-        })
-    }
-
     /// Makes one entry of each run of duplicates, with the item that `merge` makes of its range.
     pub fn merge<Q: Plain>(
         &self,
         cols: usize,
         merge: impl Fn(Range<usize>) -> Q + Sync,
     ) -> Result<(Pattern<Cpu>, Vec<Q>)> {
-        let distinct = self.distinct_offsets()?;
+        let distinct = distinct_offsets(&self.offsets, &self.columns)?;
         let mut columns = memory::zeros::<W>(distinct.total)?;
         let mut items = memory::zeros(distinct.total)?;
         let (to_columns, to_items) = (Shared::new(&mut columns), Shared::new(&mut items));
@@ -165,6 +156,15 @@ impl<W: Width, P: Plain> Items<W, P> for Lists<'_, W, P> {
     }
 }
 
+/// The row offsets once duplicates are merged.
+fn distinct_offsets<W: Width>(offsets: &Offsets, columns: &[W]) -> Result<Offsets> {
+    let offsets = offsets.buffer.view();
+    prefix::offsets(Team::new(None, columns.len()), offsets.len() - 1, W::WIDE, |row| {
+        let columns = &columns[offsets.range(row)];
+        columns.len() - columns.windows(2).filter(|pair| pair[0] == pair[1]).count()
+    })
+}
+
 fn for_each_row_range(offsets: &Offsets, task: impl Fn(Range<usize>) + Sync) {
     let (team, offsets) = (Team::new(None, offsets.total), offsets.buffer.view());
     let (rows, tasks) = (offsets.len() - 1, team.tasks());
@@ -175,18 +175,20 @@ fn for_each_row_range(offsets: &Offsets, task: impl Fn(Range<usize>) + Sync) {
 fn sort_row<W: Width, P: Plain>(
     columns: &mut [W],
     payload: &mut [P],
-    entries: &mut Vec<(W, usize, P)>,
+    (order, unsorted): &mut (Vec<(usize, usize)>, Vec<P>),
 ) -> Result<bool> {
     if columns.is_sorted_by(W::lt) {
         return Ok(false);
     }
-    entries.clear();
-    memory::make_room(entries, columns.len())?;
-    entries.extend((0..columns.len()).map(|at| (columns[at], at, payload[at])));
+    order.clear();
+    unsorted.clear();
+    memory::make_room(order, columns.len()).and(memory::make_room(unsorted, columns.len()))?;
+    order.extend(columns.iter().enumerate().map(|(at, column)| (column.get(), at)));
+    unsorted.extend_from_slice(payload);
     // A stable sort would allocate, and abort if that failed.
-    entries.sort_unstable_by_key(|&(column, at, _)| (column, at));
-    for (at, &(column, _, item)) in entries.iter().enumerate() {
-        (columns[at], payload[at]) = (column, item);
+    order.sort_unstable();
+    for (at, &(column, from)) in order.iter().enumerate() {
+        (columns[at], payload[at]) = (W::new(column), unsorted[from]);
     }
     Ok(!columns.is_sorted_by(W::lt))
 }

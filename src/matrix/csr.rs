@@ -1,5 +1,7 @@
 //! Compressed sparse rows.
 
+use std::ops::Range;
+
 use super::compress::{self, Triplets};
 use super::format::Rows;
 use super::validate::{self, Compressed};
@@ -90,9 +92,20 @@ impl<T: Value, I: Index> Csr<T, I> {
 
     /// Every stored `(row, column, value)`, in row order.
     pub fn triplets(&self) -> impl Iterator<Item = (usize, usize, T)> {
-        let (pattern, columns) = (self.pattern.view(), self.column_indices());
-        (0..pattern.rows).flat_map(move |row| {
-            pattern.row(row).map(move |entry| (row, columns[entry].to_usize(), self.values[entry]))
+        self.triplets_within(0..self.nnz())
+    }
+
+    pub(crate) fn triplets_within(
+        &self,
+        entries: Range<usize>,
+    ) -> impl Iterator<Item = (usize, usize, T)> {
+        let (offsets, columns) = (self.pattern.view().offsets, self.column_indices());
+        let mut row = offsets.lower_bound(0..offsets.len(), entries.start).saturating_sub(1);
+        entries.map(move |entry| {
+            while offsets.get(row + 1) <= entry {
+                row += 1;
+            }
+            (row, columns[entry].to_usize(), self.values[entry])
         })
     }
 

@@ -26,17 +26,21 @@ impl<T: Value> Dense<T> {
     pub fn from_fn(
         shape: (usize, usize),
         layout: Layout,
-        mut element: impl FnMut(usize, usize) -> T,
+        element: impl FnMut(usize, usize) -> T,
     ) -> Result<Self> {
         let mut matrix = Self::zeros(&Cpu::new(), shape, layout)?;
-        let line_len = matrix.frame.leading_dim.max(1);
-        for (line, slots) in matrix.as_mut_slice().chunks_mut(line_len).enumerate() {
+        matrix.fill(element);
+        Ok(matrix)
+    }
+
+    pub(crate) fn fill(&mut self, mut element: impl FnMut(usize, usize) -> T) {
+        let (line_len, is_row_major) =
+            (self.frame.leading_dim.max(1), self.layout() == Layout::RowMajor);
+        for (line, slots) in self.as_mut_slice().chunks_mut(line_len).enumerate() {
             for (at, slot) in slots.iter_mut().enumerate() {
-                *slot =
-                    if layout == Layout::RowMajor { element(line, at) } else { element(at, line) };
+                *slot = if is_row_major { element(line, at) } else { element(at, line) };
             }
         }
-        Ok(matrix)
     }
 
     /// The elements, in storage order.

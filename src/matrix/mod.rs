@@ -28,4 +28,5 @@ pub use geometry::Direction;
 pub(crate) use geometry::Geometry;
 pub(crate) use operand::{General, Operand, Reading};
 pub(crate) use pattern::{Pattern, PatternRef};
+pub(crate) use sparse::Untyped;
 pub use sparse::{Sparse, SparseRef};

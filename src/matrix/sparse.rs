@@ -33,7 +33,18 @@ pub struct SparseRef<'a, T, I, B: Backend, F> {
     types: PhantomData<fn() -> (I, F)>,
 }
 
-impl<T: Value, I: Index, B: Backend, F: Format> Sparse<T, I, B, F> {
+/// A matrix without its index type and format. Code that makes one is compiled once for all of those.
+pub(crate) type Untyped<T, B> = Sparse<T, (), B, ()>;
+
+impl<T: Value, B: Backend> Untyped<T, B> {
+    /// The columns must have the width of `I`, and the geometry must suit `F`.
+    pub(crate) fn typed<I: Index, F: Format>(self) -> Sparse<T, I, B, F> {
+        let Self { pattern, geometry, values, .. } = self;
+        Sparse { pattern, geometry, values, types: PhantomData }
+    }
+}
+
+impl<T: Value, I, B: Backend, F> Sparse<T, I, B, F> {
     pub(crate) fn from_parts(
         pattern: Pattern<B>,
         geometry: Geometry,
@@ -47,7 +58,9 @@ impl<T: Value, I: Index, B: Backend, F: Format> Sparse<T, I, B, F> {
         let values = on.zeros(geometry.value_count::<T>(pattern.view().nnz())?)?;
         Ok(Self::from_parts(pattern, geometry, values))
     }
+}
 
+impl<T: Value, I: Index, B: Backend, F: Format> Sparse<T, I, B, F> {
     /// Borrows the matrix.
     pub fn view(&self) -> SparseRef<'_, T, I, B, F> {
         let (pattern, values) = (self.pattern.view(), self.values.span());

@@ -4,13 +4,13 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use super::Backend;
-use super::resolve::{Analysed, Outcome, Resolver, check_block_dims};
+use super::resolve::{Analysed, Outcome, Resolver, check_block_dims, target};
 use crate::cpu::Cpu;
 use crate::engine::Sum;
 use crate::error::{Result, check_shape};
 use crate::index::Index;
 use crate::matrix::format::{Format, Rows};
-use crate::matrix::{Geometry, Operand, Sparse};
+use crate::matrix::{Geometry, Operand, Sparse, Untyped};
 use crate::scalar::Scalar;
 
 /// The analysis of a sum, from [`Backend::analyze_add`]. It serves any scalar type.
@@ -61,11 +61,11 @@ impl<I: Index, B: Backend, F: Format> AddInfo<I, B, F> {
     }
 }
 
-pub(super) fn add<T: Scalar, I: Index, B: Backend, F: Format>(
+pub(super) fn add<T: Scalar, B: Backend>(
     on: &B,
     (alpha, a): (T, Operand<'_, T, B>),
     (beta, b): (T, Operand<'_, T, B>),
-) -> Result<Sparse<T, I, B, F>> {
+) -> Result<Untyped<T, B>> {
     let geometry = result_geometry(&a, &b)?;
     let (left, right) = (Resolver::new(on, &a)?, Resolver::new(on, &b)?);
     let (a, b) = (left.resolve(on, &a)?, right.resolve(on, &b)?);
@@ -75,9 +75,8 @@ pub(super) fn add<T: Scalar, I: Index, B: Backend, F: Format>(
         return Ok(Sparse::from_parts(pattern, geometry, values));
     }
     let (pattern, plan) = on.sum_pattern(sum.a.pattern, sum.b.pattern)?;
-    let result = Outcome { pattern, geometry };
-    let mut c = result.zeros(on)?;
-    on.numeric().sum_values(&plan, sum, result.target(on, &mut c)?)?;
+    let mut c = Untyped::zeros_on(on, pattern, geometry)?;
+    on.numeric().sum_values(&plan, sum, target(&mut c))?;
     Ok(c)
 }
 

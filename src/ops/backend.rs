@@ -129,7 +129,7 @@ pub trait Backend: Engine + std::fmt::Debug + Send + Sync + 'static {
         beta: T::Wide,
         c: impl Into<DenseMut<'a, T, Self>>,
     ) -> Result<()> {
-        a.multiply(self, alpha, b.into(), beta, c.into())
+        a.arranged.multiply(self, alpha, b.into(), beta, c.into())
     }
 
     /// `Cᵢ ← α·Aᵢ·op(B)ᵢ + β·Cᵢ` for each row i of `values`, where Aᵢ has those values on the pattern
@@ -278,7 +278,7 @@ pub trait Backend: Engine + std::fmt::Debug + Send + Sync + 'static {
         beta: T,
         b: impl Into<SparseRef<'a, T, I, Self, F>>,
     ) -> Result<Sparse<T, I, Self, F>> {
-        add::add(self, (alpha, a.into().operand), (beta, b.into().operand))
+        add::add(self, (alpha, a.into().operand), (beta, b.into().operand)).map(Sparse::typed)
     }
 
     /// Finds the pattern of `op(A) + op(B)`, for [`add_into`](Self::add_into). Waits for the
@@ -340,7 +340,9 @@ pub trait Backend: Engine + std::fmt::Debug + Send + Sync + 'static {
         a: impl Into<SparseRef<'a, T, I, Self, F>>,
         b: impl Into<SparseRef<'a, T, I, Self, F>>,
     ) -> Result<Sparse<T, I, Self, F>> {
-        Operands::new(a.into(), b.into(), None).multiply(self, (alpha, T::zero()))
+        Operands::new(a.into(), b.into(), None)
+            .multiply(self, (alpha, T::zero()))
+            .map(Sparse::typed)
     }
 
     /// `α·op(A)·op(B) + β·op(D)`. Waits for the device.
@@ -363,7 +365,9 @@ pub trait Backend: Engine + std::fmt::Debug + Send + Sync + 'static {
         beta: T,
         d: impl Into<SparseRef<'a, T, I, Self, F>>,
     ) -> Result<Sparse<T, I, Self, F>> {
-        Operands::new(a.into(), b.into(), Some(d.into())).multiply(self, (alpha, beta))
+        Operands::new(a.into(), b.into(), Some(d.into()))
+            .multiply(self, (alpha, beta))
+            .map(Sparse::typed)
     }
 
     /// The entries of `α·op(A)·op(B)` at the positions that `mask` stores, whatever its values. No
@@ -388,6 +392,7 @@ pub trait Backend: Engine + std::fmt::Debug + Send + Sync + 'static {
         mask: impl Into<CsrRef<'a, T, I, Self>>,
     ) -> Result<Csr<T, I, Self>> {
         sampled::sparse(self, alpha, [a.into(), b.into(), mask.into()].map(|it| it.operand))
+            .map(Sparse::typed)
     }
 
     /// The number of entries of `op(A)·op(B)`, found without storing them. Waits for the device.
@@ -433,7 +438,7 @@ pub trait Backend: Engine + std::fmt::Debug + Send + Sync + 'static {
         a: impl Into<SparseRef<'a, T, I, Self, F>>,
         b: impl Into<SparseRef<'a, T, I, Self, F>>,
     ) -> Result<SpgemmInfo<I, Self, F>> {
-        SpgemmInfo::for_reuse(self, Operands::new(a.into(), b.into(), None))
+        SpgemmInfo::new(self, Operands::new(a.into(), b.into(), None))
     }
 
     /// Finds the pattern of `op(A)·op(B) + op(D)`, for
@@ -447,7 +452,7 @@ pub trait Backend: Engine + std::fmt::Debug + Send + Sync + 'static {
         b: impl Into<SparseRef<'a, T, I, Self, F>>,
         d: impl Into<SparseRef<'a, T, I, Self, F>>,
     ) -> Result<SpgemmInfo<I, Self, F>> {
-        SpgemmInfo::for_reuse(self, Operands::new(a.into(), b.into(), Some(d.into())))
+        SpgemmInfo::new(self, Operands::new(a.into(), b.into(), Some(d.into())))
     }
 
     /// `C ← α·op(A)·op(B)` on analysed patterns. Once warm, it allocates nothing.
@@ -463,11 +468,11 @@ pub trait Backend: Engine + std::fmt::Debug + Send + Sync + 'static {
         c: &mut Sparse<T, I, Self, F>,
     ) -> Result<()> {
         let operands = Operands::new(a.into(), b.into(), None);
-        info.compute(
+        info.analysis.compute(
             self,
             [alpha, T::zero()].map(Into::into),
             operands,
-            info.result.target(self, c)?,
+            info.analysis.result.target(self, c)?,
         )
     }
 
@@ -498,7 +503,8 @@ pub trait Backend: Engine + std::fmt::Debug + Send + Sync + 'static {
         c: &mut Sparse<T, I, Self, F>,
     ) -> Result<()> {
         let operands = Operands::new(a.into(), b.into(), Some(d.into()));
-        info.compute(self, [alpha, beta].map(Into::into), operands, info.result.target(self, c)?)
+        let c = info.analysis.result.target(self, c)?;
+        info.analysis.compute(self, [alpha, beta].map(Into::into), operands, c)
     }
 
     /// Orders the rows of a triangular op(A) for solving. Waits for the device.

@@ -20,7 +20,8 @@ pub(super) fn to_bsr<T: Scalar, I: Index, B: Backend>(
     let geometry = Geometry::blocked::<I>(a.shape(), block_dim, direction)?;
     let resolver = Resolver::new(on, &a)?;
     let a = resolver.resolve(on, &a)?;
-    rearranged(on, a.general().values, on.block_pattern(a.general().pattern, geometry)?, geometry)
+    let blocks = on.block_pattern(a.general().pattern, geometry)?;
+    Ok(rearranged(on, a.general().values, blocks, geometry)?.typed())
 }
 
 pub(super) fn to_csr<T: Scalar, I: Index, B: Backend>(

@@ -6,7 +6,7 @@ use crate::engine::{Keep, Remap, Side, Splice, Target};
 use crate::error::{Error, Result};
 use crate::index::Index;
 use crate::matrix::format::Format;
-use crate::matrix::{General, Geometry, Operand, Pattern, PatternRef, Reading, Sparse};
+use crate::matrix::{General, Geometry, Operand, Pattern, PatternRef, Reading, Sparse, Untyped};
 use crate::scalar::Value;
 use crate::storage::{Array, Span, SpanMut};
 
@@ -243,13 +243,13 @@ pub(crate) fn target<T: Value, I, B: Backend, F>(c: &mut Sparse<T, I, B, F>) -> 
 }
 
 /// A matrix of the values that `remap` picks.
-pub(crate) fn rearranged<T: Value, I: Index, B: Backend, F: Format>(
+pub(crate) fn rearranged<T: Value, B: Backend>(
     on: &B,
     values: Span<'_, T, B>,
     Remap { pattern, sources }: Remap<B>,
     geometry: Geometry,
-) -> Result<Sparse<T, I, B, F>> {
-    let mut matrix = Sparse::<T, I, B, F>::zeros_on(on, pattern, geometry)?;
+) -> Result<Untyped<T, B>> {
+    let mut matrix = Untyped::<T, B>::zeros_on(on, pattern, geometry)?;
     on.mixed().gather(values, 1, Some(sources.view()), false, matrix.values.span_mut())?;
     Ok(matrix)
 }
@@ -262,7 +262,7 @@ pub(crate) struct Outcome<B: Backend> {
 
 impl<B: Backend> Outcome<B> {
     pub fn zeros<T: Value, I: Index, F: Format>(&self, on: &B) -> Result<Sparse<T, I, B, F>> {
-        Sparse::zeros_on(on, self.pattern.clone(), self.geometry)
+        Ok(Untyped::zeros_on(on, self.pattern.clone(), self.geometry)?.typed())
     }
 
     /// As [`target`](Self::target), for values that are copied and so cannot change direction.
@@ -287,18 +287,19 @@ impl<B: Backend> Outcome<B> {
         on: &B,
         c: &'a mut Sparse<T, I, B, F>,
     ) -> Result<Target<'a, T, B>> {
-        let same = (c.geometry.shape, c.geometry.block_dim)
+        self.check(on, c.pattern.view(), c.geometry)?;
+        Ok(Target { pattern: self.pattern.view(), ..target(c) })
+    }
+
+    fn check(&self, on: &B, pattern: PatternRef<'_, B>, geometry: Geometry) -> Result<()> {
+        let same = (geometry.shape, geometry.block_dim)
             == (self.geometry.shape, self.geometry.block_dim)
-            && self.pattern.matches(on, c.pattern.view())?;
+            && self.pattern.matches(on, pattern)?;
         if !same {
             return Err(Error::invalid(
                 "C does not have the pattern of the analysed result; make it with the info's `zeros`",
             ));
         }
-        Ok(Target {
-            pattern: self.pattern.view(),
-            geometry: c.geometry,
-            values: c.values.span_mut(),
-        })
+        Ok(())
     }
 }

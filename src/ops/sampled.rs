@@ -4,8 +4,7 @@ use super::Backend;
 use super::resolve::{Resolver, rearranged};
 use crate::engine::{Product, Sampled, Target};
 use crate::error::{Result, check_shape};
-use crate::index::Index;
-use crate::matrix::{Csr, DenseRef, Geometry, Operand};
+use crate::matrix::{DenseRef, Geometry, Operand, Untyped};
 use crate::scalar::{Scalar, Value};
 use crate::storage::Array;
 
@@ -27,11 +26,11 @@ pub(super) fn dense<T: Value, B: Backend>(
     on.mixed().sddmm(Sampled { alpha, a, b: b.transpose(), beta, c })
 }
 
-pub(super) fn sparse<T: Scalar, I: Index, B: Backend>(
+pub(super) fn sparse<T: Scalar, B: Backend>(
     on: &B,
     alpha: T,
     [a, b, mask]: [Operand<'_, T, B>; 3],
-) -> Result<Csr<T, I, B>> {
+) -> Result<Untyped<T, B>> {
     let geometry = Geometry::scalar((a.shape().0, b.shape().1));
     check_shape("op(B)", b.shape(), (a.shape().1, b.shape().1))?;
     check_shape("the mask", mask.shape(), geometry.shape)?;

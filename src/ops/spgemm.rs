@@ -4,24 +4,29 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use super::Backend;
-use super::resolve::{Analysed, Outcome, Resolver, check_block_dims};
+use super::resolve::{Analysed, Outcome, Resolver, check_block_dims, target};
 use crate::cpu::Cpu;
 use crate::engine::{Product, Target, Terms};
 use crate::error::{Error, Result, check_shape};
 use crate::index::Index;
 use crate::matrix::format::{Format, Rows};
-use crate::matrix::{Geometry, Operand, Sparse, SparseRef};
+use crate::matrix::{Geometry, Operand, Sparse, SparseRef, Untyped};
 use crate::scalar::Scalar;
 
 /// The analysis of a product, from [`Backend::analyze_spgemm`] or
 /// [`Backend::analyze_spgemm_add`]. It serves any scalar type.
 pub struct SpgemmInfo<I = i32, B: Backend = Cpu, F = Rows> {
+    pub(super) analysis: Analysis<B>,
+    types: PhantomData<fn() -> (I, F)>,
+}
+
+/// The same, for any index type and format.
+pub(crate) struct Analysis<B: Backend> {
     a: Analysed<B>,
     b: Analysed<B>,
     d: Option<Analysed<B>>,
-    pub(crate) result: Outcome<B>,
+    pub result: Outcome<B>,
     plan: B::ProductPlan,
-    types: PhantomData<fn() -> (I, F)>,
 }
 
 /// The operands of `A·B + D`.
@@ -32,32 +37,13 @@ pub(crate) struct Operands<'a, T, B: Backend> {
 }
 
 impl<I: Index, B: Backend, F: Format> SpgemmInfo<I, B, F> {
-    /// Spends time and memory on making the numeric phase faster.
-    pub(crate) fn for_reuse<T>(on: &B, operands: Operands<'_, T, B>) -> Result<Self> {
-        let mut info = Self::new(on, operands)?;
-        let terms = Terms {
-            a: info.a.pattern(),
-            b: info.b.pattern(),
-            d: info.d.as_ref().map(Analysed::pattern),
-        };
-        if !info.result.geometry.is_blocked() {
-            on.plan_reuse(terms, info.result.pattern.view(), &mut info.plan)?;
-        }
-        Ok(info)
-    }
-
-    pub(crate) fn new<T>(on: &B, operands: Operands<'_, T, B>) -> Result<Self> {
-        let geometry = operands.result_geometry()?;
-        let (a, b) = (Analysed::new(on, &operands.a)?, Analysed::new(on, &operands.b)?);
-        let d = operands.d.as_ref().map(|d| Analysed::new(on, d)).transpose()?;
-        let terms = Terms { a: a.pattern(), b: b.pattern(), d: d.as_ref().map(Analysed::pattern) };
-        let (pattern, plan) = on.product_pattern(terms, 0)?;
-        Ok(Self { a, b, d, result: Outcome { pattern, geometry }, plan, types: PhantomData })
+    pub(super) fn new<T>(on: &B, operands: Operands<'_, T, B>) -> Result<Self> {
+        Ok(Self { analysis: Analysis::for_reuse(on, operands)?, types: PhantomData })
     }
 
     /// The exact number of entries that the result stores.
     pub fn nnz(&self) -> usize {
-        self.result.pattern.view().nnz()
+        self.analysis.nnz()
     }
 
     /// A matrix with the result's pattern, for [`Backend::spgemm_into`] or
@@ -66,10 +52,39 @@ impl<I: Index, B: Backend, F: Format> SpgemmInfo<I, B, F> {
     /// # Errors
     /// If memory runs out.
     pub fn zeros<T: Scalar>(&self, on: &B) -> Result<Sparse<T, I, B, F>> {
-        self.result.zeros(on)
+        self.analysis.result.zeros(on)
+    }
+}
+
+impl<B: Backend> Analysis<B> {
+    /// Spends time and memory on making the numeric phase faster.
+    pub fn for_reuse<T>(on: &B, operands: Operands<'_, T, B>) -> Result<Self> {
+        let mut analysis = Self::new(on, operands)?;
+        let terms = Terms {
+            a: analysis.a.pattern(),
+            b: analysis.b.pattern(),
+            d: analysis.d.as_ref().map(Analysed::pattern),
+        };
+        if !analysis.result.geometry.is_blocked() {
+            on.plan_reuse(terms, analysis.result.pattern.view(), &mut analysis.plan)?;
+        }
+        Ok(analysis)
     }
 
-    pub(crate) fn check<T>(&self, on: &B, operands: &Operands<'_, T, B>) -> Result<()> {
+    pub fn new<T>(on: &B, operands: Operands<'_, T, B>) -> Result<Self> {
+        let geometry = operands.result_geometry()?;
+        let (a, b) = (Analysed::new(on, &operands.a)?, Analysed::new(on, &operands.b)?);
+        let d = operands.d.as_ref().map(|d| Analysed::new(on, d)).transpose()?;
+        let terms = Terms { a: a.pattern(), b: b.pattern(), d: d.as_ref().map(Analysed::pattern) };
+        let (pattern, plan) = on.product_pattern(terms, 0)?;
+        Ok(Self { a, b, d, result: Outcome { pattern, geometry }, plan })
+    }
+
+    pub fn nnz(&self) -> usize {
+        self.result.pattern.view().nnz()
+    }
+
+    pub fn check<T>(&self, on: &B, operands: &Operands<'_, T, B>) -> Result<()> {
         self.a.check(on, "A", &operands.a)?;
         self.b.check(on, "B", &operands.b)?;
         match (&self.d, &operands.d) {
@@ -81,7 +96,7 @@ impl<I: Index, B: Backend, F: Format> SpgemmInfo<I, B, F> {
         }
     }
 
-    pub(crate) fn compute<T: Scalar>(
+    pub fn compute<T: Scalar>(
         &self,
         on: &B,
         [alpha, beta]: [B::Factor<T>; 2],
@@ -131,11 +146,7 @@ impl<T: Scalar, B: Backend> Operands<'_, T, B> {
         on.count_product(Terms { a: a.pattern(&self.a), b: b.pattern(&self.b), d: None })
     }
 
-    pub(super) fn multiply<I: Index, F: Format>(
-        &self,
-        on: &B,
-        (alpha, beta): (T, T),
-    ) -> Result<Sparse<T, I, B, F>> {
+    pub(super) fn multiply(&self, on: &B, (alpha, beta): (T, T)) -> Result<Untyped<T, B>> {
         let geometry = self.result_geometry()?;
         let (left, right) = (Resolver::new(on, &self.a)?, Resolver::new(on, &self.b)?);
         let added = self.d.as_ref().map(|d| Resolver::new(on, d)).transpose()?;
@@ -151,9 +162,8 @@ impl<T: Scalar, B: Backend> Operands<'_, T, B> {
         }
         let value_bytes = geometry.block_len().saturating_mul(size_of::<T>());
         let (pattern, plan) = on.product_pattern(product.terms(), value_bytes)?;
-        let result = Outcome { pattern, geometry };
-        let mut c = result.zeros(on)?;
-        on.numeric().product_values(&plan, product, result.target(on, &mut c)?)?;
+        let mut c = Untyped::zeros_on(on, pattern, geometry)?;
+        on.numeric().product_values(&plan, product, target(&mut c))?;
         Ok(c)
     }
 }

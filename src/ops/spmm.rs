@@ -16,12 +16,17 @@ use crate::storage::Array;
 
 /// A copy of op(A), arranged for [`Backend::spmm_prepared`].
 pub struct PreparedSpmm<T: Value, I = i32, B: Backend = Cpu, F = Rows> {
+    pub(super) arranged: Arranged<T, B>,
+    types: PhantomData<fn() -> (I, F)>,
+}
+
+/// The same, for any index type and format.
+pub(super) struct Arranged<T: Value, B: Backend> {
     source: Analysed<B>,
     /// op(A)'s.
     geometry: Geometry,
     plan: B::SpmmPlan,
     values: B::Buffer<T>,
-    types: PhantomData<fn() -> (I, F)>,
 }
 
 /// How the dense operands of [`Backend::spmm_batched`] lie in one matrix.
@@ -36,14 +41,7 @@ pub enum Stacking {
 
 impl<T: Value, I: Index, B: Backend, F: Format> PreparedSpmm<T, I, B, F> {
     pub(super) fn new(on: &B, a: Operand<'_, T, B>) -> Result<Self> {
-        let source =
-            Analysed::resolved_by(Resolver::for_dense_result(on, &a, Keep::ForLater)?, on, &a)?;
-        let (pattern, geometry) = (source.pattern(), source.resolver.geometry(&a));
-        let plan = on.plan_spmm(pattern, geometry)?;
-        let values = on.zeros(geometry.value_count::<T>(pattern.nnz())?)?;
-        let mut prepared = Self { source, geometry, plan, values, types: PhantomData };
-        prepared.take_values(on, a)?;
-        Ok(prepared)
+        Ok(Self { arranged: Arranged::new(on, a)?, types: PhantomData })
     }
 
     /// Takes new values from `a`, without allocating once the handle is warm.
@@ -51,7 +49,20 @@ impl<T: Value, I: Index, B: Backend, F: Format> PreparedSpmm<T, I, B, F> {
     /// # Errors
     /// If `a` differs from the prepared matrix in more than its values.
     pub fn update<'a>(&mut self, on: &B, a: impl Into<SparseRef<'a, T, I, B, F>>) -> Result<()> {
-        self.take_values(on, a.into().operand)
+        self.arranged.take_values(on, a.into().operand)
+    }
+}
+
+impl<T: Value, B: Backend> Arranged<T, B> {
+    fn new(on: &B, a: Operand<'_, T, B>) -> Result<Self> {
+        let source =
+            Analysed::resolved_by(Resolver::for_dense_result(on, &a, Keep::ForLater)?, on, &a)?;
+        let (pattern, geometry) = (source.pattern(), source.resolver.geometry(&a));
+        let plan = on.plan_spmm(pattern, geometry)?;
+        let values = on.zeros(geometry.value_count::<T>(pattern.nnz())?)?;
+        let mut arranged = Self { source, geometry, plan, values };
+        arranged.take_values(on, a)?;
+        Ok(arranged)
     }
 
     fn take_values(&mut self, on: &B, a: Operand<'_, T, B>) -> Result<()> {
@@ -161,8 +172,8 @@ pub(crate) fn multiply_from_left<T: Value, I: Index, B: Backend, F: Format>(
 impl<T: Value, I: Index, B: Backend, F: Format> fmt::Debug for PreparedSpmm<T, I, B, F> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("PreparedSpmm")
-            .field("shape", &self.geometry.shape)
-            .field("nnz", &self.source.pattern().nnz())
+            .field("shape", &self.arranged.geometry.shape)
+            .field("nnz", &self.arranged.source.pattern().nnz())
             .finish_non_exhaustive()
     }
 }

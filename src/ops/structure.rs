@@ -291,7 +291,7 @@ fn part<T: Scalar, I: Index, B: Backend>(
     let resolved = resolver.resolve(on, &a.operand)?;
     let remap = pick(resolved.general())?;
     let geometry = Geometry::scalar((remap.pattern.view().rows, a.shape().1));
-    rearranged(on, resolved.general().values, remap, geometry)
+    Ok(rearranged(on, resolved.general().values, remap, geometry)?.typed())
 }
 
 fn check_permutation(line: &str, order: Option<&[usize]>, len: usize) -> Result<()> {

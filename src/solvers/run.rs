@@ -74,6 +74,15 @@ impl<S: Space<V>, V> Run<'_, '_, S, V> {
         x: &V,
         y: &mut V,
     ) -> Result<()> {
+        self.combine_by(&coefficients, x, y)
+    }
+
+    fn combine_by(
+        &self,
+        coefficients: &dyn Fn(usize) -> (Complex64, Complex64),
+        x: &V,
+        y: &mut V,
+    ) -> Result<()> {
         let rounded =
             |(alpha, beta)| (S::Scalar::from_complex64(alpha), S::Scalar::from_complex64(beta));
         let (alpha, beta): (Vec<_>, Vec<_>) =
