@@ -71,6 +71,14 @@ fn the_cap_counts_what_the_process_holds() {
     assert!(run("2GB").status.success());
 }
 
+#[test]
+fn drawing_a_matrix_needs_no_second_copy_of_its_values() {
+    // The matrix has 282 MB, of which half are values. AddressSanitizer adds memory of its own.
+    let cap = r#"[ -n "$ASAN_OPTIONS" ] || cap="--max-memory 390MB""#;
+    let output = shell(Path::new("."), cap, "spy stencil27:110 --type f32").output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+}
+
 /// Feeds the command `start` and then `repeated` without end, both as gzip.
 fn endless(start: &[u8], repeated: &[u8]) -> Output {
     let [start, repeated] = [start, &repeated.repeat((1 << 20) / repeated.len())].map(|bytes| {

@@ -2,7 +2,7 @@
 
 use anyhow::{Result, ensure};
 use sparlin::format::Format;
-use sparlin::io::{Field, FileFormat};
+use sparlin::io::FileFormat;
 use sparlin::{
     Backend, Complex64, Csr, Dense, DenseRef, Descriptor, Diagonal, Direction, Index, Layout,
     PivotKind, Scalar, Sparse, SparseRef, Triangle,
@@ -41,15 +41,9 @@ impl Job for Verb {
             Self::Solve(args) => solve::run::<T, I, B>(on, inputs, args),
             Self::Convert(args) => convert::<T, I>(inputs, args),
             Self::Info(args) => {
-                let generated = if T::IS_COMPLEX { Field::Complex } else { Field::Real };
-                info::run(
-                    args,
-                    inputs.header(&args.a),
-                    generated,
-                    &inputs.pattern::<T, I>(&args.a)?,
-                )
+                info::run(args, inputs.header(&args.a), &inputs.sparse::<T, I>(&args.a)?)
             }
-            Self::Spy(args) => spy::run(args, &inputs.pattern::<T, I>(&args.a)?),
+            Self::Spy(args) => spy::run(args, &inputs.sparse::<T, I>(&args.a)?),
             Self::Bench(_) => unreachable!("`bench` dispatches for each of its matrices"),
         }
     }

@@ -5,7 +5,7 @@ use std::io::{Write, stdout};
 use anyhow::Result;
 use serde_json::json;
 use sparlin::io::{Field, Header, Symmetry};
-use sparlin::{Backend, Cpu, Csr, Index};
+use sparlin::{Backend, Cpu, Csr, Index, Scalar};
 
 use crate::args::Info;
 
@@ -28,20 +28,15 @@ struct Facts {
     block_fill: Vec<f64>,
 }
 
-/// `generated` is the field of a matrix that has no header.
-pub fn run<I: Index>(
-    args: &Info,
-    header: Option<Header>,
-    generated: Field,
-    a: &Csr<f32, I>,
-) -> Result<()> {
+pub fn run<T: Scalar, I: Index>(args: &Info, header: Option<Header>, a: &Csr<T, I>) -> Result<()> {
     let (rows, cols) = a.shape();
     let offsets = a.row_offsets().zip(a.row_offsets().skip(1));
     let mut lengths: Vec<usize> = offsets.map(|(start, end)| end - start).collect();
     lengths.sort_unstable();
-    let reach = |(below, above): (usize, usize), (row, column, _): (usize, usize, f32)| {
+    let reach = |(below, above): (usize, usize), (row, column, _): (usize, usize, T)| {
         (below.max(row.saturating_sub(column)), above.max(column.saturating_sub(row)))
     };
+    let generated = if T::IS_COMPLEX { Field::Complex } else { Field::Real };
     let facts = Facts {
         shape: a.shape(),
         nnz: a.nnz(),
@@ -61,7 +56,7 @@ pub fn run<I: Index>(
     Ok(writeln!(stdout(), "{}", if args.json { facts.json() } else { facts.table() })?)
 }
 
-fn block_fill<I: Index>(a: &Csr<f32, I>, dim: usize) -> f64 {
+fn block_fill<T: Scalar, I: Index>(a: &Csr<T, I>, dim: usize) -> f64 {
     let (mut blocks, mut block_columns) = (0, Vec::new());
     for first in (0..a.shape().0).step_by(dim) {
         let rows = (first..first + dim).filter_map(|row| a.row(row));

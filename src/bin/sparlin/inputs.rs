@@ -58,11 +58,6 @@ impl Inputs {
         .with_context(|| label(name))
     }
 
-    /// The matrix with any values, for verbs that look only at where the entries are.
-    pub fn pattern<T: Scalar, I: Index>(&mut self, name: &str) -> Result<Csr<f32, I>> {
-        self.sparse::<T, I>(name)?.map(|_| 0.0).with_context(|| label(name))
-    }
-
     /// `shape` gives the shape that `ones:N` or `random:N` has, from its N.
     pub fn dense<T: Scalar>(
         &mut self,

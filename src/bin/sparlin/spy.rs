@@ -3,7 +3,7 @@
 use std::io::{Write, stdout};
 
 use anyhow::{Context, Result};
-use sparlin::{Csr, Index};
+use sparlin::{Csr, Index, Scalar};
 
 use crate::args::Spy;
 
@@ -18,7 +18,7 @@ struct Raster {
     counts: Vec<u64>,
 }
 
-pub fn run<I: Index>(args: &Spy, a: &Csr<f32, I>) -> Result<()> {
+pub fn run<T: Scalar, I: Index>(args: &Spy, a: &Csr<T, I>) -> Result<()> {
     let (rows, cols) = a.shape();
     let Some(path) = &args.output else {
         let drawing = Raster::new(a, TERMINAL_DOTS.min(4 * rows.max(cols))).braille();
@@ -33,7 +33,7 @@ pub fn run<I: Index>(args: &Spy, a: &Csr<f32, I>) -> Result<()> {
 }
 
 impl Raster {
-    fn new<I: Index>(a: &Csr<f32, I>, longer_side: usize) -> Self {
+    fn new<T: Scalar, I: Index>(a: &Csr<T, I>, longer_side: usize) -> Self {
         let (rows, cols) = a.shape();
         let scale = |index: usize| {
             (index as u128 * longer_side as u128 / rows.max(cols).max(1) as u128) as usize
