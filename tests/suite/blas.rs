@@ -25,10 +25,6 @@ macro_rules! for_each_type {
     }};
 }
 
-fn output<T: Scalar, B: Backend>(on: &B, content: &Full, random: &mut Rng) -> Padded<T, B> {
-    Padded::new(on, content, Op::None, random)
-}
-
 /// Its content if the coefficient is not zero, and otherwise NaNs.
 fn unless_zero(coefficient: Complex64, content: &Full) -> Full {
     let is_read = coefficient != Complex64::ZERO;
@@ -47,7 +43,7 @@ fn sums_and_reductions(on: &impl Backend) {
         let mut run = |start: &Full,
                        call: &dyn Fn(&mut Padded<T, B>) -> sparlin::Result<()>,
                        expected: Full| {
-            let mut c = output(on, start, random);
+            let mut c = Padded::output(on, start, random);
             call(&mut c).unwrap();
             c.assert_holds(on, &expected);
         };
@@ -77,7 +73,7 @@ fn sums_and_reductions(on: &impl Backend) {
                 &Full::from_fn(shape, |row, column| factor(row, column) * x.at(row, column)),
             );
         }
-        let [mut first, mut second] = [&x, &y].map(|it| output::<T, B>(on, it, random));
+        let [mut first, mut second] = [&x, &y].map(|it| Padded::<T, B>::output(on, it, random));
         on.swap(first.view_mut(), second.view_mut()).unwrap();
         first.assert_holds(on, &y);
         second.assert_holds(on, &x);
@@ -130,14 +126,14 @@ fn products(on: &impl Backend) {
             (coefficient::<T>(random), coefficient::<T>(random));
         let [left, right] =
             [&a, &b].map(|it| Padded::<T, B>::input(on, &unless_zero(wide_alpha, it), random));
-        let mut found = output(on, &unless_zero(wide_beta, &c), random);
+        let mut found = Padded::output(on, &unless_zero(wide_beta, &c), random);
         match cols {
             1 => on.gemv(alpha, left.view(), right.view(), beta, found.view_mut()).unwrap(),
             _ => on.gemm(alpha, left.view(), right.view(), beta, found.view_mut()).unwrap(),
         }
         found.assert_holds(on, &a.times(&b).combine(wide_alpha, wide_beta, &c));
         if inner == 1 {
-            let mut found = output(on, &c, random);
+            let mut found = Padded::output(on, &c, random);
             on.ger(alpha, left.view(), right.view().transpose(), found.view_mut()).unwrap();
             found.assert_holds(on, &a.times(&b).combine(wide_alpha, Complex64::ONE, &c));
         }
@@ -146,7 +142,7 @@ fn products(on: &impl Backend) {
         for op in [Op::Transpose, Op::Adjoint].into_iter().filter(|_| rows == cols) {
             let (triangle, mut found) = (
                 if random.bool() { Triangle::Lower } else { Triangle::Upper },
-                output(on, &c, random),
+                Padded::output(on, &c, random),
             );
             let whole = if op == Op::Transpose {
                 on.syrk(triangle, alpha, left.view(), beta, found.view_mut()).unwrap();
@@ -216,7 +212,7 @@ fn triangular_solves(on: &impl Backend) {
                 if side == Side::Left { (n, others) } else { (others, n) },
                 random,
             );
-            let mut found = output::<T, B>(
+            let mut found = Padded::<T, B>::output(
                 on,
                 &if side == Side::Left { a.times(&x) } else { x.times(&a) },
                 random,

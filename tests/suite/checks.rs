@@ -9,7 +9,10 @@ use sparlin::{
 
 use crate::reference::{Full, Model, OPS, Op, narrowed, small, stored_as};
 
-/// A dense operand inside a larger matrix of NaNs, so that it has padding and any alignment.
+/// What surrounds an output. A NaN would hide a stray store of a NaN that came from an input's padding.
+const UNTOUCHED: f64 = -77.0;
+
+/// A dense operand inside a larger matrix, so that it has padding and any alignment.
 pub struct Padded<T: Value, B: Backend> {
     whole: Dense<T, B>,
     corner: (usize, usize),
@@ -19,7 +22,7 @@ pub struct Padded<T: Value, B: Backend> {
 
 impl<T: Value, B: Backend> Padded<T, B> {
     /// Stores `content` so that `op` of what is stored gives it back.
-    pub fn new(on: &B, content: &Full, op: Op, random: &mut Rng) -> Self {
+    fn new(on: &B, content: &Full, op: Op, padding: f64, random: &mut Rng) -> Self {
         let layout = if random.bool() { Layout::RowMajor } else { Layout::ColumnMajor };
         let (stored, margin) = (content.op(op), [0, 0, 1, 4][random.usize(..4)]);
         let (shape, corner) = (stored.shape, (margin, margin));
@@ -29,18 +32,23 @@ impl<T: Value, B: Backend> Padded<T, B> {
                 stored_as(if row < shape.0 && column < shape.1 {
                     stored.at(row, column)
                 } else {
-                    f64::NAN.into()
+                    padding.into()
                 })
             });
         Self { whole: whole.unwrap().upload(on).unwrap(), corner, shape, op }
     }
 
     pub fn input(on: &B, content: &Full, random: &mut Rng) -> Self {
-        Self::new(on, content, OPS[random.usize(..3)], random)
+        Self::new(on, content, OPS[random.usize(..3)], f64::NAN, random)
+    }
+
+    /// An operand that is stored as it is given, and may be written.
+    pub fn output(on: &B, content: &Full, random: &mut Rng) -> Self {
+        Self::new(on, content, Op::None, UNTOUCHED, random)
     }
 
     pub fn poisoned(on: &B, shape: (usize, usize), random: &mut Rng) -> Self {
-        Self::new(on, &Full::from_fn(shape, |_, _| f64::NAN.into()), Op::None, random)
+        Self::output(on, &Full::from_fn(shape, |_, _| f64::NAN.into()), random)
     }
 
     pub fn view(&self) -> DenseRef<'_, T, B> {
@@ -72,7 +80,7 @@ impl<T: Value, B: Backend> Padded<T, B> {
                     "at ({row}, {column}) of {whole:?}"
                 );
             } else {
-                assert!(found.is_nan(), "padding was written");
+                assert_eq!(found, UNTOUCHED.into(), "padding was written");
             }
         }
     }
@@ -142,7 +150,7 @@ pub fn spmm<T: Scalar, I: Index, B: Backend, F: Format>(
         let mut c = if beta.is_zero() {
             Padded::poisoned(on, old.shape, random)
         } else {
-            Padded::new(on, &old, Op::None, random)
+            Padded::output(on, &old, random)
         };
         match use_prepared {
             false => on.spmm(alpha, a, b.view(), beta, c.view_mut()).unwrap(),
@@ -166,7 +174,7 @@ pub fn solve<T: Scalar, I: Index, B: Backend, F: Format>(
         let ((alpha, exact_alpha), right) =
             (coefficient::<T>(random), Padded::input(on, b, random));
         let mut found = if in_place {
-            Padded::new(on, b, Op::None, random)
+            Padded::output(on, b, random)
         } else {
             Padded::poisoned(on, b.shape, random)
         };

@@ -105,9 +105,14 @@ fn verbs_compute(device: &str) {
                 && number("min_s") <= number("median_s")
                 && number("error") < 1e-13
         );
-        assert!(
-            number("setup_s") >= 0.0 && number("gflops") >= 0.0 && number("gbytes_per_s") > 0.0
-        );
+        assert!(number("setup_s") >= 0.0 && number("gbytes_per_s") > 0.0);
+        assert_eq!(number("gflops") > 0.0, op != "read");
+    }
+    let unsound = b"%%MatrixMarket matrix coordinate real general\n2 2 3\n1 1 1\n2 1 nan\n2 2 1\n";
+    std::fs::write(shell.0.path().join("nan.mtx"), unsound).unwrap();
+    for op in ops {
+        let (status, _, errors) = shell.run(&format!("bench {op} nan.mtx --device {device}"), b"");
+        assert!(status == 1 && errors.contains("failed its check"), "{op}: {errors}");
     }
 }
 

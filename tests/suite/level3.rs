@@ -77,8 +77,8 @@ fn products_with_dense(on: &impl Fresh) {
                 _ => (b.op(read_b), a.times_full(&b)),
             };
             let (b, old) =
-                (Padded::new(on, &b, Op::None, random), Full::random::<T>(product.shape, random));
-            let mut c = Padded::new(on, &old, Op::None, random);
+                (Padded::output(on, &b, random), Full::random::<T>(product.shape, random));
+            let mut c = Padded::output(on, &old, random);
             match routine {
                 "csrmm" => level3::csrmm(
                     handle,
@@ -175,7 +175,7 @@ fn solves(on: &impl Fresh) {
             Buffer::zeros(on, level3::csrsm2_buffer_size_ext(handle, a).unwrap()).unwrap();
         let (mut info, mut found) = (
             level3::csrsm2_analysis(handle, op_a, descriptor, a, policy).unwrap(),
-            Padded::new(on, &b, Op::None, random),
+            Padded::output(on, &b, random),
         );
         level3::csrsm2_solve(
             handle,
@@ -201,7 +201,7 @@ fn solves(on: &impl Fresh) {
             any_base(random),
         );
         let (a, right, mut found) =
-            (bsr.bsr(on), Padded::input(on, &b, random), Padded::new(on, &b, Op::None, random));
+            (bsr.bsr(on), Padded::input(on, &b, random), Padded::output(on, &b, random));
         let mut buffer = Buffer::zeros(on, level3::bsrsm2_buffer_size(handle, a).unwrap()).unwrap();
         let (mut info, right) = (
             level3::bsrsm2_analysis(handle, op_a, descriptor, a, policy).unwrap(),

@@ -7,7 +7,7 @@ use sparlin::{
 };
 
 use crate::checks::{Padded, coefficient};
-use crate::reference::{Full, Model, OPS, Op, narrowed, stored_as};
+use crate::reference::{Full, Model, OPS, narrowed, stored_as};
 use crate::support::{assert_fails, dense, sparse};
 
 on_every_backend!(batches, many_products, half_precision, refusals);
@@ -67,7 +67,7 @@ fn check_batch<T: Value, I: Index, B: Backend>(
         Dense::from_fn((count, nnz + 3), Layout::RowMajor, padded).unwrap().upload(on).unwrap();
     let values = values.view().submatrix((0, 0), (count, nnz)).unwrap();
     let b = Padded::input(on, &stack(&b, (inner, cols), stacking), random);
-    let mut found = Padded::new(on, &stack(&c, (rows, cols), stacking), Op::None, random);
+    let mut found = Padded::output(on, &stack(&c, (rows, cols), stacking), random);
     on.spmm_batched(
         stacking,
         alpha,
@@ -123,7 +123,7 @@ fn half_precision(on: &impl Backend) {
             let right = Padded::input(on, &b, random);
             let mut found = match wide_beta {
                 Complex64::ZERO => Padded::poisoned(on, c.shape, random),
-                _ => Padded::new(on, &c, Op::None, random),
+                _ => Padded::output(on, &c, random),
             };
             match is_prepared {
                 true => on
