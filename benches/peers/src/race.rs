@@ -12,6 +12,8 @@ pub const TURN: Duration = Duration::from_millis(25);
 const PAUSE: Duration = Duration::from_millis(4);
 /// A peer this many times slower than another gets no more turns, unless they are short.
 const HOPELESS: f64 = 2.0;
+/// Rounds that every peer gets, so that one disturbed turn cannot rule it out.
+const SURE_ROUNDS: usize = 2;
 
 pub struct Contender<'a> {
     pub name: String,
@@ -76,12 +78,14 @@ pub fn race(
     let unknown = peers.iter().map(|peer| (peer.name.clone(), f64::INFINITY)).collect();
     let mut times = Times { ours: f64::INFINITY, peers: unknown };
     let start = Instant::now();
-    for _ in (0..).take_while(|&round| round < LEAST_ROUNDS || start.elapsed() < least_duration) {
+    for round in (0..).take_while(|&round| round < LEAST_ROUNDS || start.elapsed() < least_duration)
+    {
         std::thread::sleep(PAUSE);
         times.ours = times.ours.min(ours()?);
         let fastest = times.fastest_peer().map_or(f64::INFINITY, |&(_, time)| time);
         for (peer, (_, least)) in peers.iter_mut().zip(&mut times.peers) {
-            if *least <= (HOPELESS * fastest).max(TURN.as_secs_f64() / 4.0) {
+            let has_a_chance = *least <= (HOPELESS * fastest).max(TURN.as_secs_f64() / 4.0);
+            if round < SURE_ROUNDS || has_a_chance {
                 std::thread::sleep(PAUSE);
                 *least = least.min((peer.turn)()?);
             }

@@ -97,6 +97,13 @@ impl Cusparse {
         self.call_with_float(name, 0.0, arguments)
     }
 
+    /// Some algorithms have no such step, and race without it. That is said, since it may slow them.
+    pub fn preprocess(&self, name: &'static str, arguments: &[&[usize]]) {
+        if let Err(error) = self.call(name, arguments) {
+            eprintln!("not preprocessed: {error}");
+        }
+    }
+
     /// Calls a routine that writes one number, through a pointer between `before` and `after`.
     pub fn fetch(&self, name: &'static str, before: &[&[usize]], after: &[usize]) -> Result<usize> {
         let mut word = 0usize;

@@ -73,8 +73,7 @@ fn multiply_by<'c, T: Value>(
         _ => ["cusparseSpMM_bufferSize", "cusparseSpMM_preprocess", "cusparseSpMM"],
     };
     call.reserve(cusparse.fetch(measure, &[&arguments], &[])?)?;
-    // Some algorithms have no such step.
-    _ = cusparse.call(preprocess, &[&arguments, &[call.buffer.at()]]);
+    cusparse.preprocess(preprocess, &[&arguments, &[call.buffer.at()]]);
     contender::<T>(cusparse, name, y, move |_| {
         let _kept = (&call, &coefficients);
         cusparse.call(multiply, &[&arguments, &[call.buffer.at()]])

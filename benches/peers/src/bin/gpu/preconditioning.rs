@@ -160,8 +160,7 @@ impl<'c> Loop<'c> {
             &[&product],
             &[],
         )?)?);
-        // Some algorithms have no such step.
-        _ = cusparse.call("cusparseSpMV_preprocess", &[&product]);
+        cusparse.preprocess("cusparseSpMV_preprocess", &[&product]);
         let mut calls = vec![product];
         for (fill_mode, operands) in [(0i32, [l, r, t]), (1, [u, t, z])] {
             cusparse
