@@ -8,10 +8,10 @@ use super::memory::Buffer;
 use super::modules::Family;
 use super::scratch::Scratch;
 use super::tuning::{
-    COLUMNS_PER_THREAD, COLUMNS_TO_STAGE, ENTRIES_OF_ONE_THREAD, ENTRIES_PER_LANE_OF_MORE,
-    ENTRIES_PER_LANE_OF_ONE_COLUMN, ENTRIES_TO_FILL_A_LANE, ENTRIES_TO_SCATTER,
-    ENTRIES_TO_TILE_ONE_COLUMN, JUMPS_PER_ROW, LANES_TO_DOUBLE, LONGEST_ROW_OF_ONE_GROUP,
-    LONGEST_ROW_OF_ONE_THREAD, MOST_LANES_ACROSS,
+    BLOCKS_PER_LANE, COLUMNS_PER_THREAD, COLUMNS_TO_STAGE, ENTRIES_OF_ONE_THREAD,
+    ENTRIES_PER_LANE_OF_MORE, ENTRIES_PER_LANE_OF_ONE_COLUMN, ENTRIES_TO_FILL_A_LANE,
+    ENTRIES_TO_SCATTER, ENTRIES_TO_TILE_ONE_COLUMN, JUMPS_PER_ROW, LANES_TO_DOUBLE,
+    LONGEST_ROW_OF_ONE_GROUP, LONGEST_ROW_OF_ONE_THREAD, MOST_LANES_ACROSS,
 };
 use crate::engine::{Batch, Spmm};
 use crate::error::Result;
@@ -316,7 +316,8 @@ fn multiply_blocks<T: Value>(cuda: &Cuda, call: Spmm<'_, T, Cuda>) -> Result<()>
         _ => c"multiply_blocks",
     };
     let across = cols.next_power_of_two().min(WARP);
-    let along = 1usize << (pattern.nnz() / pattern.rows / 2).clamp(1, WARP / across).ilog2();
+    let along =
+        1usize << (pattern.nnz() / pattern.rows / BLOCKS_PER_LANE).clamp(1, WARP / across).ilog2();
     let (kernel, shape) = match staged {
         Some(kernel) => (kernel, Shape::groups(pattern.rows, WARP, STAGING_BLOCK)),
         None => (in_bands, Shape::threads(pattern.rows * dim.div_ceil(BAND_ROWS) * across * along)),

@@ -4,7 +4,8 @@ use super::Cuda;
 use super::launch::{BLOCK, Shape, WARP};
 use super::modules::Family;
 use super::tuning::{
-    BLOCK_LANES_ACROSS, LEVELS_IN_FLIGHT, SMALL_BLOCK_COLUMNS, SMALL_BLOCK_LEVELS,
+    BLOCK_LANES_ACROSS, LEVELS_IN_FLIGHT, MOST_BLOCKS_PER_MULTIPROCESSOR, SMALL_BLOCK_COLUMNS,
+    SMALL_BLOCK_LEVELS,
 };
 use crate::descriptor::{Diagonal, Triangle};
 use crate::engine::Solve;
@@ -15,7 +16,6 @@ use crate::storage::{Array, Indices, Span, SpanMut, Storage};
 
 /// Mirrors `cuda-kernels/include/solve.cuh`.
 const COUNTER_BYTES: usize = 128;
-const MOST_BLOCKS_PER_MULTIPROCESSOR: usize = 8;
 
 /// `note` must be zero.
 pub(super) fn find_zero_pivot<T: Scalar>(

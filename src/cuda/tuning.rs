@@ -39,8 +39,14 @@ pub(super) const COLUMNS_PER_THREAD: usize = 32;
 /// Columns from which a warp with a lane for each beats narrower groups on a block row.
 pub(super) const COLUMNS_TO_STAGE: usize = 16;
 
+/// Blocks of an average block row that each lane along it takes. Fewer would not repay joining the sums.
+pub(super) const BLOCKS_PER_LANE: usize = 2;
+
 /// Blocks for each multiprocessor when the amount of work is known only on the device.
 pub(super) const BLIND_BLOCKS: usize = 64;
+
+/// Large rows of a product get this many times fewer, since each of their blocks holds a bitmap.
+pub(super) const FEWER_FOR_LARGE_ROWS: usize = 4;
 
 /// Entries of a row of B, on average, from which it pays to look for rows that repeat.
 pub(super) const ENTRIES_TO_FIND_REPEATS: usize = 20;
@@ -60,6 +66,9 @@ pub(super) const LONG_ROW: usize = 1024;
 
 /// Levels whose warps run at once, so that those ahead have loaded their entries in time.
 pub(super) const LEVELS_IN_FLIGHT: usize = 8;
+
+/// Blocks of a solve that one multiprocessor can hold at once. More would only wait.
+pub(super) const MOST_BLOCKS_PER_MULTIPROCESSOR: usize = 8;
 
 /// Levels ahead from which a warp polls one unknown only, so as not to slow the level being solved.
 pub(super) const GATE_LAG: usize = 3;

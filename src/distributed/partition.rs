@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::Cluster;
 use super::ranks::{Ranks, digest};
 use crate::error::{Error, Result};
+use crate::host::ranges::even_part;
 use crate::ops::Backend;
 
 /// A row weighs one, and an entry this much: enough that rows count only where they are empty.
@@ -39,8 +40,8 @@ impl Partition {
     /// If the ranks give different numbers, or one would get 2³¹ or more.
     pub fn even<B: Backend>(cluster: &Cluster<B>, len: usize) -> Result<Self> {
         cluster.ranks.check_same("length", &[len])?;
-        let start = |rank| (len as u128 * rank as u128 / cluster.size() as u128) as usize;
-        Self::from_starts(&cluster.ranks, (0..=cluster.size()).map(start).collect())
+        let starts = (0..cluster.size()).map(|rank| even_part(len, cluster.size(), rank).start);
+        Self::from_starts(&cluster.ranks, starts.chain([len]).collect())
     }
 
     /// Another partition of the same rows, with about as many entries for each rank. `entries` has

@@ -7,7 +7,7 @@ use super::indices::Scan;
 use super::launch::{Argument, Coefficient, Shape, WARP};
 use super::memory::Buffer;
 use super::modules::{Family, Module};
-use super::tuning::{BLIND_BLOCKS, ENTRIES_TO_FIND_REPEATS};
+use super::tuning::{BLIND_BLOCKS, ENTRIES_TO_FIND_REPEATS, FEWER_FOR_LARGE_ROWS};
 use crate::engine::{Fresh, Product, Target, Terms};
 use crate::error::{Error, Result};
 use crate::host::limit;
@@ -113,8 +113,11 @@ fn count_rows(cuda: &Cuda, terms: Terms<'_, Cuda>) -> Result<Counted> {
         && most_terms <= FEW_TERMS;
     let blind = BLIND_BLOCKS * cuda.device().multiprocessors;
     let medium = if all_small { 0 } else { a.rows.min(blind * WALKING_BLOCK / WARP) };
-    let large =
-        if is_narrow && most_terms.min(b.cols) <= MEDIUM { 0 } else { a.rows.min(blind / 4) };
+    let large = if is_narrow && most_terms.min(b.cols) <= MEDIUM {
+        0
+    } else {
+        a.rows.min(blind / FEWER_FOR_LARGE_ROWS)
+    };
     for (kernel, shape, words) in [
         (c"count_small", Shape::groups(a.rows, 1, MERGING_BLOCK), None),
         (c"count_medium", Shape::groups(medium, WARP, WALKING_BLOCK), None),
