@@ -29,7 +29,7 @@ pub(super) struct Tile<T: Scalar, S: Isa, const N: usize> {
     vectors: [Vector<T, S>; N],
 }
 
-/// Work on a panel of columns, compiled for each number of vectors.
+/// Work on a panel of columns, compiled for each number of vectors. `run` must be inlined.
 pub(super) trait PanelWork<T: Scalar, S: Isa> {
     fn run<const N: usize>(&self, panel: Panel<T, S, N>, first_column: usize);
 

@@ -181,7 +181,8 @@ impl Isa for V4 {
     }
 }
 
-/// Code to be compiled for each instruction set. `run`, and all it calls, must be inlined.
+/// Code to be compiled for each instruction set. `run`, and all it calls, must be inlined, but for a
+/// function that [enables](Isa::enable) the set again.
 pub(crate) trait Kernel: Sized {
     fn run<S: Isa>(self, simd: S);
 
