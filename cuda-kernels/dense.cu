@@ -34,6 +34,19 @@ KERNEL combine(Summand first, Summand second, Grid c, u64 rows, u64 cols) {
     *to = has_x && has_y ? x + y : has_x ? x : y;
 }
 
+// Multiplies or divides each row of C by its scale's real part, unless that is zero.
+KERNEL scale_rows(const T* scales, u64 divides, Grid c, u64 rows, u64 cols) {
+    const u64 at = global_thread();
+    if (at >= rows * cols) return;
+    const u64 row = c.across == 1 ? at / cols : at % rows,
+              column = c.across == 1 ? at % cols : at / rows;
+    const Real by = real_part(scales[row]);
+    if (by == 0) return;
+    Real* parts = reinterpret_cast<Real*>(c.at(row, column));
+    for (u32 part = 0; part < sizeof(T) / sizeof(Real); ++part)
+        parts[part] = divides ? parts[part] / by : parts[part] * by;
+}
+
 // Adds the packed rows of `from` to those `rows` of C, which are distinct.
 KERNEL add_rows(const T* from, Indices rows, Grid c, u64 cols, u64 len) {
     const u64 at = global_thread();

@@ -209,7 +209,7 @@ struct Row {
         for (Column at = before + lane; at < length; at += size) {
             const Real rest = real_part(sums[at]) - real_part(squares);
             Unknown::publish(call.factors + start + at,
-                             CHOLESKY ? from_real(rest < 0 ? 0 : sqrt(rest)) : sums[at]);
+                             CHOLESKY ? from_real(rest > 0 ? sqrt(rest) : 0) : sums[at]);
         }
     }
 };

@@ -79,7 +79,9 @@ DEVICE void sum(const Reduce& call, Term term) {
     reduce(call, term, [](c64 a, c64 b) { return a + b; });
 }
 
-DEVICE f64 size_of(T value) { return fabs(to_c64(value).re) + fabs(to_c64(value).im); }
+DEVICE f64 size_of(T value, f64 scale = 1) {
+    return fabs(scale * to_c64(value).re) + fabs(scale * to_c64(value).im);
+}
 
 KERNEL sum_products(Reduce call) {
     sum(call, [&](u64 row, u64 column) {
@@ -102,10 +104,11 @@ KERNEL sum_sizes(Reduce call) {
 }
 
 // A share is a size and its row. NaN is above infinity, and the lower row wins a tie.
-KERNEL find_largest(Reduce call) {
+KERNEL find_largest(Reduce call, f64 scale) {
     auto beats = [](f64 a, f64 b) { return a > b || (isnan(a) && !isnan(b)); };
     reduce(
-        call, [&](u64 row, u64 column) { return c64{size_of(*call.x.at(row, column)), f64(row)}; },
+        call,
+        [&](u64 row, u64 column) { return c64{size_of(*call.x.at(row, column), scale), f64(row)}; },
         [&](c64 a, c64 b) {
             return beats(b.re, a.re) || (!beats(a.re, b.re) && b.im < a.im) ? b : a;
         });

@@ -31,13 +31,14 @@ struct Side {
 struct Splice {
     Pattern own;
     Side before, after;
-    u64 unit_diagonal;
+    u64 unit_diagonal, fills_diagonal;
 };
 
 KERNEL count_splice(Splice splice, Indices counts) {
     u64 row = global_thread();
     if (row >= splice.own.rows) return;
-    u64 diagonal = splice.unit_diagonal ? 1 : splice.own.find(row, row).length();
+    u64 diagonal =
+        splice.unit_diagonal || splice.fills_diagonal ? 1 : splice.own.find(row, row).length();
     counts.set(row, splice.before.entries(row, true).length() + diagonal +
                         splice.after.entries(row, false).length());
 }
@@ -59,8 +60,10 @@ KERNEL fill_splice(Splice splice, Indices offsets, u64 nnz, Column* columns, Ind
             copy(splice.after, after.end - to_end);
         } else {
             columns[position] = Column(row);
-            sources.set(position,
-                        splice.unit_diagonal ? codes.one() : splice.own.find(row, row).start);
+            const Range stored = splice.own.find(row, row);
+            sources.set(position, splice.unit_diagonal ? codes.one()
+                                  : stored.length()    ? stored.start
+                                                       : codes.zero());
         }
     });
 }

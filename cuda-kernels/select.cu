@@ -1,4 +1,4 @@
-// Picking rows and entries of a pattern.
+// Checking a pattern, and picking its rows and entries.
 // Variants: width
 
 #include "matrix.cuh"
@@ -47,4 +47,24 @@ KERNEL find_diagonal(Pattern a, Indices sources) {
     if (row >= min(a.rows, a.cols)) return;
     const Range found = a.find(row, row);
     sources.set(row, found.length() ? found.start : SourceCodes{a.nnz}.zero());
+}
+
+// Raises `longest` to the length of the longest row, or to its largest value if the arrays are no
+// pattern. It reads only within them, whatever they hold.
+KERNEL check_pattern(Indices offsets, u64 rows, Indices columns, u64 cols, u64 nnz, u64* longest) {
+    constexpr u64 FAULTY = ~u64(0);
+    const u64 at = global_thread();
+    u64 found = 0;
+    if (at == 0 && (offsets[0] != 0 || offsets[rows] != nnz)) found = FAULTY;
+    if (at < rows) {
+        const u64 start = offsets[at], end = offsets[at + 1];
+        found = max(found, start <= end && end <= nnz ? end - start : FAULTY);
+    }
+    if (at < nnz) {
+        const bool descends = at > 0 && columns[at] <= columns[at - 1];
+        if (columns[at] >= cols || (descends && offsets[offsets.lower_bound(0, rows, at)] != at))
+            found = FAULTY;
+    }
+    found = reduce_block(found, cub::Max());
+    if (threadIdx.x == 0 && found > 0) atomicMax(longest, found);
 }

@@ -10,11 +10,13 @@ KERNEL normalize_rows(Indices offsets, u64 rows, Stored* values, u64 lanes) {
               end = row < rows ? offsets[row + 1] : 0;
     auto score = [&](u64 entry) { return real_part(T(values[entry])); };
 
-    Real largest = -INFINITY, total = 0;
+    Real largest = -INFINITY;
     for (u64 entry = first; entry < end; entry += lanes) largest = fmax(largest, score(entry));
     largest = reduce_lanes(largest, u32(lanes), 1, [](Real a, Real b) { return fmax(a, b); });
-    for (u64 entry = first; entry < end; entry += lanes) total += exp(score(entry) - largest);
-    total = sum_lanes(total, u32(lanes), 1);
+    // A long row's later weights would round away in single precision.
+    f64 sum = 0;
+    for (u64 entry = first; entry < end; entry += lanes) sum += exp(score(entry) - largest);
+    const Real total = Real(sum_lanes(sum, u32(lanes), 1));
     for (u64 entry = first; entry < end; entry += lanes)
         values[entry] = Stored(from_real(exp(score(entry) - largest) / total));
 }

@@ -203,18 +203,27 @@ impl Pivot {
 pub enum PivotKind {
     /// The diagonal entry is not stored.
     Structural,
-    /// The diagonal entry is stored, and is or becomes zero; in IC(0), zero or negative.
+    /// The diagonal entry is stored, and is or becomes zero; in IC(0), anything but positive.
     Numerical,
+    /// IC(0) failed on a matrix that is not symmetric, or if complex not Hermitian.
+    NotHermitian,
 }
 
 impl fmt::Display for Pivot {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let cause = match (self.kind, self.division) {
+            (PivotKind::NotHermitian, _) => {
+                "fails in IC(0), since the matrix is not symmetric (Hermitian); use ILU(0)"
+            }
+            (PivotKind::Structural, Division::Lu | Division::Cholesky) => {
+                "stores no diagonal entry; insert one, or pass a shift"
+            }
             (PivotKind::Structural, _) => "stores no diagonal entry; insert one",
             (_, Division::Solve | Division::Jacobi) => "has a diagonal entry of zero; change it",
             (_, Division::Lu) => "has a diagonal entry that becomes zero; pass a shift",
             (_, Division::Cholesky) => {
-                "has a diagonal entry that becomes zero or negative; pass a shift, or use ILU(0)"
+                "has a diagonal entry that becomes NaN, zero or negative; pass a shift if the \
+                 matrix is finite and symmetric, or use ILU(0)"
             }
         };
         let otherwise =

@@ -126,8 +126,9 @@ sparlinStatus_t sparlinSetStream(sparlinHandle_t handle, struct CUstream_st* str
 sparlinStatus_t sparlinGetStream(sparlinHandle_t handle, struct CUstream_st** stream);
 sparlinStatus_t sparlinSetPointerMode(sparlinHandle_t handle, sparlinPointerMode_t mode);
 sparlinStatus_t sparlinGetPointerMode(sparlinHandle_t handle, sparlinPointerMode_t* mode);
-/* Whether index arrays are checked. On the CPU they always are. On a GPU that copies them to the
- * host and waits, so it starts off, unless the environment has SPARLIN_VALIDATE=1. */
+/* Whether every call checks its index arrays. On the CPU it does. On a GPU a check waits for the
+ * stream, so this starts off, unless the environment has SPARLIN_VALIDATE=1. Analyses, Nnz routines
+ * and products that read one triangle wait anyway, and always check. */
 sparlinStatus_t sparlinSetValidation(sparlinHandle_t handle, int validates);
 sparlinStatus_t sparlinGetValidation(sparlinHandle_t handle, int* validates);
 
@@ -192,7 +193,7 @@ SPARLIN_IN_FOUR_TYPES(SPARLIN_PRODUCTS)
 
 /* Triangular solves. An analysis reads no values, and a solve reads those that it is given. */
 #define SPARLIN_SOLVES(L, T)                                                                       \
-    /* op(A) y = alpha x. The two vectors may be one. */                                           \
+    /* op(A) y = alpha x, or ZERO_PIVOT. The two vectors may be one. */                            \
     sparlinStatus_t sparlin##L##csrsv_analysis(sparlinHandle_t handle, sparlinOperation_t transA,  \
         int m, int nnz, const struct sparlinMatDescr* descr, const T* csrVal,                      \
         const int* csrRowPtr, const int* csrColInd, sparlinSolveAnalysisInfo_t info);              \
@@ -200,7 +201,7 @@ SPARLIN_IN_FOUR_TYPES(SPARLIN_PRODUCTS)
         int m, const T* alpha, const struct sparlinMatDescr* descr, const T* csrVal,               \
         const int* csrRowPtr, const int* csrColInd, sparlinSolveAnalysisInfo_t info, const T* x,   \
         T* y);                                                                                     \
-    /* op(A) X = alpha B. The two may be one. */                                                   \
+    /* op(A) X = alpha B, or ZERO_PIVOT. The two may be one. */                                    \
     sparlinStatus_t sparlin##L##csrsm_analysis(sparlinHandle_t handle, sparlinOperation_t transA,  \
         int m, int nnz, const struct sparlinMatDescr* descr, const T* csrVal,                      \
         const int* csrRowPtr, const int* csrColInd, sparlinSolveAnalysisInfo_t info);              \

@@ -28,6 +28,7 @@ unsafe fn csrgeamNnz<B: Backend>(
     offsets_c: *mut c_int,
     nnz_total: *mut c_int,
 ) -> Outcome {
+    let call = &call.validating();
     let shape = (size("m", m)?, size("n", n)?);
     // SAFETY: the header's contract.
     unsafe {

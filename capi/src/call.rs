@@ -4,7 +4,9 @@ use std::cell::OnceCell;
 use std::ffi::c_int;
 use std::mem::MaybeUninit;
 
-use sparlin::level3::{self, Buffer, Coefficient, CsrOutput, Slice, SliceMut};
+use sparlin::level3::{
+    self, Buffer, Coefficient, CsrOutput, MatrixDescriptor, MatrixType, Slice, SliceMut,
+};
 use sparlin::{Backend, BsrRef, CsrRef, DenseMut, DenseRef, Direction, IndexBase, Layout, Scalar};
 
 use crate::descriptor::{Descr, base_of_general};
@@ -61,6 +63,19 @@ pub(crate) fn extent(name: &str, (rows, cols): Shape, leading_dim: c_int) -> Out
 impl<'h, B: Backend> Call<'h, B> {
     pub fn new(backend: &'h B, settings: Settings) -> Self {
         Self { handle: level3::Handle::from_ref(backend), settings, zeros: Default::default() }
+    }
+
+    /// For a routine that waits for the device anyway, and that needs sorted rows to be right or even
+    /// to end.
+    pub fn validating(&self) -> Self {
+        let settings = Settings { validates: true, ..self.settings };
+        Self { handle: self.handle, settings, zeros: Default::default() }
+    }
+
+    /// Validates if the matrix is to be cut at its diagonal.
+    pub fn for_product(&self, descriptor: MatrixDescriptor) -> Self {
+        let validates = self.settings.validates || descriptor.matrix_type != MatrixType::General;
+        Self { settings: Settings { validates, ..self.settings }, ..self.validating() }
     }
 
     pub fn backend(&self) -> &B {

@@ -86,6 +86,7 @@ unsafe fn csrgemmNnz<B: Backend>(
     offsets_c: *mut c_int,
     nnz_total: *mut c_int,
 ) -> Outcome {
+    let call = &call.validating();
     let (ops, sizes) = ([decode(op_a)?, decode(op_b)?], sizes(m, n, k)?);
     // SAFETY: the header's contract.
     unsafe {
@@ -207,6 +208,7 @@ unsafe fn csrgemm2Nnz<B: Backend>(
     info: Option<&Info>,
     _buffer: *mut c_void,
 ) -> Outcome {
+    let call = &call.validating();
     let (mut slot, sizes) = (info::lock(info)?, sizes(m, n, k)?);
     let Progress { terms, info } = slot.filled_by(FIRST_PHASE)?;
     let operands = [

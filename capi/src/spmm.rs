@@ -111,6 +111,7 @@ unsafe fn csrmm2<T: Scalar, B: Backend>(
 ) -> Outcome {
     let (op_a, op_b, (descriptor, base)) = (decode(op_a)?, decode(op_b)?, of_any_type(descr)?);
     let shape = (size("m", m)?, size("k", k)?);
+    let call = &call.for_product(descriptor);
     // SAFETY: the header's contract.
     unsafe {
         let (alpha, beta) = (call.coefficient("alpha", alpha)?, call.coefficient("beta", beta)?);
@@ -146,6 +147,7 @@ unsafe fn bsrmm<T: Scalar, B: Backend>(
     let (op_a, op_b, (descriptor, base)) = (decode(op_a)?, decode(op_b)?, of_any_type(descr)?);
     let shape = (size("mb", mb)?, size("kb", kb)?);
     let blocks = (positive("blockDim", block_dim)?, decode(direction)?);
+    let call = &call.for_product(descriptor);
     // SAFETY: the header's contract.
     unsafe {
         let (alpha, beta) = (call.coefficient("alpha", alpha)?, call.coefficient("beta", beta)?);

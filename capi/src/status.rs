@@ -78,6 +78,7 @@ impl From<Error> for Failure {
             Error::IndexOverflow { needed, .. } => {
                 Status::InsufficientResources.because(format!("{needed} does not fit an int"))
             }
+            Error::ZeroPivot(_) => Status::ZeroPivot.because(error),
             Error::OutOfMemory { .. } => Status::AllocFailed.because(error),
             Error::Device { .. } => Status::ExecutionFailed.because(error),
             _ => invalid(error),

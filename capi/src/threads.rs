@@ -15,7 +15,11 @@ pub(crate) struct Threads {
     _workers: Workers,
 }
 
-struct Workers(Vec<JoinHandle<()>>);
+struct Workers {
+    threads: Vec<JoinHandle<()>>,
+    /// A child of this process inherits the handles, but not their threads.
+    process: u32,
+}
 
 impl Threads {
     pub fn shared() -> Outcome<Arc<Self>> {
@@ -27,10 +31,10 @@ impl Threads {
     }
 
     fn start() -> Outcome<Self> {
-        let mut workers = Workers(Vec::new());
+        let mut workers = Workers { threads: Vec::new(), process: std::process::id() };
         let builder = ThreadPoolBuilder::new().spawn_handler(|worker| {
             let named = thread::Builder::new().name("sparlin".into());
-            named.spawn(|| worker.run()).map(|started| workers.0.push(started))
+            named.spawn(|| worker.run()).map(|started| workers.threads.push(started))
         });
         let refused = |error| Status::AllocFailed.because(format!("no threads: {error}"));
         let pool = builder.build().map_err(refused)?;
@@ -44,7 +48,10 @@ impl Threads {
 
 impl Drop for Workers {
     fn drop(&mut self) {
-        self.0.drain(..).for_each(|worker| _ = worker.join());
+        if self.process != std::process::id() {
+            return self.threads.drain(..).for_each(std::mem::forget);
+        }
+        self.threads.drain(..).for_each(|worker| _ = worker.join());
         // Unlinks what rayon's queues keep of ended threads, which leak checkers take for lost.
         crossbeam_epoch::pin().flush();
     }

@@ -81,7 +81,10 @@ impl SumPlan {
                 offsets: &to_offsets,
                 len: &mut piece.entries.end,
             };
-            if has_short_rows { compare.one_by_one() } else { cpu.simd.run_scalar(compare) }
+            // SAFETY: the piece's places lie in both patterns, and its bits and offsets are its own.
+            unsafe {
+                if has_short_rows { compare.one_by_one() } else { cpu.simd.run_scalar(compare) }
+            }
         });
         let mut total = 0;
         for Piece { entries, .. } in &mut pieces {
@@ -127,13 +130,19 @@ impl SumPlan {
                 to_offsets.increase(ended_rows, piece.entries.start);
                 to_columns.slots(piece.entries.clone())
             };
-            cpu.simd.run_scalar(Columns { script, patterns: [a, b].map(Rows::new), columns });
+            // SAFETY: the script was written from these patterns, and has as many steps as `columns` has room.
+            unsafe {
+                cpu.simd.run_scalar(Columns { script, patterns: [a, b].map(Rows::new), columns })
+            };
             also(piece, script);
         });
         // SAFETY: the pieces wrote every entry.
         unsafe { all_columns.set_len(self.nnz()) };
         let longest_row = (a.longest_row + b.longest_row).min(a.cols);
-        Ok(Pattern::from_valid(a.cols, longest_row, offsets, IndexBuffer::from_vec(all_columns)))
+        // SAFETY: each row is the merge of two sorted rows.
+        Ok(unsafe {
+            Pattern::from_valid(a.cols, longest_row, offsets, IndexBuffer::from_vec(all_columns))
+        })
     }
 }
 
@@ -152,7 +161,8 @@ fn write_values<T: Scalar>(
     values: &mut [MaybeUninit<T>],
 ) {
     let summands = [(sum.alpha, sum.a.values.as_slice()), (sum.beta, sum.b.values.as_slice())];
-    cpu.simd.run_scalar(Values { script, summands, values });
+    // SAFETY: `ops` checked that the summands have the patterns that the script was written from.
+    unsafe { cpu.simd.run_scalar(Values { script, summands, values }) };
 }
 
 pub(super) fn values<T: Scalar>(

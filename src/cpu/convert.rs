@@ -64,7 +64,8 @@ pub(super) fn to_blocks(
             }
         }
     })?;
-    Ok(Remap { pattern: Pattern::from_offsets(block_cols, offsets, columns), sources })
+    // SAFETY: each block row lists its counted block columns, sorted and once each.
+    Ok(Remap { pattern: unsafe { Pattern::from_offsets(block_cols, offsets, columns) }, sources })
 }
 
 pub(super) fn to_elements(
@@ -100,5 +101,6 @@ pub(super) fn to_elements(
             }
         }
     });
-    Ok(Remap { pattern: Pattern::from_offsets(cols, offsets, columns), sources })
+    // SAFETY: each row lists its blocks' elements from left to right, within the true shape.
+    Ok(Remap { pattern: unsafe { Pattern::from_offsets(cols, offsets, columns) }, sources })
 }

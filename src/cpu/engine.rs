@@ -5,8 +5,8 @@ use super::pipeline::Pipeline;
 use super::spgemm::ProductPlan;
 use super::spmm::Sliced;
 use super::{
-    Cpu, add, convert, dense, factor, gather, gemm, masked, nonzeros, reduce, remap, schedule,
-    sddmm, select, softmax, spgemm, spmm, triangular,
+    Cpu, add, convert, dense, factor, gather, gemm, masked, nonzeros, reduce, remap, scales,
+    schedule, sddmm, select, softmax, spgemm, spmm, triangular,
 };
 use crate::engine::dense::{DenseWork, Gemm, Reduce, SmallSolve, Summand};
 use crate::engine::{
@@ -226,6 +226,16 @@ impl<T: Scalar> Numeric<T, Cpu> for Cpu {
         Ok(())
     }
 
+    fn row_scales(
+        &self,
+        a: General<'_, T, Cpu>,
+        plan: Option<&Option<Sliced>>,
+        to: SpanMut<'_, T, Cpu>,
+    ) -> Result<()> {
+        scales::of_rows(self, a, plan.and_then(Option::as_ref), to.into_slice());
+        Ok(())
+    }
+
     fn eliminate(&self, call: Elimination<'_, T, Cpu>) -> Result<()> {
         with_width!(call.a.pattern.columns.wide, W => factor::eliminate::<T, W>(self, call))
     }
@@ -258,6 +268,16 @@ impl<T: Scalar> Numeric<T, Cpu> for Cpu {
 impl<T: Scalar> DenseWork<T, Cpu> for Cpu {
     fn combine(&self, terms: [Summand<'_, T, Cpu>; 2], c: DenseMut<'_, T, Cpu>) -> Result<()> {
         dense::combine(self, terms, c);
+        Ok(())
+    }
+
+    fn scale_rows(
+        &self,
+        scales: Span<'_, T, Cpu>,
+        divides: bool,
+        c: DenseMut<'_, T, Cpu>,
+    ) -> Result<()> {
+        scales::apply(self, scales.as_slice(), divides, c);
         Ok(())
     }
 

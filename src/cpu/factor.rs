@@ -35,19 +35,21 @@ pub(super) fn eliminate<T: Scalar, W: Width>(
     let team = cpu.team(schedule.columns.view().len().saturating_mul(work_per_entry));
     let mut rows =
         cpu.states(team, |row: &mut DenseRows<T>| memory::ensure_len(row.of(is_cholesky), n))?;
-    // The pipeline orders the slots: that is the kernel's invariant.
     let eliminate = |row: &mut DenseRows<T>, slots| {
-        cpu.simd.run_scalar(Eliminate {
-            a: Matrix::<T, W>::new(a),
-            schedule: Rows::from_valid(schedule.offsets.view(), schedule.columns.view()),
-            diagonals: schedule.diagonals.view(),
-            missing: SourceCodes { entries: nnz }.zero(),
-            slots,
-            shift,
-            is_cholesky,
-            dense: row.of(is_cholesky),
-            factors,
-        });
+        // SAFETY: the schedule is A's, and the pipeline hands out each slot once those before it are done.
+        unsafe {
+            cpu.simd.run_scalar(Eliminate {
+                a: Matrix::<T, W>::new(a),
+                schedule: Rows::from_valid(schedule.offsets.view(), schedule.columns.view()),
+                diagonals: schedule.diagonals.view(),
+                missing: SourceCodes { entries: nnz }.zero(),
+                slots,
+                shift,
+                is_cholesky,
+                dense: row.of(is_cholesky),
+                factors,
+            })
+        };
     };
     let eliminate_long = |row: &mut DenseRows<T>, slot| eliminate(row, slot..slot + 1);
     schedule.plan.run(

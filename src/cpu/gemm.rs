@@ -1,6 +1,7 @@
 //! Dense × dense: cutting the product into pieces for `matrixmultiply`, by its shape alone.
 
 use matrixmultiply::CGemmOption::Standard;
+use num_traits::Float;
 
 use super::Cpu;
 use super::grid::Grid;
@@ -106,6 +107,21 @@ unsafe fn product<T: Scalar>(a: Grid<T>, b: Grid<T>, inner: usize, sums: &mut [T
             (false, _) => call!(dgemm, 1.0, 0.0),
             (true, 4) => call!(cgemm, [1.0, 0.0], [0.0; 2], Standard, Standard),
             (true, _) => call!(zgemm, [1.0, 0.0], [0.0; 2], Standard, Standard),
+        }
+    }
+    if !T::IS_COMPLEX {
+        return;
+    }
+    // The crate multiplies each sum by 1 + 0i, which makes NaN of an infinite one's other part.
+    for (at, sum) in sums.iter_mut().enumerate().filter(|it| it.1.to_complex64().is_nan()) {
+        // SAFETY: the caller's promise.
+        let term = |k| unsafe { *a.at(at / cols, k) * *b.at(k, at % cols) };
+        *sum = T::zero();
+        for k in 0..inner {
+            *sum += term(k);
+            if sum.re().is_nan() && sum.im().is_nan() {
+                break;
+            }
         }
     }
 }

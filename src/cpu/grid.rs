@@ -160,7 +160,8 @@ impl Cpu {
         if !to.has_contiguous_rows() {
             (from, to, shape) = (from.transposed(), to.transposed(), (shape.1, shape.0));
         }
-        self.simd.run_scalar(Transpose { from, to, shape, streamed });
+        // SAFETY: the caller's promise.
+        unsafe { self.simd.run_scalar(Transpose { from, to, shape, streamed }) };
     }
 
     /// The same elements with contiguous rows and no conjugation, copied to `room` if need be.

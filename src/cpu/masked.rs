@@ -29,16 +29,19 @@ pub(super) fn multiply<T: Scalar, W: Width>(
     let mut states =
         cpu.states(team, |places: &mut Places| memory::ensure_len(&mut places.0, width))?;
     team.run_with(&mut states, team.tasks(), |places, task| {
-        cpu.simd.run_scalar(Masked {
-            alpha,
-            a: Matrix::<T, W>::new(a),
-            b: Matrix::new(b),
-            mask: Rows::new(pattern),
-            rows: a.pattern.balanced_rows(team.tasks(), task),
-            places: &mut places.0[..width],
-            values,
-            marks,
-        });
+        // SAFETY: `ops` checked the shapes, and each row is one task's.
+        unsafe {
+            cpu.simd.run_scalar(Masked {
+                alpha,
+                a: Matrix::<T, W>::new(a),
+                b: Matrix::new(b),
+                mask: Rows::new(pattern),
+                rows: a.pattern.balanced_rows(team.tasks(), task),
+                places: &mut places.0[..width],
+                values,
+                marks,
+            })
+        };
     });
     Ok(all_marks)
 }

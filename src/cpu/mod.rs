@@ -20,6 +20,7 @@ mod reach;
 mod reduce;
 mod remap;
 mod sample;
+mod scales;
 mod schedule;
 mod sddmm;
 mod select;
@@ -33,11 +34,12 @@ use std::any::Any;
 use std::fmt;
 use std::sync::Arc;
 
-use rayon::{ThreadPool, ThreadPoolBuilder};
+use rayon::ThreadPool;
 
 use crate::error::{Error, Result};
 use crate::host::pool::{Lease, Pool};
 use crate::host::team::Team;
+use crate::host::threads;
 use simd::Dispatch;
 pub(crate) use simd::Lanes;
 pub use simd::SimdLevel;
@@ -45,6 +47,7 @@ pub use simd::SimdLevel;
 /// The CPU backend: rayon threads, and SIMD kernels chosen at run time.
 ///
 /// A handle keeps the work space of its calls until it is dropped, and threads can share one.
+/// In a child after `fork`, whose parent's threads are gone, calls run on a new pool.
 pub struct Cpu {
     threads: Option<Arc<ThreadPool>>,
     simd: Dispatch,
@@ -52,6 +55,9 @@ pub struct Cpu {
 }
 
 impl Cpu {
+    /// The most threads that [`with_threads`](Self::with_threads) starts.
+    pub const MOST_THREADS: usize = threads::MOST_THREADS;
+
     /// A handle that runs on whichever rayon pool is current, with the best SIMD level.
     pub fn new() -> Self {
         Self { threads: None, simd: Dispatch::best(), scratch: Pool::default() }
@@ -65,13 +71,10 @@ impl Cpu {
     /// A handle with a pool of its own.
     ///
     /// # Errors
-    /// If `threads` is zero, or the system refuses to start them.
+    /// If `threads` is zero or above [`MOST_THREADS`](Self::MOST_THREADS), or the system refuses to
+    /// start them.
     pub fn with_threads(threads: usize) -> Result<Self> {
-        if threads == 0 {
-            return Err(Error::invalid("a CPU handle needs at least one thread"));
-        }
-        let pool = ThreadPoolBuilder::new().num_threads(threads).build();
-        Ok(Self::with_pool(Arc::new(pool.map_err(std::io::Error::other)?)))
+        threads::new_pool(threads).map(Self::with_pool)
     }
 
     /// The same handle, held to one SIMD level.

@@ -19,6 +19,7 @@ pub(super) fn reduce<T: Scalar>(cpu: &Cpu, call: Reduce<'_, T, Cpu>) -> Result<(
     let height = (DENSE_TILE / cols).max(ROWS_PER_STRIP);
     let mut parts = cpu.scratch::<Complex64>(rows.div_ceil(height) * cols)?;
     let parts = parts.as_mut_slice();
+    let finds_largest = matches!(reduction, Reduction::Largest { .. });
     cpu.team(rows * cols / COLUMNS_PER_UNIT_OF_WORK).run_chunks(parts, |first, parts| {
         for (number, part) in (first..).zip(parts) {
             let (top, column) = (number / cols * height, number % cols);
@@ -32,14 +33,14 @@ pub(super) fn reduce<T: Scalar>(cpu: &Cpu, call: Reduce<'_, T, Cpu>) -> Result<(
                     height.min(rows - top),
                 )
             };
-            if reduction == Reduction::Largest {
+            if finds_largest {
                 part.im += top as f64;
             }
         }
     });
 
     let totals = totals.into_slice();
-    let join = if reduction == Reduction::Largest { first_largest } else { |all, one| all + one };
+    let join = if finds_largest { first_largest } else { |all, one| all + one };
     for (column, total) in totals.iter_mut().enumerate() {
         *total = parts.iter().skip(column).step_by(cols).copied().fold(Complex64::ZERO, join);
     }
@@ -84,8 +85,9 @@ unsafe fn reduce_run<T: Scalar>(
                 sum([x, x], len, |x, _| square(x.scale(scale))).into()
             }
             Reduction::Sizes => sum([x, x], len, |x, _| size(x)).into(),
-            Reduction::Largest => (0..len)
-                .map(|row| Complex64::new(size((*x.at(row, 0)).to_complex64()), row as f64))
+            Reduction::Largest { scale } => (0..len)
+                .map(|row| (size((*x.at(row, 0)).to_complex64().scale(scale)), row as f64))
+                .map(|(size, row)| Complex64::new(size, row))
                 .fold(Complex64::ZERO, first_largest),
         }
     }

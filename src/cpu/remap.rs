@@ -42,7 +42,8 @@ pub(super) fn transpose<W: Width>(cpu: &Cpu, a: PatternRef<'_, Cpu>) -> Result<R
     with_width!(SourceCodes { entries: a.nnz() }.wide(), Code => {
         let sorted = buckets::sort::<W, Code>(cpu.team(a.nnz() + a.cols), &Entries(a), a.cols)?;
         let columns = IndexBuffer::from_vec(sorted.indices);
-        let pattern = Pattern::from_offsets(a.rows, sorted.offsets, columns);
+        // SAFETY: the sort is stable, so each column lists its rows in order.
+        let pattern = unsafe { Pattern::from_offsets(a.rows, sorted.offsets, columns) };
         Ok(Remap { pattern, sources: IndexBuffer::from_vec(sorted.payload) })
     })
 }
@@ -72,7 +73,8 @@ pub(super) fn splice(cpu: &Cpu, splice: &Splice<'_, Cpu>) -> Result<Remap<Cpu>> 
             });
         }
     });
-    Ok(Remap { pattern: Pattern::from_offsets(own.cols, offsets, columns), sources })
+    // SAFETY: each row joins sorted pieces from before its diagonal, on it and after it.
+    Ok(Remap { pattern: unsafe { Pattern::from_offsets(own.cols, offsets, columns) }, sources })
 }
 
 /// Gives `visit` each entry's column and source code, in order.
@@ -91,7 +93,10 @@ fn visit_spliced_row(splice: &Splice<'_, Cpu>, row: usize, mut visit: impl FnMut
     match splice.diagonal {
         Diagonal::Unit => visit(row, codes.one()),
         Diagonal::Stored => {
-            splice.own.split_row(row)[1].clone().for_each(|entry| visit(row, entry))
+            let stored = splice.own.split_row(row)[1].clone().next();
+            if let Some(source) = stored.or(splice.fills_diagonal.then_some(codes.zero())) {
+                visit(row, source);
+            }
         }
     }
     side(&splice.after, 2, &mut visit);

@@ -21,17 +21,19 @@ pub(super) fn multiply<T: Scalar, W: Width>(cpu: &Cpu, call: Sampled<'_, T, Cpu>
         (cpu.with_plain_rows(call.a, &mut rooms.0)?, cpu.with_plain_rows(call.b, &mut rooms.1)?);
     let team = cpu.team(values.len().saturating_mul(1 + inner / COLUMNS_PER_UNIT_OF_WORK));
     team.run_chunks(values, |first, values| {
-        // `ops` checked the shapes: that is the kernel's invariant.
-        cpu.simd.run_scalar(Dots {
-            alpha,
-            a,
-            b,
-            inner,
-            beta,
-            c: Rows::<W>::new(pattern),
-            first,
-            values,
-        });
+        // SAFETY: `ops` checked the shapes.
+        unsafe {
+            cpu.simd.run_scalar(Dots {
+                alpha,
+                a,
+                b,
+                inner,
+                beta,
+                c: Rows::<W>::new(pattern),
+                first,
+                values,
+            })
+        };
     });
     Ok(())
 }

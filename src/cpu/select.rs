@@ -33,7 +33,8 @@ fn pick<Entries: Iterator<Item = usize>>(
             }
         }
     });
-    Ok(Remap { pattern: Pattern::from_offsets(a.cols, offsets, columns), sources })
+    // SAFETY: each row has entries of one of A's, in their order.
+    Ok(Remap { pattern: unsafe { Pattern::from_offsets(a.cols, offsets, columns) }, sources })
 }
 
 pub(super) fn take_rows(

@@ -1,11 +1,11 @@
 //! The softmax of each row.
 
-use num_traits::{Float, Zero};
+use num_traits::{Float, ToPrimitive, Zero};
 
 use super::Cpu;
 use crate::engine::Target;
 use crate::host::shared::Shared;
-use crate::scalar::{Element, Value};
+use crate::scalar::{Element, Scalar, Value};
 
 pub(super) fn normalize<T: Value>(cpu: &Cpu, Target { pattern, values, .. }: Target<'_, T, Cpu>) {
     let (team, values) =
@@ -19,10 +19,11 @@ pub(super) fn normalize<T: Value>(cpu: &Cpu, Target { pattern, values, .. }: Tar
                 continue;
             };
             let weight = |value: T| (value.widen().re() - largest).exp();
-            let zero = <T::Wide as Element>::Real::zero();
-            let total = own.iter().fold(zero, |total, &value| total + weight(value));
+            // A long row's later weights would round away in single precision.
+            let total: f64 = own.iter().filter_map(|&value| weight(value).to_f64()).sum();
+            let total = T::Wide::from_complex64(total.into()).re();
             own.iter_mut().for_each(|value| {
-                *value = T::narrow(Element::from_parts(weight(*value) / total, zero))
+                *value = T::narrow(Element::from_parts(weight(*value) / total, Zero::zero()))
             });
         }
     });

@@ -87,7 +87,10 @@ pub(super) fn solve<T: Scalar, W: Width>(cpu: &Cpu, call: Solve<'_, T, Cpu>) -> 
     let divide = |slot| {
         // The zeros that stand in for a missing block must not meet an infinity.
         if !unit_diagonal || schedule.diagonals.view().get(a.row(slot).0) != codes.zero() {
-            cpu.simd.run_scalar(DiagonalBlock { a, slot, triangle, unit_diagonal, x, cols });
+            // SAFETY: `ops` checked the shapes, and the slot's rows of X are this task's.
+            unsafe {
+                cpu.simd.run_scalar(DiagonalBlock { a, slot, triangle, unit_diagonal, x, cols })
+            };
         }
     };
     let prefetch_sides = |slots: Range<usize>| {
@@ -108,12 +111,17 @@ pub(super) fn solve<T: Scalar, W: Width>(cpu: &Cpu, call: Solve<'_, T, Cpu>) -> 
                 divide(slot);
             });
         }
-        let a = Matrix::from_rows(Rows::<W>::from_valid(offsets, columns), values);
+        // SAFETY: a schedule's offsets ascend within its columns.
+        let a = Matrix::from_rows(unsafe { Rows::<W>::from_valid(offsets, columns) }, values);
         let substitution = Substitution { alpha, a, unit_diagonal, b, x, slots, cols, prefetches };
-        if by_rows {
-            cpu.simd.run(ByRows(substitution))
-        } else {
-            cpu.simd.run_scalar(ByColumns(substitution))
+        // SAFETY: `ops` checked the shapes, and the pipeline hands out each slot once those that
+        // it depends on are done.
+        unsafe {
+            if by_rows {
+                cpu.simd.run(ByRows(substitution))
+            } else {
+                cpu.simd.run_scalar(ByColumns(substitution))
+            }
         }
     };
     let solve_long = |(): &mut (), slot| {

@@ -53,7 +53,8 @@ pub(super) fn pattern(
     unsafe { cuda.launch(module, c"follow_script", shape, arguments)? };
     let bound = (a.longest_row + b.longest_row).min(a.cols);
     let longest_row = indices::longest_row(cuda, offsets.view(), bound)?;
-    Ok((Pattern::from_valid(a.cols, longest_row, offsets, columns), plan))
+    // SAFETY: each row is the merge of two sorted rows.
+    Ok((unsafe { Pattern::from_valid(a.cols, longest_row, offsets, columns) }, plan))
 }
 
 pub(super) fn values<T: Scalar>(

@@ -23,13 +23,16 @@ pub(super) fn to_blocks(
     // SAFETY: the arrays were just sized as the kernel describes them.
     unsafe { cuda.launch(module, c"coarsen", shape, arguments)? };
 
-    // The coarse rows are unsorted, which the left factor of a pattern's product may be.
-    let coarse = PatternRef::from_valid(block_cols, a.nnz(), offsets.view(), columns.view());
+    // SAFETY: the coarse rows are in range but unsorted. They serve only as the left factor of a
+    // pattern's product, which may be so.
+    let coarse =
+        unsafe { PatternRef::from_valid(block_cols, a.nnz(), offsets.view(), columns.view()) };
     let diagonal = Indices {
         words: counting.view().words.take(block_cols << usize::from(wide)),
         ..counting.view()
     };
-    let identity = PatternRef::from_valid(block_cols, 1, counting.view(), diagonal);
+    // SAFETY: row i has column i alone.
+    let identity = unsafe { PatternRef::from_valid(block_cols, 1, counting.view(), diagonal) };
     let (pattern, _) = spgemm::pattern(cuda, Terms { a: coarse, b: identity, d: None }, 0)?;
 
     let len = geometry.value_count::<u32>(pattern.view().nnz())?;
@@ -60,5 +63,6 @@ pub(super) fn to_elements(
         (a, geometry, &offsets.buffer, offsets.total, columns.view_mut().words, &mut sources);
     // SAFETY: the offsets were counted from the same blocks.
     unsafe { cuda.launch(module, c"list_elements", Shape::entries(offsets.total), arguments)? };
-    Ok(Remap { pattern: Pattern::from_offsets(cols, offsets, columns), sources })
+    // SAFETY: each row lists its blocks' elements from left to right, within the true shape.
+    Ok(Remap { pattern: unsafe { Pattern::from_offsets(cols, offsets, columns) }, sources })
 }

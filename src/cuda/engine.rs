@@ -2,7 +2,7 @@
 
 use super::{
     Cuda, add, convert, dense, factor, gather, gemm, indices, masked, nonzeros, reduce, remap,
-    schedule, sddmm, select, softmax, spgemm, spmm, triangular,
+    scales, schedule, sddmm, select, softmax, spgemm, spmm, triangular,
 };
 use crate::engine::dense::{DenseWork, Gemm, Reduce, SmallSolve, Summand};
 use crate::engine::{
@@ -11,7 +11,7 @@ use crate::engine::{
 };
 use crate::error::{Pivot, Result};
 use crate::index::{Index, IndexBase};
-use crate::matrix::validate::Compressed;
+use crate::matrix::validate::{self, Compressed};
 use crate::matrix::{DenseMut, DenseRef, General, Geometry, Pattern, PatternRef};
 use crate::ops::Backend;
 use crate::scalar::{Scalar, Value};
@@ -43,6 +43,14 @@ impl Engine for Cuda {
         [offsets, columns]: [Span<'_, I, Self>; 2],
         base: IndexBase,
     ) -> Result<usize> {
+        validate::dimensions::<I>(shape)?;
+        let arrays = [offsets, columns].map(|it| Indices::new(it, base.get()));
+        if offsets.len() == shape.0 + 1
+            && let Some(longest_row) = select::check_pattern(self, shape.1, arrays)?
+        {
+            return Ok(longest_row);
+        }
+        // The host names the fault.
         Compressed::new(shape, &self.download(offsets)?, &self.download(columns)?, base)
             .check_sorted()
     }
@@ -207,6 +215,15 @@ impl<T: Scalar> Numeric<T, Cuda> for Cuda {
         select::scale(self, a, factors, by_rows)
     }
 
+    fn row_scales(
+        &self,
+        a: General<'_, T, Cuda>,
+        _: Option<&Option<spmm::SpmmPlan>>,
+        to: SpanMut<'_, T, Cuda>,
+    ) -> Result<()> {
+        scales::of_rows(self, a, to)
+    }
+
     fn eliminate(&self, call: Elimination<'_, T, Cuda>) -> Result<()> {
         factor::eliminate(self, call)
     }
@@ -238,6 +255,15 @@ impl<T: Scalar> Numeric<T, Cuda> for Cuda {
 impl<T: Scalar> DenseWork<T, Cuda> for Cuda {
     fn combine(&self, terms: [Summand<'_, T, Cuda>; 2], c: DenseMut<'_, T, Cuda>) -> Result<()> {
         dense::combine(self, terms, c)
+    }
+
+    fn scale_rows(
+        &self,
+        scales: Span<'_, T, Cuda>,
+        divides: bool,
+        c: DenseMut<'_, T, Cuda>,
+    ) -> Result<()> {
+        scales::apply(self, scales, divides, c)
     }
 
     fn reduce(&self, call: Reduce<'_, T, Cuda>) -> Result<()> {

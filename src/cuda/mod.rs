@@ -18,6 +18,7 @@ mod modules;
 mod nonzeros;
 mod reduce;
 mod remap;
+mod scales;
 mod schedule;
 mod scratch;
 mod sddmm;

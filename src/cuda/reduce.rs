@@ -34,7 +34,9 @@ pub(super) fn reduce<T: Scalar>(cuda: &Cuda, call: Reduce<'_, T, Cuda>) -> Resul
                 cuda.launch(module, c"sum_squares", shape, (arguments, scale))
             }
             Reduction::Sizes => cuda.launch(module, c"sum_sizes", shape, arguments),
-            Reduction::Largest => cuda.launch(module, c"find_largest", shape, arguments),
+            Reduction::Largest { scale } => {
+                cuda.launch(module, c"find_largest", shape, (arguments, scale))
+            }
         }
     }
 }

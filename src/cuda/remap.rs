@@ -35,10 +35,9 @@ pub(super) fn transpose(cuda: &Cuda, a: PatternRef<'_, Cuda>, keep: Keep) -> Res
         Keep::ForOneCall => a.rows.min(nnz),
         Keep::ForLater => indices::longest_row(cuda, offsets.view(), a.rows.min(nnz))?,
     };
-    Ok(Remap {
-        pattern: Pattern::from_valid(a.rows, longest_row, offsets, columns),
-        sources: sorted.origins,
-    })
+    // SAFETY: the sort is stable, so each column lists its rows in order.
+    let pattern = unsafe { Pattern::from_valid(a.rows, longest_row, offsets, columns) };
+    Ok(Remap { pattern, sources: sorted.origins })
 }
 
 pub(super) fn splice(cuda: &Cuda, splice: &Splice<'_, Cuda>) -> Result<Remap<Cuda>> {
@@ -48,6 +47,7 @@ pub(super) fn splice(cuda: &Cuda, splice: &Splice<'_, Cuda>) -> Result<Remap<Cud
         side(own, &splice.before),
         side(own, &splice.after),
         splice.diagonal == Diagonal::Unit,
+        splice.fills_diagonal,
     );
     let (module, mut counts) =
         (Family::Remap.at_width(wide), cuda.allocate_indices(own.rows, wide)?);
@@ -64,7 +64,8 @@ pub(super) fn splice(cuda: &Cuda, splice: &Splice<'_, Cuda>) -> Result<Remap<Cud
         (pieces, &offsets.buffer, offsets.total, columns.view_mut().words, &mut sources);
     // SAFETY: the offsets were counted from the same pieces.
     unsafe { cuda.launch(module, c"fill_splice", Shape::entries(offsets.total), arguments)? };
-    Ok(Remap { pattern: Pattern::from_offsets(own.cols, offsets, columns), sources })
+    // SAFETY: each row joins sorted pieces from before its diagonal, on it and after it.
+    Ok(Remap { pattern: unsafe { Pattern::from_offsets(own.cols, offsets, columns) }, sources })
 }
 
 fn side<'a>(

@@ -1,4 +1,4 @@
-//! Picking and scaling a matrix's rows and entries.
+//! Checking, picking and scaling a matrix's rows and entries.
 
 use super::Cuda;
 use super::indices::{self, Scan};
@@ -11,6 +11,22 @@ use crate::index::needs_wide;
 use crate::matrix::{Pattern, PatternRef};
 use crate::scalar::Scalar;
 use crate::storage::{Array, IndexBuffer, Indices, Span};
+
+/// The length of the longest row, or `None` unless the arrays are a pattern with so many columns.
+pub(super) fn check_pattern(
+    cuda: &Cuda,
+    cols: usize,
+    [offsets, columns]: [Indices<'_, Cuda>; 2],
+) -> Result<Option<usize>> {
+    let (rows, nnz) = (offsets.len() - 1, columns.len());
+    let (module, shape) =
+        (Family::Select.at_width(columns.wide), Shape::threads(nnz.max(rows + 1)));
+    // SAFETY: the kernel trusts the arrays' lengths alone.
+    let longest = cuda.tally(|longest| unsafe {
+        cuda.launch(module, c"check_pattern", shape, (offsets, rows, columns, cols, nnz, longest))
+    })?;
+    Ok(Some(longest).filter(|&longest| longest < usize::MAX))
+}
 
 /// Room for the columns and the sources of so many of A's entries.
 fn allocate(cuda: &Cuda, a: PatternRef<'_, Cuda>, nnz: usize) -> Result<[IndexBuffer<Cuda>; 2]> {
@@ -37,7 +53,8 @@ pub(super) fn take_rows(
         (a, rows, &offsets.buffer, offsets.total, columns.view_mut().words, &mut sources);
     // SAFETY: the offsets were counted from the same rows.
     unsafe { cuda.launch(module, c"fill_rows", Shape::entries(offsets.total), arguments)? };
-    Ok(Remap { pattern: Pattern::from_offsets(a.cols, offsets, columns), sources })
+    // SAFETY: each row is a copy of one of A's.
+    Ok(Remap { pattern: unsafe { Pattern::from_offsets(a.cols, offsets, columns) }, sources })
 }
 
 pub(super) fn keep_marked(
@@ -55,7 +72,9 @@ pub(super) fn keep_marked(
     // SAFETY: there is a mark for each entry, and room for those that are set.
     unsafe { cuda.launch(Family::Select.at_width(wide), c"keep_marked", shape, arguments)? };
     let longest_row = indices::longest_row(cuda, offsets.view(), a.longest_row)?;
-    Ok(Remap { pattern: Pattern::from_valid(a.cols, longest_row, offsets, columns), sources })
+    // SAFETY: each row is a part of one of A's, in its order.
+    let pattern = unsafe { Pattern::from_valid(a.cols, longest_row, offsets, columns) };
+    Ok(Remap { pattern, sources })
 }
 
 pub(super) fn mark_band(

@@ -7,6 +7,8 @@ use crate::error::{Division, Error, Pivot, PivotKind, Result};
 
 const DIVISIONS: [Division; 4] =
     [Division::Solve, Division::Lu, Division::Cholesky, Division::Jacobi];
+const KINDS: [PivotKind; 3] =
+    [PivotKind::Structural, PivotKind::Numerical, PivotKind::NotHermitian];
 
 // What an error is sent as. Those that programs act on keep their variant.
 const OTHER: usize = 0;
@@ -52,8 +54,7 @@ fn encode(error: Error) -> (Vec<usize>, String) {
     let numbers = match &error {
         Error::Parse { line, reason } => return (vec![PARSE, *line as usize], reason.clone()),
         Error::ZeroPivot(pivot) => {
-            let is_structural = pivot.kind == PivotKind::Structural;
-            vec![ZERO_PIVOT, pivot.row, is_structural.into(), pivot.division as usize]
+            vec![ZERO_PIVOT, pivot.row, pivot.kind as usize, pivot.division as usize]
         }
         Error::Io(error) if let Some(code) = error.raw_os_error() => vec![SYSTEM, code as usize],
         Error::Io(_) => vec![IO],
@@ -70,10 +71,8 @@ fn encode(error: Error) -> (Vec<usize>, String) {
 fn decode(rank: usize, numbers: &[usize], reason: String) -> Error {
     match *numbers {
         [PARSE, line] => Error::Parse { line: line as u64, reason },
-        [ZERO_PIVOT, row, is_structural, division] => {
-            let kind =
-                if is_structural == 1 { PivotKind::Structural } else { PivotKind::Numerical };
-            Pivot::new(row, kind).met_in(DIVISIONS[division])
+        [ZERO_PIVOT, row, kind, division] => {
+            Pivot::new(row, KINDS[kind]).met_in(DIVISIONS[division])
         }
         [SYSTEM, code] => io::Error::from_raw_os_error(code as i32).into(),
         [IO] => io::Error::other(format!("on rank {rank}: {reason}")).into(),

@@ -5,7 +5,7 @@ use super::ranks::Ranks;
 use super::route::Route;
 use super::{Cluster, Csr, Partition};
 use crate::cpu::Cpu;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::host::memory;
 use crate::index::Width;
 use crate::matrix as local;
@@ -55,14 +55,22 @@ impl<T: Scalar> Parcel<T> {
         rows: &Partition,
         entries: impl Mail<(usize, T)>,
     ) -> Result<Self> {
-        Ok(Self {
+        let parcel = Self {
             positions: deliver(ranks, rows, |post: &mut dyn FnMut(_, _)| {
                 entries(&mut |row, (column, _)| post(row, [rows.local_number(row), column]))
             })?,
             values: deliver(ranks, rows, |post: &mut dyn FnMut(_, _)| {
                 entries(&mut |row, (_, value)| post(row, value))
             })?,
-        })
+        };
+        let own = rows.range(ranks.own).len();
+        let stray = || {
+            Error::invalid(
+                "another rank sent a row that is not this rank's; all ranks must pass the same partition",
+            )
+        };
+        let are_own = parcel.positions.iter().all(|&[row, _]| row < own);
+        ranks.agree(are_own.then_some(parcel).ok_or_else(stray))
     }
 
     /// Each entry's local row, global column and value.

@@ -55,7 +55,8 @@ pub(super) fn number_among(ghosts: &[usize], column: usize) -> u32 {
     ghosts.partition_point(|&ghost| ghost < column) as u32
 }
 
-/// A pattern whose rows have the columns that `row` lists, which must ascend below `cols`.
+/// A pattern whose rows have the columns that `row` lists. Other ranks may have sent them, so they
+/// are checked.
 pub(super) fn pattern_from<Row: Iterator<Item = u32>>(
     (rows, cols): (usize, usize),
     row: impl Fn(usize) -> Row + Sync,
@@ -63,7 +64,17 @@ pub(super) fn pattern_from<Row: Iterator<Item = u32>>(
     let offsets = prefix::offsets(Team::new(None, 0), rows, false, |number| row(number).count())?;
     let mut columns = memory::with_capacity(offsets.total)?;
     columns.extend((0..rows).flat_map(&row));
-    Ok(Pattern::from_offsets(cols, offsets, IndexBuffer::from_vec(columns)))
+    let is_sound = |number| {
+        let own: &[u32] = &columns[offsets.buffer.view().range(number)];
+        own.is_sorted_by(u32::lt) && own.last().is_none_or(|&last| (last as usize) < cols)
+    };
+    if columns.len() != offsets.total || !(0..rows).all(is_sound) {
+        return Err(Error::invalid(
+            "the ranks' rows do not fit together; all must pass the same matrix",
+        ));
+    }
+    // SAFETY: just checked.
+    Ok(unsafe { Pattern::from_offsets(cols, offsets, IndexBuffer::from_vec(columns)) })
 }
 
 pub(super) fn columns_of(pattern: PatternRef<'_, Cpu>, row: usize) -> &[u32] {

@@ -5,6 +5,7 @@ use std::num::NonZeroUsize;
 
 use mpi::topology::{CartesianCommunicator, SimpleCommunicator};
 
+use super::library::check_threading;
 use super::ranks::Ranks;
 use super::{Share, Traffic};
 use crate::cpu::Cpu;
@@ -41,6 +42,8 @@ impl Joinable for CartesianCommunicator {
 /// thread panics, dropping the cluster aborts the job.
 pub struct Cluster<B: Backend = Cpu> {
     pub(super) ranks: Ranks,
+    /// The same ranks, for those that have failed to meet on, whatever the others are waiting in.
+    pub(super) failed: Ranks,
     pub(super) on: B,
     pub(super) share: Share,
 }
@@ -60,16 +63,18 @@ impl<B: Backend> Cluster<B> {
     /// `Share::cuda`. That share has `threads`, or by default its part of the cores.
     ///
     /// # Errors
-    /// If threads or a backend cannot be had on some rank.
+    /// If MPI was started with less than funnelled threading, or this thread may not call it. If
+    /// threads or a backend cannot be had on some rank.
     pub fn new(
         communicator: &impl Communicator,
         threads: Option<NonZeroUsize>,
         backend: impl FnOnce(&Share) -> Result<B>,
     ) -> Result<Self> {
-        let ranks = communicator.join();
+        check_threading()?;
+        let (ranks, failed) = (communicator.join(), communicator.join());
         let made = Share::new(&ranks, threads).and_then(|share| Ok((backend(&share)?, share)));
         let (on, share) = ranks.agree(made)?;
-        Ok(Self { ranks, on, share })
+        Ok(Self { ranks, failed, on, share })
     }
 
     /// This rank's number. Not collective.

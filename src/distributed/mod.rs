@@ -25,12 +25,15 @@ mod add;
 mod agreement;
 mod analysed;
 mod assembly;
+#[expect(unsafe_code, reason = "it vouches for the patterns that it has checked")]
 mod blocks;
 mod cluster;
 mod csr;
 mod dense;
 pub mod gallery;
 mod halo;
+#[expect(unsafe_code, reason = "calls to MPI")]
+mod library;
 mod partition;
 mod ranks;
 mod reader;
@@ -46,7 +49,7 @@ pub use add::AddInfo;
 pub use cluster::{Cluster, Communicator};
 pub use csr::{Csr, CsrRef};
 pub use dense::Dense;
-/// Version 0.8 of the `mpi` crate, in every release.
+/// Version 0.8 of the `mpi` crate.
 pub use mpi;
 pub use partition::Partition;
 pub use ranks::Traffic;

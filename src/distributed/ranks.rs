@@ -4,11 +4,13 @@ use std::cell::Cell;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::io::Write;
 use std::marker::PhantomData;
+use std::time::{Duration, Instant};
 
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use mpi::topology::SimpleCommunicator;
 use mpi::traits::{Communicator, CommunicatorCollectives, Root};
 
+use super::library::strict_duplicate;
 use crate::error::Result;
 
 /// What one rank of a [`Cluster`](super::Cluster) has exchanged so far.
@@ -45,7 +47,7 @@ pub(super) fn digest(numbers: &[usize]) -> u64 {
 impl Ranks {
     pub fn new(communicator: &impl Communicator) -> Self {
         let (own, count) = (communicator.rank() as usize, communicator.size() as usize);
-        let communicator = Some(communicator.duplicate());
+        let communicator = Some(strict_duplicate(communicator));
         let mut ranks = Self {
             communicator,
             own,
@@ -127,6 +129,18 @@ impl Ranks {
         self.count_collective();
         self.communicator().all_to_all_into(numbers, &mut theirs[..]);
         theirs
+    }
+
+    /// Whether all ranks make this call within `patience`. If not, the job must be aborted.
+    pub fn all_arrive(&self, patience: Duration) -> bool {
+        let (mut barrier, start) = (self.communicator().immediate_barrier(), Instant::now());
+        while start.elapsed() < patience {
+            let Err(pending) = barrier.test() else { return true };
+            barrier = pending;
+            std::thread::sleep(Duration::from_millis(1));
+        }
+        std::mem::forget(barrier);
+        false
     }
 
     /// For a failure that the other ranks cannot be told of. They would wait for this one forever.

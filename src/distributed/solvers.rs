@@ -1,12 +1,17 @@
 //! What lets the [solvers](crate::solvers) run on a cluster.
 
+use std::time::Duration;
+
 use super::{Cluster, Csr, Dense, PreparedSpmm};
 use crate::error::{Error, Result, check_shape};
 use crate::matrix as local;
 use crate::ops::Backend;
 use crate::scalar::Scalar;
-use crate::solvers::{Operator, Preconditioner, Space};
+use crate::solvers::{Operator, Preconditioner, RowScaling, Space, hashed};
 use crate::storage::Plain;
+
+/// How long a rank whose solve has failed waits to see whether all have.
+const PATIENCE: Duration = Duration::from_secs(10);
 
 /// A preconditioner of each rank's diagonal block, from [`Cluster::block_jacobi`].
 #[derive(Debug)]
@@ -82,14 +87,37 @@ impl<T: Scalar, B: Backend> Space<Dense<T, B>> for Cluster<B> {
         Ok(())
     }
 
+    fn scale_rows(
+        &self,
+        scaling: RowScaling,
+        scales: &Dense<T, B>,
+        y: &mut Dense<T, B>,
+    ) -> Result<()> {
+        y.rows.check_matches("Y's rows", &scales.rows, "the operator's")?;
+        self.ranks.or_abort(self.on.scale_rows(scaling, &scales.local, &mut y.local));
+        Ok(())
+    }
+
+    fn hashed_like(&self, x: &Dense<T, B>, seed: u64) -> Result<Option<Dense<T, B>>> {
+        Dense::from_fn(self, &x.rows, x.shape().1, |row, _| hashed(row, seed)).map(Some)
+    }
+
     fn any(&self, flag: bool) -> bool {
         self.ranks.any(flag)
+    }
+
+    fn share_failure(&self, error: Error) -> Error {
+        if self.failed.all_arrive(PATIENCE) { error } else { self.ranks.or_abort(Err(error)) }
     }
 }
 
 impl<T: Scalar, B: Backend> Operator<Cluster<B>, Dense<T, B>> for PreparedSpmm<T, B> {
     fn apply(&self, cluster: &Cluster<B>, x: &Dense<T, B>, y: &mut Dense<T, B>) -> Result<()> {
         cluster.spmm_prepared(T::one(), self, x, T::zero(), y)
+    }
+
+    fn row_scales(&self, cluster: &Cluster<B>) -> Result<Option<Dense<T, B>>> {
+        self.largest_in_rows(cluster).map(Some)
     }
 }
 
@@ -102,5 +130,9 @@ where
         r.rows.check_matches("the residual's rows", &self.rows, "the preconditioner's")?;
         cluster.ranks.or_abort(self.local.apply(&cluster.on, &r.local, &mut z.local));
         Ok(())
+    }
+
+    fn is_identity(&self) -> bool {
+        self.local.is_identity()
     }
 }

@@ -13,7 +13,7 @@ use crate::cpu::Cpu;
 use crate::error::{Error, Result, check_shape};
 use crate::host::memory;
 use crate::matrix::{self as local, DenseMut, DenseRef, Frame, Layout};
-use crate::ops::{self, Backend};
+use crate::ops::{self, Backend, Blas};
 use crate::scalar::Scalar;
 use crate::storage::{Array, Indices, Span, SpanMut};
 
@@ -29,12 +29,12 @@ pub struct PreparedSpmm<T: Scalar, B: Backend = Cpu> {
     boundary: B::Buffer<u32>,
     ghost_pattern: local::Pattern<B>,
     blocks: [ops::PreparedSpmm<T, i32, B>; 2],
-    /// The most columns for which every rank has found work space.
-    widest: AtomicUsize,
+    /// The most columns for which every rank has found work space: with β = 0, and otherwise.
+    widest: [AtomicUsize; 2],
 }
 
-/// Rows on their way out and on their way in, and the ghost block's sums.
-type Space<'h, T, B> = [<B as crate::storage::Storage>::Scratch<'h, T>; 3];
+/// Rows on their way out and on their way in, the ghost block's sums, and unless β = 0 the whole sums.
+type Space<'h, T, B> = [<B as crate::storage::Storage>::Scratch<'h, T>; 4];
 
 fn packed<T, B: Backend>(span: Span<'_, T, B>, cols: usize) -> DenseRef<'_, T, B> {
     let frame = Frame::packed((span.len() / cols, cols), Layout::RowMajor);
@@ -63,7 +63,7 @@ impl<T: Scalar, B: Backend> PreparedSpmm<T, B> {
             boundary: on.upload(if a.is_transposed { &[] } else { &boundary })?,
             blocks: [own?, ghost?],
             ghost_pattern,
-            widest: AtomicUsize::new(0),
+            widest: Default::default(),
         })
     }
 
@@ -100,28 +100,74 @@ impl<T: Scalar, B: Backend> PreparedSpmm<T, B> {
         if self.is_transposed { [columns, rows] } else { [rows, columns] }
     }
 
-    fn space<'h>(&self, cluster: &'h Cluster<B>, cols: usize) -> Result<Space<'h, T, B>> {
-        let rows = |count: usize| cluster.on.scratch(count.saturating_mul(cols));
-        let lease = || {
-            let sums = self.boundary.span().len();
-            Ok([rows(self.route.sent())?, rows(self.route.received())?, rows(sums)?])
+    /// The largest magnitude in each row of op(A).
+    pub(super) fn largest_in_rows(&self, cluster: &Cluster<B>) -> Result<Dense<T, B>> {
+        let ([rows, _], on) = (self.partitions(), &cluster.on);
+        rows.check_on(&cluster.ranks)?;
+        let of_block =
+            |block: usize| Ok(self.blocks[block].arranged.row_scales(on)?.download(on)?.into_vec());
+        let (others, places) = match self.is_transposed {
+            true => (self.route.carry(&cluster.ranks, of_block(GHOST)), &self.wanted),
+            false => (of_block(GHOST), &self.boundary),
         };
-        if cols <= self.widest.load(Relaxed) {
-            return Ok(cluster.ranks.or_abort(lease()));
-        }
-        cluster.agree(lease()).inspect(|_| self.widest.store(cols, Relaxed))
+        let local = cluster.locally(|on| {
+            let mut own: Vec<T> = of_block(OWN)?;
+            for (row, other) in on.download(places.span())?.into_iter().zip(others?) {
+                if other.re() > own[row as usize].re() {
+                    own[row as usize] = other;
+                }
+            }
+            local::Dense::from(own).upload(on)
+        })?;
+        Ok(Dense { rows: rows.clone(), local })
     }
 
+    fn space<'h>(
+        &self,
+        cluster: &'h Cluster<B>,
+        (height, cols): (usize, usize),
+        keeps_c: bool,
+    ) -> Result<Space<'h, T, B>> {
+        let rows = |count: usize| cluster.on.scratch(count.saturating_mul(cols));
+        let lease = || {
+            let (sums, whole) = (self.boundary.span().len(), if keeps_c { height } else { 0 });
+            Ok([rows(self.route.sent())?, rows(self.route.received())?, rows(sums)?, rows(whole)?])
+        };
+        let widest = &self.widest[usize::from(keeps_c)];
+        if cols <= widest.load(Relaxed) {
+            return Ok(cluster.ranks.or_abort(lease()));
+        }
+        cluster.agree(lease()).inspect(|_| widest.store(cols, Relaxed))
+    }
+
+    /// The blocks' sums are added before α and β apply, since they may cancel.
     fn multiply(
         &self,
         cluster: &Cluster<B>,
         (alpha, b): (T, &Dense<T, B>),
         (beta, mut c): (T, DenseMut<'_, T, B>),
-        [mut outgoing, mut incoming, mut sums]: Space<'_, T, B>,
+        [outgoing, incoming, sums, mut whole]: Space<'_, T, B>,
+    ) -> Result<()> {
+        let (on, cols, space) = (&cluster.on, c.shape().1, [outgoing, incoming, sums]);
+        if !beta.is_zero() {
+            self.sum(cluster, b, packed_mut(whole.span_mut(), cols), space)?;
+            return on.axpby(alpha, packed(whole.span(), cols), beta, c);
+        }
+        self.sum(cluster, b, c.view_mut(), space)?;
+        if alpha.is_one() { Ok(()) } else { on.scal(alpha, c) }
+    }
+
+    /// `C ← op(A)·B`.
+    fn sum(
+        &self,
+        cluster: &Cluster<B>,
+        b: &Dense<T, B>,
+        mut c: DenseMut<'_, T, B>,
+        [mut outgoing, mut incoming, mut sums]: [B::Scratch<'_, T>; 3],
     ) -> Result<()> {
         let (on, cols, wanted) = (&cluster.on, c.shape().1, self.wanted.span());
         let ghost_product = |b: DenseRef<'_, T, B>, to: SpanMut<'_, T, B>| {
-            on.spmm_prepared(alpha, &self.blocks[GHOST], b, T::zero(), packed_mut(to, cols))
+            on.spmm_prepared(T::one(), &self.blocks[GHOST], b, T::zero(), packed_mut(to, cols))
         };
         if self.is_transposed {
             ghost_product(b.local.view(), outgoing.span_mut())?;
@@ -131,7 +177,7 @@ impl<T: Scalar, B: Backend> PreparedSpmm<T, B> {
         }
         on.on_host(outgoing.span(), incoming.span_mut(), |from, to| {
             self.route.run_beside(cluster, cols, (from, to), || {
-                on.spmm_prepared(alpha, &self.blocks[OWN], &b.local, beta, &mut c)
+                on.spmm_prepared(T::one(), &self.blocks[OWN], &b.local, T::zero(), &mut c)
             })
         })?;
         if !self.is_transposed {
@@ -210,7 +256,7 @@ impl<B: Backend> Cluster<B> {
         b.rows.check_matches("B's rows", inner, "op(A)'s columns")?;
         c.rows.check_matches("C's rows", rows, "op(A)'s rows")?;
         if cols > 0 {
-            let space = a.space(self, cols)?;
+            let space = a.space(self, c.local.shape(), !beta.is_zero())?;
             self.ranks.or_abort(a.multiply(self, (alpha, b), (beta, c.local_mut()), space));
         }
         Ok(())

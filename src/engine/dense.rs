@@ -16,6 +16,14 @@ pub(crate) trait DenseWork<T, B: Backend> {
     /// `C ← first + second`, element by element.
     fn combine(&self, terms: [Summand<'_, T, B>; 2], c: DenseMut<'_, T, B>) -> Result<()>;
 
+    /// Multiplies or divides each row of C by its scale's real part, unless that is zero.
+    fn scale_rows(
+        &self,
+        scales: Span<'_, T, B>,
+        divides: bool,
+        c: DenseMut<'_, T, B>,
+    ) -> Result<()>;
+
     fn reduce(&self, call: Reduce<'_, T, B>) -> Result<()>;
 
     fn gemm(&self, call: Gemm<'_, T, B>) -> Result<()>;
@@ -72,8 +80,9 @@ pub(crate) enum Reduction {
     Squares { scale: f64 },
     /// `Σ |Re x| + |Im x|`.
     Sizes,
-    /// The largest such size, where NaN is above infinity, and as the imaginary part its first row.
-    Largest,
+    /// The largest such size of `scale·x`, where NaN is above infinity, and as the imaginary part
+    /// its first row.
+    Largest { scale: f64 },
 }
 
 pub(crate) struct Reduce<'a, T, B: Backend> {

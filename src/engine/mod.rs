@@ -178,6 +178,14 @@ pub(crate) trait Numeric<T: Scalar, B: Backend>: Mixed<T, B> + DenseWork<T, B> {
         by_rows: bool,
     ) -> Result<()>;
 
+    /// Writes each row's largest magnitude. With a plan, A's values are [arranged](Mixed::arrange).
+    fn row_scales(
+        &self,
+        a: General<'_, T, B>,
+        plan: Option<&B::SpmmPlan>,
+        to: SpanMut<'_, T, B>,
+    ) -> Result<()>;
+
     fn eliminate(&self, call: Elimination<'_, T, B>) -> Result<()>;
 
     /// The lowest row whose diagonal element, found through [`Schedule::diagonals`], is zero.

@@ -44,6 +44,8 @@ pub(crate) struct Splice<'a, B: Storage> {
     pub own: PatternRef<'a, B>,
     pub before: Option<Side<'a, B>>,
     pub diagonal: Diagonal,
+    /// Whether a diagonal entry that is not stored becomes a stored zero.
+    pub fills_diagonal: bool,
     pub after: Option<Side<'a, B>>,
 }
 

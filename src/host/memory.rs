@@ -1,6 +1,9 @@
 //! Allocation that fails with an error instead of aborting.
 
-use super::limit::check_room;
+use std::hint::black_box;
+use std::mem::MaybeUninit;
+
+use super::limit::{self, check_room};
 use crate::error::{Error, Result};
 use crate::storage::Plain;
 
@@ -14,6 +17,7 @@ pub(crate) fn with_capacity<T>(len: usize) -> Result<Vec<T>> {
     let mut vector: Vec<T> = Vec::new();
     vector.try_reserve_exact(len).map_err(|_| refused(bytes))?;
     prefer_huge_pages(vector.as_mut_ptr().cast(), bytes);
+    take_pages(vector.spare_capacity_mut(), MaybeUninit::zeroed);
     Ok(vector)
 }
 
@@ -22,7 +26,18 @@ pub(crate) fn zeros<T: Plain>(len: usize) -> Result<Vec<T>> {
     let bytes = check_room(len as u128, size_of::<T>())?;
     let mut vector: Vec<T> = bytemuck::try_zeroed_vec(len).map_err(|()| refused(bytes))?;
     prefer_huge_pages(vector.as_mut_ptr().cast(), bytes);
+    take_pages(&mut vector, T::zeroed);
     Ok(vector)
+}
+
+/// The system counts a page only once it is written. Under a cap of the user's, the next request
+/// must be weighed with this one counted.
+fn take_pages<T>(elements: &mut [T], zero: impl Fn() -> T) {
+    const SMALLEST_PAGE: usize = 4 << 10;
+    if limit::is_chosen() {
+        let step = (SMALLEST_PAGE / size_of::<T>().max(1)).max(1);
+        black_box(elements).iter_mut().step_by(step).for_each(|element| *element = zero());
+    }
 }
 
 /// Makes `vector` at least `len` long. If it has to grow, it becomes all zeros.
@@ -40,6 +55,7 @@ pub(crate) fn make_room<T>(vector: &mut Vec<T>, more: usize) -> Result<()> {
         let capacity = vector.len() as u128 + more.max(vector.len()) as u128;
         let bytes = check_room(capacity, size_of::<T>())?;
         vector.try_reserve_exact(capacity as usize - vector.len()).map_err(|_| refused(bytes))?;
+        take_pages(vector.spare_capacity_mut(), MaybeUninit::zeroed);
     }
     Ok(())
 }

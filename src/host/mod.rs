@@ -15,3 +15,5 @@ pub(crate) mod ranges;
 pub(crate) mod shared;
 #[expect(unsafe_code, reason = "tasks share an output")]
 pub(crate) mod team;
+pub(crate) mod threads;
+mod usage;

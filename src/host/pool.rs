@@ -4,6 +4,8 @@ use std::any::Any;
 use std::ops::{Deref, DerefMut};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use super::threads::is_forked;
+
 /// Values of any type, lent out and taken back last-in, first-out, so that a repeated call gets
 /// the same ones, already grown to size.
 #[derive(Default)]
@@ -19,14 +21,18 @@ pub(crate) struct Lease<'p, S: Any + Send> {
 
 impl Pool {
     pub fn lease<S: Any + Send + Default>(&self) -> Lease<'_, S> {
-        let mut idle = self.idle();
-        let kept = idle.iter().rposition(|value| value.is::<S>()).map(|at| idle.remove(at));
+        let kept = self.idle().and_then(|mut idle| {
+            idle.iter().rposition(|value| value.is::<S>()).map(|at| idle.remove(at))
+        });
         let value = kept.and_then(|value| value.downcast().ok()).unwrap_or_default();
         Lease { pool: self, value: Some(value) }
     }
 
-    fn idle(&self) -> MutexGuard<'_, Vec<Box<dyn Any + Send>>> {
-        self.idle.lock().unwrap_or_else(PoisonError::into_inner)
+    /// `None` if the lock may be held by a thread that a `fork` left behind.
+    fn idle(&self) -> Option<MutexGuard<'_, Vec<Box<dyn Any + Send>>>> {
+        let wait = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
+        let free = self.idle.try_lock().ok();
+        free.or_else(|| (!is_forked()).then(wait))
     }
 }
 
@@ -47,8 +53,10 @@ impl<S: Any + Send> DerefMut for Lease<'_, S> {
 impl<S: Any + Send> Drop for Lease<'_, S> {
     fn drop(&mut self) {
         // A panic may have left the value half used.
-        if let Some(value) = self.value.take().filter(|_| !std::thread::panicking()) {
-            self.pool.idle().push(value);
+        if let Some(value) = self.value.take().filter(|_| !std::thread::panicking())
+            && let Some(mut idle) = self.pool.idle()
+        {
+            idle.push(value);
         }
     }
 }

@@ -9,6 +9,7 @@ use rayon::ThreadPool;
 use super::handoff::Unclaimed;
 use super::ranges::even_part;
 use super::shared::Shared;
+use super::threads;
 use crate::error::Result;
 use crate::tuning::{TASKS_PER_THREAD, WORK_PER_THREAD};
 
@@ -25,12 +26,9 @@ pub(crate) struct Team<'a> {
 impl<'a> Team<'a> {
     /// A team for about `work` multiply-adds, from `pool` or else from rayon's current pool.
     pub fn new(pool: Option<&'a ThreadPool>, work: usize) -> Self {
-        let size = match work / WORK_PER_THREAD {
-            0 | 1 => 1,
-            worth => worth
-                .min(pool.map_or_else(rayon::current_num_threads, ThreadPool::current_num_threads)),
-        };
-        Self { pool, size }
+        let worth = work / WORK_PER_THREAD;
+        let (pool, threads) = if worth > 1 { threads::usable(pool) } else { (pool, 1) };
+        Self { pool, size: threads.min(worth.max(1)) }
     }
 
     pub fn size(self) -> usize {

@@ -1,9 +1,8 @@
 //! The entries of a file, and the checks that take more than one chunk of them.
 
 use super::chunk::Chunk;
-use super::fields::groups_thousands;
-use super::header::{Field, FileFormat, Header, Symmetry};
-use super::text::{parse_error, quote, split_line};
+use super::header::{FileFormat, Header, Symmetry};
+use super::text::{parse_error, split_line};
 use crate::error::Result;
 use crate::host::memory;
 use crate::host::team::Team;
@@ -46,7 +45,16 @@ impl Tally {
         let (declared, len) = (header.entries, chunk.values.len());
         let left = declared.saturating_sub(self.entries);
         if len > left {
-            let reason = format!("more entries than the {declared} that the size line declares");
+            let rule = match (header.format, header.symmetry) {
+                (FileFormat::Coordinate, _) | (_, Symmetry::General) => "",
+                (_, Symmetry::SkewSymmetric) => {
+                    "; a skew-symmetric array lists only what is below its diagonal, and not the \
+                     diagonal itself"
+                }
+                _ => "; an array with symmetry lists only its diagonal and what is below it",
+            };
+            let reason =
+                format!("more entries than the {declared} that the size line declares{rule}");
             return Err(parse_error(chunk.line_of(left), reason));
         }
         let next_line = chunk.line_of(len);
@@ -103,58 +111,37 @@ pub(crate) fn accumulate<T: Scalar>(element: &mut T, value: T) {
     *element = if element.is_zero() { value } else { *element + value };
 }
 
-/// A number as it is written, after its line.
-pub(crate) type Sighting = (u64, Vec<u8>);
+/// An entry's row, column and line, and the bits of its value's two parts in double precision.
+pub(crate) type Term = [usize; 5];
 
-/// The signs that a comma or a point might separate thousands.
-pub(crate) struct Separators {
-    pub ambiguous_comma: Option<Sighting>,
-    pub first_point: Option<Sighting>,
-    pub has_decimal_comma: bool,
+pub(crate) fn terms<T: Scalar, W: Width>(chunks: &[Chunk<T, W>]) -> Result<Vec<Term>> {
+    let mut terms = memory::with_capacity(chunks.iter().map(|chunk| chunk.rows.len()).sum())?;
+    for chunk in chunks {
+        for (at, (row, column)) in chunk.rows.iter().zip(&chunk.columns).enumerate() {
+            let [re, im]: [usize; 2] = bytemuck::cast(chunk.values[at].to_complex64());
+            terms.push([row.get(), column.get(), chunk.line_of(at) as usize, re, im]);
+        }
+    }
+    Ok(terms)
 }
 
-impl Separators {
-    pub fn of<'c, T: Scalar, W: Width>(
-        chunks: impl IntoIterator<Item = &'c Chunk<T, W>, IntoIter: Clone>,
-    ) -> Self {
-        let mut chunks = chunks.into_iter();
-        let sighting = |chunk: &Chunk<T, W>, seen: &Option<(usize, Vec<u8>)>| {
-            seen.as_ref().map(|(entry, word)| (chunk.line_of(*entry), word.clone()))
-        };
-        Self {
-            ambiguous_comma: chunks.clone().find_map(|it| sighting(it, &it.ambiguous_comma)),
-            first_point: chunks.clone().find_map(|it| sighting(it, &it.first_point)),
-            has_decimal_comma: chunks.any(|chunk| chunk.has_decimal_comma),
-        }
-    }
-
-    pub fn check(&self, field: Field) -> Result<()> {
-        let Self { ambiguous_comma: comma, first_point: point, has_decimal_comma } = self;
-        if let Some((line, word)) = comma.as_ref().filter(|_| !has_decimal_comma || point.is_some())
-        {
-            let reason = format!(
-                "the comma in {} could be decimal or separate thousands; use a point, or drop it",
-                quote(word)
-            );
-            return Err(parse_error(*line, reason));
-        }
-        // Where points separate thousands, they all do, so the first tells.
-        let Some((line, word)) = point.as_ref().filter(|(_, word)| groups_thousands(word, b'.'))
-        else {
-            return Ok(());
-        };
-        let (word, refuse) = (quote(word), |reason| Err(parse_error(*line, reason)));
-        match (has_decimal_comma, field) {
-            (true, _) => refuse(format!(
-                "the point in {word} could separate thousands, since other numbers have a decimal \
-                 comma; use one decimal mark"
-            )),
-            (_, Field::Integer) => {
-                refuse(format!("the point in the integer {word} could separate thousands; drop it"))
-            }
-            _ => Ok(()),
-        }
-    }
+/// Errors if finite duplicates add up to infinity.
+pub(crate) fn check_sums<T: Scalar>(terms: &mut [Term]) -> Result<()> {
+    terms.sort_unstable();
+    let is_finite = |value: T| value.to_complex64().is_finite();
+    let overflow = |duplicates: &[Term]| {
+        let mut sum = T::zero();
+        duplicates.iter().copied().find(|&[.., re, im]| {
+            let (before, term) = (sum, T::from_complex64(bytemuck::cast([re, im])));
+            sum += term;
+            is_finite(before) && is_finite(term) && !is_finite(sum)
+        })
+    };
+    let overflows = terms.chunk_by(|one, other| one[..2] == other[..2]).filter_map(overflow);
+    let Some([row, column, line, ..]) = overflows.min_by_key(|term| term[2]) else { return Ok(()) };
+    let (row, column) = (row + 1, column + 1);
+    let reason = format!("the entries at ({row}, {column}) add up beyond the range of {}", T::NAME);
+    Err(parse_error(line as u64, reason))
 }
 
 /// In a file with symmetry, whether any entry lies below the diagonal, and above it.

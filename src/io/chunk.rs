@@ -2,12 +2,13 @@
 
 use num_traits::{Float, One, Zero};
 
-use super::fields::{self, Comma};
-use super::header::{Header, Symmetry};
+use super::header::{Field, Header, Symmetry};
+use super::separators::Marks;
 use super::text::split_line;
+use super::{fields, numbers};
 use crate::host::memory;
 use crate::index::Width;
-use crate::scalar::Scalar;
+use crate::scalar::{Real, Scalar};
 
 /// The entries of some lines, with zero-based positions. An array file has no positions.
 pub(crate) struct Chunk<T, W> {
@@ -23,11 +24,10 @@ pub(crate) struct Chunk<T, W> {
     gaps: Vec<(usize, u64)>,
     /// What is wrong with the line after the last one parsed.
     pub fault: Option<String>,
-    pub has_decimal_comma: bool,
-    /// The first entry with a comma that could separate thousands, and that number.
-    pub ambiguous_comma: Option<(usize, Vec<u8>)>,
-    /// The first entry with a point, and that number.
-    pub first_point: Option<(usize, Vec<u8>)>,
+    /// The first entry with each mark in a value, and that number.
+    pub marks: Marks<Option<(usize, Vec<u8>)>>,
+    /// Whether any finite value is so large that a sum of duplicates could overflow.
+    pub has_huge_value: bool,
 }
 
 struct Entry<T> {
@@ -38,6 +38,7 @@ struct Entry<T> {
 impl<T: Scalar, W: Width> Chunk<T, W> {
     pub fn parse(header: &Header, mut text: &[u8]) -> crate::Result<Self> {
         let (indices, numbers) = header.fields();
+        let (shape, is_integer) = (header.shape.into(), header.field == Field::Integer);
         let ends = |end| memchr::memchr_iter(end, text).count();
         let lines = Some(ends(b'\n')).filter(|&lines| lines > 0).unwrap_or_else(|| ends(b'\r'));
         let room = lines.min(text.len() / 2) + 1;
@@ -51,27 +52,25 @@ impl<T: Scalar, W: Width> Chunk<T, W> {
             entries_before: 0,
             gaps: Vec::new(),
             fault: None,
-            has_decimal_comma: false,
-            ambiguous_comma: None,
-            first_point: first_point(text),
+            marks: Marks { point: first_point(header, text), ..Marks::default() },
+            has_huge_value: false,
         };
         while !text.is_empty() {
             let entry;
-            (entry, text) =
-                match clean_entry(text, [header.shape.0, header.shape.1], indices, numbers) {
-                    Some(parsed) => parsed,
-                    None => {
-                        let (line, rest) = split_line(text);
-                        match chunk.any_entry(header, line) {
-                            Ok(Some(entry)) => (entry, rest),
-                            Ok(None) => {
-                                text = rest;
-                                continue;
-                            }
-                            Err(fault) => return Ok(Self { fault: Some(fault), ..chunk }),
+            (entry, text) = match clean_entry(text, shape, (indices, numbers), is_integer) {
+                Some(parsed) => parsed,
+                None => {
+                    let (line, rest) = split_line(text);
+                    match chunk.any_entry(header, line) {
+                        Ok(Some(entry)) => (entry, rest),
+                        Ok(None) => {
+                            text = rest;
+                            continue;
                         }
+                        Err(fault) => return Ok(Self { fault: Some(fault), ..chunk }),
                     }
-                };
+                }
+            };
             if indices > 0 {
                 chunk.rows.push(W::new(entry.position[0]));
                 chunk.columns.push(W::new(entry.position[1]));
@@ -108,36 +107,48 @@ impl<T: Scalar, W: Width> Chunk<T, W> {
             return Ok(None);
         }
         let (indices, _) = header.fields();
-        let words = fields::split(line, header.fields())?;
+        let words = fields::split(&line, header.fields())?;
         let (mut position, mut parts) = ([0; 2], [T::Real::one(), T::Real::zero()]);
         for (at, (what, len)) in [("row", header.shape.0), ("column", header.shape.1)]
             .into_iter()
             .enumerate()
             .take(indices)
         {
-            position[at] = fields::index(what, words[at], len)?;
+            position[at] = numbers::index(what, words[at], len)?;
         }
         for (part, word) in parts.iter_mut().zip(&words[indices..]) {
-            let comma;
-            (*part, comma) = fields::number(word)?;
-            self.has_decimal_comma |= comma == Comma::Decimal;
-            if comma == Comma::Ambiguous {
-                self.ambiguous_comma.get_or_insert_with(|| (entries, word.to_vec()));
+            *part = numbers::value(word)?;
+            if header.field == Field::Integer {
+                numbers::check_integer(word)?;
+            }
+            self.has_huge_value |= part.is_finite() && !is_modest(*part);
+            if word.contains(&b',') {
+                let first = match numbers::groups_thousands(word, b',') {
+                    true => &mut self.marks.ambiguous_comma,
+                    false => &mut self.marks.decimal_comma,
+                };
+                first.get_or_insert_with(|| (entries, word.to_vec()));
             }
         }
         Ok(Some(Entry { position, value: T::from_parts(parts[0], parts[1]) }))
     }
 }
 
-/// The first number with a point, and how many entries come before it.
-fn first_point(mut text: &[u8]) -> Option<(usize, Vec<u8>)> {
+/// Whether no file can have enough such values for their sum to overflow.
+#[inline(always)]
+fn is_modest<R: Real>(value: R) -> bool {
+    value.abs() < R::max_value() * R::epsilon() * R::epsilon()
+}
+
+/// The first value with a point, and how many entries come before it.
+fn first_point(header: &Header, mut text: &[u8]) -> Option<(usize, Vec<u8>)> {
     memchr::memchr(b'.', text)?;
-    let mut entries = 0;
+    let (mut entries, (indices, _)) = (0, header.fields());
     while !text.is_empty() {
         let line;
         (line, text) = split_line(text);
         let line = fields::content(line);
-        if let Some(word) = fields::words(line).find(|word| word.contains(&b'.')) {
+        if let Some(word) = fields::words(&line).skip(indices).find(|word| word.contains(&b'.')) {
             return Some((entries, word.to_vec()));
         }
         entries += usize::from(!line.is_empty());
@@ -150,8 +161,8 @@ fn first_point(mut text: &[u8]) -> Option<(usize, Vec<u8>)> {
 fn clean_entry<T: Scalar>(
     mut text: &[u8],
     shape: [usize; 2],
-    indices: usize,
-    numbers: usize,
+    (indices, numbers): (usize, usize),
+    is_integer: bool,
 ) -> Option<(Entry<T>, &[u8])> {
     let (mut position, mut parts) = ([0; 2], [T::Real::one(), T::Real::zero()]);
     text = skip_blanks(text);
@@ -163,7 +174,10 @@ fn clean_entry<T: Scalar>(
     for part in parts.iter_mut().take(numbers) {
         let len;
         (*part, len) = fast_float2::parse_partial(text).ok()?;
-        text = end_field(&text[len..]).filter(|_| part.is_finite())?;
+        if is_integer && !text[..len].iter().all(|byte| matches!(byte, b'0'..=b'9' | b'-')) {
+            return None;
+        }
+        text = end_field(&text[len..]).filter(|_| is_modest(*part))?;
     }
     let rest = text.strip_prefix(b"\n").or_else(|| text.strip_prefix(b"\r\n"))?;
     Some((Entry { position, value: T::from_parts(parts[0], parts[1]) }, rest))

@@ -1,33 +1,77 @@
 //! The fields of one line, however people have typed them. Clean lines never come here.
 
-use super::text::quote;
-use crate::scalar::Real;
+use std::borrow::Cow;
 
-/// What a comma within a number means.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Comma {
-    Absent,
-    /// As in `1,234`, where it could separate thousands.
-    Ambiguous,
-    /// As in `2,5`.
-    Decimal,
-}
+use super::text::quote;
+
+/// What word processors and web pages put for a minus sign or a blank. The last is Latin-1.
+const LOOKALIKES: [(&[u8], u8); 7] = [
+    ("\u{2212}".as_bytes(), b'-'),
+    ("\u{2013}".as_bytes(), b'-'),
+    ("\u{a0}".as_bytes(), b' '),
+    ("\u{2007}".as_bytes(), b' '),
+    ("\u{2009}".as_bytes(), b' '),
+    ("\u{202f}".as_bytes(), b' '),
+    (b"\xa0", b' '),
+];
 
 fn is_blank(byte: &u8) -> bool {
     byte.is_ascii_whitespace() || *byte == b';'
 }
 
-/// A line without its comment, and empty if only separators are left.
-pub(super) fn content(line: &[u8]) -> &[u8] {
-    // A spreadsheet quotes a comment that has a comma.
-    if line.starts_with(b"\"%") {
-        return &[];
+/// A line with plain signs and blanks, and with its fields out of their quotes.
+pub(super) fn plain(line: &[u8]) -> Cow<'_, [u8]> {
+    if line.is_ascii() && !line.contains(&b'"') {
+        return line.into();
     }
+    let (mut rest, mut plain) = (line, Vec::with_capacity(line.len()));
+    while let Some(first) = rest.first() {
+        let lookalike = LOOKALIKES.into_iter().find(|(bytes, _)| rest.starts_with(bytes));
+        let (bytes, byte) = lookalike.unwrap_or((std::slice::from_ref(first), *first));
+        plain.push(byte);
+        rest = &rest[bytes.len()..];
+    }
+    unquote(&mut plain);
+    plain.into()
+}
+
+/// Turns each pair of quotes into blanks. Where commas stand beside quotes, as in a CSV file, the
+/// commas outside quotes separate, and become blanks too.
+fn unquote(line: &mut [u8]) {
+    let mut is_inside = false;
+    let mut is_csv = false;
+    for at in (0..line.len()).filter(|&at| line[at] == b'"') {
+        is_inside = !is_inside;
+        let outside =
+            if is_inside { line[..at].trim_ascii().last() } else { line[at + 1..].first() };
+        is_csv |= outside == Some(&b',');
+    }
+    if is_inside {
+        return;
+    }
+    for byte in line {
+        is_inside ^= *byte == b'"';
+        if *byte == b'"' || (*byte == b',' && is_csv && !is_inside) {
+            *byte = b' ';
+        }
+    }
+}
+
+/// A [`plain`] line without its comment, and empty if only separators are left.
+pub(super) fn content(line: &[u8]) -> Cow<'_, [u8]> {
     // In `50%`, the sign starts no comment.
-    let starts_comment = |at: &usize| line[*at] == b'%' && line[..*at].last().is_none_or(is_blank);
-    let content = &line[..(0..line.len()).find(starts_comment).unwrap_or(line.len())];
+    let end = |line: &[u8]| {
+        let starts_comment =
+            |&at: &usize| matches!(line[at], b'%' | b'#') && line[..at].last().is_none_or(is_blank);
+        (0..line.len()).find(starts_comment).unwrap_or(line.len())
+    };
+    // A quote within a comment has no partner, and a quoted comment shows only once it is plain.
+    let mut content = plain(&line[..end(line)]);
+    if let Cow::Owned(respelled) = &mut content {
+        respelled.truncate(end(respelled));
+    }
     // Some editors end a file with the byte of Ctrl-Z.
-    if words(content).all(|word| word == b"\x1a") { &[] } else { content }
+    if words(&content).all(|word| word == b"\x1a") { Cow::default() } else { content }
 }
 
 /// The parts between blanks, semicolons and commas.
@@ -37,6 +81,11 @@ pub(super) fn words(line: &[u8]) -> impl Iterator<Item = &[u8]> {
 
 /// Splits an entry into its fields. Commas separate them only if blanks and semicolons do not.
 pub(super) fn split(line: &[u8], (indices, numbers): (usize, usize)) -> Result<Vec<&[u8]>, String> {
+    if let Some((before, pair)) = bracketed_pair(line).filter(|_| numbers == 2)
+        && let Ok(indices) = split(before, (indices, 0))
+    {
+        return Ok([&indices[..], &pair].concat());
+    }
     let count = indices + numbers;
     let spaced = line.split(is_blank).map(trim_commas).filter(|word| !word.is_empty());
     let spaced: Vec<_> = spaced.take(count + 1).collect();
@@ -53,7 +102,7 @@ pub(super) fn split(line: &[u8], (indices, numbers): (usize, usize)) -> Result<V
     let has_decimal_comma = spaced.len() > 1 && has_inner_comma && !separates_by_commas;
     let separated: Vec<_> = words(line).take(count + 1).collect();
     if separated.len() == count && !has_decimal_comma {
-        return Ok(separated);
+        return check_ungrouped(line).map(|()| separated);
     }
     let plural = if count == 1 { "" } else { "s" };
     Err(format!(
@@ -70,55 +119,24 @@ fn trim_commas(mut word: &[u8]) -> &[u8] {
     word
 }
 
-pub(super) fn whole_number(word: &[u8]) -> Option<usize> {
-    std::str::from_utf8(word).ok()?.parse().ok()
+/// What stands before a last `(re,im)`, as Fortran and C++ print it, and its two parts.
+fn bracketed_pair(line: &[u8]) -> Option<(&[u8], [&[u8]; 2])> {
+    let open = line.iter().position(|&byte| byte == b'(')?;
+    let inside = line[open + 1..].trim_ascii_end().strip_suffix(b")")?;
+    let parts: Vec<_> = inside.split(|&byte| byte == b',').map(<[u8]>::trim_ascii).collect();
+    Some((&line[..open], parts.try_into().ok()?))
 }
 
-/// A one-based index, made zero-based.
-pub(super) fn index(what: &str, word: &[u8], len: usize) -> Result<usize, String> {
-    match whole_number(word) {
-        Some(0) => {
-            Err(format!("{what} index 0: Matrix Market counts from one, so add one to every index"))
-        }
-        Some(index) if index <= len => Ok(index - 1),
-        _ => Err(format!("the {what} index must be from 1 to {len}, but is {}", quote(word))),
+/// Errors if a line that is split at its commas has a field like the `002` of `1,002`. Only a list
+/// whose first field is padded with zeros too would write it so.
+pub(super) fn check_ungrouped(line: &[u8]) -> Result<(), String> {
+    let is_group = |word: &[u8]| matches!(word, [b'0', b'0'..=b'9', b'0'..=b'9']);
+    let has_group = |spaced: &[u8]| spaced.split(|&byte| byte == b',').skip(1).any(is_group);
+    match line.split(is_blank).find(|spaced| has_group(spaced) && !spaced.starts_with(b"0")) {
+        Some(word) => Err(format!(
+            "a comma in {} could separate fields or thousands; use a blank, or drop it",
+            quote(word)
+        )),
+        None => Ok(()),
     }
-}
-
-pub(super) fn number<R: Real>(word: &[u8]) -> Result<(R, Comma), String> {
-    let respell = |&byte: &u8| match byte {
-        b',' => b'.',
-        b'd' | b'D' => b'e',
-        other => other,
-    };
-    let spelled: Vec<u8> = word.iter().map(respell).collect();
-    let value: R =
-        fast_float2::parse(&spelled).map_err(|_| format!("{} is not a number", quote(word)))?;
-    if value.is_infinite() && word.iter().any(u8::is_ascii_digit) {
-        return Err(format!(
-            "{} is beyond the range of {}",
-            quote(word),
-            std::any::type_name::<R>()
-        ));
-    }
-    Ok((value, comma_in(word)))
-}
-
-fn comma_in(word: &[u8]) -> Comma {
-    match word.contains(&b',') {
-        false => Comma::Absent,
-        true if groups_thousands(word, b',') => Comma::Ambiguous,
-        true => Comma::Decimal,
-    }
-}
-
-/// Whether `mark` stands where one that separates thousands would.
-pub(super) fn groups_thousands(word: &[u8], mark: u8) -> bool {
-    let unsigned = word.strip_prefix(b"-").or(word.strip_prefix(b"+")).unwrap_or(word);
-    let Some(at) = unsigned.iter().position(|&byte| byte == mark) else { return false };
-    let (before, after) = (&unsigned[..at], &unsigned[at + 1..]);
-    (1..=3).contains(&before.len())
-        && before[0] != b'0'
-        && after.len() == 3
-        && after.iter().all(u8::is_ascii_digit)
 }

@@ -1,16 +1,21 @@
 //! Files that appear whole or not at all.
 
 use std::fs::{self, File};
-use std::io::{ErrorKind, Write};
+use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
+
+use atomic_write_file::AtomicWriteFile;
 
 use crate::error::Result;
 
 const MOST_LINKS: usize = 40;
 
+/// Systems allow 255 bytes, and a file has eight more in its name just before it is whole.
+const LONGEST_NAME: usize = 247;
+
 /// Runs `write` on a temporary file beside `path`, and gives it that name only once it is whole.
 ///
-/// An older file keeps its contents until then, and passes on its permissions. A link is
+/// An older file keeps its contents until then, and passes on its owner and permissions. A link is
 /// followed, and a device or a pipe is written directly.
 ///
 /// # Errors
@@ -20,85 +25,58 @@ pub fn write_atomically(
     path: &Path,
     write: &mut dyn FnMut(&mut dyn Write) -> Result<()>,
 ) -> Result<()> {
+    let Some(mut file) = replacement(path)? else {
+        return write(&mut File::options().append(true).open(path)?);
+    };
+    write(&mut file)?;
+    Ok(file.commit()?)
+}
+
+/// Changes nothing.
+///
+/// # Errors
+/// If [`write_atomically`] could not begin.
+#[doc(hidden)] // For the command.
+pub fn check_writable(path: &Path) -> Result<()> {
+    Ok(replacement(path).map(drop)?)
+}
+
+/// `None` for a device or a pipe.
+fn replacement(path: &Path) -> io::Result<Option<AtomicWriteFile>> {
     let older = match fs::metadata(path) {
         Err(error) if error.kind() == ErrorKind::NotFound => None,
         found => Some(found?),
     };
+    let names_a_folder = path.as_os_str().as_encoded_bytes().ends_with(b"/");
+    if names_a_folder || older.as_ref().is_some_and(fs::Metadata::is_dir) {
+        return Err(ErrorKind::IsADirectory.into());
+    }
     // These name an open stream, even where that leads to a file.
-    let is_stream = ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc/self/fd"]
-        .iter()
-        .any(|name| path.starts_with(name));
-    if is_stream || older.as_ref().is_some_and(|older| !older.is_file()) {
-        return write(&mut File::options().append(true).open(path)?);
+    let streams = ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc/self/fd"];
+    let is_stream = streams.iter().any(|name| path.starts_with(name));
+    if older.as_ref().is_some_and(|older| is_stream || !older.is_file()) {
+        return Ok(None);
     }
     // Not `canonicalize`, which fails for a link to a file that is yet to be made.
     let target = |link: &PathBuf| Some(link.parent()?.join(link.read_link().ok()?));
     let path = std::iter::successors(Some(path.to_owned()), target).take(MOST_LINKS).last();
     let path = path.expect("starts with the path itself");
-    let folder =
-        path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(".".as_ref());
+    if path.file_name().is_some_and(|name| name.len() > LONGEST_NAME) {
+        return Err(io::Error::other(format!("its name has more than {LONGEST_NAME} bytes")));
+    }
+    let mut options = AtomicWriteFile::options();
     if older.is_some() {
         // Renaming would replace even a file that may not be written.
         File::options().write(true).open(&path)?;
+        #[cfg(unix)]
+        atomic_write_file::unix::OpenOptionsExt::preserve_owner(&mut options, true);
     }
-    let fill = |mut file: &File| {
-        older.map_or(Ok(()), |older| file.set_permissions(older.permissions()))?;
-        write(&mut file)?;
-        Result::<()>::Ok(file.sync_all()?)
-    };
-    let mut temporary = tempfile::Builder::new();
-    temporary.prefix(".sparlin-");
-    let whole = match unnamed::create(folder) {
-        Some(file) => {
-            fill(&file)?;
-            temporary.make_in(folder, |name| unnamed::link(&file, name))?.into_temp_path()
+    options.open(path).map(Some).map_err(|error| match error.kind() {
+        ErrorKind::PermissionDenied if older.is_some() => {
+            let reason = "it cannot be replaced whole and keep its owner; remove it first, or \
+                          choose another name";
+            io::Error::new(error.kind(), reason)
         }
-        None => {
-            // Created as any file is, and not private as temporary ones are.
-            let file = temporary.make_in(folder, |name| File::create_new(name))?;
-            fill(file.as_file())?;
-            file.into_temp_path()
-        }
-    };
-    Ok(whole.persist(path).map_err(|failure| failure.error)?)
-}
-
-/// A file with no name vanishes with the process, however that ends.
-#[cfg(target_os = "linux")]
-mod unnamed {
-    use std::fs::File;
-    use std::os::fd::AsRawFd;
-    use std::path::{Path, PathBuf};
-
-    use rustix::fs::{AtFlags, CWD, Mode, OFlags};
-
-    /// `None` if the file system has no such files, or they could not be named later.
-    pub fn create(folder: &Path) -> Option<File> {
-        let flags = OFlags::TMPFILE | OFlags::WRONLY | OFlags::CLOEXEC;
-        let file = File::from(rustix::fs::open(folder, flags, Mode::from(0o666)).ok()?);
-        handle(&file).exists().then_some(file)
-    }
-
-    pub fn link(file: &File, name: &Path) -> std::io::Result<()> {
-        Ok(rustix::fs::linkat(CWD, handle(file), CWD, name, AtFlags::SYMLINK_FOLLOW)?)
-    }
-
-    fn handle(file: &File) -> PathBuf {
-        format!("/proc/self/fd/{}", file.as_raw_fd()).into()
-    }
-}
-
-#[cfg(not(target_os = "linux"))]
-mod unnamed {
-    use std::fs::File;
-    use std::io::{ErrorKind, Result};
-    use std::path::Path;
-
-    pub fn create(_: &Path) -> Option<File> {
-        None
-    }
-
-    pub fn link(_: &File, _: &Path) -> Result<()> {
-        Err(ErrorKind::Unsupported.into())
-    }
+        _ => error,
+    })
 }

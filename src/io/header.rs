@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use super::fields;
 use super::text::{Text, parse_error, quote};
+use super::{fields, numbers};
 use crate::error::Result;
 use crate::scalar::Scalar;
 
@@ -118,22 +118,22 @@ impl Symmetry {
 impl Header {
     /// Also returns the banner's line.
     pub(super) fn read(text: &mut Text<'_>) -> Result<(Self, u64)> {
-        let (mut start, mut title_lines) = (None, 0);
+        let (mut start, mut other_format, mut title_lines) = (None, None, 0);
         let mut header = loop {
             let too_far = title_lines > MOST_TITLE_LINES;
             let Some(line) = text.next_line()?.filter(|_| !too_far) else {
                 let example = "%%MatrixMarket matrix coordinate real general";
-                return Err(parse_error(
-                    1,
-                    format!(
-                        "no banner; the file must start like `{example}`, not {}",
-                        start.unwrap_or("end at once".into())
-                    ),
-                ));
+                let start = start.unwrap_or("end at once".into());
+                let reason = other_format.map_or_else(
+                    || format!("the file must start like `{example}`, not {start}"),
+                    str::to_owned,
+                );
+                return Err(parse_error(1, format!("no banner; {reason}")));
             };
             start.get_or_insert_with(|| quote(line));
+            other_format = other_format.or_else(|| format_shown_by(line));
             title_lines += usize::from(!fields::content(line).is_empty());
-            let line = line.to_ascii_lowercase();
+            let line = fields::plain(line).to_ascii_lowercase();
             let mut words = fields::words(&line);
             if let Some(b"%%matrixmarket" | b"%matrixmarket") = words.next() {
                 break Self::from_banner(words).map_err(|reason| parse_error(text.line, reason))?;
@@ -209,8 +209,9 @@ impl Header {
             "entries" => self.format == FileFormat::Coordinate,
             _ => true,
         });
-        let (names, words): (Vec<_>, Vec<_>) =
-            (names.collect(), fields::words(fields::content(line)).collect());
+        let content = fields::content(line);
+        fields::check_ungrouped(&content)?;
+        let (names, words): (Vec<_>, Vec<_>) = (names.collect(), fields::words(&content).collect());
         if words.len() != names.len() {
             return Err(format!(
                 "the size line must give the {}, but is {}",
@@ -220,14 +221,12 @@ impl Header {
         }
         let size = |wanted: &str| {
             let Some(at) = names.iter().position(|&name| name == wanted) else { return Ok(1) };
-            fields::whole_number(words[at]).filter(|&size| i64::try_from(size).is_ok()).ok_or_else(
-                || {
-                    format!(
-                        "the number of {wanted} must be from 0 to 2⁶³ − 1, but is {}",
-                        quote(words[at])
-                    )
-                },
-            )
+            numbers::count(words[at], i64::MAX as usize)?.ok_or_else(|| {
+                format!(
+                    "the number of {wanted} must be from 0 to 2⁶³ − 1, but is {}",
+                    quote(words[at])
+                )
+            })
         };
         let (rows, cols) = (size("rows")?, size("columns")?);
         if self.symmetry != Symmetry::General && rows != cols {
@@ -258,6 +257,32 @@ impl Header {
             Field::Complex => 2,
         };
         (indices, numbers)
+    }
+}
+
+/// What to say of a file with no banner that has this line.
+fn format_shown_by(line: &[u8]) -> Option<&'static str> {
+    let words: Vec<_> = fields::words(line).take(6).collect();
+    let is_matrix_type = |word: &[u8]| {
+        let letters = [&b"RCPIQ"[..], b"SUHZR", b"AE"];
+        word.len() == 3
+            && word.to_ascii_uppercase().iter().zip(letters).all(|it| it.1.contains(it.0))
+    };
+    match &words[..] {
+        _ if line.contains(&0) => Some(
+            "the file is binary, or UTF-16 with no byte-order mark; save it as Matrix Market in UTF-8",
+        ),
+        [kind, sizes @ ..]
+            if is_matrix_type(kind)
+                && sizes.len() >= 3
+                && sizes.iter().copied().flatten().all(u8::is_ascii_digit) =>
+        {
+            Some("this is a Harwell-Boeing (Rutherford-Boeing) file; convert it to Matrix Market")
+        }
+        [b"#", b"Created", b"by", b"Octave", ..] => {
+            Some("this is Octave's form of a MATLAB file; save it as Matrix Market, with `mmwrite`")
+        }
+        _ => None,
     }
 }
 

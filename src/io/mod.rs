@@ -14,19 +14,25 @@
 //! # Ok::<(), sparlin::Error>(())
 //! ```
 
+mod archive;
 pub(crate) mod body;
 pub(crate) mod chunk;
+mod compression;
 mod fields;
 mod file;
 mod header;
+mod naming;
+mod numbers;
 #[cfg(unix)]
 mod parallel_file;
 mod reader;
+pub(crate) mod separators;
 pub(crate) mod text;
 pub(crate) mod unpack;
 pub(crate) mod writer;
 
-pub use file::write_atomically;
+pub use file::{check_writable, write_atomically};
 pub use header::{Field, FileFormat, Header, Symmetry};
+pub use naming::check_picture_name;
 pub use reader::Reader;
 pub use writer::{Writable, Writer};

@@ -6,11 +6,12 @@ use std::io::Read;
 use std::path::Path;
 
 use super::body::{
-    CHUNK_BYTES, Separators, Tally, accumulate, check_one_side, for_each_entry, off_diagonal,
-    parse_batch, sides,
+    CHUNK_BYTES, Tally, accumulate, check_one_side, check_sums, for_each_entry, off_diagonal,
+    parse_batch, sides, terms,
 };
 use super::chunk::Chunk;
 use super::header::{FileFormat, Header, Symmetry};
+use super::separators::Separators;
 use super::text::Text;
 use super::unpack::unpack;
 use crate::cpu::Cpu;
@@ -139,6 +140,9 @@ impl<'a> Reader<'a> {
         Separators::of(&chunks).check(header.field)?;
         if sides(&chunks) == [true; 2] {
             check_one_side(header.symmetry, &mut off_diagonal(&chunks)?)?;
+        }
+        if chunks.iter().any(|chunk| chunk.has_huge_value) {
+            check_sums::<T>(&mut terms(&chunks)?)?;
         }
         Ok(chunks)
     }

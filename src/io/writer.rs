@@ -1,16 +1,16 @@
 //! The writer: pieces of a matrix are formatted in parallel, and written in order.
 
+use std::fs::File;
 use std::io::Write;
 use std::ops::Range;
 use std::path::Path;
 
-use bzip2::write::BzEncoder;
-use flate2::Compression;
-use flate2::write::GzEncoder;
 use num_traits::{Float, ToPrimitive, Zero};
 
-use super::file::write_atomically;
+use super::file::{check_writable, write_atomically};
 use super::header::{Field, FileFormat, Header, Symmetry};
+use super::naming::compression_of_matrix;
+use super::unpack::{Packing, decompress};
 use crate::error::{Error, Result};
 use crate::host::memory;
 use crate::host::team::Team;
@@ -62,11 +62,38 @@ impl Writer {
         Self { symmetry, ..self }
     }
 
-    /// Writes a file that appears whole or not at all. A name ending in `.gz` or `.bz2` is
-    /// compressed.
+    /// Fails now if [`save`](Self::save) could not begin, so that no work is done in vain. It
+    /// changes nothing.
     ///
     /// # Errors
-    /// As for [`write`](Self::write).
+    /// If the name says another format, or the file cannot be made.
+    pub fn check_path(path: impl AsRef<Path>) -> Result<()> {
+        compression_of_matrix(path.as_ref()).and_then(|_| check_writable(path.as_ref()))
+    }
+
+    /// Checks that saving over an input gives the same kind of file back.
+    ///
+    /// # Errors
+    /// If the file cannot be read, is an archive, or is not compressed as its name says.
+    pub fn check_replacement(path: impl AsRef<Path>) -> Result<()> {
+        let compression = compression_of_matrix(path.as_ref())?;
+        let (found, _) = decompress(Box::new(File::open(path)?))?;
+        let kind = match found {
+            Packing { is_archive: true, .. } => "an archive",
+            _ if found.compression != compression => "not compressed as its name says",
+            _ => return Ok(()),
+        };
+        Err(Error::invalid(format!(
+            "it is an input and {kind}, so it would come back as another kind of file; choose \
+             another name"
+        )))
+    }
+
+    /// Writes a file that appears whole or not at all. A name ending in `.gz` or `.bz2`, in any
+    /// letter case, is compressed.
+    ///
+    /// # Errors
+    /// As for [`write`](Self::write), or if the name says another format, such as `.npz` or `.csv`.
     pub fn save(&self, path: impl AsRef<Path>, matrix: &impl Writable) -> Result<()> {
         save_with(path.as_ref(), &mut |out| self.write_text(out, matrix))
     }
@@ -126,20 +153,10 @@ pub(crate) fn save_with(
     path: &Path,
     write: &mut dyn FnMut(&mut dyn Write) -> Result<()>,
 ) -> Result<()> {
-    write_atomically(path, &mut |file| match path
-        .extension()
-        .and_then(|extension| extension.to_str())
-    {
-        Some("gz") => {
-            let mut encoder = GzEncoder::new(file, Compression::new(2));
-            write(&mut encoder).and_then(|()| Ok(encoder.try_finish()?))
-        }
-        Some("bz2") => {
-            let mut encoder = BzEncoder::new(file, bzip2::Compression::default());
-            write(&mut encoder).and_then(|()| Ok(encoder.try_finish()?))
-        }
-        _ => write(file),
-    })
+    match compression_of_matrix(path)? {
+        Some(compression) => write_atomically(path, &mut |file| compression.encode(file, write)),
+        None => write_atomically(path, write),
+    }
 }
 
 fn check_field<M: Entries>(field: Field, matrix: &M) -> Result<()> {

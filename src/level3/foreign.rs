@@ -88,7 +88,15 @@ impl<'a, T: Scalar, I: Index, B: Backend> CsrRef<'a, T, I, B> {
         base: IndexBase,
     ) -> Result<Self> {
         validate::dimensions::<I>(shape)?;
-        trusted(Geometry::scalar(shape), [row_offsets.into(), columns.into()], values.into(), base)
+        // SAFETY: the caller's promise.
+        unsafe {
+            trusted(
+                Geometry::scalar(shape),
+                [row_offsets.into(), columns.into()],
+                values.into(),
+                base,
+            )
+        }
     }
 }
 
@@ -110,11 +118,14 @@ impl<'a, T: Scalar, I: Index, B: Backend> BsrRef<'a, T, I, B> {
         base: IndexBase,
     ) -> Result<Self> {
         let geometry = Geometry::blocked::<I>(shape, block_dim, direction)?;
-        trusted(geometry, [row_offsets.into(), columns.into()], values.into(), base)
+        // SAFETY: the caller's promise.
+        unsafe { trusted(geometry, [row_offsets.into(), columns.into()], values.into(), base) }
     }
 }
 
-fn trusted<'a, T: Scalar, I: Index, B: Backend, F: Format>(
+/// # Safety
+/// As for [`CsrRef::from_buffers_unchecked`].
+unsafe fn trusted<'a, T: Scalar, I: Index, B: Backend, F: Format>(
     geometry: Geometry,
     indices: [Slice<'a, I, B>; 2],
     values: Slice<'a, T, B>,
@@ -127,7 +138,9 @@ fn trusted<'a, T: Scalar, I: Index, B: Backend, F: Format>(
         let nnz = columns.len();
         return Err(Error::invalid(format!("{rows}×{cols} places cannot hold {nnz} entries")));
     }
-    let mut pattern = PatternRef::from_valid(cols, cols.min(columns.len()), offsets, columns);
+    // SAFETY: the caller's promise.
+    let mut pattern =
+        unsafe { PatternRef::from_valid(cols, cols.min(columns.len()), offsets, columns) };
     pattern.is_trusted = true;
     on_pattern(pattern, geometry, values)
 }

@@ -32,6 +32,7 @@ mod output;
 mod spgemm;
 mod spmm;
 mod triangular;
+#[expect(unsafe_code, reason = "it vouches for the patterns that it has checked")]
 mod views;
 mod vocabulary;
 

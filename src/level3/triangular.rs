@@ -1,5 +1,5 @@
-//! Triangular solves. As in cuSPARSE, a zero pivot is no error: X gets infinities and NaNs, and
-//! the `_zero_pivot` routines tell of it.
+//! Triangular solves. Where a `_zero_pivot` routine can tell of a zero pivot, it is no error, as in
+//! cuSPARSE: X gets infinities and NaNs. [`csrsm_solve`] has no such routine, and so refuses one.
 
 use std::fmt;
 use std::marker::PhantomData;
@@ -54,7 +54,7 @@ pub fn csrsm_analysis<'a, T: Scalar, I: Index, B: Backend>(
     handle.0.analyze_triangular(op_a.on_described(descriptor.for_solve()?, a.into())?)
 }
 
-/// Solves `op(A)·X = α·B`.
+/// Solves `op(A)·X = α·B`. Waits for the device to check the pivots, unless the diagonal is a unit one.
 ///
 /// ```
 /// # use sparlin::{level3::*, *};
@@ -69,7 +69,7 @@ pub fn csrsm_analysis<'a, T: Scalar, I: Index, B: Backend>(
 /// ```
 ///
 /// # Errors
-/// If op(A) does not match `info`, or the shapes do not fit.
+/// If op(A) does not match `info` or has a zero pivot, or the shapes do not fit.
 pub fn csrsm_solve<'a, T: Scalar, I: Index, B: Backend>(
     handle: &Handle<B>,
     op_a: Operation,
@@ -82,7 +82,7 @@ pub fn csrsm_solve<'a, T: Scalar, I: Index, B: Backend>(
 ) -> Result<()> {
     let a = op_a.on_described(descriptor.for_solve()?, a.into())?;
     let sides = Sides { alpha: handle.factor(alpha)?, b: Some(b.into()), x: x.into() };
-    info.solve_despite_pivots(&handle.0, a.operand, sides)
+    info.solve(&handle.0, a.operand, sides)
 }
 
 /// The bytes of the buffer that [`csrsm2_solve`] needs, to hold A's values in solving order.

@@ -61,7 +61,12 @@ fn checked<'a, T: Scalar, I: Index, B: Backend, F: Format>(
     let shape = geometry.shape_in_blocks();
     let longest_row = on.check_pattern(shape, [offsets.0, columns.0], base)?;
     let [offsets, columns] = [offsets, columns].map(|it| Indices::new(it.0, base.get()));
-    on_pattern(PatternRef::from_valid(shape.1, longest_row, offsets, columns), geometry, values)
+    // SAFETY: just checked.
+    on_pattern(
+        unsafe { PatternRef::from_valid(shape.1, longest_row, offsets, columns) },
+        geometry,
+        values,
+    )
 }
 
 pub(super) fn on_pattern<'a, T: Scalar, I: Index, B: Backend, F: Format>(

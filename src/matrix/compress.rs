@@ -47,14 +47,16 @@ pub(crate) fn to_csr<T: Scalar, I: Index>(
         sorted.merge(shape.1, |run| sum_in_order(run.map(|at| sorted.payload[at])))?
     } else {
         let columns = IndexBuffer::from_vec(sorted.columns);
-        (Pattern::from_offsets(shape.1, sorted.offsets, columns), sorted.payload)
+        // SAFETY: the rows were sorted, and have no duplicates. `Triplets` are in range.
+        (unsafe { Pattern::from_offsets(shape.1, sorted.offsets, columns) }, sorted.payload)
     };
     Ok(Csr::from_parts(pattern, Geometry::scalar(shape), values))
 }
 
-/// Starts from the first term and not from zero, so that a lone `-0.0` survives.
+/// In double precision, since there may be millions. It starts from the first term and not from zero,
+/// so that a lone `-0.0` survives.
 pub(super) fn sum_in_order<T: Scalar>(terms: impl Iterator<Item = T>) -> T {
-    terms.reduce(|sum, term| sum + term).unwrap_or_else(T::zero)
+    terms.map(T::to_complex64).reduce(|sum, term| sum + term).map_or(T::zero(), T::from_complex64)
 }
 
 /// Checks the offsets, and lists each entry's row, in the arrays' base.
@@ -123,7 +125,11 @@ impl<W: Width, P: Plain> Sorted<W, P> {
                 }
             }
         });
-        Ok((Pattern::from_offsets(cols, distinct, IndexBuffer::from_vec(columns)), items))
+        // SAFETY: the rows were sorted, and each run of duplicates is now one entry.
+        Ok((
+            unsafe { Pattern::from_offsets(cols, distinct, IndexBuffer::from_vec(columns)) },
+            items,
+        ))
     }
 }
 

@@ -13,8 +13,10 @@ pub mod format;
 mod frame;
 mod geometry;
 mod operand;
+#[expect(unsafe_code, reason = "whoever makes a pattern vouches for it")]
 mod pattern;
 mod sparse;
+#[expect(unsafe_code, reason = "it vouches for the patterns that it has checked")]
 pub(crate) mod validate;
 
 pub use assembly::Assembly;

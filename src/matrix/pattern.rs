@@ -59,8 +59,9 @@ impl<B: Storage> Clone for PatternRef<'_, B> {
 }
 
 impl<B: Storage> Pattern<B> {
-    /// The arrays must keep the module's invariant.
-    pub fn from_valid(
+    /// # Safety
+    /// The arrays must keep the module's invariant, and no row may be longer than is said.
+    pub unsafe fn from_valid(
         cols: usize,
         longest_row: usize,
         offsets: IndexBuffer<B>,
@@ -113,15 +114,18 @@ impl<B: Storage> Pattern<B> {
         }
     }
 
-    /// The arrays must keep the module's invariant.
-    pub fn from_offsets(cols: usize, offsets: Offsets<B>, columns: IndexBuffer<B>) -> Self {
-        Self::from_valid(cols, offsets.largest_count, offsets.buffer, columns)
+    /// # Safety
+    /// The arrays must keep the module's invariant, and no row may be longer than is said.
+    pub unsafe fn from_offsets(cols: usize, offsets: Offsets<B>, columns: IndexBuffer<B>) -> Self {
+        // SAFETY: the caller's promise.
+        unsafe { Self::from_valid(cols, offsets.largest_count, offsets.buffer, columns) }
     }
 }
 
 impl<'a, B: Storage> PatternRef<'a, B> {
-    /// The arrays must keep the module's invariant.
-    pub fn from_valid(
+    /// # Safety
+    /// The arrays must keep the module's invariant, and no row may be longer than is said.
+    pub unsafe fn from_valid(
         cols: usize,
         longest_row: usize,
         offsets: Indices<'a, B>,
@@ -158,21 +162,26 @@ impl<'a, B: Storage> PatternRef<'a, B> {
             self.longest_row = on.longest_row(self.offsets, self.longest_row)?;
         }
         let offsets = IndexBuffer::copy_of(on, self.offsets)?;
-        let copy = self.with_arrays(offsets, IndexBuffer::copy_of(on, self.columns)?);
+        // SAFETY: both are copies.
+        let copy = unsafe { self.with_arrays(offsets, IndexBuffer::copy_of(on, self.columns)?) };
         copy.0.twin.store(self.id, Ordering::Relaxed);
         Ok(copy)
     }
 
     pub fn download(self, on: &B) -> Result<Pattern<Cpu>> {
-        Ok(self.with_arrays(self.offsets.download(on)?, self.columns.download(on)?))
+        // SAFETY: both are copies.
+        Ok(unsafe { self.with_arrays(self.offsets.download(on)?, self.columns.download(on)?) })
     }
 
-    fn with_arrays<C: Storage>(
+    /// # Safety
+    /// The arrays must be copies of this pattern's.
+    unsafe fn with_arrays<C: Storage>(
         self,
         offsets: IndexBuffer<C>,
         columns: IndexBuffer<C>,
     ) -> Pattern<C> {
-        Pattern::from_valid(self.cols, self.longest_row, offsets, columns)
+        // SAFETY: the caller's promise.
+        unsafe { Pattern::from_valid(self.cols, self.longest_row, offsets, columns) }
     }
 }
 
@@ -180,8 +189,9 @@ impl PatternRef<'_, Cpu> {
     pub fn upload<B: Storage>(self, on: &B) -> Result<Pattern<B>> {
         // A device chooses its kernels by this, so it must not be a mere bound.
         let longest_row = (0..self.rows).map(|row| self.row(row).len()).max().unwrap_or(0);
-        Ok(Self { longest_row, ..self }
-            .with_arrays(self.offsets.upload(on)?, self.columns.upload(on)?))
+        let (offsets, columns) = (self.offsets.upload(on)?, self.columns.upload(on)?);
+        // SAFETY: both are copies.
+        Ok(unsafe { Self { longest_row, ..self }.with_arrays(offsets, columns) })
     }
 
     /// The positions of a row's entries.

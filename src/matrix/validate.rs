@@ -132,7 +132,9 @@ impl<'a, T: Scalar, I: Index, F: Format> SparseRef<'a, T, I, Cpu, F> {
         check_length("values", values.len(), expected)?;
         let offsets = Indices::new(arrays.offsets.into(), arrays.first_offset);
         let columns = Indices::new(arrays.columns.into(), arrays.column_base);
-        let pattern = PatternRef::from_valid(arrays.shape.1, longest_row, offsets, columns);
+        // SAFETY: just checked.
+        let pattern =
+            unsafe { PatternRef::from_valid(arrays.shape.1, longest_row, offsets, columns) };
         Ok(Self::from_stored(General { pattern, geometry, values: values.into() }))
     }
 }
@@ -150,10 +152,8 @@ impl<T: Scalar, I: Index, F: Format> Sparse<T, I, Cpu, F> {
         let PatternRef { cols, longest_row, .. } = view.operand.stored.pattern;
         let offsets = IndexBuffer::from_validated(offsets, base.get());
         let columns = IndexBuffer::from_validated(columns, base.get());
-        Ok(Self::from_parts(
-            Pattern::from_valid(cols, longest_row, offsets, columns),
-            geometry,
-            values,
-        ))
+        // SAFETY: these are the arrays of the view that was just checked.
+        let pattern = unsafe { Pattern::from_valid(cols, longest_row, offsets, columns) };
+        Ok(Self::from_parts(pattern, geometry, values))
     }
 }

@@ -63,7 +63,8 @@ pub(crate) fn from_dense<T: Scalar, I: Index, B: Backend>(
     let mut columns = IndexBuffer::zeros(on, offsets.total, I::Width::WIDE)?;
     let mut values = on.zeros(offsets.total)?;
     on.numeric().list_nonzeros(a, offsets.buffer.view(), columns.view_mut(), values.span_mut())?;
-    let pattern = Pattern::from_offsets(a.shape().1, offsets, columns);
+    // SAFETY: each row's elements were counted, and then listed from left to right.
+    let pattern = unsafe { Pattern::from_offsets(a.shape().1, offsets, columns) };
     Ok(Csr::from_parts(pattern, Geometry::scalar(a.shape()), values))
 }
 

@@ -9,15 +9,16 @@ use super::Backend;
 use super::resolve::{Analysed, Outcome, Resolver};
 use crate::cpu::Cpu;
 use crate::descriptor::{Descriptor, Diagonal, Triangle};
-use crate::engine::{Elimination, Order, Remap, Schedule, System};
-use crate::error::{Division, Error, Result};
+use crate::engine::{Elimination, Order, Remap, Schedule, Side, Splice, System};
+use crate::error::{Division, Error, Pivot, PivotKind, Result};
 use crate::index::Index;
 use crate::matrix::format::{Format, Rows};
-use crate::matrix::{CsrRef, General, Geometry, Operand, Sparse, SparseRef};
+use crate::matrix::{CsrRef, General, Geometry, Operand, PatternRef, Sparse, SparseRef};
 use crate::scalar::Scalar;
 use crate::storage::{Array, IndexBuffer};
 
-/// Incomplete factorisations, which keep the pattern of A. Every [`Backend`] has them.
+/// Incomplete factorisations, which keep the pattern of A and its whole diagonal. Every [`Backend`]
+/// has them.
 ///
 /// [`solvers::Incomplete`](crate::solvers::Incomplete) joins these calls into a preconditioner.
 ///
@@ -60,8 +61,8 @@ pub trait Factorize: Backend {
 
     /// Analyses `op(A) ≈ L·Lᴴ`, for a Hermitian positive definite matrix. Waits for the device.
     ///
-    /// The result is L. Without a descriptor, only the lower triangle of op(A) is read. The
-    /// diagonal's imaginary parts are ignored.
+    /// The result is L. Without a descriptor, only the lower triangle of op(A) is read, or the upper
+    /// one if nothing is stored below the diagonal. The diagonal's imaginary parts are ignored.
     ///
     /// # Errors
     /// If A is not square, its descriptor is triangular or complex symmetric, or memory runs out.
@@ -77,7 +78,7 @@ pub trait Factorize: Backend {
     ///
     /// # Errors
     /// If A or `factors` does not match `info`. An [`Error::ZeroPivot`] names the lowest row whose
-    /// diagonal entry is not stored, or becomes zero, or in IC(0) negative.
+    /// diagonal entry is neither stored nor shifted, or becomes zero, or in IC(0) negative or NaN.
     fn factorize_into<'a, T: Scalar, I: Index, F: Format>(
         &self,
         info: &FactorInfo<I, Self, F>,
@@ -95,7 +96,13 @@ impl<B: Backend> Factorize for B {}
 /// It serves any scalar type.
 pub struct FactorInfo<I = i32, B: Backend = Cpu, F = Rows> {
     division: Division,
+    /// The triangle of op(A) that IC(0) reads if A has no descriptor.
+    triangle: Triangle,
+    /// Whether A has entries in both triangles, of which one is ignored.
+    assumes_symmetry: bool,
     a: Analysed<B>,
+    /// The first row with no diagonal entry, and the pattern with a zero in place of all such.
+    filled: Option<(usize, Remap<B>)>,
     schedule: Schedule<B>,
     result: Outcome<B>,
     /// Where the values of the result's blocks are among the elements.
@@ -107,11 +114,12 @@ pub struct FactorInfo<I = i32, B: Backend = Cpu, F = Rows> {
 fn as_read<T: Scalar, B: Backend>(
     mut a: Operand<'_, T, B>,
     division: Division,
+    usual: Triangle,
 ) -> Result<Operand<'_, T, B>> {
     let lower = Triangle::Lower.flipped_if(a.reading.transposed);
     let (triangle, diagonal) = match a.reading.descriptor {
         _ if division == Division::Lu => return Ok(a),
-        Descriptor::General => (lower, Diagonal::Stored),
+        Descriptor::General => (usual.flipped_if(a.reading.transposed), Diagonal::Stored),
         Descriptor::Hermitian(triangle, diagonal) => (triangle, diagonal),
         Descriptor::Symmetric(triangle, diagonal) if !T::IS_COMPLEX => (triangle, diagonal),
         _ => return Err(Error::invalid("IC(0) needs a Hermitian descriptor, or none")),
@@ -124,6 +132,17 @@ fn as_read<T: Scalar, B: Backend>(
     Ok(a)
 }
 
+fn schedule<B: Backend>(on: &B, pattern: PatternRef<'_, B>) -> Result<Schedule<B>> {
+    let (triangle, order) = (Triangle::Lower, Order::ForFactors);
+    on.schedule(System { pattern, sources: None, triangle, order })
+}
+
+fn with_diagonal<B: Backend>(on: &B, own: PatternRef<'_, B>) -> Result<Remap<B>> {
+    let [before, after] = [(); 2].map(|()| Some(Side { mirror: None, conjugated: false }));
+    let diagonal = Diagonal::Stored;
+    on.splice_pattern(Splice { own, before, diagonal, fills_diagonal: true, after })
+}
+
 impl<I: Index, B: Backend, F: Format> FactorInfo<I, B, F> {
     fn new<T: Scalar>(on: &B, a: Operand<'_, T, B>, division: Division) -> Result<Self> {
         let shape @ (rows, cols) = a.shape();
@@ -132,16 +151,33 @@ impl<I: Index, B: Backend, F: Format> FactorInfo<I, B, F> {
                 "only a square matrix can be factorised, but this is {rows}×{cols}"
             )));
         }
-        let (a, geometry) = (as_read(a, division)?, Geometry { shape, ..a.stored.geometry });
-        let resolver = if geometry.is_blocked() {
-            Resolver::by_elements(on, &a)
-        } else {
-            Resolver::new(on, &a)
+        let geometry = Geometry { shape, ..a.stored.geometry };
+        let analyse = |triangle| -> Result<_> {
+            let a = as_read(a, division, triangle)?;
+            let resolver = if geometry.is_blocked() {
+                Resolver::by_elements(on, &a)
+            } else {
+                Resolver::new(on, &a)
+            };
+            let a = Analysed::resolved_by(resolver?, on, &a)?;
+            Ok((triangle, schedule(on, a.pattern())?, a))
         };
-        let a = Analysed::resolved_by(resolver?, on, &a)?;
-        let (pattern, triangle) = (a.pattern(), Triangle::Lower);
-        let schedule =
-            on.schedule(System { pattern, sources: None, triangle, order: Order::ForFactors })?;
+        let mut found = analyse(Triangle::Lower)?;
+        let has_upper = division == Division::Cholesky
+            && a.reading.descriptor == Descriptor::General
+            && found.2.pattern().nnz() < a.stored.pattern.nnz();
+        let has_lower = found.1.levels > 1;
+        if has_upper && !has_lower {
+            found = analyse(Triangle::Upper)?;
+        }
+
+        let (triangle, mut order, a) = found;
+        let fill = |row| with_diagonal(on, a.pattern()).map(|remap| (row, remap));
+        let filled = order.first_missing.map(fill).transpose()?;
+        let pattern = filled.as_ref().map_or(a.pattern(), |(_, remap)| remap.pattern.view());
+        if filled.is_some() {
+            order = schedule(on, pattern)?;
+        }
 
         let blocks =
             geometry.is_blocked().then(|| on.block_pattern(pattern, geometry)).transpose()?;
@@ -150,7 +186,21 @@ impl<I: Index, B: Backend, F: Format> FactorInfo<I, B, F> {
             None => (pattern.to_owned(on)?, None),
         };
         let result = Outcome { pattern, geometry };
-        Ok(Self { division, a, schedule, result, sources, types: PhantomData })
+        Ok(Self {
+            division,
+            triangle,
+            assumes_symmetry: has_upper && has_lower,
+            a,
+            filled,
+            schedule: order,
+            result,
+            sources,
+            types: PhantomData,
+        })
+    }
+
+    pub(crate) fn assumes_symmetry(&self) -> bool {
+        self.assumes_symmetry
     }
 
     /// A matrix with the factors' pattern, for [`Factorize::factorize_into`] to fill.
@@ -183,16 +233,25 @@ impl<I: Index, B: Backend, F: Format> FactorInfo<I, B, F> {
         factors: &mut Sparse<T, I, B, F>,
     ) -> Result<()> {
         let output = self.result.exact_target(on, factors)?;
-        let resolved = self.a.resolve(on, "A", &as_read(a, self.division)?)?;
-        let (a, schedule) =
+        let resolved = self.a.resolve(on, "A", &as_read(a, self.division, self.triangle)?)?;
+        let (mut a, schedule) =
             (General { pattern: self.a.pattern(), ..resolved.general() }, &self.schedule);
+        let mut room = None;
+        if let Some((_, Remap { pattern, sources })) = &self.filled {
+            let values = room.insert(on.scratch(sources.view().len())?);
+            on.numeric().gather(a.values, 1, Some(sources.view()), false, values.span_mut())?;
+            a = General { pattern: pattern.view(), values: values.span(), ..a };
+        }
 
         // Apart from the output, which a zero pivot must leave as it is.
         let mut values = on.scratch(a.pattern.nnz())?;
         let (factors, is_cholesky) = (values.span_mut(), self.division == Division::Cholesky);
         on.numeric().eliminate(Elimination { a, schedule, shift, is_cholesky, factors })?;
         let factors = General { values: values.span(), ..a };
-        if let Some(pivot) = on.numeric().zero_pivot(schedule.diagonals.view(), factors)? {
+        let unshifted = self.filled.as_ref().filter(|_| shift.is_zero());
+        let missing = unshifted.map(|&(row, _)| Pivot::new(row, PivotKind::Structural));
+        let zero = on.numeric().zero_pivot(schedule.diagonals.view(), factors)?;
+        if let Some(pivot) = missing.into_iter().chain(zero).min_by_key(|pivot| pivot.row) {
             return Err(pivot.met_in(self.division));
         }
         let sources = self.sources.as_ref().map(IndexBuffer::view);

@@ -3,6 +3,7 @@
 mod add;
 mod backend;
 pub(crate) mod blas;
+#[expect(unsafe_code, reason = "it vouches for a pattern that a backend has listed")]
 pub(crate) mod convert;
 mod factor;
 mod resolve;

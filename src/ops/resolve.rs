@@ -93,7 +93,7 @@ fn rearrange<B: Backend>(
         Triangle::Lower => (stored_side, mirrored_side),
         Triangle::Upper => (mirrored_side, stored_side),
     };
-    Ok(Some(on.splice_pattern(Splice { own, before, diagonal, after })?))
+    Ok(Some(on.splice_pattern(Splice { own, before, diagonal, fills_diagonal: false, after })?))
 }
 
 impl<B: Backend> Resolver<B> {

@@ -10,18 +10,18 @@ use crate::engine::{Batch, Keep, Spmm};
 use crate::error::{Error, Result, check_shape};
 use crate::index::Index;
 use crate::matrix::format::{Format, Rows};
-use crate::matrix::{DenseMut, DenseRef, General, Geometry, Operand, Reading, SparseRef};
-use crate::scalar::Value;
+use crate::matrix::{Dense, DenseMut, DenseRef, General, Geometry, Operand, Reading, SparseRef};
+use crate::scalar::{Scalar, Value};
 use crate::storage::Array;
 
 /// A copy of op(A), arranged for [`Backend::spmm_prepared`].
 pub struct PreparedSpmm<T: Value, I = i32, B: Backend = Cpu, F = Rows> {
-    pub(super) arranged: Arranged<T, B>,
+    pub(crate) arranged: Arranged<T, B>,
     types: PhantomData<fn() -> (I, F)>,
 }
 
 /// The same, for any index type and format.
-pub(super) struct Arranged<T: Value, B: Backend> {
+pub(crate) struct Arranged<T: Value, B: Backend> {
     source: Analysed<B>,
     /// op(A)'s.
     geometry: Geometry,
@@ -70,6 +70,11 @@ impl<T: Value, B: Backend> Arranged<T, B> {
         on.mixed().arrange(&self.plan, resolved.general(), self.values.span_mut())
     }
 
+    fn stored(&self) -> General<'_, T, B> {
+        let (pattern, values) = (self.source.pattern(), self.values.span());
+        General { pattern, geometry: self.geometry, values }
+    }
+
     pub(super) fn multiply(
         &self,
         on: &B,
@@ -78,14 +83,15 @@ impl<T: Value, B: Backend> Arranged<T, B> {
         beta: T::Wide,
         c: DenseMut<'_, T, B>,
     ) -> Result<()> {
-        let stored = General {
-            pattern: self.source.pattern(),
-            geometry: self.geometry,
-            values: self.values.span(),
-        };
-        let a = Operand { stored, reading: Reading::default() };
+        let a = Operand { stored: self.stored(), reading: Reading::default() };
         let call = checked(alpha.into(), a, b, beta.into(), c)?;
         call.map_or(Ok(()), |call| on.mixed().spmm(call, Some(&self.plan)))
+    }
+}
+
+impl<T: Scalar, B: Backend> Arranged<T, B> {
+    pub(crate) fn row_scales(&self, on: &B) -> Result<Dense<T, B>> {
+        super::structure::row_scales(on, self.stored(), Some(&self.plan))
     }
 }
 

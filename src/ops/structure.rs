@@ -9,7 +9,7 @@ use super::blas::contiguous;
 use super::resolve::{Analysed, Outcome, Resolver, rearranged, target};
 use crate::cpu::Cpu;
 use crate::descriptor::Side;
-use crate::engine::{Remap, RowList};
+use crate::engine::{Keep, Remap, RowList};
 use crate::error::{Error, Result, check_length, check_shape, check_tolerance};
 use crate::host::memory;
 use crate::index::Index;
@@ -46,6 +46,27 @@ pub trait Structure: Backend {
         let to = diagonal.view_mut().span.take(len);
         self.numeric().gather(a.general().values, 1, Some(sources.view()), false, to)?;
         Ok(diagonal)
+    }
+
+    /// The largest magnitude in each row of op(A), as a column. NaNs are passed over.
+    ///
+    /// ```
+    /// # use sparlin::*;
+    /// # let cpu = Cpu::new();
+    /// let a = Csr::<f64>::from_triplets((3, 2), [(0, 0, 2.0), (1, 0, -5.0), (1, 1, 4.0)])?;
+    /// assert_eq!(cpu.row_scales(&a)?.as_slice(), [2.0, 5.0, 0.0]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If the descriptor does not suit A, or memory runs out.
+    fn row_scales<'a, T: Scalar, I: Index, F: Format>(
+        &self,
+        a: impl Into<SparseRef<'a, T, I, Self, F>>,
+    ) -> Result<Dense<T, Self>> {
+        let a = a.into().operand;
+        let resolver = Resolver::for_dense_result(self, &a, Keep::ForOneCall)?;
+        row_scales(self, resolver.resolve(self, &a)?.general(), None)
     }
 
     /// The entries of op(A) whose column less their row is in `diagonals`. So `..0` gives the strict
@@ -279,6 +300,18 @@ impl<I: Index, B: Backend, F: Format> fmt::Debug for MaterializeInfo<I, B, F> {
             .field("shape", &self.result.geometry.shape)
             .finish_non_exhaustive()
     }
+}
+
+/// With a plan, A's values are arranged by it.
+pub(super) fn row_scales<T: Scalar, B: Backend>(
+    on: &B,
+    a: General<'_, T, B>,
+    plan: Option<&B::SpmmPlan>,
+) -> Result<Dense<T, B>> {
+    let rows = a.geometry.shape.0;
+    let mut scales = Dense::zeros(on, (rows, 1), Layout::RowMajor)?;
+    on.numeric().row_scales(a, plan, scales.view_mut().span.take(rows))?;
+    Ok(scales)
 }
 
 /// The entries of op(A) that `pick` chooses.

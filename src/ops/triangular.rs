@@ -124,7 +124,7 @@ impl<B: Backend> TriangularInfo<B> {
         }
     }
 
-    pub(super) fn solve<T: Scalar>(
+    pub(crate) fn solve<T: Scalar>(
         &self,
         on: &B,
         a: Operand<'_, T, B>,
@@ -137,20 +137,11 @@ impl<B: Backend> TriangularInfo<B> {
         } else {
             self.refuse_zero_pivot(on, &a)?;
         }
-        self.solve_despite_pivots(on, a, sides)
-    }
-
-    /// A zero pivot leaves infinities and NaNs in X.
-    pub(crate) fn solve_despite_pivots<T: Scalar>(
-        &self,
-        on: &B,
-        a: Operand<'_, T, B>,
-        sides: Sides<'_, T, B>,
-    ) -> Result<()> {
         self.solve_in(on, a, sides, on.scratch(self.value_count::<T>()?)?.span_mut(), usize::MAX)
     }
 
-    /// The same in passes of a few columns, with `space` enough for the triangle's values.
+    /// Solves in passes of a few columns, with `space` enough for the triangle's values. A zero pivot
+    /// leaves infinities and NaNs in X.
     pub(crate) fn solve_in<T: Scalar>(
         &self,
         on: &B,

@@ -1,7 +1,8 @@
 //! Preconditioned conjugate gradients (Hestenes and Stiefel, 1952).
 
 use super::Space;
-use super::run::{ONE, Run};
+use super::run::Run;
+use super::system::ONE;
 use crate::error::Result;
 
 pub(super) fn cycle<S: Space<V>, V>(
@@ -13,10 +14,10 @@ pub(super) fn cycle<S: Space<V>, V>(
         unreachable!("three were asked for")
     };
     run.precondition(residual, direction)?;
-    let (mut rho, mut first_alpha) = (run.dots(residual, direction)?, None);
+    let (mut rho, mut first_alpha) = (run.energies(direction, residual)?, None);
     loop {
         run.multiply(direction, image)?;
-        let alpha = run.monitor.quotients(&rho, &run.dots(direction, image)?);
+        let alpha = run.monitor.quotients(&rho, &run.energies(direction, image)?);
         // With definite matrices, every step has the sign of the first.
         let first_alpha = first_alpha.get_or_insert_with(|| alpha.clone());
         for (column, (alpha, first)) in
@@ -27,13 +28,13 @@ pub(super) fn cycle<S: Space<V>, V>(
             }
         }
         run.step(&alpha, [direction, image], [x, residual])?;
-        if !run.monitor.advance(&run.norms(residual)?) {
+        if !run.advance(residual, &run.system.norms(residual)?)? {
             return Ok(());
         }
 
         let preconditioned = &mut *image;
         run.precondition(residual, preconditioned)?;
-        let next_rho = run.dots(residual, preconditioned)?;
+        let next_rho = run.energies(preconditioned, residual)?;
         let beta = run.monitor.quotients(&next_rho, &rho);
         run.update(|column| (ONE, beta[column]), preconditioned, direction)?;
         rho = next_rho;

@@ -3,8 +3,12 @@
 use num_complex::Complex64;
 
 use super::Space;
-use super::run::{ONE, Run, ZERO};
+use super::run::Run;
+use super::system::{ONE, ZERO};
 use crate::error::Result;
+
+/// H has lost rank once its least singular value is within so many roundings of zero.
+const ROUNDINGS_OF_RANK: f64 = 32.0;
 
 pub(super) fn cycle<S: Space<V>, V>(
     run: &mut Run<'_, '_, S, V>,
@@ -13,7 +17,7 @@ pub(super) fn cycle<S: Space<V>, V>(
     restart: usize,
 ) -> Result<()> {
     let mut problems = vec![LeastSquares::new(); run.monitor.columns.len()];
-    let (mut spare, mut steps) = (run.space.zeros_like(&vectors[0])?, 0);
+    let (mut spare, mut steps) = (run.system.space.zeros_like(&vectors[0])?, 0);
     while steps < restart {
         steps += 1;
         let (basis, next) = run.grow(vectors, steps + 1)?.split_at_mut(steps);
@@ -22,12 +26,12 @@ pub(super) fn cycle<S: Space<V>, V>(
         run.multiply(&spare, next)?;
         let mut projections = Vec::with_capacity(steps);
         for earlier in &*basis {
-            let along = run.dots(earlier, next)?;
+            let along = run.system.dots(earlier, next)?;
             run.update(|column| (-along[column], ONE), earlier, next)?;
             projections.push(along);
         }
 
-        let (lengths, epsilon) = (run.norms(next)?, run.monitor.epsilon);
+        let (lengths, epsilon) = (run.system.norms(next)?, run.monitor.epsilon);
         for (at, (column, problem)) in run.monitor.columns.iter_mut().zip(&mut problems).enumerate()
         {
             let own = projections.iter().map(|along| along[at]).collect();
@@ -45,8 +49,8 @@ pub(super) fn cycle<S: Space<V>, V>(
     let weights: Vec<_> = problems.into_iter().map(LeastSquares::solve).collect();
     for (at, vector) in vectors[..steps].iter().enumerate() {
         let weight = |column: usize| weights[column].get(at).copied().unwrap_or(ZERO);
-        run.combine(
-            |column| (weight(column), if at == 0 { ZERO } else { ONE }),
+        run.system.combine(
+            &|column| (weight(column), if at == 0 { ZERO } else { ONE }),
             vector,
             &mut spare,
         )?;
@@ -55,7 +59,7 @@ pub(super) fn cycle<S: Space<V>, V>(
     let scale = |column: usize| {
         if weights[column].is_empty() { 0.0 } else { run.monitor.columns[column].scale }
     };
-    run.combine(|column| (scale(column).into(), ONE), &vectors[0], x)
+    run.system.combine(&|column| (scale(column).into(), ONE), &vectors[0], x)
 }
 
 /// `min ‖e₁ − H·y‖`, kept triangular by Givens rotations as the Hessenberg matrix H grows.
@@ -68,11 +72,19 @@ struct LeastSquares {
     /// The rotated e₁, whose last element is apart.
     side: Vec<Complex64>,
     residual: Complex64,
+    /// The length of H's longest column, which is about its norm.
+    size: f64,
 }
 
 impl LeastSquares {
     fn new() -> Self {
-        Self { columns: Vec::new(), rotations: Vec::new(), side: Vec::new(), residual: ONE }
+        Self {
+            columns: Vec::new(),
+            rotations: Vec::new(),
+            side: Vec::new(),
+            residual: ONE,
+            size: 0.0,
+        }
     }
 
     /// Appends a column with `below` under its diagonal, unless H would be singular to rounding.
@@ -83,9 +95,13 @@ impl LeastSquares {
             (column[at], column[at + 1]) =
                 (cosine.conj() * upper + sine * lower, cosine * lower - sine * upper);
         }
-        let last = &mut column[self.rotations.len()];
+        let (last, above) = column.split_last_mut().expect("it has a diagonal element");
         let pivot = last.norm().hypot(below);
-        if !pivot.is_finite() || pivot <= epsilon * length {
+        // The pivot alone can hide a loss of rank, but the inverse's new column shows it.
+        let weights = back_substitute(&self.columns, above.to_vec());
+        let least = pivot / weights.iter().fold(1.0, |all: f64, one| all.hypot(one.norm()));
+        self.size = self.size.max(length);
+        if !least.is_finite() || least <= ROUNDINGS_OF_RANK * epsilon * self.size {
             return false;
         }
         let (cosine, sine) = (std::mem::replace(last, pivot.into()) / pivot, below / pivot);
@@ -97,15 +113,16 @@ impl LeastSquares {
     }
 
     fn solve(self) -> Vec<Complex64> {
-        let mut weights = self.side;
-        for (at, column) in self.columns.iter().enumerate().rev() {
-            let (earlier, own) = weights.split_at_mut(at);
-            own[0] /= column[at].re;
-            earlier
-                .iter_mut()
-                .zip(column)
-                .for_each(|(weight, element)| *weight -= element * own[0]);
-        }
-        weights
+        back_substitute(&self.columns, self.side)
     }
+}
+
+/// Solves with the upper triangle that has these `columns`, and a real diagonal.
+fn back_substitute(columns: &[Vec<Complex64>], mut side: Vec<Complex64>) -> Vec<Complex64> {
+    for (at, column) in columns.iter().enumerate().rev() {
+        let (earlier, own) = side.split_at_mut(at);
+        own[0] /= column[at].re;
+        earlier.iter_mut().zip(column).for_each(|(weight, element)| *weight -= element * own[0]);
+    }
+    side
 }

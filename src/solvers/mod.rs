@@ -21,69 +21,95 @@
 mod bicgstab;
 mod cg;
 mod gmres;
+mod iterate;
 mod monitor;
 mod preconditioners;
 mod report;
 mod run;
 mod space;
+mod system;
 
 use std::fmt;
 use std::ops::ControlFlow;
 
-use num_traits::{Float, ToPrimitive};
-
 use crate::error::{Error, Result, check_tolerance};
-use crate::scalar::Element;
+use iterate::Iterate;
 use monitor::{Callback, Monitor};
 pub use preconditioners::{Identity, Incomplete, Jacobi, Preconditioner};
-pub use report::{Outcome, Progress, Report, Status};
+pub use report::{Method, Outcome, Progress, Report, Status};
 use run::Run;
-pub use space::{Operator, Space};
+#[cfg(feature = "mpi-0_8")]
+pub(crate) use space::hashed;
+pub use space::{Operator, RowScaling, Space};
+use system::{System, epsilon};
+
+/// What a solve may take, unless the caller sets a limit.
+const USUAL_ITERATIONS: usize = 10_000;
 
 type UsersCallback<'p> = dyn FnMut(Progress<'_>) -> ControlFlow<()> + Send + 'p;
 
 /// A method, and when it stops.
 #[must_use]
 pub struct Solver<'p> {
-    method: Method,
+    /// `None` to choose from the matrix.
+    method: Option<Method>,
+    restart: usize,
     tolerance: Option<f64>,
-    max_iterations: usize,
+    max_iterations: Option<usize>,
     on_progress: Option<Box<UsersCallback<'p>>>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq)]
-enum Method {
-    Cg,
-    Bicgstab,
-    Gmres { restart: usize },
-}
-
 impl<'p> Solver<'p> {
+    /// Chooses from the matrix's values: conjugate gradients if it is Hermitian, then GMRES, then
+    /// BiCGStab. Where one fails, the next goes on from its best iterate.
+    ///
+    /// ```
+    /// use sparlin::solvers::{Identity, Method, Solver};
+    /// use sparlin::{Cpu, Csr, Dense};
+    ///
+    /// let a = Csr::<f64>::from_triplets((2, 2), [(0, 0, 2.0), (1, 0, 1.0), (1, 1, 4.0)])?;
+    /// let (b, mut x) = (Dense::from(vec![2.0, 9.0]), Dense::from(vec![0.0; 2]));
+    /// let report = Solver::auto().solve(&Cpu::new(), &a, &Identity, &b, &mut x)?;
+    /// assert!(report.converged() && report.method == Method::Gmres);
+    /// # Ok::<(), sparlin::Error>(())
+    /// ```
+    pub fn auto() -> Self {
+        Self { method: None, restart: 30, tolerance: None, max_iterations: None, on_progress: None }
+    }
+
     /// Conjugate gradients, for a Hermitian definite matrix and preconditioner.
     pub fn cg() -> Self {
-        Self { method: Method::Cg, tolerance: None, max_iterations: 10_000, on_progress: None }
+        Self { method: Some(Method::Cg), ..Self::auto() }
     }
 
     /// BiCGStab, for any matrix. An iteration applies the matrix and the preconditioner twice.
     pub fn bicgstab() -> Self {
-        Self { method: Method::Bicgstab, ..Self::cg() }
+        Self { method: Some(Method::Bicgstab), ..Self::auto() }
     }
 
     /// GMRES, for any matrix. It keeps a vector for each iteration, and starts afresh after `restart`
     /// of them, for which 30 is usual.
     pub fn gmres(restart: usize) -> Self {
-        Self { method: Method::Gmres { restart }, ..Self::cg() }
+        Self { method: Some(Method::Gmres), restart, ..Self::auto() }
     }
 
-    /// A column has converged once `‖b − A·x‖ ≤ tolerance·‖b‖`. By default that is 10⁻⁸, or in single
-    /// precision 10⁻⁵.
+    /// The iterations after which GMRES starts afresh, if [`auto`](Self::auto) comes to it. By
+    /// default, 30.
+    pub fn restart(self, restart: usize) -> Self {
+        Self { restart, ..self }
+    }
+
+    /// A column has converged once `‖b − A·x‖ ≤ tolerance·‖b‖`, both as the equations are given and
+    /// after dividing each by its [row's scale](Operator::row_scales). By default the tolerance is
+    /// 10⁻⁸, or in single precision 10⁻⁵.
     pub fn tolerance(self, tolerance: f64) -> Self {
         Self { tolerance: Some(tolerance), ..self }
     }
 
-    /// By default, 10,000.
+    /// The most iterations in all. By default that is 10,000, which [`auto`](Self::auto) grants anew
+    /// to each of its attempts.
     pub fn max_iterations(self, max_iterations: usize) -> Self {
-        Self { max_iterations, ..self }
+        Self { max_iterations: Some(max_iterations), ..self }
     }
 
     /// Calls `callback` after each iteration. If it breaks, the solve ends as [`Status::Stopped`].
@@ -94,14 +120,15 @@ impl<'p> Solver<'p> {
         Self { on_progress: Some(Box::new(callback)), ..self }
     }
 
-    /// Improves the guess in `x`. A method that fails to converge is no error: the report tells.
+    /// Improves the guess in `x`. A method that fails to converge is no error: the report tells, and
+    /// `x` is the best iterate that was checked, so never worse than the guess.
     ///
     /// The vectors stay in their backend's memory. Only inner products and norms, one number for each
     /// column, come to the host.
     ///
     /// # Errors
     /// If the tolerance is negative or NaN, `restart` is zero, the shapes do not fit, or a call to
-    /// one of the traits fails. After such a call, `x` holds the last iterate.
+    /// one of the traits fails.
     pub fn solve<S: Space<V>, V>(
         &mut self,
         space: &S,
@@ -110,10 +137,22 @@ impl<'p> Solver<'p> {
         b: &V,
         x: &mut V,
     ) -> Result<Report> {
-        let epsilon = <S::Scalar as Element>::Real::epsilon().to_f64().unwrap_or(f64::EPSILON);
+        self.solve_alone(space, a, m, b, x).map_err(|error| space.share_failure(error))
+    }
+
+    fn solve_alone<S: Space<V>, V>(
+        &mut self,
+        space: &S,
+        a: &dyn Operator<S, V>,
+        m: &dyn Preconditioner<S, V>,
+        b: &V,
+        x: &mut V,
+    ) -> Result<Report> {
+        let Self { method: chosen, restart, max_iterations, .. } = *self;
+        let epsilon = epsilon::<S::Scalar>();
         let tolerance = self.tolerance.unwrap_or(if epsilon > f64::EPSILON { 1e-5 } else { 1e-8 });
         check_tolerance(tolerance)?;
-        if self.method == (Method::Gmres { restart: 0 }) {
+        if restart == 0 {
             return Err(Error::invalid("GMRES needs at least one iteration between restarts"));
         }
         let is_watched = space.any(self.on_progress.is_some());
@@ -122,26 +161,63 @@ impl<'p> Solver<'p> {
             space.any(stops)
         };
         let callback = is_watched.then_some(&mut watch as &mut Callback<'_>);
-        let monitor =
-            Monitor::new(space.norms(b)?, (tolerance, epsilon), self.max_iterations, callback);
-        let (mut run, mut vectors) = (Run { space, a, m, monitor }, Vec::new());
 
-        // A method only estimates its residual, so each of its cycles is judged by the true one.
-        while run.begin_cycle(b, x, &mut vectors)? {
-            match self.method {
-                Method::Cg => cg::cycle(&mut run, x, &mut vectors)?,
-                Method::Bicgstab => bicgstab::cycle(&mut run, x, &mut vectors)?,
-                Method::Gmres { restart } => gmres::cycle(&mut run, x, &mut vectors, restart)?,
+        let (system, mut vectors) = (System::new(space, a, b)?, vec![space.zeros_like(b)?]);
+        let (mut iterate, b_norms) = Iterate::new(&system, (b, x), &mut vectors[0])?;
+        let methods = match &chosen {
+            Some(method) => std::slice::from_ref(method),
+            None if system.is_hermitian(b)? => &[Method::Cg, Method::Gmres, Method::Bicgstab],
+            None => &[Method::Gmres, Method::Bicgstab],
+        };
+        let monitor = Monitor::new(&b_norms, (tolerance, epsilon), callback);
+        let (mut run, mut last) = (Run { system, m, monitor }, methods[0]);
+        let limit = |taken: usize| {
+            max_iterations.unwrap_or(USUAL_ITERATIONS + if chosen.is_none() { taken } else { 0 })
+        };
+        for &method in methods {
+            let can_take_care = run.system.has_scales() || method == Method::Bicgstab;
+            for is_careful in [false].into_iter().chain(can_take_care.then_some(true)) {
+                if run.monitor.begin_attempt(is_careful, limit) {
+                    attempt(&mut run, (method, restart), &mut iterate, &mut vectors)?;
+                    last = method;
+                }
             }
         }
-        Ok(run.monitor.into_report())
+        drop((vectors, iterate));
+        if chosen == Some(Method::Cg) && run.monitor.has_failure() && !run.system.is_hermitian(b)? {
+            run.monitor.blame(Status::NotHermitian);
+        }
+        Ok(Report { columns: run.monitor.into_outcomes(), method: last })
     }
+}
+
+/// Runs a method until it has ended all the columns that are open.
+fn attempt<S: Space<V>, V>(
+    run: &mut Run<'_, '_, S, V>,
+    (method, restart): (Method, usize),
+    iterate: &mut Iterate<'_, V>,
+    vectors: &mut Vec<V>,
+) -> Result<()> {
+    iterate.go_back(&run.system, &run.monitor)?;
+    // A method only estimates its residual, so each of its cycles is judged by the true one.
+    let mut number = 0;
+    while run.begin_cycle(iterate, &mut vectors[0])? {
+        let x = &mut iterate.current;
+        match method {
+            Method::Cg => cg::cycle(run, x, vectors)?,
+            Method::Bicgstab => bicgstab::cycle(run, x, vectors, number)?,
+            Method::Gmres => gmres::cycle(run, x, vectors, restart)?,
+        }
+        number += 1;
+    }
+    Ok(())
 }
 
 impl fmt::Debug for Solver<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Solver")
             .field("method", &self.method)
+            .field("restart", &self.restart)
             .field("tolerance", &self.tolerance)
             .field("max_iterations", &self.max_iterations)
             .finish_non_exhaustive()

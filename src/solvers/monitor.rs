@@ -2,33 +2,51 @@
 
 use num_complex::Complex64;
 
-use super::{Outcome, Progress, Report, Status};
+use super::{Outcome, Progress, Status};
 
 /// Returns whether to stop.
 pub(super) type Callback<'p> = dyn FnMut(Progress<'_>) -> bool + 'p;
 
 /// A cycle that leaves more than this share of the true residual has made no progress.
 const STAGNATION: f64 = 0.999;
+/// Rows of a small scale that lag by more than this factor are left to the careful attempt.
+const MOST_LAG: f64 = 1000.0;
+/// A cycle that must lower a norm which it does not watch aims this much beyond the need.
+const MARGIN: f64 = 2.0;
+
+/// The two norms that a residual is judged by.
+#[derive(Clone, Copy)]
+pub(super) struct Norms {
+    pub plain: f64,
+    /// After dividing each row by its scale.
+    pub scaled: f64,
+}
 
 pub(super) struct Monitor<'a, 'p> {
     tolerance: f64,
     /// Of the scalar type.
     pub epsilon: f64,
-    max_iterations: usize,
+    /// Whether this is a method's second attempt, which works on the scaled rows.
+    pub is_careful: bool,
     callback: Option<&'a mut Callback<'p>>,
     iteration: usize,
     is_stopped: bool,
     pub columns: Vec<Column>,
-    /// Each column's, relative: the true one between cycles, and an estimate within.
-    residuals: Vec<f64>,
+    /// Each column's relative residual, in the norm that the method watches.
+    estimates: Vec<f64>,
 }
 
 pub(super) struct Column {
-    pub b_norm: f64,
+    b: Norms,
+    /// The relative residual of the best iterate so far.
+    best: Option<Norms>,
     /// The norm of the residual with which the cycle began. The cycle works on that divided by it.
     pub scale: f64,
+    /// The estimate at which the cycle ends.
+    goal: f64,
     phase: Phase,
     iterations: usize,
+    limit: usize,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -40,9 +58,42 @@ enum Phase {
     Ended(Status),
 }
 
+impl Norms {
+    /// The norm that an attempt's method watches, and the other one.
+    fn watched_first(self, is_careful: bool) -> [f64; 2] {
+        if is_careful { [self.scaled, self.plain] } else { [self.plain, self.scaled] }
+    }
+
+    fn is_finite(self) -> bool {
+        self.plain.is_finite() && self.scaled.is_finite()
+    }
+
+    fn relative_to(self, b: Self) -> Self {
+        match b.plain {
+            0.0 => Self { plain: 0.0, scaled: 0.0 },
+            _ if !b.is_finite() => Self { plain: f64::NAN, scaled: f64::NAN },
+            _ => Self { plain: self.plain / b.plain, scaled: self.scaled / b.scaled },
+        }
+    }
+
+    /// The estimate at which both of these relative residuals will be within the tolerance, if they
+    /// fall at one rate.
+    fn goal(self, tolerance: f64, is_careful: bool, margin: f64) -> f64 {
+        let [watched, other] = self.watched_first(is_careful);
+        let lag = other / watched;
+        let must_wait = other > tolerance && lag > 1.0 && (is_careful || lag <= MOST_LAG);
+        if must_wait { tolerance / (margin * lag) } else { tolerance }
+    }
+}
+
 impl Column {
     pub fn is_iterating(&self) -> bool {
         self.phase == Phase::Iterating
+    }
+
+    /// The norm of the best iterate's scaled residual, if another attempt is about to begin.
+    pub fn residual_if_reopened(&self) -> Option<f64> {
+        self.best.filter(|_| self.phase == Phase::Unseen).map(|best| best.scaled * self.b.scaled)
     }
 
     pub fn break_down(&mut self) {
@@ -50,55 +101,112 @@ impl Column {
             self.phase = Phase::Resting(Status::Breakdown);
         }
     }
+
+    /// Whether the method is at fault, and not the caller or a system that is not finite.
+    fn has_failed(&self) -> bool {
+        !matches!(self.phase, Phase::Ended(Status::Converged | Status::Stopped))
+            && self.best.is_none_or(Norms::is_finite)
+    }
+
+    /// The relative residual that a cycle's `norm` stands for.
+    fn estimate(&self, norm: f64, is_careful: bool) -> f64 {
+        norm * (self.scale / self.b.watched_first(is_careful)[0])
+    }
 }
 
 impl<'a, 'p> Monitor<'a, 'p> {
     pub fn new(
-        b_norms: Vec<f64>,
+        b: &[Norms],
         (tolerance, epsilon): (f64, f64),
-        max_iterations: usize,
         callback: Option<&'a mut Callback<'p>>,
     ) -> Self {
-        let column = |&b_norm| Column { b_norm, scale: 0.0, phase: Phase::Unseen, iterations: 0 };
-        let (columns, residuals) = (b_norms.iter().map(column).collect(), vec![0.0; b_norms.len()]);
+        let column = |&b| Column {
+            b,
+            best: None,
+            scale: 0.0,
+            goal: tolerance,
+            phase: Phase::Unseen,
+            iterations: 0,
+            limit: 0,
+        };
         Self {
             tolerance,
             epsilon,
-            max_iterations,
+            is_careful: false,
             callback,
             iteration: 0,
             is_stopped: false,
-            columns,
-            residuals,
+            columns: b.iter().map(column).collect(),
+            estimates: vec![0.0; b.len()],
         }
     }
 
-    /// Takes the norms of the true residuals, and returns whether any column needs another cycle.
-    pub fn judge(&mut self, norms: &[f64]) -> bool {
-        for ((column, residual), &norm) in
-            self.columns.iter_mut().zip(&mut self.residuals).zip(norms)
-        {
-            if let Phase::Ended(_) = column.phase {
-                continue;
+    /// Reopens the columns that another attempt may solve, and returns whether there are any.
+    /// `limit` gives the most iterations of a column from those that it has taken.
+    pub fn begin_attempt(&mut self, is_careful: bool, limit: impl Fn(usize) -> usize) -> bool {
+        self.is_careful = is_careful;
+        for column in &mut self.columns {
+            column.limit = limit(column.iterations);
+            if column.has_failed() && column.iterations < column.limit && !self.is_stopped {
+                column.phase = Phase::Unseen;
             }
-            *residual = if column.b_norm == 0.0 { 0.0 } else { norm / column.b_norm };
+        }
+        self.columns.iter().any(|column| column.phase == Phase::Unseen)
+    }
+
+    /// Takes the norms of the true residuals, and returns which iterates are their column's best.
+    pub fn judge(&mut self, norms: &[Norms]) -> Vec<bool> {
+        let Self { tolerance, is_careful, is_stopped, .. } = *self;
+        let judge = |((column, estimate), &norms): ((&mut Column, &mut f64), &Norms)| {
+            if let Phase::Ended(_) = column.phase {
+                return false;
+            }
+            let residual = norms.relative_to(column.b);
+            let norm = norms.watched_first(is_careful)[0];
             let is_stuck = norm >= STAGNATION * column.scale;
             column.phase = match column.phase {
-                _ if !(residual.is_finite() && column.b_norm.is_finite()) => {
-                    Phase::Ended(Status::Breakdown)
+                _ if !residual.is_finite() => Phase::Ended(Status::Breakdown),
+                _ if residual.plain.max(residual.scaled) <= tolerance => {
+                    Phase::Ended(Status::Converged)
                 }
-                _ if *residual <= self.tolerance => Phase::Ended(Status::Converged),
                 Phase::Resting(status) if is_stuck => Phase::Ended(status),
-                _ if self.is_stopped => Phase::Ended(Status::Stopped),
-                _ if column.iterations >= self.max_iterations => {
-                    Phase::Ended(Status::IterationLimit)
-                }
+                _ if is_stopped => Phase::Ended(Status::Stopped),
+                _ if column.iterations >= column.limit => Phase::Ended(Status::IterationLimit),
                 Phase::Iterating if is_stuck => Phase::Ended(Status::Stagnated),
+                // Only rows of a small scale are left, and the plain norm does not see them.
+                _ if !is_careful && residual.plain <= tolerance => Phase::Ended(Status::Stagnated),
                 _ => Phase::Iterating,
             };
-            column.scale = norm;
+            (column.scale, column.goal) = (norm, residual.goal(tolerance, is_careful, MARGIN));
+            *estimate = residual.watched_first(is_careful)[0];
+
+            let rank = |residual: Norms| (residual.plain.max(tolerance), residual.scaled);
+            let best = *column.best.get_or_insert(residual);
+            let is_best = residual.is_finite() && rank(residual) <= rank(best);
+            if is_best {
+                column.best = Some(residual);
+            }
+            is_best
+        };
+        self.columns.iter_mut().zip(&mut self.estimates).zip(norms).map(judge).collect()
+    }
+
+    /// Whether a residual of these norms would end some column's cycle.
+    pub fn is_any_at_goal(&self, norms: &[f64]) -> bool {
+        let mut pairs = self.columns.iter().zip(norms);
+        pairs.any(|(it, &norm)| it.is_iterating() && it.estimate(norm, self.is_careful) <= it.goal)
+    }
+
+    /// Lets a column that is at its goal go on, if its other norm is not.
+    pub fn aim_again(&mut self, norms: &[Norms]) {
+        for (column, norms) in self.columns.iter_mut().zip(norms) {
+            let watched = norms.watched_first(self.is_careful)[0];
+            if column.estimate(watched, self.is_careful) <= column.goal {
+                let Norms { plain, scaled } = norms.relative_to(column.b);
+                let residual = Norms { plain: plain * column.scale, scaled: scaled * column.scale };
+                column.goal = residual.goal(self.tolerance, self.is_careful, 1.0);
+            }
         }
-        self.columns.iter().any(Column::is_iterating)
     }
 
     /// Counts an iteration that left residuals of these norms, and returns whether the cycle goes on.
@@ -107,29 +215,30 @@ impl<'a, 'p> Monitor<'a, 'p> {
             return false;
         }
         self.iteration += 1;
-        for ((column, residual), &norm) in
-            self.columns.iter_mut().zip(&mut self.residuals).zip(norms)
+        for ((column, estimate), &norm) in
+            self.columns.iter_mut().zip(&mut self.estimates).zip(norms)
         {
             if !column.is_iterating() {
                 continue;
             }
             column.iterations += 1;
-            *residual = norm * (column.scale / column.b_norm);
-            if !norm.is_finite() {
+            *estimate = column.estimate(norm, self.is_careful);
+            if norm.is_nan() || norm * self.epsilon > 1.0 {
+                // The rounding of so large a residual is more than the cycle began with.
                 column.break_down();
-            } else if *residual <= self.tolerance || norm <= self.epsilon {
+            } else if *estimate <= column.goal || norm <= self.epsilon {
                 // Below the rounding of the cycle's start, an estimate no longer means anything.
                 column.phase = Phase::Resting(Status::Stagnated);
             }
         }
         if let Some(callback) = &mut self.callback {
             self.is_stopped =
-                callback(Progress { iteration: self.iteration, residuals: &self.residuals });
+                callback(Progress { iteration: self.iteration, residuals: &self.estimates });
         }
         for column in self.columns.iter_mut().filter(|column| column.is_iterating()) {
             if self.is_stopped {
                 column.phase = Phase::Resting(Status::Stopped);
-            } else if column.iterations >= self.max_iterations {
+            } else if column.iterations >= column.limit {
                 column.phase = Phase::Resting(Status::IterationLimit);
             }
         }
@@ -148,13 +257,23 @@ impl<'a, 'p> Monitor<'a, 'p> {
         self.columns.iter_mut().zip(dividends.iter().zip(divisors)).map(divide).collect()
     }
 
-    pub fn into_report(self) -> Report {
-        let outcome = |(column, residual): (Column, f64)| {
-            let Phase::Ended(status) = column.phase else {
+    pub fn has_failure(&self) -> bool {
+        self.columns.iter().any(Column::has_failed)
+    }
+
+    /// Gives the columns that failed a `cause` that was found afterwards.
+    pub fn blame(&mut self, cause: Status) {
+        let failed = self.columns.iter_mut().filter(|column| column.has_failed());
+        failed.for_each(|column| column.phase = Phase::Ended(cause));
+    }
+
+    pub fn into_outcomes(self) -> Vec<Outcome> {
+        let outcome = |Column { phase, best, iterations, .. }| {
+            let (Phase::Ended(status), Some(best)) = (phase, best) else {
                 unreachable!("the last judgement ended all")
             };
-            Outcome { status, iterations: column.iterations, residual }
+            Outcome { status, iterations, residual: best.plain, scaled_residual: best.scaled }
         };
-        Report { columns: self.columns.into_iter().zip(self.residuals).map(outcome).collect() }
+        self.columns.into_iter().map(outcome).collect()
     }
 }

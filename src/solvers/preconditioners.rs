@@ -3,13 +3,14 @@
 use std::fmt;
 
 use super::Space;
+use super::system::System;
 use crate::cpu::Cpu;
 use crate::descriptor::Side;
-use crate::error::{Division, Pivot, PivotKind, Result, check_shape};
+use crate::error::{Division, Error, Pivot, PivotKind, Result, check_shape};
 use crate::host::memory;
 use crate::index::Index;
 use crate::matrix::format::{Format, Rows};
-use crate::matrix::{CsrRef, Dense, Sparse, SparseRef};
+use crate::matrix::{CsrRef, Dense, Layout, Sparse, SparseRef};
 use crate::ops::{Backend, Blas, FactorInfo, Factorize, PreparedTriangular, Structure};
 use crate::scalar::Scalar;
 
@@ -17,6 +18,12 @@ use crate::scalar::Scalar;
 pub trait Preconditioner<S, V> {
     /// `z ← M⁻¹·r` in each column, whatever `z` held.
     fn apply(&self, space: &S, r: &V, z: &mut V) -> Result<()>;
+
+    /// Whether M is the identity. It then stays the identity when a solver scales the equations,
+    /// where any other M is scaled with them.
+    fn is_identity(&self) -> bool {
+        false
+    }
 }
 
 impl<S, V, Map: Fn(&V, &mut V) -> Result<()>> Preconditioner<S, V> for Map {
@@ -30,6 +37,10 @@ impl<S, V> Preconditioner<S, V> for Box<dyn Preconditioner<S, V> + '_> {
     fn apply(&self, space: &S, r: &V, z: &mut V) -> Result<()> {
         (**self).apply(space, r, z)
     }
+
+    fn is_identity(&self) -> bool {
+        (**self).is_identity()
+    }
 }
 
 /// No preconditioning.
@@ -41,6 +52,10 @@ impl<S: Space<V>, V> Preconditioner<S, V> for Identity {
         let [ones, zeros] =
             [1.0, 0.0].map(|it| vec![S::Scalar::from_complex64(it.into()); space.column_count(r)]);
         space.combine(&ones, r, &zeros, z)
+    }
+
+    fn is_identity(&self) -> bool {
+        true
     }
 }
 
@@ -113,7 +128,7 @@ impl<T: Scalar, I: Index, B: Backend, F: Format> Incomplete<T, I, B, F> {
         a: SparseRef<'_, T, I, B, F>,
     ) -> Result<Self> {
         let mut factors = info.zeros(on)?;
-        on.factorize_into(&info, shift, a, &mut factors)?;
+        factorize(on, &info, shift, a, &mut factors)?;
         let prepare = |triangle| on.prepare_triangular(&on.analyze_triangular(triangle)?, triangle);
         let [lower, upper] = info.triangles(&factors);
         let triangles = [prepare(lower)?, prepare(upper)?];
@@ -131,10 +146,28 @@ impl<T: Scalar, I: Index, B: Backend, F: Format> Incomplete<T, I, B, F> {
         shift: T,
         a: impl Into<SparseRef<'a, T, I, B, F>>,
     ) -> Result<()> {
-        on.factorize_into(&self.info, shift, a, &mut self.factors)?;
+        factorize(on, &self.info, shift, a.into(), &mut self.factors)?;
         let mut pairs = self.triangles.iter_mut().zip(self.info.triangles(&self.factors));
         pairs.try_for_each(|(prepared, triangle)| prepared.update(on, triangle))
     }
+}
+
+/// Names the asymmetry where that is why IC(0) fails, since no shift would then help.
+fn factorize<T: Scalar, I: Index, B: Backend, F: Format>(
+    on: &B,
+    info: &FactorInfo<I, B, F>,
+    shift: T,
+    a: SparseRef<'_, T, I, B, F>,
+    factors: &mut Sparse<T, I, B, F>,
+) -> Result<()> {
+    let mut outcome = on.factorize_into(info, shift, a, factors);
+    if let (Err(Error::ZeroPivot(pivot)), true) = (&mut outcome, info.assumes_symmetry()) {
+        let column = Dense::zeros(on, (a.shape().0, 1), Layout::RowMajor)?;
+        if !System::new(on, &a, &column)?.is_hermitian(&column)? {
+            pivot.kind = PivotKind::NotHermitian;
+        }
+    }
+    outcome
 }
 
 impl<T: Scalar, I: Index, B: Backend, F: Format> Preconditioner<B, Dense<T, B>>

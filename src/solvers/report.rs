@@ -9,6 +9,20 @@ use std::fmt;
 pub struct Report {
     /// One for each right-hand side.
     pub columns: Vec<Outcome>,
+    /// The last method that was tried.
+    pub method: Method,
+}
+
+/// A Krylov method. It is displayed as the command spells it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Method {
+    /// Conjugate gradients.
+    Cg,
+    /// The stabilised biconjugate gradient method.
+    Bicgstab,
+    /// The generalised minimal residual method, with restarts.
+    Gmres,
 }
 
 /// How the solve of one right-hand side ended.
@@ -21,13 +35,15 @@ pub struct Outcome {
     pub iterations: usize,
     /// `‖b − A·x‖ / ‖b‖`, computed afresh from the result.
     pub residual: f64,
+    /// That ratio after dividing each equation by its row's scale, if the operator offers those.
+    pub scaled_residual: f64,
 }
 
 /// Why a solve ended.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Status {
-    /// The true residual is within the tolerance.
+    /// The true residual is within the tolerance, and so is the scaled one.
     Converged,
     /// The iterations ran out.
     IterationLimit,
@@ -39,6 +55,8 @@ pub enum Status {
     Breakdown,
     /// The callback asked to stop.
     Stopped,
+    /// CG failed, and the matrix is not symmetric, or if complex not Hermitian. Use another method.
+    NotHermitian,
 }
 
 /// The state after an iteration.
@@ -59,6 +77,17 @@ impl fmt::Display for Status {
             Self::Stagnated => "stagnated",
             Self::Breakdown => "broken down",
             Self::Stopped => "stopped",
+            Self::NotHermitian => "failed, since the matrix is not symmetric (Hermitian)",
+        })
+    }
+}
+
+impl fmt::Display for Method {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Cg => "cg",
+            Self::Bicgstab => "bicgstab",
+            Self::Gmres => "gmres",
         })
     }
 }
@@ -74,12 +103,17 @@ impl Report {
         self.columns.iter().map(|column| column.iterations).max().unwrap_or(0)
     }
 
-    /// The largest of any column, or NaN if one is.
+    /// The largest [`Outcome::residual`] of any column, or NaN if one is.
     pub fn residual(&self) -> f64 {
-        self.columns
-            .iter()
-            .map(|column| column.residual.abs())
-            .max_by(f64::total_cmp)
-            .unwrap_or(0.0)
+        self.largest(|column| column.residual)
+    }
+
+    /// The largest [`Outcome::scaled_residual`] of any column, or NaN if one is.
+    pub fn scaled_residual(&self) -> f64 {
+        self.largest(|column| column.scaled_residual)
+    }
+
+    fn largest(&self, figure: impl Fn(&Outcome) -> f64) -> f64 {
+        self.columns.iter().map(|it| figure(it).abs()).max_by(f64::total_cmp).unwrap_or(0.0)
     }
 }

@@ -1,41 +1,32 @@
-//! One solve's operands, and the vector arithmetic that the methods share.
+//! The system as a method sees it.
+//!
+//! Each method has two attempts. In the second, the careful one, every equation is divided by its
+//! row's scale. The methods do not notice: the matrix and the preconditioner are scaled here.
 
 use num_complex::Complex64;
 
-use super::monitor::Monitor;
-use super::{Operator, Preconditioner, Space};
-use crate::error::{Result, check_length};
-use crate::scalar::Scalar;
-
-pub(super) const ZERO: Complex64 = Complex64::ZERO;
-pub(super) const ONE: Complex64 = Complex64::ONE;
+use super::iterate::Iterate;
+use super::monitor::{Column, Monitor};
+use super::system::{ONE, System, ZERO};
+use super::{Preconditioner, RowScaling, Space};
+use crate::error::Result;
 
 pub(super) struct Run<'a, 'p, S, V> {
-    pub space: &'a S,
-    pub a: &'a dyn Operator<S, V>,
+    pub system: System<'a, S, V>,
     pub m: &'a dyn Preconditioner<S, V>,
     pub monitor: Monitor<'a, 'p>,
 }
 
 impl<S: Space<V>, V> Run<'_, '_, S, V> {
-    /// Returns whether any column goes on. The first of `vectors` is then the residual, scaled to unit
-    /// length so that no inner product leaves the range.
-    pub fn begin_cycle(&mut self, b: &V, x: &mut V, vectors: &mut Vec<V>) -> Result<bool> {
-        let is_first = vectors.is_empty();
-        if is_first {
-            vectors.push(self.space.zeros_like(b)?);
-        }
-        let residual = &mut vectors[0];
-        self.a.apply(self.space, x, residual)?;
-        self.combine(|_| (ONE, -ONE), b, residual)?;
-        let is_zero = |column: usize| self.monitor.columns[column].b_norm == 0.0;
-        if is_first && (0..self.monitor.columns.len()).any(is_zero) {
-            self.combine(|column| (ZERO, if is_zero(column) { ZERO } else { ONE }), b, x)?;
-        }
-        let norms = self.norms(residual)?;
-        let goes_on = self.monitor.judge(&norms);
+    /// Returns whether any column goes on. Its `residual` then has unit length, so that no inner
+    /// product leaves the range.
+    pub fn begin_cycle(&mut self, iterate: &mut Iterate<'_, V>, residual: &mut V) -> Result<bool> {
+        iterate.judge(&self.system, &mut self.monitor, residual)?;
+        let goes_on = self.monitor.columns.iter().any(Column::is_iterating);
         if goes_on {
-            self.update(|column| (ZERO, ONE / norms[column]), b, residual)?;
+            self.equilibrate(residual)?;
+            let to_unit = |column: usize| (ZERO, ONE / self.monitor.columns[column].scale);
+            self.update(to_unit, &iterate.current, residual)?;
         }
         Ok(goes_on)
     }
@@ -43,54 +34,39 @@ impl<S: Space<V>, V> Run<'_, '_, S, V> {
     /// The first `count` of `vectors`, which are made as they are first needed.
     pub fn grow<'v>(&self, vectors: &'v mut Vec<V>, count: usize) -> Result<&'v mut [V]> {
         while vectors.len() < count {
-            vectors.push(self.space.zeros_like(&vectors[0])?);
+            vectors.push(self.system.space.zeros_like(&vectors[0])?);
         }
         Ok(&mut vectors[..count])
     }
 
+    fn equilibrate(&self, y: &mut V) -> Result<()> {
+        if self.monitor.is_careful { self.system.scale_rows(RowScaling::Divide, y) } else { Ok(()) }
+    }
+
+    /// Gives `work` the residual or image that `x` is for the rows as they were given.
+    fn unscaled<R>(&self, x: &V, work: impl FnOnce(&V) -> Result<R>) -> Result<R> {
+        if !self.monitor.is_careful {
+            return work(x);
+        }
+        self.system.with_rows_scaled(RowScaling::Multiply, x, work)
+    }
+
     pub fn multiply(&self, x: &V, y: &mut V) -> Result<()> {
-        self.a.apply(self.space, x, y)
+        self.system.multiply(x, y)?;
+        self.equilibrate(y)
     }
 
     pub fn precondition(&self, r: &V, z: &mut V) -> Result<()> {
-        self.m.apply(self.space, r, z)
+        let mut apply = |r: &V| self.m.apply(self.system.space, r, z);
+        if self.m.is_identity() { apply(r) } else { self.unscaled(r, apply) }
     }
 
-    pub fn dots(&self, x: &V, y: &V) -> Result<Vec<Complex64>> {
-        let dots = self.space.dots(x, y)?;
-        check_length("inner products", dots.len(), self.monitor.columns.len())?;
-        Ok(dots.into_iter().map(Scalar::to_complex64).collect())
+    /// The inner products of directions and images in which a Hermitian matrix stays Hermitian.
+    pub fn energies(&self, direction: &V, image: &V) -> Result<Vec<Complex64>> {
+        self.unscaled(image, |image| self.system.dots(direction, image))
     }
 
-    pub fn norms(&self, x: &V) -> Result<Vec<f64>> {
-        let norms = self.space.norms(x)?;
-        check_length("norms", norms.len(), self.monitor.columns.len()).map(|()| norms)
-    }
-
-    /// `y ← α·x + β·y`, where `coefficients` gives each column's α and β.
-    pub fn combine(
-        &self,
-        coefficients: impl Fn(usize) -> (Complex64, Complex64),
-        x: &V,
-        y: &mut V,
-    ) -> Result<()> {
-        self.combine_by(&coefficients, x, y)
-    }
-
-    fn combine_by(
-        &self,
-        coefficients: &dyn Fn(usize) -> (Complex64, Complex64),
-        x: &V,
-        y: &mut V,
-    ) -> Result<()> {
-        let rounded =
-            |(alpha, beta)| (S::Scalar::from_complex64(alpha), S::Scalar::from_complex64(beta));
-        let (alpha, beta): (Vec<_>, Vec<_>) =
-            (0..self.monitor.columns.len()).map(coefficients).map(rounded).unzip();
-        self.space.combine(&alpha, x, &beta, y)
-    }
-
-    /// The same on the columns that are iterating.
+    /// `y ← α·x + β·y` on the columns that are iterating, where `coefficients` gives each α and β.
     pub fn update(
         &self,
         coefficients: impl Fn(usize) -> (Complex64, Complex64),
@@ -98,8 +74,8 @@ impl<S: Space<V>, V> Run<'_, '_, S, V> {
         y: &mut V,
     ) -> Result<()> {
         let is_iterating = |column: usize| self.monitor.columns[column].is_iterating();
-        self.combine(
-            |column| if is_iterating(column) { coefficients(column) } else { (ZERO, ONE) },
+        self.system.combine(
+            &|column| if is_iterating(column) { coefficients(column) } else { (ZERO, ONE) },
             x,
             y,
         )
@@ -118,5 +94,13 @@ impl<S: Space<V>, V> Run<'_, '_, S, V> {
             x,
         )?;
         self.update(|column| (-lengths[column], ONE), image, residual)
+    }
+
+    /// Counts an iteration that left a `residual` of these norms. Returns whether the cycle goes on.
+    pub fn advance(&mut self, residual: &V, norms: &[f64]) -> Result<bool> {
+        if self.system.has_scales() && self.monitor.is_any_at_goal(norms) {
+            self.monitor.aim_again(&self.system.both_norms(residual, self.monitor.is_careful)?);
+        }
+        Ok(self.monitor.advance(norms))
     }
 }

@@ -1,11 +1,23 @@
 //! Vectors and operators, as the solvers see them.
 
-use crate::error::Result;
+use super::system::epsilon;
+use crate::cpu::Cpu;
+use crate::error::{Error, Result};
+use crate::gallery::random_element;
 use crate::index::Index;
 use crate::matrix::format::Format;
 use crate::matrix::{Dense, Layout, Sparse, SparseRef};
-use crate::ops::{Backend, PreparedSpmm, blas};
+use crate::ops::{Backend, PreparedSpmm, Structure, blas};
 use crate::scalar::Scalar;
+
+/// What [`Space::scale_rows`] does with each row's scale.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum RowScaling {
+    /// The row is divided by it.
+    Divide,
+    /// The row is multiplied by it.
+    Multiply,
+}
 
 /// Arithmetic on blocks `V` of vectors, with one result or coefficient for each column of a block.
 ///
@@ -24,10 +36,23 @@ pub trait Space<V> {
     /// The inner product of each pair of columns, with `x` conjugated.
     fn dots(&self, x: &V, y: &V) -> Result<Vec<Self::Scalar>>;
 
-    /// The norm of each column. By default it is the root of [`dots`](Self::dots), whose squares can
-    /// overflow or underflow.
+    /// The norm of each column. By default it is the root of [`dots`](Self::dots), taken again of a
+    /// rescaled copy if the squares come near the ends of the type's range.
     fn norms(&self, x: &V) -> Result<Vec<f64>> {
-        Ok(self.dots(x, x)?.into_iter().map(|square| square.to_complex64().re.sqrt()).collect())
+        let roots = |x: &V| -> Result<Vec<f64>> {
+            Ok(self.dots(x, x)?.into_iter().map(|it| it.to_complex64().re.sqrt()).collect())
+        };
+        let norms = roots(x)?;
+        let shifts: Vec<_> = norms.iter().map(|&norm| range_shift::<Self::Scalar>(norm)).collect();
+        if shifts.iter().all(|&shift| shift == 1.0) {
+            return Ok(norms);
+        }
+        let scalar = |number: f64| Self::Scalar::from_complex64(number.into());
+        let (alpha, beta): (Vec<_>, Vec<_>) =
+            shifts.iter().map(|&shift| (scalar(shift), scalar(0.0))).unzip();
+        let mut copy = self.zeros_like(x)?;
+        self.combine(&alpha, x, &beta, &mut copy)?;
+        Ok(roots(&copy)?.into_iter().zip(shifts).map(|(norm, shift)| norm / shift).collect())
     }
 
     /// `y ← α·x + β·y` in each column. A zero coefficient must drop its term, even if that is NaN.
@@ -39,10 +64,43 @@ pub trait Space<V> {
         y: &mut V,
     ) -> Result<()>;
 
+    /// Scales each row of `y` by that of the one column `scales`, unless that is zero. Only a space
+    /// whose operators offer [`row_scales`](Operator::row_scales) needs it.
+    fn scale_rows(&self, _scaling: RowScaling, _scales: &V, _y: &mut V) -> Result<()> {
+        Err(Error::invalid("the operator offers row scales, so its space needs `scale_rows`"))
+    }
+
+    /// A block with the shape of `x`, whose elements are hashes of their row and the seed. BiCGStab
+    /// recovers from more breakdowns in a space that offers one.
+    fn hashed_like(&self, _x: &V, _seed: u64) -> Result<Option<V>> {
+        Ok(None)
+    }
+
     /// Whether `flag` holds in any of the processes that share the space. It lets one of them stop all.
     fn any(&self, flag: bool) -> bool {
         flag
     }
+
+    /// Sees each error that ends a solve, so that other processes are not left waiting for this one.
+    fn share_failure(&self, error: Error) -> Error {
+        error
+    }
+}
+
+/// A power of two that takes a norm in an outer third of the type's exponents to the middle third.
+pub(super) fn range_shift<T: Scalar>(norm: f64) -> f64 {
+    let exponents = if epsilon::<T>() > f64::EPSILON { f32::MAX_EXP } else { f64::MAX_EXP };
+    let third = 2f64.powi(exponents / 3);
+    match norm {
+        _ if norm > third => third.powi(-2),
+        _ if norm < third.recip() => third.powi(2),
+        _ => 1.0,
+    }
+}
+
+/// The element of [`Space::hashed_like`] in a row.
+pub(crate) fn hashed<T: Scalar>(row: usize, seed: u64) -> T {
+    random_element(row ^ seed.reverse_bits() as usize)
 }
 
 /// A linear map on the vectors of a space: a sparse matrix, a view or a prepared copy of one, or a
@@ -50,6 +108,12 @@ pub trait Space<V> {
 pub trait Operator<S, V> {
     /// `y ← A·x` in each column, whatever `y` held.
     fn apply(&self, space: &S, x: &V, y: &mut V) -> Result<()>;
+
+    /// The largest magnitude in each row, as one column. Without it, a solver cannot tell whether
+    /// rows that are far smaller than the others are solved. Matrices offer it, and closures cannot.
+    fn row_scales(&self, _space: &S) -> Result<Option<V>> {
+        Ok(None)
+    }
 }
 
 impl<T: Scalar, B: Backend> Space<Dense<T, B>> for B {
@@ -74,6 +138,21 @@ impl<T: Scalar, B: Backend> Space<Dense<T, B>> for B {
     fn combine(&self, alpha: &[T], x: &Dense<T, B>, beta: &[T], y: &mut Dense<T, B>) -> Result<()> {
         blas::axpby_columns(self, (alpha, x.view()), (beta, y.view_mut()))
     }
+
+    fn scale_rows(
+        &self,
+        scaling: RowScaling,
+        scales: &Dense<T, B>,
+        y: &mut Dense<T, B>,
+    ) -> Result<()> {
+        blas::scale_rows(self, scales.view(), scaling == RowScaling::Divide, y.view_mut())
+    }
+
+    fn hashed_like(&self, x: &Dense<T, B>, seed: u64) -> Result<Option<Dense<T, B>>> {
+        let host =
+            Dense::<T, Cpu>::from_fn(x.shape(), Layout::RowMajor, |row, _| hashed(row, seed));
+        host?.upload(self).map(Some)
+    }
 }
 
 impl<S, V, Map: Fn(&V, &mut V) -> Result<()>> Operator<S, V> for Map {
@@ -88,11 +167,19 @@ impl<T: Scalar, I: Index, B: Backend, F: Format> Operator<B, Dense<T, B>>
     fn apply(&self, on: &B, x: &Dense<T, B>, y: &mut Dense<T, B>) -> Result<()> {
         on.spmm(T::one(), *self, x, T::zero(), y)
     }
+
+    fn row_scales(&self, on: &B) -> Result<Option<Dense<T, B>>> {
+        on.row_scales(*self).map(Some)
+    }
 }
 
 impl<T: Scalar, I: Index, B: Backend, F: Format> Operator<B, Dense<T, B>> for Sparse<T, I, B, F> {
     fn apply(&self, on: &B, x: &Dense<T, B>, y: &mut Dense<T, B>) -> Result<()> {
         self.view().apply(on, x, y)
+    }
+
+    fn row_scales(&self, on: &B) -> Result<Option<Dense<T, B>>> {
+        on.row_scales(self).map(Some)
     }
 }
 
@@ -101,5 +188,9 @@ impl<T: Scalar, I: Index, B: Backend, F: Format> Operator<B, Dense<T, B>>
 {
     fn apply(&self, on: &B, x: &Dense<T, B>, y: &mut Dense<T, B>) -> Result<()> {
         on.spmm_prepared(T::one(), self, x, T::zero(), y)
+    }
+
+    fn row_scales(&self, on: &B) -> Result<Option<Dense<T, B>>> {
+        self.arranged.row_scales(on).map(Some)
     }
 }

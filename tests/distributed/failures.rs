@@ -4,14 +4,14 @@ use std::io::{ErrorKind, Write};
 
 use sparlin::distributed::mpi::topology::SimpleCommunicator;
 use sparlin::distributed::{self, Cluster, Dense, Partition, Reader};
-use sparlin::solvers::Incomplete;
+use sparlin::solvers::{Identity, Incomplete, Solver};
 use sparlin::{Backend, Csr, Error, gallery};
 
 use crate::judge::*;
 use crate::launch::{jobs, passes, shared};
 use crate::support::assert_fails;
 
-on_ranks!([2, 3, 5] => arguments_that_differ, mismatches, zero_pivots, lack_of_memory, bad_files);
+on_ranks!([2, 3, 5] => arguments_that_differ, mismatches, zero_pivots, lack_of_memory, bad_files, matrices_that_differ);
 
 fn is_last<B: Backend>(cluster: &Cluster<B>) -> bool {
     cluster.rank() + 1 == cluster.size()
@@ -177,4 +177,32 @@ fn a_dead_rank_ends_the_job() {
 #[test]
 fn a_panic_ends_the_job() {
     assert_ends_the_job("a_panic_ends_the_job", |it| multiply_until(it, || panic!("a fault")));
+}
+
+fn matrices_that_differ<B: Backend>(cluster: &Cluster<B>) {
+    let [small, large] =
+        [20, 2000].map(|n| distributed::gallery::uniform::<f64, B>(cluster, n, 9).unwrap());
+    let own = if is_last(cluster) { &large } else { &small };
+    assert_fails(cluster.prepare_spmm(own), "all ranks must");
+}
+
+/// The operator fails before its exchange, in which the other ranks then wait.
+fn solve_until(cluster: &Cluster, fails: bool) -> sparlin::Result<()> {
+    let a = distributed::gallery::stencil7::<f64, _>(cluster, 9).unwrap();
+    let (prepared, (_, b)) =
+        (cluster.prepare_spmm(&a).unwrap(), random(cluster, a.row_partition(), 1));
+    let operator = |x: &Dense<f64>, y: &mut Dense<f64>| match fails {
+        true => Err(std::io::Error::other("the operator gives up").into()),
+        false => cluster.spmm_prepared(1.0, &prepared, x, 0.0, y),
+    };
+    let mut x = Dense::zeros(cluster, a.row_partition(), 1).unwrap();
+    Solver::gmres(5).solve(cluster, &operator, &Identity, &b, &mut x).map(drop)
+}
+
+#[test]
+fn an_operator_that_fails_on_one_rank_ends_the_job() {
+    assert_ends_the_job("an_operator_that_fails_on_one_rank_ends_the_job", |cluster| {
+        assert_fails(solve_until(cluster, true), "the operator");
+        _ = solve_until(cluster, is_last(cluster));
+    });
 }

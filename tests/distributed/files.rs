@@ -76,6 +76,9 @@ fn faults_anywhere<B: Backend>(cluster: &Cluster<B>) {
         (file("general", 3000, &[(1, "1 1 x")]), false),
         (file("general", 3000, &[(1500, "91 1 1"), (2900, "1")]), false),
         (file("general", 3000, &[(2999, "1 1 1,500")]), false),
+        (file("general", 3000, &[(2, "1 1 0.5"), (2999, "1 1 2,5")]), false),
+        (file("general", 3000, &[(2, "90 1 1e308"), (2999, "90 1 1e308")]), false),
+        (file("general", 3000, &[(2, "90 1 1e308"), (2999, "90.0 2 1e308 # far")]), true),
     ] {
         assert_eq!(assert_reads_alike(cluster, &put(cluster, "a.mtx", &text)), is_fine);
     }

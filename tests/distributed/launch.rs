@@ -3,7 +3,7 @@
 use std::ffi::OsStr;
 use std::io::{Seek, Write};
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Stdio};
 use std::sync::{Mutex, PoisonError};
 
 use sparlin::Backend;
@@ -34,6 +34,16 @@ pub struct Job {
 
 /// Runs a program on so many ranks, in `folder`. Panics if it hangs.
 pub fn mpirun(ranks: usize, folder: &Path, program: &[&OsStr], input: &[u8]) -> Job {
+    mpirun_into(Stdio::piped(), ranks, folder, program, input)
+}
+
+pub fn mpirun_into(
+    output: Stdio,
+    ranks: usize,
+    folder: &Path,
+    program: &[&OsStr],
+    input: &[u8],
+) -> Job {
     // Waiting ranks spin, so jobs side by side would starve each other.
     static TURN: Mutex<()> = Mutex::new(());
     let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
@@ -41,12 +51,16 @@ pub fn mpirun(ranks: usize, folder: &Path, program: &[&OsStr], input: &[u8]) -> 
     stdin.write_all(input).and_then(|()| stdin.rewind()).unwrap();
     let mut command = Command::new("timeout");
     command.args(["--kill-after=5", "600", "mpirun", "-n", &ranks.to_string()]).args(program);
-    command.envs(SETTINGS).env(FOLDER, folder).current_dir(folder).stdin(stdin);
+    command.envs(SETTINGS).env(FOLDER, folder).current_dir(folder).stdin(stdin).stdout(output);
     let done = command.output().unwrap();
     let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
     let status = done.status.code().unwrap_or(124);
     assert_ne!(status, 124, "{program:?} hangs on {ranks} ranks: {}", text(&done.stderr));
     Job { status, output: text(&done.stdout), errors: text(&done.stderr) }
+}
+
+pub fn is_rank() -> bool {
+    std::env::var_os(FOLDER).is_some()
 }
 
 /// A path that all ranks of this job see.
@@ -62,7 +76,7 @@ pub fn jobs<B: Backend>(
     backend: fn(&Share) -> sparlin::Result<B>,
     test: fn(&Cluster<B>),
 ) -> Vec<Job> {
-    if std::env::var_os(FOLDER).is_some() {
+    if is_rank() {
         let (universe, _) = mpi::initialize_with_threading(mpi::Threading::Funneled).unwrap();
         test(&Cluster::new(&universe.world(), None, backend).unwrap());
         return Vec::new();

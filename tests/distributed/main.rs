@@ -24,6 +24,7 @@ macro_rules! on_ranks {
 }
 
 mod command;
+mod environment;
 mod exchanges;
 mod failures;
 mod files;

@@ -6,7 +6,7 @@ use sparlin::{Backend, Complex32, Complex64, Cpu, Csr, Scalar, gallery, io};
 use crate::judge::*;
 use crate::support::{bits, test_data};
 
-on_ranks!(crate::launch::RANKS => real_matrices, ranks_without_rows, new_values, generators);
+on_ranks!(crate::launch::RANKS => real_matrices, ranks_without_rows, new_values, generators, sums_that_cancel);
 
 fn spmm<T: Scalar, B: Backend>(cluster: &Cluster<B>, a: &distributed::Csr<T, B>, whole: &Whole<T>) {
     let (cpu, sizes, gamma) = (Cpu::new(), sizes(whole), gamma(whole));
@@ -156,5 +156,18 @@ fn generators<B: Backend>(cluster: &Cluster<B>) {
         (spread::rmat(cluster, 9, 8), gallery::rmat(9, 8)),
     ] {
         assert_same(cluster, &found.unwrap(), &expected.unwrap());
+    }
+}
+
+/// The first row's and column's two terms lie on different ranks.
+fn sums_that_cancel<B: Backend>(cluster: &Cluster<B>) {
+    let entries = [(0, 0, 1e300), (0, 9, -1e300), (9, 0, -1e300), (9, 9, 1e300)];
+    let rows = Partition::even(cluster, 10).unwrap();
+    let a = spread(cluster, &rows, &Csr::from_triplets((10, 10), entries).unwrap());
+    let ones = || distributed::Dense::from_fn(cluster, &rows, 1, |_, _| 1.0).unwrap();
+    for (a, beta) in [((&a).into(), 0.0), ((&a).into(), 2.0), (a.transpose(), 2.0)] {
+        let mut c = ones();
+        cluster.spmm(1e100, a as distributed::CsrRef<'_, f64, B>, &ones(), beta, &mut c).unwrap();
+        assert_dense_within(cluster, &c, &vec![beta; 10].into(), |_, _| 0.0);
     }
 }

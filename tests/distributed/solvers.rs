@@ -3,13 +3,13 @@
 use std::ops::ControlFlow;
 
 use sparlin::distributed::{self, Cluster, Reader};
-use sparlin::solvers::{Identity, Incomplete, Report, Solver, Status};
+use sparlin::solvers::{Identity, Incomplete, Operator, Report, Solver, Status};
 use sparlin::{Backend, Complex64, Cpu, Csr, Dense, Layout, Scalar, io};
 
 use crate::judge::*;
 use crate::support::test_data;
 
-on_ranks!(crate::launch::RANKS => like_one_process_with_the_same_blocks, on_ranks_without_rows);
+on_ranks!(crate::launch::RANKS => like_one_process_with_the_same_blocks, on_ranks_without_rows, rows_of_every_scale);
 
 #[derive(Clone, Copy)]
 enum Factors {
@@ -98,4 +98,29 @@ fn on_ranks_without_rows<B: Backend>(cluster: &Cluster<B>) {
     };
     let outcome = solver.solve(cluster, &prepared, &Identity, &b, &mut x).unwrap().columns[0];
     assert_eq!((outcome.status, outcome.iterations), (Status::Stopped, 1));
+}
+
+fn rows_of_every_scale<B: Backend>(cluster: &Cluster<B>) {
+    let neighbours = (1..6).flat_map(|row| [(row, row - 1, -1.0), (row - 1, row, -1.0)]);
+    let diagonal =
+        [1e30, 2.0, 2.0, 2.0, 2.0, 1.0].into_iter().enumerate().map(|it| (it.0, it.0, it.1));
+    let whole = Csr::from_triplets((6, 6), neighbours.chain(diagonal)).unwrap();
+    let rows = distributed::Partition::even(cluster, 6).unwrap();
+    let a = cluster.prepare_spmm(&spread(cluster, &rows, &whole)).unwrap();
+    let m = cluster.block_jacobi(&spread(cluster, &rows, &whole), |_, _| Ok(Identity)).unwrap();
+    let b = distributed::Dense::from_fn(cluster, &rows, 1, |row, _| 1e30 * f64::from(row == 0))
+        .unwrap();
+    for mut solver in [Solver::auto(), Solver::bicgstab(), Solver::gmres(9)] {
+        let mut x = distributed::Dense::zeros(cluster, &rows, 1).unwrap();
+        assert!(solver.solve(cluster, &a, &m, &b, &mut x).unwrap().converged());
+        assert_dense_within(cluster, &x, &vec![1.0; 6].into(), |_, _| 1e-6);
+    }
+
+    let far = Csr::from_triplets((6, 6), [(0, 0, 1.0), (0, 5, -7.0), (5, 5, 2.0)]).unwrap();
+    let far = spread(cluster, &rows, &far);
+    for (a, expected) in [((&far).into(), [7., 2.]), (far.transpose(), [1., 7.])] {
+        let found = cluster.prepare_spmm::<f64>(a).unwrap().row_scales(cluster).unwrap().unwrap();
+        let expected = vec![expected[0], 0., 0., 0., 0., expected[1]];
+        assert_dense_within(cluster, &found, &expected.into(), |_, _| 0.0);
+    }
 }

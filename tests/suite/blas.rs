@@ -13,6 +13,7 @@ on_every_backend!(
     triangular_solves,
     norms_stay_in_range,
     special_values,
+    complex_numbers_near_the_largest,
     refusals
 );
 
@@ -285,4 +286,19 @@ fn refusals(on: &impl Backend) {
     assert_fails(solve(Side::Left), "zero pivot: row 1");
     assert_fails(solve(Side::Right), "op(A) is 2×2");
     assert_eq!(elements(on, &y), [5.0, 6.0]);
+}
+
+fn complex_numbers_near_the_largest(on: &impl Backend) {
+    let column = |values: &[Complex64]| Dense::from(values.to_vec()).upload(on).unwrap();
+    let x = column(&[1e308, 1.7e308, 1.5e308].map(|part| Complex64::new(part, part)));
+    assert_eq!(on.iamax(&x).unwrap(), Some(1));
+
+    let ones = column(&[Complex64::ONE; 2]);
+    for unit in [Complex64::ONE, -Complex64::I] {
+        let (a, mut c) = (column(&[unit * 1e308; 2]), column(&[Complex64::ZERO]));
+        on.gemm(Complex64::ONE, a.transpose(), &ones, Complex64::ZERO, &mut c).unwrap();
+        let [re, im] =
+            [unit.re, unit.im].map(|it| if it == 0.0 { 0.0 } else { it * f64::INFINITY });
+        assert_eq!(elements(on, &c), [Complex64::new(re, im)]);
+    }
 }

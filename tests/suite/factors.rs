@@ -129,13 +129,17 @@ fn zero_pivots<B: Backend>(on: &B) {
     for is_cholesky in [false, true] {
         assert_eq!(pivot(&singular, is_cholesky, 0.0), Some((1, PivotKind::Numerical)));
         assert_eq!(pivot(&singular, is_cholesky, 1.0), None);
-        assert_eq!(pivot(&gap, is_cholesky, 1.0), Some((1, PivotKind::Structural)));
+        assert_eq!(pivot(&gap, is_cholesky, 0.0), Some((1, PivotKind::Structural)));
+        assert_eq!(pivot(&gap, is_cholesky, 2.0), None);
         assert_eq!(pivot(&both, is_cholesky, 0.0), Some((0, PivotKind::Numerical)));
         assert_eq!(
             pivot(&indefinite, is_cholesky, 0.0),
             is_cholesky.then_some((1, PivotKind::Numerical))
         );
-        assert_eq!(pivot(&sparse(on, &[[f64::NAN, 1.0], [1.0, 1.0]]), is_cholesky, 0.0), None);
+        assert_eq!(
+            pivot(&sparse(on, &[[f64::NAN, 1.0], [1.0, 1.0]]), is_cholesky, 0.0),
+            is_cholesky.then_some((0, PivotKind::Numerical))
+        );
     }
     let info = on.analyze_ic0(&indefinite).unwrap();
     assert_fails(

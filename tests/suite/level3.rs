@@ -314,6 +314,17 @@ fn zero_pivots<B: Fresh>(on: &B) {
             [1, 2].map(|dim| Arrays::<f64, i32, B>::new(on, &model, (dim, Direction::Row), base));
         let (mut buffer, mut x) = (Buffer::zeros(on, 1000).unwrap(), dense(on, &[[1.]; 6]));
 
+        let (info, b) = (
+            level3::csrsm_analysis(handle, N, descriptor, csr.csr(on)).unwrap(),
+            dense(on, &[[1.]; 6]),
+        );
+        let solved =
+            level3::csrsm_solve(handle, N, 1.0, descriptor, csr.csr(on), &info, &b, &mut x);
+        if diag == Diagonal::Stored {
+            assert_fails(solved, "zero pivot: row 3");
+            assert_eq!(elements(on, &x), [1.; 6]);
+        }
+
         let mut info = level3::csrsm2_analysis(handle, N, descriptor, csr.csr(on), policy).unwrap();
         assert_eq!(level3::csrsm2_zero_pivot(handle, &info).unwrap(), at(4));
         level3::csrsm2_solve(

@@ -76,12 +76,17 @@ mod factors;
 #[cfg(all(feature = "cli", target_os = "linux"))]
 mod faults;
 mod gallery;
+mod hard_systems;
 mod huge_rows;
 mod inspection;
 mod interop;
 mod level3;
+mod long_sums;
 mod matrix_market;
 mod pitfalls;
+#[cfg(target_os = "linux")]
+#[expect(unsafe_code, reason = "it forks, and maps a file")]
+mod processes;
 mod properties;
 mod real_matrices;
 mod reference;

@@ -83,20 +83,64 @@ fn typed_and_exported_files_read_as_clean_ones() {
         format!("Stiffness matrix\n\n{clean}"),
         entries("+1 1 +3 % first / % between / 2 1 -.255D+02"),
         entries("1 1 3,000 / % see p. 3 / 2 1 -25,5"),
-        entries("1 1 3.0 / 2 1 -25,5"),
+        entries("1.0 1.0 3 / 2.000000e+00 1.000000e+00 -25,5"),
+        entries("\"1\",\"1\",\"3\" / 2,1,\"-25,5\""),
+        entries("\"1\";\"1\";3 / \"2\";\"1\";-25,5 % 5\" nails"),
+        clean.lines().map(|line| format!("\"{line}\"\n")).collect(),
+        clean.replace('-', "\u{2212}"),
+        clean.replace(' ', "\u{a0}"),
+        format!("# by hand\n{}", entries("1 1 3 # first / \u{a0} / # between / 2 1 -25.5")),
+        entries("1 1 3.0f0 / 2 1 -2.55f1"),
+        entries("001,001,3 / 002,001,-25.5"),
+        file("H coordinate real general / 2.0 2.0 2.0 / 1 1 3 / 2 1 -25.5"),
         file("H coordinate real general / 2 2 3 / 2 1 -20 / 1 1 3 / 2 1 -5.5"),
     ] {
         assert_eq!(read::<f64>(&text).unwrap(), expected, "{text:?}");
     }
-    for text in [format!("\u{feff}{clean}"), clean.clone()] {
-        for bytes in [u16::to_le_bytes, u16::to_be_bytes] {
-            let utf16: Vec<u8> = text.encode_utf16().flat_map(bytes).collect();
-            assert_eq!(read::<f64>(utf16).unwrap(), expected);
-        }
+    for bytes in [u16::to_le_bytes, u16::to_be_bytes] {
+        let utf16: Vec<u8> = format!("\u{feff}{clean}").encode_utf16().flat_map(bytes).collect();
+        assert_eq!(read::<f64>(&utf16).unwrap(), expected);
+        assert_fails(read::<f64>(&utf16[2..]), "UTF-16 with no byte-order mark");
     }
     assert_eq!(read::<f64>([clean.as_bytes(), b"% caf\xe9\n"].concat()).unwrap(), expected);
     let upper = read::<f64>(file("H coordinate integer skew-symmetric / 2 2 1 / 1 2 1e3")).unwrap();
     assert_eq!(upper.values(), [1000., -1000.]);
+}
+
+#[test]
+fn numbers_are_read_as_other_languages_print_them() {
+    let real =
+        "H array real general / 6 1 / 0.1000-100 / -0.25+101 / 1.5f-2 / -Inf32 / -nan(ind) / NaN32";
+    let found = read::<f64>(file(real)).unwrap();
+    assert_eq!(found.values()[..4], [1e-101, -2.5e100, 0.015, f64::NEG_INFINITY]);
+    assert!(found.values()[4..].iter().all(|it| it.is_nan()) && found.nnz() == 6);
+
+    let pairs =
+        "H coordinate complex general / 3 1 3 / 1 1 (1.0,2.0) / 2 1 ( 3 , -4 ) / 3,1,(5,6.5)";
+    let expected = [(1., 2.), (3., -4.), (5., 6.5)].map(|(re, im)| Complex64::new(re, im));
+    assert_eq!(read::<Complex64>(file(pairs)).unwrap().values(), expected);
+    let whole = read::<f64>(file("H array integer general / 2 1 / 2.0 / 1.5e+01")).unwrap();
+    assert_eq!(whole.values(), [2., 15.]);
+    let cancelling = "H coordinate real general / 1 1 3 / 1 1 1e308 / 1 1 -1e308 / 1 1 1e308";
+    assert_eq!(read::<f64>(file(cancelling)).unwrap().values(), [1e308]);
+}
+
+#[test]
+fn compressed_streams_may_be_joined_and_padded() {
+    let (start, end) = (file("H array real general / 2 1 / 3"), "4\n");
+    let gzip = |text: &str| {
+        let mut packed = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+        packed.write_all(text.as_bytes()).and_then(|()| packed.finish()).unwrap()
+    };
+    let bzip2 = |text: &str| {
+        let mut packed = bzip2::write::BzEncoder::new(Vec::new(), bzip2::Compression::fast());
+        packed.write_all(text.as_bytes()).and_then(|()| packed.finish()).unwrap()
+    };
+    for [start, end] in [[gzip(&start), gzip(end)], [bzip2(&start), bzip2(end)]] {
+        let padded = [start, end, vec![0; 100_000]].concat();
+        assert_eq!(read::<f64>(&padded).unwrap().values(), [3., 4.]);
+        assert_fails(read::<f64>([&padded[..], b"something else"].concat()), "data is damaged");
+    }
 }
 
 #[test]
@@ -148,6 +192,23 @@ fn faults_name_their_line_and_cause() {
             "line 6: (3, 1) mirrors (1, 3) of line 4",
         ),
         ("H coordinate integer general / 2 2 1 / 1 1 12.000", "line 3: the point in the integer"),
+        ("H array integer general / 2 1 / 4 / 1,10", "line 4: `1,10` is not one whole number"),
+        ("H coordinate integer general / 2 2 1 / 1 1 1.5", "line 3: `1.5` is not one whole number"),
+        ("H array integer general / 1 1 / 1e-3", "line 3: `1e-3` is not one whole number"),
+        ("H coordinate pattern general / 2000 2000 1 / 1,002", "line 3: a comma in `1,002`"),
+        ("H coordinate real general / 2000 2000 1 / 1.000 1 4", "line 3: the mark in `1.000`"),
+        ("H coordinate real general / 2000000 1 1 / 1.23457e+06 1 4", "may have been rounded"),
+        ("H coordinate real general / 2 2 1 / 1.5 1 4", "must be from 1 to 2, but is `1.5`"),
+        ("H array real general / 2 1 / 3.0 / 2,5", "line 4: the comma in `2,5` clashes with `3.0`"),
+        ("H array real general / 1 1 / (5)", "`(5)` is not a number"),
+        ("H array real general / 1 1 / 2024-101", "`2024-101` is not a number"),
+        (
+            "H coordinate real general / 2 2 3 / 2 1 3e38 / 1 1 3e38 / 2 1 3e38",
+            "line 5: the entries at (2, 1) add up beyond the range of f32",
+        ),
+        ("H array real skew-symmetric / 2 2 / 0 / 5 / 0", "and not the diagonal itself"),
+        ("A title   KEY / 4 1 1 2 0 / RUA   2  2  3  0 / (3I4) (3I4) (3E9.2)", "Harwell-Boeing"),
+        ("MATLAB 5.0 MAT-file, Platform", "a MATLAB file"),
         ("PK\x03\x04", "packed with zip"),
         ("H coordinate real general symmetric / 2 2 0", "two symmetries"),
         ("2 2 1 / 1 1 4", "line 1: no banner"),
@@ -187,6 +248,10 @@ fn archives_give_their_main_matrix() {
     assert_eq!(read::<f64>(&collection).unwrap().values(), [2.]);
     assert_fails(read::<f64>(&collection[..collection.len() - 4]), "gzip data is damaged");
     assert_eq!(read::<f64>(pack(&["README", "a.mtx"])).unwrap().values(), [2.]);
+    let long = "m".repeat(120);
+    let names = [format!("{long}/{long}_b.mtx"), format!("{long}/{long}.mtx"), "other.mtx".into()];
+    assert_eq!(read::<f64>(pack(&names.each_ref().map(String::as_str))).unwrap().values(), [2.]);
+    assert_fails(read::<f64>(pack(&["m/m.rb"])), "Harwell-Boeing");
     assert_fails(read::<f64>(pack(&["a_b.mtx", "a.mtx"])), "unclear which");
     assert_fails(read::<f64>(pack(&["run/run_1.mtx", "run/sides.mtx"])), "unclear which");
 }

@@ -158,19 +158,13 @@ fn failures_are_named(on: &impl Backend) {
         assert_eq!(status(report), Status::Stagnated);
     }
 
-    for mut solver in methods() {
-        let (a, b) = (sparse(on, &[[1.0]]), dense(on, &[[1e-322]]));
-        let report = solver.solve(on, &a, &Identity, &b, &mut dense(on, &[[0.0]])).unwrap();
-        assert_eq!(status(report), Status::Breakdown);
-    }
-
     let (rotation, singular) =
         (sparse(on, &[[0.0, 1.0], [-1.0, 0.0]]), sparse(on, &[[0.0, 1.0], [0.0, 0.0]]));
     assert_eq!(
         status(from_ones(on, Solver::cg(), &sparse(on, &[[1.0, 0.0], [0.0, -1.0]]), &Identity)),
         Status::Breakdown
     );
-    assert_eq!(status(from_ones(on, Solver::bicgstab(), &rotation, &Identity)), Status::Breakdown);
+    assert_eq!(status(from_ones(on, Solver::bicgstab(), &singular, &Identity)), Status::Breakdown);
     assert_eq!(status(from_ones(on, Solver::gmres(1), &rotation, &Identity)), Status::Stagnated);
     assert_eq!(status(from_ones(on, Solver::gmres(2), &rotation, &Identity)), Status::Converged);
     assert_eq!(status(from_ones(on, Solver::gmres(5), &singular, &Identity)), Status::Breakdown);
@@ -289,4 +283,20 @@ fn thread_counts_give_the_same_solution() {
         bits(x.as_slice())
     });
     assert!(first == second);
+}
+
+#[test]
+fn a_space_of_the_callers_own_has_the_same_safeguards() {
+    let space = Weighted(vec![1.0; 2]);
+    let exchange = |x: &Vec<f64>, y: &mut Vec<f64>| {
+        *y = vec![x[1], x[0]];
+        Ok(())
+    };
+    for scale in [1e-320, 1e-200, 1.0, 1e200] {
+        let mut x = vec![0.0; 2];
+        let report =
+            Solver::bicgstab().solve(&space, &exchange, &Identity, &vec![scale, 0.0], &mut x);
+        assert!(report.unwrap().converged(), "{scale}");
+        assert!((x[0] / scale).abs() < 1e-8 && (x[1] / scale - 1.0).abs() < 1e-8, "{x:?}");
+    }
 }

@@ -1,13 +1,20 @@
 //! Parts and rearrangements of a matrix.
 
 use fastrand::Rng;
+use sparlin::solvers::Operator;
 use sparlin::{Backend, Descriptor, Diagonal, Direction, Index, Scalar, Side, Structure, Triangle};
 
 use crate::checks::{Padded, Subject, assert_sparse};
 use crate::reference::{Full, Model, OPS, narrowed};
 use crate::support::{arrays, assert_fails, elements, sparse, stored};
 
-on_every_backend!(parts_and_rearrangements, transposed_blocks, special_values, refusals);
+on_every_backend!(
+    parts_and_rearrangements,
+    transposed_blocks,
+    row_scales,
+    special_values,
+    refusals
+);
 
 fn parts_and_rearrangements(on: &impl Backend) {
     fn check<T: Scalar, I: Index, B: Backend>(on: &B, stored: &Model, random: &mut Rng) {
@@ -125,4 +132,31 @@ fn refusals(on: &impl Backend) {
     let info = on.analyze_materialize(a.transpose()).unwrap();
     assert_fails(on.materialize_into(&info, &a, &mut info.zeros(on).unwrap()), "analyse it again");
     assert_eq!(arrays(on, &a).2, [1.0, 2.0, 3.0, 4.0]);
+}
+
+fn row_scales(on: &impl Backend) {
+    fn check<T: Scalar, I: Index, B: Backend>(on: &B, stored: &Model, random: &mut Rng) {
+        let a = Subject::<T, I, B>::general(on, stored, OPS[random.usize(..3)]);
+        let largest =
+            |row: usize| a.meaning.rows[row].values().map(|it| it.norm()).fold(0.0, f64::max);
+        let blocks = on.to_bsr(a.view(), 3, Direction::Column).unwrap();
+        let prepared = on.prepare_spmm(a.view()).unwrap();
+        let found = [
+            on.row_scales(a.view()),
+            on.row_scales(&blocks),
+            prepared.row_scales(on).map(Option::unwrap),
+        ];
+        for scales in found.map(|scales| elements(on, &scales.unwrap())) {
+            assert_eq!(scales.len(), a.meaning.shape().0);
+            let is_near =
+                |(row, scale): (usize, &T)| (scale.to_complex64() - largest(row)).norm() < 1e-5;
+            assert!(scales.iter().enumerate().all(is_near));
+        }
+    }
+    let random = &mut Rng::with_seed(9);
+    let hub = Model::random((700, 30_001), random, |row| if row == 7 { 60_000 } else { row % 4 });
+    let grid = Model::of(&sparlin::gallery::stencil7::<f64, i32>(13).unwrap());
+    for stored in [Model::random((0, 4), random, |_| 0), hub, grid] {
+        for_all_scalars!(check(on, &stored, random));
+    }
 }

@@ -35,6 +35,7 @@ unsafe fn csrsm_analysis<T: Scalar, B: Backend>(
     columns: *const c_int,
     info: Option<&Info>,
 ) -> Outcome {
+    let call = &call.validating();
     let (slot, m, (descriptor, base)) = (info::lock(info)?, size("m", m)?, of_triangle(descr)?);
     // SAFETY: the header's contract.
     let a = unsafe { call.csr("A", (m, m), (nnz, no_values::<f32>(), offsets, columns), base)? };

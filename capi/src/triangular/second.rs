@@ -125,6 +125,7 @@ unsafe fn csrsm2_analysis<T: Scalar, B: Backend>(
     policy: c_int,
     _buffer: *mut c_void,
 ) -> Outcome {
+    let call = &call.validating();
     stored_shape(algorithm, [op_a, op_b], (m, nrhs), ldb)?;
     let (slot, policy) = (info::lock(info)?, decode(policy)?);
     let (m, (descriptor, base)) = (size("m", m)?, of_triangle(descr)?);
@@ -269,6 +270,7 @@ unsafe fn bsrsm2_analysis<T: Scalar, B: Backend>(
     policy: c_int,
     _buffer: *mut c_void,
 ) -> Outcome {
+    let call = &call.validating();
     let (slot, policy, (descriptor, _)) = (info::lock(info)?, decode(policy)?, of_triangle(descr)?);
     let matrix = (descr, (nnzb, no_values::<T>(), offsets, columns));
     // SAFETY: the header's contract.

@@ -152,9 +152,49 @@ static void bsrsm2(System s, sparlinOperation_t op_xy, Pivots pivots) {
     OK(sparlinDestroyBsrsm2Info(info));
 }
 
+/* It has no query to tell of a zero pivot. */
+static void csrsv_refuses(System s) {
+    const Sparse a = put_csr(s.a, base);
+    const Dense b = put_dense(s.b), x = put_dense(s.x);
+    sparlinSolveAnalysisInfo_t info;
+    OK(sparlinCreateSolveAnalysisInfo(&info));
+    OK(TYPED(csrsv_analysis, N, ORDER, a.nnz, &s.descr, ARRAYS(a), info));
+    FAILS(TYPED(csrsv_solve, N, ORDER, scalar(ALPHA), &s.descr, ARRAYS(a), info, b.elements,
+                x.elements),
+          ZERO_PIVOT, "row 3");
+    CHECK(has_elements(x, s.x));
+    OK(sparlinDestroySolveAnalysisInfo(info));
+}
+
+/* On a GPU, such rows would wait for each other forever. */
+static void analyses_refuse_unsorted_rows(void) {
+    const struct sparlinMatDescr descr = general(0);
+    Sparse a = room_for(2, 4);
+    a.offsets = put_ints((int[]){0, 2, 4}, 3), a.columns = put_ints((int[]){1, 0, 1, 0}, 4);
+    const char* const fault = "column 1 before column 0";
+    sparlinSolveAnalysisInfo_t first;
+    sparlinCsrsv2Info_t second;
+    sparlinBsrsm2Info_t blocks;
+    OK(sparlinCreateSolveAnalysisInfo(&first));
+    OK(sparlinCreateCsrsv2Info(&second));
+    OK(sparlinCreateBsrsm2Info(&blocks));
+    FAILS(TYPED(csrsv_analysis, N, 2, 4, &descr, ARRAYS(a), first), INVALID_VALUE, fault);
+    FAILS(TYPED(csrsv2_analysis, N, 2, 4, &descr, ARRAYS(a), second, 0, NULL), INVALID_VALUE,
+          fault);
+    FAILS(TYPED(bsrsm2_analysis, 0, N, N, 2, 1, 4, &descr, ARRAYS(a), 1, blocks, 0, NULL),
+          INVALID_VALUE, fault);
+    FAILS(sparlinXcsrgeamNnz(handle, 2, 2, PATTERN(&descr, a), PATTERN(&descr, a), &descr,
+                             room_for(2, 4).offsets, NULL),
+          INVALID_VALUE, fault);
+    OK(sparlinDestroySolveAnalysisInfo(first));
+    OK(sparlinDestroyCsrsv2Info(second));
+    OK(sparlinDestroyBsrsm2Info(blocks));
+}
+
 static void zero_pivots_are_told(void) {
     System s = new_system(0, N, 1);
     s.a.at[3][3] = 0;
+    csrsv_refuses(s);
     csrsv2(s, (Pivots){-1, 3});
     csrsm2(s, N, (Pivots){-1, 3});
     bsrsm2(s, N, (Pivots){-1, 1});
@@ -184,4 +224,5 @@ void test_solves(void) {
         }
     }
     zero_pivots_are_told();
+    analyses_refuse_unsorted_rows();
 }

@@ -61,14 +61,14 @@ macro_rules! for_each_band {
 
 impl<T: Scalar> Kernel for ByRows<Blocks<'_, T>, T> {
     #[inline(always)]
-    fn run<S: Isa>(self, simd: S) {
+    unsafe fn run<S: Isa>(self, simd: S) {
         for_each_band!(&self.0, band => band.by_rows(simd));
     }
 }
 
 impl<T: Scalar> Kernel for ByColumns<Blocks<'_, T>, T> {
     #[inline(always)]
-    fn run<S: Isa>(self, _: S) {
+    unsafe fn run<S: Isa>(self, _: S) {
         for_each_band!(&self.0, band => band.by_columns::<S>());
     }
 }

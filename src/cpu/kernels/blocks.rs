@@ -101,7 +101,7 @@ pub(crate) struct BlockProduct<'a, T> {
 
 impl<T: Scalar> Kernel for BlockProduct<'_, T> {
     #[inline(always)]
-    fn run<S: Isa>(self, _: S) {
+    unsafe fn run<S: Isa>(self, _: S) {
         let Self { alpha, a, b, c, geometry, .. } = self;
         let (len, strides) = (geometry.block_len(), geometry.block_strides());
         for row in self.rows.clone() {

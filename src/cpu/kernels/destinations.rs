@@ -31,7 +31,7 @@ pub(crate) struct Record<'a, W> {
 
 impl<W: Width> Kernel for Record<'_, W> {
     #[inline(always)]
-    fn run<S: Isa>(self, _: S) {
+    unsafe fn run<S: Isa>(self, _: S) {
         let Self { shape, rows, c, positions, destinations } = self;
         let (task, mut slots) = (Task::Rows(rows), destinations.iter_mut());
         let mut record = |position| _ = slots.next().map(|slot| slot.write(position));
@@ -73,7 +73,7 @@ pub(crate) struct Replay<'a, T, W> {
 
 impl<T: Scalar, W: Width> Kernel for Replay<'_, T, W> {
     #[inline(always)]
-    fn run<S: Isa>(self, _: S) {
+    unsafe fn run<S: Isa>(self, _: S) {
         let Self { shape, factors, mut rows, c, mut destinations, mut values } = self;
         while !rows.is_empty() {
             // SAFETY: the rows exist, and their terms' destinations lie among their entries.

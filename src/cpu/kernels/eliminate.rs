@@ -37,7 +37,7 @@ pub(crate) struct Eliminate<'a, T, W> {
 
 impl<T: Scalar, W: Width> Kernel for Eliminate<'_, T, W> {
     #[inline(always)]
-    fn run<S: Isa>(mut self, _: S) {
+    unsafe fn run<S: Isa>(mut self, _: S) {
         for slot in self.slots.clone() {
             // SAFETY: by the invariant the slot exists, and ends in its row.
             unsafe {
@@ -121,7 +121,7 @@ impl<T: Scalar, W: Width> Eliminate<'_, T, W> {
             before.iter().for_each(|column| *dense.add(column.get()) = T::zero());
             if let Some(pivot) = own.get_mut(before.len()) {
                 let rest = (values[before.len()] + self.shift - squares).re();
-                *pivot = T::from_parts(if rest < zero { zero } else { rest.sqrt() }, zero);
+                *pivot = T::from_parts(if rest > zero { rest.sqrt() } else { zero }, zero);
             }
         }
     }

@@ -31,7 +31,7 @@ pub(crate) struct Masked<'a, T, W> {
 
 impl<T: Scalar, W: Width> Kernel for Masked<'_, T, W> {
     #[inline(always)]
-    fn run<S: Isa>(self, _: S) {
+    unsafe fn run<S: Isa>(self, _: S) {
         let Self { alpha, a, b, mask, places, .. } = self;
         // Entries of A and of B.
         let mut hits = [[0usize; 2]; 2 * BATCH];

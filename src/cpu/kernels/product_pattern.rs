@@ -104,7 +104,7 @@ pub(crate) struct Count<'a, W> {
 
 impl<W: Width> Kernel for Count<'_, W> {
     #[inline(always)]
-    fn run<S: Isa>(self, _: S) {
+    unsafe fn run<S: Isa>(self, _: S) {
         let (Self { shape, task, finder, counts }, mut count) = (self, 0);
         let rows = task.rows();
         for (row, to) in rows.clone().zip(counts) {
@@ -137,7 +137,7 @@ pub(crate) struct Columns<'a, W> {
 
 impl<W: Width> Kernel for Columns<'_, W> {
     #[inline(always)]
-    fn run<S: Isa>(self, simd: S) {
+    unsafe fn run<S: Isa>(self, simd: S) {
         let Self { shape, task, finder, offsets, columns } = self;
         let (Range { mut start, end }, mut keys) = (task.rows(), [0; MOST_SORTED]);
         while start < end {

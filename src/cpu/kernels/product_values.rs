@@ -52,7 +52,7 @@ pub(crate) struct Values<'a, T, W> {
 
 impl<T: Scalar, W: Width> Kernel for Values<'_, T, W> {
     #[inline(always)]
-    fn run<S: Isa>(self, _: S) {
+    unsafe fn run<S: Isa>(self, _: S) {
         let Self { shape, factors, task, sums, offsets, columns, values } = self;
         let Range { mut start, end } = task.rows();
         let first_entry = task.share(offsets.range(start)).start;
@@ -148,7 +148,7 @@ pub(crate) struct Fused<'a, T, W> {
 
 impl<T: Scalar, W: Width> Kernel for Fused<'_, T, W> {
     #[inline(always)]
-    fn run<S: Isa>(self, simd: S) {
+    unsafe fn run<S: Isa>(self, simd: S) {
         let Self { shape, factors, task, finder, sums, offsets, columns, values } = self;
         let (sums, mut keys) = (sums.window.as_mut_ptr(), [0; MOST_SORTED]);
         for row in task.rows() {

@@ -26,7 +26,8 @@ pub(crate) struct Matrix<'a, T, W> {
 
 impl<'a, W: Width> Rows<'a, W> {
     pub fn new(pattern: PatternRef<'a, Cpu>) -> Self {
-        Self::from_valid(pattern.offsets, pattern.columns)
+        // SAFETY: that is a pattern's invariant.
+        unsafe { Self::from_valid(pattern.offsets, pattern.columns) }
     }
 
     /// The zero-based column of an entry.
@@ -39,8 +40,9 @@ impl<'a, W: Width> Rows<'a, W> {
         unsafe { self.columns.get_unchecked(entry).get() - self.base }
     }
 
+    /// # Safety
     /// The offsets must ascend within `columns`.
-    pub fn from_valid(offsets: Indices<'a, Cpu>, columns: Indices<'a, Cpu>) -> Self {
+    pub unsafe fn from_valid(offsets: Indices<'a, Cpu>, columns: Indices<'a, Cpu>) -> Self {
         Self { offsets, columns: columns.stored(), base: columns.base }
     }
 

@@ -23,7 +23,7 @@ pub(crate) struct Dots<'a, T, W> {
 
 impl<T: Scalar, W: Width> Kernel for Dots<'_, T, W> {
     #[inline(always)]
-    fn run<S: Isa>(self, _: S) {
+    unsafe fn run<S: Isa>(self, _: S) {
         let Self { alpha, a, b, inner, beta, c, first, values } = self;
         // SAFETY: the entries exist, so a row holds each, and A and B have the rows that they name.
         unsafe {

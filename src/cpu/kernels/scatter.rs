@@ -24,7 +24,7 @@ pub(crate) struct Scatter<'a, T, W> {
 
 impl<T: Scalar, W: Width> Kernel for Scatter<'_, T, W> {
     #[inline(always)]
-    fn run<S: Isa>(self, _: S) {
+    unsafe fn run<S: Isa>(self, _: S) {
         let Self {
             alpha, a, x, y, reading: Reading { descriptor, transposed, conjugated }, ..
         } = self;

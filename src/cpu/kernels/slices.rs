@@ -71,7 +71,7 @@ impl<'a, T> Slices<'a, T> {
 /// The columns of B must be contiguous.
 impl<T: Scalar> Kernel for ByColumns<Slices<'_, T>, T> {
     #[inline(always)]
-    fn run<S: Isa>(self, _: S) {
+    unsafe fn run<S: Isa>(self, _: S) {
         let Strip { alpha, a, b, beta, c, cols, .. } = self.0;
         for column in 0..cols {
             let (mut rest, x) = (a, Grid { down: 1, ..b.skip_columns(column) });
@@ -133,7 +133,7 @@ fn add<S: Isa, T: Scalar>(sums: &mut [T; SLICE], factors: &[T; SLICE], x: [T; SL
 /// For a few columns, where one row's sums are too few to hide their latency, and for long rows.
 impl<T: Scalar> Kernel for ByRows<Slices<'_, T>, T> {
     #[inline(always)]
-    fn run<S: Isa>(self, simd: S) {
+    unsafe fn run<S: Isa>(self, simd: S) {
         if const { S::REGISTER_COUNT >= 32 } {
             for_each_panel::<T, S, 4>(simd, self.0.cols, &self);
         } else {

@@ -112,7 +112,7 @@ pub(crate) struct InOrder<'a, T, W> {
 
 impl<T: Scalar, W: Width> Kernel for ByRows<InOrder<'_, T, W>, T> {
     #[inline(always)]
-    fn run<S: Isa>(self, simd: S) {
+    unsafe fn run<S: Isa>(self, simd: S) {
         let Strip { cols, ref rows, .. } = self.0;
         // With several panels, a few rows go through them all while their rows of B are in the cache.
         let at_once = if cols <= 8 * lanes::<T, S>() { rows.len().max(1) } else { ROWS_PER_PANEL };
@@ -157,7 +157,7 @@ impl<T: Scalar, W: Width, S: Isa> PanelWork<T, S> for ByRows<InOrder<'_, T, W>, 
 
 impl<T: Scalar, W: Width> Kernel for ByColumns<Matrix<'_, T, W>, T> {
     #[inline(always)]
-    fn run<S: Isa>(self, _: S) {
+    unsafe fn run<S: Isa>(self, _: S) {
         let grouped = self.0.cols / 4 * 4;
         for first in (0..grouped).step_by(4) {
             self.four_columns::<S>(first);

@@ -55,7 +55,7 @@ unsafe fn read_slot<'a, T: Scalar, W: Width>(
 
 impl<T: Scalar, W: Width> Kernel for ByRows<Matrix<'_, T, W>, T> {
     #[inline(always)]
-    fn run<S: Isa>(self, simd: S) {
+    unsafe fn run<S: Isa>(self, simd: S) {
         for_each_panel::<T, S, 8>(simd, self.0.cols, &self);
     }
 }
@@ -95,7 +95,7 @@ impl<T: Scalar, W: Width, S: Isa> PanelWork<T, S> for ByRows<Matrix<'_, T, W>, T
 
 impl<T: Scalar, W: Width> Kernel for ByColumns<Matrix<'_, T, W>, T> {
     #[inline(always)]
-    fn run<S: Isa>(self, _: S) {
+    unsafe fn run<S: Isa>(self, _: S) {
         for column in 0..self.0.cols {
             // Constant strides save a multiplication for each entry.
             match (self.0.b.skip_columns(column), self.0.x.skip_columns(column)) {
@@ -167,7 +167,7 @@ pub(crate) struct DiagonalBlock<'a, T> {
 
 impl<T: Scalar> Kernel for DiagonalBlock<'_, T> {
     #[inline(always)]
-    fn run<S: Isa>(self, _: S) {
+    unsafe fn run<S: Isa>(self, _: S) {
         let Self { a, x, cols, .. } = self;
         let (block_row, others) = a.row(self.slot);
         let (block, height) = (a.block(others.end), a.geometry.height(block_row));

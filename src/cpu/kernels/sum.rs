@@ -74,7 +74,7 @@ impl Writer<'_> {
 
 impl<W: Width> Kernel for Compare<'_, W> {
     #[inline(always)]
-    fn run<S: Isa>(self, simd: S) {
+    unsafe fn run<S: Isa>(self, simd: S) {
         let Self { patterns: [a, b], places: Range { start, end }, bits, offsets, len, is_regular } =
             self;
         let mut script = Writer { bits, pending: [0; 2], len: 0 };
@@ -146,7 +146,10 @@ impl<W: Width> Kernel for Compare<'_, W> {
 
 impl<W: Width> Compare<'_, W> {
     /// Does the same one entry at a time, which is faster if no row has more than a few.
-    pub fn one_by_one(self) {
+    ///
+    /// # Safety
+    /// As for [`Kernel::run`].
+    pub unsafe fn one_by_one(self) {
         let Self { patterns: [a, b], places: Range { start, end }, bits, offsets, len, .. } = self;
         let mut script = Writer { bits, pending: [0; 2], len: 0 };
         let ([mut i, mut j], mut word, mut filled) = (start.entries, [0u64; 2], 0);
@@ -252,7 +255,7 @@ pub(crate) struct Columns<'a, W> {
 
 impl<W: Width> Kernel for Columns<'_, W> {
     #[inline(always)]
-    fn run<S: Isa>(self, simd: S) {
+    unsafe fn run<S: Isa>(self, simd: S) {
         let [a, b] = self.patterns;
         let base = |rows: Rows<'_, W>| match W::WIDE {
             false => simd.splat_u32s(rows.base as u32),
@@ -284,7 +287,7 @@ pub(crate) struct Values<'a, T> {
 
 impl<T: Scalar> Kernel for Values<'_, T> {
     #[inline(always)]
-    fn run<S: Isa>(self, simd: S) {
+    unsafe fn run<S: Isa>(self, simd: S) {
         let [(alpha, a), (beta, b)] = self.summands;
         self.script.follow(
             [a, b],

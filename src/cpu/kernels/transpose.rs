@@ -19,7 +19,7 @@ pub(crate) struct Transpose<T> {
 
 impl<T: Scalar> Kernel for Transpose<T> {
     #[inline(always)]
-    fn run<S: Isa>(self, simd: S) {
+    unsafe fn run<S: Isa>(self, simd: S) {
         let (Self { from, to, shape: (rows, cols), streamed }, line) = (self, 64 / size_of::<T>());
         // Columns that are far apart may all fall into one set of the cache.
         let width = if from.across <= ROWS_PER_STRIP { ROWS_PER_STRIP } else { line };

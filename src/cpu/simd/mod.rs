@@ -184,15 +184,21 @@ impl Isa for V4 {
 /// Code to be compiled for each instruction set. `run`, and all it calls, must be inlined, but for a
 /// function that [enables](Isa::enable) the set again.
 pub(crate) trait Kernel: Sized {
-    fn run<S: Isa>(self, simd: S);
+    /// # Safety
+    /// The fields must keep the invariant that their type states: nothing is checked.
+    unsafe fn run<S: Isa>(self, simd: S);
 
     /// Calls `run` with the set's instructions enabled. rustc compiles a method with its type's
     /// module, so this spreads the kernels over the cores of a build.
+    ///
+    /// # Safety
+    /// As for [`Kernel::run`].
     #[inline(never)]
-    fn enter<S: Isa>(self, simd: S) {
+    unsafe fn enter<S: Isa>(self, simd: S) {
         simd.enable(
             #[inline(always)]
-            move || self.run(simd),
+            // SAFETY: the caller's promise.
+            move || unsafe { self.run(simd) },
         );
     }
 }
@@ -233,22 +239,33 @@ impl Dispatch {
         }
     }
 
-    pub fn run(self, kernel: impl Kernel) {
-        match self {
-            #[cfg(target_arch = "x86_64")]
-            Self::Avx512(simd) => kernel.enter(simd),
-            _ => self.run_scalar(kernel),
+    /// # Safety
+    /// As for [`Kernel::run`].
+    pub unsafe fn run(self, kernel: impl Kernel) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            match self {
+                #[cfg(target_arch = "x86_64")]
+                Self::Avx512(simd) => kernel.enter(simd),
+                _ => self.run_scalar(kernel),
+            }
         }
     }
 
     /// Runs at AVX2 at most: for kernels that gain nothing from AVX-512, or need at most eight lanes.
-    pub fn run_scalar(self, kernel: impl Kernel) {
-        match self {
-            Self::Portable => kernel.enter(Scalar128b),
-            #[cfg(target_arch = "x86_64")]
-            Self::Avx2(simd) => kernel.enter(simd),
-            #[cfg(target_arch = "x86_64")]
-            Self::Avx512(simd) => kernel.enter(*simd),
+    ///
+    /// # Safety
+    /// As for [`Kernel::run`].
+    pub unsafe fn run_scalar(self, kernel: impl Kernel) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            match self {
+                Self::Portable => kernel.enter(Scalar128b),
+                #[cfg(target_arch = "x86_64")]
+                Self::Avx2(simd) => kernel.enter(simd),
+                #[cfg(target_arch = "x86_64")]
+                Self::Avx512(simd) => kernel.enter(*simd),
+            }
         }
     }
 }

@@ -151,7 +151,8 @@ impl<'a, W: Width> Job<'a, W> {
         let count = |finder: &mut Finder, shape: Shape<'_, W>, task: Task<'_>, own| {
             // SAFETY: each row and each piece is one task's.
             let counts = unsafe { to_counts.slice(own) };
-            cpu.simd.run_scalar(Count { shape, task, finder, counts });
+            // SAFETY: the task is of this job's operands, for which the finder was reserved.
+            unsafe { cpu.simd.run_scalar(Count { shape, task, finder, counts }) };
             &*counts
         };
         self.run(

@@ -79,7 +79,16 @@ impl ProductPlan {
             // SAFETY: each row is one task's.
             let (rows, destinations) =
                 (task.rows(), unsafe { to_all.slots(self.terms_of(task.rows())) });
-            cpu.simd.run_scalar(Record { shape, rows, c: Rows::new(c), positions, destinations });
+            // SAFETY: C is these operands' product, and there is a destination for each of the rows' terms.
+            unsafe {
+                cpu.simd.run_scalar(Record {
+                    shape,
+                    rows,
+                    c: Rows::new(c),
+                    positions,
+                    destinations,
+                })
+            };
         });
         drop(job);
         self.destinations = recorded.is_ok().then(|| {
@@ -127,12 +136,17 @@ pub(super) fn pattern<W: Width>(
     let columns = Shared::spare(&mut all_columns, nnz);
     let reserve = |finder: &mut Finder, width| job.reserve(finder, width);
     job.run(Some(offsets), reserve, |finder, shape, task, _| {
-        cpu.simd.run_scalar(Columns { shape, task, finder, offsets, columns });
+        // SAFETY: the offsets were counted from these operands, and each row is one task's.
+        unsafe { cpu.simd.run_scalar(Columns { shape, task, finder, offsets, columns }) };
     })?;
     drop(job);
     // SAFETY: the kernel wrote every entry of every row.
     unsafe { all_columns.set_len(nnz) };
-    Ok((Pattern::from_offsets(terms.b.cols, counted, IndexBuffer::from_vec(all_columns)), plan))
+    // SAFETY: the kernel lists each row's columns sorted, and once each.
+    Ok((
+        unsafe { Pattern::from_offsets(terms.b.cols, counted, IndexBuffer::from_vec(all_columns)) },
+        plan,
+    ))
 }
 
 pub(super) fn values<T: Scalar, W: Width>(
@@ -151,14 +165,17 @@ pub(super) fn values<T: Scalar, W: Width>(
                 let (rows, destinations) = (task.rows(), &all[plan.terms_of(task.rows())]);
                 // SAFETY: each row is one task's.
                 let values = unsafe { values.slice(entries_of(&task, offsets)) };
-                cpu.simd.run_scalar(Replay {
-                    shape,
-                    factors,
-                    rows,
-                    c: Rows::new(c.pattern),
-                    destinations,
-                    values,
-                });
+                // SAFETY: the destinations were recorded for these patterns, which `ops` checked.
+                unsafe {
+                    cpu.simd.run_scalar(Replay {
+                        shape,
+                        factors,
+                        rows,
+                        c: Rows::new(c.pattern),
+                        destinations,
+                        values,
+                    })
+                };
             },
         );
     }
@@ -167,7 +184,10 @@ pub(super) fn values<T: Scalar, W: Width>(
     let reserve = |sums: &mut Sums<T>, width| sums.reserve(width, plan.kinships.is_some());
     job.run(Some(offsets), reserve, |sums, shape, task, _| {
         let columns = &c.pattern.columns.stored()[entries_of(&task, offsets)];
-        cpu.simd.run_scalar(Values { shape, factors, task, sums, offsets, columns, values });
+        // SAFETY: `ops` checked that C has the product's pattern, and each row is one task's.
+        unsafe {
+            cpu.simd.run_scalar(Values { shape, factors, task, sums, offsets, columns, values })
+        };
     })
 }
 
@@ -182,7 +202,10 @@ pub(super) fn block_values<T: Scalar>(
     let (geometry, values, c) = (c.geometry, Shared::new(c.values.into_slice()), c.pattern);
     team.run(team.tasks(), |task| {
         let rows = c.balanced_rows(team.tasks(), task);
-        cpu.simd.run_scalar(BlockProduct { alpha, a, b, addend, c, geometry, values, rows });
+        // SAFETY: `ops` checked that C has the product's pattern, and each row is one task's.
+        unsafe {
+            cpu.simd.run_scalar(BlockProduct { alpha, a, b, addend, c, geometry, values, rows })
+        };
     });
 }
 
@@ -208,7 +231,8 @@ fn small<T: Scalar, W: Width>(product: Product<'_, T, Cpu>) -> Result<Option<Fre
     c.columns.shrink_to_fit();
     c.values.shrink_to_fit();
     let [offsets, columns] = [c.offsets, c.columns].map(IndexBuffer::from_vec);
-    Ok(Some((Pattern::from_valid(b.cols, c.longest_row, offsets, columns), c.values)))
+    // SAFETY: `append` lists each row's columns sorted, and once each.
+    Ok(Some((unsafe { Pattern::from_valid(b.cols, c.longest_row, offsets, columns) }, c.values)))
 }
 
 pub(super) fn fused<T: Scalar, W: Width>(
@@ -238,24 +262,33 @@ pub(super) fn fused<T: Scalar, W: Width>(
     };
     job.run(Some(offsets), reserve, |(finder, sums), shape, task, _| {
         if one_pass {
-            return cpu.simd.run_scalar(Fused {
-                shape,
-                factors,
-                task,
-                finder,
-                sums,
-                offsets,
-                columns,
-                values,
-            });
+            // SAFETY: the offsets were counted from these operands, and each row is one task's.
+            return unsafe {
+                cpu.simd.run_scalar(Fused {
+                    shape,
+                    factors,
+                    task,
+                    finder,
+                    sums,
+                    offsets,
+                    columns,
+                    values,
+                })
+            };
         }
         // A few rows at a time, so that their columns are still in the cache for their values.
         for rows in pieces(task.rows(), 8 * ROWS_PER_STRIP) {
             let task = if let Task::Rows(_) = task { Task::Rows(rows) } else { task.clone() };
-            cpu.simd.run_scalar(Columns { shape, task: task.clone(), finder, offsets, columns });
+            // SAFETY: the offsets were counted from these operands, and each row is one task's.
+            unsafe {
+                cpu.simd.run_scalar(Columns { shape, task: task.clone(), finder, offsets, columns })
+            };
             // SAFETY: the task's entries are its alone, and were just written.
             let columns = unsafe { columns.slice(entries_of(&task, offsets)) };
-            cpu.simd.run_scalar(Values { shape, factors, task, sums, offsets, columns, values });
+            // SAFETY: those are the columns of these rows' products.
+            unsafe {
+                cpu.simd.run_scalar(Values { shape, factors, task, sums, offsets, columns, values })
+            };
         }
     })?;
     drop(job);
@@ -264,8 +297,7 @@ pub(super) fn fused<T: Scalar, W: Width>(
         all_columns.set_len(nnz);
         all_values.set_len(nnz);
     }
-    Ok((
-        Pattern::from_offsets(terms.b.cols, counted, IndexBuffer::from_vec(all_columns)),
-        all_values,
-    ))
+    let columns = IndexBuffer::from_vec(all_columns);
+    // SAFETY: the kernels list each row's columns sorted, and once each.
+    Ok((unsafe { Pattern::from_offsets(terms.b.cols, counted, columns) }, all_values))
 }

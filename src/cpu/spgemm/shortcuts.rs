@@ -28,7 +28,11 @@ pub(super) struct Masked {
 
 impl Masked {
     pub fn view<W: Width>(&self) -> Matrix<'_, u64, W> {
-        Matrix::from_rows(Rows::from_valid(self.offsets.view(), self.words.view()), &self.masks)
+        // SAFETY: the offsets are the running sums of the words of each row.
+        Matrix::from_rows(
+            unsafe { Rows::from_valid(self.offsets.view(), self.words.view()) },
+            &self.masks,
+        )
     }
 }
 

@@ -197,20 +197,23 @@ fn multiply_grids<T: Scalar, W: Width>(
 /// Runs the kernel that suits the format and the layouts. If it goes by rows, C's must be contiguous.
 pub(super) fn multiply_rows<T: Scalar, W: Width>(cpu: &Cpu, strip: Strip<Blocks<'_, T>, T>) {
     let by_rows = strip.is_by_rows();
-    if strip.a.geometry.is_blocked() {
-        return if by_rows {
-            cpu.simd.run(ByRows(strip))
+    // SAFETY: the strip's invariant is each of these kernels', and its blocks are a pattern's.
+    unsafe {
+        if strip.a.geometry.is_blocked() {
+            return if by_rows {
+                cpu.simd.run(ByRows(strip))
+            } else {
+                cpu.simd.run_scalar(ByColumns(strip))
+            };
+        }
+        let Blocks { offsets, columns, values, .. } = strip.a;
+        let rows = Rows::<W>::from_valid(offsets, columns);
+        let strip = Strip { b: strip.b.numbered_from(columns.base), ..strip };
+        if by_rows {
+            cpu.simd.run(ByRows(strip.with(InOrder { rows, values, places: None })));
         } else {
-            cpu.simd.run_scalar(ByColumns(strip))
-        };
-    }
-    let Blocks { offsets, columns, values, .. } = strip.a;
-    let rows = Rows::<W>::from_valid(offsets, columns);
-    let strip = Strip { b: strip.b.numbered_from(columns.base), ..strip };
-    if by_rows {
-        cpu.simd.run(ByRows(strip.with(InOrder { rows, values, places: None })));
-    } else {
-        cpu.simd.run_scalar(ByColumns(strip.with(Matrix::from_rows(rows, values))));
+            cpu.simd.run_scalar(ByColumns(strip.with(Matrix::from_rows(rows, values))));
+        }
     }
 }
 

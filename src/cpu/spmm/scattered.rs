@@ -53,7 +53,8 @@ pub(in crate::cpu) fn scatter<T: Scalar, W: Width>(
     let run = |rows: Range<usize>, to: Grid<T>| {
         for column in 0..cols {
             let (x, y) = (b.skip_columns(column), to.skip_columns(column));
-            cpu.simd.run_scalar(Scatter { alpha, a, rows: rows.clone(), reading, x, y });
+            // SAFETY: `ops` checked the shapes, and no other task adds to these rows of `to`.
+            unsafe { cpu.simd.run_scalar(Scatter { alpha, a, rows: rows.clone(), reading, x, y }) };
         }
     };
     if pattern.nnz() < 4 * WORK_PER_THREAD {

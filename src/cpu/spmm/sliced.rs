@@ -3,7 +3,9 @@
 //! Rows of equal length are packed side by side, as in sliced ELLPACK but with no padding. That
 //! makes the loops predictable, and inside a regular grid turns gathers into vector loads.
 
+use std::iter::StepBy;
 use std::ops::Range;
+use std::slice;
 
 use crate::cpu::grid::Grid;
 use crate::cpu::kernels::blocks::Blocks;
@@ -118,6 +120,30 @@ impl Sliced {
         });
     }
 
+    /// Writes the `summary` of each row's arranged values, but for the long rows.
+    pub(in crate::cpu) fn summarise_rows<'a, T: Value>(
+        &self,
+        cpu: &Cpu,
+        values: &'a [T],
+        to: &mut [T],
+        summary: impl Fn(StepBy<slice::Iter<'a, T>>) -> T + Sync,
+    ) {
+        let to = Shared::new(to);
+        cpu.team(values.len()).run(self.windows.len(), |number| {
+            let window = &self.windows[number];
+            // SAFETY: windows do not overlap.
+            let to = unsafe { to.slice(window.rows.clone()) };
+            let mut rest = &values[window.entries.clone()];
+            for slice in &window.slices {
+                let own = rest.split_off(..slice.value_count()).expect("sized for the slices");
+                for (lane, &row) in slice.rows[..slice.height()].iter().enumerate() {
+                    let from_lane = own.get(lane..).unwrap_or_default();
+                    to[usize::from(row)] = summary(from_lane.iter().step_by(slice.height()));
+                }
+            }
+        });
+    }
+
     /// The columns that are stored, which is how many loads of B a product with one column takes.
     pub(super) fn gathers(&self) -> usize {
         self.columns.len() - PREFETCH_ENTRIES
@@ -142,17 +168,20 @@ impl Sliced {
         for window in &self.windows {
             let (a, c) = (self.slices(window, values), c.skip_rows(window.rows.start));
             let (rows, streamed, prefetches) = (window.rows.clone(), false, false);
-            cpu.simd.run_scalar(ByColumns(Strip {
-                alpha,
-                a,
-                b,
-                beta,
-                c,
-                rows,
-                cols: 1,
-                streamed,
-                prefetches,
-            }));
+            // SAFETY: `ops` checked the shapes, and the values were arranged for these slices.
+            unsafe {
+                cpu.simd.run_scalar(ByColumns(Strip {
+                    alpha,
+                    a,
+                    b,
+                    beta,
+                    c,
+                    rows,
+                    cols: 1,
+                    streamed,
+                    prefetches,
+                }))
+            };
         }
     }
 
@@ -175,17 +204,27 @@ impl Sliced {
         let goes_abreast = cpu.simd() == SimdLevel::Avx512
             && window.entries.len() >= ENTRIES_TO_GO_ABREAST * window.rows.len();
         if by_rows && !goes_abreast && strip.cols * size_of::<T>() > NARROW_BYTES {
-            // A prepared matrix's pattern is zero-based.
-            let rows = Rows::<W>::from_valid(offsets, columns);
-            return cpu.simd.run(ByRows(strip.with(InOrder {
-                rows,
-                values: slices.values,
-                places: Some(&self.places),
-            })));
+            // SAFETY: they are a prepared matrix's pattern, which is also zero-based.
+            let rows = unsafe { Rows::<W>::from_valid(offsets, columns) };
+            // SAFETY: the strip's invariant, and the places are those of its arranged values.
+            return unsafe {
+                cpu.simd.run(ByRows(strip.with(InOrder {
+                    rows,
+                    values: slices.values,
+                    places: Some(&self.places),
+                })))
+            };
         }
 
         let strip = Strip { c: strip.c.skip_rows(window.rows.start), ..strip.with(slices) };
-        if by_rows { cpu.simd.run(ByRows(strip)) } else { cpu.simd.run_scalar(ByColumns(strip)) }
+        // SAFETY: the strip's invariant, and its values were arranged for these slices.
+        unsafe {
+            if by_rows {
+                cpu.simd.run(ByRows(strip))
+            } else {
+                cpu.simd.run_scalar(ByColumns(strip))
+            }
+        }
     }
 }
 

@@ -218,7 +218,8 @@ pub(super) fn pattern(
             (argument(terms), &offsets, columns.view_mut().words),
         )?
     };
-    Ok((Pattern::from_valid(terms.b.cols, longest_row, offsets, columns), plan))
+    // SAFETY: the kernels listed each row's counted columns, sorted and once each.
+    Ok((unsafe { Pattern::from_valid(terms.b.cols, longest_row, offsets, columns) }, plan))
 }
 
 /// Small rows get their columns along with their values.
@@ -229,7 +230,8 @@ pub(super) fn fused<T: Scalar>(
     let (terms, cols) = (product.terms(), product.b.pattern.cols);
     let Found { plan, offsets, columns, longest_row } = find(cuda, terms, size_of::<T>())?;
     let mut fresh = cuda.allocate(columns.view().len())?;
-    let pattern = Pattern::from_valid(cols, longest_row, offsets, columns);
+    // SAFETY: `find` listed each row's counted columns, sorted and once each.
+    let pattern = unsafe { Pattern::from_valid(cols, longest_row, offsets, columns) };
     let geometry = Geometry::scalar((terms.a.rows, cols));
     let c = Target { pattern: pattern.view(), geometry, values: fresh.span_mut() };
     let words = c.pattern.columns.words;

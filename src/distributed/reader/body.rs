@@ -10,9 +10,10 @@ use crate::host::team::Team;
 use crate::host::{limit, memory};
 use crate::index::Width;
 use crate::io::body::{
-    Separators, Sighting, Tally, check_one_side, for_each_entry, off_diagonal, parse_batch, sides,
+    Tally, check_one_side, check_sums, for_each_entry, off_diagonal, parse_batch, sides, terms,
 };
 use crate::io::chunk::Chunk;
+use crate::io::separators::{Separators, Sighting};
 use crate::io::text::{check_length, too_long};
 use crate::io::{FileFormat, Header};
 use crate::ops::Backend;
@@ -77,7 +78,8 @@ impl<T: Scalar, W: Width> Body<T, W> {
         tally.check_complete(&header)?;
         let body = Self { header, rounds };
         body.check_separators(ranks)?;
-        body.check_one_side(cluster).map(|()| body)
+        body.check_one_side(cluster)?;
+        body.check_sums(cluster).map(|()| body)
     }
 
     fn check_separators(&self, ranks: &Ranks) -> Result<()> {
@@ -89,8 +91,8 @@ impl<T: Scalar, W: Width> Body<T, W> {
         let own = Separators::of(self.rounds.iter().flatten());
         let all = Separators {
             ambiguous_comma: first(own.ambiguous_comma),
-            first_point: first(own.first_point),
-            has_decimal_comma: ranks.any(own.has_decimal_comma),
+            decimal_comma: first(own.decimal_comma),
+            point: first(own.point),
         };
         all.check(self.header.field)
     }
@@ -100,15 +102,32 @@ impl<T: Scalar, W: Width> Body<T, W> {
         if [0, 1].map(|side| cluster.ranks.any(has(side))) != [true; 2] {
             return Ok(());
         }
+        let mut met = self.listed_by_row(cluster, off_diagonal)?;
+        cluster.agree(check_one_side(self.header.symmetry, &mut met))
+    }
+
+    fn check_sums<B: Backend>(&self, cluster: &Cluster<B>) -> Result<()> {
+        if !cluster.ranks.any(self.rounds.iter().flatten().any(|chunk| chunk.has_huge_value)) {
+            return Ok(());
+        }
+        cluster.agree(check_sums::<T>(&mut self.listed_by_row(cluster, terms)?))
+    }
+
+    /// Brings the items that `list` makes together on one rank if they start with the same row.
+    fn listed_by_row<B: Backend, const N: usize>(
+        &self,
+        cluster: &Cluster<B>,
+        list: impl Fn(&[Chunk<T, W>]) -> Result<Vec<[usize; N]>>,
+    ) -> Result<Vec<[usize; N]>> {
         let (rows, mut met) = (Partition::even(cluster, self.header.shape.0)?, Vec::new());
         for chunks in &self.rounds {
-            let own = cluster.agree(off_diagonal(chunks))?;
+            let own = cluster.agree(list(chunks))?;
             let mail = |post: &mut dyn FnMut(_, _)| own.iter().for_each(|&it| post(it[0], it));
             let arrived = deliver(&cluster.ranks, &rows, mail)?;
             cluster.agree(memory::make_room(&mut met, arrived.len()))?;
             met.extend(arrived);
         }
-        cluster.agree(check_one_side(self.header.symmetry, &mut met))
+        Ok(met)
     }
 
     /// A partition of the rows with about as many entries for each rank.

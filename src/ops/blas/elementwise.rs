@@ -52,6 +52,20 @@ pub(crate) fn axpby_columns<T: Scalar, B: Backend>(
     )
 }
 
+/// Multiplies or divides each row of Y by that of the real column `scales`, unless that is zero.
+pub(crate) fn scale_rows<T: Scalar, B: Backend>(
+    on: &B,
+    scales: DenseRef<'_, T, B>,
+    divides: bool,
+    y: DenseMut<'_, T, B>,
+) -> Result<()> {
+    check_shape("the column of row scales", scales.shape(), (y.shape().0, 1))?;
+    if y.frame.is_empty() {
+        return Ok(());
+    }
+    on.numeric().scale_rows(contiguous(on, scales, &mut None)?, divides, y)
+}
+
 /// A copy without padding, which `room` then holds.
 pub(super) fn packed<'a, 'h, T: Scalar, B: Backend>(
     on: &'h B,

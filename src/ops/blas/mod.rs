@@ -10,7 +10,7 @@ use crate::engine::dense::Reduction;
 use crate::error::{Result, check_shape};
 use crate::matrix::{DenseMut, DenseRef};
 use crate::scalar::Scalar;
-pub(crate) use elementwise::{axpby_columns, contiguous};
+pub(crate) use elementwise::{axpby_columns, contiguous, scale_rows};
 #[cfg(feature = "mpi-0_8")]
 pub(crate) use reductions::join_norms;
 pub(crate) use reductions::{dots, norms};

@@ -110,5 +110,11 @@ pub(super) fn largest<T: Scalar, B: Backend>(
 ) -> Result<Option<usize>> {
     let rows = x.shape().0;
     check_shape("x", x.shape(), (rows, 1))?;
-    Ok(Some(by_column(on, Reduction::Largest, x, x)?[0].im as usize).filter(|_| rows > 0))
+    let find = |scale| by_column(on, Reduction::Largest { scale }, x, x).map(|found| found[0]);
+    // Two finite parts can add up to infinity, but their halves cannot.
+    let found = match find(1.0)? {
+        found if T::IS_COMPLEX && found.re.is_infinite() => find(0.5)?,
+        found => found,
+    };
+    Ok(Some(found.im as usize).filter(|_| rows > 0))
 }

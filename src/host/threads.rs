@@ -1,0 +1,75 @@
+//! Starting thread pools, and finding one that works after a `fork`.
+//!
+//! A child has only the thread that forked. A pool of its parent's would take work and never do it.
+
+use std::process;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
+
+use rayon::{ThreadPool, ThreadPoolBuilder};
+
+use crate::error::{Error, Result};
+
+/// Idle workers search each other's queues, so a pool far beyond this takes minutes to start.
+pub(crate) const MOST_THREADS: usize = 1024;
+
+static LOADED_BY: AtomicU32 = AtomicU32::new(0);
+
+ctor::declarative::ctor! {
+    /// The parent may start rayon's global pool and fork before its first call to us. This runs
+    /// before `main`, which is sound since it only asks the system for a number.
+    #[ctor(unsafe)]
+    fn note_process() {
+        LOADED_BY.store(process::id(), Relaxed);
+    }
+}
+
+pub(crate) fn new_pool(threads: usize) -> Result<Arc<ThreadPool>> {
+    if !(1..=MOST_THREADS).contains(&threads) {
+        return Err(Error::invalid(format!(
+            "a CPU handle needs at least one thread and at most {MOST_THREADS}, not {threads}"
+        )));
+    }
+    let pool = ThreadPoolBuilder::new().num_threads(threads).build();
+    Ok(Arc::new(pool.map_err(std::io::Error::other)?))
+}
+
+pub(super) fn is_forked() -> bool {
+    LOADED_BY.load(Relaxed) != process::id()
+}
+
+/// The pool to work on in place of `wanted`, where `None` is rayon's current one, and how many of
+/// its threads to use.
+pub(super) fn usable(wanted: Option<&ThreadPool>) -> (Option<&ThreadPool>, usize) {
+    let size = || wanted.map_or_else(rayon::current_num_threads, ThreadPool::current_num_threads);
+    // A worker does what it spawns itself if no other takes it, so its own pool is always safe.
+    let worker = wanted.map_or_else(rayon::current_thread_index, ThreadPool::current_thread_index);
+    if worker.is_some() || !is_forked() {
+        return (wanted, size());
+    }
+    let Some(own) = pool_of_child() else { return (None, 1) };
+    (Some(own), own.current_num_threads().min(wanted.map_or(usize::MAX, |_| size())))
+}
+
+/// The pools of a line of forked processes, from the oldest down.
+struct Generation {
+    process: u32,
+    /// `None` if the system refused the threads.
+    pool: Option<ThreadPool>,
+    next: OnceLock<Box<Self>>,
+}
+
+fn pool_of_child() -> Option<&'static ThreadPool> {
+    static OLDEST: OnceLock<Box<Generation>> = OnceLock::new();
+    let (mut place, process) = (&OLDEST, process::id());
+    loop {
+        let generation = place.get_or_init(|| {
+            let pool = ThreadPoolBuilder::new().build().ok();
+            Box::new(Generation { process, pool, next: OnceLock::new() })
+        });
+        if generation.process == process {
+            return generation.pool.as_ref();
+        }
+        place = &generation.next;
+    }
+}
