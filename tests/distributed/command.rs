@@ -7,7 +7,7 @@ use sparlin::io::Reader;
 use sparlin::{Complex64, Csr};
 use tempfile::TempDir;
 
-use crate::launch::{Job, RANKS, mpirun};
+use crate::launch::{Job, RANKS, mpirun, mpirun_into};
 use crate::support::{program, test_data};
 
 /// A folder with a few small files, to run the command in.
@@ -140,4 +140,28 @@ fn errors_are_told_once() {
         assert_eq!(told, [str::from_utf8(&alone.stderr).unwrap().trim_end()], "{line}");
         assert!(job.status == 1 && !shell.0.path().join("c.mtx").exists(), "{line}");
     }
+}
+
+#[test]
+fn ranks_do_not_race_on_one_output() {
+    let (shell, program) = (Shell::new(), program());
+    let words = [&*program, "convert", "b.mtx", "-o", "c.mtx"].map(OsStr::new);
+    let job = mpirun(2, shell.0.path(), &words, b"");
+    assert!(job.status == 1 && job.errors.contains("pass --distributed"), "{}", job.errors);
+    assert!(!shell.0.path().join("c.mtx").exists());
+    assert_eq!(mpirun(1, shell.0.path(), &words, b"").status, 0);
+}
+
+#[test]
+fn a_failure_of_the_launchers_output_is_seen() {
+    let (shell, program) = (Shell::new(), program());
+    let words = [&*program, "add", "z.mtx", "z.mtx", "-o", "-", "--distributed"].map(OsStr::new);
+    let into = |path: &std::path::Path| {
+        mpirun_into(std::fs::File::create(path).unwrap().into(), 2, shell.0.path(), &words, b"")
+    };
+    let job = into("/dev/full".as_ref());
+    assert!(job.status == 1 && job.errors.contains("No space left"), "{}", job.errors);
+    let file = shell.0.path().join("c.mtx");
+    assert_eq!(into(&file).status, 0);
+    assert_eq!(std::fs::read(file).unwrap(), shell.alone("add z.mtx z.mtx -o -").stdout);
 }

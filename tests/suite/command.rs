@@ -49,6 +49,12 @@ impl Shell {
         output
     }
 
+    /// `text` follows the start of the banner.
+    fn put(&self, name: &str, text: &str) {
+        let text = format!("%%MatrixMarket matrix {}\n", text.replace('|', "\n"));
+        std::fs::write(self.0.path().join(name), text).unwrap();
+    }
+
     fn file(&self, name: &str) -> Vec<u8> {
         std::fs::read(self.0.path().join(name)).unwrap()
     }
@@ -144,6 +150,18 @@ fn failures_have_a_status_and_a_message() {
         ("spmm l.mtx b.mtx --type f32 --alpha 1e-60", 1, "beyond the range"),
         ("trsm gap.mtx ones:1 --lower --alpha 0", 1, "zero pivot in row 2"),
         ("convert l.mtx -o absent/out.mtx", 1, "cannot write absent/out.mtx"),
+        ("convert bad.mtx -o absent/out.mtx", 1, "cannot write absent/out.mtx"),
+        ("convert bad.mtx -o .", 1, "cannot write .: is a directory"),
+        ("convert bad.mtx -o x.npz", 1, "its name says NumPy"),
+        ("convert bad.mtx -o x.CSV.gz", 1, "its name says CSV"),
+        ("convert bad.mtx -o x.mtx.xz", 1, "its name says xz"),
+        ("convert bad.mtx -o x.mat", 1, "its name says MATLAB"),
+        ("spy bad.mtx -o x.svg", 1, "it would be PNG"),
+        ("spy b.mtx -o ./b.mtx", 1, "it is the input"),
+        ("spmm l.mtx b.mtx --alpha 1e400", 2, "beyond the range"),
+        ("add l.mtx l.mtx --beta 1-1e-400i", 2, "beyond the range"),
+        ("solve l.mtx --tol 1e400", 2, "a finite number"),
+        ("info l.mtx --threads 100000", 2, "from 1 to 1024"),
         ("trsm l.mtx b.mtx", 2, "--lower"),
         ("spmm l.mtx b.mtx --beta 2", 2, "--c"),
         ("spmm l.mtx b.mtx --alpha two", 2, "1+2i"),
@@ -172,6 +190,9 @@ fn files_convert_through_pipes_and_compression() {
     shell.output("convert gap.mtx -o gap.mtx.bz2");
     assert!(shell.file("gap.mtx.bz2").starts_with(b"BZh"));
     assert_eq!(shell.output("convert gap.mtx.bz2 -o -"), general);
+    shell.output("convert gap.mtx -o GAP.MTX.GZ");
+    assert_eq!(shell.file("GAP.MTX.GZ"), shell.file("gap.mtx.gz"));
+    shell.output("convert gap.mtx.gz -o gap.mtx.gz");
     shell.output("add l.mtx l.mtx -o l.mtx");
     assert!(
         shell
@@ -242,12 +263,77 @@ fn solve_reports_how_it_ended() {
     assert!(errors.contains("iteration limit") && !shell.0.path().join("y.mtx").exists());
     for (line, expected, words) in [
         ("solve gap.mtx --precond ic0", 1, "zero pivot in row 2"),
-        ("solve z.mtx", 1, "breakdown"),
+        ("solve z.mtx b.mtx", 1, "did not converge"),
+        ("solve stencil7:3 --method cg", 1, "need a symmetric (Hermitian) matrix, but A is not"),
+        ("solve stencil7:3 --precond ic0", 1, "needs a symmetric (Hermitian) matrix, but A is not"),
         ("solve gap.mtx b.mtx", 1, "B has 2 rows"),
         ("solve b.mtx", 1, "only a square matrix"),
         ("solve l.mtx --tol -1", 2, "zero or more"),
     ] {
         let (status, _, errors) = shell.run(line, b"");
         assert!(status == expected && errors.contains(words), "{line}: {errors}");
+    }
+}
+
+#[test]
+fn solve_chooses_by_the_values() {
+    let shell = Shell::new();
+    shell.put("indefinite.mtx", "coordinate real symmetric|2 2 3|1 1 2|2 1 1|2 2 -3");
+    shell.put("definite.mtx", "array real general|2 2|2|1|1|3");
+    for (line, method, norm) in [
+        ("indefinite.mtx ones:1", "gmres", "5.8901508"),
+        ("definite.mtx ones:1", "cg", "4.4721359"),
+        ("gap.mtx --precond ilu0 --shift 2", "", "1.7320508"),
+    ] {
+        let said = shell.output(&format!("solve {line}"));
+        assert!(said.contains(&format!("{method} converged")) && said.contains(norm), "{said}");
+    }
+}
+
+#[test]
+fn an_input_is_replaced_only_by_its_own_kind() {
+    let shell = Shell::new();
+    let mut archive = tar::Builder::new(Vec::new());
+    archive.append_path_with_name(shell.0.path().join("l.mtx"), "l/l.mtx").unwrap();
+    let archive = archive.into_inner().unwrap();
+    shell.output("convert l.mtx -o l.gz");
+    for (name, bytes) in
+        [("l.tar", &archive), ("download", &archive), ("packed", &shell.file("l.gz"))]
+    {
+        std::fs::write(shell.0.path().join(name), bytes).unwrap();
+        let (status, _, errors) = shell.run(&format!("convert {name} -o {name}"), b"");
+        assert!(status == 1 && errors.contains("choose another name"), "{errors}");
+        assert_eq!(&shell.file(name), bytes);
+    }
+}
+
+#[test]
+fn extreme_matrices_are_described() {
+    let shell = Shell::new();
+    shell.put("tiny.mtx", "array real general|2 1|3e-310|4e-310");
+    assert!(shell.output("convert tiny.mtx").contains("norm 5.000000000e-310"));
+
+    let entries = "4|1 1 1|7 1 1|1000000000000 7 1|7 1 2";
+    shell.put(
+        "empty.mtx",
+        &format!("coordinate real general|1000000000000 1000000000000 {entries}"),
+    );
+    let info: Value =
+        serde_json::from_str(&shell.output("info empty.mtx --json --max-memory 20MB")).unwrap();
+    assert_eq!(
+        ["nnz", "levels", "empty_rows", "missing_diagonal"].map(|key| info[key].clone()),
+        [3, 3, 999_999_999_997_u64, 999_999_999_999]
+    );
+    assert_eq!(info["bandwidth"]["lower"], 999_999_999_993_u64);
+    assert_eq!([&info["block_fill"]["8"], &info["row_length"]["max"]], [3.0 / 128.0, 1.0]);
+    assert!(shell.output("spy empty.mtx --max-memory 20MB").ends_with(", 3 entries\n"));
+}
+
+#[test]
+fn bench_judges_each_row_in_its_own_scale() {
+    let shell = Shell::new();
+    shell.put("stiff.mtx", "coordinate real general|3 3 3|2 1 0.3|3 1 1.7e19|3 2 -1.1e19");
+    for scalar in ["f64", "f32", "c32"] {
+        shell.output(&format!("bench trsm stiff.mtx --cols 5 --type {scalar}"));
     }
 }

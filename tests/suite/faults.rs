@@ -1,6 +1,7 @@
 //! The command under limits, and when its output fails or it is stopped.
 
 use std::io::{Read, Write};
+use std::os::unix::fs::MetadataExt;
 use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 use std::process::{Command, Output, Stdio};
@@ -47,7 +48,7 @@ fn what_cannot_fit_is_refused_with_its_size() {
     for setup in ["", TWO_GIGABYTES] {
         for (arguments, words) in [
             ("info entries", "28000000000000 bytes"),
-            ("info rows", "16000000000016 bytes"),
+            ("convert rows", "16000000000016 bytes"),
             ("spgemm column column --op-b t", "12000000000000 bytes"),
             ("spmm column ones:1000000", "bytes (7450.6 GiB)"),
             ("info stencil27:1200", "out of memory"),
@@ -69,6 +70,20 @@ fn the_cap_counts_what_the_process_holds() {
     };
     assert_refuses(run("150MB"), "100000064 bytes (0.1 GiB) are needed, more than is left");
     assert!(run("2GB").status.success());
+}
+
+#[test]
+fn the_cap_counts_many_small_arrays() {
+    // Each of the basis's vectors has 4 MB.
+    let solve = "solve stencil7:50 random:4 --method gmres --restart 100 --max-iterations 100";
+    let output = shell(Path::new("."), "", &format!("{solve} --max-memory 100MiB")).output();
+    assert_refuses(output.unwrap(), "more than is left");
+    if std::env::var_os("ASAN_OPTIONS").is_none() {
+        for limit in (100_000..240_000).step_by(9000) {
+            let output = shell(Path::new("."), &format!("ulimit -v {limit}"), solve).output();
+            assert_refuses(output.unwrap(), "out of memory");
+        }
+    }
 }
 
 #[test]
@@ -113,6 +128,7 @@ fn archives_that_never_end_are_refused() {
         let mut header = tar::Header::new_ustar();
         header.set_path(name).unwrap();
         header.set_size(size);
+        header.set_cksum();
         header.as_bytes().to_vec()
     };
     assert_refuses(endless(&member("m/notes", 1 << 32), &[0]), "with 4294967296 more bytes");
@@ -135,10 +151,7 @@ impl Older {
         assert_eq!(std::fs::read(self.0.path().join("out.mtx")).unwrap(), b"older");
         // Where the file system has no unnamed files, a killed process leaves a hidden one.
         let names = self.0.path().read_dir().unwrap().map(|entry| entry.unwrap().file_name());
-        assert_eq!(
-            names.filter(|name| !name.to_string_lossy().starts_with(".sparlin-")).count(),
-            1
-        );
+        assert_eq!(names.filter(|name| !name.to_string_lossy().starts_with('.')).count(), 1);
     }
 }
 
@@ -209,4 +222,31 @@ fn a_signal_during_writing_harms_nothing() {
         assert_eq!(child.wait().unwrap().signal(), Some(signal.as_raw()));
         older.assert_unharmed();
     }
+}
+
+#[test]
+fn a_replaced_file_keeps_its_owner() {
+    let older = Older::new();
+    let path = older.0.path().join("out.mtx");
+    // Only root can give a file away. For others, this tests the file's mode alone.
+    _ = std::os::unix::fs::chown(&path, Some(1234), Some(4321));
+    let facts = || path.metadata().map(|it| (it.uid(), it.gid(), it.mode())).unwrap();
+    Command::new("chmod").arg("640").arg(&path).status().unwrap();
+    let before = facts();
+    let output = shell(older.0.path(), "", "convert stencil7:2 -o out.mtx").output().unwrap();
+    assert!(output.status.success() && facts() == before);
+    assert!(std::fs::read_to_string(path).unwrap().starts_with(BANNER));
+}
+
+#[test]
+fn one_writer_may_fill_two_pipes_in_any_order() {
+    let folder = TempDir::new().unwrap();
+    let run = |setup: &str, arguments| shell(folder.path(), setup, arguments).output().unwrap();
+    assert!(run("mkfifo p q", "convert stencil7:30 -o a.mtx").status.success());
+    let expected = run("", "add a.mtx a.mtx").stdout;
+    for (first, second) in [("p", "q"), ("q", "p")] {
+        let writer = format!("timeout 120 sh -c 'cat a.mtx >{first}; cat a.mtx >{second}' &");
+        assert_eq!(run(&writer, "add p q").stdout, expected);
+    }
+    assert_refuses(run("cat a.mtx >p 2>&- &", "spmm p p"), "p can be read only once");
 }

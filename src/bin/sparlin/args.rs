@@ -1,11 +1,11 @@
 //! The command line.
 
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use bytesize::ByteSize;
 use clap::{Args, Parser, Subcommand, ValueEnum};
-use sparlin::Complex64;
+use sparlin::{Complex64, Cpu};
 
 /// Sparse matrix multiply, add and triangular solve, on the CPU or a CUDA GPU.
 #[derive(Parser)]
@@ -29,7 +29,7 @@ pub struct Common {
     #[arg(long, global = true, value_enum, default_value_t = Device::Cpu)]
     pub device: Device,
     /// CPU threads [default: one for each core, which ranks on one machine divide]
-    #[arg(long, global = true, value_name = "N")]
+    #[arg(long, global = true, value_name = "N", value_parser = thread_count)]
     pub threads: Option<NonZeroUsize>,
     /// Scalar type [default: f64, or c64 if an input or a scalar is complex]
     #[arg(long = "type", global = true, value_enum, value_name = "TYPE")]
@@ -184,16 +184,16 @@ pub struct Solve {
     /// Where to write X, or - for standard output [default: print a summary]
     #[arg(short, long, value_name = "FILE")]
     pub output: Option<PathBuf>,
-    /// [default: cg with ic0 or for a file that is Hermitian or real symmetric, otherwise gmres]
-    #[arg(long, value_enum)]
-    pub method: Option<Method>,
+    /// With auto, A's values choose it, and the next is tried if one fails
+    #[arg(long, value_enum, default_value_t = Method::Auto)]
+    pub method: Method,
     /// The preconditioner
     #[arg(long, value_enum, default_value_t = Precond::None)]
     pub precond: Precond,
     /// The relative residual to reach [default: 1e-8, or 1e-5 in single precision]
     #[arg(long, value_name = "X", allow_hyphen_values = true, value_parser = tolerance)]
     pub tol: Option<f64>,
-    /// [default: 10000]
+    /// [default: 10000, for each attempt of auto]
     #[arg(long, value_name = "N")]
     pub max_iterations: Option<usize>,
     /// Iterations after which gmres starts afresh
@@ -211,6 +211,7 @@ pub struct Solve {
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum Method {
+    Auto,
     Cg,
     Bicgstab,
     Gmres,
@@ -323,14 +324,37 @@ pub fn spelling(value: impl ValueEnum) -> String {
 }
 
 fn scalar(text: &str) -> Result<Complex64, &'static str> {
-    text.parse().map_err(|_| "expected a number such as 2, -0.5 or 1+2i")
+    let number: Complex64 =
+        text.parse().map_err(|_| "expected a number such as 2, -0.5 or 1+2i")?;
+    check_range(text).map(|()| number)
+}
+
+/// Parsing turns a number that is too large into infinity, and one that is too small into zero.
+fn check_range(text: &str) -> Result<(), &'static str> {
+    let mut parts = vec![String::new()];
+    for letter in text.to_lowercase().chars() {
+        let part = parts.last_mut().expect("there is one");
+        match letter {
+            '+' | '-' if !part.ends_with('e') => parts.push(String::new()),
+            '0'..='9' | '.' | 'e' | '+' | '-' => part.push(letter),
+            _ => {}
+        }
+    }
+    let is_lost = |part: &String| {
+        let has_digit = part.split('e').take(1).any(|it| it.contains(|it| matches!(it, '1'..='9')));
+        has_digit && part.parse().is_ok_and(|it: f64| it == 0.0 || it.is_infinite())
+    };
+    if parts.iter().any(is_lost) { Err("it is beyond the range of f64") } else { Ok(()) }
 }
 
 fn tolerance(text: &str) -> Result<f64, &'static str> {
-    text.parse()
-        .ok()
-        .filter(|&it| it >= 0.0)
-        .ok_or("expected a number that is zero or more, such as 1e-8")
+    let number = text.parse().ok().filter(|it| (0.0..f64::INFINITY).contains(it));
+    number.ok_or("expected a finite number that is zero or more, such as 1e-8")
+}
+
+fn thread_count(text: &str) -> Result<NonZeroUsize, String> {
+    let count = text.parse().ok().filter(|it: &NonZeroUsize| it.get() <= Cpu::MOST_THREADS);
+    count.ok_or_else(|| format!("expected a number of threads from 1 to {}", Cpu::MOST_THREADS))
 }
 
 impl Verb {
@@ -341,6 +365,19 @@ impl Verb {
             | Self::Add(Add { spread, .. })
             | Self::Solve(Solve { spread, .. }) => spread.distributed,
             _ => false,
+        }
+    }
+
+    pub fn output(&self) -> Option<&Path> {
+        match self {
+            Self::Spmm(Spmm { formula, .. })
+            | Self::Spgemm(Spgemm { formula, .. })
+            | Self::Add(Add { formula, .. })
+            | Self::Trsm(Trsm { formula, .. }) => formula.output.as_deref(),
+            Self::Solve(Solve { output, .. })
+            | Self::Convert(Convert { output, .. })
+            | Self::Spy(Spy { output, .. }) => output.as_deref(),
+            Self::Info(_) | Self::Bench(_) => None,
         }
     }
 

@@ -41,9 +41,9 @@ impl Job for Verb {
             Self::Solve(args) => solve::run::<T, I, B>(on, inputs, args),
             Self::Convert(args) => convert::<T, I>(inputs, args),
             Self::Info(args) => {
-                info::run(args, inputs.header(&args.a), &inputs.sparse::<T, I>(&args.a)?)
+                info::run(args, inputs.header(&args.a), &inputs.positions::<T, I>(&args.a)?)
             }
-            Self::Spy(args) => spy::run(args, &inputs.sparse::<T, I>(&args.a)?),
+            Self::Spy(args) => spy::run(args, &inputs.positions::<T, I>(&args.a)?),
             Self::Bench(_) => unreachable!("`bench` dispatches for each of its matrices"),
         }
     }

@@ -37,8 +37,9 @@ pub fn scalar_type(
             spelling(scalar)
         );
     }
-    let outgrows_single =
-        |part: f64| part.is_normal() && (part as f32 == 0.0 || (part as f32).is_infinite());
+    let outgrows_single = |part: f64| {
+        part.is_finite() && part != 0.0 && (part as f32 == 0.0 || (part as f32).is_infinite())
+    };
     let extreme = scalars
         .iter()
         .flat_map(|scalar| [scalar.re, scalar.im])

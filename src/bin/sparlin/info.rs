@@ -5,9 +5,10 @@ use std::io::{Write, stdout};
 use anyhow::Result;
 use serde_json::json;
 use sparlin::io::{Field, Header, Symmetry};
-use sparlin::{Backend, Cpu, Csr, Index, Scalar};
+use sparlin::{Backend, Cpu, Index, Scalar};
 
 use crate::args::Info;
+use crate::positions::Positions;
 
 const BLOCK_DIMS: [usize; 7] = [2, 3, 4, 5, 6, 8, 16];
 
@@ -28,46 +29,53 @@ struct Facts {
     block_fill: Vec<f64>,
 }
 
-pub fn run<T: Scalar, I: Index>(args: &Info, header: Option<Header>, a: &Csr<T, I>) -> Result<()> {
-    let (rows, cols) = a.shape();
+pub fn run<T: Scalar, I: Index>(
+    args: &Info,
+    header: Option<Header>,
+    positions: &Positions<T, I>,
+) -> Result<()> {
+    let (a, (rows, cols)) = (&positions.matrix, positions.shape);
     let offsets = a.row_offsets().zip(a.row_offsets().skip(1));
-    let mut lengths: Vec<usize> = offsets.map(|(start, end)| end - start).collect();
+    let mut lengths: Vec<_> =
+        offsets.map(|(start, end)| end - start).filter(|&it| it > 0).collect();
     lengths.sort_unstable();
-    let reach = |(below, above): (usize, usize), (row, column, _): (usize, usize, T)| {
+    let empty_rows = rows - lengths.len();
+    let length = |at: usize| at.checked_sub(empty_rows).and_then(|at| lengths.get(at).copied());
+    let reach = |(below, above): (usize, usize), (row, column): (usize, usize)| {
         (below.max(row.saturating_sub(column)), above.max(column.saturating_sub(row)))
     };
     let generated = if T::IS_COMPLEX { Field::Complex } else { Field::Real };
     let facts = Facts {
-        shape: a.shape(),
+        shape: positions.shape,
         nnz: a.nnz(),
         field: header.map_or(generated, |header| header.field),
         symmetry: header.map_or(Symmetry::General, |header| header.symmetry),
-        row_lengths: [0, rows / 2, rows.saturating_sub(1)]
-            .map(|at| lengths.get(at).copied().unwrap_or(0)),
-        empty_rows: lengths.partition_point(|&length| length == 0),
-        bandwidth: a.triplets().fold((0, 0), reach),
-        missing_diagonal: (0..rows.min(cols)).filter(|&row| a.get(row, row).is_none()).count(),
+        row_lengths: [0, rows / 2, rows.saturating_sub(1)].map(|at| length(at).unwrap_or(0)),
+        empty_rows,
+        bandwidth: positions.iter().fold((0, 0), reach),
+        missing_diagonal: rows.min(cols) - positions.iter().filter(|it| it.0 == it.1).count(),
         levels: (rows == cols)
             .then(|| Cpu::new().analyze_triangular(a.lower()))
             .transpose()?
             .map(|info| info.levels()),
-        block_fill: BLOCK_DIMS.iter().map(|&dim| block_fill(a, dim)).collect(),
+        block_fill: BLOCK_DIMS.iter().map(|&dim| block_fill(positions, dim)).collect(),
     };
     Ok(writeln!(stdout(), "{}", if args.json { facts.json() } else { facts.table() })?)
 }
 
-fn block_fill<T: Scalar, I: Index>(a: &Csr<T, I>, dim: usize) -> f64 {
+fn block_fill<T: Scalar, I: Index>(positions: &Positions<T, I>, dim: usize) -> f64 {
+    let mut places = positions.iter().map(|(row, column)| (row / dim, column / dim)).peekable();
     let (mut blocks, mut block_columns) = (0, Vec::new());
-    for first in (0..a.shape().0).step_by(dim) {
-        let rows = (first..first + dim).filter_map(|row| a.row(row));
+    while let Some(&(block_row, _)) = places.peek() {
         block_columns.clear();
-        block_columns
-            .extend(rows.flat_map(|(columns, _)| columns).map(|column| column.to_usize() / dim));
+        while let Some((_, block_column)) = places.next_if(|place| place.0 == block_row) {
+            block_columns.push(block_column);
+        }
         block_columns.sort();
         block_columns.dedup();
         blocks += block_columns.len();
     }
-    a.nnz() as f64 / (blocks * dim * dim).max(1) as f64
+    positions.matrix.nnz() as f64 / (blocks * dim * dim).max(1) as f64
 }
 
 impl Facts {

@@ -3,31 +3,37 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use anyhow::{Context, Result, bail};
-use sparlin::io::{Field, Header, Reader};
+use anyhow::{Context, Result};
+use sparlin::io::{Field, FileFormat, Header, Reader};
 use sparlin::{Csr, Dense, Index, Layout, Scalar, gallery};
 
 use crate::generator::{Generator, only_dense};
+use crate::positions::Positions;
 use crate::progress::Progress;
+use crate::streams::Streams;
 
-pub const READ_TWICE: &str = "standard input can be read only once; save it to a file";
+/// A file with more rows than this for each entry is described without a word for each row.
+const ROWS_PER_ENTRY: usize = 8;
 
 /// Files are opened first, because their headers decide the types in which they are read.
 pub struct Inputs {
     headers: HashMap<String, Header>,
     unread: HashMap<String, Reader<'static>>,
+    streams: Streams,
 }
 
 impl Inputs {
     pub fn open(names: &[&str]) -> Result<Self> {
-        let mut unread = HashMap::new();
+        let streams = Streams::new(names)?;
+        let mut inputs = Self { headers: HashMap::new(), unread: HashMap::new(), streams };
         for &name in names {
-            if generator(name)?.is_none() && !unread.contains_key(name) {
-                unread.insert(name.to_owned(), open(name)?);
+            if generator(name)?.is_none() && !inputs.unread.contains_key(name) {
+                let reader = inputs.reader(name)?;
+                inputs.headers.insert(name.to_owned(), reader.header());
+                inputs.unread.insert(name.to_owned(), reader);
             }
         }
-        let headers = unread.iter().map(|(name, reader)| (name.clone(), reader.header())).collect();
-        Ok(Self { headers, unread })
+        Ok(inputs)
     }
 
     /// `None` for a generator.
@@ -74,22 +80,31 @@ impl Inputs {
         .with_context(|| label(name))
     }
 
-    fn reader(&mut self, name: &str) -> Result<Reader<'static>> {
-        match self.unread.remove(name) {
-            Some(reader) => Ok(reader),
-            None if name == "-" => bail!(READ_TWICE),
-            None => open(name),
+    /// Takes memory by the entries alone, however many rows are empty.
+    pub fn positions<T: Scalar, I: Index>(&mut self, name: &str) -> Result<Positions<T, I>> {
+        let is_mostly_empty = |header: Header| {
+            header.format == FileFormat::Coordinate
+                && header.shape.0 / ROWS_PER_ENTRY > header.entries
+        };
+        if !self.header(name).is_some_and(is_mostly_empty) {
+            return self.sparse(name).map(Positions::all_rows);
         }
+        let _progress = Progress::start(format!("reading {name}"));
+        let entries = self.reader(name)?.read_coo();
+        entries.and_then(|it| Positions::renumbered(&it)).with_context(|| label(name))
+    }
+
+    fn reader(&mut self, name: &str) -> Result<Reader<'static>> {
+        if let Some(reader) = self.unread.remove(name) {
+            return Ok(reader);
+        }
+        let stream = self.streams.open(name)?;
+        stream.map_or_else(|| Reader::open(name), Reader::new).with_context(|| label(name))
     }
 }
 
 pub fn label(name: &str) -> String {
     if name == "-" { "standard input" } else { name }.to_owned()
-}
-
-fn open(name: &str) -> Result<Reader<'static>> {
-    if name == "-" { Reader::new(std::io::stdin()) } else { Reader::open(name) }
-        .with_context(|| label(name))
 }
 
 /// `None` if the name is a file's.

@@ -10,9 +10,12 @@ mod generator;
 mod info;
 mod inputs;
 mod output;
+mod positions;
+mod preflight;
 mod progress;
 mod solve;
 mod spy;
+mod streams;
 
 use std::io::{ErrorKind, Write, stderr};
 use std::process::ExitCode;
@@ -51,6 +54,8 @@ fn conclude(outcome: Result<()>) -> ExitCode {
 }
 
 fn run(cli: &Cli) -> Result<()> {
+    preflight::check_alone(&cli.verb)?;
+    preflight::check_output(&cli.verb)?;
     let threads = cli.common.threads.map_or(0, usize::from);
     rayon::ThreadPoolBuilder::new().num_threads(threads).build()?.install(|| {
         if let Verb::Bench(args) = &cli.verb {

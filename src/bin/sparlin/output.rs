@@ -34,6 +34,11 @@ fn write(path: &Path, matrix: &impl Writable) -> Result<()> {
 /// Files count rows from one, where the library counts from zero. Other errors pass unchanged.
 pub fn zero_pivot(error: Error, cause: impl FnOnce(PivotKind) -> &'static str) -> anyhow::Error {
     let Error::ZeroPivot(pivot) = error else { return error.into() };
+    if pivot.kind == PivotKind::NotHermitian {
+        return anyhow!(
+            "ic0 needs a symmetric (Hermitian) matrix, but A is not; pass --precond ilu0"
+        );
+    }
     anyhow!("zero pivot in row {}: its diagonal entry {}", pivot.row + 1, cause(pivot.kind))
 }
 
@@ -49,7 +54,7 @@ impl Sizes {
         let sizes = || values.iter().map(|value| value.to_complex64().norm());
         let largest = sizes().fold(0.0, f64::max);
         // Scaling keeps the squares in range.
-        let scale = if largest.is_normal() { largest } else { 1.0 };
+        let scale = if largest > 0.0 && largest.is_finite() { largest } else { 1.0 };
         Self([scale * sizes().fold(0.0, |sum, size| sum + (size / scale).powi(2)).sqrt(), largest])
     }
 }

@@ -5,7 +5,6 @@ use std::time::Instant;
 
 use anyhow::{Result, bail, ensure};
 use serde_json::json;
-use sparlin::io::{Field, Header, Symmetry};
 use sparlin::solvers::{Identity, Incomplete, Jacobi, Preconditioner, Report, Solver, Status};
 use sparlin::{Backend, CsrRef, Dense, Error, Index, Layout, PivotKind, Scalar};
 
@@ -19,7 +18,6 @@ pub fn run<T: Scalar, I: Index, B: Backend>(
     mut inputs: Inputs,
     args: &Solve,
 ) -> Result<()> {
-    let method = method(args, inputs.header(&args.a))?;
     let a = inputs.sparse::<T, I>(&args.a)?.upload(on)?;
     let n = order(a.shape())?;
     let given =
@@ -39,20 +37,16 @@ pub fn run<T: Scalar, I: Index, B: Backend>(
     drop(progress);
 
     let (progress, start) = (Progress::start("solving"), Instant::now());
-    let report = solver(args, method, &progress).solve(
-        on,
-        &a,
-        &*m,
-        product.as_ref().unwrap_or(&given),
-        &mut x,
-    )?;
+    let report =
+        solver(args, &progress).solve(on, &a, &*m, product.as_ref().unwrap_or(&given), &mut x)?;
     let solve_s = start.elapsed().as_secs_f64();
     drop(progress);
 
     if report.converged() && (args.output.is_some() || !args.json) {
+        drop((a, m, given, product));
         output::dense(args.output.as_deref(), &x.download(on)?)?;
     }
-    tell(stdout(), args, method, &report, [setup_s, solve_s])
+    tell(stdout(), args, &report, [setup_s, solve_s])
 }
 
 pub fn order((n, cols): (usize, usize)) -> Result<usize> {
@@ -74,24 +68,11 @@ pub fn preconditioner<T: Scalar, I: Index, B: Backend>(
     })
 }
 
-/// Also checks that the options go together.
-pub fn method(args: &Solve, header: Option<Header>) -> Result<Method> {
-    let is_piped = args.output.as_ref().is_some_and(|path| path == "-");
-    ensure!(
-        !(is_piped && args.json),
-        "-o - and --json both want standard output; write X to a file"
-    );
-    let is_hermitian = header.is_some_and(|header| match header.symmetry {
-        Symmetry::Symmetric => header.field != Field::Complex,
-        symmetry => symmetry == Symmetry::Hermitian,
-    });
-    let usual =
-        if is_hermitian || args.precond == Precond::Ic0 { Method::Cg } else { Method::Gmres };
-    Ok(args.method.unwrap_or(usual))
-}
-
-pub fn solver<'p>(args: &Solve, method: Method, progress: &'p Progress) -> Solver<'p> {
-    let mut solver = match method {
+pub fn solver<'p>(args: &Solve, progress: &'p Progress) -> Solver<'p> {
+    let mut solver = match args.method {
+        // IC(0) is of one triangle, so it suits only the matrices that CG does.
+        Method::Auto if args.precond == Precond::Ic0 => Solver::cg(),
+        Method::Auto => Solver::auto().restart(args.restart.get()),
         Method::Cg => Solver::cg(),
         Method::Bicgstab => Solver::bicgstab(),
         Method::Gmres => Solver::gmres(args.restart.get()),
@@ -115,8 +96,11 @@ pub fn solver<'p>(args: &Solve, method: Method, progress: &'p Progress) -> Solve
 
 pub fn advise(error: Error, precond: Precond) -> anyhow::Error {
     output::zero_pivot(error, |kind| match (kind, precond) {
+        (PivotKind::Structural, Precond::Ilu0 | Precond::Ic0) => {
+            "is missing; store one, or pass --shift or --precond none"
+        }
         (PivotKind::Structural, _) => "is missing; store one, or pass --precond none",
-        (_, Precond::Ic0) => "becomes zero or negative; pass --shift, or --precond ilu0",
+        (_, Precond::Ic0) => "becomes NaN, zero or negative; pass --shift, or --precond ilu0",
         (_, Precond::Ilu0) => "becomes zero; pass --shift",
         _ => "is zero; set it, or pass --precond none",
     })
@@ -126,11 +110,10 @@ pub fn advise(error: Error, precond: Precond) -> anyhow::Error {
 pub fn tell(
     mut out: impl Write,
     args: &Solve,
-    method: Method,
     report: &Report,
     [setup_s, solve_s]: [f64; 2],
 ) -> Result<()> {
-    let (iterations, residual, method) = (report.iterations(), report.residual(), spelling(method));
+    let (iterations, residual, method) = (report.iterations(), report.residual(), report.method);
     let mut statuses = report.columns.iter().map(|column| column.status);
     let (status, advice) = match statuses.find(|&status| status != Status::Converged) {
         None => ("converged", ""),
@@ -138,14 +121,24 @@ pub fn tell(
         Some(Status::Breakdown) => {
             ("breakdown", "try another --method or --precond, and check that A is regular")
         }
+        Some(Status::NotHermitian) => (
+            "not symmetric",
+            "cg and ic0 need a symmetric (Hermitian) matrix, but A is not; pass --method gmres, and \
+             --precond ilu0",
+        ),
         Some(_) => ("iteration limit", "raise --max-iterations, or try a --precond"),
     };
-    let figures = format!("{iterations} iterations, with a relative residual of {residual:.2e}");
+    let mut figures =
+        format!("{iterations} iterations, with a relative residual of {residual:.2e}");
+    let scaled = report.scaled_residual();
+    if !report.converged() && scaled > 2.0 * residual {
+        figures += &format!(", or {scaled:.2e} with each row in its own scale");
+    }
     if args.json {
         let object = json!({
             "converged": report.converged(), "iterations": iterations, "residual": residual,
-            "setup_s": setup_s, "solve_s": solve_s, "status": status, "method": method,
-            "precond": spelling(args.precond),
+            "setup_s": setup_s, "solve_s": solve_s, "status": status, "method": method.to_string(),
+            "precond": spelling(args.precond), "scaled_residual": scaled,
         });
         writeln!(out, "{object}")?;
     } else if report.converged() && args.output.is_none() {

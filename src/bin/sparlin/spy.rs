@@ -3,9 +3,10 @@
 use std::io::{Write, stdout};
 
 use anyhow::{Context, Result};
-use sparlin::{Csr, Index, Scalar};
+use sparlin::{Index, Scalar};
 
 use crate::args::Spy;
+use crate::positions::Positions;
 
 /// Dots along the longer side; a braille character is two wide and four high.
 const TERMINAL_DOTS: usize = 128;
@@ -18,23 +19,23 @@ struct Raster {
     counts: Vec<u64>,
 }
 
-pub fn run<T: Scalar, I: Index>(args: &Spy, a: &Csr<T, I>) -> Result<()> {
-    let (rows, cols) = a.shape();
+pub fn run<T: Scalar, I: Index>(args: &Spy, a: &Positions<T, I>) -> Result<()> {
+    let (rows, cols) = a.shape;
     let Some(path) = &args.output else {
-        let drawing = Raster::new(a, TERMINAL_DOTS.min(4 * rows.max(cols))).braille();
-        return Ok(writeln!(stdout(), "{drawing}{rows} × {cols}, {} entries", a.nnz())?);
+        let drawing = Raster::new(a, TERMINAL_DOTS.min(rows.max(cols).saturating_mul(4))).braille();
+        return Ok(writeln!(stdout(), "{drawing}{rows} × {cols}, {} entries", a.matrix.nnz())?);
     };
     let picture = Raster::new(a, PICTURE_PIXELS).png()?;
     if path == "-" {
-        return Ok(stdout().write_all(&picture)?);
+        return Ok(stdout().write_all(&picture).and_then(|()| stdout().flush())?);
     }
     sparlin::io::write_atomically(path, &mut |file| Ok(file.write_all(&picture)?))
         .with_context(|| crate::output::cannot_write(path))
 }
 
 impl Raster {
-    fn new<T: Scalar, I: Index>(a: &Csr<T, I>, longer_side: usize) -> Self {
-        let (rows, cols) = a.shape();
+    fn new<T: Scalar, I: Index>(a: &Positions<T, I>, longer_side: usize) -> Self {
+        let (rows, cols) = a.shape;
         let scale = |index: usize| {
             (index as u128 * longer_side as u128 / rows.max(cols).max(1) as u128) as usize
         };
@@ -45,7 +46,7 @@ impl Raster {
             first..scale(index + 1).clamp(first + 1, len)
         };
         let mut counts = vec![0; height * width];
-        for (row, column, _) in a.triplets() {
+        for (row, column) in a.iter() {
             for y in dots(row, height) {
                 dots(column, width).for_each(|x| counts[y * width + x] += 1);
             }

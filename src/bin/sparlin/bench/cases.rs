@@ -54,14 +54,19 @@ pub fn measure<T: Scalar, I: Index, B: Backend>(
             Measurement {
                 flops,
                 bytes: bytes([a, b, &*c]),
-                error: check::sum(&[a, b], &*c)?,
+                verdict: check::sum(&[a, b], &*c)?,
                 ..measured
             }
         }
         _ => {
             let (measured, c) = spgemm(on, &*placed, args.op == BenchOp::SpgemmReuse)?;
-            let error = check::sparse_product([a, b], &*c)?;
-            Measurement { flops: flops::<T>(terms()), bytes: bytes([a, b, &*c]), error, ..measured }
+            let verdict = check::sparse_product([a, b], &*c)?;
+            Measurement {
+                flops: flops::<T>(terms()),
+                bytes: bytes([a, b, &*c]),
+                verdict,
+                ..measured
+            }
         }
     })
 }
@@ -197,6 +202,6 @@ fn read<T: Scalar, I: Index, B: Backend>(on: &B, a: &Csr<T, I>) -> Result<Measur
         Ok(Box::new(Reader::open(file.path())?.read_csr::<T, I>()?))
     };
     let ((copy, first), times) = (timed(on, read)?, repeat(on, read)?);
-    let (bytes, error) = (file.as_file().metadata()?.len() as f64, check::sum(&[a], &*copy)?);
-    Ok(Measurement { first, times, bytes, error, ..Measurement::default() })
+    let (bytes, verdict) = (file.as_file().metadata()?.len() as f64, check::sum(&[a], &*copy)?);
+    Ok(Measurement { first, times, bytes, verdict, ..Measurement::default() })
 }

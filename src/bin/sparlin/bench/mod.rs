@@ -14,6 +14,7 @@ use crate::args::{Bench, BenchOp, Common, ScalarType, spelling};
 use crate::dispatch::{self, Job};
 use crate::inputs::Inputs;
 use crate::progress::Progress;
+use check::Verdict;
 use timing::Measurement;
 
 struct Run<'a> {
@@ -52,11 +53,9 @@ impl Job for Run<'_> {
         };
         writeln!(stdout(), "{report}")?;
 
-        let tolerance =
-            if matches!(scalar, ScalarType::F32 | ScalarType::C32) { 1e-3 } else { 1e-10 };
-        let error = measurement.error;
+        let Verdict { error, is_sound } = measurement.verdict;
         ensure!(
-            error <= tolerance,
+            is_sound,
             "{}: the result failed its check, with an error of {error:e}",
             self.matrix
         );
@@ -86,7 +85,7 @@ impl Run<'_> {
             "runs": measurement.times.len(),
             "gflops": measurement.flops / measurement.min() / 1e9,
             "gbytes_per_s": measurement.bytes / measurement.min() / 1e9,
-            "error": measurement.error,
+            "error": measurement.verdict.error,
         })
         .to_string()
     }
@@ -102,7 +101,7 @@ impl Run<'_> {
                 .map(|seconds| format!("{:.3}", 1e3 * seconds));
         let [gflops, gbytes] = [measurement.flops, measurement.bytes]
             .map(|amount| format!("{:.2}", amount / measurement.min() / 1e9));
-        let error = format!("{:.1e}", measurement.error);
+        let error = format!("{:.1e}", measurement.verdict.error);
         let line =
             row(self.matrix, [spelling(scalar), setup, first, min, median, gflops, gbytes, error]);
         if !self.is_first {

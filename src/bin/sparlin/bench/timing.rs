@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use sparlin::{Backend, Dense, Result, Scalar};
 
-use super::check::{self, Matrix};
+use super::check::{self, Matrix, Verdict};
 
 const LEAST_RUNS: usize = 3;
 const MOST_RUNS: usize = 1000;
@@ -22,7 +22,7 @@ pub struct Measurement {
     pub flops: f64,
     /// The least that must move: each input read once, and each output written once.
     pub bytes: f64,
-    pub error: f64,
+    pub verdict: Verdict,
 }
 
 impl Measurement {
@@ -62,7 +62,7 @@ impl<T: Scalar, B: Backend> DenseCase<'_, T, B> {
             times,
             flops: flops::<T>(a.nnz() * cols),
             bytes: (a.bytes() + size_of_val(b.as_slice()) + size_of_val(x.as_slice())) as f64,
-            error: check::dense_product(a, factor, product),
+            verdict: check::dense_product(a, factor, product),
         })
     }
 }

@@ -1,23 +1,27 @@
 //! The matrices that a command names, spread over the ranks.
 
 use std::collections::HashMap;
+use std::io::empty;
 use std::path::Path;
 
-use anyhow::{Context, Result, bail, ensure};
-use sparlin::distributed::mpi::traits::{Communicator, Root};
+use anyhow::{Context, Result, ensure};
 use sparlin::distributed::{Cluster, Csr, CsrRef, Dense, Partition, Reader, gallery};
 use sparlin::io::{Field, Header};
 use sparlin::{Backend, Scalar};
 
+use super::{as_rank_0_says, on_rank_0};
 use crate::args::Op;
 use crate::generator::{Generator, only_dense};
-use crate::inputs::{READ_TWICE, label};
+use crate::inputs::label;
+use crate::streams::{Stream, Streams};
 
 /// Files are opened first, because their headers decide the type in which they are read.
 pub struct Inputs<'a, B: Backend> {
     cluster: &'a Cluster<B>,
     headers: HashMap<String, Header>,
     unread: HashMap<String, Reader<'a, B>>,
+    /// Rank 0's.
+    streams: Streams,
 }
 
 pub fn view<T: Scalar, B: Backend>(op: Op, a: &Csr<T, B>) -> CsrRef<'_, T, B> {
@@ -30,14 +34,13 @@ pub fn view<T: Scalar, B: Backend>(op: Op, a: &Csr<T, B>) -> CsrRef<'_, T, B> {
 
 /// Rank 0 decides whether the name is a file's, since the others may not see its files.
 fn generator(name: &str) -> Result<Option<Generator>> {
-    let mut is_file = Path::new(name).exists();
-    super::world().process_at_rank(0).broadcast_into(&mut is_file);
-    Generator::parse(name, is_file)
+    Generator::parse(name, as_rank_0_says(Path::new(name).exists()))
 }
 
 impl<'a, B: Backend> Inputs<'a, B> {
     pub fn open(cluster: &'a Cluster<B>, names: &[&str]) -> Result<Self> {
-        let mut inputs = Self { cluster, headers: HashMap::new(), unread: HashMap::new() };
+        let streams = on_rank_0(|| Streams::new(names))?.unwrap_or_default();
+        let mut inputs = Self { cluster, headers: HashMap::new(), unread: HashMap::new(), streams };
         for &name in names {
             if generator(name)?.is_none() && !inputs.unread.contains_key(name) {
                 let reader = inputs.reader(name)?;
@@ -46,11 +49,6 @@ impl<'a, B: Backend> Inputs<'a, B> {
             }
         }
         Ok(inputs)
-    }
-
-    /// `None` for a generator.
-    pub fn header(&self, name: &str) -> Option<Header> {
-        self.headers.get(name).copied()
     }
 
     pub fn any_complex(&self) -> bool {
@@ -123,11 +121,13 @@ impl<'a, B: Backend> Inputs<'a, B> {
     }
 
     fn reader(&mut self, name: &str) -> Result<Reader<'a, B>> {
-        match self.unread.remove(name) {
-            Some(reader) => Ok(reader),
-            None if name != "-" => Reader::open(self.cluster, name),
-            None if self.headers.contains_key(name) => bail!(READ_TWICE),
-            None => Reader::new(self.cluster, std::io::stdin()),
+        if let Some(reader) = self.unread.remove(name) {
+            return Ok(reader);
+        }
+        let stream = on_rank_0(|| self.streams.open(name))?.flatten();
+        match as_rank_0_says(stream.is_some()) {
+            true => Reader::new(self.cluster, stream.unwrap_or(Box::new(empty()) as Stream)),
+            false => Reader::open(self.cluster, name),
         }
         .with_context(|| label(name))
     }

@@ -1,18 +1,19 @@
 //! `--distributed`. Every rank takes the same steps and meets the same errors, and rank 0 speaks.
 
 mod inputs;
+mod launcher;
 mod output;
 mod verbs;
 
 use std::process::ExitCode;
 
 use anyhow::{Result, anyhow};
-use sparlin::distributed::mpi::traits::Communicator;
+use sparlin::distributed::mpi::traits::{Communicator, Root};
 use sparlin::distributed::{Cluster, Share, mpi};
 use sparlin::{Backend, Complex32, Complex64};
 
 use crate::args::{Cli, Device, ScalarType};
-use crate::{conclude, dispatch};
+use crate::{conclude, dispatch, preflight};
 use inputs::Inputs;
 
 pub fn main(cli: &Cli) -> ExitCode {
@@ -35,6 +36,7 @@ pub fn main(cli: &Cli) -> ExitCode {
 }
 
 fn run<B: Backend>(cli: &Cli, backend: impl FnOnce(&Share) -> sparlin::Result<B>) -> Result<()> {
+    on_rank_0(|| preflight::check_output(&cli.verb))?;
     let cluster = Cluster::new(&world(), cli.common.threads, backend)?;
     let (names, scalars) = cli.verb.inputs();
     let inputs = Inputs::open(&cluster, &names)?;
@@ -48,4 +50,18 @@ fn run<B: Backend>(cli: &Cli, backend: impl FnOnce(&Share) -> sparlin::Result<B>
 
 fn world() -> mpi::topology::SimpleCommunicator {
     mpi::topology::SimpleCommunicator::world()
+}
+
+fn as_rank_0_says(mut flag: bool) -> bool {
+    world().process_at_rank(0).broadcast_into(&mut flag);
+    flag
+}
+
+/// Takes a step on rank 0 alone. If it fails, so do the others.
+fn on_rank_0<R>(step: impl FnOnce() -> Result<R>) -> Result<Option<R>> {
+    let outcome = (world().rank() == 0).then(step).transpose();
+    match as_rank_0_says(outcome.is_ok()) {
+        true => outcome,
+        false => outcome.and(Err(anyhow!("rank 0 has failed"))),
+    }
 }

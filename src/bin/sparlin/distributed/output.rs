@@ -1,6 +1,5 @@
 //! Writing a distributed result, or a summary of it.
 
-use std::io::stdout;
 use std::path::Path;
 
 use anyhow::{Context, Result};
@@ -8,6 +7,7 @@ use sparlin::distributed::mpi::traits::CommunicatorCollectives;
 use sparlin::distributed::{Cluster, Csr, Dense};
 use sparlin::{Backend, Scalar};
 
+use super::launcher::standard_output;
 use crate::output::{self, Sizes};
 
 pub fn sparse<T: Scalar, B: Backend>(
@@ -17,7 +17,7 @@ pub fn sparse<T: Scalar, B: Backend>(
 ) -> Result<()> {
     match path {
         None => summarise(cluster, c.shape(), Some(c.nnz()), c.to_rows(cluster)?.values()),
-        Some(path) if path == "-" => c.write(cluster, stdout()).context("standard output"),
+        Some(path) if path == "-" => c.write(cluster, standard_output()).context("standard output"),
         Some(path) => c.save(cluster, path).with_context(|| output::cannot_write(path)),
     }
 }
@@ -32,7 +32,7 @@ pub fn dense<T: Scalar, B: Backend>(
             let own = cluster.agree(c.local().download(cluster.backend()))?;
             summarise(cluster, c.shape(), None, own.as_slice())
         }
-        Some(path) if path == "-" => c.write(cluster, stdout()).context("standard output"),
+        Some(path) if path == "-" => c.write(cluster, standard_output()).context("standard output"),
         Some(path) => c.save(cluster, path).with_context(|| output::cannot_write(path)),
     }
 }

@@ -122,7 +122,6 @@ fn solve<T: Scalar, B: Backend>(
     mut inputs: Inputs<'_, B>,
     args: &Solve,
 ) -> Result<()> {
-    let method = solve::method(args, inputs.header(&args.a))?;
     let a = inputs.sparse::<T>(&args.a, [None; 2])?;
     solve::order(a.shape())?;
     let mut b =
@@ -145,8 +144,7 @@ fn solve<T: Scalar, B: Backend>(
     let (mut x, start) = (zeros(&b)?, Instant::now());
     let progress =
         if cluster.rank() == 0 { Progress::start("solving") } else { Progress::default() };
-    let report =
-        solve::solver(args, method, &progress).solve(cluster, &prepared, &m, &b, &mut x)?;
+    let report = solve::solver(args, &progress).solve(cluster, &prepared, &m, &b, &mut x)?;
     let times = [setup_s, start.elapsed().as_secs_f64()];
     drop(progress);
 
@@ -154,7 +152,7 @@ fn solve<T: Scalar, B: Backend>(
         output::dense(cluster, args.output.as_deref(), &x)?;
     }
     match cluster.rank() {
-        0 => solve::tell(stdout(), args, method, &report, times),
-        _ => solve::tell(sink(), args, method, &report, times),
+        0 => solve::tell(stdout(), args, &report, times),
+        _ => solve::tell(sink(), args, &report, times),
     }
 }

@@ -1,0 +1,53 @@
+//! What is checked of the output before any work, so that none is wasted and no input is lost.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, bail, ensure};
+use same_file::Handle;
+use sparlin::io::{self, Writer};
+
+use crate::args::Verb;
+use crate::output::cannot_write;
+
+/// Where Open MPI, and MPICH and its kin, tell a process how many they have started.
+const JOB_SIZES: [&str; 2] = ["OMPI_COMM_WORLD_SIZE", "PMI_SIZE"];
+
+pub fn check_output(verb: &Verb) -> Result<()> {
+    if let Verb::Solve(args) = verb {
+        ensure!(
+            !(args.json && verb.output().is_some_and(|path| path == "-")),
+            "-o - and --json both want standard output; write X to a file"
+        );
+    }
+    let Some(path) = verb.output().filter(|&path| path != "-") else { return Ok(()) };
+    check_file(verb, path).with_context(|| cannot_write(path))
+}
+
+fn check_file(verb: &Verb, path: &Path) -> Result<()> {
+    // Opening a pipe could block.
+    let handle = |path: &Path| path.is_file().then(|| Handle::from_path(path).ok()).flatten();
+    let input = |name: &str| if name == "-" { Handle::stdin().ok() } else { handle(name.as_ref()) };
+    let is_input = handle(path)
+        .is_some_and(|output| verb.inputs().0.into_iter().filter_map(input).any(|it| it == output));
+    if let Verb::Spy(_) = verb {
+        ensure!(!is_input, "it is the input, which a picture would replace; choose another name");
+        return Ok(io::check_picture_name(path).and_then(|()| io::check_writable(path))?);
+    }
+    if is_input {
+        Writer::check_replacement(path)?;
+    }
+    Ok(Writer::check_path(path)?)
+}
+
+/// Errors if this is one of several processes that would each write the whole output.
+pub fn check_alone(verb: &Verb) -> Result<()> {
+    let size = |name: &str| std::env::var(name).ok()?.parse::<usize>().ok();
+    let job = JOB_SIZES.into_iter().find_map(|name| Some((name, size(name)?)));
+    if let (Some((variable, ranks @ 2..)), Some(_)) = (job, verb.output()) {
+        bail!(
+            "each of the {ranks} ranks that mpirun started would write the whole output; pass \
+             --distributed, run it without mpirun, or if each has its own output, unset {variable}"
+        );
+    }
+    Ok(())
+}
