@@ -19,6 +19,14 @@ KERNEL gather(const Stored* from, u64 block_len, SourceCodes codes, Indices sour
     to[at] = mirrored != bool(conjugated) ? conjugate(value) : value;
 }
 
+KERNEL to_double(const Real* from, f64* to, u64 len) {
+    if (global_thread() < len) to[global_thread()] = from[global_thread()];
+}
+
+KERNEL round_double(const f64* from, Real* to, u64 len) {
+    if (global_thread() < len) to[global_thread()] = Real(from[global_thread()]);
+}
+
 // `to ← from + β·to`, conjugating if asked, through a tile so that both sides are coalesced
 // whatever their layouts. A tile has 4·BLOCK elements, in 2^`width_log2` columns: four or more.
 KERNEL copy_dense(Grid from, u64 conjugated, Coefficient scale_old, Grid to, u64 rows, u64 cols,

@@ -59,6 +59,8 @@ pub(crate) trait Stored: Plain {
 /// What the crate needs from a scalar beyond its arithmetic.
 pub(crate) trait Element: Plain {
     type Real: Real;
+    /// The type of the same kind in double precision.
+    type Double: Scalar;
     /// How many reals make one value.
     const PARTS: usize;
 
@@ -103,6 +105,11 @@ pub(crate) trait Element: Plain {
         };
         Self::from_parts(turned.re() / size, turned.im() / size)
     }
+}
+
+/// The nearest value of another type.
+pub(crate) fn cast<T: Scalar, U: Scalar>(value: T) -> U {
+    U::from_complex64(value.to_complex64())
 }
 
 /// `f32` or `f64`.
@@ -166,6 +173,7 @@ macro_rules! impl_scalars {
 
         impl Element for $real {
             type Real = $real;
+            type Double = f64;
             const PARTS: usize = 1;
 
             #[inline(always)]
@@ -203,6 +211,7 @@ macro_rules! impl_scalars {
 
         impl Element for $complex {
             type Real = $real;
+            type Double = Complex64;
             const PARTS: usize = 2;
 
             #[inline(always)]

@@ -32,7 +32,8 @@ impl Threads {
 
     fn start() -> Outcome<Self> {
         let mut workers = Workers { threads: Vec::new(), process: std::process::id() };
-        let builder = ThreadPoolBuilder::new().spawn_handler(|worker| {
+        let threads = Cpu::threads_from_environment()?.unwrap_or(0);
+        let builder = ThreadPoolBuilder::new().num_threads(threads).spawn_handler(|worker| {
             let named = thread::Builder::new().name("sparlin".into());
             named.spawn(|| worker.run()).map(|started| workers.threads.push(started))
         });

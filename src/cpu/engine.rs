@@ -212,6 +212,16 @@ impl<T: Scalar> Numeric<T, Cpu> for Cpu {
         with_width!(mask.pattern.columns.wide, W => masked::multiply::<T, W>(self, product, mask))
     }
 
+    fn to_double(&self, from: Span<'_, T, Cpu>, to: SpanMut<'_, T::Double, Cpu>) -> Result<()> {
+        gather::cast_all(self, from.as_slice(), to.into_slice());
+        Ok(())
+    }
+
+    fn round_double(&self, from: Span<'_, T::Double, Cpu>, to: SpanMut<'_, T, Cpu>) -> Result<()> {
+        gather::cast_all(self, from.as_slice(), to.into_slice());
+        Ok(())
+    }
+
     fn mark_above(&self, values: Span<'_, T, Cpu>, tolerance: f64) -> Result<Marks<Cpu>> {
         select::mark_above(self, values.as_slice(), tolerance)
     }

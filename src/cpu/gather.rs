@@ -3,7 +3,7 @@
 use super::Cpu;
 use crate::engine::SourceCodes;
 use crate::index::{Width, with_width};
-use crate::scalar::Value;
+use crate::scalar::{Scalar, Value, cast};
 use crate::storage::{Indices, Span};
 
 pub(super) fn gather<T: Value>(
@@ -42,5 +42,11 @@ pub(super) fn gather<T: Value>(
             let codes = &sources.stored::<W>()[start..];
             chunk.iter_mut().zip(codes).for_each(|(to, code)| *to = decode(code.get()));
         }),
+    });
+}
+
+pub(super) fn cast_all<T: Scalar, U: Scalar>(cpu: &Cpu, from: &[T], to: &mut [U]) {
+    cpu.team(to.len()).run_chunks(to, |start, chunk| {
+        chunk.iter_mut().zip(&from[start..]).for_each(|(to, &value)| *to = cast(value));
     });
 }

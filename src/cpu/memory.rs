@@ -55,6 +55,10 @@ impl Storage for Cpu {
         })
     }
 
+    fn fetch<T: Plain>(&self, factor: T) -> Result<T> {
+        Ok(factor)
+    }
+
     fn known<T: Copy>(factor: T) -> Option<T> {
         Some(factor)
     }

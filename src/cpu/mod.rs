@@ -68,6 +68,14 @@ impl Cpu {
         Self { threads: Some(pool), ..Self::new() }
     }
 
+    /// The threads that `RAYON_NUM_THREADS` asks for, for a program that builds its own pool.
+    ///
+    /// # Errors
+    /// If they are more than [`MOST_THREADS`](Self::MOST_THREADS).
+    pub fn threads_from_environment() -> Result<Option<usize>> {
+        threads::from_environment()
+    }
+
     /// A handle with a pool of its own.
     ///
     /// # Errors

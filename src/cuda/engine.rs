@@ -202,6 +202,18 @@ impl<T: Scalar> Numeric<T, Cuda> for Cuda {
         masked::multiply(self, product, mask)
     }
 
+    fn to_double(&self, from: Span<'_, T, Cuda>, to: SpanMut<'_, T::Double, Cuda>) -> Result<()> {
+        gather::to_double(self, from, to)
+    }
+
+    fn round_double(
+        &self,
+        from: Span<'_, T::Double, Cuda>,
+        to: SpanMut<'_, T, Cuda>,
+    ) -> Result<()> {
+        gather::round_double(self, from, to)
+    }
+
     fn mark_above(&self, values: Span<'_, T, Cuda>, tolerance: f64) -> Result<Marks<Cuda>> {
         select::mark_above(self, values, tolerance)
     }

@@ -5,7 +5,7 @@ use super::launch::{BLOCK, Coefficient, Shape, WARP};
 use super::modules::Family;
 use crate::error::Result;
 use crate::matrix::{DenseMut, DenseRef};
-use crate::scalar::Value;
+use crate::scalar::{Scalar, Value};
 use crate::storage::{Indices, Span, SpanMut};
 
 /// Mirrors `cuda-kernels/gather.cu`.
@@ -40,4 +40,24 @@ pub(super) fn copy_dense<T: Value>(
     let arguments = (from, from.conjugated, beta, to, rows, cols, width.ilog2());
     // SAFETY: both arrays have that shape, and there is a block for each tile of it.
     unsafe { cuda.launch(Family::Gather.typed::<T>(), c"copy_dense", shape, arguments) }
+}
+
+pub(super) fn to_double<T: Scalar>(
+    cuda: &Cuda,
+    from: Span<'_, T, Cuda>,
+    to: SpanMut<'_, T::Double, Cuda>,
+) -> Result<()> {
+    let (module, parts) = (Family::Gather.typed::<T>(), from.len().min(to.len()) * T::PARTS);
+    // SAFETY: both arrays have that many parts.
+    unsafe { cuda.launch(module, c"to_double", Shape::threads(parts), (from, to, parts)) }
+}
+
+pub(super) fn round_double<T: Scalar>(
+    cuda: &Cuda,
+    from: Span<'_, T::Double, Cuda>,
+    to: SpanMut<'_, T, Cuda>,
+) -> Result<()> {
+    let (module, parts) = (Family::Gather.typed::<T>(), from.len().min(to.len()) * T::PARTS);
+    // SAFETY: both arrays have that many parts.
+    unsafe { cuda.launch(module, c"round_double", Shape::threads(parts), (from, to, parts)) }
 }

@@ -187,6 +187,15 @@ impl Storage for Cuda {
         })
     }
 
+    fn fetch<T: Plain>(&self, factor: Coefficient<T>) -> Result<T> {
+        let address = match factor {
+            Coefficient::Value(value) => return Ok(value),
+            Coefficient::At(address) => address as *const T,
+        };
+        // SAFETY: a factor's element stays valid and unchanged during the call that it is for.
+        Ok(self.download(unsafe { Span::from_raw(address, 1, None) })?[0])
+    }
+
     fn known<T: Copy>(factor: Coefficient<T>) -> Option<T> {
         if let Coefficient::Value(value) = factor { Some(value) } else { None }
     }

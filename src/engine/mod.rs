@@ -167,6 +167,12 @@ pub(crate) trait Numeric<T: Scalar, B: Backend>: Mixed<T, B> + DenseWork<T, B> {
         mask: Target<'_, T, B>,
     ) -> Result<Marks<B>>;
 
+    /// Copies values to double precision.
+    fn to_double(&self, from: Span<'_, T, B>, to: SpanMut<'_, T::Double, B>) -> Result<()>;
+
+    /// Rounds values from double precision.
+    fn round_double(&self, from: Span<'_, T::Double, B>, to: SpanMut<'_, T, B>) -> Result<()>;
+
     /// Marks all values but those whose magnitude is at most `tolerance`.
     fn mark_above(&self, values: Span<'_, T, B>, tolerance: f64) -> Result<Marks<B>>;
 

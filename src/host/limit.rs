@@ -60,7 +60,7 @@ pub(crate) fn check_room(count: u128, item_bytes: usize) -> Result<usize> {
     // The requests that follow unweighed must fit too.
     if bytes + WEIGHED_TOGETHER > room() {
         let reason = "more than is left of the memory that this process may use".into();
-        return Err(Error::OutOfMemory { bytes: bytes.max(WEIGHED_TOGETHER) as u128, reason });
+        return Err(Error::OutOfMemory { bytes: bytes as u128, reason });
     }
     UNWEIGHED.store(0, Relaxed);
     Ok(bytes)

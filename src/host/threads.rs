@@ -24,6 +24,15 @@ ctor::declarative::ctor! {
     }
 }
 
+pub(crate) fn from_environment() -> Result<Option<usize>> {
+    match std::env::var("RAYON_NUM_THREADS").ok().and_then(|text| text.parse().ok()) {
+        Some(threads) if threads > MOST_THREADS => Err(Error::invalid(format!(
+            "RAYON_NUM_THREADS must be at most {MOST_THREADS}, but is {threads}"
+        ))),
+        threads => Ok(threads.filter(|&threads| threads > 0)),
+    }
+}
+
 pub(crate) fn new_pool(threads: usize) -> Result<Arc<ThreadPool>> {
     if !(1..=MOST_THREADS).contains(&threads) {
         return Err(Error::invalid(format!(

@@ -1,5 +1,9 @@
 //! The entries of a file, and the checks that take more than one chunk of them.
 
+use std::collections::HashMap;
+
+use num_complex::Complex64;
+
 use super::chunk::Chunk;
 use super::header::{FileFormat, Header, Symmetry};
 use super::text::{parse_error, split_line};
@@ -7,6 +11,7 @@ use crate::error::Result;
 use crate::host::memory;
 use crate::host::team::Team;
 use crate::index::Width;
+use crate::matrix::Dense;
 use crate::scalar::Scalar;
 
 /// Small enough that a chunk is still in the cache when it is parsed.
@@ -106,9 +111,29 @@ pub(crate) fn for_each_entry<T: Scalar, W: Width>(
     Ok(())
 }
 
-/// Adds an entry to a dense matrix's element. Adding to zero would lose a negative zero's sign.
-pub(crate) fn accumulate<T: Scalar>(element: &mut T, value: T) {
-    *element = if element.is_zero() { value } else { *element + value };
+/// The sums in double precision of the elements of a dense matrix that a file lists more than once.
+#[derive(Default)]
+pub(crate) struct Duplicates(HashMap<(usize, usize), Complex64>);
+
+impl Duplicates {
+    /// Adds an entry to its element.
+    pub fn add<T: Scalar>(
+        &mut self,
+        to: &mut Dense<T>,
+        at: (usize, usize),
+        value: T,
+    ) -> Result<()> {
+        // Adding to zero would lose a negative zero's sign.
+        if to[at].is_zero() && !self.0.contains_key(&at) {
+            to[at] = value;
+            return Ok(());
+        }
+        self.0.try_reserve(1).map_err(|_| memory::refused(64 * self.0.len()))?;
+        let sum = self.0.entry(at).or_insert(to[at].to_complex64());
+        *sum += value.to_complex64();
+        to[at] = T::from_complex64(*sum);
+        Ok(())
+    }
 }
 
 /// An entry's row, column and line, and the bits of its value's two parts in double precision.
@@ -128,11 +153,11 @@ pub(crate) fn terms<T: Scalar, W: Width>(chunks: &[Chunk<T, W>]) -> Result<Vec<T
 /// Errors if finite duplicates add up to infinity.
 pub(crate) fn check_sums<T: Scalar>(terms: &mut [Term]) -> Result<()> {
     terms.sort_unstable();
-    let is_finite = |value: T| value.to_complex64().is_finite();
+    let is_finite = |value: Complex64| T::from_complex64(value).to_complex64().is_finite();
     let overflow = |duplicates: &[Term]| {
-        let mut sum = T::zero();
+        let mut sum = Complex64::ZERO;
         duplicates.iter().copied().find(|&[.., re, im]| {
-            let (before, term) = (sum, T::from_complex64(bytemuck::cast([re, im])));
+            let (before, term) = (sum, bytemuck::cast::<_, Complex64>([re, im]));
             sum += term;
             is_finite(before) && is_finite(term) && !is_finite(sum)
         })

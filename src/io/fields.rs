@@ -4,16 +4,8 @@ use std::borrow::Cow;
 
 use super::text::quote;
 
-/// What word processors and web pages put for a minus sign or a blank. The last is Latin-1.
-const LOOKALIKES: [(&[u8], u8); 7] = [
-    ("\u{2212}".as_bytes(), b'-'),
-    ("\u{2013}".as_bytes(), b'-'),
-    ("\u{a0}".as_bytes(), b' '),
-    ("\u{2007}".as_bytes(), b' '),
-    ("\u{2009}".as_bytes(), b' '),
-    ("\u{202f}".as_bytes(), b' '),
-    (b"\xa0", b' '),
-];
+/// A non-breaking space in Latin-1, which is no character in UTF-8.
+const LATIN_1_BLANK: u8 = 0xa0;
 
 fn is_blank(byte: &u8) -> bool {
     byte.is_ascii_whitespace() || *byte == b';'
@@ -24,12 +16,12 @@ pub(super) fn plain(line: &[u8]) -> Cow<'_, [u8]> {
     if line.is_ascii() && !line.contains(&b'"') {
         return line.into();
     }
-    let (mut rest, mut plain) = (line, Vec::with_capacity(line.len()));
-    while let Some(first) = rest.first() {
-        let lookalike = LOOKALIKES.into_iter().find(|(bytes, _)| rest.starts_with(bytes));
-        let (bytes, byte) = lookalike.unwrap_or((std::slice::from_ref(first), *first));
-        plain.push(byte);
-        rest = &rest[bytes.len()..];
+    let mut plain = Vec::with_capacity(line.len());
+    for chunk in line.utf8_chunks() {
+        // Word processors and web pages have their own minus signs and blanks.
+        let text = chunk.valid().replace(['\u{2212}', '\u{2013}'], "-");
+        plain.extend(text.replace(char::is_whitespace, " ").bytes());
+        plain.extend(chunk.invalid().iter().map(|&it| if it == LATIN_1_BLANK { b' ' } else { it }));
     }
     unquote(&mut plain);
     plain.into()

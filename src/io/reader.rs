@@ -6,7 +6,7 @@ use std::io::Read;
 use std::path::Path;
 
 use super::body::{
-    CHUNK_BYTES, Tally, accumulate, check_one_side, check_sums, for_each_entry, off_diagonal,
+    CHUNK_BYTES, Duplicates, Tally, check_one_side, check_sums, for_each_entry, off_diagonal,
     parse_batch, sides, terms,
 };
 use super::chunk::Chunk;
@@ -106,9 +106,9 @@ impl<'a> Reader<'a> {
     pub fn read_dense<T: Scalar>(mut self, layout: Layout) -> Result<Dense<T>> {
         let chunks = self.read_chunks::<T, u64>()?;
         let mut matrix = Dense::<T>::zeros(&Cpu::new(), self.header.shape, layout)?;
+        let mut duplicates = Duplicates::default();
         for_each_entry(&self.header, &chunks, |row, column, value| {
-            accumulate(&mut matrix[(row, column)], value);
-            Ok(())
+            duplicates.add(&mut matrix, (row, column), value)
         })?;
         Ok(matrix)
     }

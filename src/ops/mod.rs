@@ -6,6 +6,7 @@ pub(crate) mod blas;
 #[expect(unsafe_code, reason = "it vouches for a pattern that a backend has listed")]
 pub(crate) mod convert;
 mod factor;
+mod long_products;
 mod resolve;
 mod sampled;
 pub(crate) mod spgemm;

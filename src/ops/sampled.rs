@@ -1,6 +1,7 @@
 //! Products that are computed only on a given pattern.
 
 use super::Backend;
+use super::long_products::{in_double, need_double};
 use super::resolve::{Resolver, rearranged};
 use crate::engine::{Product, Sampled, Target};
 use crate::error::{Result, check_shape};
@@ -40,8 +41,10 @@ pub(super) fn sparse<T: Scalar, B: Backend>(
 
     let mut values = on.scratch(pattern.nnz())?;
     let product = Product { alpha: alpha.into(), a: a.general(), b: b.general(), addend: None };
-    let marks = on
-        .numeric()
-        .masked_product(product, Target { pattern, geometry, values: values.span_mut() })?;
+    let c = Target { pattern, geometry, values: values.span_mut() };
+    let marks = match need_double(&product) {
+        true => in_double(on, product, c, |product, c| on.numeric().masked_product(product, c))?,
+        false => on.numeric().masked_product(product, c)?,
+    };
     rearranged(on, values.span(), on.keep_marked(pattern, &marks)?, geometry)
 }

@@ -4,6 +4,7 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use super::Backend;
+use super::long_products::{in_double, need_double};
 use super::resolve::{Analysed, Outcome, Resolver, check_block_dims, target};
 use crate::cpu::Cpu;
 use crate::engine::{Product, Target, Terms};
@@ -114,7 +115,7 @@ impl<B: Backend> Analysis<B> {
         let d = d.transpose()?;
         let addend = d.as_ref().map(|d| (beta, d.general()));
         let product = Product { alpha, a: a.general(), b: b.general(), addend };
-        on.numeric().product_values(&self.plan, product, c)
+        write_values(on, &self.plan, product, c)
     }
 }
 
@@ -156,15 +157,29 @@ impl<T: Scalar, B: Backend> Operands<'_, T, B> {
 
         let addend = d.as_ref().map(|d| (beta.into(), d.general()));
         let product = Product { alpha: alpha.into(), a: a.general(), b: b.general(), addend };
-        if !geometry.is_blocked() {
+        if !geometry.is_blocked() && !need_double(&product) {
             let (pattern, values) = on.numeric().fused_product(product)?;
             return Ok(Sparse::from_parts(pattern, geometry, values));
         }
         let value_bytes = geometry.block_len().saturating_mul(size_of::<T>());
         let (pattern, plan) = on.product_pattern(product.terms(), value_bytes)?;
         let mut c = Untyped::zeros_on(on, pattern, geometry)?;
-        on.numeric().product_values(&plan, product, target(&mut c))?;
+        write_values(on, &plan, product, target(&mut c))?;
         Ok(c)
+    }
+}
+
+fn write_values<T: Scalar, B: Backend>(
+    on: &B,
+    plan: &B::ProductPlan,
+    product: Product<'_, T, B>,
+    c: Target<'_, T, B>,
+) -> Result<()> {
+    match need_double(&product) {
+        true => {
+            in_double(on, product, c, |product, c| on.numeric().product_values(plan, product, c))
+        }
+        false => on.numeric().product_values(plan, product, c),
     }
 }
 

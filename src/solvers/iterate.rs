@@ -4,9 +4,9 @@ use num_complex::Complex64;
 
 use super::Space;
 use super::monitor::{Column, Monitor, Norms};
-use super::space::range_shift;
-use super::system::{ONE, System, ZERO, epsilon};
+use super::system::{ONE, System, ZERO, epsilon, normal_range};
 use crate::error::Result;
+use crate::scalar::Scalar;
 
 /// A scaled residual within so many roundings of the iterate says nothing of how to improve that.
 const ROUNDINGS: f64 = 16.0;
@@ -16,7 +16,7 @@ pub(super) struct Iterate<'a, V> {
     best: &'a mut V,
     /// Solves for `b` times the shifts.
     pub current: V,
-    /// For each column, a power of two that keeps `b` far from the ends of the type's range.
+    /// For each column, a power of two that keeps `b` and `x` off the ends of the type's range.
     shifts: Vec<f64>,
 }
 
@@ -27,9 +27,7 @@ impl<'a, V> Iterate<'a, V> {
         (b, best): (&'a V, &'a mut V),
         room: &mut V,
     ) -> Result<(Self, Vec<Norms>)> {
-        let shifts: Vec<_> = system.norms(b)?.into_iter().map(range_shift::<S::Scalar>).collect();
-        system.combine(&|column| (shifts[column].into(), ZERO), b, room)?;
-        let b_norms = system.both_norms(room, false)?;
+        let (shifts, b_norms) = choose_shifts(system, b, room)?;
         let mut current = system.space.zeros_like(best)?;
         system.combine(&|column| (shifts[column].into(), ZERO), best, &mut current)?;
         let mut iterate = Self { b, best, current, shifts };
@@ -55,11 +53,11 @@ impl<'a, V> Iterate<'a, V> {
         system: &System<'_, S, V>,
         monitor: &Monitor<'_, '_>,
     ) -> Result<()> {
-        let residuals: Vec<_> = monitor.columns.iter().map(Column::residual_if_reopened).collect();
-        if residuals.iter().all(Option::is_none) {
+        let bests: Vec<_> = monitor.columns.iter().map(Column::best_if_reopened).collect();
+        if bests.iter().all(Option::is_none) {
             return Ok(());
         }
-        let coefficients = |column: usize| match residuals[column] {
+        let coefficients = |column: usize| match bests[column] {
             Some(_) => (self.shifts[column].into(), ZERO),
             None => (ZERO, ONE),
         };
@@ -68,8 +66,12 @@ impl<'a, V> Iterate<'a, V> {
             return Ok(());
         }
         let (sizes, rounding) = (system.norms(&self.current)?, ROUNDINGS * epsilon::<S::Scalar>());
-        let is_useful =
-            |column: usize| residuals[column].is_none_or(|it| it > rounding * sizes[column]);
+        let is_useful = |at: usize| {
+            let is_above_rounding =
+                |best: f64| best * monitor.columns[at].b.scaled > rounding * sizes[at];
+            bests[at]
+                .is_none_or(|it| it.scaled <= monitor.tolerance || is_above_rounding(it.scaled))
+        };
         self.scale(system, |column| f64::from(is_useful(column)))
     }
 
@@ -97,7 +99,7 @@ impl<'a, V> Iterate<'a, V> {
     fn residual<S: Space<V>>(&self, system: &System<'_, S, V>, to: &mut V) -> Result<Vec<Norms>> {
         system.multiply(&self.current, to)?;
         system.combine(&|column| (self.shifts[column].into(), -ONE), self.b, to)?;
-        system.both_norms(to, false)
+        system.all_norms(to, false)
     }
 
     fn scale<S: Space<V>>(
@@ -108,4 +110,37 @@ impl<'a, V> Iterate<'a, V> {
         let coefficients = |column| (ZERO, Complex64::from(factor(column)));
         system.combine(&coefficients, self.best, &mut self.current)
     }
+}
+
+/// Each column's shift, and the norms of `b` times that. `room` is overwritten.
+fn choose_shifts<S: Space<V>, V>(
+    system: &System<'_, S, V>,
+    b: &V,
+    room: &mut V,
+) -> Result<(Vec<f64>, Vec<Norms>)> {
+    let given = system.all_norms(b, false)?;
+    let mut shifts: Vec<_> = given.iter().map(least_shift::<S::Scalar>).collect();
+    if shifts.iter().all(|&shift| shift == 1.0) {
+        return Ok((shifts, given));
+    }
+    // Shifting down must not wipe out the side of an equation whose scale is tiny.
+    system.combine(&|column| (shifts[column].into(), ZERO), b, room)?;
+    system.combine(&|column| (ONE, (-shifts[column].recip()).into()), b, room)?;
+    for ((shift, lost), given) in shifts.iter_mut().zip(system.all_norms(room, false)?).zip(given) {
+        if lost.scaled > epsilon::<S::Scalar>() * given.scaled {
+            *shift = 1.0;
+        }
+    }
+    system.combine(&|column| (shifts[column].into(), ZERO), b, room)?;
+    Ok((shifts, system.all_norms(room, false)?))
+}
+
+/// The power of two nearest to one that leaves room for sums above `b`, and for small residuals
+/// below it. The scaled norm of `b` stands for the size of `x`.
+fn least_shift<T: Scalar>(b: &Norms) -> f64 {
+    let ([least, most], epsilon) = (normal_range::<T>(), epsilon::<T>());
+    let down = most * epsilon / b.plain.max(b.scaled).min(most);
+    let up = least / epsilon.powi(2) / b.plain.min(b.scaled).max(least * epsilon);
+    let shift = if down < 1.0 { down } else { up.clamp(1.0, down) };
+    if b.plain > 0.0 { shift.log2().round().exp2() } else { 1.0 }
 }

@@ -34,7 +34,7 @@ use std::ops::ControlFlow;
 
 use crate::error::{Error, Result, check_tolerance};
 use iterate::Iterate;
-use monitor::{Callback, Monitor};
+use monitor::{Attempt, Callback, Monitor};
 pub use preconditioners::{Identity, Incomplete, Jacobi, Preconditioner};
 pub use report::{Method, Outcome, Progress, Report, Status};
 use run::Run;
@@ -99,8 +99,9 @@ impl<'p> Solver<'p> {
         Self { restart, ..self }
     }
 
-    /// A column has converged once `‖b − A·x‖ ≤ tolerance·‖b‖`, both as the equations are given and
-    /// after dividing each by its [row's scale](Operator::row_scales). By default the tolerance is
+    /// A column has converged once `‖b − A·x‖ ≤ tolerance·‖b‖`, as the equations are given, after
+    /// dividing each by its [row's scale](Operator::row_scales), and after dividing each by the root
+    /// of that. By default the tolerance is
     /// 10⁻⁸, or in single precision 10⁻⁵.
     pub fn tolerance(self, tolerance: f64) -> Self {
         Self { tolerance: Some(tolerance), ..self }
@@ -175,9 +176,15 @@ impl<'p> Solver<'p> {
             max_iterations.unwrap_or(USUAL_ITERATIONS + if chosen.is_none() { taken } else { 0 })
         };
         for &method in methods {
-            let can_take_care = run.system.has_scales() || method == Method::Bicgstab;
-            for is_careful in [false].into_iter().chain(can_take_care.then_some(true)) {
-                if run.monitor.begin_attempt(is_careful, limit) {
+            let attempts: &[_] = match method {
+                _ if run.system.has_scales() => {
+                    &[Attempt::Plain, Attempt::Careful, Attempt::Finishing]
+                }
+                Method::Bicgstab => &[Attempt::Plain, Attempt::Careful],
+                _ => &[Attempt::Plain],
+            };
+            for &kind in attempts {
+                if run.monitor.begin_attempt(kind, limit) {
                     attempt(&mut run, (method, restart), &mut iterate, &mut vectors)?;
                     last = method;
                 }

@@ -14,19 +14,33 @@ const MOST_LAG: f64 = 1000.0;
 /// A cycle that must lower a norm which it does not watch aims this much beyond the need.
 const MARGIN: f64 = 2.0;
 
-/// The two norms that a residual is judged by.
+/// The norms that a residual is judged by.
 #[derive(Clone, Copy)]
 pub(super) struct Norms {
     pub plain: f64,
     /// After dividing each row by its scale.
     pub scaled: f64,
+    /// After dividing each row by the root of its scale. Where the unknowns have different units,
+    /// a row's largest entry overstates its scale, and only this norm may see the row.
+    pub balanced: f64,
+}
+
+/// A method's attempts, in order.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Attempt {
+    /// On the equations as they are given.
+    Plain,
+    /// On the equations divided by their scales.
+    Careful,
+    /// On those given again, if only they are left unsolved.
+    Finishing,
 }
 
 pub(super) struct Monitor<'a, 'p> {
-    tolerance: f64,
+    pub tolerance: f64,
     /// Of the scalar type.
     pub epsilon: f64,
-    /// Whether this is a method's second attempt, which works on the scaled rows.
+    /// Whether the attempt works on the scaled rows.
     pub is_careful: bool,
     callback: Option<&'a mut Callback<'p>>,
     iteration: usize,
@@ -37,11 +51,13 @@ pub(super) struct Monitor<'a, 'p> {
 }
 
 pub(super) struct Column {
-    b: Norms,
+    pub b: Norms,
     /// The relative residual of the best iterate so far.
     best: Option<Norms>,
     /// The norm of the residual with which the cycle began. The cycle works on that divided by it.
     pub scale: f64,
+    /// The least that the worst of the relative residuals has been in this attempt.
+    least_worst: f64,
     /// The estimate at which the cycle ends.
     goal: f64,
     phase: Phase,
@@ -59,9 +75,18 @@ enum Phase {
 }
 
 impl Norms {
-    /// The norm that an attempt's method watches, and the other one.
-    fn watched_first(self, is_careful: bool) -> [f64; 2] {
-        if is_careful { [self.scaled, self.plain] } else { [self.plain, self.scaled] }
+    /// The norm that an attempt's method watches.
+    fn watched(self, is_careful: bool) -> f64 {
+        if is_careful { self.scaled } else { self.plain }
+    }
+
+    fn worst(self) -> f64 {
+        self.plain.max(self.scaled).max(self.balanced)
+    }
+
+    fn times(self, factor: f64) -> Self {
+        let Self { plain, scaled, balanced } = self;
+        Self { plain: plain * factor, scaled: scaled * factor, balanced: balanced * factor }
     }
 
     fn is_finite(self) -> bool {
@@ -70,18 +95,21 @@ impl Norms {
 
     fn relative_to(self, b: Self) -> Self {
         match b.plain {
-            0.0 => Self { plain: 0.0, scaled: 0.0 },
-            _ if !b.is_finite() => Self { plain: f64::NAN, scaled: f64::NAN },
-            _ => Self { plain: self.plain / b.plain, scaled: self.scaled / b.scaled },
+            0.0 => b,
+            _ if !b.is_finite() => b.times(f64::NAN),
+            _ => Self {
+                plain: self.plain / b.plain,
+                scaled: self.scaled / b.scaled,
+                balanced: self.balanced / b.balanced,
+            },
         }
     }
 
-    /// The estimate at which both of these relative residuals will be within the tolerance, if they
+    /// The estimate at which all of these relative residuals will be within the tolerance, if they
     /// fall at one rate.
     fn goal(self, tolerance: f64, is_careful: bool, margin: f64) -> f64 {
-        let [watched, other] = self.watched_first(is_careful);
-        let lag = other / watched;
-        let must_wait = other > tolerance && lag > 1.0 && (is_careful || lag <= MOST_LAG);
+        let lag = self.worst() / self.watched(is_careful);
+        let must_wait = self.worst() > tolerance && lag > 1.0 && (is_careful || lag <= MOST_LAG);
         if must_wait { tolerance / (margin * lag) } else { tolerance }
     }
 }
@@ -91,9 +119,9 @@ impl Column {
         self.phase == Phase::Iterating
     }
 
-    /// The norm of the best iterate's scaled residual, if another attempt is about to begin.
-    pub fn residual_if_reopened(&self) -> Option<f64> {
-        self.best.filter(|_| self.phase == Phase::Unseen).map(|best| best.scaled * self.b.scaled)
+    /// The relative residual of the best iterate, if another attempt is about to begin.
+    pub fn best_if_reopened(&self) -> Option<Norms> {
+        self.best.filter(|_| self.phase == Phase::Unseen)
     }
 
     pub fn break_down(&mut self) {
@@ -110,7 +138,7 @@ impl Column {
 
     /// The relative residual that a cycle's `norm` stands for.
     fn estimate(&self, norm: f64, is_careful: bool) -> f64 {
-        norm * (self.scale / self.b.watched_first(is_careful)[0])
+        norm * (self.scale / self.b.watched(is_careful))
     }
 }
 
@@ -124,6 +152,7 @@ impl<'a, 'p> Monitor<'a, 'p> {
             b,
             best: None,
             scale: 0.0,
+            least_worst: f64::INFINITY,
             goal: tolerance,
             phase: Phase::Unseen,
             iterations: 0,
@@ -143,12 +172,15 @@ impl<'a, 'p> Monitor<'a, 'p> {
 
     /// Reopens the columns that another attempt may solve, and returns whether there are any.
     /// `limit` gives the most iterations of a column from those that it has taken.
-    pub fn begin_attempt(&mut self, is_careful: bool, limit: impl Fn(usize) -> usize) -> bool {
-        self.is_careful = is_careful;
+    pub fn begin_attempt(&mut self, attempt: Attempt, limit: impl Fn(usize) -> usize) -> bool {
+        self.is_careful = attempt == Attempt::Careful;
         for column in &mut self.columns {
             column.limit = limit(column.iterations);
-            if column.has_failed() && column.iterations < column.limit && !self.is_stopped {
-                column.phase = Phase::Unseen;
+            let is_due = attempt != Attempt::Finishing
+                || column.best.is_some_and(|best| best.scaled <= self.tolerance);
+            if is_due && column.has_failed() && column.iterations < column.limit && !self.is_stopped
+            {
+                (column.phase, column.least_worst) = (Phase::Unseen, f64::INFINITY);
             }
         }
         self.columns.iter().any(|column| column.phase == Phase::Unseen)
@@ -162,13 +194,13 @@ impl<'a, 'p> Monitor<'a, 'p> {
                 return false;
             }
             let residual = norms.relative_to(column.b);
-            let norm = norms.watched_first(is_careful)[0];
-            let is_stuck = norm >= STAGNATION * column.scale;
+            let norm = norms.watched(is_careful);
+            let is_stuck =
+                norm >= STAGNATION * column.scale && 2.0 * residual.worst() > column.least_worst;
+            column.least_worst = column.least_worst.min(residual.worst());
             column.phase = match column.phase {
                 _ if !residual.is_finite() => Phase::Ended(Status::Breakdown),
-                _ if residual.plain.max(residual.scaled) <= tolerance => {
-                    Phase::Ended(Status::Converged)
-                }
+                _ if residual.worst() <= tolerance => Phase::Ended(Status::Converged),
                 Phase::Resting(status) if is_stuck => Phase::Ended(status),
                 _ if is_stopped => Phase::Ended(Status::Stopped),
                 _ if column.iterations >= column.limit => Phase::Ended(Status::IterationLimit),
@@ -178,9 +210,9 @@ impl<'a, 'p> Monitor<'a, 'p> {
                 _ => Phase::Iterating,
             };
             (column.scale, column.goal) = (norm, residual.goal(tolerance, is_careful, MARGIN));
-            *estimate = residual.watched_first(is_careful)[0];
+            *estimate = residual.watched(is_careful);
 
-            let rank = |residual: Norms| (residual.plain.max(tolerance), residual.scaled);
+            let rank = |residual: Norms| (residual.plain.max(tolerance), residual.worst());
             let best = *column.best.get_or_insert(residual);
             let is_best = residual.is_finite() && rank(residual) <= rank(best);
             if is_best {
@@ -197,13 +229,12 @@ impl<'a, 'p> Monitor<'a, 'p> {
         pairs.any(|(it, &norm)| it.is_iterating() && it.estimate(norm, self.is_careful) <= it.goal)
     }
 
-    /// Lets a column that is at its goal go on, if its other norm is not.
+    /// Lets a column that is at its goal go on, if its other norms are not.
     pub fn aim_again(&mut self, norms: &[Norms]) {
         for (column, norms) in self.columns.iter_mut().zip(norms) {
-            let watched = norms.watched_first(self.is_careful)[0];
+            let watched = norms.watched(self.is_careful);
             if column.estimate(watched, self.is_careful) <= column.goal {
-                let Norms { plain, scaled } = norms.relative_to(column.b);
-                let residual = Norms { plain: plain * column.scale, scaled: scaled * column.scale };
+                let residual = norms.relative_to(column.b).times(column.scale);
                 column.goal = residual.goal(self.tolerance, self.is_careful, 1.0);
             }
         }

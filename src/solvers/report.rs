@@ -43,7 +43,7 @@ pub struct Outcome {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Status {
-    /// The true residual is within the tolerance, and so is the scaled one.
+    /// The true residual is within the tolerance, and so are the scaled ones.
     Converged,
     /// The iterations ran out.
     IterationLimit,

@@ -1,7 +1,7 @@
 //! The system as a method sees it.
 //!
-//! Each method has two attempts. In the second, the careful one, every equation is divided by its
-//! row's scale. The methods do not notice: the matrix and the preconditioner are scaled here.
+//! In a method's careful attempt, every equation is divided by its row's scale.
+//! The methods do not notice: the matrix and the preconditioner are scaled here.
 
 use num_complex::Complex64;
 
@@ -99,7 +99,7 @@ impl<S: Space<V>, V> Run<'_, '_, S, V> {
     /// Counts an iteration that left a `residual` of these norms. Returns whether the cycle goes on.
     pub fn advance(&mut self, residual: &V, norms: &[f64]) -> Result<bool> {
         if self.system.has_scales() && self.monitor.is_any_at_goal(norms) {
-            self.monitor.aim_again(&self.system.both_norms(residual, self.monitor.is_careful)?);
+            self.monitor.aim_again(&self.system.all_norms(residual, self.monitor.is_careful)?);
         }
         Ok(self.monitor.advance(norms))
     }

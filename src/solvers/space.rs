@@ -88,7 +88,7 @@ pub trait Space<V> {
 }
 
 /// A power of two that takes a norm in an outer third of the type's exponents to the middle third.
-pub(super) fn range_shift<T: Scalar>(norm: f64) -> f64 {
+fn range_shift<T: Scalar>(norm: f64) -> f64 {
     let exponents = if epsilon::<T>() > f64::EPSILON { f32::MAX_EXP } else { f64::MAX_EXP };
     let third = 2f64.powi(exponents / 3);
     match norm {

@@ -28,6 +28,16 @@ pub(super) fn epsilon<T: Scalar>() -> f64 {
     <T as Element>::Real::epsilon().to_f64().unwrap_or(f64::EPSILON)
 }
 
+/// The least normal number, and the largest.
+pub(super) fn normal_range<T: Scalar>() -> [f64; 2] {
+    let is_single = epsilon::<T>() > f64::EPSILON;
+    if is_single {
+        [f32::MIN_POSITIVE, f32::MAX].map(f64::from)
+    } else {
+        [f64::MIN_POSITIVE, f64::MAX]
+    }
+}
+
 impl<'a, S: Space<V>, V> System<'a, S, V> {
     /// For blocks that are shaped `like` this one.
     pub fn new(space: &'a S, a: &'a dyn Operator<S, V>, like: &V) -> Result<Self> {
@@ -88,15 +98,28 @@ impl<'a, S: Space<V>, V> System<'a, S, V> {
     }
 
     /// Of a residual whose rows are divided by their scales already, or are not.
-    pub fn both_norms(&self, residual: &V, is_divided: bool) -> Result<Vec<Norms>> {
+    pub fn all_norms(&self, residual: &V, is_divided: bool) -> Result<Vec<Norms>> {
         let own = self.norms(residual)?;
-        let scaling = if is_divided { RowScaling::Multiply } else { RowScaling::Divide };
-        let others = match self.scales {
-            Some(_) => self.with_rows_scaled(scaling, residual, |it| self.norms(it))?,
-            None => own.clone(),
+        let Some((_, room)) = &self.scales else {
+            return Ok(own
+                .into_iter()
+                .map(|it| Norms { plain: it, scaled: it, balanced: it })
+                .collect());
         };
-        let (plain, scaled) = if is_divided { (others, own) } else { (own, others) };
-        Ok(plain.into_iter().zip(scaled).map(|(plain, scaled)| Norms { plain, scaled }).collect())
+        let scaling = if is_divided { RowScaling::Multiply } else { RowScaling::Divide };
+        let others = self.with_rows_scaled(scaling, residual, |it| self.norms(it))?;
+
+        // With one factor of unit length, the inner product stays in range.
+        let ([least, _], other) = (normal_range::<S::Scalar>(), &mut *room.borrow_mut());
+        let length = |column: usize| others[column].clamp(least, least.recip());
+        self.combine(&|column| (ZERO, ONE / length(column)), residual, other)?;
+        let products = self.dots(residual, other)?;
+        let norms = |at: usize| {
+            let (plain, scaled) =
+                if is_divided { (others[at], own[at]) } else { (own[at], others[at]) };
+            Norms { plain, scaled, balanced: products[at].re.abs().sqrt() * length(at).sqrt() }
+        };
+        Ok((0..self.width).map(norms).collect())
     }
 
     /// Vectors in no special direction. In a space that cannot hash, `like` is bent by its image.

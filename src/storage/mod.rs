@@ -38,6 +38,9 @@ pub(crate) trait Storage: Sized + Send + Sync + 'static {
     /// The value, unless only a device has it.
     fn known<T: Copy>(factor: Self::Factor<T>) -> Option<T>;
 
+    /// The value, for which a device may have to be waited.
+    fn fetch<T: Plain>(&self, factor: Self::Factor<T>) -> Result<T>;
+
     /// What an element's address must be a multiple of.
     fn alignment<T>() -> usize {
         align_of::<T>()

@@ -147,7 +147,7 @@ fn ranks_do_not_race_on_one_output() {
     let (shell, program) = (Shell::new(), program());
     let words = [&*program, "convert", "b.mtx", "-o", "c.mtx"].map(OsStr::new);
     let job = mpirun(2, shell.0.path(), &words, b"");
-    assert!(job.status == 1 && job.errors.contains("pass --distributed"), "{}", job.errors);
+    assert!(job.status == 1 && job.errors.contains("without mpirun"), "{}", job.errors);
     assert!(!shell.0.path().join("c.mtx").exists());
     assert_eq!(mpirun(1, shell.0.path(), &words, b"").status, 0);
 }

@@ -158,6 +158,8 @@ fn failures_have_a_status_and_a_message() {
         ("convert bad.mtx -o x.mat", 1, "its name says MATLAB"),
         ("spy bad.mtx -o x.svg", 1, "it would be PNG"),
         ("spy b.mtx -o ./b.mtx", 1, "it is the input"),
+        ("solve l.mtx -o l.mtx", 1, "it is the matrix A"),
+        ("spmm l.mtx ones:1 -o l.mtx", 1, "it is the matrix A"),
         ("spmm l.mtx b.mtx --alpha 1e400", 2, "beyond the range"),
         ("add l.mtx l.mtx --beta 1-1e-400i", 2, "beyond the range"),
         ("solve l.mtx --tol 1e400", 2, "a finite number"),

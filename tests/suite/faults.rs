@@ -248,5 +248,22 @@ fn one_writer_may_fill_two_pipes_in_any_order() {
         let writer = format!("timeout 120 sh -c 'cat a.mtx >{first}; cat a.mtx >{second}' &");
         assert_eq!(run(&writer, "add p q").stdout, expected);
     }
+    assert_refuses(run("", "add p ./p"), "are one pipe");
     assert_refuses(run("cat a.mtx >p 2>&- &", "spmm p p"), "p can be read only once");
+}
+
+#[test]
+fn too_many_threads_in_the_environment_are_refused() {
+    let mut command = Command::new(program());
+    command.args(["info", "stencil7:2"]).env("RAYON_NUM_THREADS", "100000");
+    assert_refuses(command.output().unwrap(), "RAYON_NUM_THREADS must be at most 1024");
+}
+
+#[test]
+fn ic0_names_a_lone_triangle_as_unsymmetric() {
+    let folder = TempDir::new().unwrap();
+    std::fs::write(folder.path().join("a"), format!("{BANNER}2 2 3\n1 1 1\n2 1 5\n2 2 1\n"))
+        .unwrap();
+    let output = shell(folder.path(), "", "solve a --precond ic0").output().unwrap();
+    assert_refuses(output, "needs a symmetric");
 }

@@ -10,6 +10,9 @@ use crate::support::{arrays, assert_fails, dense, elements, sparse, stored, test
 
 on_every_backend!(
     rows_of_every_scale_are_solved,
+    a_boundary_value_may_be_zero,
+    unknowns_may_have_different_units,
+    far_apart_scales_keep_their_sides,
     identity_rows_beside_stiff_ones,
     the_values_choose_the_method,
     bicgstab_recovers,
@@ -61,6 +64,41 @@ fn rows_of_every_scale_are_solved<B: Backend>(on: &B) {
         let (early, _) = solve(on, Solver::cg().max_iterations(1), &a, &[penalty, 0.0, 0.0]);
         assert!(!early.converged() && early.residual() < 1e-8 && early.scaled_residual() > 0.1);
     }
+}
+
+fn a_boundary_value_may_be_zero(on: &impl Backend) {
+    let a = sparse(on, &[[1e30, -1.0, 0.0], [-2.0, 3.0, -1.0], [0.0, -2.0, 3.0]]);
+    assert_solved(solve(on, Solver::auto(), &a, &[0.0, 1.0, 1.0]), &[0.0, 4. / 7., 5. / 7.], 1e-7);
+}
+
+fn unknowns_may_have_different_units(on: &impl Backend) {
+    let a = sparse(on, &[[4.0, -1.0, 0.0], [-1.0, 4.0, -1e9], [0.0, -1e9, 4e18]]);
+    assert_solved(solve(on, Solver::auto(), &a, &[3.0, 2.0, 3e9]), &[1.0, 1.0, 1e-9], 1e-3);
+    let a = [[1e-10, 0., 0., 0.], [0., 1e10, 0., 0.], [0., 0., 2., -1.], [0., 0., -1., 3.]];
+    let (report, x) = solve(on, Solver::auto(), &sparse(on, &a), &[1.0, 1e10, 1.0, 0.0]);
+    assert_solved((report, x[1..].to_vec()), &[1.0, 0.6, 0.2], 1e-2);
+}
+
+fn far_apart_scales_keep_their_sides(on: &impl Backend) {
+    fn check<T: Scalar>(on: &impl Backend, diagonal: [f64; 2], x: [f64; 2]) {
+        let number = |it: f64| T::from_complex64(it.into());
+        let a =
+            Csr::<T, i32>::from_triplets((2, 2), [0, 1].map(|at| (at, at, number(diagonal[at]))));
+        let b = [0, 1].map(|at| number(diagonal[at] * x[at]));
+        let (report, found) = solve(on, Solver::auto(), &a.unwrap().upload(on).unwrap(), &b);
+        let is_near = |at: usize| (found[at].to_complex64().re / x[at] - 1.0).abs() < 1e-4;
+        assert!(
+            report.converged() && is_near(0) && is_near(1),
+            "{diagonal:?}: {report:?} {found:?}"
+        );
+    }
+    check::<f32>(on, [1e13, 1e-21], [1.0, 1.0]);
+    check::<f32>(on, [1e13, 1e-18], [1.0, 1.2345]);
+    check::<f32>(on, [1e30, 2e30], [1e-17, 5e-18]);
+    check::<f32>(on, [1e-30, 2e-30], [1e17, 5e16]);
+    check::<f64>(on, [1e103, 1e-120], [1.0, 1.0]);
+    check::<f64>(on, [1e250, 2e250], [1e-140, 5e-141]);
+    check::<f64>(on, [1e305, 1e-305], [1.0, 1.2345]);
 }
 
 fn identity_rows_beside_stiff_ones(on: &impl Backend) {

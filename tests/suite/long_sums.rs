@@ -1,5 +1,6 @@
 //! Sums of a million equal terms in single precision. One running sum would be off by a hundredth.
 
+use sparlin::io::Reader;
 use sparlin::{Backend, Blas, Csr, Dense, Direction, Layout, Structure};
 
 use crate::support::elements;
@@ -28,7 +29,26 @@ fn every_reduction<B: Backend>(on: &B) {
     let (prepared, blocks) =
         (on.prepare_spmm(&row).unwrap(), on.to_bsr(&row, 2, Direction::Row).unwrap());
     let duplicates = Csr::<f32, i32>::from_triplets((1, 1), (0..TERMS).map(|_| (0, 0, 0.1)));
+    let first = |product: Csr<f32, i32, B>| product.download(on).unwrap().values()[0];
+    let (ones, mask) = (
+        on.materialize(row_of(on, |_| 1.0).transpose()).unwrap(),
+        on.spgemm(1.0, &row, &column).unwrap(),
+    );
+    let reused = on.analyze_spgemm(&row, &ones).and_then(|info| {
+        let mut c = info.zeros(on)?;
+        on.spgemm_into(&info, 1.0, &row, &ones, &mut c).map(|()| c)
+    });
+    let of_blocks = on.spgemm(1.0, &blocks, &on.to_bsr(&ones, 2, Direction::Row).unwrap());
+    let file = format!("%%MatrixMarket matrix coordinate real general\n1 1 {TERMS}\n")
+        + &"1 1 0.1\n".repeat(TERMS);
+    let read = Reader::new(std::io::Cursor::new(file)).unwrap().read_dense(Layout::RowMajor);
     let sums = [
+        ("spgemm", on.spgemm(1.0, &row, &ones).map(first)),
+        ("added", on.spgemm_add(0.5, &row, &ones, 5.0, &mask).map(first)),
+        ("reused", reused.map(first)),
+        ("masked", on.spgemm_masked(1.0, &row, &ones, &mask).map(first)),
+        ("product of blocks", of_blocks.and_then(|it| on.to_csr(&it)).map(first)),
+        ("duplicates in a dense file", read.map(|it: Dense<f32>| it[(0, 0)])),
         ("dot", on.dot(&tenths, &b)),
         ("asum", on.asum(&tenths).map(|it| it as f32)),
         ("nrm2", on.nrm2(&tenths).map(|it| (10.0 * it * it) as f32)),

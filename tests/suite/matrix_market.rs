@@ -89,6 +89,7 @@ fn typed_and_exported_files_read_as_clean_ones() {
         clean.lines().map(|line| format!("\"{line}\"\n")).collect(),
         clean.replace('-', "\u{2212}"),
         clean.replace(' ', "\u{a0}"),
+        clean.replace(' ', "\u{2003}\u{3000}"),
         format!("# by hand\n{}", entries("1 1 3 # first / \u{a0} / # between / 2 1 -25.5")),
         entries("1 1 3.0f0 / 2 1 -2.55f1"),
         entries("001,001,3 / 002,001,-25.5"),
@@ -205,6 +206,10 @@ fn faults_name_their_line_and_cause() {
         (
             "H coordinate real general / 2 2 3 / 2 1 3e38 / 1 1 3e38 / 2 1 3e38",
             "line 5: the entries at (2, 1) add up beyond the range of f32",
+        ),
+        (
+            "H coordinate real general / 1 1 3 / 1 1 3.4028235e38 / 1 1 9e30 / 1 1 9e30",
+            "line 5: the entries at (1, 1) add up beyond the range of f32",
         ),
         ("H array real skew-symmetric / 2 2 / 0 / 5 / 0", "and not the diagonal itself"),
         ("A title   KEY / 4 1 1 2 0 / RUA   2  2  3  0 / (3I4) (3I4) (3E9.2)", "Harwell-Boeing"),

@@ -358,13 +358,14 @@ fn thread_count(text: &str) -> Result<NonZeroUsize, String> {
 }
 
 impl Verb {
-    pub fn is_distributed(&self) -> bool {
+    /// Whether it is to be spread over ranks, if it can be.
+    pub fn spread(&self) -> Option<bool> {
         match self {
             Self::Spmm(Spmm { spread, .. })
             | Self::Spgemm(Spgemm { spread, .. })
             | Self::Add(Add { spread, .. })
-            | Self::Solve(Solve { spread, .. }) => spread.distributed,
-            _ => false,
+            | Self::Solve(Solve { spread, .. }) => Some(spread.distributed),
+            _ => None,
         }
     }
 

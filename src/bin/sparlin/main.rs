@@ -22,6 +22,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::Parser;
+use sparlin::Cpu;
 
 use args::{Cli, Verb};
 use inputs::Inputs;
@@ -29,7 +30,7 @@ use inputs::Inputs;
 fn main() -> ExitCode {
     let cli = Cli::parse();
     sparlin::set_memory_limit(cli.common.max_memory.map(|size| size.as_u64() as usize));
-    match cli.verb.is_distributed() {
+    match cli.verb.spread() == Some(true) {
         false => conclude(run(&cli)),
         #[cfg(feature = "mpi-0_8")]
         true => distributed::main(&cli),
@@ -56,7 +57,10 @@ fn conclude(outcome: Result<()>) -> ExitCode {
 fn run(cli: &Cli) -> Result<()> {
     preflight::check_alone(&cli.verb)?;
     preflight::check_output(&cli.verb)?;
-    let threads = cli.common.threads.map_or(0, usize::from);
+    let threads = match cli.common.threads {
+        Some(threads) => threads.get(),
+        None => Cpu::threads_from_environment()?.unwrap_or(0),
+    };
     rayon::ThreadPoolBuilder::new().num_threads(threads).build()?.install(|| {
         if let Verb::Bench(args) = &cli.verb {
             return bench::run(&cli.common, args);

@@ -11,14 +11,14 @@ use crate::progress::Progress;
 
 pub fn sparse<T: Scalar, I: Index>(path: Option<&Path>, matrix: &Csr<T, I>) -> Result<()> {
     path.map_or_else(
-        || summarise(matrix.shape(), Some(matrix.nnz()), Sizes::of(matrix.values())),
+        || summarise(stdout(), matrix.shape(), Some(matrix.nnz()), Sizes::of(matrix.values())),
         |path| write(path, matrix),
     )
 }
 
 pub fn dense<T: Scalar>(path: Option<&Path>, matrix: &Dense<T>) -> Result<()> {
     path.map_or_else(
-        || summarise(matrix.shape(), None, Sizes::of(matrix.as_slice())),
+        || summarise(stdout(), matrix.shape(), None, Sizes::of(matrix.as_slice())),
         |path| write(path, matrix),
     )
 }
@@ -61,13 +61,14 @@ impl Sizes {
 
 /// A dense matrix has no number of `entries`.
 pub fn summarise(
+    mut out: impl Write,
     (rows, cols): (usize, usize),
     entries: Option<usize>,
     Sizes([norm, largest]): Sizes,
 ) -> Result<()> {
     let kind = entries.map_or("dense".into(), |entries| format!("sparse, {entries} entries"));
     Ok(writeln!(
-        stdout(),
+        out,
         "{rows} × {cols}, {kind}; Frobenius norm {norm:.9e}, largest magnitude {largest:.9e}"
     )?)
 }

@@ -27,11 +27,16 @@ fn check_file(verb: &Verb, path: &Path) -> Result<()> {
     // Opening a pipe could block.
     let handle = |path: &Path| path.is_file().then(|| Handle::from_path(path).ok()).flatten();
     let input = |name: &str| if name == "-" { Handle::stdin().ok() } else { handle(name.as_ref()) };
-    let is_input = handle(path)
-        .is_some_and(|output| verb.inputs().0.into_iter().filter_map(input).any(|it| it == output));
+    let place = handle(path).and_then(|output| {
+        verb.inputs().0.into_iter().position(|name| input(name).is_some_and(|it| it == output))
+    });
+    let is_input = place.is_some();
     if let Verb::Spy(_) = verb {
         ensure!(!is_input, "it is the input, which a picture would replace; choose another name");
         return Ok(io::check_picture_name(path).and_then(|()| io::check_writable(path))?);
+    }
+    if let (Verb::Spmm(_) | Verb::Trsm(_) | Verb::Solve(_), Some(0)) = (verb, place) {
+        bail!("it is the matrix A, which a dense result would replace; choose another name");
     }
     if is_input {
         Writer::check_replacement(path)?;
@@ -44,9 +49,10 @@ pub fn check_alone(verb: &Verb) -> Result<()> {
     let size = |name: &str| std::env::var(name).ok()?.parse::<usize>().ok();
     let job = JOB_SIZES.into_iter().find_map(|name| Some((name, size(name)?)));
     if let (Some((variable, ranks @ 2..)), Some(_)) = (job, verb.output()) {
+        let flag = if verb.spread().is_some() { "pass --distributed, " } else { "" };
         bail!(
-            "each of the {ranks} ranks that mpirun started would write the whole output; pass \
-             --distributed, run it without mpirun, or if each has its own output, unset {variable}"
+            "each of the {ranks} ranks that mpirun started would write the whole output; {flag}run \
+             it without mpirun, or if each has its own output, unset {variable}"
         );
     }
     Ok(())

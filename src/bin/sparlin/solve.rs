@@ -6,7 +6,7 @@ use std::time::Instant;
 use anyhow::{Result, bail, ensure};
 use serde_json::json;
 use sparlin::solvers::{Identity, Incomplete, Jacobi, Preconditioner, Report, Solver, Status};
-use sparlin::{Backend, CsrRef, Dense, Error, Index, Layout, PivotKind, Scalar};
+use sparlin::{Backend, CsrRef, Dense, Error, Index, Layout, PivotKind, Scalar, Structure};
 
 use crate::args::{Method, Precond, Solve, spelling};
 use crate::inputs::Inputs;
@@ -64,8 +64,24 @@ pub fn preconditioner<T: Scalar, I: Index, B: Backend>(
         Precond::None => Box::new(Identity),
         Precond::Jacobi => Box::new(Jacobi::new(on, a)?),
         Precond::Ilu0 => Box::new(Incomplete::ilu0(on, shift, a)?),
-        Precond::Ic0 => Box::new(Incomplete::ic0(on, shift, a)?),
+        Precond::Ic0 => {
+            Box::new(Incomplete::ic0(on, shift, a).or_else(|it| Err(blame(on, a, it)?))?)
+        }
     })
+}
+
+/// IC(0) takes a lone triangle for half of a symmetric matrix, but here it is the whole matrix.
+fn blame<T: Scalar, I: Index, B: Backend>(
+    on: &B,
+    a: CsrRef<'_, T, I, B>,
+    mut error: Error,
+) -> sparlin::Result<Error> {
+    if let Error::ZeroPivot(pivot) = &mut error
+        && (on.band(a, ..0)?.nnz() == 0) != (on.band(a, 1..)?.nnz() == 0)
+    {
+        pivot.kind = PivotKind::NotHermitian;
+    }
+    Ok(error)
 }
 
 pub fn solver<'p>(args: &Solve, progress: &'p Progress) -> Solver<'p> {

@@ -46,6 +46,15 @@ impl Streams {
         if names.len() < 2 {
             return Ok(Self::default());
         }
+        let mut spellings = HashMap::new();
+        for name in &names {
+            let path = std::fs::canonicalize(name).unwrap_or(name.into());
+            if let Some(other) = spellings.insert(path, name) {
+                bail!(
+                    "{other} and {name} are one pipe, which can be read only once; spell both alike"
+                );
+            }
+        }
         let (sender, receiver) = mpsc::channel();
         for name in names.into_iter().map(ToString::to_string) {
             let sender = sender.clone();

@@ -13,7 +13,7 @@ use super::{Cluster, Csr, Dense, Partition};
 use crate::cpu::Cpu;
 use crate::error::Result;
 use crate::index::{Width, needs_wide, with_width};
-use crate::io::body::accumulate;
+use crate::io::body::Duplicates;
 use crate::io::{self, Header};
 use crate::matrix::{self as local, Layout};
 use crate::ops::Backend;
@@ -126,12 +126,11 @@ impl<'a, B: Backend> Reader<'a, B> {
         let own = (rows.range(cluster.rank()).len(), shape.1);
         let zeros = || local::Dense::zeros(&Cpu::new(), own, Layout::RowMajor);
         let mut host = cluster.agree(cluster.install(zeros))?;
+        let mut duplicates = Duplicates::default();
         body.drain(false, |entries| {
             let parcel = Parcel::deliver(&cluster.ranks, rows, entries)?;
-            parcel
-                .entries()
-                .for_each(|(row, column, value)| accumulate(&mut host[(row, column)], value));
-            Ok(())
+            let add = |(row, column, value)| duplicates.add(&mut host, (row, column), value);
+            cluster.agree(parcel.entries().try_for_each(add))
         })?;
         Ok(Dense { rows: rows.clone(), local: cluster.locally(|on| host.upload(on))? })
     }

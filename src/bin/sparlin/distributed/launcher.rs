@@ -36,8 +36,9 @@ mod linux {
         let facts = fs::metadata(&path).ok()?;
         let open = || File::options().write(true).open(&path).ok();
         match facts.file_type() {
-            kind if kind.is_char_device() => Some(Box::new(open()?)),
-            kind if kind.is_file() => Some(Box::new(Reserving { file: open()?, end: facts.len() })),
+            kind if kind.is_char_device() || kind.is_file() => {
+                Some(Box::new(Reserving { file: open()?, end: facts.len() }))
+            }
             // A pipe fails only if its reader has gone, and that reader's own status tells.
             _ => None,
         }
@@ -53,8 +54,8 @@ mod linux {
         Some(theirs.any(|other| other == own))
     }
 
-    /// Only the launcher can write at its place in a file. So this takes the room on the disk, and
-    /// then passes the bytes on.
+    /// Only the launcher knows where the bytes go. So this makes sure that its output takes them,
+    /// and then passes them on.
     struct Reserving {
         file: File,
         end: u64,
@@ -62,7 +63,8 @@ mod linux {
 
     impl Write for Reserving {
         fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-            let len = bytes.len() as u64;
+            // A full device refuses even an empty write.
+            let len = (self.file.write(&[])? + bytes.len()) as u64;
             let room = fallocate(&self.file, FallocateFlags::KEEP_SIZE, self.end, len.max(1));
             if let Err(error @ (Errno::NOSPC | Errno::DQUOT | Errno::FBIG)) = room {
                 return Err(error.into());

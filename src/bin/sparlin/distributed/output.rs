@@ -17,7 +17,9 @@ pub fn sparse<T: Scalar, B: Backend>(
 ) -> Result<()> {
     match path {
         None => summarise(cluster, c.shape(), Some(c.nnz()), c.to_rows(cluster)?.values()),
-        Some(path) if path == "-" => c.write(cluster, standard_output()).context("standard output"),
+        Some(path) if is_standard_output(path) => {
+            c.write(cluster, standard_output()).context("standard output")
+        }
         Some(path) => c.save(cluster, path).with_context(|| output::cannot_write(path)),
     }
 }
@@ -32,9 +34,15 @@ pub fn dense<T: Scalar, B: Backend>(
             let own = cluster.agree(c.local().download(cluster.backend()))?;
             summarise(cluster, c.shape(), None, own.as_slice())
         }
-        Some(path) if path == "-" => c.write(cluster, standard_output()).context("standard output"),
+        Some(path) if is_standard_output(path) => {
+            c.write(cluster, standard_output()).context("standard output")
+        }
         Some(path) => c.save(cluster, path).with_context(|| output::cannot_write(path)),
     }
+}
+
+fn is_standard_output(path: &Path) -> bool {
+    path == "-" || path == "/dev/stdout"
 }
 
 fn summarise<T: Scalar, B: Backend>(
@@ -51,5 +59,5 @@ fn summarise<T: Scalar, B: Backend>(
     if cluster.rank() > 0 {
         return Ok(());
     }
-    output::summarise(shape, entries, Sizes([norms[0], largest[1]]))
+    output::summarise(standard_output(), shape, entries, Sizes([norms[0], largest[1]]))
 }

@@ -1,6 +1,6 @@
 //! The verbs that run on distributed matrices.
 
-use std::io::{Write, sink, stderr, stdout};
+use std::io::{Write, sink, stderr};
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
@@ -8,6 +8,7 @@ use sparlin::distributed::{Cluster, Csr, Dense};
 use sparlin::{Backend, Scalar};
 
 use super::inputs::{Inputs, view};
+use super::launcher::standard_output;
 use super::output;
 use crate::args::{Add, Op, Solve, Spgemm, Spmm, Verb};
 use crate::compute::beta_or_one;
@@ -152,7 +153,7 @@ fn solve<T: Scalar, B: Backend>(
         output::dense(cluster, args.output.as_deref(), &x)?;
     }
     match cluster.rank() {
-        0 => solve::tell(stdout(), args, &report, times),
+        0 => solve::tell(standard_output(), args, &report, times),
         _ => solve::tell(sink(), args, &report, times),
     }
 }
