@@ -29,49 +29,46 @@
 #[cfg(not(target_pointer_width = "64"))]
 compile_error!("sparlin needs a 64-bit target: its counts and offsets are `usize`");
 
-#[expect(unsafe_code, reason = "unchecked kernels, and tasks that share an output")]
-mod cpu;
-#[cfg(feature = "cuda")]
-#[expect(unsafe_code, reason = "calls to the driver")]
-mod cuda;
-mod descriptor;
+mod api;
+mod base;
+#[expect(unsafe_code, reason = "views of any backend's memory, SIMD, and calls to the driver")]
+mod device;
 #[cfg(feature = "mpi-0_8")]
 pub mod distributed;
-mod engine;
-mod error;
 pub mod gallery;
 mod host;
-mod index;
 pub mod interop;
 pub mod io;
 pub mod level3;
 mod matrix;
+#[expect(private_bounds, reason = "an info handle needs only its family's part of `Backend`")]
 mod ops;
-mod scalar;
+#[forbid(unsafe_code)]
 pub mod solvers;
-#[expect(unsafe_code, reason = "views of any backend's memory")]
-mod storage;
-mod tuning;
 
-pub use cpu::{Cpu, SimdLevel};
+pub use api::{Backend, Blas, Factorize, Structure};
+pub use base::{
+    Descriptor, Diagonal, Error, Index, IndexBase, Pivot, PivotKind, Result, RowScaling, Scalar,
+    Side, Triangle, Value,
+};
+pub use device::cpu::simd::SimdLevel;
 #[cfg(feature = "cuda")]
-pub use cuda::{Cuda, ForeignStreams};
-pub use descriptor::{Descriptor, Diagonal, Side, Triangle};
-pub use error::{Error, Pivot, PivotKind, Result};
+pub use device::cuda::{Cuda, foreign::ForeignStreams};
+pub use device::{Cpu, Device};
 #[cfg(feature = "half")]
 pub use half::{bf16, f16};
 pub use host::limit::set_memory_limit;
-pub use index::{Index, IndexBase};
 pub use matrix::{
     Assembly, Bsr, BsrRef, Coo, CooRef, Csr, CsrRef, Dense, DenseMut, DenseRef, Direction, Layout,
     Sparse, SparseRef, format,
 };
 pub use num_complex::{Complex32, Complex64};
-pub use ops::{
-    AddInfo, Backend, Blas, FactorInfo, Factorize, MaterializeInfo, PreparedSpmm,
-    PreparedTriangular, SpgemmInfo, Stacking, Structure, TriangularInfo,
-};
-pub use scalar::{Scalar, Value};
+pub use ops::elementwise::AddInfo;
+pub use ops::incomplete::FactorInfo;
+pub use ops::rearrange::MaterializeInfo;
+pub use ops::spgemm::SpgemmInfo;
+pub use ops::spmm::{PreparedSpmm, Stacking};
+pub use ops::triangular::{PreparedTriangular, TriangularInfo};
 
 /// Runs the README's example as a test.
 #[cfg(doctest)]

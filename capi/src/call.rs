@@ -40,7 +40,7 @@ impl<B: Backend> Slot<'_, B> {
 /// The number of entries, the values, the row offsets and the columns.
 pub(crate) type Arrays<T> = (c_int, *const T, *const c_int, *const c_int);
 
-/// The same for a result, whose number of entries is not passed.
+/// A result's values, row offsets and columns. Its number of entries is not passed.
 pub(crate) type OutputArrays<T> = (*mut T, *const c_int, *mut c_int);
 
 type Shape = (usize, usize);

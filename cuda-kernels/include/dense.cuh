@@ -40,7 +40,7 @@ struct alignas(N * sizeof(T)) Vector {
     }
 };
 
-// The same in half precision. They stay in pairs, so as not to take a register each.
+// Neighbouring elements in half precision. They stay in pairs, so as not to take a register each.
 template <u32 N>
 struct alignas(N * sizeof(Stored)) Halves {
     cuda::std::conditional_t<N == 1, u16, u32> pairs[(N + 1) / 2];

@@ -29,7 +29,7 @@ struct Script {
     // Where each tile starts, and the last ends.
     Place* places;
     Word* words;
-    // The same among the entries of the sum.
+    // Where each tile starts among the entries of the sum.
     Indices starts;
 
     DEVICE Sources sources(u64 tile, u32 entry) const {

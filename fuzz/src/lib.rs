@@ -24,7 +24,7 @@ pub fn perturbed(input: &mut Unstructured<'_>, right: usize) -> Result<usize> {
     })
 }
 
-/// The same for the length of an array that must exist.
+/// A [`perturbed`] length, small enough for its array to be made.
 pub fn perturbed_len(input: &mut Unstructured<'_>, right: usize) -> Result<usize> {
     Ok(perturbed(input, right)?.min(right + 300).min(1 << 14))
 }

@@ -6,18 +6,16 @@ use super::analysed::Analysed;
 use super::blocks::{Blocks, GHOST, OWN, distinct};
 use super::csr::Pattern;
 use super::{Cluster, Csr, CsrRef};
-use crate::cpu::Cpu;
-use crate::error::{Result, check_shape};
-use crate::ops::{self, Backend};
-use crate::scalar::Scalar;
-use crate::storage::Array;
+use crate::api::Backend;
+use crate::base::{Result, Scalar, check_shape};
+use crate::device::{Array, Cpu};
 
 /// The analysis of a sum, from [`Cluster::analyze_add`]. It serves any scalar type.
 pub struct AddInfo<B: Backend = Cpu> {
     analysed: Analysed<B>,
     /// A's blocks and B's, on the ghosts of both.
     terms: [Blocks<B>; 2],
-    by_block: [ops::AddInfo<i32, B>; 2],
+    by_block: [crate::ops::elementwise::AddInfo<i32, B>; 2],
 }
 
 impl<B: Backend> AddInfo<B> {

@@ -3,7 +3,7 @@
 use std::io;
 
 use super::ranks::Ranks;
-use crate::error::{Division, Error, Pivot, PivotKind, Result};
+use crate::base::{Division, Error, Pivot, PivotKind, Result};
 
 const DIVISIONS: [Division; 4] =
     [Division::Solve, Division::Lu, Division::Cholesky, Division::Jacobi];
@@ -12,11 +12,17 @@ const KINDS: [PivotKind; 3] =
 
 // What an error is sent as. Those that programs act on keep their variant.
 const OTHER: usize = 0;
+
 const PARSE: usize = 1;
+
 const ZERO_PIVOT: usize = 2;
+
 const SYSTEM: usize = 3;
+
 const IO: usize = 4;
+
 const MEMORY: usize = 5;
+
 const DEVICE: usize = 6;
 
 impl Ranks {

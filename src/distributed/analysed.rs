@@ -5,9 +5,8 @@ use std::sync::Arc;
 
 use super::csr::Pattern;
 use super::{Cluster, Csr};
-use crate::error::Result;
-use crate::ops::Backend;
-use crate::scalar::Scalar;
+use crate::api::Backend;
+use crate::base::{Result, Scalar};
 
 pub(super) struct Analysed<B: Backend> {
     sources: [Arc<Pattern<B>>; 2],

@@ -4,35 +4,32 @@ use super::blocks::{Blocks, distinct, number_among};
 use super::ranks::Ranks;
 use super::route::Route;
 use super::{Cluster, Csr, Partition};
-use crate::cpu::Cpu;
-use crate::error::{Error, Result};
+use crate::api::Backend;
+use crate::base::{Error, Plain, Result, Scalar, Width};
+use crate::device::Cpu;
 use crate::host::memory;
-use crate::index::Width;
-use crate::matrix as local;
 use crate::matrix::compress::{self, Triplets};
-use crate::ops::Backend;
-use crate::scalar::Scalar;
-use crate::storage::Plain;
+use crate::matrix::{self};
 
 /// Lists the same items each time that it is called, each with the row that it belongs to.
-pub(super) trait Mail<P>: Fn(&mut dyn FnMut(usize, P)) {}
+pub(super) trait ItemsByRow<P>: Fn(&mut dyn FnMut(usize, P)) {}
 
-impl<P, F: Fn(&mut dyn FnMut(usize, P))> Mail<P> for F {}
+impl<P, F: Fn(&mut dyn FnMut(usize, P))> ItemsByRow<P> for F {}
 
 /// Sends items to the owners of their rows. They arrive in the order of their senders, and then in
 /// their own.
 pub(super) fn deliver<P: Plain>(
     ranks: &Ranks,
     rows: &Partition,
-    mail: impl Mail<P>,
+    items: impl ItemsByRow<P>,
 ) -> Result<Vec<P>> {
     let owner = |row| rows.owner(row).expect("rows are checked when they are read");
     let mut cursors = vec![0; ranks.count];
-    mail(&mut |row, _| cursors[owner(row)] += 1);
+    items(&mut |row, _| cursors[owner(row)] += 1);
     let route = Route::new(ranks, &cursors);
     route.sends.iter().for_each(|(rank, items)| cursors[*rank] = items.start);
     let sorted = memory::zeros(route.sent()).map(|mut sorted| {
-        mail(&mut |row, item| {
+        items(&mut |row, item| {
             let cursor = &mut cursors[owner(row)];
             sorted[*cursor] = item;
             *cursor += 1;
@@ -53,7 +50,7 @@ impl<T: Scalar> Parcel<T> {
     pub fn deliver(
         ranks: &Ranks,
         rows: &Partition,
-        entries: impl Mail<(usize, T)>,
+        entries: impl ItemsByRow<(usize, T)>,
     ) -> Result<Self> {
         let parcel = Self {
             positions: deliver(ranks, rows, |post: &mut dyn FnMut(_, _)| {
@@ -96,7 +93,10 @@ impl<T: Scalar, W: Width> List<T, W> {
 }
 
 /// Sums duplicates in order.
-fn compressed<T: Scalar>(shape: (usize, usize), lists: Vec<List<T, u32>>) -> Result<local::Csr<T>> {
+fn compressed<T: Scalar>(
+    shape: (usize, usize),
+    lists: Vec<List<T, u32>>,
+) -> Result<matrix::Csr<T>> {
     let triplets = lists.iter().map(|list| Triplets {
         rows: &list.rows,
         columns: &list.columns,
@@ -120,7 +120,7 @@ impl<'a, T: Scalar, B: Backend> Assembly<'a, T, B> {
         Self { cluster, partitions, own: Vec::new(), foreign: Vec::new() }
     }
 
-    pub fn add(&mut self, entries: impl Mail<(usize, T)>) -> Result<()> {
+    pub fn add(&mut self, entries: impl ItemsByRow<(usize, T)>) -> Result<()> {
         let parcel = Parcel::deliver(&self.cluster.ranks, self.partitions[0], entries)?;
         let columns = self.partitions[1].range(self.cluster.rank());
         self.cluster.locally(|_| {

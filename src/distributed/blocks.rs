@@ -2,17 +2,16 @@
 
 use std::ops::Range;
 
-use crate::cpu::Cpu;
-use crate::engine::Target;
-use crate::error::{Error, Result};
+use crate::api::Backend;
+use crate::base::{Error, Result, Scalar};
+use crate::device::cpu::prefix;
+use crate::device::{Cpu, IndexBuffer, Span, SpanMut};
+use crate::host::memory;
 use crate::host::team::Team;
-use crate::host::{memory, prefix};
-use crate::matrix::{CsrRef, General, Geometry, Pattern, PatternRef};
-use crate::ops::Backend;
-use crate::scalar::Scalar;
-use crate::storage::{IndexBuffer, Span, SpanMut};
+use crate::matrix::{CsrRef, Geometry, Pattern, PatternRef, StoredMatrix, Target};
 
 pub(super) const OWN: usize = 0;
+
 pub(super) const GHOST: usize = 1;
 
 /// Values go with these in one array: the own block's, and then the ghost block's.
@@ -88,7 +87,7 @@ pub(super) fn matrix<'a, T: Scalar, B: Backend>(
     let pattern = pattern.view();
     assert_eq!(values.len(), pattern.nnz());
     let geometry = Geometry::scalar((pattern.rows, pattern.cols));
-    CsrRef::from_stored(General { pattern, geometry, values })
+    CsrRef::from_stored(StoredMatrix { pattern, geometry, values })
 }
 
 pub(super) fn target<'a, T, B: Backend>(
@@ -148,7 +147,7 @@ impl<B: Backend> Blocks<B> {
         Ok(self.ghosts == other.ghosts && block_matches(OWN)? && block_matches(GHOST)?)
     }
 
-    /// The same entries, numbered among other `ghosts`, which include all that they use.
+    /// These entries, numbered among other `ghosts`, which include all that they use.
     pub fn with_ghosts(&self, on: &B, ghosts: &[usize]) -> Result<Self> {
         let old = self.patterns[GHOST].view().download(on)?;
         let numbers = memory::collect(self.ghosts.iter().map(|&it| number_among(ghosts, it)))?;
@@ -161,7 +160,7 @@ impl<B: Backend> Blocks<B> {
         })
     }
 
-    /// The same entries, without the ghosts that none of them uses. Products leave such.
+    /// These entries, without the ghosts that none of them uses. Products leave such.
     pub fn compacted(&self, on: &B) -> Result<Self> {
         let columns = on.download(self.patterns[GHOST].view().columns.words)?;
         self.with_ghosts(on, &distinct(columns.iter().map(|&it| self.ghosts[it as usize]))?)
@@ -207,10 +206,7 @@ impl Blocks<Cpu> {
     }
 
     /// Items that are listed row after row, moved to the positions of their entries' values.
-    pub fn arrange<P: crate::storage::Plain>(
-        &self,
-        items: impl Iterator<Item = P>,
-    ) -> Result<Vec<P>> {
+    pub fn arrange<P: crate::base::Plain>(&self, items: impl Iterator<Item = P>) -> Result<Vec<P>> {
         let mut arranged = memory::zeros(self.nnz())?;
         let positions = (0..self.rows()).flat_map(|row| self.row(row));
         positions.zip(items).for_each(|((_, position), item)| arranged[position] = item);

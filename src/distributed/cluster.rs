@@ -8,9 +8,9 @@ use mpi::topology::{CartesianCommunicator, SimpleCommunicator};
 use super::library::check_threading;
 use super::ranks::Ranks;
 use super::{Share, Traffic};
-use crate::cpu::Cpu;
-use crate::error::Result;
-use crate::ops::Backend;
+use crate::api::Backend;
+use crate::base::Result;
+use crate::device::Cpu;
 
 /// A communicator of the [`mpi`] crate, over one group of processes. Sealed.
 #[expect(private_bounds, reason = "the private supertrait seals this one")]
@@ -42,7 +42,7 @@ impl Joinable for CartesianCommunicator {
 /// thread panics, dropping the cluster aborts the job.
 pub struct Cluster<B: Backend = Cpu> {
     pub(super) ranks: Ranks,
-    /// The same ranks, for those that have failed to meet on, whatever the others are waiting in.
+    /// A second communicator, on which ranks that have failed meet, whatever the others are waiting in.
     pub(super) failed: Ranks,
     pub(super) on: B,
     pub(super) share: Share,

@@ -5,14 +5,11 @@ use std::sync::Arc;
 
 use super::blocks::{Blocks, OWN};
 use super::{Cluster, Partition};
-use crate::cpu::Cpu;
-use crate::error::{Error, Result, check_length};
+use crate::api::Backend;
+use crate::base::{Error, Index, IndexBase, Result, Scalar, check_length};
+use crate::device::{Array, Cpu};
 use crate::host::memory;
-use crate::index::{Index, IndexBase};
-use crate::matrix::{self as local, General};
-use crate::ops::Backend;
-use crate::scalar::Scalar;
-use crate::storage::Array;
+use crate::matrix::{self, StoredMatrix};
 
 /// A sparse matrix of which each rank holds a run of rows, with 32-bit local indices.
 ///
@@ -106,10 +103,10 @@ impl<T: Scalar, B: Backend> Csr<T, B> {
     /// a descriptor, or memory runs out.
     pub fn from_rows<'a, I: Index>(
         cluster: &Cluster<B>,
-        rows: impl Into<local::CsrRef<'a, T, I>>,
+        rows: impl Into<matrix::CsrRef<'a, T, I>>,
         columns: Option<&Partition>,
     ) -> Result<Self> {
-        let General { pattern, values, .. } =
+        let StoredMatrix { pattern, values, .. } =
             cluster.agree(rows.into().operand.as_stored("a rank's rows"))?;
         let (height, cols) = (pattern.rows, pattern.cols);
         let partition = Partition::new(cluster, height)?;
@@ -151,7 +148,7 @@ impl<T: Scalar, B: Backend> Csr<T, B> {
     ///
     /// # Errors
     /// If memory runs out.
-    pub fn to_rows(&self, cluster: &Cluster<B>) -> Result<local::Csr<T, i64>> {
+    pub fn to_rows(&self, cluster: &Cluster<B>) -> Result<matrix::Csr<T, i64>> {
         let (blocks, stored) = self.download(cluster)?;
         cluster.locally(|_| {
             let mut offsets = memory::with_capacity(blocks.rows() + 1)?;
@@ -166,7 +163,7 @@ impl<T: Scalar, B: Backend> Csr<T, B> {
                 offsets.push(columns.len());
             }
             let shape = (blocks.rows(), self.shape().1);
-            cluster.install(|| local::Csr::new(shape, offsets, columns, values, IndexBase::Zero))
+            cluster.install(|| matrix::Csr::new(shape, offsets, columns, values, IndexBase::Zero))
         })
     }
 
@@ -204,7 +201,7 @@ impl<T: Scalar, B: Backend> Csr<T, B> {
     }
 
     /// This rank's rows on the columns that it owns.
-    pub fn diagonal_block(&self) -> local::CsrRef<'_, T, i32, B> {
+    pub fn diagonal_block(&self) -> matrix::CsrRef<'_, T, i32, B> {
         self.pattern.blocks.block(OWN, self.values.span())
     }
 
@@ -252,8 +249,8 @@ impl<'a, T: Scalar, B: Backend> CsrRef<'a, T, B> {
     /// A block of the stored matrix, as this view reads it.
     pub(super) fn read<'b>(
         &self,
-        block: local::CsrRef<'b, T, i32, B>,
-    ) -> local::CsrRef<'b, T, i32, B> {
+        block: matrix::CsrRef<'b, T, i32, B>,
+    ) -> matrix::CsrRef<'b, T, i32, B> {
         match (self.is_transposed, self.is_conjugated) {
             (false, _) => block,
             (true, false) => block.transpose(),

@@ -3,17 +3,15 @@
 use std::fmt;
 
 use super::{Cluster, Partition};
-use crate::cpu::Cpu;
-use crate::error::Result;
-use crate::matrix::{self as local, DenseMut, DenseRef, Layout};
-use crate::ops::Backend;
-use crate::scalar::Scalar;
-use crate::storage::Span;
+use crate::api::Backend;
+use crate::base::{Result, Scalar};
+use crate::device::{Cpu, Span};
+use crate::matrix::{self, DenseMut, DenseRef, Layout};
 
 /// A dense matrix of which each rank holds a run of rows, row-major.
 pub struct Dense<T: Scalar, B: Backend = Cpu> {
     pub(super) rows: Partition,
-    pub(super) local: local::Dense<T, B>,
+    pub(super) local: matrix::Dense<T, B>,
 }
 
 impl<T: Scalar, B: Backend> Dense<T, B> {
@@ -23,7 +21,7 @@ impl<T: Scalar, B: Backend> Dense<T, B> {
     /// If the ranks' arguments differ, or memory runs out.
     pub fn zeros(cluster: &Cluster<B>, rows: &Partition, cols: usize) -> Result<Self> {
         Self::made_by(cluster, rows, cols, |shape| {
-            local::Dense::zeros(&cluster.on, shape, Layout::RowMajor)
+            matrix::Dense::zeros(&cluster.on, shape, Layout::RowMajor)
         })
     }
 
@@ -39,7 +37,7 @@ impl<T: Scalar, B: Backend> Dense<T, B> {
     ) -> Result<Self> {
         let first = rows.range(cluster.rank()).start;
         Self::made_by(cluster, rows, cols, |shape| {
-            let zeros = || local::Dense::zeros(&Cpu::new(), shape, Layout::RowMajor);
+            let zeros = || matrix::Dense::zeros(&Cpu::new(), shape, Layout::RowMajor);
             let mut host = cluster.install(zeros)?;
             host.fill(|row, column| element(first + row, column));
             host.upload(&cluster.on)
@@ -61,7 +59,7 @@ impl<T: Scalar, B: Backend> Dense<T, B> {
         cluster: &Cluster<B>,
         rows: &Partition,
         cols: usize,
-        make: impl FnOnce((usize, usize)) -> Result<local::Dense<T, B>>,
+        make: impl FnOnce((usize, usize)) -> Result<matrix::Dense<T, B>>,
     ) -> Result<Self> {
         rows.check_shared(&cluster.ranks, "rows", rows.total())?;
         cluster.ranks.check_same("number of columns", &[cols])?;
@@ -80,7 +78,7 @@ impl<T: Scalar, B: Backend> Dense<T, B> {
     }
 
     /// This rank's rows.
-    pub fn local(&self) -> &local::Dense<T, B> {
+    pub fn local(&self) -> &matrix::Dense<T, B> {
         &self.local
     }
 

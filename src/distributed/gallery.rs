@@ -5,11 +5,9 @@
 //! fails if a rank would get 2³¹ rows, or memory runs out.
 
 use super::{Cluster, Csr, Partition};
-use crate::error::Result;
+use crate::api::Backend;
+use crate::base::{Index, Result, Scalar};
 use crate::gallery::Recipe;
-use crate::index::Index;
-use crate::ops::Backend;
-use crate::scalar::Scalar;
 
 /// [`gallery::stencil7`](crate::gallery::stencil7).
 pub fn stencil7<T: Scalar, B: Backend>(cluster: &Cluster<B>, n: usize) -> Result<Csr<T, B>> {

@@ -3,9 +3,9 @@
 use super::blocks::Blocks;
 use super::route::Route;
 use super::{Cluster, Partition};
-use crate::error::{Error, Result};
+use crate::api::Backend;
+use crate::base::{Error, Result};
 use crate::host::memory;
-use crate::ops::Backend;
 
 pub(super) struct Halo<B: Backend> {
     /// The matrix's blocks, with only the ghosts that they use.

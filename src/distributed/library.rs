@@ -2,12 +2,11 @@
 
 use std::ffi::c_int;
 
-use mpi::Threading;
-use mpi::ffi;
 use mpi::topology::SimpleCommunicator;
 use mpi::traits::{AsRaw, Communicator};
+use mpi::{Threading, ffi};
 
-use crate::error::{Error, Result};
+use crate::base::{Error, Result};
 
 /// A duplicate on which a failure ends the job. It would inherit a handler that returns errors, and
 /// the `mpi` crate drops those.

@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use super::Cluster;
 use super::ranks::{Ranks, digest};
-use crate::error::{Error, Result};
+use crate::api::Backend;
+use crate::base::{Error, Result};
 use crate::host::ranges::even_part;
-use crate::ops::Backend;
 
 /// A row weighs one, and an entry this much: enough that rows count only where they are empty.
 const ENTRY_WEIGHT: usize = 64;

@@ -11,7 +11,7 @@ use mpi::topology::SimpleCommunicator;
 use mpi::traits::{Communicator, CommunicatorCollectives, Root};
 
 use super::library::strict_duplicate;
-use crate::error::Result;
+use crate::base::Result;
 
 /// What one rank of a [`Cluster`](super::Cluster) has exchanged so far.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
@@ -32,14 +32,14 @@ pub(super) struct Ranks {
     communicator: Option<SimpleCommunicator>,
     pub own: usize,
     pub count: usize,
-    /// The same for communicators of the same processes in the same order.
+    /// A number that is equal for communicators of the same processes in the same order.
     pub group: u64,
     traffic: Cell<Traffic>,
     /// Whatever type an MPI library gives its handles.
     stays_on_its_thread: PhantomData<*const ()>,
 }
 
-/// The same on every rank.
+/// A hash that every rank computes alike.
 pub(super) fn digest(numbers: &[usize]) -> u64 {
     BuildHasherDefault::<DefaultHasher>::new().hash_one(numbers)
 }

@@ -2,10 +2,9 @@
 
 use super::assembly::Assembly;
 use super::{Cluster, Csr, CsrRef, Partition};
-use crate::error::Result;
+use crate::api::Backend;
+use crate::base::{Result, Scalar};
 use crate::host::ranges::balanced_part;
-use crate::ops::Backend;
-use crate::scalar::Scalar;
 
 /// Bounds what is in flight while a matrix is redistributed.
 const ENTRIES_PER_ROUND: usize = 1 << 18;

@@ -10,10 +10,9 @@ use mpi::traits::{Destination, Source};
 
 use super::Cluster;
 use super::ranks::Ranks;
-use crate::error::Result;
+use crate::api::Backend;
+use crate::base::{Plain, Result};
 use crate::host::memory;
-use crate::ops::Backend;
-use crate::storage::Plain;
 
 /// MPI counts in 32 bits. Messages between two ranks keep their order, so longer ones are split.
 const LONGEST_MESSAGE: usize = 1 << 30;
@@ -53,7 +52,7 @@ impl Route {
         Self { sends: legs(counts), receives: legs(&ranks.transpose(counts)) }
     }
 
-    /// The same route, where each item that is sent stands for `size(its number)` others.
+    /// This route, where each item that is sent stands for `size(its number)` others.
     pub fn expanded(&self, ranks: &Ranks, size: impl Fn(usize) -> usize) -> Self {
         let mut counts = vec![0; ranks.count];
         for (rank, items) in &self.sends {

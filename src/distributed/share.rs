@@ -7,8 +7,10 @@ use mpi::traits::Communicator;
 use rayon::ThreadPool;
 
 use super::ranks::Ranks;
-use crate::cpu::Cpu;
-use crate::error::Result;
+use crate::base::Result;
+use crate::device::Cpu;
+#[cfg(feature = "cuda")]
+use crate::device::Cuda;
 use crate::host::threads::new_pool;
 
 /// Where launchers tell a process its number on its machine, and how many are there.
@@ -59,10 +61,10 @@ impl Share {
     /// A handle on one of the machine's GPUs, which its ranks take in turn.
     ///
     /// # Errors
-    /// As for [`Cuda::new`](crate::Cuda::new).
+    /// As for [`Cuda::new`](Cuda::new).
     #[cfg(feature = "cuda")]
-    pub fn cuda(&self) -> Result<crate::Cuda> {
-        crate::Cuda::new(self.rank_on_machine % crate::Cuda::count()?.max(1))
+    pub fn cuda(&self) -> Result<Cuda> {
+        Cuda::new(self.rank_on_machine % Cuda::count()?.max(1))
     }
 
     /// This rank's number among all those of the job on its machine.

@@ -2,13 +2,12 @@
 
 use std::time::Duration;
 
-use super::{Cluster, Csr, Dense, PreparedSpmm};
-use crate::error::{Error, Result, check_shape};
-use crate::matrix as local;
-use crate::ops::Backend;
-use crate::scalar::Scalar;
-use crate::solvers::{Operator, Preconditioner, RowScaling, Space, hashed};
-use crate::storage::Plain;
+use super::{Cluster, Csr, Dense, Partition, PreparedSpmm};
+use crate::api::Backend;
+use crate::base::{Error, Plain, Result, RowScaling, Scalar, check_shape};
+use crate::matrix;
+use crate::ops::dense::reductions::join_norms;
+use crate::solvers::{Operator, Preconditioner, Space, hashed};
 
 /// How long a rank whose solve has failed waits to see whether all have.
 const PATIENCE: Duration = Duration::from_secs(10);
@@ -30,7 +29,7 @@ impl<B: Backend> Cluster<B> {
     pub fn block_jacobi<T: Scalar, M>(
         &self,
         a: &Csr<T, B>,
-        make: impl FnOnce(&B, local::CsrRef<'_, T, i32, B>) -> Result<M>,
+        make: impl FnOnce(&B, matrix::CsrRef<'_, T, i32, B>) -> Result<M>,
     ) -> Result<BlockJacobi<M>> {
         a.row_partition().check_on(&self.ranks)?;
         check_shape("A", a.shape(), (a.shape().0, a.shape().0))?;
@@ -77,7 +76,7 @@ impl<T: Scalar, B: Backend> Space<Dense<T, B>> for Cluster<B> {
 
     fn norms(&self, x: &Dense<T, B>) -> Result<Vec<f64>> {
         x.rows.check_on(&self.ranks)?;
-        Ok(self.joined(self.on.norms(&x.local), crate::ops::blas::join_norms))
+        Ok(self.joined(self.on.norms(&x.local), join_norms))
     }
 
     fn combine(&self, alpha: &[T], x: &Dense<T, B>, beta: &[T], y: &mut Dense<T, B>) -> Result<()> {
@@ -116,6 +115,10 @@ impl<T: Scalar, B: Backend> Operator<Cluster<B>, Dense<T, B>> for PreparedSpmm<T
         cluster.spmm_prepared(T::one(), self, x, T::zero(), y)
     }
 
+    fn shape(&self) -> Option<(usize, usize)> {
+        Some(self.partitions().map(Partition::total).into())
+    }
+
     fn row_scales(&self, cluster: &Cluster<B>) -> Result<Option<Dense<T, B>>> {
         self.largest_in_rows(cluster).map(Some)
     }
@@ -123,7 +126,7 @@ impl<T: Scalar, B: Backend> Operator<Cluster<B>, Dense<T, B>> for PreparedSpmm<T
 
 impl<T: Scalar, B: Backend, M> Preconditioner<Cluster<B>, Dense<T, B>> for BlockJacobi<M>
 where
-    M: Preconditioner<B, local::Dense<T, B>>,
+    M: Preconditioner<B, matrix::Dense<T, B>>,
 {
     fn apply(&self, cluster: &Cluster<B>, r: &Dense<T, B>, z: &mut Dense<T, B>) -> Result<()> {
         cluster.check_alike(r, z)?;

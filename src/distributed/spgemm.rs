@@ -11,14 +11,13 @@ use super::csr::Pattern;
 use super::halo::Halo;
 use super::route::Route;
 use super::{Cluster, Csr, CsrRef};
-use crate::cpu::Cpu;
-use crate::error::{Result, check_shape};
+use crate::api::Backend;
+use crate::base::{Result, Scalar, check_shape};
+use crate::device::cpu::prefix;
+use crate::device::{Array, Cpu, Indices, Span, SpanMut};
+use crate::host::memory;
 use crate::host::team::Team;
-use crate::host::{memory, prefix};
-use crate::ops::Backend;
 use crate::ops::spgemm::{Analysis, Operands};
-use crate::scalar::Scalar;
-use crate::storage::{Array, Indices, Span, SpanMut};
 
 /// The analysis of a product and its plan of communication, from [`Cluster::analyze_spgemm`]. It
 /// serves any scalar type.
@@ -85,7 +84,7 @@ impl<B: Backend> Fetch<B> {
     ) -> Result<()> {
         let on = &cluster.on;
         let pick = |from: Span<'_, T, B>, positions: &B::Buffer<u64>, to: SpanMut<'_, T, B>| {
-            on.mixed().gather(from, 1, Some(Indices::new(positions.span(), 0)), false, to)
+            on.gather_kernel().gather(from, 1, Some(Indices::new(positions.span(), 0)), false, to)
         };
         pick(b, &self.sent, outgoing.span_mut())?;
         on.on_host(outgoing.span(), incoming.span_mut(), |from, to| {
@@ -128,7 +127,8 @@ impl<B: Backend> Local<B> {
 
 /// Values on their way out, on their way in and in place; and the sums with the own rows.
 type Space<'h, T, B> = ([Scratch<'h, T, B>; 3], [Scratch<'h, T, B>; 2]);
-type Scratch<'h, T, B> = <B as crate::storage::Storage>::Scratch<'h, T>;
+
+type Scratch<'h, T, B> = <B as crate::device::Storage>::Scratch<'h, T>;
 
 impl<B: Backend> SpgemmInfo<B> {
     fn new<T: Scalar>(

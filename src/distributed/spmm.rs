@@ -2,20 +2,19 @@
 
 use std::fmt;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 
 use super::blocks::{self, GHOST, OWN, columns_of, pattern_from};
 use super::csr::Pattern;
 use super::halo::Halo;
 use super::route::Route;
 use super::{Cluster, CsrRef, Dense, Partition};
-use crate::cpu::Cpu;
-use crate::error::{Error, Result, check_shape};
+use crate::api::{Backend, Blas};
+use crate::base::{Error, Result, Scalar, check_shape};
+use crate::device::{Array, Cpu, Indices, Span, SpanMut};
 use crate::host::memory;
-use crate::matrix::{self as local, DenseMut, DenseRef, Frame, Layout};
-use crate::ops::{self, Backend, Blas};
-use crate::scalar::Scalar;
-use crate::storage::{Array, Indices, Span, SpanMut};
+use crate::matrix::{self, DenseMut, DenseRef, Frame, Layout};
 
 /// A copy of op(A) and its plan of communication, for [`Cluster::spmm_prepared`].
 pub struct PreparedSpmm<T: Scalar, B: Backend = Cpu> {
@@ -27,14 +26,14 @@ pub struct PreparedSpmm<T: Scalar, B: Backend = Cpu> {
     wanted: B::Buffer<u32>,
     /// The rows of the ghost block that count: all for a transpose, and otherwise those with entries.
     boundary: B::Buffer<u32>,
-    ghost_pattern: local::Pattern<B>,
-    blocks: [ops::PreparedSpmm<T, i32, B>; 2],
+    ghost_pattern: matrix::Pattern<B>,
+    blocks: [crate::ops::spmm::PreparedSpmm<T, i32, B>; 2],
     /// The most columns for which every rank has found work space: with β = 0, and otherwise.
     widest: [AtomicUsize; 2],
 }
 
 /// Rows on their way out and on their way in, the ghost block's sums, and unless β = 0 the whole sums.
-type Space<'h, T, B> = [<B as crate::storage::Storage>::Scratch<'h, T>; 4];
+type Space<'h, T, B> = [<B as crate::device::Storage>::Scratch<'h, T>; 4];
 
 fn packed<T, B: Backend>(span: Span<'_, T, B>, cols: usize) -> DenseRef<'_, T, B> {
     let frame = Frame::packed((span.len() / cols, cols), Layout::RowMajor);
@@ -69,8 +68,8 @@ impl<T: Scalar, B: Backend> PreparedSpmm<T, B> {
 
     fn operands<'a>(
         a: CsrRef<'a, T, B>,
-        ghost_pattern: &'a local::Pattern<B>,
-    ) -> [local::CsrRef<'a, T, i32, B>; 2] {
+        ghost_pattern: &'a matrix::Pattern<B>,
+    ) -> [matrix::CsrRef<'a, T, i32, B>; 2] {
         let ghost_values = a.matrix.pattern.blocks.values(GHOST, a.matrix.values.span());
         [a.matrix.diagonal_block(), blocks::matrix(ghost_pattern, ghost_values)]
             .map(|it| a.read(it))
@@ -95,7 +94,7 @@ impl<T: Scalar, B: Backend> PreparedSpmm<T, B> {
     }
 
     /// Those of op(A)'s rows and columns.
-    fn partitions(&self) -> [&Partition; 2] {
+    pub(super) fn partitions(&self) -> [&Partition; 2] {
         let Pattern { rows, columns, .. } = &*self.source;
         if self.is_transposed { [columns, rows] } else { [rows, columns] }
     }
@@ -105,7 +104,7 @@ impl<T: Scalar, B: Backend> PreparedSpmm<T, B> {
         let ([rows, _], on) = (self.partitions(), &cluster.on);
         rows.check_on(&cluster.ranks)?;
         let of_block =
-            |block: usize| Ok(self.blocks[block].arranged.row_scales(on)?.download(on)?.into_vec());
+            |block: usize| Ok(self.blocks[block].row_scales(on)?.download(on)?.into_vec());
         let (others, places) = match self.is_transposed {
             true => (self.route.carry(&cluster.ranks, of_block(GHOST)), &self.wanted),
             false => (of_block(GHOST), &self.boundary),
@@ -117,7 +116,7 @@ impl<T: Scalar, B: Backend> PreparedSpmm<T, B> {
                     own[row as usize] = other;
                 }
             }
-            local::Dense::from(own).upload(on)
+            matrix::Dense::from(own).upload(on)
         })?;
         Ok(Dense { rows: rows.clone(), local })
     }
@@ -173,7 +172,7 @@ impl<T: Scalar, B: Backend> PreparedSpmm<T, B> {
             ghost_product(b.local.view(), outgoing.span_mut())?;
         } else {
             let rows = Some(Indices::new(wanted, 0));
-            on.mixed().gather(b.elements(), cols, rows, false, outgoing.span_mut())?;
+            on.gather_kernel().gather(b.elements(), cols, rows, false, outgoing.span_mut())?;
         }
         on.on_host(outgoing.span(), incoming.span_mut(), |from, to| {
             self.route.run_beside(cluster, cols, (from, to), || {
@@ -182,13 +181,17 @@ impl<T: Scalar, B: Backend> PreparedSpmm<T, B> {
         })?;
         if !self.is_transposed {
             ghost_product(packed(incoming.span(), cols), sums.span_mut())?;
-            return on.numeric().add_rows(sums.span(), Indices::new(self.boundary.span(), 0), c);
+            return on.combine_kernels().add_rows(
+                sums.span(),
+                Indices::new(self.boundary.span(), 0),
+                c,
+            );
         }
         // Rank after rank, so that the order of the sums is fixed.
         self.route.receives.iter().try_for_each(|(_, rows)| {
             let sums = incoming.span().take(rows.end * cols).skip(rows.start * cols);
             let rows = Indices::new(wanted.take(rows.end).skip(rows.start), 0);
-            on.numeric().add_rows(sums, rows, c.view_mut())
+            on.combine_kernels().add_rows(sums, rows, c.view_mut())
         })
     }
 }

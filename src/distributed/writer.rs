@@ -7,12 +7,11 @@ use mpi::traits::{Destination, Source};
 
 use super::ranks::Ranks;
 use super::{Cluster, Csr, Dense};
-use crate::error::Result;
+use crate::api::Backend;
+use crate::base::{Result, Scalar};
 use crate::host::memory;
 use crate::io::writer::{ENTRIES_PER_PIECE, LONGEST_ENTRY, push_entry, save_with};
 use crate::io::{Field, FileFormat, Header, Symmetry};
-use crate::ops::Backend;
-use crate::scalar::Scalar;
 
 /// Where rank 0 writes.
 enum Place<'a> {
@@ -103,10 +102,10 @@ impl<T: Scalar, B: Backend> Csr<T, B> {
         self.write_to(cluster, Place::File(path.as_ref()))
     }
 
-    /// The same, to rank 0's `out`. The other ranks' is not used.
+    /// Writes the whole matrix to rank 0's `out`. The other ranks' is not used.
     ///
     /// # Errors
-    /// The same.
+    /// If writing fails, or memory runs out.
     pub fn write(&self, cluster: &Cluster<B>, mut out: impl Write) -> Result<()> {
         self.write_to(cluster, Place::Stream(&mut out))
     }
@@ -127,7 +126,7 @@ impl<T: Scalar, B: Backend> Dense<T, B> {
     /// As [`Csr::save`].
     ///
     /// # Errors
-    /// The same.
+    /// If writing fails, or memory runs out.
     pub fn save(&self, cluster: &Cluster<B>, path: impl AsRef<Path>) -> Result<()> {
         self.write_to(cluster, Place::File(path.as_ref()))
     }
@@ -135,7 +134,7 @@ impl<T: Scalar, B: Backend> Dense<T, B> {
     /// As [`Csr::write`].
     ///
     /// # Errors
-    /// The same.
+    /// If writing fails, or memory runs out.
     pub fn write(&self, cluster: &Cluster<B>, mut out: impl Write) -> Result<()> {
         self.write_to(cluster, Place::Stream(&mut out))
     }

@@ -8,11 +8,9 @@ mod recipe;
 use fastrand::Rng;
 use num_complex::Complex64;
 
-use crate::error::Result;
+use crate::base::{Index, Result, Scalar};
 use crate::host::memory;
-use crate::index::Index;
 use crate::matrix::{Csr, Dense, Layout};
-use crate::scalar::Scalar;
 pub(crate) use recipe::Recipe;
 
 const SEED: u64 = 0x5EED_0F5A_11E5;

@@ -5,12 +5,10 @@ use std::ops::Range;
 use fastrand::Rng;
 
 use super::{SEED, random_value};
-use crate::cpu::Cpu;
-use crate::error::{Error, Result};
+use crate::base::{Error, Index, IndexBase, Result, Scalar, Width};
+use crate::device::Cpu;
 use crate::host::{limit, memory};
-use crate::index::{Index, IndexBase, Width};
 use crate::matrix::{Coo, Csr, Geometry, Pattern, validate};
-use crate::scalar::Scalar;
 
 /// A square matrix of the gallery.
 #[derive(Clone, Copy)]

@@ -4,10 +4,11 @@
 //! requests are weighed against what the process holds before they are made.
 
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 
 use super::usage::{self, Amounts};
-use crate::error::{Error, Result};
+use crate::base::{Error, Result};
 
 /// Asking the system takes microseconds, so small requests are weighed only once they add up to this.
 const WEIGHED_TOGETHER: usize = 4 << 20;
@@ -16,6 +17,7 @@ const WEIGHED_TOGETHER: usize = 4 << 20;
 const SPARE_ADDRESSES: usize = 16 << 20;
 
 static CHOSEN: AtomicUsize = AtomicUsize::new(usize::MAX);
+
 static UNWEIGHED: AtomicUsize = AtomicUsize::new(0);
 
 /// Caps the memory that sparlin lets the whole process reach. `None` restores the default, which is

@@ -4,8 +4,7 @@ use std::hint::black_box;
 use std::mem::MaybeUninit;
 
 use super::limit::{self, check_room};
-use crate::error::{Error, Result};
-use crate::storage::Plain;
+use crate::base::{Error, Plain, Result};
 
 pub(crate) fn refused(bytes: usize) -> Error {
     Error::OutOfMemory { bytes: bytes as u128, reason: "which the system refused".into() }

@@ -1,14 +1,10 @@
-//! Host-side tools that know nothing of matrices: memory, threads, ranges, prefix sums and sorting.
+//! Host-side tools that know nothing of matrices: memory, threads and ranges.
 
-#[expect(unsafe_code, reason = "tasks share an output")]
-pub(crate) mod buckets;
 pub(crate) mod handoff;
 pub(crate) mod limit;
 #[expect(unsafe_code, reason = "advice to the system")]
 pub(crate) mod memory;
 pub(crate) mod pool;
-#[expect(unsafe_code, reason = "tasks share an output")]
-pub(crate) mod prefix;
 mod primitives;
 pub(crate) mod ranges;
 #[expect(unsafe_code, reason = "tasks share an output")]
@@ -16,4 +12,5 @@ pub(crate) mod shared;
 #[expect(unsafe_code, reason = "tasks share an output")]
 pub(crate) mod team;
 pub(crate) mod threads;
+pub(crate) mod tuning;
 mod usage;

@@ -2,7 +2,7 @@
 
 pub(super) use std::sync::atomic::AtomicUsize;
 
-use crate::tuning::SPINS_BEFORE_YIELD;
+use super::tuning::SPINS_BEFORE_YIELD;
 
 /// Passes a moment between two looks at another thread's progress.
 pub(super) fn pause(looks: &mut u32) {

@@ -14,7 +14,8 @@ pub(crate) struct Shared<'a, T> {
 
 // SAFETY: elements are only reached through unsafe methods that demand disjoint use.
 unsafe impl<T: Send> Send for Shared<'_, T> {}
-// SAFETY: as above.
+
+// SAFETY: threads that share this reach elements only through methods that demand disjoint use.
 unsafe impl<T: Send> Sync for Shared<'_, T> {}
 
 impl<'a, T> Shared<'a, T> {

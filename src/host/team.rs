@@ -10,8 +10,8 @@ use super::handoff::Unclaimed;
 use super::ranges::even_part;
 use super::shared::Shared;
 use super::threads;
-use crate::error::Result;
-use crate::tuning::{TASKS_PER_THREAD, WORK_PER_THREAD};
+use super::tuning::{TASKS_PER_THREAD, WORK_PER_THREAD};
+use crate::base::Result;
 
 /// The threads that one job is worth.
 ///
@@ -68,7 +68,7 @@ impl<'a> Team<'a> {
         self.run(tasks, |number| task(even_part(len, tasks, number)));
     }
 
-    /// The same for a task that can fail. Every part runs, and one of the failures is returned.
+    /// Shares out `0..len` for a task that can fail. Every part runs, and one of the failures is returned.
     pub fn try_ranges(
         self,
         len: usize,

@@ -3,12 +3,13 @@
 //! A child has only the thread that forked. A pool of its parent's would take work and never do it.
 
 use std::process;
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, OnceLock};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use crate::error::{Error, Result};
+use crate::base::{Error, Result};
 
 /// Idle workers search each other's queues, so a pool far beyond this takes minutes to start.
 pub(crate) const MOST_THREADS: usize = 1024;

@@ -5,11 +5,10 @@
 use approx::{AbsDiffEq, RelativeEq, UlpsEq};
 use num_traits::{Float, ToPrimitive};
 
-use crate::cpu::Cpu;
-use crate::index::Index;
+use crate::base::{Index, Scalar};
+use crate::device::Cpu;
 use crate::matrix::format::Format;
 use crate::matrix::{Dense, Sparse};
-use crate::scalar::Scalar;
 
 fn epsilon<T: Scalar>() -> f64 {
     T::Real::epsilon().to_f64().unwrap_or(f64::EPSILON)
@@ -62,4 +61,5 @@ macro_rules! impl_approx {
 }
 
 impl_approx!([T: Scalar] Dense<T>);
+
 impl_approx!([T: Scalar, I: Index, F: Format] Sparse<T, I, Cpu, F>);

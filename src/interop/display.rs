@@ -2,11 +2,10 @@
 
 use std::fmt;
 
-use crate::cpu::Cpu;
-use crate::index::Index;
+use crate::base::{Index, Scalar};
+use crate::device::Cpu;
 use crate::matrix::format::Format;
 use crate::matrix::{Dense, Sparse};
-use crate::scalar::Scalar;
 
 /// Rows and columns shown at each end.
 const EDGE: usize = 5;

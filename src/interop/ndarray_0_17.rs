@@ -17,10 +17,9 @@ use ndarray::{
     Ix1, Ix2, RawData, s,
 };
 
-use crate::error::Result;
+use crate::base::{Result, Scalar};
+use crate::device::{Span, SpanMut};
 use crate::matrix::{Dense, DenseMut, DenseRef, Frame, Layout};
-use crate::scalar::Scalar;
-use crate::storage::{Span, SpanMut};
 
 /// A borrowed array, or a packed copy of one. Pass a reference to it as an operand.
 #[derive(Debug)]
@@ -42,6 +41,7 @@ trait AsMatrix: Sized {
 }
 
 impl Rank for Ix1 {}
+
 impl Rank for Ix2 {}
 
 impl AsMatrix for Ix1 {

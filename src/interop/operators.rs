@@ -3,13 +3,11 @@
 
 use std::ops::{Add, Mul, Sub};
 
-use crate::cpu::Cpu;
-use crate::error::Result;
-use crate::index::Index;
+use crate::api::Backend;
+use crate::base::{Index, Result, Scalar};
+use crate::device::Cpu;
 use crate::matrix::format::Format;
 use crate::matrix::{Dense, Sparse};
-use crate::ops::Backend;
-use crate::scalar::Scalar;
 
 #[track_caller]
 fn or_panic<R>(result: Result<R>) -> R {

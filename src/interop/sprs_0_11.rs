@@ -4,11 +4,9 @@ use std::ops::Deref;
 
 use sprs::{CsMatBase, CsMatI, CsMatViewI, SpIndex};
 
-use crate::error::{Error, Result};
-use crate::index::Index;
+use crate::base::{Error, Index, Result, Scalar};
 use crate::matrix::validate::Compressed;
 use crate::matrix::{Csr, CsrRef, Geometry};
-use crate::scalar::Scalar;
 
 /// Borrows a CSR or CSC matrix, sliced or not, without a copy. It is checked once, here.
 impl<'a, T: Scalar, I: Index + SpIndex, O: Index + SpIndex> TryFrom<CsMatViewI<'a, T, I, O>>

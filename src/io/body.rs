@@ -7,12 +7,10 @@ use num_complex::Complex64;
 use super::chunk::Chunk;
 use super::header::{FileFormat, Header, Symmetry};
 use super::text::{parse_error, split_line};
-use crate::error::Result;
+use crate::base::{Result, Scalar, Width};
 use crate::host::memory;
 use crate::host::team::Team;
-use crate::index::Width;
 use crate::matrix::Dense;
-use crate::scalar::Scalar;
 
 /// Small enough that a chunk is still in the cache when it is parsed.
 pub(super) const CHUNK_BYTES: usize = 256 << 10;

@@ -6,9 +6,8 @@ use super::header::{Field, Header, Symmetry};
 use super::separators::Marks;
 use super::text::split_line;
 use super::{fields, numbers};
+use crate::base::{Real, Scalar, Width};
 use crate::host::memory;
-use crate::index::Width;
-use crate::scalar::{Real, Scalar};
 
 /// The entries of some lines, with zero-based positions. An array file has no positions.
 pub(crate) struct Chunk<T, W> {
@@ -36,7 +35,7 @@ struct Entry<T> {
 }
 
 impl<T: Scalar, W: Width> Chunk<T, W> {
-    pub fn parse(header: &Header, mut text: &[u8]) -> crate::Result<Self> {
+    pub fn parse(header: &Header, mut text: &[u8]) -> crate::base::Result<Self> {
         let (indices, numbers) = header.fields();
         let (shape, is_integer) = (header.shape.into(), header.field == Field::Integer);
         let ends = |end| memchr::memchr_iter(end, text).count();

@@ -2,11 +2,13 @@
 
 use std::io::{self, BufRead, BufReader, Read, Write};
 
-use bzip2::{bufread::BzDecoder, write::BzEncoder};
-use flate2::{bufread::GzDecoder, write::GzEncoder};
+use bzip2::bufread::BzDecoder;
+use bzip2::write::BzEncoder;
+use flate2::bufread::GzDecoder;
+use flate2::write::GzEncoder;
 
 use super::unpack::Bytes;
-use crate::error::Result;
+use crate::base::Result;
 
 const BUFFER_BYTES: usize = 64 << 10;
 

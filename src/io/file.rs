@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use atomic_write_file::AtomicWriteFile;
 
-use crate::error::Result;
+use crate::base::Result;
 
 const MOST_LINKS: usize = 40;
 

@@ -4,8 +4,7 @@ use std::fmt;
 
 use super::text::{Text, parse_error, quote};
 use super::{fields, numbers};
-use crate::error::Result;
-use crate::scalar::Scalar;
+use crate::base::{Result, Scalar};
 
 /// Lines that may stand above the banner, besides comments and blank ones.
 const MOST_TITLE_LINES: usize = 20;
@@ -80,7 +79,7 @@ banner_word! {
     Symmetry {
         /// Nothing.
         General = "general",
-        /// The same value.
+        /// An equal value.
         Symmetric = "symmetric",
         /// Its negative.
         SkewSymmetric = "skew-symmetric",

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::compression::Compression;
-use crate::error::{Error, Result};
+use crate::base::{Error, Result};
 
 pub(super) const MATRIX_MARKET: &str = "Matrix Market";
 

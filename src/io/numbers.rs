@@ -1,12 +1,12 @@
 //! One field as a number, however a program or a person has written it.
 
 use super::text::quote;
-use crate::scalar::Real;
+use crate::base::Real;
 
 /// `%g` keeps this many digits, and fewer only if the rest are zeros.
 const DIGITS_OF_A_ROUNDED_INDEX: usize = 5;
 
-/// The same number as Rust writes it.
+/// Another language's spelling of a number, as Rust writes it.
 fn respelled(word: &[u8]) -> Vec<u8> {
     let mut spelled = word.to_ascii_lowercase();
     // C's `nan(ind)`, and Julia's `NaN32` and `Inf32`.

@@ -14,14 +14,12 @@ use super::header::{FileFormat, Header, Symmetry};
 use super::separators::Separators;
 use super::text::Text;
 use super::unpack::unpack;
-use crate::cpu::Cpu;
-use crate::error::Result;
+use crate::base::{Index, Result, Scalar, Width};
+use crate::device::Cpu;
 use crate::host::limit;
 use crate::host::team::Team;
-use crate::index::{Index, Width};
 use crate::matrix::compress::{self, Triplets};
 use crate::matrix::{Coo, Csr, Dense, Layout, validate};
-use crate::scalar::Scalar;
 
 const CHUNKS_PER_THREAD: usize = 8;
 

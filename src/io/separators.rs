@@ -4,9 +4,7 @@ use super::chunk::Chunk;
 use super::header::Field;
 use super::numbers::groups_thousands;
 use super::text::{parse_error, quote};
-use crate::error::Result;
-use crate::index::Width;
-use crate::scalar::Scalar;
+use crate::base::{Result, Scalar, Width};
 
 /// A number as it is written, after its line.
 pub(crate) type Sighting = (u64, Vec<u8>);

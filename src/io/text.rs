@@ -3,7 +3,7 @@
 use std::io::{ErrorKind, Read};
 
 use super::unpack::Bytes;
-use crate::error::{Error, Result};
+use crate::base::{Error, Result};
 use crate::host::memory;
 
 /// Far above any real line, and low enough to refuse one that never ends.
@@ -12,6 +12,7 @@ pub(crate) const LONGEST_LINE: usize = 16 << 20;
 /// What a file may have to spare, and what more for each entry. That refuses one that expands
 /// without end, and no real one: the format allows a line 1024 characters.
 const MOST_BYTES: (u64, u64) = (64 << 20, 1024);
+
 const MOST_LINES: (u64, u64) = (4 << 20, 8);
 
 pub(crate) struct Text<'a> {

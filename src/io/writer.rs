@@ -11,14 +11,13 @@ use super::file::{check_writable, write_atomically};
 use super::header::{Field, FileFormat, Header, Symmetry};
 use super::naming::compression_of_matrix;
 use super::unpack::{Packing, decompress};
-use crate::error::{Error, Result};
+use crate::base::{Element, Error, Index, Real, Result, Scalar};
 use crate::host::memory;
 use crate::host::team::Team;
-use crate::index::Index;
 use crate::matrix::{Csr, Dense};
-use crate::scalar::{Element, Real, Scalar};
 
 pub(crate) const ENTRIES_PER_PIECE: usize = 1 << 13;
+
 /// Two indices and two numbers, each with a separator.
 pub(crate) const LONGEST_ENTRY: usize = 2 * 20 + 2 * 25;
 

@@ -1,12 +1,11 @@
 //! Sums. As in cuSPARSE, only the row offsets pass from one phase to the next.
 
 use super::output::write_offsets;
-use super::{Coefficient, CsrOutput, Handle, SliceMut};
-use crate::error::{Result, check_shape};
-use crate::index::{Index, IndexBase};
+use super::{CsrOutput, Handle, SliceMut};
+use crate::api::Backend;
+use crate::base::{Index, IndexBase, Result, Scalar, check_shape};
+use crate::device::Coefficient;
 use crate::matrix::CsrRef;
-use crate::ops::Backend;
-use crate::scalar::Scalar;
 
 /// Fills the row offsets of `A + B` in `base_c`, and returns its number of entries.
 ///
@@ -66,4 +65,5 @@ pub fn csrgeam2_buffer_size_ext<'a, T: Scalar, I: Index, B: Backend>(
 
 // cuSPARSE's second versions differ only in taking a buffer.
 pub use csrgeam as csrgeam2;
+
 pub use csrgeam_nnz as csrgeam2_nnz;

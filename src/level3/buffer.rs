@@ -4,10 +4,9 @@ use std::fmt;
 
 use bytemuck::Pod;
 
-use crate::cpu::Cpu;
-use crate::error::{Result, check_length};
-use crate::ops::Backend;
-use crate::storage::{Array, Span, SpanMut};
+use crate::api::Backend;
+use crate::base::{Result, check_length};
+use crate::device::{Array, Cpu, Span, SpanMut};
 
 /// An owned array in the memory of backend `B`. On the CPU, a `Vec` or a slice serves as well.
 pub struct Buffer<T: Pod + Send + Sync, B: Backend = Cpu>(B::Buffer<T>);
@@ -58,7 +57,7 @@ impl<T: Pod + Send + Sync, B: Backend> Slice<'_, T, B> {
     /// As [`Buffer::download`].
     ///
     /// # Errors
-    /// The same.
+    /// If the device has failed, or memory runs out.
     pub fn download(&self, on: &B) -> Result<Vec<T>> {
         on.download(self.0)
     }

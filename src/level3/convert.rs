@@ -1,12 +1,11 @@
 //! Conversions between CSR, CSC and dense matrices.
 
 use super::{Handle, Slice, SliceMut};
-use crate::error::{Error, Result, check_length};
-use crate::index::{Index, IndexBase};
+use crate::api::Backend;
+use crate::base::{Error, Index, IndexBase, Result, Scalar, check_length};
+use crate::device::{Indices, IndicesMut};
 use crate::matrix::{Csr, CsrRef, DenseMut, DenseRef, Direction};
-use crate::ops::{Backend, convert};
-use crate::scalar::Scalar;
-use crate::storage::{Indices, IndicesMut};
+use crate::ops::convert;
 
 /// Writes op(A) to the caller's arrays as compressed columns in `base`, with its values if there is
 /// an array for them. A transposed view is thereby copied as it is stored.

@@ -6,13 +6,11 @@ use bytemuck::Pod;
 
 use super::views::on_pattern;
 use super::{Handle, Slice, SliceMut};
-use crate::error::{Error, Result, check_length};
-use crate::index::{Index, IndexBase};
+use crate::api::Backend;
+use crate::base::{Error, Index, IndexBase, Result, Scalar, check_length};
+use crate::device::{Indices, Span, SpanMut};
 use crate::matrix::format::Format;
 use crate::matrix::{BsrRef, CsrRef, Direction, Geometry, PatternRef, SparseRef, validate};
-use crate::ops::Backend;
-use crate::scalar::Scalar;
-use crate::storage::{Indices, Span, SpanMut};
 
 impl<B: Backend> Handle<B> {
     /// A handle that runs on a borrowed `backend`.
@@ -64,7 +62,7 @@ impl<T: Pod, B: Backend> SliceMut<'_, T, B> {
     /// done.
     ///
     /// # Errors
-    /// The same.
+    /// As for [`Slice::from_raw`].
     pub unsafe fn from_raw(address: *mut T, len: usize) -> Result<Self> {
         // SAFETY: the caller's promise.
         Ok(Self(unsafe { SpanMut::from_raw(checked_address::<T, B>(address, len)?, len, None) }))
@@ -101,13 +99,13 @@ impl<'a, T: Scalar, I: Index, B: Backend> CsrRef<'a, T, I, B> {
 }
 
 impl<'a, T: Scalar, I: Index, B: Backend> BsrRef<'a, T, I, B> {
-    /// The same as [`CsrRef::from_buffers_unchecked`], for blocks.
+    /// A view of a caller's BSR arrays, whose indices are not checked.
     ///
     /// # Safety
-    /// The same.
+    /// As for [`CsrRef::from_buffers_unchecked`], with rows and columns counted in blocks.
     ///
     /// # Errors
-    /// The same, or if `block_dim` is zero.
+    /// As for [`CsrRef::from_buffers_unchecked`], or if `block_dim` is zero.
     pub unsafe fn from_buffers_unchecked(
         shape: (usize, usize),
         block_dim: usize,

@@ -36,6 +36,9 @@ mod triangular;
 mod views;
 mod vocabulary;
 
+use crate::api::Backend;
+use crate::base::Result;
+pub use crate::device::Coefficient;
 pub use add::{csrgeam, csrgeam_nnz, csrgeam2, csrgeam2_buffer_size_ext, csrgeam2_nnz};
 pub use buffer::{Buffer, Slice, SliceMut};
 pub use convert::{csr2csc, csr2dense, dense2csr, nnz};
@@ -50,10 +53,6 @@ pub use triangular::{
     csrsm2_buffer_size_ext, csrsm2_solve, csrsm2_zero_pivot,
 };
 pub use vocabulary::{Algorithm, MatrixDescriptor, MatrixType, Operation, Policy};
-
-use crate::error::Result;
-use crate::ops::Backend;
-pub use crate::storage::Coefficient;
 
 /// What every routine takes first: the backend to run on.
 #[derive(Debug)]

@@ -1,13 +1,11 @@
 //! Handing a sparse result over to the caller's arrays.
 
 use super::{Slice, SliceMut};
-use crate::cpu::Cpu;
-use crate::engine::Target;
-use crate::error::{Error, Result, check_length};
-use crate::index::{Index, IndexBase};
-use crate::ops::{Backend, Outcome};
-use crate::scalar::Scalar;
-use crate::storage::{Indices, IndicesMut};
+use crate::api::Backend;
+use crate::base::{Error, Index, IndexBase, Result, Scalar, check_length};
+use crate::device::{Cpu, Indices, IndicesMut};
+use crate::matrix::Target;
+use crate::ops::rearrange::resolve::Outcome;
 
 /// The caller's arrays for a sparse result, whose row offsets an `_nnz` routine has filled.
 #[derive(Debug)]

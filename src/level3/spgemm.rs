@@ -4,14 +4,12 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use super::output::write_offsets;
-use super::{Coefficient, CsrOutput, Handle, Operation, SliceMut};
-use crate::cpu::Cpu;
-use crate::error::{Error, Result};
-use crate::index::{Index, IndexBase};
+use super::{CsrOutput, Handle, Operation, SliceMut};
+use crate::api::Backend;
+use crate::base::{Error, Index, IndexBase, Result, Scalar};
+use crate::device::{Coefficient, Cpu};
 use crate::matrix::{Csr, CsrRef};
-use crate::ops::Backend;
 use crate::ops::spgemm::{Analysis, Operands};
-use crate::scalar::Scalar;
 
 /// Fills the row offsets of `op(A)·op(B)` in `base_c`, and returns its number of entries.
 ///

@@ -1,11 +1,11 @@
 //! Products with dense matrices.
 
-use super::{Coefficient, Handle, MatrixDescriptor, Operation};
-use crate::error::Result;
-use crate::index::Index;
+use super::{Handle, MatrixDescriptor, Operation};
+use crate::api::Backend;
+use crate::base::{Index, Result, Scalar};
+use crate::device::Coefficient;
 use crate::matrix::{BsrRef, CsrRef, DenseMut, DenseRef};
-use crate::ops::{Backend, spmm};
-use crate::scalar::Scalar;
+use crate::ops::spmm;
 
 /// `C ← α·op(A)·B + β·C`.
 ///

@@ -4,17 +4,14 @@
 use std::fmt;
 use std::marker::PhantomData;
 
-use super::{Algorithm, Coefficient, Handle, MatrixDescriptor, Operation, Policy, SliceMut};
-use crate::cpu::Cpu;
-use crate::engine::Order;
-use crate::error::{Error, Pivot, Result};
-use crate::index::Index;
+use super::{Algorithm, Handle, MatrixDescriptor, Operation, Policy, SliceMut};
+use crate::api::Backend;
+use crate::base::{Error, Index, Pivot, Result, Scalar};
+use crate::device::{Array, Coefficient, Cpu, Place};
 use crate::matrix::format::{Blocks, Format, Rows};
 use crate::matrix::{BsrRef, CsrRef, DenseMut, DenseRef, Geometry, SparseRef};
-use crate::ops::triangular::Sides;
-use crate::ops::{Backend, TriangularInfo};
-use crate::scalar::Scalar;
-use crate::storage::{Array, Place};
+use crate::ops::triangular::contract::Order;
+use crate::ops::triangular::{Sides, TriangularInfo};
 
 const COLUMNS_PER_BLOCKED_PASS: usize = 32;
 
@@ -309,7 +306,7 @@ fn conjugate<'a, 'h, T: Scalar, B: Backend>(
         Place::Host(value) => Ok(Place::Host(value.conjugate())),
         Place::Backend(stored) => {
             let copy = room.insert(on.scratch(1)?);
-            on.mixed().gather(stored, 1, None, true, copy.span_mut())?;
+            on.gather_kernel().gather(stored, 1, None, true, copy.span_mut())?;
             Ok(Place::Backend(copy.span()))
         }
     }

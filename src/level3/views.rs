@@ -1,16 +1,14 @@
 //! Matrices and coefficients that borrow the caller's arrays, in any backend's memory.
 
-use super::{Coefficient, Slice, SliceMut};
-use crate::error::{Result, check_length};
-use crate::index::{Index, IndexBase};
+use super::{Slice, SliceMut};
+use crate::api::Backend;
+use crate::base::{Index, IndexBase, Result, Scalar, check_length};
+use crate::device::{Coefficient, Indices, Place};
 use crate::matrix::format::Format;
 use crate::matrix::{
-    BsrRef, CsrRef, DenseMut, DenseRef, Direction, Frame, General, Geometry, Layout, PatternRef,
-    SparseRef,
+    BsrRef, CsrRef, DenseMut, DenseRef, Direction, Frame, Geometry, Layout, PatternRef, SparseRef,
+    StoredMatrix,
 };
-use crate::ops::Backend;
-use crate::scalar::Scalar;
-use crate::storage::{Indices, Place};
 
 impl<'a, T: Scalar, I: Index, B: Backend> CsrRef<'a, T, I, B> {
     /// Borrows three arrays in a backend's memory. A GPU's indices are copied to the host to be
@@ -32,7 +30,7 @@ impl<'a, T: Scalar, I: Index, B: Backend> CsrRef<'a, T, I, B> {
 }
 
 impl<'a, T: Scalar, I: Index, B: Backend> BsrRef<'a, T, I, B> {
-    /// The same as [`CsrRef::from_buffers`], for blocks.
+    /// A view of a caller's BSR arrays, checked as [`CsrRef::from_buffers`] checks CSR's.
     ///
     /// # Errors
     /// As for [`Bsr::new`](crate::Bsr::new).
@@ -75,14 +73,14 @@ pub(super) fn on_pattern<'a, T: Scalar, I: Index, B: Backend, F: Format>(
     Slice(values): Slice<'a, T, B>,
 ) -> Result<SparseRef<'a, T, I, B, F>> {
     check_length("values", values.len(), pattern.nnz().saturating_mul(geometry.block_len()))?;
-    Ok(SparseRef::from_stored(General { pattern, geometry, values }))
+    Ok(SparseRef::from_stored(StoredMatrix { pattern, geometry, values }))
 }
 
 impl<'a, T: Scalar, B: Backend> DenseRef<'a, T, B> {
     /// [`DenseRef::new`] in any backend's memory.
     ///
     /// # Errors
-    /// The same.
+    /// As for [`DenseRef::new`].
     pub fn from_buffer(
         shape: (usize, usize),
         layout: Layout,
@@ -99,7 +97,7 @@ impl<'a, T: Scalar, B: Backend> DenseMut<'a, T, B> {
     /// [`DenseMut::new`] in any backend's memory.
     ///
     /// # Errors
-    /// The same.
+    /// As for [`DenseMut::new`].
     pub fn from_buffer(
         shape: (usize, usize),
         layout: Layout,

@@ -1,12 +1,9 @@
 //! cuSPARSE's enumerations and its matrix descriptor.
 
-use crate::descriptor::{Descriptor, Diagonal, Triangle};
-use crate::error::{Error, Result};
-use crate::index::Index;
+use crate::api::Backend;
+use crate::base::{Descriptor, Diagonal, Error, Index, Result, Scalar, Triangle};
 use crate::matrix::format::Format;
 use crate::matrix::{DenseRef, SparseRef};
-use crate::ops::Backend;
-use crate::scalar::Scalar;
 
 /// op(·) of a formula.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Default)]

@@ -6,12 +6,10 @@ use std::marker::PhantomData;
 use super::compress::{self, Sorted};
 use super::validate::Compressed;
 use super::{CooRef, Csr, Geometry, Pattern};
-use crate::cpu::Cpu;
-use crate::error::{Error, Result, check_length};
+use crate::base::{Error, Index, IndexBase, Result, Scalar, check_length};
+use crate::device::Cpu;
 use crate::host::memory;
 use crate::host::team::Team;
-use crate::index::{Index, IndexBase};
-use crate::scalar::Scalar;
 
 /// A map from unsorted entries with duplicates to the CSR matrix that they sum to.
 ///

@@ -3,17 +3,14 @@
 use super::format::Blocks;
 use super::validate::Compressed;
 use super::{Direction, Geometry, Sparse, SparseRef};
-use crate::cpu::Cpu;
-use crate::error::Result;
-use crate::index::{Index, IndexBase};
-use crate::ops::Backend;
-use crate::scalar::Scalar;
+use crate::base::{Index, IndexBase, Result, Scalar};
+use crate::device::{Cpu, Device};
 
 /// An owned matrix in block sparse rows: CSR whose entries are square, dense blocks.
 ///
 /// It keeps its true shape. Where the last blocks reach past it, their padding is stored but never
-/// read or written. Offsets, columns and `nnz` count blocks. [`Backend::to_bsr`] and
-/// [`Backend::to_csr`] convert.
+/// read or written. Offsets, columns and `nnz` count blocks. [`Backend::to_bsr`](crate::Backend::to_bsr) and
+/// [`Backend::to_csr`](crate::Backend::to_csr) convert.
 ///
 /// ```
 /// use sparlin::{Backend, Bsr, Cpu, Direction, IndexBase};
@@ -48,7 +45,7 @@ impl<T: Scalar, I: Index> Bsr<T, I> {
     }
 }
 
-impl<T: Scalar, I: Index, B: Backend> Bsr<T, I, B> {
+impl<T: Scalar, I: Index, B: Device> Bsr<T, I, B> {
     /// The number of rows, and of columns, in a block.
     pub fn block_dim(&self) -> usize {
         self.geometry.block_dim

@@ -2,21 +2,19 @@
 
 use std::ops::Range;
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 use super::validate::Compressed;
 use super::{Csr, Geometry, Pattern};
-use crate::cpu::Cpu;
-use crate::error::Result;
-use crate::host::buckets::{self, Bucketed, Items};
+use crate::base::{Index, Plain, Result, Scalar, Width};
+use crate::device::cpu::buckets::{self, Bucketed, Items};
+use crate::device::cpu::prefix;
+use crate::device::{Cpu, IndexBuffer, Offsets};
 use crate::host::memory;
-use crate::host::prefix;
 use crate::host::ranges::balanced_part;
 use crate::host::shared::Shared;
 use crate::host::team::Team;
-use crate::index::{Index, Width};
-use crate::scalar::Scalar;
-use crate::storage::{IndexBuffer, Offsets, Plain};
 
 /// Positions that are known to be in range, each with a payload.
 pub(crate) struct Triplets<'a, W, P> {

@@ -2,11 +2,9 @@
 
 use super::compress::{self, Triplets};
 use super::{Csr, validate};
-use crate::error::{Error, Result, check_length};
+use crate::base::{Error, Index, IndexBase, Result, Scalar, Width, check_length};
 use crate::host::memory;
 use crate::host::team::Team;
-use crate::index::{Index, IndexBase, Width};
-use crate::scalar::Scalar;
 
 /// An owned list of `(row, column, value)`, in any order and with duplicates allowed.
 #[derive(Debug, Clone, PartialEq)]

@@ -6,11 +6,9 @@ use super::compress::{self, Triplets};
 use super::format::Rows;
 use super::validate::{self, Compressed};
 use super::{CooRef, Geometry, Sparse, SparseRef};
-use crate::cpu::Cpu;
-use crate::error::Result;
+use crate::base::{Index, IndexBase, Result, Scalar, Value, Width};
+use crate::device::Cpu;
 use crate::host::memory;
-use crate::index::{Index, IndexBase, Width};
-use crate::scalar::{Scalar, Value};
 
 /// An owned matrix in compressed sparse rows.
 ///
@@ -109,7 +107,7 @@ impl<T: Value, I: Index> Csr<T, I> {
         })
     }
 
-    /// The same pattern, shared, with each value mapped. This is how a matrix gets half precision.
+    /// A matrix that shares this pattern, with each value mapped. This is how a matrix gets half precision.
     ///
     /// # Errors
     /// If memory runs out.

@@ -3,12 +3,9 @@
 use std::fmt;
 
 use super::{Frame, Layout};
-use crate::cpu::Cpu;
-use crate::error::{Result, check_length};
+use crate::base::{Result, Scalar, Value, check_length};
+use crate::device::{Array, Cpu, Device, Span, SpanMut};
 use crate::host::{limit, memory};
-use crate::ops::Backend;
-use crate::scalar::{Scalar, Value};
-use crate::storage::{Array, Span, SpanMut};
 
 /// An owned dense matrix in the memory of backend `B`. A vector is a matrix of one column.
 ///
@@ -20,7 +17,7 @@ use crate::storage::{Array, Span, SpanMut};
 /// assert_eq!(x.transpose().get(0, 1), Some(4.0));
 /// # Ok::<(), sparlin::Error>(())
 /// ```
-pub struct Dense<T: Value, B: Backend = Cpu> {
+pub struct Dense<T: Value, B: Device = Cpu> {
     pub(crate) buffer: B::Buffer<T>,
     /// Elements skipped to start on a cache line.
     pub(crate) start: usize,
@@ -28,19 +25,19 @@ pub struct Dense<T: Value, B: Backend = Cpu> {
 }
 
 /// A borrowed dense matrix.
-pub struct DenseRef<'a, T, B: Backend = Cpu> {
+pub struct DenseRef<'a, T, B: Device = Cpu> {
     pub(crate) span: Span<'a, T, B>,
     pub(crate) frame: Frame,
     pub(crate) conjugated: bool,
 }
 
 /// A mutably borrowed dense matrix. Padding between its rows or columns is never touched.
-pub struct DenseMut<'a, T, B: Backend = Cpu> {
+pub struct DenseMut<'a, T, B: Device = Cpu> {
     pub(crate) span: SpanMut<'a, T, B>,
     pub(crate) frame: Frame,
 }
 
-impl<T: Value, B: Backend> Dense<T, B> {
+impl<T: Value, B: Device> Dense<T, B> {
     /// A matrix of zeros, without padding and aligned for SIMD.
     ///
     /// # Errors
@@ -100,7 +97,7 @@ impl<T: Value, B: Backend> Dense<T, B> {
     }
 }
 
-impl<'a, T: Value, B: Backend> DenseRef<'a, T, B> {
+impl<'a, T: Value, B: Device> DenseRef<'a, T, B> {
     /// The numbers of rows and columns.
     pub fn shape(&self) -> (usize, usize) {
         self.frame.shape
@@ -143,7 +140,7 @@ impl<'a, T: Value, B: Backend> DenseRef<'a, T, B> {
     }
 }
 
-impl<T: Value, B: Backend> DenseMut<'_, T, B> {
+impl<T: Value, B: Device> DenseMut<'_, T, B> {
     /// The numbers of rows and columns.
     pub fn shape(&self) -> (usize, usize) {
         self.frame.shape
@@ -183,51 +180,51 @@ impl<T: Value, B: Backend> DenseMut<'_, T, B> {
     }
 }
 
-impl<'a, T: Value, B: Backend> From<&'a Dense<T, B>> for DenseRef<'a, T, B> {
+impl<'a, T: Value, B: Device> From<&'a Dense<T, B>> for DenseRef<'a, T, B> {
     fn from(matrix: &'a Dense<T, B>) -> Self {
         matrix.view()
     }
 }
 
-impl<'a, T, B: Backend> From<&DenseRef<'a, T, B>> for DenseRef<'a, T, B> {
+impl<'a, T, B: Device> From<&DenseRef<'a, T, B>> for DenseRef<'a, T, B> {
     fn from(view: &Self) -> Self {
         *view
     }
 }
 
-impl<'a, T: Value, B: Backend> From<&'a mut Dense<T, B>> for DenseMut<'a, T, B> {
+impl<'a, T: Value, B: Device> From<&'a mut Dense<T, B>> for DenseMut<'a, T, B> {
     fn from(matrix: &'a mut Dense<T, B>) -> Self {
         matrix.view_mut()
     }
 }
 
-impl<'a, T: Value, B: Backend> From<&'a mut DenseMut<'_, T, B>> for DenseMut<'a, T, B> {
+impl<'a, T: Value, B: Device> From<&'a mut DenseMut<'_, T, B>> for DenseMut<'a, T, B> {
     fn from(matrix: &'a mut DenseMut<'_, T, B>) -> Self {
         matrix.view_mut()
     }
 }
 
-impl<T, B: Backend> Copy for DenseRef<'_, T, B> {}
+impl<T, B: Device> Copy for DenseRef<'_, T, B> {}
 
-impl<T, B: Backend> Clone for DenseRef<'_, T, B> {
+impl<T, B: Device> Clone for DenseRef<'_, T, B> {
     fn clone(&self) -> Self {
         *self
     }
 }
 
-impl<T: Value, B: Backend> fmt::Debug for Dense<T, B> {
+impl<T: Value, B: Device> fmt::Debug for Dense<T, B> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.frame.debug_as("Dense", f)
     }
 }
 
-impl<T, B: Backend> fmt::Debug for DenseRef<'_, T, B> {
+impl<T, B: Device> fmt::Debug for DenseRef<'_, T, B> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.frame.debug_as("DenseRef", f)
     }
 }
 
-impl<T, B: Backend> fmt::Debug for DenseMut<'_, T, B> {
+impl<T, B: Device> fmt::Debug for DenseMut<'_, T, B> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.frame.debug_as("DenseMut", f)
     }

@@ -3,11 +3,8 @@
 use std::ops;
 
 use super::{Csr, Dense, DenseMut, DenseRef, Frame, Layout};
-use crate::cpu::Cpu;
-use crate::error::{Result, check_length};
-use crate::index::Index;
-use crate::ops::Backend;
-use crate::scalar::{Scalar, Value};
+use crate::base::{Index, Result, Scalar, Value, check_length};
+use crate::device::{Cpu, Device};
 
 impl<T: Value> Dense<T> {
     /// Takes over `elements`, which have no padding.
@@ -64,7 +61,7 @@ impl<T: Value> Dense<T> {
     ///
     /// # Errors
     /// If memory runs out, or the transfer fails.
-    pub fn upload<B: Backend>(&self, on: &B) -> Result<Dense<T, B>> {
+    pub fn upload<B: Device>(&self, on: &B) -> Result<Dense<T, B>> {
         let mut copy = Dense::zeros(on, self.shape(), self.layout())?;
         copy.set_values(on, self.as_slice()).map(|()| copy)
     }
@@ -150,7 +147,7 @@ impl<'a, T: Value> DenseMut<'a, T> {
 }
 
 impl<T: Value, I: Index> Csr<T, I> {
-    /// The same matrix with every element stored.
+    /// A copy with every element stored.
     ///
     /// # Errors
     /// If memory runs out.

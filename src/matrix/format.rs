@@ -11,6 +11,7 @@ trait Sealed {}
 pub enum Rows {}
 
 impl Sealed for Rows {}
+
 impl Format for Rows {}
 
 /// Compressed sparse rows of square blocks: the format of [`Bsr`](crate::Bsr).
@@ -18,4 +19,5 @@ impl Format for Rows {}
 pub enum Blocks {}
 
 impl Sealed for Blocks {}
+
 impl Format for Blocks {}

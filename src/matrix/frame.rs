@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::error::{Error, Result};
+use crate::base::{Error, Result};
 
 /// The order in which a dense matrix's elements are stored.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Default)]

@@ -1,9 +1,8 @@
 //! How a pattern's entries map to a matrix's elements.
 
 use super::validate;
-use crate::error::{Error, Result};
+use crate::base::{Error, Index, Result};
 use crate::host::limit;
-use crate::index::Index;
 
 /// The order of the values within a block, and the lines that [`level3::nnz`](crate::level3::nnz)
 /// counts along.

@@ -28,7 +28,7 @@ pub(crate) use frame::Frame;
 pub use frame::Layout;
 pub use geometry::Direction;
 pub(crate) use geometry::Geometry;
-pub(crate) use operand::{General, Operand, Reading};
+pub(crate) use operand::{Operand, PatternAndValues, Reading, StoredMatrix, Target};
 pub(crate) use pattern::{Pattern, PatternRef};
 pub(crate) use sparse::Untyped;
 pub use sparse::{Sparse, SparseRef};

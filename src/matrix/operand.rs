@@ -1,14 +1,14 @@
 //! Sparse matrices with their index type and format erased, as operations see them.
 
+use super::pattern::Pattern;
 use super::{Geometry, PatternRef};
-use crate::descriptor::Descriptor;
-use crate::error::{Error, Result};
-use crate::storage::{Span, Storage};
+use crate::base::{Descriptor, Error, Result};
+use crate::device::{Span, SpanMut, Storage};
 
 /// A matrix that means exactly its stored entries. Kernels take nothing else.
 ///
 /// Invariant: there is one block of values for each entry of the pattern.
-pub(crate) struct General<'a, T, B: Storage> {
+pub(crate) struct StoredMatrix<'a, T, B: Storage> {
     pub pattern: PatternRef<'a, B>,
     pub geometry: Geometry,
     pub values: Span<'a, T, B>,
@@ -24,13 +24,13 @@ pub(crate) struct Reading {
 
 /// A stored matrix, and how it is to be read.
 pub(crate) struct Operand<'a, T, B: Storage> {
-    pub stored: General<'a, T, B>,
+    pub stored: StoredMatrix<'a, T, B>,
     pub reading: Reading,
 }
 
 impl<'a, T, B: Storage> Operand<'a, T, B> {
     /// The stored entries, for a call that takes them as they are; `what` names them in the error.
-    pub fn as_stored(&self, what: &str) -> Result<General<'a, T, B>> {
+    pub fn as_stored(&self, what: &str) -> Result<StoredMatrix<'a, T, B>> {
         if self.reading == Reading::default() {
             return Ok(self.stored);
         }
@@ -50,9 +50,9 @@ impl<'a, T, B: Storage> Operand<'a, T, B> {
     }
 }
 
-impl<T, B: Storage> Copy for General<'_, T, B> {}
+impl<T, B: Storage> Copy for StoredMatrix<'_, T, B> {}
 
-impl<T, B: Storage> Clone for General<'_, T, B> {
+impl<T, B: Storage> Clone for StoredMatrix<'_, T, B> {
     fn clone(&self) -> Self {
         *self
     }
@@ -65,3 +65,13 @@ impl<T, B: Storage> Clone for Operand<'_, T, B> {
         *self
     }
 }
+
+/// A sparse result whose pattern is known, and whose values are to be overwritten.
+pub(crate) struct Target<'a, T, B: Storage> {
+    pub pattern: PatternRef<'a, B>,
+    pub geometry: Geometry,
+    pub values: SpanMut<'a, T, B>,
+}
+
+/// A new matrix's pattern and values.
+pub(crate) type PatternAndValues<T, B> = (Pattern<B>, <B as Storage>::Buffer<T>);

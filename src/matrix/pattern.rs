@@ -7,10 +7,9 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use crate::cpu::Cpu;
-use crate::error::Result;
+use crate::base::Result;
+use crate::device::{Cpu, IndexBuffer, Indices, Offsets, Storage};
 use crate::host::ranges::balanced_part;
-use crate::storage::{IndexBuffer, Indices, Offsets, Storage};
 
 /// An owned pattern. Clones share the arrays and the identity.
 pub(crate) struct Pattern<B: Storage>(Arc<Arrays<B>>);

@@ -5,20 +5,15 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use super::format::Format;
-use super::{General, Geometry, Operand, Pattern, Reading};
-use crate::cpu::Cpu;
-use crate::descriptor::{Descriptor, Diagonal, Triangle};
-use crate::error::{Result, check_length};
-use crate::index::Index;
-use crate::ops::Backend;
-use crate::scalar::{Scalar, Value};
-use crate::storage::Array;
+use super::{Geometry, Operand, Pattern, Reading, StoredMatrix};
+use crate::base::{Descriptor, Diagonal, Index, Result, Scalar, Triangle, Value, check_length};
+use crate::device::{Array, Cpu, Device};
 
 /// An owned sparse matrix in the memory of backend `B`, named as [`Csr`](crate::Csr) or
 /// [`Bsr`](crate::Bsr).
 ///
 /// Its pattern is valid and immutable, and is shared with clones and info handles.
-pub struct Sparse<T: Value, I, B: Backend, F> {
+pub struct Sparse<T: Value, I, B: Device, F> {
     pub(crate) pattern: Pattern<B>,
     pub(crate) geometry: Geometry,
     pub(crate) values: B::Buffer<T>,
@@ -28,7 +23,7 @@ pub struct Sparse<T: Value, I, B: Backend, F> {
 /// A borrowed sparse matrix, named as [`CsrRef`](crate::CsrRef) or [`BsrRef`](crate::BsrRef).
 ///
 /// Transposing a view, or giving it a descriptor, costs nothing.
-pub struct SparseRef<'a, T, I, B: Backend, F> {
+pub struct SparseRef<'a, T, I, B: Device, F> {
     pub(crate) operand: Operand<'a, T, B>,
     types: PhantomData<fn() -> (I, F)>,
 }
@@ -36,7 +31,7 @@ pub struct SparseRef<'a, T, I, B: Backend, F> {
 /// A matrix without its index type and format. Code that makes one is compiled once for all of those.
 pub(crate) type Untyped<T, B> = Sparse<T, (), B, ()>;
 
-impl<T: Value, B: Backend> Untyped<T, B> {
+impl<T: Value, B: Device> Untyped<T, B> {
     /// The columns must have the width of `I`, and the geometry must suit `F`.
     pub(crate) fn typed<I: Index, F: Format>(self) -> Sparse<T, I, B, F> {
         let Self { pattern, geometry, values, .. } = self;
@@ -44,7 +39,7 @@ impl<T: Value, B: Backend> Untyped<T, B> {
     }
 }
 
-impl<T: Value, I, B: Backend, F> Sparse<T, I, B, F> {
+impl<T: Value, I, B: Device, F> Sparse<T, I, B, F> {
     pub(crate) fn from_parts(
         pattern: Pattern<B>,
         geometry: Geometry,
@@ -60,11 +55,11 @@ impl<T: Value, I, B: Backend, F> Sparse<T, I, B, F> {
     }
 }
 
-impl<T: Value, I: Index, B: Backend, F: Format> Sparse<T, I, B, F> {
+impl<T: Value, I: Index, B: Device, F: Format> Sparse<T, I, B, F> {
     /// Borrows the matrix.
     pub fn view(&self) -> SparseRef<'_, T, I, B, F> {
         let (pattern, values) = (self.pattern.view(), self.values.span());
-        SparseRef::from_stored(General { pattern, geometry: self.geometry, values })
+        SparseRef::from_stored(StoredMatrix { pattern, geometry: self.geometry, values })
     }
 
     /// The numbers of rows and columns.
@@ -77,7 +72,7 @@ impl<T: Value, I: Index, B: Backend, F: Format> Sparse<T, I, B, F> {
         self.view().nnz()
     }
 
-    /// A view of the transpose. [`Backend::materialize`] makes it a matrix of its own.
+    /// A view of the transpose. [`Backend::materialize`](crate::Backend::materialize) makes it a matrix of its own.
     pub fn transpose(&self) -> SparseRef<'_, T, I, B, F> {
         self.view().transpose()
     }
@@ -140,7 +135,7 @@ impl<T: Value, I: Index, F: Format> Sparse<T, I, Cpu, F> {
     ///
     /// # Errors
     /// If memory runs out, or the transfer fails.
-    pub fn upload<B: Backend>(&self, on: &B) -> Result<Sparse<T, I, B, F>> {
+    pub fn upload<B: Device>(&self, on: &B) -> Result<Sparse<T, I, B, F>> {
         self.view().upload(on)
     }
 
@@ -211,8 +206,8 @@ impl<T: Value, I: Index, F: Format> Sparse<T, I, Cpu, F> {
     }
 }
 
-impl<'a, T: Value, I: Index, B: Backend, F: Format> SparseRef<'a, T, I, B, F> {
-    pub(crate) fn from_stored(stored: General<'a, T, B>) -> Self {
+impl<'a, T: Value, I: Index, B: Device, F: Format> SparseRef<'a, T, I, B, F> {
+    pub(crate) fn from_stored(stored: StoredMatrix<'a, T, B>) -> Self {
         Self { operand: Operand { stored, reading: Reading::default() }, types: PhantomData }
     }
 
@@ -263,19 +258,20 @@ impl<T: Value, I: Index, F: Format> SparseRef<'_, T, I, Cpu, F> {
     ///
     /// # Errors
     /// If the view is transposed or has a descriptor, memory runs out, or the transfer fails.
-    pub fn upload<B: Backend>(&self, on: &B) -> Result<Sparse<T, I, B, F>> {
-        let General { pattern, geometry, values } = self.operand.as_stored("an uploaded view")?;
+    pub fn upload<B: Device>(&self, on: &B) -> Result<Sparse<T, I, B, F>> {
+        let StoredMatrix { pattern, geometry, values } =
+            self.operand.as_stored("an uploaded view")?;
         Ok(Sparse::from_parts(pattern.upload(on)?, geometry, on.upload(values.as_slice())?))
     }
 }
 
-impl<'a, T, I, B: Backend, F> From<&SparseRef<'a, T, I, B, F>> for SparseRef<'a, T, I, B, F> {
+impl<'a, T, I, B: Device, F> From<&SparseRef<'a, T, I, B, F>> for SparseRef<'a, T, I, B, F> {
     fn from(view: &Self) -> Self {
         *view
     }
 }
 
-impl<'a, T: Value, I: Index, B: Backend, F: Format> From<&'a Sparse<T, I, B, F>>
+impl<'a, T: Value, I: Index, B: Device, F: Format> From<&'a Sparse<T, I, B, F>>
     for SparseRef<'a, T, I, B, F>
 {
     fn from(matrix: &'a Sparse<T, I, B, F>) -> Self {
@@ -283,9 +279,9 @@ impl<'a, T: Value, I: Index, B: Backend, F: Format> From<&'a Sparse<T, I, B, F>>
     }
 }
 
-impl<T, I, B: Backend, F> Copy for SparseRef<'_, T, I, B, F> {}
+impl<T, I, B: Device, F> Copy for SparseRef<'_, T, I, B, F> {}
 
-impl<T, I, B: Backend, F> Clone for SparseRef<'_, T, I, B, F> {
+impl<T, I, B: Device, F> Clone for SparseRef<'_, T, I, B, F> {
     fn clone(&self) -> Self {
         *self
     }
@@ -304,7 +300,7 @@ impl<T: Value, I: Index, F: Format> PartialEq for Sparse<T, I, Cpu, F> {
     }
 }
 
-impl<T: Value, I: Index, B: Backend, F: Format> fmt::Debug for Sparse<T, I, B, F> {
+impl<T: Value, I: Index, B: Device, F: Format> fmt::Debug for Sparse<T, I, B, F> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Sparse")
             .field("shape", &self.shape())
@@ -313,7 +309,7 @@ impl<T: Value, I: Index, B: Backend, F: Format> fmt::Debug for Sparse<T, I, B, F
     }
 }
 
-impl<T: Value, I: Index, B: Backend, F: Format> fmt::Debug for SparseRef<'_, T, I, B, F> {
+impl<T: Value, I: Index, B: Device, F: Format> fmt::Debug for SparseRef<'_, T, I, B, F> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("SparseRef")
             .field("shape", &self.shape())

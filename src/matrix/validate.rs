@@ -5,13 +5,10 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use rayon::ThreadPool;
 
 use super::format::Format;
-use super::{General, Geometry, Pattern, PatternRef, Sparse, SparseRef};
-use crate::cpu::Cpu;
-use crate::error::{Error, Result, check_length};
+use super::{Geometry, Pattern, PatternRef, Sparse, SparseRef, StoredMatrix};
+use crate::base::{Error, Index, IndexBase, Result, Scalar, check_length};
+use crate::device::{Cpu, IndexBuffer, Indices};
 use crate::host::team::Team;
-use crate::index::{Index, IndexBase};
-use crate::scalar::Scalar;
-use crate::storage::{IndexBuffer, Indices};
 
 /// A caller's arrays, not yet trusted.
 pub(crate) struct Compressed<'a, O, I> {
@@ -29,7 +26,7 @@ pub(crate) struct Compressed<'a, O, I> {
 pub(crate) fn dimensions<I: Index>((rows, cols): (usize, usize)) -> Result<()> {
     I::check_fits(rows.max(cols))?;
     // Leaves room to add a base or a window to any index.
-    <i64 as crate::index::Integer>::check_fits(rows.max(cols))
+    <i64 as crate::base::Integer>::check_fits(rows.max(cols))
 }
 
 impl<'a, O: Index, I: Index> Compressed<'a, O, I> {
@@ -135,7 +132,7 @@ impl<'a, T: Scalar, I: Index, F: Format> SparseRef<'a, T, I, Cpu, F> {
         // SAFETY: just checked.
         let pattern =
             unsafe { PatternRef::from_valid(arrays.shape.1, longest_row, offsets, columns) };
-        Ok(Self::from_stored(General { pattern, geometry, values: values.into() }))
+        Ok(Self::from_stored(StoredMatrix { pattern, geometry, values: values.into() }))
     }
 }
 

@@ -1,25 +1,16 @@
-//! The operations and their info handles. All checking happens here, once for every backend.
+//! The families of operations, each with its checks, its contract and both backends.
+//!
+//! A family uses only those before it, in the order of `tests/suite/layers.rs`. Operands are checked
+//! once, in its `mod.rs`, so every backend gives the same errors.
 
-mod add;
-mod backend;
-pub(crate) mod blas;
-#[expect(unsafe_code, reason = "it vouches for a pattern that a backend has listed")]
+mod common;
+#[expect(unsafe_code, reason = "kernels, and vouching for the patterns that they list")]
 pub(crate) mod convert;
-mod factor;
-mod long_products;
-mod resolve;
-mod sampled;
+pub(crate) mod dense;
+pub(crate) mod elementwise;
+pub(crate) mod incomplete;
+pub(crate) mod rearrange;
+pub(crate) mod sddmm;
 pub(crate) mod spgemm;
 pub(crate) mod spmm;
-mod structure;
 pub(crate) mod triangular;
-
-pub use add::AddInfo;
-pub use backend::Backend;
-pub use blas::Blas;
-pub use factor::{FactorInfo, Factorize};
-pub(crate) use resolve::Outcome;
-pub use spgemm::SpgemmInfo;
-pub use spmm::{PreparedSpmm, Stacking};
-pub use structure::{MaterializeInfo, Structure};
-pub use triangular::{PreparedTriangular, TriangularInfo};

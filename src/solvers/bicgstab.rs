@@ -9,7 +9,7 @@ use num_complex::Complex64;
 use super::Space;
 use super::run::Run;
 use super::system::{ONE, ZERO};
-use crate::error::Result;
+use crate::base::Result;
 
 /// The least cosine that the careful attempt takes a stabilising step's angle to have.
 const LEAST_COSINE: f64 = 0.7;

@@ -3,7 +3,7 @@
 use super::Space;
 use super::run::Run;
 use super::system::ONE;
-use crate::error::Result;
+use crate::base::Result;
 
 pub(super) fn cycle<S: Space<V>, V>(
     run: &mut Run<'_, '_, S, V>,

@@ -5,7 +5,7 @@ use num_complex::Complex64;
 use super::Space;
 use super::run::Run;
 use super::system::{ONE, ZERO};
-use crate::error::Result;
+use crate::base::Result;
 
 /// H has lost rank once its least singular value is within so many roundings of zero.
 const ROUNDINGS_OF_RANK: f64 = 32.0;

@@ -23,6 +23,7 @@ mod cg;
 mod gmres;
 mod iterate;
 mod monitor;
+mod operator;
 mod preconditioners;
 mod report;
 mod run;
@@ -32,15 +33,16 @@ mod system;
 use std::fmt;
 use std::ops::ControlFlow;
 
-use crate::error::{Error, Result, check_tolerance};
+use crate::base::{Error, Result, check_tolerance};
 use iterate::Iterate;
 use monitor::{Attempt, Callback, Monitor};
+pub use operator::Operator;
 pub use preconditioners::{Identity, Incomplete, Jacobi, Preconditioner};
 pub use report::{Method, Outcome, Progress, Report, Status};
 use run::Run;
+pub use space::Space;
 #[cfg(feature = "mpi-0_8")]
 pub(crate) use space::hashed;
-pub use space::{Operator, RowScaling, Space};
 use system::{System, epsilon};
 
 /// What a solve may take, unless the caller sets a limit.
@@ -155,6 +157,11 @@ impl<'p> Solver<'p> {
         check_tolerance(tolerance)?;
         if restart == 0 {
             return Err(Error::invalid("GMRES needs at least one iteration between restarts"));
+        }
+        if let Some((rows, cols)) = a.shape().filter(|(rows, cols)| rows != cols) {
+            return Err(Error::invalid(format!(
+                "shape mismatch: a solver needs a square matrix, but A is {rows}×{cols}"
+            )));
         }
         let is_watched = space.any(self.on_progress.is_some());
         let mut watch = |progress: Progress<'_>| {

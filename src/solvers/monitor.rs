@@ -9,8 +9,10 @@ pub(super) type Callback<'p> = dyn FnMut(Progress<'_>) -> bool + 'p;
 
 /// A cycle that leaves more than this share of the true residual has made no progress.
 const STAGNATION: f64 = 0.999;
+
 /// Rows of a small scale that lag by more than this factor are left to the careful attempt.
 const MOST_LAG: f64 = 1000.0;
+
 /// A cycle that must lower a norm which it does not watch aims this much beyond the need.
 const MARGIN: f64 = 2.0;
 

@@ -4,15 +4,12 @@ use std::fmt;
 
 use super::Space;
 use super::system::System;
-use crate::cpu::Cpu;
-use crate::descriptor::Side;
-use crate::error::{Division, Error, Pivot, PivotKind, Result, check_shape};
-use crate::host::memory;
-use crate::index::Index;
-use crate::matrix::format::{Format, Rows};
-use crate::matrix::{CsrRef, Dense, Layout, Sparse, SparseRef};
-use crate::ops::{Backend, Blas, FactorInfo, Factorize, PreparedTriangular, Structure};
-use crate::scalar::Scalar;
+use crate::base::{Division, Error, Index, Pivot, PivotKind, Result, Scalar, Side, check_shape};
+use crate::format::{Format, Rows};
+use crate::{
+    Backend, Blas, Cpu, CsrRef, Dense, FactorInfo, Factorize, Layout, PreparedTriangular, Sparse,
+    SparseRef, Structure,
+};
 
 /// An approximation M of a matrix that is cheap to solve with, or a closure `|r: &V, z: &mut V|`.
 pub trait Preconditioner<S, V> {
@@ -74,7 +71,7 @@ impl<T: Scalar, B: Backend> Jacobi<T, B> {
         let diagonal = on.band(a, 0..=0)?.into_host(on)?;
         let n = diagonal.shape().0;
         check_shape("op(A)", diagonal.shape(), (n, n))?;
-        let mut reciprocals = Dense::from(memory::zeros::<T>(n)?);
+        let mut reciprocals = Dense::zeros(&Cpu::new(), (n, 1), Layout::RowMajor)?;
         for (row, reciprocal) in reciprocals.as_mut_slice().iter_mut().enumerate() {
             let zero = |kind| Err(Pivot::new(row, kind).met_in(Division::Jacobi));
             *reciprocal = match diagonal.get(row, row) {

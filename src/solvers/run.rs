@@ -8,8 +8,8 @@ use num_complex::Complex64;
 use super::iterate::Iterate;
 use super::monitor::{Column, Monitor};
 use super::system::{ONE, System, ZERO};
-use super::{Preconditioner, RowScaling, Space};
-use crate::error::Result;
+use super::{Preconditioner, Space};
+use crate::base::{Result, RowScaling};
 
 pub(super) struct Run<'a, 'p, S, V> {
     pub system: System<'a, S, V>,

@@ -1,23 +1,9 @@
-//! Vectors and operators, as the solvers see them.
+//! Vectors, as the solvers see them.
 
 use super::system::epsilon;
-use crate::cpu::Cpu;
-use crate::error::{Error, Result};
+use crate::base::{Error, Result, Scalar};
 use crate::gallery::random_element;
-use crate::index::Index;
-use crate::matrix::format::Format;
-use crate::matrix::{Dense, Layout, Sparse, SparseRef};
-use crate::ops::{Backend, PreparedSpmm, Structure, blas};
-use crate::scalar::Scalar;
-
-/// What [`Space::scale_rows`] does with each row's scale.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub enum RowScaling {
-    /// The row is divided by it.
-    Divide,
-    /// The row is multiplied by it.
-    Multiply,
-}
+use crate::{Backend, Blas, Cpu, Dense, Layout, RowScaling};
 
 /// Arithmetic on blocks `V` of vectors, with one result or coefficient for each column of a block.
 ///
@@ -65,7 +51,7 @@ pub trait Space<V> {
     ) -> Result<()>;
 
     /// Scales each row of `y` by that of the one column `scales`, unless that is zero. Only a space
-    /// whose operators offer [`row_scales`](Operator::row_scales) needs it.
+    /// whose operators offer [`row_scales`](super::Operator::row_scales) needs it.
     fn scale_rows(&self, _scaling: RowScaling, _scales: &V, _y: &mut V) -> Result<()> {
         Err(Error::invalid("the operator offers row scales, so its space needs `scale_rows`"))
     }
@@ -103,19 +89,6 @@ pub(crate) fn hashed<T: Scalar>(row: usize, seed: u64) -> T {
     random_element(row ^ seed.reverse_bits() as usize)
 }
 
-/// A linear map on the vectors of a space: a sparse matrix, a view or a prepared copy of one, or a
-/// closure `|x: &V, y: &mut V|`.
-pub trait Operator<S, V> {
-    /// `y ← A·x` in each column, whatever `y` held.
-    fn apply(&self, space: &S, x: &V, y: &mut V) -> Result<()>;
-
-    /// The largest magnitude in each row, as one column. Without it, a solver cannot tell whether
-    /// rows that are far smaller than the others are solved. Matrices offer it, and closures cannot.
-    fn row_scales(&self, _space: &S) -> Result<Option<V>> {
-        Ok(None)
-    }
-}
-
 impl<T: Scalar, B: Backend> Space<Dense<T, B>> for B {
     type Scalar = T;
 
@@ -128,15 +101,15 @@ impl<T: Scalar, B: Backend> Space<Dense<T, B>> for B {
     }
 
     fn dots(&self, x: &Dense<T, B>, y: &Dense<T, B>) -> Result<Vec<T>> {
-        blas::dots(self, x.view(), y.view())
+        self.column_dots(x, y)
     }
 
     fn norms(&self, x: &Dense<T, B>) -> Result<Vec<f64>> {
-        blas::norms(self, x.view())
+        self.column_norms(x)
     }
 
     fn combine(&self, alpha: &[T], x: &Dense<T, B>, beta: &[T], y: &mut Dense<T, B>) -> Result<()> {
-        blas::axpby_columns(self, (alpha, x.view()), (beta, y.view_mut()))
+        self.axpby_columns(alpha, x, beta, y)
     }
 
     fn scale_rows(
@@ -145,52 +118,12 @@ impl<T: Scalar, B: Backend> Space<Dense<T, B>> for B {
         scales: &Dense<T, B>,
         y: &mut Dense<T, B>,
     ) -> Result<()> {
-        blas::scale_rows(self, scales.view(), scaling == RowScaling::Divide, y.view_mut())
+        self.apply_row_scales(scaling, scales, y)
     }
 
     fn hashed_like(&self, x: &Dense<T, B>, seed: u64) -> Result<Option<Dense<T, B>>> {
         let host =
             Dense::<T, Cpu>::from_fn(x.shape(), Layout::RowMajor, |row, _| hashed(row, seed));
         host?.upload(self).map(Some)
-    }
-}
-
-impl<S, V, Map: Fn(&V, &mut V) -> Result<()>> Operator<S, V> for Map {
-    fn apply(&self, _: &S, x: &V, y: &mut V) -> Result<()> {
-        self(x, y)
-    }
-}
-
-impl<T: Scalar, I: Index, B: Backend, F: Format> Operator<B, Dense<T, B>>
-    for SparseRef<'_, T, I, B, F>
-{
-    fn apply(&self, on: &B, x: &Dense<T, B>, y: &mut Dense<T, B>) -> Result<()> {
-        on.spmm(T::one(), *self, x, T::zero(), y)
-    }
-
-    fn row_scales(&self, on: &B) -> Result<Option<Dense<T, B>>> {
-        on.row_scales(*self).map(Some)
-    }
-}
-
-impl<T: Scalar, I: Index, B: Backend, F: Format> Operator<B, Dense<T, B>> for Sparse<T, I, B, F> {
-    fn apply(&self, on: &B, x: &Dense<T, B>, y: &mut Dense<T, B>) -> Result<()> {
-        self.view().apply(on, x, y)
-    }
-
-    fn row_scales(&self, on: &B) -> Result<Option<Dense<T, B>>> {
-        on.row_scales(self).map(Some)
-    }
-}
-
-impl<T: Scalar, I: Index, B: Backend, F: Format> Operator<B, Dense<T, B>>
-    for PreparedSpmm<T, I, B, F>
-{
-    fn apply(&self, on: &B, x: &Dense<T, B>, y: &mut Dense<T, B>) -> Result<()> {
-        on.spmm_prepared(T::one(), self, x, T::zero(), y)
-    }
-
-    fn row_scales(&self, on: &B) -> Result<Option<Dense<T, B>>> {
-        self.arranged.row_scales(on).map(Some)
     }
 }

@@ -6,11 +6,11 @@ use num_complex::Complex64;
 use num_traits::{Float, ToPrimitive};
 
 use super::monitor::Norms;
-use super::{Operator, RowScaling, Space};
-use crate::error::{Result, check_length};
-use crate::scalar::{Element, Scalar};
+use super::{Operator, Space};
+use crate::base::{Element, Result, RowScaling, Scalar, check_length};
 
 pub(super) const ZERO: Complex64 = Complex64::ZERO;
+
 pub(super) const ONE: Complex64 = Complex64::ONE;
 
 /// In double precision, a matrix that is Hermitian to this share counts as such.

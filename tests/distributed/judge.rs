@@ -58,7 +58,7 @@ pub fn lopsided<B: Backend>(cluster: &Cluster<B>, len: usize) -> Partition {
     Partition::new(cluster, end(cluster.rank() + 1) - end(cluster.rank())).unwrap()
 }
 
-/// The same random matrix, whole and spread.
+/// One random matrix, whole and spread.
 pub fn random<T: Scalar, B: Backend>(
     cluster: &Cluster<B>,
     rows: &Partition,

@@ -156,7 +156,7 @@ fn a_product_needs_little_beside_its_result() {
 }
 
 /// Runs `call` on a new handle once for each large allocation that it makes, with that one refused.
-/// The same handle must then give the same result.
+/// That handle must then still give the right result.
 fn refuse_each<R: PartialEq>(name: &str, call: impl Fn(&Cpu) -> sparlin::Result<R> + Sync) {
     rayon::ThreadPoolBuilder::new().num_threads(THREADS).build().unwrap().install(|| {
         let (expected, tally, mut failures) = (call(&Cpu::new()).unwrap(), watch(), 0);

@@ -35,7 +35,7 @@ macro_rules! for_all_types {
     }};
 }
 
-/// The same with each scalar type once, which halves the time to compile.
+/// Calls a generic function with each scalar type once, which halves the time to compile.
 macro_rules! for_all_scalars {
     ($test:ident($($argument:expr),*)) => {{
         $test::<f32, i32, _>($($argument),*);
@@ -45,7 +45,7 @@ macro_rules! for_all_scalars {
     }};
 }
 
-/// The same with the half-precision types too.
+/// Calls a generic function with each scalar type, and with the half-precision ones.
 macro_rules! for_all_values {
     ($test:ident($($argument:expr),*)) => {{
         for_all_scalars!($test($($argument),*));
@@ -80,6 +80,7 @@ mod hard_systems;
 mod huge_rows;
 mod inspection;
 mod interop;
+mod layers;
 mod level3;
 mod long_sums;
 mod matrix_market;

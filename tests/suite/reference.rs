@@ -172,7 +172,7 @@ impl Model {
         )
     }
 
-    /// The same pattern with the values that `value(row, column)` gives.
+    /// This pattern with the values that `value(row, column)` gives.
     pub fn refilled(&self, mut value: impl FnMut(usize, usize) -> Complex64) -> Self {
         Self::new(
             self.shape(),
@@ -212,7 +212,7 @@ impl Model {
         )
     }
 
-    /// The same matrix with a diagonal that divides exactly.
+    /// This matrix with a diagonal that divides exactly.
     pub fn with_exact_pivots<T: Scalar>(mut self) -> Self {
         let imaginary = if T::IS_COMPLEX { Complex64::new(0.0, 2.0) } else { 4.0.into() };
         for (row, entries) in self.rows.iter_mut().enumerate() {

@@ -1,4 +1,4 @@
-//! The same bits on every run, and on any threads.
+//! Results keep their bits on every run, and on any threads.
 
 use std::sync::{Arc, Barrier};
 

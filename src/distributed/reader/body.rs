@@ -2,13 +2,13 @@
 
 use super::Reader;
 use super::source::Batch;
-use crate::distributed::assembly::{Mail, deliver};
+use crate::api::Backend;
+use crate::base::{Result, Scalar, Width};
+use crate::distributed::assembly::{ItemsByRow, deliver};
 use crate::distributed::ranks::Ranks;
 use crate::distributed::{Cluster, Partition};
-use crate::error::Result;
 use crate::host::team::Team;
 use crate::host::{limit, memory};
-use crate::index::Width;
 use crate::io::body::{
     Tally, check_one_side, check_sums, for_each_entry, off_diagonal, parse_batch, sides, terms,
 };
@@ -16,8 +16,6 @@ use crate::io::chunk::Chunk;
 use crate::io::separators::{Separators, Sighting};
 use crate::io::text::{check_length, too_long};
 use crate::io::{FileFormat, Header};
-use crate::ops::Backend;
-use crate::scalar::Scalar;
 
 /// What a rank has parsed in each round. The file's order is by round, and then by rank.
 pub(super) struct Body<T, W> {
@@ -30,7 +28,7 @@ fn entries<T: Scalar, W: Width>(
     header: &Header,
     chunks: &[Chunk<T, W>],
     is_sparse: bool,
-) -> impl Mail<(usize, T)> {
+) -> impl ItemsByRow<(usize, T)> {
     let keeps_zeros = !is_sparse || header.format == FileFormat::Coordinate;
     move |post: &mut dyn FnMut(_, _)| {
         _ = for_each_entry(header, chunks, |row, column, value| {
@@ -122,8 +120,8 @@ impl<T: Scalar, W: Width> Body<T, W> {
         let (rows, mut met) = (Partition::even(cluster, self.header.shape.0)?, Vec::new());
         for chunks in &self.rounds {
             let own = cluster.agree(list(chunks))?;
-            let mail = |post: &mut dyn FnMut(_, _)| own.iter().for_each(|&it| post(it[0], it));
-            let arrived = deliver(&cluster.ranks, &rows, mail)?;
+            let items = |post: &mut dyn FnMut(_, _)| own.iter().for_each(|&it| post(it[0], it));
+            let arrived = deliver(&cluster.ranks, &rows, items)?;
             cluster.agree(memory::make_room(&mut met, arrived.len()))?;
             met.extend(arrived);
         }
@@ -137,8 +135,8 @@ impl<T: Scalar, W: Width> Body<T, W> {
         let mut counts = cluster.agree(memory::zeros::<usize>(own.len()))?;
         for chunks in &self.rounds {
             let entries = entries(&self.header, chunks, true);
-            let mail = |post: &mut dyn FnMut(_, _)| entries(&mut |row, _| post(row, row));
-            deliver(&cluster.ranks, &even, mail)?
+            let items = |post: &mut dyn FnMut(_, _)| entries(&mut |row, _| post(row, row));
+            deliver(&cluster.ranks, &even, items)?
                 .iter()
                 .for_each(|row| counts[row - own.start] += 1);
         }
@@ -149,7 +147,7 @@ impl<T: Scalar, W: Width> Body<T, W> {
     pub fn drain(
         self,
         is_sparse: bool,
-        mut take: impl FnMut(&dyn Mail<(usize, T)>) -> Result<()>,
+        mut take: impl FnMut(&dyn ItemsByRow<(usize, T)>) -> Result<()>,
     ) -> Result<()> {
         self.rounds
             .into_iter()

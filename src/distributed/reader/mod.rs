@@ -10,14 +10,12 @@ use std::path::Path;
 use super::assembly::{Assembly, Parcel};
 use super::csr::chosen_columns;
 use super::{Cluster, Csr, Dense, Partition};
-use crate::cpu::Cpu;
-use crate::error::Result;
-use crate::index::{Width, needs_wide, with_width};
+use crate::api::Backend;
+use crate::base::{Result, Scalar, Width, needs_wide, with_width};
+use crate::device::Cpu;
 use crate::io::body::Duplicates;
 use crate::io::{self, Header};
-use crate::matrix::{self as local, Layout};
-use crate::ops::Backend;
-use crate::scalar::Scalar;
+use crate::matrix::{self, Layout};
 use body::Body;
 use source::Source;
 
@@ -124,7 +122,7 @@ impl<'a, B: Backend> Reader<'a, B> {
         rows.check_shared(&cluster.ranks, "rows", shape.0)?;
         let body = Body::<T, W>::read(self)?;
         let own = (rows.range(cluster.rank()).len(), shape.1);
-        let zeros = || local::Dense::zeros(&Cpu::new(), own, Layout::RowMajor);
+        let zeros = || matrix::Dense::zeros(&Cpu::new(), own, Layout::RowMajor);
         let mut host = cluster.agree(cluster.install(zeros))?;
         let mut duplicates = Duplicates::default();
         body.drain(false, |entries| {

@@ -6,9 +6,9 @@ use std::ops::Range;
 use std::path::Path;
 use std::time::UNIX_EPOCH;
 
+use crate::base::{Error, Result};
 use crate::distributed::ranks::Ranks;
 use crate::distributed::route::Route;
-use crate::error::{Error, Result};
 use crate::host::memory;
 use crate::io::text::{LONGEST_LINE, Text, split_line};
 use crate::io::unpack::is_plain;

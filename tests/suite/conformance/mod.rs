@@ -1,4 +1,4 @@
-//! The same inputs through `level3` and through cuSPARSE. They are small whole numbers, so both
+//! Each input goes through `level3` and through cuSPARSE. They are small whole numbers, so both
 //! must give equal values.
 
 mod cusparse;

@@ -1,0 +1,11 @@
+//! The documented calls. Each hands its operands to a family of `ops`.
+
+mod backend;
+pub(crate) mod blas;
+mod factorize;
+mod structure;
+
+pub use backend::Backend;
+pub use blas::Blas;
+pub use factorize::Factorize;
+pub use structure::Structure;

@@ -1,0 +1,14 @@
+//! Numbers, indices, descriptors and errors.
+
+mod descriptor;
+mod error;
+mod index;
+#[expect(unsafe_code, reason = "vectors are loaded through addresses")]
+mod lanes;
+mod scalar;
+
+pub use descriptor::*;
+pub use error::*;
+pub use index::*;
+pub(crate) use lanes::*;
+pub use scalar::*;

@@ -1,0 +1,221 @@
+//! The four scalar types, and the half-precision ones that are only stored.
+
+use std::convert::identity;
+use std::fmt::{Debug, Display};
+use std::ops::Neg;
+
+use num_complex::{Complex, Complex32, Complex64};
+use num_traits::{Float, NumAssign, One, Zero};
+
+use super::lanes::Lanes;
+
+/// A type that a matrix can store: a [`Scalar`], or with the `half` feature `f16` or `bf16`. Sealed.
+///
+/// The half-precision types serve in [`spmm`](crate::Backend::spmm) and its variants,
+/// [`sddmm`](crate::Backend::sddmm) and [`softmax_rows`](crate::Structure::softmax_rows). Those
+/// sum in `f32`, and round each result once.
+#[expect(private_bounds, reason = "the private supertrait seals this one")]
+pub trait Value:
+    Stored + bytemuck::Pod + Debug + Display + PartialEq + Send + Sync + 'static
+{
+    /// The type of sums and coefficients: `f32` for half precision, and otherwise this one.
+    type Wide: Scalar;
+
+    /// This value in the type of sums, exactly.
+    fn widen(self) -> Self::Wide;
+
+    /// The nearest value of this type.
+    fn narrow(value: Self::Wide) -> Self;
+}
+
+/// A type that every operation takes: `f32`, `f64`, [`Complex32`] or [`Complex64`]. Sealed.
+#[expect(private_bounds, reason = "the private supertrait seals this one")]
+pub trait Scalar: Element + Value<Wide = Self> + NumAssign + Neg<Output = Self> {
+    /// Whether values have an imaginary part.
+    const IS_COMPLEX: bool;
+
+    /// The nearest value of this type. A real type drops the imaginary part.
+    fn from_complex64(value: Complex64) -> Self;
+
+    /// This value as a complex number in double precision, exactly.
+    fn to_complex64(self) -> Complex64;
+}
+
+/// What the crate needs from any value.
+pub(crate) trait Stored: Plain {
+    /// The type's name in messages and in the names of CUDA modules.
+    const NAME: &'static str;
+
+    fn conjugate(self) -> Self;
+}
+
+/// What the crate needs from a scalar beyond its arithmetic.
+pub(crate) trait Element: Plain {
+    type Real: Real;
+    /// The type of the same kind in double precision.
+    type Double: Scalar;
+    /// How many reals make one value.
+    const PARTS: usize;
+
+    fn from_parts(re: Self::Real, im: Self::Real) -> Self;
+    fn re(self) -> Self::Real;
+    fn im(self) -> Self::Real;
+
+    /// `coefficient · self`. A real coefficient scales each part alone, so that its imaginary zero
+    /// does not turn an infinity into NaN.
+    #[inline(always)]
+    fn scaled(self, coefficient: Self) -> Self {
+        let (re, im) = (coefficient.re(), coefficient.im());
+        if im.is_zero() {
+            return Self::from_parts(re * self.re(), re * self.im());
+        }
+        Self::from_parts(re * self.re() - im * self.im(), re * self.im() + im * self.re())
+    }
+
+    /// A `turn` and a real `size` such that `x / self = turn·x / size`, with no overflow on the
+    /// way. This is Smith's method.
+    #[inline(always)]
+    fn as_divisor(self) -> (Self, Self::Real) {
+        let (re, im, one) = (self.re(), self.im(), Self::Real::one());
+        // Halving leaves room to add two parts that are near the largest number.
+        let unit = if re.abs().max(im.abs()) > one { one / (one + one) } else { one };
+        let turn =
+            if re.abs() >= im.abs() { (unit, unit * (im / re)) } else { (unit * (re / im), unit) };
+        (Self::from_parts(turn.0, -turn.1), re * turn.0 + im * turn.1)
+    }
+
+    /// `self / pivot`.
+    #[inline(always)]
+    fn over(self, pivot: Self) -> Self {
+        let (turned, size) = match Self::PARTS {
+            1 => (self, pivot.re()),
+            _ => (self.scaled(pivot.as_divisor().0), pivot.as_divisor().1),
+        };
+        Self::from_parts(turned.re() / size, turned.im() / size)
+    }
+}
+
+/// The nearest value of another type.
+pub(crate) fn cast<T: Scalar, U: Scalar>(value: T) -> U {
+    U::from_complex64(value.to_complex64())
+}
+
+/// `f32` or `f64`.
+pub(crate) trait Real: Plain + Float + Lanes + fast_float2::FastFloat + zmij::Float {}
+
+macro_rules! impl_value {
+    ($type:ty, $name:expr, $wide:ty, $widen:expr, $narrow:expr, $conjugate:expr) => {
+        impl Value for $type {
+            type Wide = $wide;
+
+            #[inline(always)]
+            fn widen(self) -> $wide {
+                $widen(self)
+            }
+
+            #[inline(always)]
+            fn narrow(value: $wide) -> Self {
+                $narrow(value)
+            }
+        }
+
+        impl Stored for $type {
+            const NAME: &'static str = $name;
+
+            #[inline(always)]
+            fn conjugate(self) -> Self {
+                $conjugate(&self)
+            }
+        }
+    };
+}
+
+#[cfg(feature = "half")]
+impl_value!(half::f16, "f16", f32, f32::from, Self::from_f32, Self::clone);
+
+#[cfg(feature = "half")]
+impl_value!(half::bf16, "bf16", f32, f32::from, Self::from_f32, Self::clone);
+
+macro_rules! impl_scalars {
+    ($real:ty, $complex:ty, $complex_name:literal) => {
+        impl Real for $real {}
+
+        impl_value!($real, stringify!($real), Self, identity, identity, Self::clone);
+        impl_value!($complex, $complex_name, Self, identity, identity, Self::conj);
+
+        impl Scalar for $real {
+            const IS_COMPLEX: bool = false;
+
+            fn from_complex64(value: Complex64) -> Self {
+                value.re as $real
+            }
+
+            fn to_complex64(self) -> Complex64 {
+                Complex64::new(self.into(), 0.0)
+            }
+        }
+
+        impl Element for $real {
+            type Real = $real;
+            type Double = f64;
+            const PARTS: usize = 1;
+
+            #[inline(always)]
+            fn from_parts(re: $real, _: $real) -> Self {
+                re
+            }
+
+            #[inline(always)]
+            fn re(self) -> $real {
+                self
+            }
+
+            #[inline(always)]
+            fn im(self) -> $real {
+                0.0
+            }
+        }
+
+        impl Scalar for $complex {
+            const IS_COMPLEX: bool = true;
+
+            fn from_complex64(value: Complex64) -> Self {
+                Complex::new(value.re as $real, value.im as $real)
+            }
+
+            fn to_complex64(self) -> Complex64 {
+                Complex64::new(self.re.into(), self.im.into())
+            }
+        }
+
+        impl Element for $complex {
+            type Real = $real;
+            type Double = Complex64;
+            const PARTS: usize = 2;
+
+            #[inline(always)]
+            fn from_parts(re: $real, im: $real) -> Self {
+                Complex::new(re, im)
+            }
+
+            #[inline(always)]
+            fn re(self) -> $real {
+                self.re
+            }
+
+            #[inline(always)]
+            fn im(self) -> $real {
+                self.im
+            }
+        }
+    };
+}
+
+impl_scalars!(f32, Complex32, "c32");
+
+impl_scalars!(f64, Complex64, "c64");
+
+/// Data that may be copied as bytes, to any thread or device.
+pub(crate) trait Plain: bytemuck::Pod + Send + Sync {}
+
+impl<T: bytemuck::Pod + Send + Sync> Plain for T {}

@@ -1,0 +1,239 @@
+//! What all handles of one context share: its memory pool and the loaded kernels.
+
+use std::collections::HashMap;
+use std::ffi::CStr;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+
+use cust::sys::CUdevice_attribute as Attribute;
+
+use super::driver::{OLDEST_DRIVER, check, context_id, device_error, fetch};
+use super::modules::Module;
+use super::sys;
+use crate::base::Result;
+
+/// Volta, whose threads can wait for each other.
+const OLDEST_ARCHITECTURE: i32 = 7;
+
+pub(crate) struct Context {
+    pub name: String,
+    pub multiprocessors: usize,
+    pub memory_bytes: usize,
+    pub pool: sys::CUmemoryPool,
+    handle: sys::CUdevice,
+    pub context: sys::CUcontext,
+    pub context_id: u64,
+    /// Whether the context is the GPU's primary one, and is held by this.
+    is_retained: AtomicBool,
+    /// Locked while the driver compiles, so a kernel that is loaded already must not need it.
+    modules: Mutex<HashMap<Module, sys::CUmodule>>,
+    kernels: Mutex<HashMap<(Module, &'static CStr), sys::CUfunction>>,
+}
+
+// SAFETY: the driver's handles may be used from any thread on which the context is current.
+unsafe impl Send for Context {}
+
+// SAFETY: the driver is thread-safe, and the other fields are locked, atomic or never change.
+unsafe impl Sync for Context {}
+
+/// Keeps a device's context current on this thread, and then restores the caller's.
+pub(crate) struct Current(std::marker::PhantomData<*const ()>);
+
+pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Context {
+    /// In a GPU's primary context.
+    pub fn open(ordinal: usize) -> Result<Arc<Self>> {
+        let handle = find(ordinal)?;
+        // SAFETY: the handle is valid. The context is released here, or else when the device drops.
+        unsafe {
+            let device =
+                Self::of_context(fetch(|context| sys::cuDevicePrimaryCtxRetain(context, handle))?);
+            if device.as_ref().map_or(true, |it| it.is_retained.swap(true, Ordering::Relaxed)) {
+                sys::cuDevicePrimaryCtxRelease_v2(handle);
+            }
+            device
+        }
+    }
+
+    /// # Safety
+    /// The context must be alive.
+    pub unsafe fn of_context(context: sys::CUcontext) -> Result<Arc<Self>> {
+        static OPEN: Mutex<Vec<(u64, Weak<Context>)>> = Mutex::new(Vec::new());
+        // SAFETY: the caller's promise.
+        let id = unsafe { context_id(context)? };
+        let mut open = lock(&OPEN);
+        if let Some(device) = open.iter().filter(|it| it.0 == id).find_map(|it| it.1.upgrade()) {
+            return Ok(device);
+        }
+        // SAFETY: the caller's promise.
+        let device = Arc::new(Self::new(&unsafe { Current::push(context)? }, context, id)?);
+        open.retain(|(_, device)| device.strong_count() > 0);
+        open.push((id, Arc::downgrade(&device)));
+        Ok(device)
+    }
+
+    fn new(_: &Current, context: sys::CUcontext, context_id: u64) -> Result<Self> {
+        // SAFETY: the context is current, and the call writes the handle.
+        let handle = unsafe { fetch(|handle| sys::cuCtxGetDevice(handle))? };
+        let mut name = [0u8; 256];
+        // SAFETY: the handle is valid, and each call writes what it is given a place for.
+        let (name, attribute) = unsafe {
+            check(sys::cuDeviceGetName(name.as_mut_ptr().cast(), 255, handle))?;
+            let name = CStr::from_ptr(name.as_ptr().cast()).to_string_lossy().into_owned();
+            (name, move |which| fetch(|value| sys::cuDeviceGetAttribute(value, which, handle)))
+        };
+        if attribute(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)? < OLDEST_ARCHITECTURE
+        {
+            return Err(device_error(format!(
+                "{name} is too old: compute capability 7.0 is needed"
+            )));
+        }
+        if attribute(Attribute::CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED)? == 0 {
+            return Err(device_error(format!("{name} has no stream-ordered memory pools")));
+        }
+        let mut device = Self {
+            name,
+            multiprocessors: attribute(Attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?
+                as usize,
+            // SAFETY: the handle is valid, and the call writes the size.
+            memory_bytes: unsafe { fetch(|bytes| sys::cuDeviceTotalMem_v2(bytes, handle))? },
+            pool: std::ptr::null_mut(),
+            handle,
+            context,
+            context_id,
+            is_retained: AtomicBool::new(false),
+            modules: Mutex::default(),
+            kernels: Mutex::default(),
+        };
+        device.pool = create_pool(handle)?;
+        Ok(device)
+    }
+
+    pub fn enter(&self) -> Result<Current> {
+        // SAFETY: the driver gave out the context, and the id shows whether it still lives.
+        unsafe {
+            if context_id(self.context)? != self.context_id {
+                return Err(device_error("the CUDA context has been reset, with all that it held"));
+            }
+            Current::push(self.context)
+        }
+    }
+
+    /// Returns to the system the memory whose freeing has been waited for.
+    pub fn trim_pool(&self) -> Result<()> {
+        let _current = self.enter()?;
+        // SAFETY: the pool is alive, and keeps whatever is in use.
+        check(unsafe { sys::cuMemPoolTrimTo(self.pool, 0) })
+    }
+
+    /// Loads the module on first use, which is when the driver compiles its PTX.
+    pub fn kernel(
+        &self,
+        _: &Current,
+        module: Module,
+        name: &'static CStr,
+    ) -> Result<sys::CUfunction> {
+        if let Some(&kernel) = lock(&self.kernels).get(&(module, name)) {
+            return Ok(kernel);
+        }
+        let mut modules = lock(&self.modules);
+        // SAFETY: the context is current, and the PTX and the name end in a zero byte.
+        let kernel = unsafe {
+            let image = match modules.get(&module) {
+                Some(&image) => image,
+                None => fetch(|image| sys::cuModuleLoadData(image, module.ptx().as_ptr().cast()))?,
+            };
+            modules.insert(module, image);
+            fetch(|kernel| sys::cuModuleGetFunction(kernel, image, name.as_ptr()))?
+        };
+        lock(&self.kernels).insert((module, name), kernel);
+        Ok(kernel)
+    }
+}
+
+/// Starts the driver, and counts the GPUs.
+pub(super) fn count() -> Result<usize> {
+    // SAFETY: these calls need no context, and write what they are given a place for.
+    unsafe {
+        check(sys::cuInit(0))?;
+        let version = fetch(|version| sys::cuDriverGetVersion(version))?;
+        if version < OLDEST_DRIVER {
+            return Err(device_error(format!(
+                "the CUDA driver supports only CUDA {}.{}; update it to 550 or later, for 12.4",
+                version / 1000,
+                version % 1000 / 10
+            )));
+        }
+        fetch(|count| sys::cuDeviceGetCount(count)).map(|count| count as usize)
+    }
+}
+
+fn find(ordinal: usize) -> Result<sys::CUdevice> {
+    let count = count()?;
+    if ordinal >= count {
+        return Err(device_error(format!("no CUDA device {ordinal}: the driver sees {count}")));
+    }
+    // SAFETY: the driver has started, and the call writes the handle.
+    unsafe { fetch(|handle| sys::cuDeviceGet(handle, ordinal as i32)) }
+}
+
+/// A pool that keeps what is freed, so that a repeated call asks the system for nothing.
+fn create_pool(handle: sys::CUdevice) -> Result<sys::CUmemoryPool> {
+    let properties = sys::CUmemPoolProps {
+        allocType: sys::CUmemAllocationType::CU_MEM_ALLOCATION_TYPE_PINNED,
+        handleTypes: sys::CUmemAllocationHandleType::CU_MEM_HANDLE_TYPE_NONE,
+        location: sys::CUmemLocation {
+            type_: sys::CUmemLocationType::CU_MEM_LOCATION_TYPE_DEVICE,
+            id: handle,
+        },
+        win32SecurityAttributes: std::ptr::null_mut(),
+        reserved: [0; 64],
+    };
+    let threshold = sys::CUmemPool_attribute::CU_MEMPOOL_ATTR_RELEASE_THRESHOLD;
+    let mut everything = u64::MAX;
+    // SAFETY: the properties are complete, and the threshold is the 64-bit number that it must be.
+    unsafe {
+        let pool = fetch(|pool| sys::cuMemPoolCreate(pool, &properties))?;
+        check(sys::cuMemPoolSetAttribute(pool, threshold, (&raw mut everything).cast()))?;
+        Ok(pool)
+    }
+}
+
+impl Current {
+    /// # Safety
+    /// The context must be alive.
+    unsafe fn push(context: sys::CUcontext) -> Result<Self> {
+        // SAFETY: the caller's promise.
+        check(unsafe { sys::cuCtxPushCurrent_v2(context) })?;
+        Ok(Self(std::marker::PhantomData))
+    }
+}
+
+impl Drop for Current {
+    fn drop(&mut self) {
+        // SAFETY: `push` put a context on this thread.
+        unsafe { sys::cuCtxPopCurrent_v2(&mut std::ptr::null_mut()) };
+    }
+}
+
+impl Drop for Context {
+    fn drop(&mut self) {
+        // SAFETY: every stream is gone, after finishing its work, and with it every allocation.
+        unsafe {
+            if let Ok(_current) = self.enter() {
+                for &module in lock(&self.modules).values() {
+                    sys::cuModuleUnload(module);
+                }
+                if !self.pool.is_null() {
+                    sys::cuMemPoolDestroy(self.pool);
+                }
+            }
+            if *self.is_retained.get_mut() {
+                sys::cuDevicePrimaryCtxRelease_v2(self.handle);
+            }
+        }
+    }
+}

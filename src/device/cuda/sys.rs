@@ -1,0 +1,101 @@
+//! The driver's functions, on cust's types.
+//!
+//! cust declares their status as an enum, in which a newer driver's code would be undefined
+//! behaviour. Here it is a plain number.
+
+pub(crate) use cust::sys::{
+    CUcontext, CUdevice, CUdevice_attribute, CUdeviceptr, CUevent, CUfunction,
+    CUmemAllocationHandleType, CUmemAllocationType, CUmemLocation, CUmemLocationType,
+    CUmemPool_attribute, CUmemPoolProps, CUmemoryPool, CUmodule, CUstream,
+};
+use std::ffi::{c_char, c_void};
+
+pub(crate) type Status = i32;
+
+unsafe extern "C" {
+    pub fn cuInit(flags: u32) -> Status;
+    pub fn cuDriverGetVersion(version: *mut i32) -> Status;
+    pub fn cuGetErrorName(status: Status, name: *mut *const c_char) -> Status;
+    pub fn cuGetProcAddress(
+        name: *const c_char,
+        function: *mut *mut c_void,
+        version: i32,
+        flags: u64,
+    ) -> Status;
+
+    pub fn cuDeviceGetCount(count: *mut i32) -> Status;
+    pub fn cuDeviceGet(device: *mut CUdevice, ordinal: i32) -> Status;
+    pub fn cuDeviceGetName(name: *mut c_char, len: i32, device: CUdevice) -> Status;
+    pub fn cuDeviceGetAttribute(
+        value: *mut i32,
+        which: CUdevice_attribute,
+        device: CUdevice,
+    ) -> Status;
+    pub fn cuDeviceTotalMem_v2(bytes: *mut usize, device: CUdevice) -> Status;
+    pub fn cuDevicePrimaryCtxRetain(context: *mut CUcontext, device: CUdevice) -> Status;
+    pub fn cuDevicePrimaryCtxRelease_v2(device: CUdevice) -> Status;
+    pub fn cuCtxGetCurrent(context: *mut CUcontext) -> Status;
+    pub fn cuCtxGetDevice(device: *mut CUdevice) -> Status;
+    pub fn cuCtxPushCurrent_v2(context: CUcontext) -> Status;
+    pub fn cuCtxPopCurrent_v2(context: *mut CUcontext) -> Status;
+
+    pub fn cuStreamCreate(stream: *mut CUstream, flags: u32) -> Status;
+    pub fn cuStreamGetCtx(stream: CUstream, context: *mut CUcontext) -> Status;
+    pub fn cuStreamIsCapturing(stream: CUstream, state: *mut i32) -> Status;
+    pub fn cuStreamSynchronize(stream: CUstream) -> Status;
+    pub fn cuStreamWaitEvent(stream: CUstream, event: CUevent, flags: u32) -> Status;
+    pub fn cuStreamDestroy_v2(stream: CUstream) -> Status;
+    pub fn cuEventCreate(event: *mut CUevent, flags: u32) -> Status;
+    pub fn cuEventRecord(event: CUevent, stream: CUstream) -> Status;
+    pub fn cuEventDestroy_v2(event: CUevent) -> Status;
+
+    pub fn cuMemPoolCreate(pool: *mut CUmemoryPool, properties: *const CUmemPoolProps) -> Status;
+    pub fn cuMemPoolSetAttribute(
+        pool: CUmemoryPool,
+        which: CUmemPool_attribute,
+        value: *mut c_void,
+    ) -> Status;
+    pub fn cuMemPoolTrimTo(pool: CUmemoryPool, bytes_to_keep: usize) -> Status;
+    pub fn cuMemPoolDestroy(pool: CUmemoryPool) -> Status;
+    pub fn cuMemAllocFromPoolAsync(
+        address: *mut CUdeviceptr,
+        bytes: usize,
+        pool: CUmemoryPool,
+        stream: CUstream,
+    ) -> Status;
+    pub fn cuMemFreeAsync(address: CUdeviceptr, stream: CUstream) -> Status;
+    pub fn cuMemsetD8Async(to: CUdeviceptr, byte: u8, bytes: usize, stream: CUstream) -> Status;
+    pub fn cuMemcpyHtoDAsync_v2(
+        to: CUdeviceptr,
+        from: *const c_void,
+        bytes: usize,
+        stream: CUstream,
+    ) -> Status;
+    pub fn cuMemcpyDtoHAsync_v2(
+        to: *mut c_void,
+        from: CUdeviceptr,
+        bytes: usize,
+        stream: CUstream,
+    ) -> Status;
+
+    pub fn cuModuleLoadData(module: *mut CUmodule, image: *const c_void) -> Status;
+    pub fn cuModuleGetFunction(
+        kernel: *mut CUfunction,
+        module: CUmodule,
+        name: *const c_char,
+    ) -> Status;
+    pub fn cuModuleUnload(module: CUmodule) -> Status;
+    pub fn cuLaunchKernel(
+        kernel: CUfunction,
+        blocks_x: u32,
+        blocks_y: u32,
+        blocks_z: u32,
+        threads_x: u32,
+        threads_y: u32,
+        threads_z: u32,
+        shared_bytes: u32,
+        stream: CUstream,
+        parameters: *mut *mut c_void,
+        extra: *mut *mut c_void,
+    ) -> Status;
+}

@@ -1,0 +1,40 @@
+//! Between a dense matrix and its elements that are not zero.
+
+use crate::base::{Result, Scalar};
+use crate::device::cuda::launch::{Shape, WARP};
+use crate::device::cuda::modules::Family;
+use crate::device::{Cuda, Indices, IndicesMut, SpanMut};
+use crate::matrix::{DenseMut, DenseRef, StoredMatrix};
+use crate::ops::convert::contract::NonzeroKernels;
+
+impl<T: Scalar> NonzeroKernels<T, Cuda> for Cuda {
+    fn count_nonzeros(&self, a: DenseRef<'_, T, Cuda>, counts: IndicesMut<'_, Cuda>) -> Result<()> {
+        let (module, shape) = (Family::Nonzeros.typed::<T>(), Shape::threads(a.shape().0 * WARP));
+        // SAFETY: there is a count for each row.
+        unsafe { self.launch(module, c"count_nonzeros", shape, (a, a.shape(), counts)) }
+    }
+
+    fn list_nonzeros(
+        &self,
+        a: DenseRef<'_, T, Cuda>,
+        offsets: Indices<'_, Cuda>,
+        columns: IndicesMut<'_, Cuda>,
+        values: SpanMut<'_, T, Cuda>,
+    ) -> Result<()> {
+        let (module, shape) = (Family::Nonzeros.typed::<T>(), Shape::threads(a.shape().0 * WARP));
+        let arguments = (a, a.shape(), a.conjugated, offsets, columns, values);
+        // SAFETY: the offsets were counted from the same elements.
+        unsafe { self.launch(module, c"list_nonzeros", shape, arguments) }
+    }
+
+    fn place_entries(
+        &self,
+        StoredMatrix { pattern, values, .. }: StoredMatrix<'_, T, Cuda>,
+        c: DenseMut<'_, T, Cuda>,
+    ) -> Result<()> {
+        let (module, shape) = (Family::Nonzeros.typed::<T>(), Shape::entries(pattern.nnz()));
+        let arguments = (pattern.offsets, pattern.columns, pattern.rows, pattern.nnz(), values, c);
+        // SAFETY: `ops` checked that C has A's shape.
+        unsafe { self.launch(module, c"place_entries", shape, arguments) }
+    }
+}

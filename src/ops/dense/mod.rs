@@ -1,0 +1,131 @@
+//! Dense BLAS. Sums and scalings are here, and products and reductions have files of their own.
+
+pub(crate) mod contract;
+#[expect(unsafe_code, reason = "unchecked kernels, and tasks that share an output")]
+pub(crate) mod cpu;
+#[cfg(feature = "cuda")]
+#[expect(unsafe_code, reason = "kernel launches")]
+mod cuda;
+pub(crate) mod products;
+pub(crate) mod reductions;
+
+use crate::base::{Result, Scalar, Side, check_shape};
+use crate::device::{Array, Span};
+use crate::matrix::{DenseMut, DenseRef, Frame};
+use contract::{DenseBackend, Scale, Summand};
+
+/// A coefficient and a matrix, or `None` for what the output holds now.
+type Term<'a, T, B> = (T, Option<DenseRef<'a, T, B>>);
+
+fn combine<T: Scalar, B: DenseBackend>(
+    on: &B,
+    terms: [Summand<'_, T, B>; 2],
+    c: DenseMut<'_, T, B>,
+) -> Result<()> {
+    for matrix in terms.iter().filter_map(|term| term.matrix) {
+        check_shape("an input", matrix.shape(), c.shape())?;
+    }
+    if c.frame.is_empty() { Ok(()) } else { on.combine_kernels().combine(terms, c) }
+}
+
+pub(crate) fn add<T: Scalar, B: DenseBackend>(
+    on: &B,
+    (alpha, a): Term<'_, T, B>,
+    (beta, b): Term<'_, T, B>,
+    c: DenseMut<'_, T, B>,
+) -> Result<()> {
+    combine(on, [Summand::new(alpha, a), Summand::new(beta, b)], c)
+}
+
+pub(crate) fn scale<T: Scalar, B: DenseBackend>(
+    on: &B,
+    alpha: T,
+    x: DenseMut<'_, T, B>,
+) -> Result<()> {
+    add(on, (alpha, None), (T::zero(), None), x)
+}
+
+/// `Y ← X·diag(α) + Y·diag(β)`, with a coefficient of each kind for each column.
+pub(crate) fn axpby_columns<T: Scalar, B: DenseBackend>(
+    on: &B,
+    (alpha, x): (&[T], DenseRef<'_, T, B>),
+    (beta, y): (&[T], DenseMut<'_, T, B>),
+) -> Result<()> {
+    check_shape("the coefficients", (alpha.len(), beta.len()), (y.shape().1, y.shape().1))?;
+    let is_uniform = |all: &[T]| all.windows(2).all(|pair| pair[0] == pair[1]);
+    if let ([alpha, ..], [beta, ..], true) = (alpha, beta, is_uniform(alpha) && is_uniform(beta)) {
+        return add(on, (*alpha, Some(x)), (*beta, None), y);
+    }
+    let mut both = on.scratch(2 * alpha.len())?;
+    on.write(&[alpha, beta].concat(), both.span_mut())?;
+    let [first, second] = [0, alpha.len()].map(|at| Scale::Coefficients(both.span().skip(at)));
+    combine(
+        on,
+        [Summand { scale: first, matrix: Some(x) }, Summand { scale: second, matrix: None }],
+        y,
+    )
+}
+
+/// Multiplies or divides each row of Y by that of the real column `scales`, unless that is zero.
+pub(crate) fn scale_rows<T: Scalar, B: DenseBackend>(
+    on: &B,
+    scales: DenseRef<'_, T, B>,
+    divides: bool,
+    y: DenseMut<'_, T, B>,
+) -> Result<()> {
+    check_shape("the column of row scales", scales.shape(), (y.shape().0, 1))?;
+    if y.frame.is_empty() {
+        return Ok(());
+    }
+    on.combine_kernels().scale_rows(contiguous(on, scales, &mut None)?, divides, y)
+}
+
+/// A copy without padding, which `room` then holds.
+fn packed<'a, 'h, T: Scalar, B: DenseBackend>(
+    on: &'h B,
+    x: DenseRef<'_, T, B>,
+    room: &'a mut Option<B::Scratch<'h, T>>,
+) -> Result<DenseRef<'a, T, B>> {
+    let frame = Frame::packed(x.shape(), x.frame.layout);
+    let copy = room.insert(on.scratch(frame.extent() as usize)?);
+    add(on, (T::one(), Some(x)), (T::zero(), None), DenseMut { span: copy.span_mut(), frame })?;
+    Ok(DenseRef { span: copy.span(), frame, conjugated: false })
+}
+
+/// The elements of a column, copied to `room` if need be.
+pub(crate) fn contiguous<'a, 'h, T: Scalar, B: DenseBackend>(
+    on: &'h B,
+    column: DenseRef<'a, T, B>,
+    room: &'a mut Option<B::Scratch<'h, T>>,
+) -> Result<Span<'a, T, B>> {
+    let plain =
+        if column.transpose().has_plain_rows() { column } else { packed(on, column, room)? };
+    Ok(plain.span.take(column.shape().0))
+}
+
+pub(crate) fn swap<T: Scalar, B: DenseBackend>(
+    on: &B,
+    mut x: DenseMut<'_, T, B>,
+    y: DenseMut<'_, T, B>,
+) -> Result<()> {
+    check_shape("Y", y.shape(), x.shape())?;
+    let mut room = None;
+    let old = packed(on, x.view(), &mut room)?;
+    add(on, (T::one(), Some(y.view())), (T::zero(), None), x.view_mut())?;
+    add(on, (T::one(), Some(old)), (T::zero(), None), y)
+}
+
+pub(crate) fn times_diagonal<T: Scalar, B: DenseBackend>(
+    on: &B,
+    side: Side,
+    d: DenseRef<'_, T, B>,
+    a: DenseRef<'_, T, B>,
+    c: DenseMut<'_, T, B>,
+) -> Result<()> {
+    check_shape("C", c.shape(), a.shape())?;
+    let (a, c) = if side == Side::Left { (a.transpose(), c.transpose()) } else { (a, c) };
+    check_shape("d", d.shape(), (a.shape().1, 1))?;
+    let mut room = None;
+    let scale = Scale::Diagonal(contiguous(on, d, &mut room)?);
+    combine(on, [Summand { scale, matrix: Some(a) }, Summand::new(T::zero(), None)], c)
+}

@@ -1,0 +1,104 @@
+//! Sparse + sparse.
+
+pub(crate) mod contract;
+#[expect(unsafe_code, reason = "unchecked kernels, and tasks that share an output")]
+mod cpu;
+#[cfg(feature = "cuda")]
+#[expect(unsafe_code, reason = "kernel launches")]
+mod cuda;
+
+use std::fmt;
+use std::marker::PhantomData;
+
+use super::rearrange::resolve::{Analysed, Outcome, Resolver, check_block_dims, target};
+use crate::base::{Index, Result, Scalar, check_shape};
+use crate::device::Cpu;
+use crate::matrix::format::{Format, Rows};
+use crate::matrix::{Geometry, Operand, Sparse, Target, Untyped};
+use contract::{ElementwiseBackend, Sum};
+
+/// The analysis of a sum, from [`Backend::analyze_add`](crate::Backend::analyze_add). It serves any scalar type.
+pub struct AddInfo<I = i32, B: ElementwiseBackend = Cpu, F = Rows> {
+    a: Analysed<B>,
+    b: Analysed<B>,
+    pub(crate) result: Outcome<B>,
+    plan: B::SumPlan,
+    types: PhantomData<fn() -> (I, F)>,
+}
+
+impl<I: Index, B: ElementwiseBackend, F: Format> AddInfo<I, B, F> {
+    pub(crate) fn new<T>(on: &B, a: Operand<'_, T, B>, b: Operand<'_, T, B>) -> Result<Self> {
+        let geometry = result_geometry(&a, &b)?;
+        let (left, right) = (Analysed::new(on, &a)?, Analysed::new(on, &b)?);
+        let (pattern, plan) = on.sum_pattern(left.pattern(), right.pattern())?;
+        Ok(Self {
+            a: left,
+            b: right,
+            result: Outcome { pattern, geometry },
+            plan,
+            types: PhantomData,
+        })
+    }
+
+    /// The exact number of entries that the result stores.
+    pub fn nnz(&self) -> usize {
+        self.result.pattern.view().nnz()
+    }
+
+    /// A matrix with the result's pattern, for [`Backend::add_into`](crate::Backend::add_into) to fill.
+    ///
+    /// # Errors
+    /// If memory runs out.
+    pub fn zeros<T: Scalar>(&self, on: &B) -> Result<Sparse<T, I, B, F>> {
+        self.result.zeros(on)
+    }
+
+    pub(crate) fn compute<T: Scalar>(
+        &self,
+        on: &B,
+        (alpha, a): (B::Factor<T>, Operand<'_, T, B>),
+        (beta, b): (B::Factor<T>, Operand<'_, T, B>),
+        c: Target<'_, T, B>,
+    ) -> Result<()> {
+        let (a, b) = (self.a.resolve(on, "A", &a)?, self.b.resolve(on, "B", &b)?);
+        on.sum_kernels().sum_values(
+            &self.plan,
+            Sum { alpha, a: a.stored(), beta, b: b.stored() },
+            c,
+        )
+    }
+}
+
+pub(crate) fn add<T: Scalar, B: ElementwiseBackend>(
+    on: &B,
+    (alpha, a): (T, Operand<'_, T, B>),
+    (beta, b): (T, Operand<'_, T, B>),
+) -> Result<Untyped<T, B>> {
+    let geometry = result_geometry(&a, &b)?;
+    let (left, right) = (Resolver::new(on, &a)?, Resolver::new(on, &b)?);
+    let (a, b) = (left.resolve(on, &a)?, right.resolve(on, &b)?);
+    let sum = Sum { alpha: alpha.into(), a: a.stored(), beta: beta.into(), b: b.stored() };
+    if !geometry.is_blocked() {
+        let (pattern, values) = on.sum_kernels().fused_sum(sum)?;
+        return Ok(Sparse::from_parts(pattern, geometry, values));
+    }
+    let (pattern, plan) = on.sum_pattern(sum.a.pattern, sum.b.pattern)?;
+    let mut c = Untyped::zeros_on(on, pattern, geometry)?;
+    on.sum_kernels().sum_values(&plan, sum, target(&mut c))?;
+    Ok(c)
+}
+
+fn result_geometry<T, B: ElementwiseBackend>(
+    a: &Operand<'_, T, B>,
+    b: &Operand<'_, T, B>,
+) -> Result<Geometry> {
+    check_shape("B", b.shape(), a.shape())?;
+    check_block_dims(a, b)?;
+    Ok(Geometry { shape: a.shape(), ..a.stored.geometry })
+}
+
+impl<I: Index, B: ElementwiseBackend, F: Format> fmt::Debug for AddInfo<I, B, F> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("AddInfo").field("nnz", &self.nnz()).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,82 @@
+//! Sampled products on a GPU.
+
+mod softmax;
+mod tuning;
+
+use num_traits::Zero;
+
+use super::contract::{Sampled, SddmmBackend, SddmmKernel, SoftmaxKernel};
+use crate::base::{Result, Value, needs_wide};
+use crate::device::cuda::driver::device_error;
+use crate::device::cuda::launch::{Coefficient, Shape};
+use crate::device::cuda::modules::Family;
+use crate::device::cuda::scratch::Scratch;
+use crate::device::{Array, Cuda, Storage};
+use crate::matrix::{DenseMut, DenseRef, Frame, Layout};
+use crate::ops::common::cuda::{WIDEST_LOAD, is_aligned, strides};
+use crate::ops::rearrange::cuda::gather::copy_dense;
+use tuning::VECTORS_OF_FOUR_LANES;
+
+impl SddmmBackend for Cuda {
+    fn sddmm_kernel<T: Value>(&self) -> &dyn SddmmKernel<T, Self> {
+        self
+    }
+
+    fn softmax_kernel<T: Value>(&self) -> &dyn SoftmaxKernel<T, Self> {
+        self
+    }
+}
+
+impl<T: Value> SddmmKernel<T, Cuda> for Cuda {
+    fn sddmm(&self, call: Sampled<'_, T, Cuda>) -> Result<()> {
+        let Sampled { alpha, mut a, mut b, beta, c } = call;
+        let per_vector = WIDEST_LOAD / size_of::<T>();
+        let vectors = a.shape().1.div_ceil(per_vector);
+        if needs_wide(vectors * WIDEST_LOAD) {
+            return Err(device_error(
+                "a row of A has 4 GiB or more; sum over fewer columns at a time",
+            ));
+        }
+        let mut rooms = (None, None);
+        if !alpha.is_zero() {
+            a = in_vectors(self, a, vectors * per_vector, &mut rooms.0)?;
+            b = in_vectors(self, b, vectors * per_vector, &mut rooms.1)?;
+        }
+        let kernel =
+            if vectors <= VECTORS_OF_FOUR_LANES { c"sample_short" } else { c"sample_long" };
+        let (module, shape) = (
+            Family::Sddmm.typed_at_width::<T>(c.pattern.columns.wide),
+            Shape::entries(c.pattern.nnz()),
+        );
+        let arguments = (
+            Coefficient::Value(alpha),
+            a,
+            b,
+            vectors,
+            Coefficient::Value(beta),
+            c.pattern,
+            c.values,
+        );
+        // SAFETY: `ops` checked the shapes, and the rows are whole, aligned vectors if they are read.
+        unsafe { self.launch(module, kernel, shape, arguments) }
+    }
+}
+
+/// X, or a copy in `room` whose rows are filled up to `width` with zeros. Those only meet each other.
+fn in_vectors<'a, 'h, T: Value>(
+    cuda: &'h Cuda,
+    x: DenseRef<'a, T, Cuda>,
+    width: usize,
+    room: &'a mut Option<Scratch<'h, T>>,
+) -> Result<DenseRef<'a, T, Cuda>> {
+    if is_aligned(x) && !x.conjugated && !needs_wide(strides(x.frame).0) {
+        return Ok(x);
+    }
+    let frame = Frame { shape: x.shape(), layout: Layout::RowMajor, leading_dim: width };
+    let copy = room.insert(cuda.scratch(frame.shape.0 * width)?);
+    if width > frame.shape.1 {
+        cuda.fill(copy.span_mut(), 0)?;
+    }
+    copy_dense(cuda, x, Coefficient::zero(), DenseMut { span: copy.span_mut(), frame })?;
+    Ok(DenseRef { span: copy.span(), frame, conjugated: false })
+}

@@ -1,0 +1,345 @@
+//! Sparse × sparse on a GPU: sort the rows into classes by size while counting them, and then fill them.
+
+mod masked;
+mod pairs;
+mod tuning;
+
+use super::contract::{MaskedKernel, Product, ProductKernels, SpgemmBackend, Terms};
+use crate::base::{Error, Result, Scalar, needs_wide};
+use crate::device::cuda::indices::Scan;
+use crate::device::cuda::launch::{Argument, Coefficient, Shape, WARP};
+use crate::device::cuda::memory::Buffer;
+use crate::device::cuda::modules::{Family, Module};
+use crate::device::{Array, Cuda, IndexBuffer, SpanMut};
+use crate::host::limit;
+use crate::matrix::{Geometry, Pattern, PatternAndValues, PatternRef, Target};
+use pairs::Pairs;
+use tuning::{BLIND_BLOCKS, ENTRIES_TO_FIND_REPEATS, FEWER_FOR_LARGE_ROWS};
+
+// These mirror the constants of `cuda-kernels`.
+const SUMMANDS: usize = 8;
+
+const FEW_TERMS: usize = 40;
+
+const SHORT_ROW: usize = 128;
+
+const COMPARING_LANES: usize = 8;
+
+const MEDIUM: usize = 512;
+
+const MERGING_BLOCK: usize = 128;
+
+const WALKING_BLOCK: usize = 128;
+
+/// Shared memory that a block may have without asking, less what the walks take.
+const SPARE_SHARED_BYTES: usize = 41 << 10;
+
+pub(crate) struct ProductPlan {
+    /// The rows that are not small, in the first `listed` places.
+    others: IndexBuffer<Cuda>,
+    listed: usize,
+    /// The row and the number of each piece of a large row.
+    pieces: IndexBuffer<Cuda>,
+    pairs: Option<Pairs>,
+}
+
+/// A product whose columns are known, but perhaps for those of its small rows.
+struct Found {
+    plan: ProductPlan,
+    offsets: IndexBuffer<Cuda>,
+    columns: IndexBuffer<Cuda>,
+    longest_row: usize,
+}
+
+/// With the spare tallies, these are `Classes` in `cuda-kernels/spgemm_pattern.cu`.
+struct Classes {
+    lists: [IndexBuffer<Cuda>; 2],
+    repeats: Option<Buffer<u8>>,
+}
+
+struct Counted {
+    classes: Classes,
+    tallies: Buffer<usize>,
+    counts: IndexBuffer<Cuda>,
+}
+
+impl SpgemmBackend for Cuda {
+    type ProductPlan = ProductPlan;
+
+    fn count_product(&self, terms: Terms<'_, Cuda>) -> Result<usize> {
+        Ok(Scan::new(self, count_rows(self, terms)?.counts.view())?.totals()?.sum)
+    }
+
+    fn product_pattern(
+        &self,
+        terms: Terms<'_, Cuda>,
+        value_bytes: usize,
+    ) -> Result<(Pattern<Cuda>, ProductPlan)> {
+        let Found { plan, offsets, mut columns, longest_row } = find(self, terms, value_bytes)?;
+        let shape = Shape::groups(plan.rows_if_any_small(terms.a.rows), 1, MERGING_BLOCK);
+        // SAFETY: the offsets were counted from the same patterns.
+        unsafe {
+            self.launch(
+                module(terms),
+                c"fill_small",
+                shape,
+                (argument(terms), &offsets, columns.view_mut().words),
+            )?
+        };
+        // SAFETY: the kernels listed each row's counted columns, sorted and once each.
+        Ok((unsafe { Pattern::from_valid(terms.b.cols, longest_row, offsets, columns) }, plan))
+    }
+
+    fn plan_reuse(
+        &self,
+        terms: Terms<'_, Self>,
+        c: PatternRef<'_, Self>,
+        plan: &mut Self::ProductPlan,
+    ) -> Result<()> {
+        plan.record(self, terms, c)
+    }
+
+    fn product_kernels<T: Scalar>(&self) -> &dyn ProductKernels<T, Self> {
+        self
+    }
+
+    fn masked_kernel<T: Scalar>(&self) -> &dyn MaskedKernel<T, Self> {
+        self
+    }
+}
+
+impl<T: Scalar> ProductKernels<T, Cuda> for Cuda {
+    fn product_values(
+        &self,
+        plan: &ProductPlan,
+        product: Product<'_, T, Cuda>,
+        c: Target<'_, T, Cuda>,
+    ) -> Result<()> {
+        if c.geometry.is_blocked() {
+            block_values(self, product, c)
+        } else {
+            sum_rows(self, plan, product, c, None)
+        }
+    }
+
+    /// Small rows get their columns along with their values.
+    fn fused_product(&self, product: Product<'_, T, Cuda>) -> Result<PatternAndValues<T, Cuda>> {
+        let (terms, cols) = (product.terms(), product.b.pattern.cols);
+        let Found { plan, offsets, columns, longest_row } = find(self, terms, size_of::<T>())?;
+        let mut fresh = self.allocate(columns.view().len())?;
+        // SAFETY: `find` listed each row's counted columns, sorted and once each.
+        let pattern = unsafe { Pattern::from_valid(cols, longest_row, offsets, columns) };
+        let geometry = Geometry::scalar((terms.a.rows, cols));
+        let c = Target { pattern: pattern.view(), geometry, values: fresh.span_mut() };
+        let words = c.pattern.columns.words;
+        // SAFETY: no one else has the pattern yet, and it is complete before anyone does.
+        let columns = unsafe {
+            SpanMut::from_raw(words.address().cast_mut(), words.len(), words.allocation())
+        };
+        sum_rows(self, &plan, product, c, Some(columns))?;
+        Ok((pattern, fresh))
+    }
+}
+
+fn argument(terms: Terms<'_, Cuda>) -> impl Argument {
+    (terms.a, terms.b, terms.d)
+}
+
+fn module(terms: Terms<'_, Cuda>) -> Module {
+    Family::SpgemmPattern.at_width(terms.a.columns.wide)
+}
+
+fn fits_31_bits(count: usize) -> bool {
+    count <= i32::MAX as usize
+}
+
+/// The launch of `sum_in_warp` for so many rows of `c`, and the entries that each warp has room for.
+fn summing_warps(rows: usize, c: PatternRef<'_, Cuda>, state_bytes: usize) -> (Shape, usize) {
+    let most = if c.longest_row <= SHORT_ROW { SHORT_ROW } else { MEDIUM };
+    let bytes = most * (state_bytes + (4 << usize::from(c.columns.wide)));
+    let warps = (SPARE_SHARED_BYTES / bytes).min(WALKING_BLOCK / WARP);
+    (Shape::groups(rows, WARP, warps * WARP).with_shared_bytes(warps * bytes), most)
+}
+
+fn bitmap_words(terms: Terms<'_, Cuda>) -> usize {
+    terms.b.cols.div_ceil(32).min(SPARE_SHARED_BYTES / 4)
+}
+
+impl Classes {
+    fn argument<'a>(&'a mut self, tallies: &'a mut Buffer<usize>) -> impl Argument {
+        let [medium, large] = self.lists.each_mut().map(|list| list.view_mut().words);
+        (medium, large, Scan::spare_tallies(tallies), self.repeats.as_ref())
+    }
+}
+
+fn count_rows(cuda: &Cuda, terms: Terms<'_, Cuda>) -> Result<Counted> {
+    let (Terms { a, b, d }, words) = (terms, bitmap_words(terms));
+    let per_row = || cuda.allocate_indices(a.rows, a.columns.wide);
+    let (mut counts, mut tallies) = (per_row()?, Scan::tallies(cuda, 4)?);
+    let mut classes = Classes { lists: [per_row()?, per_row()?], repeats: None };
+    if b.nnz().min(a.nnz()) >= ENTRIES_TO_FIND_REPEATS * b.rows {
+        let (repeats, shape) = (
+            classes.repeats.insert(cuda.allocate(b.rows)?),
+            Shape::threads(b.rows * COMPARING_LANES),
+        );
+        // SAFETY: there is a flag for each row of B.
+        unsafe { cuda.launch(module(terms), c"find_repeats", shape, (b, repeats))? };
+    }
+
+    // A class that no row can be in needs no launch.
+    let most_terms =
+        a.longest_row.saturating_mul(b.longest_row).saturating_add(d.map_or(0, |d| d.longest_row));
+    let is_narrow = fits_31_bits(b.nnz().max(d.map_or(0, PatternRef::nnz)));
+    let all_small = is_narrow
+        && a.longest_row + usize::from(d.is_some()) <= SUMMANDS
+        && most_terms <= FEW_TERMS;
+    let blind = BLIND_BLOCKS * cuda.device().multiprocessors;
+    let medium = if all_small { 0 } else { a.rows.min(blind * WALKING_BLOCK / WARP) };
+    let large = if is_narrow && most_terms.min(b.cols) <= MEDIUM {
+        0
+    } else {
+        a.rows.min(blind / FEWER_FOR_LARGE_ROWS)
+    };
+    for (kernel, shape, words) in [
+        (c"count_small", Shape::groups(a.rows, 1, MERGING_BLOCK), None),
+        (c"count_medium", Shape::groups(medium, WARP, WALKING_BLOCK), None),
+        (c"count_large", Shape::blocks(large).with_shared_bytes(4 * words), Some(words)),
+    ] {
+        let arguments = (argument(terms), classes.argument(&mut tallies), counts.view_mut().words);
+        // SAFETY: `ops` checked the shapes, and the lists and counts have a place for each row.
+        unsafe {
+            match words {
+                None => cuda.launch(module(terms), kernel, shape, arguments)?,
+                Some(words) => cuda.launch(module(terms), kernel, shape, (arguments, words))?,
+            }
+        }
+    }
+    Ok(Counted { classes, tallies, counts })
+}
+
+/// Leaves the columns of small rows unwritten.
+fn find(cuda: &Cuda, terms: Terms<'_, Cuda>, value_bytes: usize) -> Result<Found> {
+    let (wide, words) = (terms.a.columns.wide, bitmap_words(terms));
+    let Counted { mut classes, tallies, counts } = count_rows(cuda, terms)?;
+    let scan = Scan::with_tallies(cuda, counts.view(), tallies)?;
+    let totals = scan.totals()?;
+    let (listed, large, piece_count) = (totals.spare[0], totals.spare[1], totals.spare[2]);
+    limit::check_size(totals.sum as u128, value_bytes.saturating_add(4 << usize::from(wide)))?;
+    let (offsets, mut tallies) =
+        (scan.offsets(wide || needs_wide(totals.sum))?, scan.into_tallies());
+    let mut columns = cuda.allocate_indices(totals.sum, wide)?;
+    let mut pieces = cuda.allocate_indices(2 * piece_count, wide)?;
+
+    // SAFETY: the offsets and the pieces were counted from the same patterns.
+    unsafe {
+        let arguments = (
+            argument(terms),
+            classes.argument(&mut tallies),
+            listed,
+            &offsets,
+            columns.view_mut().words,
+        );
+        cuda.launch(
+            module(terms),
+            c"fill_medium",
+            Shape::groups(listed, WARP, WALKING_BLOCK),
+            arguments,
+        )?;
+        let outputs = (columns.view_mut().words, pieces.view_mut().words);
+        let arguments = (argument(terms), classes.argument(&mut tallies), words, &offsets, outputs);
+        cuda.launch(
+            module(terms),
+            c"fill_large",
+            Shape::blocks(large).with_shared_bytes(4 * words),
+            arguments,
+        )?;
+    }
+    let [others, _] = classes.lists;
+    let plan = ProductPlan { others, listed, pieces, pairs: None };
+    Ok(Found { plan, offsets, columns, longest_row: totals.largest })
+}
+
+impl ProductPlan {
+    /// The rows to launch for the small ones, which are not listed.
+    fn rows_if_any_small(&self, rows: usize) -> usize {
+        if self.listed < rows { rows } else { 0 }
+    }
+
+    pub(crate) fn record(
+        &mut self,
+        cuda: &Cuda,
+        terms: Terms<'_, Cuda>,
+        c: PatternRef<'_, Cuda>,
+    ) -> Result<()> {
+        self.pairs = match Pairs::list(cuda, terms, c, self.pieces.view()) {
+            // The product is only slower without them.
+            Err(Error::OutOfMemory { .. }) => None,
+            listed => listed?,
+        };
+        Ok(())
+    }
+}
+
+fn sum_rows<T: Scalar>(
+    cuda: &Cuda,
+    plan: &ProductPlan,
+    product: Product<'_, T, Cuda>,
+    mut c: Target<'_, T, Cuda>,
+    small_columns: Option<SpanMut<'_, u32, Cuda>>,
+) -> Result<()> {
+    let (pattern, terms) = (c.pattern, || argument(product.terms()));
+    let module = Family::Spgemm.typed_at_width::<T>(pattern.columns.wide);
+    let (beta, d) =
+        product.addend.map_or((Coefficient::zero(), None), |(beta, d)| (beta, Some(d.values)));
+    let inputs = (product.alpha, beta, product.a.values, product.b.values, d);
+    // SAFETY: `ops` checked that the plan and C's pattern were made from these patterns.
+    unsafe {
+        if let Some(pairs) = &plan.pairs {
+            return cuda.launch(
+                module,
+                c"sum_pairs",
+                pairs.shape(),
+                (inputs, c.values, pairs.reading()),
+            );
+        }
+        let pieces = plan.pieces.view();
+        let arguments = (terms(), pattern, inputs, c.values.reborrow(), pieces.words);
+        cuda.launch(module, c"sum_pieces", Shape::blocks(pieces.len() / 2), arguments)?;
+
+        let (shape, most) = summing_warps(plan.listed, pattern, size_of::<T>());
+        let rows = (plan.others.view().words, plan.listed);
+        cuda.launch(
+            module,
+            c"sum_medium_rows",
+            shape,
+            (terms(), pattern, inputs, c.values.reborrow(), most, rows),
+        )?;
+
+        let shape = Shape::groups(plan.rows_if_any_small(pattern.rows), 1, MERGING_BLOCK);
+        cuda.launch(
+            module,
+            c"merge_small_rows",
+            shape,
+            (terms(), pattern, inputs, c.values, small_columns),
+        )
+    }
+}
+
+fn block_values<T: Scalar>(
+    cuda: &Cuda,
+    product: Product<'_, T, Cuda>,
+    c: Target<'_, T, Cuda>,
+) -> Result<()> {
+    let kernel = match c.geometry.block_dim {
+        2 => c"sum_blocks_2",
+        3 => c"sum_blocks_3",
+        4 => c"sum_blocks_4",
+        _ => c"sum_blocks",
+    };
+    let module = Family::BlockSparse.typed_at_width::<T>(c.pattern.columns.wide);
+    let shape = Shape::blocks(c.pattern.rows).with_block(WALKING_BLOCK);
+    let (beta, d) = product.addend.map_or((Coefficient::zero(), None), |(beta, d)| (beta, Some(d)));
+    let arguments = (product.alpha, product.a, product.b, beta, d, c);
+    // SAFETY: `ops` checked that C's pattern was made from these, and that all have one block size.
+    unsafe { cuda.launch(module, kernel, shape, arguments) }
+}

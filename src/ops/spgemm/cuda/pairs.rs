@@ -1,0 +1,97 @@
+//! The terms of each entry of a product, listed for a numeric phase that is to be repeated.
+
+use super::tuning::{PAIR_STRIDE, SHARE_FOR_PAIRS};
+use super::{argument, fits_31_bits, summing_warps};
+use crate::base::Result;
+use crate::device::cuda::indices::Scan;
+use crate::device::cuda::launch::{Argument, Shape};
+use crate::device::cuda::memory::Buffer;
+use crate::device::cuda::modules::Family;
+use crate::device::{Array, Cuda, IndexBuffer, Indices, Storage};
+use crate::matrix::PatternRef;
+use crate::ops::spgemm::contract::Terms;
+
+pub(crate) struct Pairs {
+    tiles: Buffer<[u32; 4]>,
+    starts: Buffer<u16>,
+    factors: Buffer<u16>,
+    entries: Buffer<u32>,
+}
+
+impl Pairs {
+    /// `None` if there is a D, or the lists would be too large for their cap or their numbers.
+    pub fn list(
+        cuda: &Cuda,
+        terms: Terms<'_, Cuda>,
+        c: PatternRef<'_, Cuda>,
+        pieces: Indices<'_, Cuda>,
+    ) -> Result<Option<Self>> {
+        if terms.d.is_some() || c.nnz() == 0 || !fits_31_bits(terms.a.nnz().max(terms.b.nnz())) {
+            return Ok(None);
+        }
+        let (module, mut total) =
+            (Family::SpgemmPairs.at_width(c.columns.wide), cuda.zeros::<usize>(1)?);
+        let shape = Shape::threads(terms.a.nnz());
+        // SAFETY: `ops` checked the shapes, and the total is zero.
+        unsafe { cuda.launch(module, c"count_terms", shape, (argument(terms), &mut total))? };
+        let total = cuda.download(total.span())?[0];
+        if !fits_31_bits(total)
+            || 6 * total + 2 * c.nnz() > cuda.device().memory_bytes / SHARE_FOR_PAIRS
+        {
+            return Ok(None);
+        }
+
+        let tiles = total.div_ceil(PAIR_STRIDE);
+        let mut pairs = Self {
+            tiles: cuda.allocate(tiles + 1)?,
+            starts: cuda.allocate(c.nnz() + 1)?,
+            factors: cuda.allocate(total)?,
+            entries: cuda.allocate(total)?,
+        };
+        let (mut counts, (warps, most)) =
+            (cuda.allocate_indices(c.nnz(), false)?, summing_warps(c.rows, c, 4));
+        let walk = |counts: &mut IndexBuffer<Cuda>,
+                    starts: Option<&IndexBuffer<Cuda>>,
+                    pairs: &mut Self| {
+            let (starts, blocks) =
+                (starts.map(|starts| starts.view().words), Shape::blocks(pieces.len() / 2));
+            // SAFETY: C's pattern and the pieces are the product's, and the terms were counted.
+            unsafe {
+                let listing = (counts.view_mut().words, starts, pairs.writing());
+                cuda.launch(
+                    module,
+                    c"list_pieces",
+                    blocks,
+                    (argument(terms), c, listing, pieces.words),
+                )?;
+                let listing = (counts.view_mut().words, starts, pairs.writing());
+                cuda.launch(module, c"list_rows", warps, (argument(terms), c, listing, most))
+            }
+        };
+        walk(&mut counts, None, &mut pairs)?;
+        let (starts, mut misfits) =
+            (Scan::new(cuda, counts.view())?.offsets(false)?, cuda.zeros::<u64>(1)?);
+        walk(&mut counts, Some(&starts), &mut pairs)?;
+
+        let arguments =
+            (terms.a, c, starts.view().words, pairs.writing(), (tiles, PAIR_STRIDE), &mut misfits);
+        // SAFETY: there is a start for each entry and a place for each tile, and one more of each.
+        unsafe {
+            cuda.launch(module, c"cut_pairs", Shape::threads(c.nnz().max(tiles) + 1), arguments)?
+        };
+        Ok((cuda.download(misfits.span())?[0] == 0).then_some(pairs))
+    }
+
+    /// A block for each tile.
+    pub fn shape(&self) -> Shape {
+        Shape::blocks(self.tiles.span().len() - 1)
+    }
+
+    pub fn reading(&self) -> impl Argument {
+        (&self.tiles, &self.starts, &self.factors, &self.entries)
+    }
+
+    fn writing(&mut self) -> impl Argument {
+        (&mut self.tiles, &mut self.starts, &mut self.factors, &mut self.entries)
+    }
+}

@@ -1,0 +1,17 @@
+//! Thresholds, with their reasons. None changes which entries a result has.
+
+/// Blocks for each multiprocessor when the amount of work is known only on the device.
+pub(super) const BLIND_BLOCKS: usize = 64;
+
+/// Large rows of a product get this many times fewer, since each of their blocks holds a bitmap.
+pub(super) const FEWER_FOR_LARGE_ROWS: usize = 4;
+
+/// Entries of a row of B, on average, from which it pays to look for rows that repeat.
+pub(super) const ENTRIES_TO_FIND_REPEATS: usize = 20;
+
+/// Terms in a tile of the lists that an analysis keeps for a product: a little less than a block
+/// forms at once, so that it seldom needs a second batch.
+pub(super) const PAIR_STRIDE: usize = 2048 - 64;
+
+/// The lists that an analysis keeps for a product take at most one in this many bytes of the device.
+pub(super) const SHARE_FOR_PAIRS: usize = 8;

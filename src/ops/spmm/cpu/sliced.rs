@@ -1,0 +1,304 @@
+//! How a prepared matrix is stored.
+//!
+//! Rows of equal length are packed side by side, as in sliced ELLPACK but with no padding. That
+//! makes the loops predictable, and inside a regular grid turns gathers into vector loads.
+
+use std::iter::StepBy;
+use std::ops::Range;
+use std::slice;
+
+use super::kernels::rows::{ByColumns, ByRows, InOrder, Strip};
+use super::kernels::slices::{Kind, SLICE, Slice, Slices};
+use super::tuning::{
+    ENTRIES_TO_GO_ABREAST, LONGEST_GATHERED_ROW, NARROW_BYTES, SLICE_WINDOW, WINDOW_ENTRIES,
+};
+use crate::base::{Result, Scalar, Value, Width, needs_wide};
+use crate::device::cpu::simd::SimdLevel;
+use crate::device::{Cpu, Storage};
+use crate::host::memory;
+use crate::host::ranges::{balanced_part, pieces};
+use crate::host::shared::Shared;
+use crate::matrix::{Geometry, PatternRef};
+use crate::ops::common::cpu::blocks::Blocks;
+use crate::ops::common::cpu::grid::Grid;
+use crate::ops::common::cpu::long_rows::{self, LongRows};
+use crate::ops::common::cpu::rows::Rows;
+use crate::ops::common::cpu::sample;
+use crate::ops::common::cpu::tuning::PREFETCH_ENTRIES;
+
+/// A window's values take the place that its rows have in CSR. Long rows are in no window, and stay
+/// as they are.
+pub(crate) struct Sliced {
+    windows: Vec<Window>,
+    /// Zero-based.
+    columns: Vec<u32>,
+    /// [`InOrder::places`], counted from the start of each row's window.
+    places: Vec<u32>,
+}
+
+pub(crate) struct Window {
+    pub rows: Range<usize>,
+    entries: Range<usize>,
+    columns: Range<usize>,
+    slices: Vec<Slice>,
+}
+
+impl Sliced {
+    /// `None` for blocks, which share their loads already, and where 32 bits are too few.
+    pub(crate) fn new<W: Width>(
+        cpu: &Cpu,
+        a: PatternRef<'_, Cpu>,
+        geometry: Geometry,
+    ) -> Result<Option<Self>> {
+        let longest = a.longest_row.min(long_rows::threshold(a.nnz()));
+        if geometry.is_blocked()
+            || needs_wide(a.cols.max(2 * (a.nnz().min(SLICE_WINDOW * longest) + SLICE)))
+        {
+            return Ok(None);
+        }
+        // Small or dense matrices get short windows, so that they still make several tasks.
+        let height = (a.rows / 16).max(128).min(WINDOW_ENTRIES / (a.nnz() / a.rows.max(1)).max(1));
+        let height = height.clamp(1, SLICE_WINDOW).next_multiple_of(SLICE);
+        let mut windows = Vec::new();
+        LongRows::new(a.offsets, a.longest_row).for_each_run(0..a.rows, |run| {
+            windows.extend(pieces(run, height).map(|rows| {
+                let entries = a.offsets.get(rows.start)..a.offsets.get(rows.end);
+                Window { rows, entries, columns: 0..0, slices: Vec::new() }
+            }));
+        });
+
+        let (team, is_regular) = (cpu.team(a.nnz() + 8 * a.rows), sample::is_regular::<W>(a));
+        let mut places = cpu.zeros(a.rows)?;
+        let to_places = Shared::new(&mut places);
+        team.run_each(&mut windows, |_, window| {
+            window.slices = cut::<W>(a, window.rows.clone(), is_regular);
+            // SAFETY: windows do not overlap.
+            window.locate_rows(unsafe { to_places.slice(window.rows.clone()) });
+            window.columns = 0..window.slices.iter().map(Slice::column_count).sum();
+        });
+        let mut total = 0;
+        for Window { columns, .. } in &mut windows {
+            *columns = total..total + columns.len();
+            total = columns.end;
+        }
+
+        let mut columns = memory::with_capacity(total + PREFETCH_ENTRIES)?;
+        let (from, to) = (a.columns.stored::<W>(), Shared::spare(&mut columns, total));
+        team.run(windows.len(), |number| {
+            let (window, zero_based) =
+                (&windows[number], |it: W| (it.get() - a.columns.base) as u32);
+            // SAFETY: windows do not overlap.
+            let to = unsafe { to.slots(window.columns.clone()) };
+            window.interleave(a, |slice| slice.kind == Kind::Gathered, from, zero_based, to);
+        });
+        // SAFETY: the windows wrote every column that was counted.
+        unsafe { columns.set_len(total) };
+        columns.resize(total + PREFETCH_ENTRIES, 0);
+        Ok(Some(Self { windows, columns, places }))
+    }
+
+    /// Copies the values of the pattern that was sliced.
+    pub(crate) fn arrange<T: Value>(
+        &self,
+        cpu: &Cpu,
+        a: PatternRef<'_, Cpu>,
+        from: &[T],
+        to: &mut [T],
+    ) {
+        for entries in LongRows::new(a.offsets, a.longest_row).all().map(|row| a.row(row)) {
+            cpu.team(entries.len()).run_chunks(&mut to[entries.clone()], |first, to| {
+                to.copy_from_slice(&from[entries.start + first..][..to.len()]);
+            });
+        }
+        let to = Shared::new(to);
+        cpu.team(from.len()).run(self.windows.len(), |number| {
+            let window = &self.windows[number];
+            // SAFETY: windows do not overlap, and only values are written.
+            let to = unsafe { to.slots(window.entries.clone()) };
+            window.interleave(a, |slice| slice.kind != Kind::Single, from, |value| value, to);
+        });
+    }
+
+    /// Writes the `summary` of each row's arranged values, but for the long rows.
+    pub(crate) fn summarise_rows<'a, T: Value>(
+        &self,
+        cpu: &Cpu,
+        values: &'a [T],
+        to: &mut [T],
+        summary: impl Fn(StepBy<slice::Iter<'a, T>>) -> T + Sync,
+    ) {
+        let to = Shared::new(to);
+        cpu.team(values.len()).run(self.windows.len(), |number| {
+            let window = &self.windows[number];
+            // SAFETY: windows do not overlap.
+            let to = unsafe { to.slice(window.rows.clone()) };
+            let mut rest = &values[window.entries.clone()];
+            for slice in &window.slices {
+                let own = rest.split_off(..slice.value_count()).expect("sized for the slices");
+                for (lane, &row) in slice.rows[..slice.height()].iter().enumerate() {
+                    let from_lane = own.get(lane..).unwrap_or_default();
+                    to[usize::from(row)] = summary(from_lane.iter().step_by(slice.height()));
+                }
+            }
+        });
+    }
+
+    /// The columns that are stored, which is how many loads of B a product with one column takes.
+    pub(crate) fn gathers(&self) -> usize {
+        self.columns.len() - PREFETCH_ENTRIES
+    }
+
+    /// One of `parts` runs of windows with about as much work each.
+    pub(crate) fn balanced_windows(&self, parts: usize, part: usize) -> &[Window] {
+        let weight = |window: &Window| window.entries.end + window.rows.end;
+        let weight_before = |number: usize| self.windows[..number].last().map_or(0, weight);
+        &self.windows[balanced_part(self.windows.len(), weight_before, parts, part)]
+    }
+
+    /// Multiplies all windows by one contiguous column, on this thread. There must be no long rows.
+    #[inline]
+    pub(crate) fn multiply_vector<T: Scalar>(
+        &self,
+        cpu: &Cpu,
+        (alpha, values): (T, &[T]),
+        b: Grid<T>,
+        (beta, c): (T, Grid<T>),
+    ) {
+        for window in &self.windows {
+            let (a, c) = (self.slices(window, values), c.skip_rows(window.rows.start));
+            let (rows, streamed, prefetches) = (window.rows.clone(), false, false);
+            // SAFETY: `ops` checked the shapes, and the values were arranged for these slices.
+            unsafe {
+                cpu.simd.run_up_to_avx2(ByColumns(Strip {
+                    alpha,
+                    a,
+                    b,
+                    beta,
+                    c,
+                    rows,
+                    cols: 1,
+                    streamed,
+                    prefetches,
+                }))
+            };
+        }
+    }
+
+    fn slices<'a, T>(&'a self, window: &'a Window, values: &'a [T]) -> Slices<'a, T> {
+        let (columns, values) =
+            (&self.columns[window.columns.start..], &values[window.entries.clone()]);
+        Slices { slices: &window.slices, columns, values }
+    }
+
+    /// Multiplies a window's rows. The strip's values must have been [arranged](Self::arrange).
+    pub(crate) fn multiply<T: Scalar, W: Width>(
+        &self,
+        cpu: &Cpu,
+        window: &Window,
+        strip: Strip<Blocks<'_, T>, T>,
+        by_rows: bool,
+    ) {
+        let (Blocks { offsets, columns, .. }, slices) =
+            (strip.a, self.slices(window, strip.a.values));
+        let goes_abreast = cpu.simd() == SimdLevel::Avx512
+            && window.entries.len() >= ENTRIES_TO_GO_ABREAST * window.rows.len();
+        if by_rows && !goes_abreast && strip.cols * size_of::<T>() > NARROW_BYTES {
+            // SAFETY: they are a prepared matrix's pattern, which is also zero-based.
+            let rows = unsafe { Rows::<W>::from_valid(offsets, columns) };
+            // SAFETY: the strip's invariant, and the places are those of its arranged values.
+            return unsafe {
+                cpu.simd.run(ByRows(strip.with(InOrder {
+                    rows,
+                    values: slices.values,
+                    places: Some(&self.places),
+                })))
+            };
+        }
+
+        let strip = Strip { c: strip.c.skip_rows(window.rows.start), ..strip.with(slices) };
+        // SAFETY: the strip's invariant, and its values were arranged for these slices.
+        unsafe {
+            if by_rows {
+                cpu.simd.run(ByRows(strip))
+            } else {
+                cpu.simd.run_up_to_avx2(ByColumns(strip))
+            }
+        }
+    }
+}
+
+/// Makes slices of runs of shifted rows, and of the others as soon as enough of one length are met.
+fn cut<W: Width>(a: PatternRef<'_, Cpu>, rows: Range<usize>, is_regular: bool) -> Vec<Slice> {
+    let (pattern, mut next) = (Rows::<W>::new(a), rows.start);
+    let mut slices = Vec::with_capacity(rows.len() / 4);
+    let mut waiting = [([0u16; SLICE], 0u8); LONGEST_GATHERED_ROW + 1];
+    while next < rows.end {
+        // SAFETY: the rows exist.
+        let (alike, shift) =
+            unsafe { pattern.alike(next..if is_regular { rows.end } else { next + 1 }) };
+        let (first, len) = ((next - rows.start) as u16, a.row(next).len() as u32);
+        let shifted = (shift * alike.len() / SLICE * SLICE) as u16;
+        for first in (first..first + shifted).step_by(SLICE) {
+            let rows = std::array::from_fn(|lane| first + lane as u16);
+            slices.push(Slice { rows, len, kind: Kind::Shifted });
+        }
+        for row in first + shifted..first + alike.len() as u16 {
+            let Some((rows, count)) = waiting.get_mut(len as usize) else {
+                slices.push(Slice { rows: [row; SLICE], len, kind: Kind::Single });
+                continue;
+            };
+            rows[usize::from(*count)] = row;
+            *count = (*count + 1) % SLICE as u8;
+            if *count == 0 {
+                slices.push(Slice { rows: *rows, len, kind: Kind::Gathered });
+            }
+        }
+        next = alike.end;
+    }
+    for (len, (rows, count)) in (0..).zip(&waiting) {
+        let single = |&row| Slice { rows: [row; SLICE], len, kind: Kind::Single };
+        slices.extend(rows[..usize::from(*count)].iter().map(single));
+    }
+    slices
+}
+
+impl Window {
+    fn locate_rows(&self, places: &mut [u32]) {
+        let mut start = 0;
+        for slice in &self.slices {
+            for (lane, &row) in slice.rows[..slice.height()].iter().enumerate() {
+                places[usize::from(row)] =
+                    2 * (start + lane) as u32 + u32::from(slice.kind != Kind::Single);
+            }
+            start += slice.value_count();
+        }
+    }
+
+    /// Writes all of `to`, from what `from` has for each entry: of all a slice's rows in turn, if it
+    /// `takes_all`, or else of its first.
+    fn interleave<P: Copy, Q>(
+        &self,
+        a: PatternRef<'_, Cpu>,
+        takes_all: impl Fn(&Slice) -> bool,
+        from: &[P],
+        convert: impl Fn(P) -> Q,
+        mut to: &mut [std::mem::MaybeUninit<Q>],
+    ) {
+        for slice in &self.slices {
+            let len = slice.len as usize;
+            let row = |lane: usize| {
+                &from[a.offsets.get(self.rows.start + usize::from(slice.rows[lane]))..][..len]
+            };
+            let lanes = if takes_all(slice) { SLICE } else { 1 };
+            let own = to.split_off_mut(..len * lanes).expect("sized for the slices");
+            if lanes == 1 {
+                own.iter_mut().zip(row(0)).for_each(|(to, &item)| _ = to.write(convert(item)));
+                continue;
+            }
+            let rows: [&[P]; SLICE] = std::array::from_fn(row);
+            for (step, to) in (0..len).zip(own.as_chunks_mut::<SLICE>().0) {
+                to.iter_mut().zip(rows).for_each(|(to, row)| _ = to.write(convert(row[step])));
+            }
+        }
+    }
+}

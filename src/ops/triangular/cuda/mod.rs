@@ -1,0 +1,125 @@
+//! Triangular solves on a GPU.
+
+mod schedule;
+mod tuning;
+
+use super::contract::{Schedule, Solve, SolveKernels, System, TriangularBackend};
+use crate::base::{Diagonal, Pivot, Result, Scalar, Triangle};
+use crate::device::cuda::launch::{BLOCK, Shape, WARP};
+use crate::device::cuda::modules::Family;
+use crate::device::{Array, Cuda, Indices, Span, SpanMut, Storage};
+use crate::matrix::{DenseRef, StoredMatrix};
+use tuning::{
+    BLOCK_LANES_ACROSS, LEVELS_IN_FLIGHT, MOST_BLOCKS_PER_MULTIPROCESSOR, SMALL_BLOCK_COLUMNS,
+    SMALL_BLOCK_LEVELS,
+};
+
+/// Mirrors `cuda-kernels/include/solve.cuh`.
+const COUNTER_BYTES: usize = 128;
+
+impl<T: Scalar> SolveKernels<T, Cuda> for Cuda {
+    fn zero_pivot(
+        &self,
+        diagonals: Indices<'_, Cuda>,
+        a: StoredMatrix<'_, T, Cuda>,
+    ) -> Result<Option<Pivot>> {
+        let note = self.tally(|note| find_zero_pivot(self, diagonals, a, note))?;
+        Ok(Pivot::from_note(note, a.geometry.shape.0))
+    }
+
+    fn note_zero_pivot(
+        &self,
+        diagonals: Indices<'_, Cuda>,
+        a: StoredMatrix<'_, T, Cuda>,
+        mut note: SpanMut<'_, usize, Cuda>,
+    ) -> Result<()> {
+        self.fill(note.reborrow(), 0)?;
+        find_zero_pivot(self, diagonals, a, note)
+    }
+
+    fn solve(&self, call: Solve<'_, T, Cuda>) -> Result<()> {
+        let Solve { alpha, schedule, triangle, diagonal, geometry, codes, values, b, x } = call;
+        let ((rows, cols), tasks, columns) =
+            (x.shape(), schedule.plan.starts.view(), schedule.columns.view());
+        let b = b.unwrap_or(DenseRef {
+            // SAFETY: X is admitted for writing below, and each element is read before it is written.
+            span: unsafe { Span::from_raw(x.span.address(), x.span.len(), None) },
+            frame: x.frame,
+            conjugated: false,
+        });
+        // The unknowns follow the counter of tickets, so that one fill serves both.
+        let mut shared = self.scratch::<T>(rows * cols + COUNTER_BYTES / size_of::<T>())?;
+        self.fill(shared.span_mut(), 0xff)?;
+
+        let (task_count, multiprocessors) = (tasks.len() - 1, self.device().multiprocessors);
+        let levels_in_flight = if (2..=4).contains(&geometry.block_dim) {
+            SMALL_BLOCK_LEVELS
+        } else {
+            LEVELS_IN_FLIGHT
+        };
+        let shape =
+            |warps: usize| {
+                let needed = warps.div_ceil(BLOCK / WARP);
+                let busy = levels_in_flight * needed / schedule.levels;
+                Shape::blocks(needed.min(
+                    busy.clamp(multiprocessors, MOST_BLOCKS_PER_MULTIPROCESSOR * multiprocessors),
+                ))
+            };
+        let solve = (
+            (alpha, tasks, schedule.plan.gates.view().words, task_count),
+            (&schedule.offsets, columns.words, values, diagonal == Diagonal::Unit),
+            (b, b.conjugated, x, cols),
+            shared.span_mut(),
+        );
+
+        let (slots, down) =
+            (geometry.shape_in_blocks().0, geometry.block_dim.next_power_of_two().min(WARP));
+        let (family, kernel, widest_panel) = match geometry.block_dim {
+            1 => (Family::Triangular, c"solve_tasks", WARP),
+            2 => (Family::BlockTriangular, c"solve_blocks_2", SMALL_BLOCK_COLUMNS),
+            3 => (Family::BlockTriangular, c"solve_blocks_3", SMALL_BLOCK_COLUMNS),
+            4 => (Family::BlockTriangular, c"solve_blocks_4", SMALL_BLOCK_COLUMNS),
+            _ => (Family::BlockTriangular, c"solve_blocks", BLOCK_LANES_ACROSS.div_ceil(down)),
+        };
+        let panel = cols.next_power_of_two().min(widest_panel);
+        let (panels, module) = (cols.div_ceil(panel), family.typed_at_width::<T>(columns.wide));
+        // SAFETY: `ops` checked the shapes, no unknown is known yet, and no ticket is taken.
+        unsafe {
+            if geometry.is_blocked() {
+                let blocks =
+                    (geometry, triangle == Triangle::Lower, &schedule.diagonals, codes.zero());
+                let arguments = (solve, blocks, panel.ilog2(), down.ilog2(), slots, panels);
+                self.launch(module, kernel, shape(slots * panels), arguments)
+            } else {
+                let arguments = (solve, panel.ilog2(), panels);
+                self.launch(module, kernel, shape(task_count * panels * panel), arguments)
+            }
+        }
+    }
+}
+
+impl TriangularBackend for Cuda {
+    type SolvePlan = schedule::Tasks;
+
+    fn schedule(&self, system: System<'_, Self>) -> Result<Schedule<Self>> {
+        schedule::build(self, &system)
+    }
+
+    fn solve_kernels<T: Scalar>(&self) -> &dyn SolveKernels<T, Self> {
+        self
+    }
+}
+
+/// `note` must be zero.
+fn find_zero_pivot<T: Scalar>(
+    cuda: &Cuda,
+    diagonals: Indices<'_, Cuda>,
+    a: StoredMatrix<'_, T, Cuda>,
+    note: SpanMut<'_, usize, Cuda>,
+) -> Result<()> {
+    let (rows, dim) = (a.geometry.shape.0, a.geometry.block_dim);
+    let module = Family::Triangular.typed_at_width::<T>(a.pattern.columns.wide);
+    let arguments = (diagonals, a.pattern.nnz(), a.values, rows, dim, note);
+    // SAFETY: `ops` checked that the diagonals were found in this pattern.
+    unsafe { cuda.launch(module, c"find_zero_pivot", Shape::threads(rows), arguments) }
+}

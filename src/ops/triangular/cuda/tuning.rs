@@ -1,0 +1,20 @@
+//! Thresholds, with their reasons. None changes which entries a result has.
+
+/// Levels whose warps run at once, so that those ahead have loaded their entries in time.
+pub(super) const LEVELS_IN_FLIGHT: usize = 8;
+
+/// Blocks of a solve that one multiprocessor can hold at once. More would only wait.
+pub(super) const MOST_BLOCKS_PER_MULTIPROCESSOR: usize = 8;
+
+/// Levels ahead from which a warp polls one unknown only, so as not to slow the level being solved.
+pub(super) const GATE_LAG: usize = 3;
+
+/// Lanes of a warp that a block solve spreads over a block's rows and the columns. The others
+/// share each row's sum, which is what the next level waits for.
+pub(super) const BLOCK_LANES_ACROSS: usize = 16;
+
+/// Columns of a warp's panel with blocks of up to four rows. Its other lanes share the blocks.
+pub(super) const SMALL_BLOCK_COLUMNS: usize = 8;
+
+/// Levels in flight with such blocks. They have no gates, so warps far ahead would poll in the way.
+pub(super) const SMALL_BLOCK_LEVELS: usize = 4;

@@ -1,0 +1,90 @@
+//! Linear maps, as the solvers see them.
+
+use crate::format::Format;
+use crate::{Backend, Dense, Index, PreparedSpmm, Result, Scalar, Sparse, SparseRef, Structure};
+
+/// A linear map on the vectors of a space: a sparse matrix, a view or a prepared copy of one, or a
+/// closure `|x: &V, y: &mut V|`.
+///
+/// A closure can only be applied. A type of your own can also tell its shape, and offer its adjoint
+/// and its row scales.
+pub trait Operator<S, V> {
+    /// `y ← A·x` in each column, whatever `y` held.
+    fn apply(&self, space: &S, x: &V, y: &mut V) -> Result<()>;
+
+    /// The numbers of rows and columns, if they are known.
+    fn shape(&self) -> Option<(usize, usize)> {
+        None
+    }
+
+    /// The map Aᴴ, if it is offered. Matrices and views offer it, and prepared copies do not.
+    fn adjoint_operator(&self) -> Option<Box<dyn Operator<S, V> + '_>> {
+        None
+    }
+
+    /// The largest magnitude in each row, as one column. Without it, a solver cannot tell whether
+    /// rows that are far smaller than the others are solved.
+    fn row_scales(&self, _space: &S) -> Result<Option<V>> {
+        Ok(None)
+    }
+}
+
+impl<S, V, Map: Fn(&V, &mut V) -> Result<()>> Operator<S, V> for Map {
+    fn apply(&self, _: &S, x: &V, y: &mut V) -> Result<()> {
+        self(x, y)
+    }
+}
+
+impl<T: Scalar, I: Index, B: Backend, F: Format> Operator<B, Dense<T, B>>
+    for SparseRef<'_, T, I, B, F>
+{
+    fn apply(&self, on: &B, x: &Dense<T, B>, y: &mut Dense<T, B>) -> Result<()> {
+        on.spmm(T::one(), *self, x, T::zero(), y)
+    }
+
+    fn shape(&self) -> Option<(usize, usize)> {
+        Some(SparseRef::shape(self))
+    }
+
+    fn adjoint_operator(&self) -> Option<Box<dyn Operator<B, Dense<T, B>> + '_>> {
+        Some(Box::new(self.adjoint()))
+    }
+
+    fn row_scales(&self, on: &B) -> Result<Option<Dense<T, B>>> {
+        on.row_scales(*self).map(Some)
+    }
+}
+
+impl<T: Scalar, I: Index, B: Backend, F: Format> Operator<B, Dense<T, B>> for Sparse<T, I, B, F> {
+    fn apply(&self, on: &B, x: &Dense<T, B>, y: &mut Dense<T, B>) -> Result<()> {
+        self.view().apply(on, x, y)
+    }
+
+    fn shape(&self) -> Option<(usize, usize)> {
+        Some(Sparse::shape(self))
+    }
+
+    fn adjoint_operator(&self) -> Option<Box<dyn Operator<B, Dense<T, B>> + '_>> {
+        Some(Box::new(self.adjoint()))
+    }
+
+    fn row_scales(&self, on: &B) -> Result<Option<Dense<T, B>>> {
+        on.row_scales(self).map(Some)
+    }
+}
+
+impl<T: Scalar, I: Index, B: Backend, F: Format> Operator<B, Dense<T, B>>
+    for PreparedSpmm<T, I, B, F>
+{
+    fn apply(&self, on: &B, x: &Dense<T, B>, y: &mut Dense<T, B>) -> Result<()> {
+        on.spmm_prepared(T::one(), self, x, T::zero(), y)
+    }
+
+    fn shape(&self) -> Option<(usize, usize)> {
+        Some(PreparedSpmm::shape(self))
+    }
+
+    fn row_scales(&self, on: &B) -> Result<Option<Dense<T, B>>> {
+        PreparedSpmm::row_scales(self, on).map(Some)
+    }
+}
