@@ -60,7 +60,7 @@ pub use half::{bf16, f16};
 pub use host::limit::set_memory_limit;
 pub use matrix::{
     Assembly, Bsr, BsrRef, Coo, CooRef, Csr, CsrRef, Dense, DenseMut, DenseRef, Direction, Layout,
-    Sparse, SparseRef, format,
+    Permutation, RowOffsets, Sparse, SparseRef, SparsityPattern, format,
 };
 pub use num_complex::{Complex32, Complex64};
 pub use ops::elementwise::AddInfo;

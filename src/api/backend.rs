@@ -134,7 +134,7 @@ pub trait Backend:
         beta: T::Wide,
         c: impl Into<DenseMut<'a, T, Self>>,
     ) -> Result<()> {
-        a.arranged.multiply(self, alpha, b.into(), beta, c.into())
+        a.untyped.multiply(self, alpha, b.into(), beta, c.into())
     }
 
     /// `Cᵢ ← α·Aᵢ·op(B)ᵢ + β·Cᵢ` for each row i of `values`, where Aᵢ has those values on the pattern

@@ -7,11 +7,11 @@ use super::Backend;
 use crate::base::{Error, Index, Result, Scalar, Side, Value, check_shape, check_tolerance};
 use crate::device::{Array, Indices};
 use crate::matrix::format::Format;
-use crate::matrix::{Csr, CsrRef, Dense, DenseRef, Layout, Sparse, SparseRef};
+use crate::matrix::{Csr, CsrRef, Dense, DenseRef, Layout, Sparse, SparseRef, check_permutation};
 use crate::ops::dense::contiguous;
-use crate::ops::rearrange::contract::{Keep, RowList};
+use crate::ops::rearrange::contract::RowList;
 use crate::ops::rearrange::resolve::{Analysed, Outcome, Resolver, target};
-use crate::ops::rearrange::{MaterializeInfo, check_permutation, part};
+use crate::ops::rearrange::{MaterializeInfo, part};
 use crate::ops::spmm::row_scales;
 
 /// Parts and rearrangements of a matrix. Every [`Backend`] has them.
@@ -60,9 +60,7 @@ pub trait Structure: Backend {
         &self,
         a: impl Into<SparseRef<'a, T, I, Self, F>>,
     ) -> Result<Dense<T, Self>> {
-        let a = a.into().operand;
-        let resolver = Resolver::for_dense_result(self, &a, Keep::ForOneCall)?;
-        row_scales(self, resolver.resolve(self, &a)?.stored(), None)
+        row_scales(self, a.into().operand)
     }
 
     /// The entries of op(A) whose column less their row is in `diagonals`. So `..0` gives the strict
@@ -164,8 +162,8 @@ pub trait Structure: Backend {
         columns: Option<&[usize]>,
     ) -> Result<Csr<T, I, Self>> {
         let a = a.into();
-        check_permutation("row", rows, a.shape().0)?;
-        check_permutation("column", columns, a.shape().1)?;
+        rows.map(|order| check_permutation("row", order, a.shape().0)).transpose()?;
+        columns.map(|order| check_permutation("column", order, a.shape().1)).transpose()?;
         let reorder = |a: CsrRef<'_, T, I, Self>, order: Option<&[usize]>| {
             let Some(order) = order else { return self.materialize(a) };
             let there = self.upload(order)?;

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::{Array, Cpu, Span, SpanMut, Storage};
 use crate::base::{Index, Result, Width, with_width};
-use crate::host::memory;
+use crate::host::limit::{HOST, Memory};
 use crate::host::ranges::partition_point;
 
 /// Owned, zero-based indices.
@@ -71,8 +71,9 @@ impl<B: Storage> IndexBuffer<B> {
 }
 
 impl IndexBuffer<Cpu> {
-    pub fn host_zeros(len: usize, wide: bool) -> Result<Self> {
-        Ok(with_width!(wide, W => Self::from_vec(memory::zeros::<W>(len)?)))
+    /// Zeros whose pages are paid for by whoever writes them first.
+    pub fn untouched(memory: Memory, len: usize, wide: bool) -> Result<Self> {
+        Ok(with_width!(wide, W => Self::from_vec(memory.zeros::<W>(len)?)))
     }
 
     pub fn from_vec<W: Width>(indices: Vec<W>) -> Self {
@@ -191,7 +192,7 @@ impl<'a> Indices<'a, Cpu> {
     }
 
     fn to_vec<W: Width>(self) -> Result<Vec<W>> {
-        memory::collect((0..self.len()).map(|position| W::new(self.get(position))))
+        HOST.collect((0..self.len()).map(|position| W::new(self.get(position))))
     }
 }
 

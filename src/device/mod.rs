@@ -76,7 +76,7 @@ pub(crate) trait Storage: Sized + Send + Sync + 'static {
         to: SpanMut<'_, T, Self>,
         work: impl FnOnce(&[T], &mut [T]) -> Result<()>,
     ) -> Result<()> {
-        let mut written = crate::host::memory::zeros(to.len())?;
+        let mut written = crate::host::limit::HOST.zeros(to.len())?;
         work(&self.download(from)?, &mut written)?;
         self.write(&written, to)
     }

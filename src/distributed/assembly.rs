@@ -7,7 +7,7 @@ use super::{Cluster, Csr, Partition};
 use crate::api::Backend;
 use crate::base::{Error, Plain, Result, Scalar, Width};
 use crate::device::Cpu;
-use crate::host::memory;
+use crate::host::limit::HOST;
 use crate::matrix::compress::{self, Triplets};
 use crate::matrix::{self};
 
@@ -28,7 +28,7 @@ pub(super) fn deliver<P: Plain>(
     items(&mut |row, _| cursors[owner(row)] += 1);
     let route = Route::new(ranks, &cursors);
     route.sends.iter().for_each(|(rank, items)| cursors[*rank] = items.start);
-    let sorted = memory::zeros(route.sent()).map(|mut sorted| {
+    let sorted = HOST.zeros(route.sent()).map(|mut sorted| {
         items(&mut |row, item| {
             let cursor = &mut cursors[owner(row)];
             sorted[*cursor] = item;
@@ -85,8 +85,8 @@ struct List<T, W> {
 impl<T: Scalar, W: Width> List<T, W> {
     fn new(entries: impl Iterator<Item = (usize, usize, T)> + Clone) -> Result<Self> {
         let len = entries.clone().count();
-        let (rows, columns) = (memory::with_capacity(len)?, memory::with_capacity(len)?);
-        let mut list = (rows, columns, memory::with_capacity(len)?);
+        let (rows, columns) = (HOST.with_capacity(len)?, HOST.with_capacity(len)?);
+        let mut list = (rows, columns, HOST.with_capacity(len)?);
         list.extend(entries.map(|(row, column, value)| (row as u32, W::new(column), value)));
         Ok(Self { rows: list.0, columns: list.1, values: list.2 })
     }
@@ -143,7 +143,7 @@ impl<'a, T: Scalar, B: Backend> Assembly<'a, T, B> {
                 distinct(foreign.iter().flat_map(|list| &list.columns).map(|it| it.get()))?;
             let numbered = foreign.into_iter().map(|List { rows, columns, values }| {
                 let numbers = columns.iter().map(|column| number_among(&ghosts, column.get()));
-                Ok(List { rows, columns: memory::collect(numbers)?, values })
+                Ok(List { rows, columns: HOST.collect(numbers)?, values })
             });
             let ghost = compressed((rows.len(), ghosts.len()), numbered.collect::<Result<_>>()?)?;
             let blocks = Blocks::<Cpu> { columns, ghosts, patterns: [own.pattern, ghost.pattern] };

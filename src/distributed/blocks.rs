@@ -6,7 +6,7 @@ use crate::api::Backend;
 use crate::base::{Error, Result, Scalar};
 use crate::device::cpu::prefix;
 use crate::device::{Cpu, IndexBuffer, Span, SpanMut};
-use crate::host::memory;
+use crate::host::limit::HOST;
 use crate::host::team::Team;
 use crate::matrix::{CsrRef, Geometry, Pattern, PatternRef, StoredMatrix, Target};
 
@@ -32,7 +32,7 @@ pub(super) fn distinct(columns: impl Iterator<Item = usize>) -> Result<Vec<usize
             found.sort_unstable();
             found.dedup();
             let more = found.len().max(1 << 12);
-            memory::make_room(&mut found, more)?;
+            HOST.make_room(&mut found, more)?;
         }
         found.push(column);
     }
@@ -61,7 +61,7 @@ pub(super) fn pattern_from<Row: Iterator<Item = u32>>(
     row: impl Fn(usize) -> Row + Sync,
 ) -> Result<Pattern<Cpu>> {
     let offsets = prefix::offsets(Team::new(None, 0), rows, false, |number| row(number).count())?;
-    let mut columns = memory::with_capacity(offsets.total)?;
+    let mut columns = HOST.with_capacity(offsets.total)?;
     columns.extend((0..rows).flat_map(&row));
     let is_sound = |number| {
         let own: &[u32] = &columns[offsets.buffer.view().range(number)];
@@ -137,7 +137,7 @@ impl<B: Backend> Blocks<B> {
     }
 
     fn with_patterns<C: Backend>(&self, patterns: [Pattern<C>; 2]) -> Result<Blocks<C>> {
-        let ghosts = memory::collect(self.ghosts.iter().copied())?;
+        let ghosts = HOST.collect(self.ghosts.iter().copied())?;
         Ok(Blocks { columns: self.columns.clone(), ghosts, patterns })
     }
 
@@ -150,12 +150,12 @@ impl<B: Backend> Blocks<B> {
     /// These entries, numbered among other `ghosts`, which include all that they use.
     pub fn with_ghosts(&self, on: &B, ghosts: &[usize]) -> Result<Self> {
         let old = self.patterns[GHOST].view().download(on)?;
-        let numbers = memory::collect(self.ghosts.iter().map(|&it| number_among(ghosts, it)))?;
+        let numbers = HOST.collect(self.ghosts.iter().map(|&it| number_among(ghosts, it)))?;
         let row = |row| columns_of(old.view(), row).iter().map(|&column| numbers[column as usize]);
         let new = pattern_from((self.rows(), ghosts.len()), row)?.view().upload(on)?;
         Ok(Self {
             columns: self.columns.clone(),
-            ghosts: memory::collect(ghosts.iter().copied())?,
+            ghosts: HOST.collect(ghosts.iter().copied())?,
             patterns: [self.patterns[OWN].clone(), new],
         })
     }
@@ -207,7 +207,7 @@ impl Blocks<Cpu> {
 
     /// Items that are listed row after row, moved to the positions of their entries' values.
     pub fn arrange<P: crate::base::Plain>(&self, items: impl Iterator<Item = P>) -> Result<Vec<P>> {
-        let mut arranged = memory::zeros(self.nnz())?;
+        let mut arranged = HOST.zeros(self.nnz())?;
         let positions = (0..self.rows()).flat_map(|row| self.row(row));
         positions.zip(items).for_each(|((_, position), item)| arranged[position] = item);
         Ok(arranged)

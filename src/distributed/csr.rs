@@ -8,7 +8,7 @@ use super::{Cluster, Partition};
 use crate::api::Backend;
 use crate::base::{Error, Index, IndexBase, Result, Scalar, check_length};
 use crate::device::{Array, Cpu};
-use crate::host::memory;
+use crate::host::limit::HOST;
 use crate::matrix::{self, StoredMatrix};
 
 /// A sparse matrix of which each rank holds a run of rows, with 32-bit local indices.
@@ -151,9 +151,9 @@ impl<T: Scalar, B: Backend> Csr<T, B> {
     pub fn to_rows(&self, cluster: &Cluster<B>) -> Result<matrix::Csr<T, i64>> {
         let (blocks, stored) = self.download(cluster)?;
         cluster.locally(|_| {
-            let mut offsets = memory::with_capacity(blocks.rows() + 1)?;
-            let mut columns = memory::with_capacity(blocks.nnz())?;
-            let mut values = memory::with_capacity(blocks.nnz())?;
+            let mut offsets = HOST.with_capacity(blocks.rows() + 1)?;
+            let mut columns = HOST.with_capacity(blocks.nnz())?;
+            let mut values = HOST.with_capacity(blocks.nnz())?;
             offsets.push(0);
             for row in 0..blocks.rows() {
                 for (column, position) in blocks.row(row) {

@@ -5,7 +5,7 @@ use super::route::Route;
 use super::{Cluster, Partition};
 use crate::api::Backend;
 use crate::base::{Error, Result};
-use crate::host::memory;
+use crate::host::limit::HOST;
 
 pub(super) struct Halo<B: Backend> {
     /// The matrix's blocks, with only the ghosts that they use.
@@ -23,7 +23,7 @@ impl<B: Backend> Halo<B> {
         let blocks = cluster.locally(|on| blocks.compacted(on))?;
         let ghosts = || blocks.ghosts.iter().copied();
         let asking = Route::new(&cluster.ranks, &columns.count_by_owner(ghosts()));
-        let there = memory::collect(ghosts().map(|ghost| columns.local_number(ghost) as u32));
+        let there = HOST.collect(ghosts().map(|ghost| columns.local_number(ghost) as u32));
         let wanted = asking.carry(&cluster.ranks, there)?;
         let own = columns.range(cluster.rank()).len();
         cluster.agree(asking.receives.iter().try_for_each(|(rank, items)| {

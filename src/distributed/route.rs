@@ -12,7 +12,7 @@ use super::Cluster;
 use super::ranks::Ranks;
 use crate::api::Backend;
 use crate::base::{Plain, Result};
-use crate::host::memory;
+use crate::host::limit::HOST;
 
 /// MPI counts in 32 bits. Messages between two ranks keep their order, so longer ones are split.
 const LONGEST_MESSAGE: usize = 1 << 30;
@@ -145,7 +145,7 @@ impl Route {
 
     /// Exchanges items in set-up, where some rank may have failed to make its own.
     pub fn carry<P: Plain>(&self, ranks: &Ranks, from: Result<Vec<P>>) -> Result<Vec<P>> {
-        let both = from.and_then(|from| Ok((from, memory::zeros(self.received())?)));
+        let both = from.and_then(|from| Ok((from, HOST.zeros(self.received())?)));
         let (from, mut to) = ranks.agree(both)?;
         self.run(ranks, 1, (&from, &mut to), |_| ());
         Ok(to)

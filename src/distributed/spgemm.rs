@@ -15,7 +15,7 @@ use crate::api::Backend;
 use crate::base::{Result, Scalar, check_shape};
 use crate::device::cpu::prefix;
 use crate::device::{Array, Cpu, Indices, Span, SpanMut};
-use crate::host::memory;
+use crate::host::limit::HOST;
 use crate::host::team::Team;
 use crate::ops::spgemm::{Analysis, Operands};
 
@@ -54,11 +54,10 @@ impl<B: Backend> Fetch<B> {
     fn new(cluster: &Cluster<B>, halo: &Halo<B>, b: &Blocks<B>) -> Result<(Self, Blocks<B>)> {
         let (ranks, b) = (&cluster.ranks, cluster.locally(|on| b.download(on))?);
         let wanted = || halo.wanted.iter().map(|&row| row as usize);
-        let lengths =
-            halo.route.carry(ranks, memory::collect(wanted().map(|row| b.row_len(row))))?;
+        let lengths = halo.route.carry(ranks, HOST.collect(wanted().map(|row| b.row_len(row))))?;
         let route = halo.route.expanded(ranks, |at| b.row_len(halo.wanted[at] as usize));
         let list = |part: fn((usize, usize)) -> usize| {
-            let mut items = memory::with_capacity(route.sent())?;
+            let mut items = HOST.with_capacity(route.sent())?;
             items.extend(wanted().flat_map(|row| b.row(row)).map(|entry| part(entry) as u64));
             Ok(items)
         };

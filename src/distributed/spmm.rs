@@ -13,7 +13,7 @@ use super::{Cluster, CsrRef, Dense, Partition};
 use crate::api::{Backend, Blas};
 use crate::base::{Error, Result, Scalar, check_shape};
 use crate::device::{Array, Cpu, Indices, Span, SpanMut};
-use crate::host::memory;
+use crate::host::limit::HOST;
 use crate::matrix::{self, DenseMut, DenseRef, Frame, Layout};
 
 /// A copy of op(A) and its plan of communication, for [`Cluster::spmm_prepared`].
@@ -47,7 +47,7 @@ fn packed_mut<T, B: Backend>(span: SpanMut<'_, T, B>, cols: usize) -> DenseMut<'
 impl<T: Scalar, B: Backend> PreparedSpmm<T, B> {
     fn new(on: &B, a: CsrRef<'_, T, B>, halo: Halo<B>) -> Result<Self> {
         let all = halo.blocks.patterns[GHOST].view().download(on)?;
-        let (all, mut boundary) = (all.view(), memory::with_capacity(halo.blocks.rows())?);
+        let (all, mut boundary) = (all.view(), HOST.with_capacity(halo.blocks.rows())?);
         let counts = |&row: &usize| a.is_transposed || !all.row(row).is_empty();
         boundary.extend((0..all.rows).filter(counts).map(|row| row as u32));
         let row = |at: usize| columns_of(all, boundary[at] as usize).iter().copied();

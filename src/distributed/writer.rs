@@ -9,7 +9,7 @@ use super::ranks::Ranks;
 use super::{Cluster, Csr, Dense};
 use crate::api::Backend;
 use crate::base::{Result, Scalar};
-use crate::host::memory;
+use crate::host::limit::HOST;
 use crate::io::writer::{ENTRIES_PER_PIECE, LONGEST_ENTRY, push_entry, save_with};
 use crate::io::{Field, FileFormat, Header, Symmetry};
 
@@ -28,7 +28,7 @@ struct Contents<F> {
 
 impl<T: Scalar, E: Iterator<Item = (usize, usize, T)>, F: Fn(usize) -> E> Contents<F> {
     fn write(&self, ranks: &Ranks, place: Place<'_>) -> Result<()> {
-        let mut piece = ranks.agree(memory::with_capacity(LONGEST_ENTRY * ENTRIES_PER_PIECE))?;
+        let mut piece = ranks.agree(HOST.with_capacity(LONGEST_ENTRY * ENTRIES_PER_PIECE))?;
         if !ranks.is_root() {
             ranks.agree(Ok(()))?;
             self.hand_over(ranks, &mut piece);

@@ -9,7 +9,7 @@ use fastrand::Rng;
 use num_complex::Complex64;
 
 use crate::base::{Index, Result, Scalar};
-use crate::host::memory;
+use crate::host::limit::HOST;
 use crate::matrix::{Csr, Dense, Layout};
 pub(crate) use recipe::Recipe;
 
@@ -58,7 +58,7 @@ pub fn random_element<T: Scalar>(position: usize) -> T {
 #[doc(hidden)] // For the command.
 pub fn dominant_lower<T: Scalar, I: Index>(a: &Csr<T, I>) -> Result<Csr<T, I>> {
     let strict = || a.triplets().filter(|&(row, column, _)| column < row);
-    let mut pivots = memory::collect(std::iter::repeat_n(1.0, a.shape().0))?;
+    let mut pivots = HOST.collect(std::iter::repeat_n(1.0, a.shape().0))?;
     strict().for_each(|(row, _, value)| pivots[row] += value.to_complex64().norm());
     let diagonal = (0..a.shape().0.min(a.shape().1))
         .map(|row| (row, row, T::from_complex64(pivots[row].into())));

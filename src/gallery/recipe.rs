@@ -7,7 +7,7 @@ use fastrand::Rng;
 use super::{SEED, random_value};
 use crate::base::{Error, Index, IndexBase, Result, Scalar, Width};
 use crate::device::Cpu;
-use crate::host::{limit, memory};
+use crate::host::limit::HOST;
 use crate::matrix::{Coo, Csr, Geometry, Pattern, validate};
 
 /// A square matrix of the gallery.
@@ -67,7 +67,7 @@ impl Recipe {
         let order = self.order()?;
         let by_rows = |longest_row: u128, row: &mut dyn Row| {
             let most_entries = longest_row.saturating_mul(rows.len() as u128);
-            limit::check_room(most_entries, size_of::<I>() + value_bytes)?;
+            HOST.check_room(most_entries, size_of::<I>() + value_bytes)?;
             Ok((
                 from_rows::<I>(rows.clone(), order, most_entries as usize, row)?,
                 Rng::with_seed(SEED),
@@ -132,13 +132,13 @@ fn rmat<I: Index>(
     value_bytes: usize,
 ) -> Result<(Pattern<Cpu>, Rng)> {
     let expected = wanted.len() as u128 * per_row as u128;
-    limit::check_room(expected, 2 * size_of::<I>() + value_bytes)?;
+    HOST.check_room(expected, 2 * size_of::<I>() + value_bytes)?;
     let (n, mut random) = (1 << scale, Rng::with_seed(SEED + 2));
-    let mut names = memory::collect((0..n).map(I::Width::new))?;
+    let mut names = HOST.collect((0..n).map(I::Width::new))?;
     random.shuffle(&mut names);
 
     let [mut rows, mut columns] =
-        [memory::with_capacity(expected as _)?, memory::with_capacity(expected as _)?];
+        [HOST.with_capacity(expected as _)?, HOST.with_capacity(expected as _)?];
     for _ in 0..n as u128 * per_row as u128 {
         let (mut row, mut column) = (0, 0);
         for _ in 0..scale {
@@ -149,13 +149,13 @@ fn rmat<I: Index>(
             (row, column) = (2 * row + quadrant / 2, 2 * column + quadrant % 2);
         }
         if wanted.contains(&names[row].get()) {
-            memory::make_room(&mut rows, 1).and(memory::make_room(&mut columns, 1))?;
+            HOST.make_room(&mut rows, 1).and(HOST.make_room(&mut columns, 1))?;
             rows.push(I::Width::new(names[row].get() - wanted.start));
             columns.push(names[column]);
         }
     }
     let (zeros, [rows, columns]) =
-        (memory::zeros(rows.len())?, [rows, columns].map(bytemuck::cast_vec));
+        (HOST.zeros(rows.len())?, [rows, columns].map(bytemuck::cast_vec));
     let graph = Coo::<f32, I>::new((wanted.len(), n), rows, columns, zeros, IndexBase::Zero)?;
     Ok((graph.view().to_csr()?.pattern, random))
 }
@@ -167,16 +167,16 @@ fn from_rows<I: Index>(
     row: &mut dyn Row,
 ) -> Result<Pattern<Cpu>> {
     let shape = (rows.len(), cols);
-    let mut columns: Vec<I::Width> = memory::with_capacity(most_entries)?;
-    let mut offsets: Vec<usize> = memory::with_capacity(rows.len() + 1)?;
+    let mut columns: Vec<I::Width> = HOST.with_capacity(most_entries)?;
+    let mut offsets: Vec<usize> = HOST.with_capacity(rows.len() + 1)?;
     offsets.push(0);
     for number in rows {
         row(number, &mut |column| columns.push(I::Width::new(column)));
         offsets.push(columns.len());
     }
-    let (zeros, columns) = (memory::zeros(columns.len())?, bytemuck::cast_vec(columns));
+    let (zeros, columns) = (HOST.zeros(columns.len())?, bytemuck::cast_vec(columns));
     let matrix: Csr<f32, I> = if I::check_fits(zeros.len()).is_ok() {
-        let offsets = memory::collect(offsets.into_iter().map(I::Width::new))?;
+        let offsets = HOST.collect(offsets.into_iter().map(I::Width::new))?;
         Csr::new(shape, bytemuck::cast_vec::<_, I>(offsets), columns, zeros, IndexBase::Zero)?
     } else {
         Csr::new(shape, offsets, columns, zeros, IndexBase::Zero)?

@@ -3,66 +3,70 @@
 use std::hint::black_box;
 use std::mem::MaybeUninit;
 
-use super::limit::{self, check_room};
+use super::limit::Memory;
 use crate::base::{Error, Plain, Result};
 
 pub(crate) fn refused(bytes: usize) -> Error {
     Error::OutOfMemory { bytes: bytes as u128, reason: "which the system refused".into() }
 }
 
-/// An empty vector with room for `len` elements.
-pub(crate) fn with_capacity<T>(len: usize) -> Result<Vec<T>> {
-    let bytes = check_room(len as u128, size_of::<T>())?;
-    let mut vector: Vec<T> = Vec::new();
-    vector.try_reserve_exact(len).map_err(|_| refused(bytes))?;
-    prefer_huge_pages(vector.as_mut_ptr().cast(), bytes);
-    take_pages(vector.spare_capacity_mut(), MaybeUninit::zeroed);
-    Ok(vector)
-}
-
-/// Large vectors come as untouched pages, so whoever writes them first pays for them.
-pub(crate) fn zeros<T: Plain>(len: usize) -> Result<Vec<T>> {
-    let bytes = check_room(len as u128, size_of::<T>())?;
-    let mut vector: Vec<T> = bytemuck::try_zeroed_vec(len).map_err(|()| refused(bytes))?;
-    prefer_huge_pages(vector.as_mut_ptr().cast(), bytes);
-    take_pages(&mut vector, T::zeroed);
-    Ok(vector)
-}
-
-/// The system counts a page only once it is written. Under a cap of the user's, the next request
-/// must be weighed with this one counted.
-fn take_pages<T>(elements: &mut [T], zero: impl Fn() -> T) {
-    const SMALLEST_PAGE: usize = 4 << 10;
-    if limit::is_chosen() {
-        let step = (SMALLEST_PAGE / size_of::<T>().max(1)).max(1);
-        black_box(elements).iter_mut().step_by(step).for_each(|element| *element = zero());
+impl Memory {
+    /// An empty vector with room for `len` elements.
+    pub fn with_capacity<T>(self, len: usize) -> Result<Vec<T>> {
+        let bytes = self.check_room(len as u128, size_of::<T>())?;
+        let mut vector: Vec<T> = Vec::new();
+        vector.try_reserve_exact(len).map_err(|_| refused(bytes))?;
+        prefer_huge_pages(vector.as_mut_ptr().cast(), bytes);
+        self.take_pages(vector.spare_capacity_mut(), MaybeUninit::zeroed);
+        Ok(vector)
     }
-}
 
-/// Makes `vector` at least `len` long. If it has to grow, it becomes all zeros.
-pub(crate) fn ensure_len<T: Plain>(vector: &mut Vec<T>, len: usize) -> Result<()> {
-    if vector.len() < len {
-        *vector = Vec::new();
-        *vector = zeros(len)?;
+    /// Large vectors come as untouched pages, so whoever writes them first pays for them.
+    pub fn zeros<T: Plain>(self, len: usize) -> Result<Vec<T>> {
+        let bytes = self.check_room(len as u128, size_of::<T>())?;
+        let mut vector: Vec<T> = bytemuck::try_zeroed_vec(len).map_err(|()| refused(bytes))?;
+        prefer_huge_pages(vector.as_mut_ptr().cast(), bytes);
+        self.take_pages(&mut vector, T::zeroed);
+        Ok(vector)
     }
-    Ok(())
-}
 
-/// After this, so many more elements can be pushed without fail.
-pub(crate) fn make_room<T>(vector: &mut Vec<T>, more: usize) -> Result<()> {
-    if vector.capacity() - vector.len() < more {
-        let capacity = vector.len() as u128 + more.max(vector.len()) as u128;
-        let bytes = check_room(capacity, size_of::<T>())?;
-        vector.try_reserve_exact(capacity as usize - vector.len()).map_err(|_| refused(bytes))?;
-        take_pages(vector.spare_capacity_mut(), MaybeUninit::zeroed);
+    /// The system counts a page only once it is written. Under a cap of the user's, the next request
+    /// must be weighed with this one counted.
+    fn take_pages<T>(self, elements: &mut [T], zero: impl Fn() -> T) {
+        const SMALLEST_PAGE: usize = 4 << 10;
+        if self.is_capped() {
+            let step = (SMALLEST_PAGE / size_of::<T>().max(1)).max(1);
+            black_box(elements).iter_mut().step_by(step).for_each(|element| *element = zero());
+        }
     }
-    Ok(())
-}
 
-pub(crate) fn collect<T>(items: impl ExactSizeIterator<Item = T>) -> Result<Vec<T>> {
-    let mut vector = with_capacity(items.len())?;
-    vector.extend(items);
-    Ok(vector)
+    /// Makes `vector` at least `len` long. If it has to grow, it becomes all zeros.
+    pub fn ensure_len<T: Plain>(self, vector: &mut Vec<T>, len: usize) -> Result<()> {
+        if vector.len() < len {
+            *vector = Vec::new();
+            *vector = self.zeros(len)?;
+        }
+        Ok(())
+    }
+
+    /// After this, so many more elements can be pushed without fail.
+    pub fn make_room<T>(self, vector: &mut Vec<T>, more: usize) -> Result<()> {
+        if vector.capacity() - vector.len() < more {
+            let capacity = vector.len() as u128 + more.max(vector.len()) as u128;
+            let bytes = self.check_room(capacity, size_of::<T>())?;
+            vector
+                .try_reserve_exact(capacity as usize - vector.len())
+                .map_err(|_| refused(bytes))?;
+            self.take_pages(vector.spare_capacity_mut(), MaybeUninit::zeroed);
+        }
+        Ok(())
+    }
+
+    pub fn collect<T>(self, items: impl ExactSizeIterator<Item = T>) -> Result<Vec<T>> {
+        let mut vector = self.with_capacity(items.len())?;
+        vector.extend(items);
+        Ok(vector)
+    }
 }
 
 /// The most elements that [`cache_line_offset`] can skip.

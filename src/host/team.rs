@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use rayon::ThreadPool;
 
 use super::handoff::Unclaimed;
+use super::limit::{HOST, Memory};
 use super::ranges::even_part;
 use super::shared::Shared;
 use super::threads;
@@ -21,6 +22,8 @@ use crate::base::Result;
 pub(crate) struct Team<'a> {
     pool: Option<&'a ThreadPool>,
     size: usize,
+    /// Where the job's arrays come from.
+    pub memory: Memory,
 }
 
 impl<'a> Team<'a> {
@@ -28,7 +31,11 @@ impl<'a> Team<'a> {
     pub fn new(pool: Option<&'a ThreadPool>, work: usize) -> Self {
         let worth = work / WORK_PER_THREAD;
         let (pool, threads) = if worth > 1 { threads::usable(pool) } else { (pool, 1) };
-        Self { pool, size: threads.min(worth.max(1)) }
+        Self { pool, size: threads.min(worth.max(1)), memory: HOST }
+    }
+
+    pub fn with_memory(self, memory: Memory) -> Self {
+        Self { memory, ..self }
     }
 
     pub fn size(self) -> usize {

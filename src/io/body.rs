@@ -8,6 +8,7 @@ use super::chunk::Chunk;
 use super::header::{FileFormat, Header, Symmetry};
 use super::text::{parse_error, split_line};
 use crate::base::{Result, Scalar, Width};
+use crate::host::limit::HOST;
 use crate::host::memory;
 use crate::host::team::Team;
 use crate::matrix::Dense;
@@ -138,7 +139,7 @@ impl Duplicates {
 pub(crate) type Term = [usize; 5];
 
 pub(crate) fn terms<T: Scalar, W: Width>(chunks: &[Chunk<T, W>]) -> Result<Vec<Term>> {
-    let mut terms = memory::with_capacity(chunks.iter().map(|chunk| chunk.rows.len()).sum())?;
+    let mut terms = HOST.with_capacity(chunks.iter().map(|chunk| chunk.rows.len()).sum())?;
     for chunk in chunks {
         for (at, (row, column)) in chunk.rows.iter().zip(&chunk.columns).enumerate() {
             let [re, im]: [usize; 2] = bytemuck::cast(chunk.values[at].to_complex64());
@@ -176,7 +177,7 @@ pub(crate) fn sides<T, W>(chunks: &[Chunk<T, W>]) -> [bool; 2] {
 pub(crate) type Listing = [usize; 4];
 
 pub(crate) fn off_diagonal<T: Scalar, W: Width>(chunks: &[Chunk<T, W>]) -> Result<Vec<Listing>> {
-    let mut entries = memory::with_capacity(chunks.iter().map(|chunk| chunk.rows.len()).sum())?;
+    let mut entries = HOST.with_capacity(chunks.iter().map(|chunk| chunk.rows.len()).sum())?;
     for chunk in chunks {
         for (at, (row, column)) in chunk.rows.iter().zip(&chunk.columns).enumerate() {
             let (row, column, line) = (row.get(), column.get(), chunk.line_of(at) as usize);

@@ -7,7 +7,7 @@ use super::separators::Marks;
 use super::text::split_line;
 use super::{fields, numbers};
 use crate::base::{Real, Scalar, Width};
-use crate::host::memory;
+use crate::host::limit::HOST;
 
 /// The entries of some lines, with zero-based positions. An array file has no positions.
 pub(crate) struct Chunk<T, W> {
@@ -41,11 +41,11 @@ impl<T: Scalar, W: Width> Chunk<T, W> {
         let ends = |end| memchr::memchr_iter(end, text).count();
         let lines = Some(ends(b'\n')).filter(|&lines| lines > 0).unwrap_or_else(|| ends(b'\r'));
         let room = lines.min(text.len() / 2) + 1;
-        let positions = || memory::with_capacity(if indices > 0 { room } else { 0 });
+        let positions = || HOST.with_capacity(if indices > 0 { room } else { 0 });
         let mut chunk = Self {
             rows: positions()?,
             columns: positions()?,
-            values: memory::with_capacity(room)?,
+            values: HOST.with_capacity(room)?,
             sides: [false; 2],
             lines_before: 0,
             entries_before: 0,

@@ -16,7 +16,7 @@ use super::text::Text;
 use super::unpack::unpack;
 use crate::base::{Index, Result, Scalar, Width};
 use crate::device::Cpu;
-use crate::host::limit;
+use crate::host::limit::HOST;
 use crate::host::team::Team;
 use crate::matrix::compress::{self, Triplets};
 use crate::matrix::{Coo, Csr, Dense, Layout, validate};
@@ -118,10 +118,10 @@ impl<'a> Reader<'a> {
         let listed = size_of::<T>() + header.fields().0 * size_of::<W>();
         let copies = if header.symmetry == Symmetry::General { 1 } else { 2 };
         let stored = size_of::<T>() + header.fields().0.min(1) * size_of::<W>();
-        limit::check_room(declared as u128, listed + copies * stored)?;
+        HOST.check_room(declared as u128, listed + copies * stored)?;
         let team = Team::new(None, declared.saturating_mul(8));
         let batch_bytes =
-            (team.size() * CHUNKS_PER_THREAD * CHUNK_BYTES).min(limit::chosen() / 8).max(1 << 16);
+            (team.size() * CHUNKS_PER_THREAD * CHUNK_BYTES).min(HOST.cap() / 8).max(1 << 16);
         let (mut chunks, mut tally) = (Vec::new(), Tally { line: self.text.line, entries: 0 });
         loop {
             let batch = self.text.next_batch(batch_bytes)?;

@@ -4,7 +4,7 @@ use std::io::{ErrorKind, Read};
 
 use super::unpack::Bytes;
 use crate::base::{Error, Result};
-use crate::host::memory;
+use crate::host::limit::HOST;
 
 /// Far above any real line, and low enough to refuse one that never ends.
 pub(crate) const LONGEST_LINE: usize = 16 << 20;
@@ -119,7 +119,7 @@ impl<'a> Text<'a> {
     fn read(&mut self, len: usize) -> Result<()> {
         let end = self.filled + len;
         if self.buffer.len() < end && !self.ended {
-            let mut larger = memory::zeros(end + end / 2)?;
+            let mut larger = HOST.zeros(end + end / 2)?;
             larger[..self.filled].copy_from_slice(&self.buffer[..self.filled]);
             self.buffer = larger;
         }

@@ -12,7 +12,7 @@ use super::header::{Field, FileFormat, Header, Symmetry};
 use super::naming::compression_of_matrix;
 use super::unpack::{Packing, decompress};
 use crate::base::{Element, Error, Index, Real, Result, Scalar};
-use crate::host::memory;
+use crate::host::limit::HOST;
 use crate::host::team::Team;
 use crate::matrix::{Csr, Dense};
 
@@ -125,7 +125,7 @@ impl Writer {
         let team = Team::new(None, count.saturating_mul(32));
         let room = LONGEST_ENTRY * count.min(ENTRIES_PER_PIECE);
         let pieces = 0..team.tasks().min(count.div_ceil(ENTRIES_PER_PIECE)).max(1);
-        let mut pieces = pieces.map(|_| memory::with_capacity(room)).collect::<Result<Vec<_>>>()?;
+        let mut pieces = pieces.map(|_| HOST.with_capacity(room)).collect::<Result<Vec<_>>>()?;
         for first in (0..count).step_by(pieces.len() * ENTRIES_PER_PIECE) {
             team.run_each(&mut pieces, |piece, text| {
                 let boundary = |piece| count.min(first + piece * ENTRIES_PER_PIECE);

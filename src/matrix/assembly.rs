@@ -8,7 +8,7 @@ use super::validate::Compressed;
 use super::{CooRef, Csr, Geometry, Pattern};
 use crate::base::{Error, Index, IndexBase, Result, Scalar, check_length};
 use crate::device::Cpu;
-use crate::host::memory;
+use crate::host::limit::HOST;
 use crate::host::team::Team;
 
 /// A map from unsorted entries with duplicates to the CSR matrix that they sum to.
@@ -40,7 +40,7 @@ impl<I: Index> Assembly<I> {
     pub fn new<'a, T: Scalar>(triplets: impl Into<CooRef<'a, T, I>>) -> Result<Self> {
         let triplets: CooRef<'_, T, I> = triplets.into();
         let (rows, cols) = triplets.shape();
-        let positions = memory::collect(0..triplets.values().len())?;
+        let positions = HOST.collect(0..triplets.values().len())?;
         let sorted = Sorted::new(rows, &[triplets.with_payload(&positions)], None)?;
         let (pattern, ends) = sorted.merge(cols, |run| run.end)?;
         Ok(Self { pattern, sources: sorted.payload, ends, index: PhantomData })
@@ -57,7 +57,7 @@ impl<I: Index> Assembly<I> {
         base: IndexBase,
     ) -> Result<Self> {
         let rows = compress::row_of_each_entry(Compressed::new(shape, row_offsets, columns, base))?;
-        Self::new(CooRef::new(shape, &rows, columns, &memory::zeros::<f32>(rows.len())?, base)?)
+        Self::new(CooRef::new(shape, &rows, columns, &HOST.zeros::<f32>(rows.len())?, base)?)
     }
 
     /// The matrix with `values`, given in the original order.

@@ -11,7 +11,7 @@ use crate::base::{Index, Plain, Result, Scalar, Width};
 use crate::device::cpu::buckets::{self, Bucketed, Items};
 use crate::device::cpu::prefix;
 use crate::device::{Cpu, IndexBuffer, Offsets};
-use crate::host::memory;
+use crate::host::limit::HOST;
 use crate::host::ranges::balanced_part;
 use crate::host::shared::Shared;
 use crate::host::team::Team;
@@ -62,7 +62,7 @@ pub(super) fn row_of_each_entry<O: Index, I: Index>(
     arrays: Compressed<'_, O, I>,
 ) -> Result<Vec<I>> {
     arrays.check_offsets()?;
-    let mut rows = memory::with_capacity(arrays.columns.len())?;
+    let mut rows = HOST.with_capacity(arrays.columns.len())?;
     for row in 0..arrays.shape.0 {
         rows.resize(rows.len() + arrays.row(row).len(), I::Width::new(row + arrays.column_base));
     }
@@ -105,8 +105,8 @@ impl<W: Width, P: Plain> Sorted<W, P> {
         merge: impl Fn(Range<usize>) -> Q + Sync,
     ) -> Result<(Pattern<Cpu>, Vec<Q>)> {
         let distinct = distinct_offsets(&self.offsets, &self.columns)?;
-        let mut columns = memory::zeros::<W>(distinct.total)?;
-        let mut items = memory::zeros(distinct.total)?;
+        let mut columns = HOST.zeros::<W>(distinct.total)?;
+        let mut items = HOST.zeros(distinct.total)?;
         let (to_columns, to_items) = (Shared::new(&mut columns), Shared::new(&mut items));
         for_each_row_range(&self.offsets, |range| {
             for row in range {
@@ -186,7 +186,7 @@ fn sort_row<W: Width, P: Plain>(
     }
     order.clear();
     unsorted.clear();
-    memory::make_room(order, columns.len()).and(memory::make_room(unsorted, columns.len()))?;
+    HOST.make_room(order, columns.len()).and(HOST.make_room(unsorted, columns.len()))?;
     order.extend(columns.iter().enumerate().map(|(at, column)| (column.get(), at)));
     unsorted.extend_from_slice(payload);
     // A stable sort would allocate, and abort if that failed.

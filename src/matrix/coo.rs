@@ -3,7 +3,7 @@
 use super::compress::{self, Triplets};
 use super::{Csr, validate};
 use crate::base::{Error, Index, IndexBase, Result, Scalar, Width, check_length};
-use crate::host::memory;
+use crate::host::limit::HOST;
 use crate::host::team::Team;
 
 /// An owned list of `(row, column, value)`, in any order and with duplicates allowed.
@@ -66,9 +66,9 @@ impl<T: Scalar, I: Index> Coo<T, I> {
         if row >= shape.0 || column >= shape.1 {
             return Err(Error::IndexOutOfRange { row: row as i128, column: column as i128, shape });
         }
-        memory::make_room(&mut self.rows, 1)?;
-        memory::make_room(&mut self.columns, 1)?;
-        memory::make_room(&mut self.values, 1)?;
+        HOST.make_room(&mut self.rows, 1)?;
+        HOST.make_room(&mut self.columns, 1)?;
+        HOST.make_room(&mut self.values, 1)?;
         let stored = |index| bytemuck::cast(I::Width::new(index + self.base.get()));
         self.rows.push(stored(row));
         self.columns.push(stored(column));

@@ -8,7 +8,7 @@ use super::validate::{self, Compressed};
 use super::{CooRef, Geometry, Sparse, SparseRef};
 use crate::base::{Index, IndexBase, Result, Scalar, Value, Width};
 use crate::device::Cpu;
-use crate::host::memory;
+use crate::host::limit::HOST;
 
 /// An owned matrix in compressed sparse rows.
 ///
@@ -74,8 +74,8 @@ impl<T: Scalar, I: Index> Csr<T, I> {
     /// If `n` does not fit `I`, or memory runs out.
     pub fn identity(n: usize) -> Result<Self> {
         validate::dimensions::<I>((n, n))?;
-        let positions = memory::collect((0..n).map(I::Width::new))?;
-        let ones = memory::collect(std::iter::repeat_n(T::one(), n))?;
+        let positions = HOST.collect((0..n).map(I::Width::new))?;
+        let ones = HOST.collect(std::iter::repeat_n(T::one(), n))?;
         let diagonal = Triplets { rows: &positions, columns: &positions, payload: &ones, base: 0 };
         compress::to_csr((n, n), &[diagonal], None)
     }
@@ -112,7 +112,7 @@ impl<T: Value, I: Index> Csr<T, I> {
     /// # Errors
     /// If memory runs out.
     pub fn map<U: Value>(&self, map: impl FnMut(T) -> U) -> Result<Csr<U, I>> {
-        let values = memory::collect(self.values.iter().copied().map(map))?;
+        let values = HOST.collect(self.values.iter().copied().map(map))?;
         Ok(Csr::from_parts(self.pattern.clone(), self.geometry, values))
     }
 }

@@ -5,7 +5,8 @@ use std::fmt;
 use super::{Frame, Layout};
 use crate::base::{Result, Scalar, Value, check_length};
 use crate::device::{Array, Cpu, Device, Span, SpanMut};
-use crate::host::{limit, memory};
+use crate::host::limit::HOST;
+use crate::host::memory;
 
 /// An owned dense matrix in the memory of backend `B`. A vector is a matrix of one column.
 ///
@@ -44,7 +45,7 @@ impl<T: Value, B: Device> Dense<T, B> {
     /// If memory runs out.
     pub fn zeros(on: &B, shape: (usize, usize), layout: Layout) -> Result<Self> {
         let frame = Frame::packed(shape, layout);
-        limit::check_size(frame.extent(), size_of::<T>())?;
+        HOST.check_size(frame.extent(), size_of::<T>())?;
         let buffer = on.zeros(frame.extent() as usize + memory::cache_line_slack::<T>())?;
         Ok(Self { start: memory::cache_line_offset(buffer.span().address()), buffer, frame })
     }

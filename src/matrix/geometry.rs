@@ -2,7 +2,7 @@
 
 use super::validate;
 use crate::base::{Error, Index, Result};
-use crate::host::limit;
+use crate::host::limit::HOST;
 
 /// The order of the values within a block, and the lines that [`level3::nnz`](crate::level3::nnz)
 /// counts along.
@@ -89,7 +89,7 @@ impl Geometry {
     /// How many values of type `T` go with `entries` entries, if they can be allocated.
     pub fn value_count<T>(self, entries: usize) -> Result<usize> {
         let count = entries as u128 * self.block_len() as u128;
-        limit::check_size(count, size_of::<T>())?;
+        HOST.check_size(count, size_of::<T>())?;
         Ok(count as usize)
     }
 }

@@ -12,10 +12,13 @@ mod dense_host;
 pub mod format;
 mod frame;
 mod geometry;
+mod offsets;
 mod operand;
 #[expect(unsafe_code, reason = "whoever makes a pattern vouches for it")]
 mod pattern;
+mod permutation;
 mod sparse;
+mod sparsity;
 #[expect(unsafe_code, reason = "it vouches for the patterns that it has checked")]
 pub(crate) mod validate;
 
@@ -28,7 +31,11 @@ pub(crate) use frame::Frame;
 pub use frame::Layout;
 pub use geometry::Direction;
 pub(crate) use geometry::Geometry;
+pub use offsets::RowOffsets;
 pub(crate) use operand::{Operand, PatternAndValues, Reading, StoredMatrix, Target};
 pub(crate) use pattern::{Pattern, PatternRef};
+pub use permutation::Permutation;
+pub(crate) use permutation::check_permutation;
 pub(crate) use sparse::Untyped;
 pub use sparse::{Sparse, SparseRef};
+pub use sparsity::SparsityPattern;

@@ -5,7 +5,7 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use super::format::Format;
-use super::{Geometry, Operand, Pattern, Reading, StoredMatrix};
+use super::{Geometry, Operand, Pattern, Reading, RowOffsets, SparsityPattern, StoredMatrix};
 use crate::base::{Descriptor, Diagonal, Index, Result, Scalar, Triangle, Value, check_length};
 use crate::device::{Array, Cpu, Device};
 
@@ -72,7 +72,13 @@ impl<T: Value, I: Index, B: Device, F: Format> Sparse<T, I, B, F> {
         self.view().nnz()
     }
 
-    /// A view of the transpose. [`Backend::materialize`](crate::Backend::materialize) makes it a matrix of its own.
+    /// The positions of the stored entries, which for BSR are blocks. They are shared, not copied.
+    pub fn pattern(&self) -> SparsityPattern<I, B> {
+        SparsityPattern::sharing(&self.pattern)
+    }
+
+    /// A view of the transpose. [`Backend::materialize`](crate::Backend::materialize) makes it a
+    /// matrix of its own.
     pub fn transpose(&self) -> SparseRef<'_, T, I, B, F> {
         self.view().transpose()
     }
@@ -140,11 +146,8 @@ impl<T: Value, I: Index, F: Format> Sparse<T, I, Cpu, F> {
     }
 
     /// Where each row starts among the entries, from zero, followed by their number.
-    pub fn row_offsets(
-        &self,
-    ) -> impl ExactSizeIterator<Item = usize> + DoubleEndedIterator + Clone {
-        let offsets = self.pattern.view().offsets;
-        (0..offsets.len()).map(move |row| offsets.get(row))
+    pub fn row_offsets(&self) -> RowOffsets<'_> {
+        RowOffsets::new(self.pattern.view().offsets)
     }
 
     /// The column of each entry, from zero.

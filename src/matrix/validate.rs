@@ -154,3 +154,18 @@ impl<T: Scalar, I: Index, F: Format> Sparse<T, I, Cpu, F> {
         Ok(Self::from_parts(pattern, geometry, values))
     }
 }
+
+impl Pattern<Cpu> {
+    pub(super) fn checked<O: Index, I: Index>(
+        shape: (usize, usize),
+        offsets: Vec<O>,
+        columns: Vec<I>,
+        base: IndexBase,
+    ) -> Result<Self> {
+        let longest_row = Compressed::new(shape, &offsets, &columns, base).check_sorted()?;
+        let offsets = IndexBuffer::from_validated(offsets, base.get());
+        let columns = IndexBuffer::from_validated(columns, base.get());
+        // SAFETY: these are the arrays that were just checked.
+        Ok(unsafe { Self::from_valid(shape.1, longest_row, offsets, columns) })
+    }
+}

@@ -1,7 +1,6 @@
 //! Parts and rearrangements of a matrix.
 
 use fastrand::Rng;
-use sparlin::solvers::Operator;
 use sparlin::{Backend, Descriptor, Diagonal, Direction, Index, Scalar, Side, Structure, Triangle};
 
 use crate::checks::{Padded, Subject, assert_sparse};
@@ -141,11 +140,7 @@ fn row_scales(on: &impl Backend) {
             |row: usize| a.meaning.rows[row].values().map(|it| it.norm()).fold(0.0, f64::max);
         let blocks = on.to_bsr(a.view(), 3, Direction::Column).unwrap();
         let prepared = on.prepare_spmm(a.view()).unwrap();
-        let found = [
-            on.row_scales(a.view()),
-            on.row_scales(&blocks),
-            prepared.row_scales(on).map(Option::unwrap),
-        ];
+        let found = [on.row_scales(a.view()), on.row_scales(&blocks), prepared.row_scales(on)];
         for scales in found.map(|scales| elements(on, &scales.unwrap())) {
             assert_eq!(scales.len(), a.meaning.shape().0);
             let is_near =

@@ -11,7 +11,6 @@ use crate::device::Offsets;
 use crate::host::ranges::even_part;
 use crate::host::shared::Shared;
 use crate::host::team::Team;
-use crate::host::{limit, memory};
 
 /// Groups of buckets: enough to balance the threads, and few enough to be written side by side.
 const GROUPS: usize = 1024;
@@ -43,7 +42,7 @@ pub(crate) fn sort<W: Width, P: Plain>(
     let parts = (items.inputs() / buckets.max(1)).clamp(1, team.size());
     // Each array alone may fit, and none takes up memory until it is written.
     let counters = buckets as u128 * (parts * size_of::<usize>() + size_of::<W>()) as u128;
-    limit::check_room(
+    team.memory.check_room(
         counters + items.inputs() as u128 * (size_of::<W>() + size_of::<P>()) as u128,
         1,
     )?;
@@ -53,8 +52,8 @@ pub(crate) fn sort<W: Width, P: Plain>(
     }
     let (grouped, within_group) = distribute(team, team.size(), items, buckets, shift)?;
     let (total, group_offsets) = (grouped.offsets.total, grouped.offsets.buffer.view());
-    let mut ends = memory::zeros::<usize>(buckets)?;
-    let (mut indices, mut payload) = (memory::zeros(total)?, memory::zeros(total)?);
+    let mut ends = team.memory.zeros::<usize>(buckets)?;
+    let (mut indices, mut payload) = (team.memory.zeros(total)?, team.memory.zeros(total)?);
     let (to_ends, to_indices, to_payload) =
         (Shared::new(&mut ends), Shared::new(&mut indices), Shared::new(&mut payload));
     team.run(group_offsets.len() - 1, |group| {
@@ -97,15 +96,16 @@ fn distribute<W: Width, P: Plain>(
     let (groups, inputs) =
         (buckets.div_ceil(1 << shift), |part| even_part(items.inputs(), parts, part));
     let mut cursors: Vec<Vec<usize>> =
-        (0..parts).map(|_| memory::zeros(groups)).collect::<Result<_>>()?;
+        (0..parts).map(|_| team.memory.zeros(groups)).collect::<Result<_>>()?;
     team.run_each(&mut cursors, |part, counts| {
         items.for_each_bucket(inputs(part), |bucket| counts[bucket >> shift] += 1);
     });
     let offsets = counts_to_cursors(team, &mut cursors, groups, W::WIDE)?;
 
     let total = offsets.total;
-    let (mut indices, mut payload) = (memory::with_capacity(total)?, memory::with_capacity(total)?);
-    let mut within_group = memory::zeros(if shift > 0 { total } else { 0 })?;
+    let (mut indices, mut payload) =
+        (team.memory.with_capacity(total)?, team.memory.with_capacity(total)?);
+    let mut within_group = team.memory.zeros(if shift > 0 { total } else { 0 })?;
     let (to_indices, to_payload) =
         (Shared::spare(&mut indices, total), Shared::spare(&mut payload, total));
     let to_within = Shared::new(&mut within_group);

@@ -75,9 +75,9 @@ impl Storage for Cpu {
 
     fn zeros<T: Plain>(&self, len: usize) -> Result<Vec<T>> {
         if !ZEROED_IN_PARALLEL.contains(&len.saturating_mul(size_of::<T>())) {
-            return memory::zeros(len);
+            return self.memory.zeros(len);
         }
-        let mut vector = memory::with_capacity(len)?;
+        let mut vector = self.memory.with_capacity(len)?;
         let slots = &mut vector.spare_capacity_mut()[..len];
         self.team(len).run_chunks(slots, |_, slots| slots.fill(MaybeUninit::zeroed()));
         // SAFETY: all were just written, and zero bytes make a `T`.
@@ -87,7 +87,7 @@ impl Storage for Cpu {
 
     fn scratch<T: Plain>(&self, len: usize) -> Result<Scratch<'_, T>> {
         let mut vector = self.scratch.lease::<Vec<T>>();
-        memory::ensure_len(&mut vector, len.saturating_add(memory::cache_line_slack::<T>()))?;
+        self.memory.ensure_len(&mut vector, len.saturating_add(memory::cache_line_slack::<T>()))?;
         Ok(Scratch { start: memory::cache_line_offset(vector.as_ptr()), vector, len })
     }
 
@@ -97,7 +97,7 @@ impl Storage for Cpu {
     }
 
     fn download<T: Plain>(&self, span: Span<'_, T, Cpu>) -> Result<Vec<T>> {
-        memory::collect(span.as_slice().iter().copied())
+        self.memory.collect(span.as_slice().iter().copied())
     }
 
     #[cfg(feature = "mpi-0_8")]

@@ -13,6 +13,7 @@ use std::sync::Arc;
 use rayon::ThreadPool;
 
 use crate::base::{Error, Result};
+use crate::host::limit::{HOST, Memory};
 use crate::host::pool::{Lease, Pool};
 use crate::host::team::Team;
 use crate::host::threads;
@@ -26,6 +27,7 @@ pub struct Cpu {
     pub(crate) threads: Option<Arc<ThreadPool>>,
     pub(crate) simd: Dispatch,
     pub(crate) scratch: Pool,
+    pub(crate) memory: Memory,
 }
 
 impl Cpu {
@@ -34,7 +36,7 @@ impl Cpu {
 
     /// A handle that runs on whichever rayon pool is current, with the best SIMD level.
     pub fn new() -> Self {
-        Self { threads: None, simd: Dispatch::best(), scratch: Pool::default() }
+        Self { threads: None, simd: Dispatch::best(), scratch: Pool::default(), memory: HOST }
     }
 
     /// A handle that runs on `pool`.
@@ -68,6 +70,23 @@ impl Cpu {
         Ok(Self { simd: Dispatch::at(level).ok_or_else(missing)?, ..self })
     }
 
+    /// This handle, with a cap like [`set_memory_limit`](crate::set_memory_limit)'s for its own calls.
+    ///
+    /// They refuse an array that would take the process past `bytes`. Other handles are not held to it.
+    ///
+    /// ```
+    /// use sparlin::{Backend, Cpu, Csr, Error, gallery};
+    ///
+    /// let a: Csr<f64> = gallery::stencil27(30)?;
+    /// let square = Cpu::new().with_memory_limit(1 << 20).spgemm(1.0, &a, &a);
+    /// assert!(matches!(square, Err(Error::OutOfMemory { .. })));
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[must_use]
+    pub fn with_memory_limit(self, bytes: usize) -> Self {
+        Self { memory: Memory::capped_at(bytes), ..self }
+    }
+
     /// The SIMD level in use.
     pub fn simd(&self) -> SimdLevel {
         self.simd.level()
@@ -79,7 +98,7 @@ impl Cpu {
     }
 
     pub(crate) fn team(&self, work: usize) -> Team<'_> {
-        Team::new(self.threads.as_deref(), work)
+        Team::new(self.threads.as_deref(), work).with_memory(self.memory)
     }
 
     /// Work space for each member of a team, kept between calls.

@@ -15,7 +15,7 @@ pub(crate) fn offsets(
     count: impl Fn(usize) -> usize + Sync,
 ) -> Result<Offsets> {
     // Allocated first, so that an impossible length fails before it is counted through.
-    let mut buffer = IndexBuffer::host_zeros(len.saturating_add(1), wide)?;
+    let mut buffer = IndexBuffer::untouched(team.memory, len.saturating_add(1), wide)?;
     let parts = team.tasks().min(4 * team.size());
     let mut sums = vec![(0usize, 0); parts];
     team.run_each(&mut sums, |part, sum_and_largest| {
@@ -27,7 +27,7 @@ pub(crate) fn offsets(
     let largest_count = sums.iter().map(|&(_, largest)| largest).max().unwrap_or(0);
 
     if !wide && needs_wide(total) {
-        buffer = IndexBuffer::host_zeros(len + 1, true)?;
+        buffer = IndexBuffer::untouched(team.memory, len + 1, true)?;
     }
     let offsets = buffer.view_mut();
     team.run(parts, |part| {

@@ -16,7 +16,7 @@ use crate::base::{Error, Plain, Result};
 use crate::device::{
     Array, Cuda, Device, IndexBuffer, Indices, IndicesMut, Offsets, Place, Span, SpanMut, Storage,
 };
-use crate::host::{limit, memory};
+use crate::host::limit::HOST;
 
 pub(crate) struct Allocation {
     address: sys::CUdeviceptr,
@@ -95,7 +95,7 @@ impl<T> Array<T, Cuda> for Buffer<T> {
 impl Cuda {
     /// A buffer with arbitrary contents.
     pub(crate) fn allocate<T: Plain>(&self, len: usize) -> Result<Buffer<T>> {
-        let bytes = limit::check_size(len as u128, size_of::<T>())?;
+        let bytes = HOST.check_size(len as u128, size_of::<T>())?;
         let (_current, mut address) = (self.device().enter()?, 0);
         // SAFETY: the pool and the stream are alive. Empty buffers get an address too, since
         // kernels take a null one to mean that an operand is absent.
@@ -233,7 +233,7 @@ impl Storage for Cuda {
     }
 
     fn download<T: Plain>(&self, span: Span<'_, T, Self>) -> Result<Vec<T>> {
-        let mut host = memory::zeros(span.len())?;
+        let mut host = HOST.zeros(span.len())?;
         self.read(span, &mut host).map(|()| host)
     }
 

@@ -7,8 +7,8 @@ use crate::base::{Result, Scalar, Width};
 use crate::distributed::assembly::{ItemsByRow, deliver};
 use crate::distributed::ranks::Ranks;
 use crate::distributed::{Cluster, Partition};
+use crate::host::limit::HOST;
 use crate::host::team::Team;
-use crate::host::{limit, memory};
 use crate::io::body::{
     Tally, check_one_side, check_sums, for_each_entry, off_diagonal, parse_batch, sides, terms,
 };
@@ -46,7 +46,7 @@ impl<T: Scalar, W: Width> Body<T, W> {
         header.check_fits::<T>(banner_line)?;
         // The entries as listed, and then as they arrive.
         let share = header.entries.div_ceil(cluster.size()) as u128;
-        cluster.agree(limit::check_room(share, 2 * (size_of::<T>() + size_of::<W>())))?;
+        cluster.agree(HOST.check_room(share, 2 * (size_of::<T>() + size_of::<W>())))?;
         let (ranks, mut rounds) = (&cluster.ranks, Vec::new());
         let (mut tally, mut bytes) = (Tally { line: size_line, entries: 0 }, 0);
         let batch_bytes = source.batch_bytes(ranks, header.entries);
@@ -122,7 +122,7 @@ impl<T: Scalar, W: Width> Body<T, W> {
             let own = cluster.agree(list(chunks))?;
             let items = |post: &mut dyn FnMut(_, _)| own.iter().for_each(|&it| post(it[0], it));
             let arrived = deliver(&cluster.ranks, &rows, items)?;
-            cluster.agree(memory::make_room(&mut met, arrived.len()))?;
+            cluster.agree(HOST.make_room(&mut met, arrived.len()))?;
             met.extend(arrived);
         }
         Ok(met)
@@ -132,7 +132,7 @@ impl<T: Scalar, W: Width> Body<T, W> {
     pub fn balanced_rows<B: Backend>(&self, cluster: &Cluster<B>) -> Result<Partition> {
         let even = Partition::even(cluster, self.header.shape.0)?;
         let own = even.range(cluster.rank());
-        let mut counts = cluster.agree(memory::zeros::<usize>(own.len()))?;
+        let mut counts = cluster.agree(HOST.zeros::<usize>(own.len()))?;
         for chunks in &self.rounds {
             let entries = entries(&self.header, chunks, true);
             let items = |post: &mut dyn FnMut(_, _)| entries(&mut |row, _| post(row, row));

@@ -9,7 +9,7 @@ use std::time::UNIX_EPOCH;
 use crate::base::{Error, Result};
 use crate::distributed::ranks::Ranks;
 use crate::distributed::route::Route;
-use crate::host::memory;
+use crate::host::limit::HOST;
 use crate::io::text::{LONGEST_LINE, Text, split_line};
 use crate::io::unpack::is_plain;
 
@@ -91,7 +91,7 @@ impl<'a> Source<'a> {
                     text.line = lines;
                     counts.iter_mut().try_for_each(|count| {
                         let batch = text.next_batch(len)?;
-                        memory::make_room(&mut all, batch.len())?;
+                        HOST.make_room(&mut all, batch.len())?;
                         all.extend_from_slice(batch);
                         *count = batch.len();
                         Ok(())
@@ -115,7 +115,7 @@ fn lines_starting_in(file: &mut File, bytes: Range<u64>) -> Result<Batch> {
         return Ok(Batch { text: Vec::new(), is_cut_short: false });
     };
     let end = next_line(file, bytes.end)?;
-    let mut text = memory::zeros(end.unwrap_or(bytes.end).saturating_sub(start) as usize)?;
+    let mut text = HOST.zeros(end.unwrap_or(bytes.end).saturating_sub(start) as usize)?;
     file.seek(SeekFrom::Start(start))?;
     file.read_exact(&mut text)?;
     if end.is_none() {

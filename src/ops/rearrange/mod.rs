@@ -11,9 +11,8 @@ pub(crate) mod resolve;
 use std::fmt;
 use std::marker::PhantomData;
 
-use crate::base::{Error, Index, Result, Scalar, check_length};
+use crate::base::{Index, Result, Scalar};
 use crate::device::Cpu;
-use crate::host::memory;
 use crate::matrix::format::{Format, Rows};
 use crate::matrix::{Csr, CsrRef, Geometry, Sparse, StoredMatrix};
 use contract::{RearrangeBackend, Remap};
@@ -55,21 +54,4 @@ pub(crate) fn part<T: Scalar, I: Index, B: RearrangeBackend>(
     let remap = pick(resolved.stored())?;
     let geometry = Geometry::scalar((remap.pattern.view().rows, a.shape().1));
     Ok(rearranged(on, resolved.stored().values, remap, geometry)?.typed())
-}
-
-pub(crate) fn check_permutation(line: &str, order: Option<&[usize]>, len: usize) -> Result<()> {
-    let Some(order) = order else { return Ok(()) };
-    check_length(&format!("{line}s in the permutation"), order.len(), len)?;
-    let mut seen = memory::zeros::<u8>(len)?;
-    for (position, &number) in order.iter().enumerate() {
-        let fault = match seen.get_mut(number).map(|seen| std::mem::replace(seen, 1)) {
-            Some(0) => continue,
-            Some(_) => "a second time",
-            None => "beyond the last",
-        };
-        return Err(Error::invalid(format!(
-            "position {position} of the permutation names {line} {number}, {fault}; name each once"
-        )));
-    }
-    Ok(())
 }

@@ -1,14 +1,14 @@
 //! What a backend supplies, and its checked arguments.
 
 use crate::base::{Result, Scalar, Value};
-use crate::device::{Device, SpanMut};
-use crate::matrix::{DenseMut, DenseRef, Geometry, PatternRef, Reading, StoredMatrix};
+use crate::device::{Device, Span, SpanMut};
+use crate::matrix::{DenseMut, DenseRef, Reading, StoredMatrix};
 use crate::ops::rearrange::contract::RearrangeBackend;
 
 /// `C ← α·A·B + β·C`, where C is not empty. A zero coefficient leaves its term unread.
-pub(crate) struct Spmm<'a, T: Value, B: Device> {
+pub(crate) struct Spmm<'a, T: Value, B: Device, A = StoredMatrix<'a, T, B>> {
     pub alpha: B::Factor<T::Wide>,
-    pub a: StoredMatrix<'a, T, B>,
+    pub a: A,
     pub b: DenseRef<'a, T, B>,
     pub beta: B::Factor<T::Wide>,
     pub c: DenseMut<'a, T, B>,
@@ -23,6 +23,14 @@ pub(crate) struct Batch<'a, T, B: Device> {
     /// The rows and columns from the corner of one product's operand to the next's.
     pub b_step: (usize, usize),
     pub c_step: (usize, usize),
+}
+
+impl<'a, T: Value, B: Device, A> Spmm<'a, T, B, A> {
+    /// This call, on another form of A.
+    pub fn with<Other>(self, a: Other) -> Spmm<'a, T, B, Other> {
+        let Self { alpha, b, beta, c, .. } = self;
+        Spmm { alpha, a, b, beta, c }
+    }
 }
 
 impl<'a, T: Value, B: Device> Batch<'a, T, B> {
@@ -51,44 +59,41 @@ impl<'a, T: Value, B: Device> Batch<'a, T, B> {
 
 /// Sparse × dense.
 pub(crate) trait SpmmBackend: RearrangeBackend {
-    /// How a prepared matrix is arranged and shared out.
-    type SpmmPlan: Send + Sync;
-
-    fn plan_spmm(&self, a: PatternRef<'_, Self>, geometry: Geometry) -> Result<Self::SpmmPlan>;
+    /// A prepared matrix. It may have any format and size that keeps every bit of the values.
+    type Repacked<T: Value>: Send + Sync;
 
     fn spmm_kernels<T: Value>(&self) -> &dyn SpmmKernels<T, Self>;
 
-    fn row_scales_kernel<T: Scalar>(&self) -> &dyn RowScalesKernel<T, Self>;
+    fn repacked_kernels<T: Value>(&self) -> &dyn RepackedKernels<T, Self>;
+
+    fn row_scales_kernels<T: Scalar>(&self) -> &dyn RowScalesKernels<T, Self>;
 }
 
-/// Measures the rows of a matrix that may be prepared.
-pub(crate) trait RowScalesKernel<T: Scalar, B: SpmmBackend> {
-    /// Writes each row's largest magnitude. With a plan, A's values are [arranged](SpmmKernels::arrange).
-    fn row_scales(
-        &self,
-        a: StoredMatrix<'_, T, B>,
-        plan: Option<&B::SpmmPlan>,
-        to: SpanMut<'_, T, B>,
-    ) -> Result<()>;
-}
-
-/// The work on values, which may be narrower than their sums.
-pub(crate) trait SpmmKernels<T: Value, B: SpmmBackend> {
-    /// With a plan, A's values are those that [`arrange`](Self::arrange) wrote.
-    fn spmm(&self, call: Spmm<'_, T, B>, plan: Option<&B::SpmmPlan>) -> Result<()>;
+/// Products with a matrix as it is stored. The values may be narrower than their sums.
+pub(crate) trait SpmmKernels<T: Value, B: Device> {
+    fn spmm(&self, call: Spmm<'_, T, B>) -> Result<()>;
 
     /// Multiplies by `call.a` as `reading` says, if that beats rearranging it. Returns whether.
     fn spmm_as_stored(&self, _call: &mut Spmm<'_, T, B>, _reading: Reading) -> Result<bool> {
         Ok(false)
     }
 
-    /// Copies A's values in the order that its plan wants.
-    fn arrange(
-        &self,
-        plan: &B::SpmmPlan,
-        a: StoredMatrix<'_, T, B>,
-        to: SpanMut<'_, T, B>,
-    ) -> Result<()>;
-
     fn spmm_batch(&self, whole: Spmm<'_, T, B>, batch: Batch<'_, T, B>) -> Result<()>;
+}
+
+/// Making a prepared matrix, and multiplying by it.
+pub(crate) trait RepackedKernels<T: Value, B: SpmmBackend> {
+    fn repack(&self, a: StoredMatrix<'_, T, B>) -> Result<B::Repacked<T>>;
+
+    /// Takes new values on the pattern that was repacked, in its order.
+    fn refill(&self, values: Span<'_, T, B>, to: &mut B::Repacked<T>) -> Result<()>;
+
+    fn spmm_repacked(&self, call: Spmm<'_, T, B, &B::Repacked<T>>) -> Result<()>;
+}
+
+/// Writes each row's largest magnitude.
+pub(crate) trait RowScalesKernels<T: Scalar, B: SpmmBackend> {
+    fn of_stored(&self, a: StoredMatrix<'_, T, B>, to: SpanMut<'_, T, B>) -> Result<()>;
+
+    fn of_repacked(&self, a: &B::Repacked<T>, to: SpanMut<'_, T, B>) -> Result<()>;
 }

@@ -8,7 +8,6 @@ use super::contract::{ConvertBackend, NonzeroKernels};
 use crate::base::{Result, Scalar};
 use crate::device::cpu::prefix;
 use crate::device::{Cpu, IndexBuffer};
-use crate::host::memory;
 use crate::host::team::Team;
 use crate::matrix::{Geometry, Pattern, PatternRef};
 use crate::ops::common::precompiled;
@@ -26,7 +25,7 @@ impl ConvertBackend for Cpu {
                     let Range { start, end } = rows_of(block_row);
                     let entries = a.offsets.get(start)..a.offsets.get(end);
                     blocks.clear();
-                    memory::make_room(&mut blocks, entries.len())?;
+                    self.memory.make_room(&mut blocks, entries.len())?;
                     blocks.extend(entries.map(|entry| a.columns.get(entry) / dim));
                     blocks.dedup();
                     blocks.sort_unstable();
@@ -37,7 +36,7 @@ impl ConvertBackend for Cpu {
             })
         };
 
-        let mut counts = IndexBuffer::host_zeros(block_rows, a.columns.wide)?;
+        let mut counts = IndexBuffer::untouched(self.memory, block_rows, a.columns.wide)?;
         let to_counts = counts.view_mut();
         // SAFETY: each block row is one task's.
         for_each_block_row(team, &|block_row, blocks| unsafe {
@@ -46,9 +45,12 @@ impl ConvertBackend for Cpu {
         let offsets =
             prefix::offsets(team, block_rows, a.columns.wide, |row| counts.view().get(row))?;
 
-        let mut columns = IndexBuffer::host_zeros(offsets.total, a.columns.wide)?;
-        let mut sources =
-            IndexBuffer::host_zeros(geometry.value_count::<u32>(offsets.total)?, codes.wide())?;
+        let mut columns = IndexBuffer::untouched(self.memory, offsets.total, a.columns.wide)?;
+        let mut sources = IndexBuffer::untouched(
+            self.memory,
+            geometry.value_count::<u32>(offsets.total)?,
+            codes.wide(),
+        )?;
         let (to_columns, to_sources) = (columns.view_mut(), sources.view_mut());
         let (len, (down, across)) = (geometry.block_len(), geometry.block_strides());
         for_each_block_row(team, &|block_row, blocks| {

@@ -6,7 +6,6 @@ use num_traits::Float;
 use super::tuning::{DENSE_TILE, GEMM_TILE, MOST_GEMM_SPLITS};
 use crate::base::{Result, Scalar};
 use crate::device::{Cpu, Storage};
-use crate::host::memory;
 use crate::host::ranges::even_part;
 use crate::matrix::DenseRef;
 use crate::ops::common::cpu::blend;
@@ -72,7 +71,7 @@ impl<T: Scalar> GemmKernel<T, Cpu> for Cpu {
         let (tiles_across, most) =
             (cols.div_ceil(GEMM_TILE), rows.min(GEMM_TILE) * cols.min(GEMM_TILE));
         let mut buffers =
-            self.states(team, |buffer: &mut Vec<T>| memory::ensure_len(buffer, most))?;
+            self.states(team, |buffer: &mut Vec<T>| self.memory.ensure_len(buffer, most))?;
         team.run_with(&mut buffers, rows.div_ceil(GEMM_TILE) * tiles_across, |buffer, tile| {
             let (top, left) = (tile / tiles_across * GEMM_TILE, tile % tiles_across * GEMM_TILE);
             if triangle.is_none_or(|it| it.contains(top, left)) {

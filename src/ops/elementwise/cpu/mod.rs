@@ -12,7 +12,6 @@ use crate::base::{Result, Scalar, Width, needs_wide, with_width};
 use crate::device::{Cpu, IndexBuffer};
 use crate::host::ranges::partition_point;
 use crate::host::shared::Shared;
-use crate::host::{limit, memory};
 use crate::matrix::{Pattern, PatternAndValues, PatternRef, Target};
 use crate::ops::common::cpu::blocks::{Blocks, update_block};
 use crate::ops::common::cpu::rows::Rows;
@@ -93,7 +92,7 @@ impl SumPlan {
         let mut offsets = IndexBuffer::zeros(cpu, a.rows + 1, W::WIDE || needs_wide(entries))?;
         let mut start = Place { row: 0, entries: [0; 2] };
         let mut pieces =
-            memory::collect((0..(entries + a.rows).div_ceil(SUM_PIECE)).map(|number| {
+            cpu.memory.collect((0..(entries + a.rows).div_ceil(SUM_PIECE)).map(|number| {
                 let end = place_after(patterns, (number + 1) * SUM_PIECE);
                 let most = end.entries[0] + end.entries[1] - start.entries[0] - start.entries[1];
                 let first_byte = bytes;
@@ -107,7 +106,7 @@ impl SumPlan {
 
         let is_regular = patterns.iter().all(|&pattern| sample::is_regular::<W>(pattern));
         let has_short_rows = !is_regular && a.longest_row + b.longest_row <= SHORT_SUM;
-        let mut bits = memory::zeros(bytes)?;
+        let mut bits = cpu.memory.zeros(bytes)?;
         let (to_bits, to_offsets) = (Shared::new(&mut bits), offsets.view_mut());
         cpu.team(entries + a.rows).run_each(&mut pieces, |_, piece| {
             // SAFETY: the pieces' bytes do not overlap.
@@ -159,7 +158,7 @@ impl SumPlan {
         mut offsets: IndexBuffer<Cpu>,
         also: impl Fn(&Piece, Script<'_>) + Sync,
     ) -> Result<Pattern<Cpu>> {
-        let mut all_columns = memory::with_capacity::<W>(self.nnz())?;
+        let mut all_columns = cpu.memory.with_capacity::<W>(self.nnz())?;
         let (to_columns, to_offsets) =
             (Shared::spare(&mut all_columns, self.nnz()), offsets.view_mut());
         self.for_each_piece(cpu, 1, |piece, script| {
@@ -240,8 +239,8 @@ fn block_values<T: Scalar>(cpu: &Cpu, plan: &SumPlan, sum: Sum<'_, T, Cpu>, c: T
 fn fused<T: Scalar, W: Width>(cpu: &Cpu, sum: Sum<'_, T, Cpu>) -> Result<PatternAndValues<T, Cpu>> {
     let patterns = [sum.a.pattern, sum.b.pattern];
     let (plan, offsets) = SumPlan::new::<W>(cpu, patterns)?;
-    limit::check_room(plan.nnz() as u128, size_of::<W>() + size_of::<T>())?;
-    let mut values = memory::with_capacity(plan.nnz())?;
+    cpu.memory.check_room(plan.nnz() as u128, size_of::<W>() + size_of::<T>())?;
+    let mut values = cpu.memory.with_capacity(plan.nnz())?;
     let to_values = Shared::spare(&mut values, plan.nnz());
     let pattern = plan.finish::<W>(cpu, patterns, offsets, |piece, script| {
         // SAFETY: each entry is in one piece.

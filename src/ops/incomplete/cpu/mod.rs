@@ -5,7 +5,6 @@ mod eliminate;
 use super::contract::{Elimination, EliminationKernel, IncompleteBackend};
 use crate::base::{Result, Scalar, Width, with_width};
 use crate::device::Cpu;
-use crate::host::memory;
 use crate::host::shared::Shared;
 use crate::ops::common::cpu::rows::{Matrix, Rows};
 use crate::ops::common::precompiled;
@@ -45,7 +44,7 @@ fn eliminate<T: Scalar, W: Width>(cpu: &Cpu, call: Elimination<'_, T, Cpu>) -> R
     let work_per_entry = 4 + nnz / n.max(1) / 2;
     let team = cpu.team(schedule.columns.view().len().saturating_mul(work_per_entry));
     let mut rows =
-        cpu.states(team, |row: &mut DenseRows<T>| memory::ensure_len(row.of(is_cholesky), n))?;
+        cpu.states(team, |row: &mut DenseRows<T>| cpu.memory.ensure_len(row.of(is_cholesky), n))?;
     let eliminate = |row: &mut DenseRows<T>, slots| {
         // SAFETY: the schedule is A's, and the pipeline hands out each slot once those before it are done.
         unsafe {

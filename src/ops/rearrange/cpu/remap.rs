@@ -6,7 +6,6 @@ use crate::base::{Diagonal, Result, Width, with_width};
 use crate::device::cpu::buckets::{self, Items};
 use crate::device::cpu::prefix;
 use crate::device::{Cpu, IndexBuffer};
-use crate::host::limit;
 use crate::matrix::{Geometry, Pattern, PatternRef};
 use crate::ops::rearrange::contract::{Keep, Remap, Remapping, Side, SourceCodes, Splice};
 
@@ -50,8 +49,8 @@ impl Remapping for Cpu {
             count
         })?;
 
-        let mut columns = IndexBuffer::host_zeros(offsets.total, own.columns.wide)?;
-        let mut sources = IndexBuffer::host_zeros(offsets.total, codes.wide())?;
+        let mut columns = IndexBuffer::untouched(self.memory, offsets.total, own.columns.wide)?;
+        let mut sources = IndexBuffer::untouched(self.memory, offsets.total, codes.wide())?;
         let (to_columns, to_sources) = (columns.view_mut(), sources.view_mut());
         team.run_ranges(own.rows, |rows| {
             let mut position = offsets.buffer.view().get(rows.start);
@@ -81,10 +80,13 @@ impl Remapping for Cpu {
                 .map_or(0, |last| (blocks.len() - 1) * dim + geometry.width(a.columns.get(last)))
         })?;
 
-        limit::check_room(offsets.total as u128, 8)?;
-        let mut columns = IndexBuffer::host_zeros(offsets.total, a.columns.wide)?;
-        let mut sources =
-            IndexBuffer::host_zeros(offsets.total, SourceCodes { entries: a.nnz() * len }.wide())?;
+        self.memory.check_room(offsets.total as u128, 8)?;
+        let mut columns = IndexBuffer::untouched(self.memory, offsets.total, a.columns.wide)?;
+        let mut sources = IndexBuffer::untouched(
+            self.memory,
+            offsets.total,
+            SourceCodes { entries: a.nnz() * len }.wide(),
+        )?;
         let (to_columns, to_sources) = (columns.view_mut(), sources.view_mut());
         team.run_ranges(rows, |range| {
             for row in range {

@@ -44,7 +44,7 @@ impl Selecting for Cpu {
 
     fn find_diagonal(&self, a: PatternRef<'_, Cpu>) -> Result<IndexBuffer<Cpu>> {
         let (len, codes) = (a.rows.min(a.cols), SourceCodes { entries: a.nnz() });
-        let mut sources = IndexBuffer::host_zeros(len, codes.wide())?;
+        let mut sources = IndexBuffer::untouched(self.memory, len, codes.wide())?;
         let to = sources.view_mut();
         self.team(8 * len).run_ranges(len, |rows| {
             for row in rows {
@@ -67,9 +67,9 @@ fn pick<Entries: Iterator<Item = usize>>(
 ) -> Result<Remap<Cpu>> {
     let team = cpu.team(a.nnz() + rows);
     let offsets = prefix::offsets(team, rows, a.columns.wide, count)?;
-    let mut columns = IndexBuffer::host_zeros(offsets.total, a.columns.wide)?;
+    let mut columns = IndexBuffer::untouched(cpu.memory, offsets.total, a.columns.wide)?;
     let mut sources =
-        IndexBuffer::host_zeros(offsets.total, SourceCodes { entries: a.nnz() }.wide())?;
+        IndexBuffer::untouched(cpu.memory, offsets.total, SourceCodes { entries: a.nnz() }.wide())?;
     let (to_columns, to_sources) = (columns.view_mut(), sources.view_mut());
     team.run_ranges(rows, |rows| {
         for (position, entry) in (offsets.buffer.view().get(rows.start)..).zip(entries(rows)) {

@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::tuning::TERMS_TO_COUNT_ANYWAY;
 use crate::base::{Error, Result};
-use crate::host::limit;
+use crate::host::limit::Memory;
 
 pub(crate) struct Budget {
     entry_bytes: usize,
@@ -17,10 +17,10 @@ pub(crate) struct Budget {
 
 impl Budget {
     /// `None` if nothing is to be stored, or if the exact size is quickly found.
-    pub fn new(most_terms: usize, entry_bytes: usize) -> Option<Self> {
+    pub fn new(memory: Memory, most_terms: usize, entry_bytes: usize) -> Option<Self> {
         (entry_bytes > 0 && most_terms > TERMS_TO_COUNT_ANYWAY).then(|| Self {
             entry_bytes,
-            most_entries: limit::room() / entry_bytes,
+            most_entries: memory.room() / entry_bytes,
             entries: AtomicUsize::new(0),
             work: AtomicUsize::new(0),
         })

@@ -134,7 +134,7 @@ impl<'a, W: Width> Job<'a, W> {
 
     /// Makes a finder ready for the rows that were counted.
     pub fn reserve(&self, finder: &mut Finder, width: usize) -> Result<()> {
-        finder.reserve(width, self.most_sorted)
+        finder.reserve(self.cpu.memory, width, self.most_sorted)
     }
 
     /// The result's row offsets. The pieces learn their entries too.
@@ -143,7 +143,7 @@ impl<'a, W: Width> Job<'a, W> {
     pub fn count(&mut self, entry_bytes: usize) -> Result<Offsets> {
         let (cpu, Terms { a, b, .. }, rows) = (self.cpu, self.terms, self.terms.a.rows);
         let work = self.plan.terms.as_ref().map_or(a.offsets, |terms| terms.buffer.view());
-        let budget = Budget::new(a.nnz().saturating_mul(b.longest_row), entry_bytes);
+        let budget = Budget::new(cpu.memory, a.nnz().saturating_mul(b.longest_row), entry_bytes);
         let (most_sorted, failure) = (AtomicUsize::new(0), OnceLock::new());
         let mut counts = cpu.scratch::<W>(rows + self.pieces().len())?;
         let counts = counts.as_mut_slice();

@@ -4,7 +4,6 @@ use super::kernels::masked::Masked;
 use super::tuning::DENSE_WINDOW;
 use crate::base::{Result, Scalar, Width, with_width};
 use crate::device::{Cpu, Storage};
-use crate::host::memory;
 use crate::host::shared::Shared;
 use crate::matrix::Target;
 use crate::ops::common::cpu::rows::{Matrix, Rows};
@@ -36,7 +35,7 @@ pub(crate) fn multiply<T: Scalar, W: Width>(
     let team = cpu.team(terms.saturating_add(pattern.nnz() + pattern.rows));
     let width = if pattern.cols <= DENSE_WINDOW { pattern.cols } else { 0 };
     let mut states =
-        cpu.states(team, |places: &mut Places| memory::ensure_len(&mut places.0, width))?;
+        cpu.states(team, |places: &mut Places| cpu.memory.ensure_len(&mut places.0, width))?;
     team.run_with(&mut states, team.tasks(), |places, task| {
         // SAFETY: `ops` checked the shapes, and each row is one task's.
         unsafe {

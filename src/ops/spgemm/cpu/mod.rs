@@ -15,7 +15,6 @@ use crate::base::{Result, Scalar, Width, with_width};
 use crate::device::{Cpu, IndexBuffer, Indices, Offsets};
 use crate::host::ranges::pieces;
 use crate::host::shared::Shared;
-use crate::host::{limit, memory};
 use crate::matrix::{Pattern, PatternAndValues, PatternRef, Target};
 use crate::ops::common::cpu::blocks::Blocks;
 use crate::ops::common::cpu::long_rows;
@@ -71,25 +70,29 @@ impl ProductPlan {
             return Ok(());
         }
         // The product is only slower without them.
-        let Ok(mut all) = memory::with_capacity(total) else { return Ok(()) };
+        let Ok(mut all) = cpu.memory.with_capacity(total) else { return Ok(()) };
         let to_all = Shared::spare(&mut all, total);
 
         let job = Job::<W>::new(cpu, terms, self, None);
-        let recorded = job.run(None, memory::ensure_len::<u16>, |positions, shape, task, _| {
-            // SAFETY: each row is one task's.
-            let (rows, destinations) =
-                (task.rows(), unsafe { to_all.slots(self.terms_of(task.rows())) });
-            // SAFETY: C is these operands' product, and there is a destination for each of the rows' terms.
-            unsafe {
-                cpu.simd.run_up_to_avx2(Record {
-                    shape,
-                    rows,
-                    c: Rows::new(c),
-                    positions,
-                    destinations,
-                })
-            };
-        });
+        let recorded = job.run(
+            None,
+            |positions: &mut Vec<u16>, width| cpu.memory.ensure_len(positions, width),
+            |positions, shape, task, _| {
+                // SAFETY: each row is one task's.
+                let (rows, destinations) =
+                    (task.rows(), unsafe { to_all.slots(self.terms_of(task.rows())) });
+                // SAFETY: C is these operands' product, and there is a destination for each of the rows' terms.
+                unsafe {
+                    cpu.simd.run_up_to_avx2(Record {
+                        shape,
+                        rows,
+                        c: Rows::new(c),
+                        positions,
+                        destinations,
+                    })
+                };
+            },
+        );
         drop(job);
         self.destinations = recorded.is_ok().then(|| {
             // SAFETY: the kernel wrote a destination for each term that was counted.
@@ -183,8 +186,8 @@ fn pattern<W: Width>(
     let entry_bytes = size_of::<W>().saturating_add(value_bytes);
     let counted = job.count(entry_bytes)?;
     let (nnz, offsets) = (counted.total, counted.buffer.view());
-    limit::check_room(nnz as u128, entry_bytes)?;
-    let mut all_columns = memory::with_capacity(nnz)?;
+    cpu.memory.check_room(nnz as u128, entry_bytes)?;
+    let mut all_columns = cpu.memory.with_capacity(nnz)?;
     let columns = Shared::spare(&mut all_columns, nnz);
     let reserve = |finder: &mut Finder, width| job.reserve(finder, width);
     job.run(Some(offsets), reserve, |finder, shape, task, _| {
@@ -233,7 +236,8 @@ fn values<T: Scalar, W: Width>(
     }
     let mut job = job.with_pieces();
     job.locate_pieces(c.pattern);
-    let reserve = |sums: &mut Sums<T>, width| sums.reserve(width, plan.likeness.is_some());
+    let reserve =
+        |sums: &mut Sums<T>, width| sums.reserve(cpu.memory, width, plan.likeness.is_some());
     job.run(Some(offsets), reserve, |sums, shape, task, _| {
         let columns = &c.pattern.columns.stored()[entries_of(&task, offsets)];
         // SAFETY: `ops` checked that C has the product's pattern, and each row is one task's.
@@ -259,6 +263,7 @@ fn block_values<T: Scalar>(cpu: &Cpu, product: Product<'_, T, Cpu>, c: Target<'_
 
 /// `None` unless the product is small.
 fn small<T: Scalar, W: Width>(
+    cpu: &Cpu,
     product: Product<'_, T, Cpu>,
 ) -> Result<Option<PatternAndValues<T, Cpu>>> {
     let Terms { a, b, d } = product.terms();
@@ -268,12 +273,13 @@ fn small<T: Scalar, W: Width>(
     }
     let room = most_terms.min(a.rows * b.cols);
     // The exact size may still be had.
-    let (Ok(columns), Ok(values)) = (memory::with_capacity(room), memory::with_capacity(room))
+    let (Ok(columns), Ok(values)) =
+        (cpu.memory.with_capacity(room), cpu.memory.with_capacity(room))
     else {
         return Ok(None);
     };
     let mut c =
-        Arrays { offsets: memory::with_capacity(a.rows + 1)?, columns, values, longest_row: 0 };
+        Arrays { offsets: cpu.memory.with_capacity(a.rows + 1)?, columns, values, longest_row: 0 };
     c.offsets.push(W::new(0));
     let (left, right) = (Matrix::new(product.a), Matrix::new(product.b));
     // SAFETY: `ops` checked the shapes, and the result has at most `room` entries.
@@ -289,7 +295,7 @@ fn fused<T: Scalar, W: Width>(
     cpu: &Cpu,
     product: Product<'_, T, Cpu>,
 ) -> Result<PatternAndValues<T, Cpu>> {
-    if let Some(result) = small::<T, W>(product)? {
+    if let Some(result) = small::<T, W>(cpu, product)? {
         return Ok(result);
     }
     let (terms, factors) = (product.terms(), factors(product));
@@ -298,9 +304,9 @@ fn fused<T: Scalar, W: Width>(
     let entry_bytes = size_of::<W>() + size_of::<T>();
     let counted = job.count(entry_bytes)?;
     let (nnz, offsets) = (counted.total, counted.buffer.view());
-    limit::check_room(nnz as u128, entry_bytes)?;
+    cpu.memory.check_room(nnz as u128, entry_bytes)?;
     let (mut all_columns, mut all_values) =
-        (memory::with_capacity(nnz)?, memory::with_capacity(nnz)?);
+        (cpu.memory.with_capacity(nnz)?, cpu.memory.with_capacity(nnz)?);
     let (columns, values) =
         (Shared::spare(&mut all_columns, nnz), Shared::spare(&mut all_values, nnz));
 
@@ -308,7 +314,7 @@ fn fused<T: Scalar, W: Width>(
     let one_pass = !has_alike_rows && masked.is_none() && terms.b.cols <= DENSE_WINDOW;
     let reserve = |(finder, sums): &mut (Finder, Sums<T>), width| {
         job.reserve(finder, width)?;
-        sums.reserve(width, has_alike_rows)
+        sums.reserve(cpu.memory, width, has_alike_rows)
     };
     job.run(Some(offsets), reserve, |(finder, sums), shape, task, _| {
         if one_pass {

@@ -5,7 +5,6 @@ use super::tuning::{COLUMNS_TO_MASK, ENTRIES_TO_FIND_LIKENESS, USES_TO_MASK};
 use crate::base::{Result, Width};
 use crate::device::cpu::prefix;
 use crate::device::{Cpu, IndexBuffer, Offsets, Storage};
-use crate::host::memory;
 use crate::host::shared::Shared;
 use crate::matrix::PatternRef;
 use crate::ops::common::cpu::rows::{Matrix, Rows};
@@ -55,7 +54,7 @@ pub(super) fn count_terms<W: Width>(
 
 /// How each row's columns follow from those of the row before.
 fn likeness<W: Width>(cpu: &Cpu, pattern: PatternRef<'_, Cpu>) -> Result<Vec<u8>> {
-    let (rows, mut likeness) = (Rows::<W>::new(pattern), memory::zeros(pattern.rows)?);
+    let (rows, mut likeness) = (Rows::<W>::new(pattern), cpu.memory.zeros(pattern.rows)?);
     cpu.team(pattern.nnz() + pattern.rows).run_chunks(&mut likeness, |first, own| {
         let (mut row, end) = (first.saturating_sub(1), first + own.len());
         while row + 1 < end {
@@ -79,7 +78,7 @@ pub(super) fn find_likeness<W: Width>(
     }
     let mut found = likeness::<W>(cpu, a)?;
     let in_b =
-        if a.is(b) { memory::collect(found.iter().copied())? } else { likeness::<W>(cpu, b)? };
+        if a.is(b) { cpu.memory.collect(found.iter().copied())? } else { likeness::<W>(cpu, b)? };
     let columns = a.columns.stored::<W>();
     cpu.team(a.nnz()).run_chunks(&mut found, |first, own| {
         let mut row = first;
@@ -115,7 +114,8 @@ pub(super) fn mask<W: Width>(
 
     let team = cpu.team(b.nnz());
     let offsets = prefix::offsets(team, b.rows, false, words_in)?;
-    let (mut words, mut masks) = (memory::zeros(offsets.total)?, memory::zeros(offsets.total)?);
+    let (mut words, mut masks) =
+        (cpu.memory.zeros(offsets.total)?, cpu.memory.zeros(offsets.total)?);
     let (to_words, to_masks) = (Shared::new(&mut words), Shared::new(&mut masks));
     team.run_ranges(b.rows, |rows| {
         let first = offsets.buffer.view().get(rows.start);

@@ -11,7 +11,7 @@ use crate::device::cuda::launch::{Argument, Coefficient, Shape, WARP};
 use crate::device::cuda::memory::Buffer;
 use crate::device::cuda::modules::{Family, Module};
 use crate::device::{Array, Cuda, IndexBuffer, SpanMut};
-use crate::host::limit;
+use crate::host::limit::HOST;
 use crate::matrix::{Geometry, Pattern, PatternAndValues, PatternRef, Target};
 use pairs::Pairs;
 use tuning::{BLIND_BLOCKS, ENTRIES_TO_FIND_REPEATS, FEWER_FOR_LARGE_ROWS};
@@ -224,7 +224,7 @@ fn find(cuda: &Cuda, terms: Terms<'_, Cuda>, value_bytes: usize) -> Result<Found
     let scan = Scan::with_tallies(cuda, counts.view(), tallies)?;
     let totals = scan.totals()?;
     let (listed, large, piece_count) = (totals.spare[0], totals.spare[1], totals.spare[2]);
-    limit::check_size(totals.sum as u128, value_bytes.saturating_add(4 << usize::from(wide)))?;
+    HOST.check_size(totals.sum as u128, value_bytes.saturating_add(4 << usize::from(wide)))?;
     let (offsets, mut tallies) =
         (scan.offsets(wide || needs_wide(totals.sum))?, scan.into_tallies());
     let mut columns = cuda.allocate_indices(totals.sum, wide)?;

@@ -1,16 +1,17 @@
 //! Sparse × dense in half precision, through the `f32` kernels.
 
+use super::Multiplied;
 use super::sliced::Sliced;
 use crate::base::{Result, Value};
-use crate::device::{Cpu, SpanMut};
+use crate::device::Cpu;
 use crate::matrix::StoredMatrix;
 use crate::ops::dense::cpu::widened::Widened;
-use crate::ops::spmm::contract::{Batch, Spmm, SpmmBackend, SpmmKernels};
+use crate::ops::spmm::contract::Spmm;
 
 fn multiply<H: Value<Wide = f32>>(
     cpu: &Cpu,
     call: Spmm<'_, H, Cpu>,
-    plan: Option<&Option<Sliced>>,
+    sliced: Option<&Sliced>,
 ) -> Result<()> {
     let Spmm { alpha, a: StoredMatrix { pattern, geometry, values }, b, beta, c } = call;
     let (values, b) =
@@ -19,33 +20,19 @@ fn multiply<H: Value<Wide = f32>>(
         StoredMatrix { pattern, geometry, values: values.view().span },
         Widened::new(cpu, beta, c.view())?,
     );
-    cpu.spmm_kernels::<f32>()
-        .spmm(Spmm { alpha, a, b: b.view(), beta, c: sums.view_mut() }, plan)?;
+    f32::multiply(cpu, Spmm { alpha, a, b: b.view(), beta, c: sums.view_mut() }, sliced)?;
     sums.narrow_into(cpu, c);
     Ok(())
 }
 
-macro_rules! impl_kernels {
-    ($($half:ty),*) => {$(
-        impl SpmmKernels<$half, Cpu> for Cpu {
-            fn spmm(&self, call: Spmm<'_, $half, Cpu>, plan: Option<&Option<Sliced>>) -> Result<()> {
-                multiply(self, call, plan)
-            }
-
-            fn arrange(
-                &self,
-                plan: &Option<Sliced>,
-                a: StoredMatrix<'_, $half, Cpu>,
-                to: SpanMut<'_, $half, Cpu>,
-            ) -> Result<()> {
-                super::multiply::arrange(self, plan.as_ref(), a, to)
-            }
-
-            fn spmm_batch(&self, whole: Spmm<'_, $half, Cpu>, batch: Batch<'_, $half, Cpu>) -> Result<()> {
-                super::multiply::multiply_batch(self, whole, batch)
-            }
-        }
-    )*};
+impl Multiplied for half::f16 {
+    fn multiply(cpu: &Cpu, call: Spmm<'_, Self, Cpu>, sliced: Option<&Sliced>) -> Result<()> {
+        multiply(cpu, call, sliced)
+    }
 }
 
-impl_kernels!(half::f16, half::bf16);
+impl Multiplied for half::bf16 {
+    fn multiply(cpu: &Cpu, call: Spmm<'_, Self, Cpu>, sliced: Option<&Sliced>) -> Result<()> {
+        multiply(cpu, call, sliced)
+    }
+}

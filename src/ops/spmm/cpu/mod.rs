@@ -4,55 +4,68 @@
 mod half;
 pub(crate) mod kernels;
 pub(crate) mod multiply;
+mod repacked;
 mod scales;
 mod scattered;
 pub(crate) mod segments;
 mod sliced;
 mod tuning;
 
-use super::contract::{Batch, RowScalesKernel, Spmm, SpmmBackend, SpmmKernels};
+use super::contract::{Batch, RepackedKernels, RowScalesKernels, Spmm, SpmmBackend, SpmmKernels};
 use crate::base::{Result, Scalar, Value, with_width};
-use crate::device::{Cpu, SpanMut};
-use crate::matrix::{Geometry, PatternRef, Reading, StoredMatrix};
+use crate::device::Cpu;
+use crate::matrix::Reading;
 use crate::ops::common::precompiled;
+use repacked::Repacked;
 use sliced::Sliced;
 
 impl SpmmBackend for Cpu {
-    type SpmmPlan = Option<Sliced>;
-
-    fn plan_spmm(&self, a: PatternRef<'_, Self>, geometry: Geometry) -> Result<Option<Sliced>> {
-        with_width!(a.columns.wide, W => Sliced::new::<W>(self, a, geometry))
-    }
+    type Repacked<T: Value> = Repacked<T>;
 
     fn spmm_kernels<T: Value>(&self) -> &dyn SpmmKernels<T, Self> {
         precompiled!(self, SpmmKernels<T: Value>)
     }
 
-    fn row_scales_kernel<T: Scalar>(&self) -> &dyn RowScalesKernel<T, Self> {
-        precompiled!(self, RowScalesKernel<T: Scalar>)
+    fn repacked_kernels<T: Value>(&self) -> &dyn RepackedKernels<T, Self> {
+        precompiled!(self, RepackedKernels<T: Value>)
+    }
+
+    fn row_scales_kernels<T: Scalar>(&self) -> &dyn RowScalesKernels<T, Self> {
+        precompiled!(self, RowScalesKernels<T: Scalar>)
     }
 }
 
-impl<T: Scalar> SpmmKernels<T, Cpu> for Cpu {
-    fn spmm(&self, call: Spmm<'_, T, Cpu>, plan: Option<&Option<Sliced>>) -> Result<()> {
-        let sliced = plan.and_then(Option::as_ref);
-        with_width!(call.a.pattern.columns.wide, W => multiply::multiply::<T, W>(self, call, sliced))
+/// What differs between the scalars and half precision.
+trait Multiplied: Value {
+    /// If A is `sliced`, its values must have been arranged so.
+    fn multiply(cpu: &Cpu, call: Spmm<'_, Self, Cpu>, sliced: Option<&Sliced>) -> Result<()>;
+
+    /// As [`SpmmKernels::spmm_as_stored`].
+    fn scatter(_: &Cpu, _: &mut Spmm<'_, Self, Cpu>, _: Reading) -> Result<bool> {
+        Ok(false)
+    }
+}
+
+impl<T: Scalar> Multiplied for T {
+    fn multiply(cpu: &Cpu, call: Spmm<'_, T, Cpu>, sliced: Option<&Sliced>) -> Result<()> {
+        with_width!(call.a.pattern.columns.wide, W => multiply::multiply::<T, W>(cpu, call, sliced))
+    }
+
+    fn scatter(cpu: &Cpu, call: &mut Spmm<'_, T, Cpu>, reading: Reading) -> Result<bool> {
+        with_width!(call.a.pattern.columns.wide, W => scattered::scatter::<T, W>(cpu, call, reading))
+    }
+}
+
+impl<T: Multiplied> SpmmKernels<T, Cpu> for Cpu {
+    fn spmm(&self, call: Spmm<'_, T, Cpu>) -> Result<()> {
+        T::multiply(self, call, None)
     }
 
     fn spmm_as_stored(&self, call: &mut Spmm<'_, T, Cpu>, reading: Reading) -> Result<bool> {
-        with_width!(call.a.pattern.columns.wide, W => scattered::scatter::<T, W>(self, call, reading))
+        T::scatter(self, call, reading)
     }
 
-    fn arrange(
-        &self,
-        plan: &Option<Sliced>,
-        a: StoredMatrix<'_, T, Cpu>,
-        to: SpanMut<'_, T, Cpu>,
-    ) -> Result<()> {
-        multiply::arrange(self, plan.as_ref(), a, to)
-    }
-
-    fn spmm_batch(&self, whole: Spmm<'_, T, Cpu>, batch: Batch<'_, T, Cpu>) -> Result<()> {
-        multiply::multiply_batch(self, whole, batch)
+    fn spmm_batch(&self, mut whole: Spmm<'_, T, Cpu>, batch: Batch<'_, T, Cpu>) -> Result<()> {
+        (0..batch.len()).try_for_each(|number| self.spmm(batch.item(&mut whole, number)?))
     }
 }

@@ -7,9 +7,8 @@ use super::tuning::{
     NARROW_BYTES, PACKED_BYTES, SLICE_WINDOW, STAGED_COLUMNS, STREAMED_BYTES, USES_TO_PACK,
     USES_TO_PACK_WHOLE,
 };
-use crate::base::{Result, Scalar, Value, Width};
-use crate::device::{Cpu, SpanMut, Storage};
-use crate::host::memory;
+use crate::base::{Result, Scalar, Width};
+use crate::device::{Cpu, Storage};
 use crate::host::ranges::pieces;
 use crate::host::tuning::WORK_PER_THREAD;
 use crate::matrix::{Geometry, StoredMatrix};
@@ -21,29 +20,7 @@ use crate::ops::common::cpu::rows::{Matrix, Rows};
 use crate::ops::common::cpu::tuning::{
     CACHED_BYTES, COLUMNS_PER_UNIT_OF_WORK, LONG_ROW, ROWS_PER_STRIP, USES_TO_SKIP_PREFETCH,
 };
-use crate::ops::rearrange::contract::GatherKernel;
-use crate::ops::spmm::contract::{Batch, Spmm, SpmmBackend};
-
-/// Copies A's values in the order that its plan wants.
-pub(super) fn arrange<T: Value>(
-    cpu: &Cpu,
-    sliced: Option<&Sliced>,
-    a: StoredMatrix<'_, T, Cpu>,
-    to: SpanMut<'_, T, Cpu>,
-) -> Result<()> {
-    let Some(sliced) = sliced else { return cpu.gather(a.values, 1, None, false, to) };
-    sliced.arrange(cpu, a.pattern, a.values.as_slice(), to.into_slice());
-    Ok(())
-}
-
-pub(crate) fn multiply_batch<T: Value>(
-    cpu: &Cpu,
-    mut whole: Spmm<'_, T, Cpu>,
-    batch: Batch<'_, T, Cpu>,
-) -> Result<()> {
-    (0..batch.len())
-        .try_for_each(|number| cpu.spmm_kernels().spmm(batch.item(&mut whole, number)?, None))
-}
+use crate::ops::spmm::contract::Spmm;
 
 /// If A is `sliced`, its values must have been arranged so.
 pub(crate) fn multiply<T: Scalar, W: Width>(
@@ -177,7 +154,7 @@ fn multiply_grids<T: Scalar, W: Width>(
     if whole.is_by_rows() && !whole.c.has_contiguous_rows() {
         let len = SLICE_WINDOW.max(a.geometry.block_dim).min(rows) * STAGED_COLUMNS;
         let mut buffers =
-            cpu.states(team, |buffer: &mut Vec<T>| memory::ensure_len(buffer, len))?;
+            cpu.states(team, |buffer: &mut Vec<T>| cpu.memory.ensure_len(buffer, len))?;
         team.run_with(&mut buffers, tasks, |buffer, number| task(buffer, number));
     } else {
         team.run(tasks, |number| task(&mut [], number));

@@ -2,21 +2,22 @@
 
 use num_traits::{Float, Zero};
 
+use super::repacked::Repacked;
 use super::sliced::Sliced;
 use crate::base::{Result, Scalar};
 use crate::device::{Cpu, SpanMut};
 use crate::matrix::StoredMatrix;
 use crate::ops::common::cpu::long_rows::LongRows;
-use crate::ops::spmm::contract::RowScalesKernel;
+use crate::ops::spmm::contract::RowScalesKernels;
 
-impl<T: Scalar> RowScalesKernel<T, Cpu> for Cpu {
-    fn row_scales(
-        &self,
-        a: StoredMatrix<'_, T, Cpu>,
-        plan: Option<&Option<Sliced>>,
-        to: SpanMut<'_, T, Cpu>,
-    ) -> Result<()> {
-        of_rows(self, a, plan.and_then(Option::as_ref), to.into_slice());
+impl<T: Scalar> RowScalesKernels<T, Cpu> for Cpu {
+    fn of_stored(&self, a: StoredMatrix<'_, T, Cpu>, to: SpanMut<'_, T, Cpu>) -> Result<()> {
+        of_rows(self, a, None, to.into_slice());
+        Ok(())
+    }
+
+    fn of_repacked(&self, a: &Repacked<T>, to: SpanMut<'_, T, Cpu>) -> Result<()> {
+        of_rows(self, a.arranged(), a.sliced.as_ref(), to.into_slice());
         Ok(())
     }
 }

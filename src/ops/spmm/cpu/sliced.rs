@@ -15,7 +15,6 @@ use super::tuning::{
 use crate::base::{Result, Scalar, Value, Width, needs_wide};
 use crate::device::cpu::simd::SimdLevel;
 use crate::device::{Cpu, Storage};
-use crate::host::memory;
 use crate::host::ranges::{balanced_part, pieces};
 use crate::host::shared::Shared;
 use crate::matrix::{Geometry, PatternRef};
@@ -82,7 +81,7 @@ impl Sliced {
             total = columns.end;
         }
 
-        let mut columns = memory::with_capacity(total + PREFETCH_ENTRIES)?;
+        let mut columns = cpu.memory.with_capacity(total + PREFETCH_ENTRIES)?;
         let (from, to) = (a.columns.stored::<W>(), Shared::spare(&mut columns, total));
         team.run(windows.len(), |number| {
             let (window, zero_based) =

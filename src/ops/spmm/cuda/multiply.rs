@@ -1,21 +1,21 @@
 //! Sparse × dense: cutting A into tiles, and C into panels of columns.
 
+use super::blocks;
+use super::repacked::Plan;
 use super::tuning::{
-    BLOCKS_PER_LANE, COLUMNS_PER_THREAD, COLUMNS_TO_STAGE, ENTRIES_OF_ONE_THREAD,
-    ENTRIES_PER_LANE_OF_MORE, ENTRIES_PER_LANE_OF_ONE_COLUMN, ENTRIES_TO_FILL_A_LANE,
-    ENTRIES_TO_SCATTER, ENTRIES_TO_TILE_ONE_COLUMN, JUMPS_PER_ROW, LANES_TO_DOUBLE,
+    COLUMNS_PER_THREAD, ENTRIES_PER_LANE_OF_MORE, ENTRIES_PER_LANE_OF_ONE_COLUMN,
+    ENTRIES_TO_FILL_A_LANE, ENTRIES_TO_SCATTER, ENTRIES_TO_TILE_ONE_COLUMN, LANES_TO_DOUBLE,
     MOST_LANES_ACROSS,
 };
 use crate::base::{Result, Value, needs_wide};
 use crate::device::cuda::driver::device_error;
 use crate::device::cuda::launch::{BLOCK, Coefficient, MOST_BLOCKS_DOWN, Shape, WARP};
-use crate::device::cuda::memory::Buffer;
 use crate::device::cuda::modules::Family;
 use crate::device::cuda::scratch::Scratch;
-use crate::device::cuda::tuning::{LONGEST_ROW_OF_ONE_GROUP, LONGEST_ROW_OF_ONE_THREAD};
+use crate::device::cuda::tuning::LONGEST_ROW_OF_ONE_GROUP;
 use crate::device::{Array, Cuda, Storage};
 use crate::host::ranges::pieces;
-use crate::matrix::{DenseMut, DenseRef, Frame, Geometry, Layout, PatternRef};
+use crate::matrix::{DenseMut, DenseRef, Frame, Layout, PatternRef};
 use crate::ops::common::cuda::{WIDEST_LOAD, is_aligned, strides};
 use crate::ops::rearrange::cuda::gather::copy_dense;
 use crate::ops::spmm::contract::{Batch, Spmm};
@@ -26,13 +26,6 @@ const LONGEST_UNCUT: usize = 128;
 const TILE_STRIDE: usize = 4 * BLOCK - LONGEST_UNCUT;
 
 const VECTOR_BLOCK: usize = 128;
-
-pub(crate) struct SpmmPlan {
-    /// Where each tile starts, and the last ends. Without them, each block searches for its own.
-    cuts: Buffer<[u64; 2]>,
-    /// Whether column-major operands are best taken as they are.
-    suits_columns: bool,
-}
 
 /// The products of one launch.
 #[derive(Clone, Copy)]
@@ -53,41 +46,8 @@ impl Items {
     }
 }
 
-fn tiles(a: PatternRef<'_, Cuda>) -> usize {
+pub(super) fn tiles(a: PatternRef<'_, Cuda>) -> usize {
     (a.nnz() + a.rows).div_ceil(TILE_STRIDE)
-}
-
-/// `None` for blocks, which are not tiled.
-pub(super) fn plan(
-    cuda: &Cuda,
-    a: PatternRef<'_, Cuda>,
-    geometry: Geometry,
-) -> Result<Option<SpmmPlan>> {
-    if geometry.is_blocked() {
-        return Ok(None);
-    }
-    let len = tiles(a) + 1;
-    let (mut cuts, mut jumps) = (cuda.allocate(len)?, cuda.zeros::<usize>(1)?);
-    let has_short_rows =
-        a.longest_row <= LONGEST_ROW_OF_ONE_THREAD && a.nnz() <= ENTRIES_OF_ONE_THREAD * a.rows;
-    // SAFETY: there is room for `len` cuts, and the count of jumps is zero.
-    unsafe {
-        cuda.launch(
-            Family::Indices.plain(),
-            c"list_cuts",
-            Shape::threads(len * WARP),
-            (a.offsets, a.rows, &mut cuts, len),
-        )?;
-        let shape = Shape::threads(if has_short_rows { a.rows } else { 0 });
-        cuda.launch(
-            Family::Remap.at_width(a.columns.wide),
-            c"count_jumps",
-            shape,
-            (a, &mut jumps),
-        )?;
-    }
-    let suits_columns = has_short_rows && cuda.download(jumps.span())?[0] <= JUMPS_PER_ROW * a.rows;
-    Ok(Some(SpmmPlan { cuts, suits_columns }))
 }
 
 fn by_columns(frame: Frame) -> bool {
@@ -120,10 +80,10 @@ fn row_major<'a, 'h, T: Value>(
 }
 
 /// Brings the dense operands to the layouts that a kernel wants.
-pub(crate) fn multiply<T: Value>(
+pub(super) fn multiply<T: Value>(
     cuda: &Cuda,
     call: Spmm<'_, T, Cuda>,
-    plan: Option<&SpmmPlan>,
+    plan: Option<&Plan>,
 ) -> Result<()> {
     let is_column_major =
         by_columns(call.b.frame) && by_columns(call.c.frame) && !call.b.conjugated;
@@ -133,7 +93,7 @@ pub(crate) fn multiply<T: Value>(
     let mut room = None;
     let call = Spmm { b: row_major(cuda, &call, &mut room)?, ..call };
     if call.a.geometry.is_blocked() {
-        return multiply_blocks(cuda, call);
+        return blocks::multiply(cuda, call);
     }
     // A second pass would round half precision twice.
     let is_narrow = size_of::<T>() < size_of::<T::Wide>();
@@ -155,7 +115,7 @@ pub(crate) fn multiply<T: Value>(
     copy_dense(cuda, DenseRef { span: sums.span(), frame, conjugated: false }, beta, c)
 }
 
-pub(crate) fn multiply_batch<T: Value>(
+pub(super) fn multiply_batch<T: Value>(
     cuda: &Cuda,
     whole: Spmm<'_, T, Cuda>,
     batch: Batch<'_, T, Cuda>,
@@ -191,7 +151,7 @@ fn multiply_columns<T: Value>(
 fn multiply_by_rows<T: Value>(
     cuda: &Cuda,
     call: Spmm<'_, T, Cuda>,
-    plan: Option<&SpmmPlan>,
+    plan: Option<&Plan>,
     items: Items,
 ) -> Result<()> {
     let (pattern, cols, widest) = (call.a.pattern, call.c.shape().1, WIDEST_LOAD / size_of::<T>());
@@ -240,7 +200,7 @@ fn multiply_by_rows<T: Value>(
 fn multiply_tiles<T: Value>(
     cuda: &Cuda,
     call: Spmm<'_, T, Cuda>,
-    plan: Option<&SpmmPlan>,
+    plan: Option<&Plan>,
     items: Items,
 ) -> Result<()> {
     let [b_is_aligned, c_is_aligned] = items.are_aligned(&call);
@@ -283,46 +243,6 @@ fn multiply_tiles<T: Value>(
             } else {
                 BLOCK
             }),
-            arguments,
-        )
-    }
-}
-
-fn multiply_blocks<T: Value>(cuda: &Cuda, call: Spmm<'_, T, Cuda>) -> Result<()> {
-    const BAND_ROWS: usize = 4;
-    const STAGING_BLOCK: usize = 128;
-    let Spmm { alpha, a, b, beta, c } = call;
-    let (pattern, dim, cols) = (a.pattern, a.geometry.block_dim, c.shape().1);
-    let staged = match dim {
-        2 => Some(c"multiply_staged_2"),
-        3 => Some(c"multiply_staged_3"),
-        4 => Some(c"multiply_staged_4"),
-        8 => Some(c"multiply_staged_8"),
-        16 => Some(c"multiply_staged_16"),
-        _ => None,
-    };
-    let staged = staged.filter(|_| cols >= COLUMNS_TO_STAGE);
-    let in_bands = match dim {
-        2 => c"multiply_blocks_2",
-        3 => c"multiply_blocks_3",
-        4 => c"multiply_blocks_4",
-        _ => c"multiply_blocks",
-    };
-    let across = cols.next_power_of_two().min(WARP);
-    let along =
-        1usize << (pattern.nnz() / pattern.rows / BLOCKS_PER_LANE).clamp(1, WARP / across).ilog2();
-    let (kernel, shape) = match staged {
-        Some(kernel) => (kernel, Shape::groups(pattern.rows, WARP, STAGING_BLOCK)),
-        None => (in_bands, Shape::threads(pattern.rows * dim.div_ceil(BAND_ROWS) * across * along)),
-    };
-    let shape = shape.with_panels(cols.div_ceil(across));
-    let arguments = (alpha, a, b, beta, c, cols, (across.ilog2(), along.ilog2()));
-    // SAFETY: `ops` checked the shapes, and the kernel suits the block size.
-    unsafe {
-        cuda.launch(
-            Family::BlockSpmm.typed_at_width::<T>(pattern.columns.wide),
-            kernel,
-            shape,
             arguments,
         )
     }

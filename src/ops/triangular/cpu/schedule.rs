@@ -14,7 +14,6 @@ use super::tuning::{SOLVE_STEP, SOLVE_WINDOW};
 use crate::base::{Result, Triangle, Width, needs_wide, with_width};
 use crate::device::{Cpu, IndexBuffer, Storage};
 use crate::host::handoff::{Progress, Step};
-use crate::host::memory;
 use crate::host::ranges::pieces;
 use crate::host::shared::Shared;
 use crate::ops::common::cpu::long_rows;
@@ -52,7 +51,7 @@ fn build_with_codes<W: Width, Code: Width>(
     let source = |entry| Code::new(system.sources.map_or(entry, |sources| sources.get(entry)));
 
     let (mut lengths, mut levels) = (cpu.scratch::<W>(n)?, cpu.scratch::<W>(n)?);
-    let mut diagonals = memory::with_capacity(n)?;
+    let mut diagonals = cpu.memory.with_capacity(n)?;
     let to_diagonals = Shared::spare(&mut diagonals, n);
     let (total, first_missing) = (AtomicUsize::new(n), AtomicUsize::new(n));
     team.run_chunks(lengths.as_mut_slice(), |first, lengths| {
@@ -74,7 +73,8 @@ fn build_with_codes<W: Width, Code: Width>(
     let triangle =
         Triangular { system, columns: pattern.columns.stored(), lengths: lengths.as_mut_slice() };
     let mut offsets = IndexBuffer::zeros(cpu, n + 1, needs_wide(total))?;
-    let (mut columns, mut sources) = (memory::with_capacity(total)?, memory::with_capacity(total)?);
+    let (mut columns, mut sources) =
+        (cpu.memory.with_capacity(total)?, cpu.memory.with_capacity(total)?);
     let (to_columns, to_sources) =
         (Shared::spare(&mut columns, total), Shared::spare(&mut sources, total));
     let (mut windows, to_offsets) =

@@ -7,6 +7,7 @@ use std::ops::Range;
 
 use super::terms::{Factors, Shape};
 use crate::base::{Result, Scalar, Width};
+use crate::host::limit::Memory;
 use crate::host::memory;
 use crate::ops::common::cpu::prefetch;
 use crate::ops::spgemm::cpu::tuning::LONGEST_BUNDLED_ROW;
@@ -37,9 +38,9 @@ impl<T> Default for Bundler<T> {
 }
 
 impl<T: Scalar> Bundler<T> {
-    pub fn reserve(&mut self, width: usize) -> Result<()> {
-        memory::ensure_len(&mut self.positions, width)?;
-        memory::ensure_len(
+    pub fn reserve(&mut self, memory: Memory, width: usize) -> Result<()> {
+        memory.ensure_len(&mut self.positions, width)?;
+        memory.ensure_len(
             &mut self.sums,
             LANES * width.min(LONGEST_BUNDLED_ROW) + memory::cache_line_slack::<T>(),
         )

@@ -1,7 +1,7 @@
 //! Sets of columns within a window, which are emptied after each row.
 
 use crate::base::Result;
-use crate::host::memory;
+use crate::host::limit::Memory;
 use crate::ops::spgemm::cpu::tuning::FEW_COLUMNS;
 
 /// A bitmap with two levels of flags above it, so that it can be read back in order at a cost
@@ -34,13 +34,13 @@ pub(crate) struct Marking<'a> {
 
 impl Marks {
     /// Makes room for the columns below `width`.
-    pub fn reserve(&mut self, width: usize) -> Result<()> {
+    pub fn reserve(&mut self, memory: Memory, width: usize) -> Result<()> {
         let words = width.div_ceil(64);
         self.len = words;
-        memory::ensure_len(&mut self.listed, words)?;
-        memory::ensure_len(&mut self.group_flags, words.div_ceil(64 * 64))?;
-        memory::ensure_len(&mut self.word_flags, words.div_ceil(64))?;
-        memory::ensure_len(&mut self.words, words)
+        memory.ensure_len(&mut self.listed, words)?;
+        memory.ensure_len(&mut self.group_flags, words.div_ceil(64 * 64))?;
+        memory.ensure_len(&mut self.word_flags, words.div_ceil(64))?;
+        memory.ensure_len(&mut self.words, words)
     }
 
     #[inline(always)]
@@ -153,8 +153,8 @@ pub(crate) struct Stamps {
 
 impl Stamps {
     /// Makes room for the columns below `width`.
-    pub fn reserve(&mut self, width: usize) -> Result<()> {
-        memory::ensure_len(&mut self.stamps, width)
+    pub fn reserve(&mut self, memory: Memory, width: usize) -> Result<()> {
+        memory.ensure_len(&mut self.stamps, width)
     }
 
     /// The stamps, and one that no column has yet.

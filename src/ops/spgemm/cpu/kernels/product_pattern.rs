@@ -11,6 +11,7 @@ use super::terms::{Part, Shape, Task};
 use crate::base::{Result, Width};
 use crate::device::cpu::simd::{Isa, Kernel, MOST_SORTED};
 use crate::device::{Cpu, Indices};
+use crate::host::limit::Memory;
 use crate::host::memory;
 use crate::host::shared::Shared;
 use crate::ops::spgemm::cpu::tuning::{DENSE_WINDOW, FEW_COLUMNS};
@@ -44,12 +45,12 @@ impl Finder {
     }
 
     /// [`Columns`] needs room for as many `sorted_terms` as [`Count`] met.
-    pub fn reserve(&mut self, width: usize, sorted_terms: usize) -> Result<()> {
+    pub fn reserve(&mut self, memory: Memory, width: usize, sorted_terms: usize) -> Result<()> {
         self.sorted.most_terms = 0;
         self.sorted.columns.clear();
-        memory::make_room(&mut self.sorted.columns, sorted_terms)?;
-        self.stamps.reserve(width)?;
-        self.marks.reserve(width)
+        memory.make_room(&mut self.sorted.columns, sorted_terms)?;
+        self.stamps.reserve(memory, width)?;
+        self.marks.reserve(memory, width)
     }
 }
 

@@ -12,7 +12,7 @@ use super::terms::{Factors, Part, Shape, Task};
 use crate::base::{Result, Scalar, Width};
 use crate::device::cpu::simd::{Isa, Kernel, MOST_SORTED};
 use crate::device::{Cpu, Indices};
-use crate::host::memory;
+use crate::host::limit::Memory;
 use crate::host::shared::Shared;
 
 /// One thread's sums, all zero between rows. They must be reserved for a window of the columns.
@@ -28,9 +28,9 @@ impl<T> Default for Sums<T> {
 }
 
 impl<T: Scalar> Sums<T> {
-    pub fn reserve(&mut self, width: usize, has_alike_rows: bool) -> Result<()> {
-        memory::ensure_len(&mut self.window, width)?;
-        if has_alike_rows { self.bundler.reserve(width) } else { Ok(()) }
+    pub fn reserve(&mut self, memory: Memory, width: usize, has_alike_rows: bool) -> Result<()> {
+        memory.ensure_len(&mut self.window, width)?;
+        if has_alike_rows { self.bundler.reserve(memory, width) } else { Ok(()) }
     }
 }
 

@@ -1,0 +1,88 @@
+//! A prepared matrix: a copy, and where its tiles start.
+
+use super::tuning::{ENTRIES_OF_ONE_THREAD, JUMPS_PER_ROW};
+use crate::base::{Result, Value};
+use crate::device::cuda::launch::{Shape, WARP};
+use crate::device::cuda::memory::Buffer;
+use crate::device::cuda::modules::Family;
+use crate::device::cuda::tuning::LONGEST_ROW_OF_ONE_THREAD;
+use crate::device::{Array, Cuda, Span, Storage};
+use crate::matrix::{Geometry, Pattern, PatternRef, StoredMatrix};
+use crate::ops::spmm::contract::{RepackedKernels, Spmm};
+
+use super::multiply::{multiply, tiles};
+use crate::ops::rearrange::contract::GatherKernel;
+
+pub(crate) struct Repacked<T> {
+    pattern: Pattern<Cuda>,
+    geometry: Geometry,
+    plan: Option<Plan>,
+    values: Buffer<T>,
+}
+
+pub(super) struct Plan {
+    /// Where each tile starts, and the last ends. Without them, each block searches for its own.
+    pub cuts: Buffer<[u64; 2]>,
+    /// Whether column-major operands are best taken as they are.
+    pub suits_columns: bool,
+}
+
+impl<T> Repacked<T> {
+    pub(super) fn stored(&self) -> StoredMatrix<'_, T, Cuda> {
+        StoredMatrix {
+            pattern: self.pattern.view(),
+            geometry: self.geometry,
+            values: self.values.span(),
+        }
+    }
+}
+
+impl<T: Value> RepackedKernels<T, Cuda> for Cuda {
+    fn repack(&self, a: StoredMatrix<'_, T, Cuda>) -> Result<Repacked<T>> {
+        let mut repacked = Repacked {
+            pattern: a.pattern.to_owned(self)?,
+            geometry: a.geometry,
+            plan: plan(self, a.pattern, a.geometry)?,
+            values: self.allocate(a.values.len())?,
+        };
+        self.refill(a.values, &mut repacked).map(|()| repacked)
+    }
+
+    fn refill(&self, values: Span<'_, T, Cuda>, to: &mut Repacked<T>) -> Result<()> {
+        self.gather(values, 1, None, false, to.values.span_mut())
+    }
+
+    fn spmm_repacked(&self, call: Spmm<'_, T, Cuda, &Repacked<T>>) -> Result<()> {
+        let a = call.a;
+        multiply(self, call.with(a.stored()), a.plan.as_ref())
+    }
+}
+
+/// `None` for blocks, which are not tiled.
+fn plan(cuda: &Cuda, a: PatternRef<'_, Cuda>, geometry: Geometry) -> Result<Option<Plan>> {
+    if geometry.is_blocked() {
+        return Ok(None);
+    }
+    let len = tiles(a) + 1;
+    let (mut cuts, mut jumps) = (cuda.allocate(len)?, cuda.zeros::<usize>(1)?);
+    let has_short_rows =
+        a.longest_row <= LONGEST_ROW_OF_ONE_THREAD && a.nnz() <= ENTRIES_OF_ONE_THREAD * a.rows;
+    // SAFETY: there is room for `len` cuts, and the count of jumps is zero.
+    unsafe {
+        cuda.launch(
+            Family::Indices.plain(),
+            c"list_cuts",
+            Shape::threads(len * WARP),
+            (a.offsets, a.rows, &mut cuts, len),
+        )?;
+        let shape = Shape::threads(if has_short_rows { a.rows } else { 0 });
+        cuda.launch(
+            Family::Remap.at_width(a.columns.wide),
+            c"count_jumps",
+            shape,
+            (a, &mut jumps),
+        )?;
+    }
+    let suits_columns = has_short_rows && cuda.download(jumps.span())?[0] <= JUMPS_PER_ROW * a.rows;
+    Ok(Some(Plan { cuts, suits_columns }))
+}

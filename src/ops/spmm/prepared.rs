@@ -1,0 +1,102 @@
+//! A matrix that is repacked once, to be multiplied many times.
+
+use std::fmt;
+use std::marker::PhantomData;
+
+use super::contract::{Spmm, SpmmBackend};
+use super::{check_shapes, column};
+use crate::base::{Index, Result, Scalar, Value};
+use crate::device::Cpu;
+use crate::matrix::format::{Format, Rows};
+use crate::matrix::{Dense, DenseMut, DenseRef, Operand, SparseRef, StoredMatrix};
+use crate::ops::rearrange::contract::Keep;
+use crate::ops::rearrange::resolve::{Analysed, Resolver};
+
+/// A copy of op(A), repacked for [`Backend::spmm_prepared`](crate::Backend::spmm_prepared).
+pub struct PreparedSpmm<T: Value, I = i32, B: SpmmBackend = Cpu, F = Rows> {
+    pub(crate) untyped: Prepared<T, B>,
+    types: PhantomData<fn() -> (I, F)>,
+}
+
+/// A [`PreparedSpmm`] without its index type and format, so that its code is compiled once.
+pub(crate) struct Prepared<T: Value, B: SpmmBackend> {
+    source: Analysed<B>,
+    /// Of op(A).
+    shape: (usize, usize),
+    repacked: B::Repacked<T>,
+}
+
+impl<T: Value, I: Index, B: SpmmBackend, F: Format> PreparedSpmm<T, I, B, F> {
+    pub(crate) fn new(on: &B, a: Operand<'_, T, B>) -> Result<Self> {
+        Ok(Self { untyped: Prepared::new(on, a)?, types: PhantomData })
+    }
+
+    /// The numbers of rows and columns of op(A).
+    pub fn shape(&self) -> (usize, usize) {
+        self.untyped.shape
+    }
+
+    /// Takes new values from `a`, without allocating once the handle is warm.
+    ///
+    /// # Errors
+    /// If `a` differs from the prepared matrix in more than its values.
+    pub fn update<'a>(&mut self, on: &B, a: impl Into<SparseRef<'a, T, I, B, F>>) -> Result<()> {
+        self.untyped.update(on, a.into().operand)
+    }
+}
+
+impl<T: Scalar, I: Index, B: SpmmBackend, F: Format> PreparedSpmm<T, I, B, F> {
+    /// The largest magnitude in each row, as [`Structure::row_scales`](crate::Structure::row_scales)
+    /// gives it.
+    ///
+    /// # Errors
+    /// If memory runs out.
+    pub fn row_scales(&self, on: &B) -> Result<Dense<T, B>> {
+        column(on, self.shape().0, |to| {
+            on.row_scales_kernels().of_repacked(&self.untyped.repacked, to)
+        })
+    }
+}
+
+impl<T: Value, B: SpmmBackend> Prepared<T, B> {
+    fn new(on: &B, a: Operand<'_, T, B>) -> Result<Self> {
+        let source =
+            Analysed::resolved_by(Resolver::for_dense_result(on, &a, Keep::ForLater)?, on, &a)?;
+        let resolved = source.resolve(on, "A", &a)?;
+        // The analysis owns its pattern, so the backend can share that and need not copy A's.
+        let stored = StoredMatrix { pattern: source.pattern(), ..resolved.stored() };
+        let repacked = on.repacked_kernels().repack(stored)?;
+        drop(resolved);
+        Ok(Self { source, shape: a.shape(), repacked })
+    }
+
+    fn update(&mut self, on: &B, a: Operand<'_, T, B>) -> Result<()> {
+        let resolved = self.source.resolve(on, "A", &a)?;
+        on.repacked_kernels().refill(resolved.stored().values, &mut self.repacked)
+    }
+
+    pub fn multiply(
+        &self,
+        on: &B,
+        alpha: T::Wide,
+        b: DenseRef<'_, T, B>,
+        beta: T::Wide,
+        c: DenseMut<'_, T, B>,
+    ) -> Result<()> {
+        let call = Spmm { alpha: alpha.into(), a: &self.repacked, b, beta: beta.into(), c };
+        if check_shapes(self.shape, &call)? {
+            on.repacked_kernels().spmm_repacked(call)
+        } else {
+            Ok(())
+        }
+    }
+}
+
+impl<T: Value, I: Index, B: SpmmBackend, F: Format> fmt::Debug for PreparedSpmm<T, I, B, F> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("PreparedSpmm")
+            .field("shape", &self.shape())
+            .field("nnz", &self.untyped.source.pattern().nnz())
+            .finish_non_exhaustive()
+    }
+}
