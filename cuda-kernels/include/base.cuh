@@ -1,18 +1,21 @@
 // Integer types, and where a thread stands in its launch.
 //
-// Every kernel parameter is made of 64-bit words, which is how `src/cuda/launch.rs` passes them.
+// Every kernel parameter is made of 64-bit words, which is how `src/device/cuda` passes them.
 #pragma once
 
 using u16 = unsigned short;
 using u32 = unsigned int;
 using u64 = unsigned long long;
+using i64 = long long;
 
 #define KERNEL extern "C" __global__ void
 #define DEVICE __device__ __forceinline__
+// Marks constants that `scripts/kernels` gives to Rust too.
+#define EXPORTED [[maybe_unused]] constexpr
 
-constexpr u32 WARP = 32;
+EXPORTED u32 WARP = 32;
 // Threads in a block, unless a kernel says otherwise.
-constexpr u32 BLOCK = 256;
+EXPORTED u32 BLOCK = 256;
 
 DEVICE u64 global_thread() { return u64(blockIdx.x) * blockDim.x + threadIdx.x; }
 

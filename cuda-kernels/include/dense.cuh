@@ -11,8 +11,10 @@ struct Grid {
     DEVICE Stored* at(u64 row, u64 column) const { return origin + row * down + column * across; }
 };
 
+// Bytes of the widest load.
+EXPORTED u32 WIDEST_LOAD = 16;
 // Elements in the widest load, of 16 bytes.
-constexpr u32 WIDEST = 16 / sizeof(Stored);
+constexpr u32 WIDEST = WIDEST_LOAD / sizeof(Stored);
 
 // N neighbouring elements that move in one instruction, so their address must be aligned as one.
 template <u32 N>

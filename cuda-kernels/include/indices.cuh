@@ -25,7 +25,7 @@ struct Indices {
     }
 };
 
-// Names for where a value comes from, as in `src/engine/remap.rs`.
+// Names for where a value comes from, as in `src/ops/rearrange/contract.rs`.
 struct SourceCodes {
     u64 entries;
 
@@ -34,7 +34,7 @@ struct SourceCodes {
     DEVICE u64 zero() const { return 2 * entries + 1; }
 };
 
-constexpr u32 ENTRIES_PER_BLOCK = 4 * BLOCK;
+EXPORTED u32 ENTRIES_PER_BLOCK = 4 * BLOCK;
 
 // Gives each block an equal share of the entries, however long the rows are, and calls
 // `visit(exists, row, entry)` in all threads together. Warps get aligned runs of entries.

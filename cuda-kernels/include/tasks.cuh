@@ -5,7 +5,7 @@
 
 #include "base.cuh"
 
-constexpr u32 LENGTH_CLASSES = 4;
+EXPORTED u32 LENGTH_CLASSES = 4;
 
 // `length` counts the entries off the diagonal.
 DEVICE u32 length_class(u64 length) { return (length > 4) + (length > 16) + (length > 32); }

@@ -182,7 +182,7 @@ impl Pivot {
     }
 
     /// One word for a pivot of so many `rows`, or zero for none. The lowest row has the largest.
-    /// `cuda-kernels/triangular.cu` has the same.
+    /// `cuda-kernels/triangular/solve.cu` has the same.
     pub(crate) fn to_note(pivot: Option<Self>, rows: usize) -> usize {
         pivot.map_or(0, |it| 2 * (rows - it.row) + usize::from(it.kind == PivotKind::Structural))
     }

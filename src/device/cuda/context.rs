@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
 use cust::sys::CUdevice_attribute as Attribute;
 
-use super::driver::{OLDEST_DRIVER, check, context_id, device_error, fetch};
+use super::driver::{self, check, context_id, device_error, fetch};
 use super::modules::Module;
 use super::sys;
 use crate::base::Result;
@@ -19,15 +19,16 @@ pub(crate) struct Context {
     pub name: String,
     pub multiprocessors: usize,
     pub memory_bytes: usize,
-    pub pool: sys::CUmemoryPool,
+    /// `None` on a device that has no memory pools, such as a virtual GPU.
+    pub pool: Option<sys::CUmemoryPool>,
     handle: sys::CUdevice,
     pub context: sys::CUcontext,
     pub context_id: u64,
     /// Whether the context is the GPU's primary one, and is held by this.
     is_retained: AtomicBool,
     /// Locked while the driver compiles, so a kernel that is loaded already must not need it.
-    modules: Mutex<HashMap<Module, sys::CUmodule>>,
-    kernels: Mutex<HashMap<(Module, &'static CStr), sys::CUfunction>>,
+    modules: Mutex<HashMap<usize, sys::CUmodule>>,
+    kernels: Mutex<HashMap<(usize, &'static CStr), sys::CUfunction>>,
 }
 
 // SAFETY: the driver's handles may be used from any thread on which the context is current.
@@ -91,16 +92,14 @@ impl Context {
                 "{name} is too old: compute capability 7.0 is needed"
             )));
         }
-        if attribute(Attribute::CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED)? == 0 {
-            return Err(device_error(format!("{name} has no stream-ordered memory pools")));
-        }
+        let has_pools = attribute(Attribute::CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED)? != 0;
         let mut device = Self {
             name,
             multiprocessors: attribute(Attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?
                 as usize,
             // SAFETY: the handle is valid, and the call writes the size.
             memory_bytes: unsafe { fetch(|bytes| sys::cuDeviceTotalMem_v2(bytes, handle))? },
-            pool: std::ptr::null_mut(),
+            pool: None,
             handle,
             context,
             context_id,
@@ -108,7 +107,7 @@ impl Context {
             modules: Mutex::default(),
             kernels: Mutex::default(),
         };
-        device.pool = create_pool(handle)?;
+        device.pool = has_pools.then(|| create_pool(handle)).transpose()?;
         Ok(device)
     }
 
@@ -126,7 +125,7 @@ impl Context {
     pub fn trim_pool(&self) -> Result<()> {
         let _current = self.enter()?;
         // SAFETY: the pool is alive, and keeps whatever is in use.
-        check(unsafe { sys::cuMemPoolTrimTo(self.pool, 0) })
+        self.pool.map_or(Ok(()), |pool| check(unsafe { sys::cuMemPoolTrimTo(pool, 0) }))
     }
 
     /// Loads the module on first use, which is when the driver compiles its PTX.
@@ -136,43 +135,29 @@ impl Context {
         module: Module,
         name: &'static CStr,
     ) -> Result<sys::CUfunction> {
-        if let Some(&kernel) = lock(&self.kernels).get(&(module, name)) {
+        if let Some(&kernel) = lock(&self.kernels).get(&(module.id(), name)) {
             return Ok(kernel);
         }
         let mut modules = lock(&self.modules);
         // SAFETY: the context is current, and the PTX and the name end in a zero byte.
         let kernel = unsafe {
-            let image = match modules.get(&module) {
+            let image = match modules.get(&module.id()) {
                 Some(&image) => image,
-                None => fetch(|image| sys::cuModuleLoadData(image, module.ptx().as_ptr().cast()))?,
+                None => {
+                    let ptx = module.ptx()?;
+                    fetch(|image| sys::cuModuleLoadData(image, ptx.as_ptr().cast()))?
+                }
             };
-            modules.insert(module, image);
+            modules.insert(module.id(), image);
             fetch(|kernel| sys::cuModuleGetFunction(kernel, image, name.as_ptr()))?
         };
-        lock(&self.kernels).insert((module, name), kernel);
+        lock(&self.kernels).insert((module.id(), name), kernel);
         Ok(kernel)
     }
 }
 
-/// Starts the driver, and counts the GPUs.
-pub(super) fn count() -> Result<usize> {
-    // SAFETY: these calls need no context, and write what they are given a place for.
-    unsafe {
-        check(sys::cuInit(0))?;
-        let version = fetch(|version| sys::cuDriverGetVersion(version))?;
-        if version < OLDEST_DRIVER {
-            return Err(device_error(format!(
-                "the CUDA driver supports only CUDA {}.{}; update it to 550 or later, for 12.4",
-                version / 1000,
-                version % 1000 / 10
-            )));
-        }
-        fetch(|count| sys::cuDeviceGetCount(count)).map(|count| count as usize)
-    }
-}
-
 fn find(ordinal: usize) -> Result<sys::CUdevice> {
-    let count = count()?;
+    let count = driver::start()?;
     if ordinal >= count {
         return Err(device_error(format!("no CUDA device {ordinal}: the driver sees {count}")));
     }
@@ -227,8 +212,8 @@ impl Drop for Context {
                 for &module in lock(&self.modules).values() {
                     sys::cuModuleUnload(module);
                 }
-                if !self.pool.is_null() {
-                    sys::cuMemPoolDestroy(self.pool);
+                if let Some(pool) = self.pool {
+                    sys::cuMemPoolDestroy(pool);
                 }
             }
             if *self.is_retained.get_mut() {

@@ -7,8 +7,8 @@ use std::sync::OnceLock;
 use super::sys::{self, Status};
 use crate::base::{Error, Result};
 
-/// CUDA 12.4, which generated the PTX.
-pub(super) const OLDEST_DRIVER: i32 = 12_040;
+/// CUDA 12.0, which came with driver 525, and has the ids of contexts and streams.
+const OLDEST_DRIVER: i32 = 12_000;
 
 const SUCCESS: Status = 0;
 
@@ -40,7 +40,7 @@ pub(super) fn check(status: Status) -> Result<()> {
             "no CUDA device: the driver sees no GPU; check CUDA_VISIBLE_DEVICES, or use the CPU"
         }
         UNSUPPORTED_PTX_VERSION => {
-            "the CUDA driver is too old to load sparlin's kernels; update it to 550 or later"
+            "the CUDA driver is too old to load sparlin's kernels; update it to 525 or later"
         }
         SYSTEM_DRIVER_MISMATCH => {
             "the CUDA driver and its kernel module differ in version; reinstall it, or reboot"
@@ -76,9 +76,8 @@ pub(super) unsafe fn fetch<T>(call: impl FnOnce(*mut T) -> Status) -> Result<T> 
 /// # Safety
 /// The driver must have given out `context`.
 pub(super) unsafe fn context_id(context: sys::CUcontext) -> Result<u64> {
-    static GETTER: OnceLock<Option<GetId>> = OnceLock::new();
-    // SAFETY: that function has this type, and the argument is the caller's promise.
-    unsafe { id(&GETTER, c"cuCtxGetId", context.cast()) }
+    // SAFETY: the caller's promise, and the call writes the number.
+    unsafe { fetch(|id| sys::cuCtxGetId(context, id)) }
 }
 
 /// The number of a stream, which no other ever gets.
@@ -86,27 +85,27 @@ pub(super) unsafe fn context_id(context: sys::CUcontext) -> Result<u64> {
 /// # Safety
 /// `stream` must be alive, and its context current.
 pub(super) unsafe fn stream_id(stream: sys::CUstream) -> Result<u64> {
-    static GETTER: OnceLock<Option<GetId>> = OnceLock::new();
-    // SAFETY: that function has this type, and the argument is the caller's promise.
-    unsafe { id(&GETTER, c"cuStreamGetId", stream.cast()) }
+    // SAFETY: the caller's promise, and the call writes the number.
+    unsafe { fetch(|id| sys::cuStreamGetId(stream, id)) }
 }
 
-type GetId = unsafe extern "C" fn(*mut c_void, *mut u64) -> Status;
-
-/// The getter is looked up and not linked, so that an outdated driver loads and can be named.
-///
-/// # Safety
-/// `name` must be a [`GetId`] that takes `object`.
-unsafe fn id(getter: &OnceLock<Option<GetId>>, name: &CStr, object: *mut c_void) -> Result<u64> {
-    // SAFETY: the caller's promise, and each call writes what it is given a place for.
+/// Starts the driver, and counts the GPUs.
+pub(super) fn start() -> Result<usize> {
+    sys::open().map_err(|error| {
+        let cause = std::error::Error::source(error).unwrap_or(error);
+        device_error(format!("no CUDA driver: {cause}; install NVIDIA's driver, or use the CPU"))
+    })?;
+    // SAFETY: these calls need no context, and write what they are given a place for.
     unsafe {
-        let look_up = || {
-            let found =
-                fetch(|found| sys::cuGetProcAddress(name.as_ptr(), found, OLDEST_DRIVER, 0));
-            std::mem::transmute::<*mut c_void, Option<GetId>>(found.ok()?)
-        };
-        let missing = || device_error(format!("the CUDA driver has no {name:?}; update it"));
-        let getter = getter.get_or_init(look_up).ok_or_else(missing)?;
-        fetch(|id| getter(object, id))
+        check(sys::cuInit(0))?;
+        let version = fetch(|version| sys::cuDriverGetVersion(version))?;
+        if version < OLDEST_DRIVER {
+            return Err(device_error(format!(
+                "the CUDA driver supports only CUDA {}.{}; update it to 525 or later, for 12.0",
+                version / 1000,
+                version % 1000 / 10
+            )));
+        }
+        fetch(|count| sys::cuDeviceGetCount(count)).map(|count| count as usize)
     }
 }

@@ -5,6 +5,7 @@ use std::fmt;
 use std::sync::{Arc, Mutex};
 
 use super::context::{self, Context, Current, lock};
+use super::driver;
 use super::driver::{check, fetch, stream_id};
 use super::stream::Stream;
 use super::sys;
@@ -33,7 +34,7 @@ impl ForeignStreams {
     /// # Errors
     /// If there is no GPU, or the driver is missing or too old.
     pub fn new() -> Result<Self> {
-        context::count().map(|_| Self { handles: Mutex::default() })
+        driver::start().map(|_| Self { handles: Mutex::default() })
     }
 
     /// Calls `work` with a handle whose calls go to `stream`, a `CUstream` or `cudaStream_t`.

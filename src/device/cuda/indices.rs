@@ -1,32 +1,25 @@
 //! Copying, comparing, summing and sorting arrays of indices.
 
-use super::launch::{BLOCK, Shape, WARP};
+use super::kernels::device as kernels;
+use super::kernels::device::{COUNTS_PER_BLOCK, DIGIT_BITS, KEYS_PER_WARP};
+use super::kernels::{BLOCK, WARP};
+use super::launch::Shape;
 use super::memory::Buffer;
-use super::modules::Family;
 use super::tuning::{LONGEST_ROW_OF_ONE_GROUP, LONGEST_ROW_OF_ONE_THREAD};
 use crate::base::{Result, needs_wide};
 use crate::device::{Array, Cuda, IndexBuffer, Indices, IndicesMut, Offsets, SpanMut, Storage};
 
-// These mirror the constants of `cuda-kernels/indices.cu`.
-const COUNTS_PER_BLOCK: usize = 8 * BLOCK;
-
-const KEYS_PER_WARP: usize = 1024;
-
-const DIGIT_BITS: u32 = 8;
-
 pub(super) fn copy(cuda: &Cuda, from: Indices<'_, Cuda>, to: IndicesMut<'_, Cuda>) -> Result<()> {
     let len = from.len().min(to.len());
     // SAFETY: both arrays have `len` indices.
-    unsafe {
-        cuda.launch(Family::Indices.plain(), c"copy_indices", Shape::entries(len), (from, to, len))
-    }
+    unsafe { cuda.launch(kernels::copy_indices(), Shape::entries(len), (from, to, len)) }
 }
 
 pub(super) fn same(cuda: &Cuda, a: Indices<'_, Cuda>, b: Indices<'_, Cuda>) -> Result<bool> {
-    let (len, module) = (a.len().min(b.len()), Family::Indices.plain());
+    let len = a.len().min(b.len());
     // SAFETY: both arrays have `len` indices.
     let compare = |differ: SpanMut<'_, _, _>| unsafe {
-        cuda.launch(module, c"compare_indices", Shape::threads(len), (a, b, len, differ))
+        cuda.launch(kernels::compare_indices(), Shape::threads(len), (a, b, len, differ))
     };
     Ok(cuda.tally(compare)? == 0)
 }
@@ -37,11 +30,11 @@ pub(crate) fn longest_row(cuda: &Cuda, offsets: Indices<'_, Cuda>, bound: usize)
     if bound <= LONGEST_ROW_OF_ONE_THREAD.min(LONGEST_ROW_OF_ONE_GROUP) {
         return Ok(bound);
     }
-    let (rows, module) = (offsets.len() - 1, Family::Indices.plain());
+    let rows = offsets.len() - 1;
     let shape = Shape::blocks(rows.div_ceil(COUNTS_PER_BLOCK));
     // SAFETY: there is an offset at each end of each row.
     cuda.tally(|longest| unsafe {
-        cuda.launch(module, c"find_longest_row", shape, (offsets, rows, longest))
+        cuda.launch(kernels::find_longest_row(), shape, (offsets, rows, longest))
     })
 }
 
@@ -49,7 +42,7 @@ pub(crate) fn longest_row(cuda: &Cuda, offsets: Indices<'_, Cuda>, bound: usize)
 pub(crate) struct Scan<'a> {
     cuda: &'a Cuda,
     counts: Indices<'a, Cuda>,
-    starts: Buffer<u64>,
+    starts: Buffer<usize>,
     tallies: Buffer<usize>,
 }
 
@@ -90,9 +83,7 @@ impl<'a> Scan<'a> {
         let mut starts = cuda.allocate(blocks)?;
         let arguments = (counts, counts.len(), &mut starts, &mut tallies);
         // SAFETY: there is a start for each block, and the scan's own tallies are zero.
-        unsafe {
-            cuda.launch(Family::Indices.plain(), c"total_counts", Shape::blocks(blocks), arguments)?
-        };
+        unsafe { cuda.launch(kernels::total_counts(), Shape::blocks(blocks), arguments)? };
         Ok(Self { cuda, counts, starts, tallies })
     }
 
@@ -108,7 +99,7 @@ impl<'a> Scan<'a> {
         let mut offsets = self.cuda.allocate_indices(len + 1, wide)?;
         let arguments = (self.counts, len, &self.starts, &mut offsets);
         // SAFETY: the blocks are those of the first launch, and there are `len + 1` offsets.
-        unsafe { self.cuda.launch(Family::Indices.plain(), c"write_offsets", shape, arguments)? };
+        unsafe { self.cuda.launch(kernels::write_offsets(), shape, arguments)? };
         Ok(offsets)
     }
 }
@@ -135,7 +126,7 @@ pub(crate) fn sort(
 ) -> Result<Sorted> {
     let bits = usize::BITS - limit.saturating_sub(1).leading_zeros();
     let mut sorted = sort_pass(cuda, keys, None, 0, wide_origins)?;
-    for shift in (DIGIT_BITS..bits).step_by(DIGIT_BITS as usize) {
+    for shift in (DIGIT_BITS..bits as usize).step_by(DIGIT_BITS) {
         sorted = sort_pass(cuda, sorted.keys.view(), Some(&sorted.origins), shift, wide_origins)?;
     }
     Ok(sorted)
@@ -145,15 +136,15 @@ fn sort_pass(
     cuda: &Cuda,
     keys: Indices<'_, Cuda>,
     origins: Option<&IndexBuffer<Cuda>>,
-    shift: u32,
+    shift: usize,
     wide_origins: bool,
 ) -> Result<Sorted> {
-    let (len, module) = (keys.len(), Family::Indices.plain());
+    let len = keys.len();
     let runs = len.div_ceil(KEYS_PER_WARP);
     let (pass, shape) = ((keys, len, shift), Shape::threads(runs * WARP));
     let mut counts = cuda.allocate_indices(runs << DIGIT_BITS, false)?;
     // SAFETY: there is a count for each digit of each run.
-    unsafe { cuda.launch(module, c"count_digits", shape, (pass, &mut counts))? };
+    unsafe { cuda.launch(kernels::count_digits(), shape, (pass, &mut counts))? };
     let starts = Scan::new(cuda, counts.view())?.offsets(needs_wide(len))?;
 
     let mut sorted = Sorted {
@@ -162,6 +153,6 @@ fn sort_pass(
     };
     let arguments = (pass, origins, &starts, &mut sorted.keys, &mut sorted.origins);
     // SAFETY: the starts come from the same keys, so they place each of them once, below `len`.
-    unsafe { cuda.launch(module, c"place_digits", shape, arguments)? };
+    unsafe { cuda.launch(kernels::place_digits(), shape, arguments)? };
     Ok(sorted)
 }

@@ -6,9 +6,10 @@
 use std::marker::PhantomData;
 use std::sync::{Arc, Mutex};
 
+use super::arguments::Coefficient;
+use super::budget::Charge;
 use super::context::{Current, lock};
 use super::driver::{OUT_OF_MEMORY, check};
-use super::launch::Coefficient;
 use super::scratch::Scratch;
 use super::stream::Stream;
 use super::{indices, sys};
@@ -21,6 +22,7 @@ use crate::host::limit::HOST;
 pub(crate) struct Allocation {
     address: sys::CUdeviceptr,
     users: Mutex<Users>,
+    _charge: Charge,
 }
 
 struct Users {
@@ -73,9 +75,15 @@ impl Drop for Allocation {
         let stream = Arc::clone(&lock(&self.users).writer);
         // If the device has failed, leaking is all that is left.
         let Ok(current) = stream.device.enter() else { return };
-        if self.admit(&current, &stream, Access::Write).is_ok() {
+        if self.admit(&current, &stream, Access::Write).is_err() {
+            return;
+        }
+        if stream.device.pool.is_some() {
             // SAFETY: the address is ours, and the stream has been ordered after every use of it.
             unsafe { sys::cuMemFreeAsync(self.address, stream.raw()) };
+        } else if stream.synchronize(&current).is_ok() {
+            // SAFETY: the address is ours, and every use of it has ended.
+            unsafe { sys::cuMemFree_v2(self.address) };
         }
     }
 }
@@ -96,16 +104,20 @@ impl Cuda {
     /// A buffer with arbitrary contents.
     pub(crate) fn allocate<T: Plain>(&self, len: usize) -> Result<Buffer<T>> {
         let bytes = HOST.check_size(len as u128, size_of::<T>())?;
-        let (_current, mut address) = (self.device().enter()?, 0);
+        let (_charge, _current, mut address) =
+            (self.budget.charge(bytes)?, self.device().enter()?, 0);
         // SAFETY: the pool and the stream are alive. Empty buffers get an address too, since
         // kernels take a null one to mean that an operand is absent.
         let status = unsafe {
-            sys::cuMemAllocFromPoolAsync(
-                &mut address,
-                bytes.max(1),
-                self.device().pool,
-                self.stream.raw(),
-            )
+            match self.device().pool {
+                Some(pool) => sys::cuMemAllocFromPoolAsync(
+                    &mut address,
+                    bytes.max(1),
+                    pool,
+                    self.stream.raw(),
+                ),
+                None => sys::cuMemAlloc_v2(&mut address, bytes.max(1)),
+            }
         };
         if status == OUT_OF_MEMORY {
             return Err(Error::OutOfMemory {
@@ -115,7 +127,11 @@ impl Cuda {
         }
         check(status)?;
         let users = Mutex::new(Users { writer: Arc::clone(&self.stream), readers: Vec::new() });
-        Ok(Buffer { allocation: Allocation { address, users }, len, elements: PhantomData })
+        Ok(Buffer {
+            allocation: Allocation { address, users, _charge },
+            len,
+            elements: PhantomData,
+        })
     }
 
     /// Indices with arbitrary contents.

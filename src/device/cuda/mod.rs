@@ -1,5 +1,6 @@
 //! The CUDA handle: the driver, streams, memory, and launching the kernels of `cuda-kernels/`.
 
+mod budget;
 mod context;
 pub(crate) mod driver;
 pub(crate) mod foreign;
@@ -7,7 +8,13 @@ pub(crate) mod indices;
 pub(crate) mod launch;
 pub(crate) mod memory;
 pub(crate) mod modules;
+#[rustfmt::skip]
+#[path = "../../../cuda-kernels/generated/kernels.rs"]
+#[expect(clippy::type_complexity, reason = "signatures are spelled out")]
+pub(crate) mod kernels;
+pub(crate) mod arguments;
 pub(crate) mod scratch;
+pub(crate) mod signature;
 mod stream;
 mod sys;
 pub(crate) mod tuning;
@@ -17,6 +24,7 @@ use std::sync::Arc;
 
 use crate::base::Result;
 use crate::host::pool::Pool;
+use budget::Budget;
 use context::Context;
 use stream::Stream;
 
@@ -38,6 +46,7 @@ use stream::Stream;
 pub struct Cuda {
     stream: Arc<Stream>,
     scratch: Pool,
+    budget: Budget,
 }
 
 impl Cuda {
@@ -50,7 +59,15 @@ impl Cuda {
     }
 
     fn on(stream: Stream) -> Self {
-        Self { stream: Arc::new(stream), scratch: Pool::default() }
+        Self { stream: Arc::new(stream), scratch: Pool::default(), budget: Budget::unlimited() }
+    }
+
+    /// This handle, with a cap on the device memory that it has allocated and that is still in use:
+    /// its uploads, its results and its work space. A call that would pass the cap is refused.
+    #[must_use]
+    pub fn with_memory_limit(mut self, bytes: usize) -> Self {
+        self.budget.cap = bytes;
+        self
     }
 
     /// The number of GPUs that the driver sees.
@@ -58,7 +75,7 @@ impl Cuda {
     /// # Errors
     /// If there is none, or the driver is missing or too old.
     pub fn count() -> Result<usize> {
-        context::count()
+        driver::start()
     }
 
     /// The GPU's name.

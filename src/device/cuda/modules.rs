@@ -1,123 +1,61 @@
-//! The embedded PTX: a module for each family of kernels, scalar type and column width.
+//! The embedded PTX, and the kernels in it.
 
-use crate::base::Value;
+use std::ffi::CStr;
+use std::io::Read;
+use std::marker::PhantomData;
 
-/// One compiled variant of a family.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+use flate2::read::GzDecoder;
+
+use super::driver::device_error;
+use crate::base::Result;
+
+/// For each scalar type's name, and whether columns are wide, a source's compressed PTX.
+type Variants = [(&'static str, bool, &'static [u8])];
+
+/// One compiled variant of a source in `cuda-kernels/`.
+#[derive(Clone, Copy)]
 pub(crate) struct Module {
-    family: Family,
-    scalar: &'static str,
-    wide: bool,
+    /// `None` if the source is not compiled for the type.
+    packed: Option<&'static [u8]>,
 }
 
-/// A source file in `cuda-kernels/`.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) enum Family {
-    Add,
-    AddPattern,
-    BlockSparse,
-    BlockSpmm,
-    BlockTriangular,
-    Convert,
-    Dense,
-    Entries,
-    Factor,
-    Gather,
-    Gemm,
-    Indices,
-    Masked,
-    Nonzeros,
-    Reduce,
-    Remap,
-    Schedule,
-    Sddmm,
-    Select,
-    Softmax,
-    Spgemm,
-    SpgemmPairs,
-    SpgemmPattern,
-    Spmm,
-    SpmmRows,
-    Triangular,
-}
-
-impl Family {
-    pub fn plain(self) -> Module {
-        self.at_width(false)
-    }
-
-    pub fn at_width(self, wide: bool) -> Module {
-        Module { family: self, scalar: "", wide }
-    }
-
-    pub fn typed<T: Value>(self) -> Module {
-        self.typed_at_width::<T>(false)
-    }
-
-    pub fn typed_at_width<T: Value>(self, wide: bool) -> Module {
-        Module { family: self, scalar: T::NAME, wide }
-    }
+/// A kernel, whose `Parameters` are written in the types of [`signature`](super::signature).
+pub(crate) struct Kernel<Parameters> {
+    pub(super) module: Module,
+    pub(super) name: &'static CStr,
+    parameters: PhantomData<Parameters>,
 }
 
 impl Module {
+    pub(super) fn new(variants: &Variants, scalar: &str, wide: bool) -> Self {
+        Self { packed: variants.iter().find(|it| (it.0, it.1) == (scalar, wide)).map(|it| it.2) }
+    }
+
+    /// Tells modules apart.
+    pub(super) fn id(self) -> usize {
+        self.packed.map_or(0, |packed| packed.as_ptr().addr())
+    }
+
     /// The text ends in a zero byte, as the driver wants it.
-    pub fn ptx(self) -> &'static str {
-        macro_rules! plain {
-            ($($part:literal),*) => {
-                concat!(include_str!(concat!("../../../cuda-kernels/ptx/", $($part,)* ".ptx")), "\0")
-            };
-        }
-        macro_rules! by_width {
-            ($($part:literal),*) => {
-                if self.wide { plain!($($part,)* "_u64") } else { plain!($($part,)* "_u32") }
-            };
-        }
-        macro_rules! by_scalar {
-            ($family:literal, $then:ident) => {
-                match self.scalar {
-                    "f32" => $then!($family, "_f32"),
-                    "f64" => $then!($family, "_f64"),
-                    "c32" => $then!($family, "_c32"),
-                    _ => $then!($family, "_c64"),
-                }
-            };
-        }
-        macro_rules! by_value {
-            ($family:literal, $then:ident) => {
-                match self.scalar {
-                    "f16" => $then!($family, "_f16"),
-                    "bf16" => $then!($family, "_bf16"),
-                    _ => by_scalar!($family, $then),
-                }
-            };
-        }
-        match self.family {
-            Family::Add => by_scalar!("add", plain),
-            Family::AddPattern => by_width!("add_pattern"),
-            Family::BlockSparse => by_scalar!("block_sparse", by_width),
-            Family::BlockSpmm => by_scalar!("block_spmm", by_width),
-            Family::BlockTriangular => by_scalar!("block_triangular", by_width),
-            Family::Convert => by_width!("convert"),
-            Family::Dense => by_scalar!("dense", plain),
-            Family::Entries => by_scalar!("entries", by_width),
-            Family::Factor => by_scalar!("factor", by_width),
-            Family::Gather => by_value!("gather", plain),
-            Family::Gemm => by_scalar!("gemm", plain),
-            Family::Indices => plain!("indices"),
-            Family::Masked => by_scalar!("masked", by_width),
-            Family::Nonzeros => by_scalar!("nonzeros", plain),
-            Family::Reduce => by_scalar!("reduce", plain),
-            Family::Remap => by_width!("remap"),
-            Family::Schedule => by_width!("schedule"),
-            Family::Sddmm => by_value!("sddmm", by_width),
-            Family::Select => by_width!("select"),
-            Family::Softmax => by_value!("softmax", plain),
-            Family::Spgemm => by_scalar!("spgemm", by_width),
-            Family::SpgemmPairs => by_width!("spgemm_pairs"),
-            Family::SpgemmPattern => by_width!("spgemm_pattern"),
-            Family::Spmm => by_value!("spmm", by_width),
-            Family::SpmmRows => by_value!("spmm_rows", by_width),
-            Family::Triangular => by_scalar!("triangular", by_width),
-        }
+    pub(super) fn ptx(self) -> Result<Vec<u8>> {
+        let packed =
+            self.packed.ok_or_else(|| device_error("there is no such kernel for this type"))?;
+        let mut text = Vec::new();
+        GzDecoder::new(packed).chain(&[0][..]).read_to_end(&mut text)?;
+        Ok(text)
+    }
+}
+
+impl<Parameters> Kernel<Parameters> {
+    pub(super) fn new(module: Module, name: &'static CStr) -> Self {
+        Self { module, name, parameters: PhantomData }
+    }
+}
+
+impl<Parameters> Copy for Kernel<Parameters> {}
+
+impl<Parameters> Clone for Kernel<Parameters> {
+    fn clone(&self) -> Self {
+        *self
     }
 }

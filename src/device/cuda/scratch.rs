@@ -44,7 +44,7 @@ impl<T: Plain, Role: Send> Array<T, Cuda> for Scratch<'_, T, Role> {
 
 impl Cuda {
     /// The kernel that gets them must leave them zero.
-    pub(crate) fn counters(&self, len: usize) -> Result<Scratch<'_, u64, Zeroed>> {
+    pub(crate) fn counters(&self, len: usize) -> Result<Scratch<'_, usize, Zeroed>> {
         Scratch::new(self, len, |len| self.zeros(len))
     }
 }

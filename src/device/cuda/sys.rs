@@ -1,27 +1,68 @@
-//! The driver's functions, on cust's types.
+//! The driver's functions, on cust's types. Nothing is linked, so a program starts without them.
 //!
 //! cust declares their status as an enum, in which a newer driver's code would be undefined
 //! behaviour. Here it is a plain number.
+
+use std::ffi::{c_char, c_void};
+use std::sync::OnceLock;
+
+use libloading::Library;
 
 pub(crate) use cust::sys::{
     CUcontext, CUdevice, CUdevice_attribute, CUdeviceptr, CUevent, CUfunction,
     CUmemAllocationHandleType, CUmemAllocationType, CUmemLocation, CUmemLocationType,
     CUmemPool_attribute, CUmemPoolProps, CUmemoryPool, CUmodule, CUstream,
 };
-use std::ffi::{c_char, c_void};
 
 pub(crate) type Status = i32;
 
-unsafe extern "C" {
+pub(super) const NOT_FOUND: Status = 500;
+
+/// Opens the driver's library, which then stays open.
+pub(super) fn open() -> Result<&'static Library, &'static libloading::Error> {
+    static DRIVER: OnceLock<Result<Library, libloading::Error>> = OnceLock::new();
+    DRIVER.get_or_init(load).as_ref()
+}
+
+/// Functions are looked up in the whole program, as the linker would, so that tools that stand in
+/// for some of them still work.
+#[cfg(unix)]
+fn load() -> Result<Library, libloading::Error> {
+    use libloading::os::unix;
+    // SAFETY: the driver may be loaded at any time, and it is never unloaded.
+    let driver =
+        unsafe { unix::Library::open(Some("libcuda.so.1"), unix::RTLD_LAZY | unix::RTLD_GLOBAL)? };
+    driver.into_raw();
+    Ok(unix::Library::this().into())
+}
+
+#[cfg(windows)]
+fn load() -> Result<Library, libloading::Error> {
+    // SAFETY: the driver may be loaded at any time, and it is never unloaded.
+    unsafe { Library::new("nvcuda.dll") }
+}
+
+/// Defines functions that call the driver's of the same name, or return [`NOT_FOUND`].
+macro_rules! driver_functions {
+    ($(pub fn $name:ident($($parameter:ident: $type:ty),* $(,)?) -> Status;)*) => {$(
+        #[expect(non_snake_case, reason = "the name is the driver's")]
+        #[allow(clippy::too_many_arguments, reason = "the parameters are the driver's")]
+        pub unsafe fn $name($($parameter: $type),*) -> Status {
+            type Function = unsafe extern "system" fn($($type),*) -> Status;
+            static FOUND: OnceLock<Option<Function>> = OnceLock::new();
+            // SAFETY: the driver's function has this type, and the arguments are the caller's promise.
+            unsafe {
+                let find = || Some(*open().ok()?.get::<Function>(stringify!($name)).ok()?);
+                FOUND.get_or_init(find).map_or(NOT_FOUND, |function| function($($parameter),*))
+            }
+        }
+    )*};
+}
+
+driver_functions! {
     pub fn cuInit(flags: u32) -> Status;
     pub fn cuDriverGetVersion(version: *mut i32) -> Status;
     pub fn cuGetErrorName(status: Status, name: *mut *const c_char) -> Status;
-    pub fn cuGetProcAddress(
-        name: *const c_char,
-        function: *mut *mut c_void,
-        version: i32,
-        flags: u64,
-    ) -> Status;
 
     pub fn cuDeviceGetCount(count: *mut i32) -> Status;
     pub fn cuDeviceGet(device: *mut CUdevice, ordinal: i32) -> Status;
@@ -35,11 +76,13 @@ unsafe extern "C" {
     pub fn cuDevicePrimaryCtxRetain(context: *mut CUcontext, device: CUdevice) -> Status;
     pub fn cuDevicePrimaryCtxRelease_v2(device: CUdevice) -> Status;
     pub fn cuCtxGetCurrent(context: *mut CUcontext) -> Status;
+    pub fn cuCtxGetId(context: CUcontext, id: *mut u64) -> Status;
     pub fn cuCtxGetDevice(device: *mut CUdevice) -> Status;
     pub fn cuCtxPushCurrent_v2(context: CUcontext) -> Status;
     pub fn cuCtxPopCurrent_v2(context: *mut CUcontext) -> Status;
 
     pub fn cuStreamCreate(stream: *mut CUstream, flags: u32) -> Status;
+    pub fn cuStreamGetId(stream: CUstream, id: *mut u64) -> Status;
     pub fn cuStreamGetCtx(stream: CUstream, context: *mut CUcontext) -> Status;
     pub fn cuStreamIsCapturing(stream: CUstream, state: *mut i32) -> Status;
     pub fn cuStreamSynchronize(stream: CUstream) -> Status;
@@ -64,6 +107,8 @@ unsafe extern "C" {
         stream: CUstream,
     ) -> Status;
     pub fn cuMemFreeAsync(address: CUdeviceptr, stream: CUstream) -> Status;
+    pub fn cuMemAlloc_v2(address: *mut CUdeviceptr, bytes: usize) -> Status;
+    pub fn cuMemFree_v2(address: CUdeviceptr) -> Status;
     pub fn cuMemsetD8Async(to: CUdeviceptr, byte: u8, bytes: usize, stream: CUstream) -> Status;
     pub fn cuMemcpyHtoDAsync_v2(
         to: CUdeviceptr,

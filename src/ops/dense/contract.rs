@@ -8,9 +8,6 @@ use crate::device::Indices;
 use crate::device::{Device, Span, SpanMut};
 use crate::matrix::{DenseMut, DenseRef};
 
-/// The most rows of a [`SmallSolve`]. `cuda-kernels/dense.cu` has the same.
-pub(super) const SMALL_SOLVE: usize = 32;
-
 /// A scaled matrix of the output's shape.
 pub(crate) struct Summand<'a, T, B: Device> {
     pub scale: Scale<'a, T, B>,
@@ -80,6 +77,9 @@ impl<'a, T, B: Device> Summand<'a, T, B> {
 
 /// The many names of BLAS come down to these few kernels.
 pub(crate) trait DenseBackend: Device {
+    /// The most rows of a [`SmallSolve`].
+    const SMALL_SOLVE: usize;
+
     fn combine_kernels<T: Scalar>(&self) -> &dyn CombineKernels<T, Self>;
 
     fn reduce_kernel<T: Scalar>(&self) -> &dyn ReduceKernel<T, Self>;

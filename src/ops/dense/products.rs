@@ -1,6 +1,6 @@
 //! Dense products and triangular solves.
 
-use super::contract::{DenseBackend, Gemm, SMALL_SOLVE, SmallSolve};
+use super::contract::{DenseBackend, Gemm, SmallSolve};
 use super::{contiguous, scale};
 use crate::base::{Diagonal, Error, Pivot, PivotKind, Result, Scalar, Side, Triangle, check_shape};
 use crate::matrix::{DenseMut, DenseRef};
@@ -62,10 +62,10 @@ fn substitute<T: Scalar, B: DenseBackend>(
     mut x: DenseMut<'_, T, B>,
 ) -> Result<()> {
     let n = x.shape().0;
-    if n <= SMALL_SOLVE {
+    if n <= B::SMALL_SOLVE {
         return on.combine_kernels().solve_small(SmallSolve { a, triangle, diagonal, x });
     }
-    let middle = (n / 2).next_multiple_of(SMALL_SOLVE);
+    let middle = (n / 2).next_multiple_of(B::SMALL_SOLVE);
     let [above, below] = x.split_rows(middle)?;
     let mut halves = [(0, above), (middle, below)];
     if triangle == Triangle::Upper {

@@ -2,19 +2,29 @@
 
 mod tuning;
 
+use crate::base::Result;
 use crate::base::Value;
 use crate::device::Cuda;
-use crate::device::cuda::launch::{Argument, WARP, passed_as};
+use crate::device::cuda::arguments::Packet;
+use crate::device::cuda::arguments::{Argument, passed_as};
+use crate::device::cuda::kernels::WARP;
+use crate::device::cuda::kernels::WIDEST_LOAD;
+use crate::device::{Indices, Span, SpanMut};
 use crate::matrix::{DenseMut, DenseRef, Frame, Geometry, PatternRef, StoredMatrix, Target};
 use tuning::{ENTRIES_PER_LANE, LONG_ROW};
 
+type Pair = (usize, usize);
+
 passed_as! {
-    [] PatternRef<'_, Cuda>, 8, |a| (a.offsets, a.columns.words, a.columns.base, a.rows, a.cols, a.nnz());
-    [] Geometry, 5, |geometry| (geometry.shape, geometry.block_dim, geometry.block_strides());
-    [T] StoredMatrix<'_, T, Cuda>, 14, |matrix| (matrix.pattern, matrix.geometry, matrix.values);
-    [T] Target<'_, T, Cuda>, 14, |matrix| (matrix.pattern, matrix.geometry, matrix.values);
-    [T] DenseRef<'_, T, Cuda>, 3, |dense| (dense.span, strides(dense.frame));
-    [T] DenseMut<'_, T, Cuda>, 3, |dense| (dense.span, strides(dense.frame));
+    [] PatternRef<'a, Cuda> as (Indices<'a, Cuda>, Span<'a, u32, Cuda>, usize, Pair, usize),
+        |a| (a.offsets, a.columns.words, a.columns.base, (a.rows, a.cols), a.nnz());
+    [] Geometry as (Pair, usize, Pair), |it| (it.shape, it.block_dim, it.block_strides());
+    [T] StoredMatrix<'a, T, Cuda> as (PatternRef<'a, Cuda>, Geometry, Span<'a, T, Cuda>),
+        |matrix| (matrix.pattern, matrix.geometry, matrix.values);
+    [T] Target<'a, T, Cuda> as (PatternRef<'a, Cuda>, Geometry, SpanMut<'a, T, Cuda>),
+        |matrix| (matrix.pattern, matrix.geometry, matrix.values);
+    [T] DenseRef<'a, T, Cuda> as (Span<'a, T, Cuda>, Pair), |dense| (dense.span, strides(dense.frame));
+    [T] DenseMut<'a, T, Cuda> as (SpanMut<'a, T, Cuda>, Pair), |dense| (dense.span, strides(dense.frame));
 }
 
 /// For a kernel that gives every row as many.
@@ -30,8 +40,6 @@ pub(crate) fn is_aligned<T: Value>(dense: DenseRef<'_, T, Cuda>) -> bool {
     let sizes = ((down | dense.shape().1) * size_of::<T>()) | dense.span.address().addr();
     across == 1 && sizes.is_multiple_of(WIDEST_LOAD)
 }
-
-pub(crate) const WIDEST_LOAD: usize = 16;
 
 /// One column counts as contiguous, whatever the layout.
 pub(crate) fn strides(frame: Frame) -> (usize, usize) {

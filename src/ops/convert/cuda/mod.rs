@@ -4,8 +4,8 @@ mod nonzeros;
 
 use super::contract::{ConvertBackend, NonzeroKernels};
 use crate::base::{Result, Scalar};
+use crate::device::cuda::kernels::convert as kernels;
 use crate::device::cuda::launch::Shape;
-use crate::device::cuda::modules::Family;
 use crate::device::{Cuda, Indices};
 use crate::matrix::{Geometry, PatternRef};
 use crate::ops::rearrange::contract::{Remap, SourceCodes};
@@ -14,7 +14,6 @@ use crate::ops::spgemm::contract::{SpgemmBackend, Terms};
 impl ConvertBackend for Cuda {
     fn block_pattern(&self, a: PatternRef<'_, Cuda>, geometry: Geometry) -> Result<Remap<Cuda>> {
         let ((block_rows, block_cols), wide) = (geometry.shape_in_blocks(), a.columns.wide);
-        let module = Family::Convert.at_width(wide);
         let mut offsets = self.allocate_indices(block_rows + 1, a.offsets.wide)?;
         let mut columns = self.allocate_indices(a.nnz(), wide)?;
         let mut counting = self.allocate_indices(block_cols + 1, wide)?;
@@ -22,7 +21,7 @@ impl ConvertBackend for Cuda {
         let arguments =
             (a, geometry.block_dim, &mut offsets, columns.view_mut().words, &mut counting);
         // SAFETY: the arrays were just sized as the kernel describes them.
-        unsafe { self.launch(module, c"coarsen", shape, arguments)? };
+        unsafe { self.launch(kernels::coarsen(wide), shape, arguments)? };
 
         // SAFETY: the coarse rows are in range but unsorted. They serve only as the left factor of a
         // pattern's product, which may be so.
@@ -40,7 +39,7 @@ impl ConvertBackend for Cuda {
         let mut sources = self.allocate_indices(len, SourceCodes { entries: a.nnz() }.wide())?;
         let arguments = (a, pattern.view(), geometry, &mut sources, len);
         // SAFETY: there is a source for each value of the blocks.
-        unsafe { self.launch(module, c"find_elements", Shape::threads(len), arguments)? };
+        unsafe { self.launch(kernels::find_elements(wide), Shape::threads(len), arguments)? };
         Ok(Remap { pattern, sources })
     }
 

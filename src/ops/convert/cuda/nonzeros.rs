@@ -1,17 +1,18 @@
 //! Between a dense matrix and its elements that are not zero.
 
 use crate::base::{Result, Scalar};
-use crate::device::cuda::launch::{Shape, WARP};
-use crate::device::cuda::modules::Family;
+use crate::device::cuda::kernels::WARP;
+use crate::device::cuda::kernels::convert as kernels;
+use crate::device::cuda::launch::Shape;
 use crate::device::{Cuda, Indices, IndicesMut, SpanMut};
 use crate::matrix::{DenseMut, DenseRef, StoredMatrix};
 use crate::ops::convert::contract::NonzeroKernels;
 
 impl<T: Scalar> NonzeroKernels<T, Cuda> for Cuda {
     fn count_nonzeros(&self, a: DenseRef<'_, T, Cuda>, counts: IndicesMut<'_, Cuda>) -> Result<()> {
-        let (module, shape) = (Family::Nonzeros.typed::<T>(), Shape::threads(a.shape().0 * WARP));
+        let shape = Shape::threads(a.shape().0 * WARP);
         // SAFETY: there is a count for each row.
-        unsafe { self.launch(module, c"count_nonzeros", shape, (a, a.shape(), counts)) }
+        unsafe { self.launch(kernels::count_nonzeros::<T>(), shape, (a, a.shape(), counts)) }
     }
 
     fn list_nonzeros(
@@ -21,10 +22,10 @@ impl<T: Scalar> NonzeroKernels<T, Cuda> for Cuda {
         columns: IndicesMut<'_, Cuda>,
         values: SpanMut<'_, T, Cuda>,
     ) -> Result<()> {
-        let (module, shape) = (Family::Nonzeros.typed::<T>(), Shape::threads(a.shape().0 * WARP));
+        let shape = Shape::threads(a.shape().0 * WARP);
         let arguments = (a, a.shape(), a.conjugated, offsets, columns, values);
         // SAFETY: the offsets were counted from the same elements.
-        unsafe { self.launch(module, c"list_nonzeros", shape, arguments) }
+        unsafe { self.launch(kernels::list_nonzeros::<T>(), shape, arguments) }
     }
 
     fn place_entries(
@@ -32,9 +33,9 @@ impl<T: Scalar> NonzeroKernels<T, Cuda> for Cuda {
         StoredMatrix { pattern, values, .. }: StoredMatrix<'_, T, Cuda>,
         c: DenseMut<'_, T, Cuda>,
     ) -> Result<()> {
-        let (module, shape) = (Family::Nonzeros.typed::<T>(), Shape::entries(pattern.nnz()));
+        let shape = Shape::entries(pattern.nnz());
         let arguments = (pattern.offsets, pattern.columns, pattern.rows, pattern.nnz(), values, c);
         // SAFETY: `ops` checked that C has A's shape.
-        unsafe { self.launch(module, c"place_entries", shape, arguments) }
+        unsafe { self.launch(kernels::place_entries::<T>(), shape, arguments) }
     }
 }

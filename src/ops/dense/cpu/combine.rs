@@ -11,7 +11,7 @@ use crate::host::ranges::pieces;
 use crate::matrix::DenseMut;
 use crate::ops::common::cpu::grid::Grid;
 use crate::ops::common::cpu::tuning::{COLUMNS_PER_UNIT_OF_WORK, ROWS_PER_STRIP};
-use crate::ops::dense::contract::{CombineKernels, SMALL_SOLVE, Scale, SmallSolve, Summand};
+use crate::ops::dense::contract::{CombineKernels, DenseBackend, Scale, SmallSolve, Summand};
 
 /// A summand, turned so that the output's rows are contiguous.
 struct Term<'a, T> {
@@ -121,7 +121,7 @@ impl<T: Scalar> CombineKernels<T, Cpu> for Cpu {
         let row_in_turn = |turn| if triangle == Triangle::Lower { turn } else { n - 1 - turn };
         let element = |row, column| a.get(row, column).expect("inside the triangle");
         self.team(n * n * cols / COLUMNS_PER_UNIT_OF_WORK).run_ranges(cols, |columns| {
-            let mut strip = [[T::zero(); ROWS_PER_STRIP]; SMALL_SOLVE];
+            let mut strip = [[T::zero(); ROWS_PER_STRIP]; Cpu::SMALL_SOLVE];
             for columns in pieces(columns, ROWS_PER_STRIP) {
                 let (x, width) = (x.skip_columns(columns.start), columns.len());
                 let grid = |strip: &mut [[T; ROWS_PER_STRIP]]| {

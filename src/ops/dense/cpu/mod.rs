@@ -13,6 +13,8 @@ use crate::device::Cpu;
 use crate::ops::common::precompiled;
 
 impl DenseBackend for Cpu {
+    const SMALL_SOLVE: usize = 32;
+
     fn combine_kernels<T: Scalar>(&self) -> &dyn CombineKernels<T, Self> {
         precompiled!(self, CombineKernels<T: Scalar>)
     }

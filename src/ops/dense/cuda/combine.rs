@@ -1,14 +1,14 @@
 //! Dense work element by element: sums of scaled matrices, and small triangular solves.
 
 use crate::base::{Diagonal, Result, Scalar, Triangle};
-use crate::device::cuda::launch::{Argument, Coefficient, Shape};
-use crate::device::cuda::modules::Family;
+use crate::device::cuda::arguments::{Argument, Coefficient};
+use crate::device::cuda::kernels::dense as kernels;
+use crate::device::cuda::kernels::dense::SOLVE_THREADS;
+use crate::device::cuda::launch::Shape;
 use crate::device::{Cuda, Span};
 use crate::matrix::DenseMut;
+use crate::matrix::DenseRef;
 use crate::ops::dense::contract::{CombineKernels, Scale, SmallSolve, Summand};
-
-/// Mirrors `cuda-kernels/dense.cu`.
-const SOLVE_THREADS: usize = 64;
 
 impl<T: Scalar> CombineKernels<T, Cuda> for Cuda {
     fn combine(
@@ -19,14 +19,7 @@ impl<T: Scalar> CombineKernels<T, Cuda> for Cuda {
         let shape @ (rows, cols) = c.shape();
         let arguments = (argument(first), argument(second), c, shape);
         // SAFETY: `ops` checked the shapes, and that there is a factor for each column.
-        unsafe {
-            self.launch(
-                Family::Dense.typed::<T>(),
-                c"combine",
-                Shape::threads(rows * cols),
-                arguments,
-            )
-        }
+        unsafe { self.launch(kernels::combine::<T>(), Shape::threads(rows * cols), arguments) }
     }
 
     fn scale_rows(
@@ -35,10 +28,10 @@ impl<T: Scalar> CombineKernels<T, Cuda> for Cuda {
         divides: bool,
         c: DenseMut<'_, T, Cuda>,
     ) -> Result<()> {
-        let ((rows, cols), module) = (c.shape(), Family::Dense.typed::<T>());
+        let (rows, cols) = c.shape();
         let arguments = (scales, divides, c, rows, cols);
         // SAFETY: `ops` checked that there is a scale for each row.
-        unsafe { self.launch(module, c"scale_rows", Shape::threads(rows * cols), arguments) }
+        unsafe { self.launch(kernels::scale_rows::<T>(), Shape::threads(rows * cols), arguments) }
     }
 
     fn solve_small(&self, call: SmallSolve<'_, T, Cuda>) -> Result<()> {
@@ -47,30 +40,29 @@ impl<T: Scalar> CombineKernels<T, Cuda> for Cuda {
         let arguments =
             (a, a.conjugated, triangle == Triangle::Lower, diagonal == Diagonal::Unit, x, sides);
         // SAFETY: `ops` checked the shapes, and cut the triangle down to a small one.
-        unsafe { self.launch(Family::Dense.typed::<T>(), c"solve_small", shape, arguments) }
+        unsafe { self.launch(kernels::solve_small::<T>(), shape, arguments) }
     }
 
     #[cfg(feature = "mpi-0_8")]
     fn add_rows(
         &self,
-        from: crate::device::Span<'_, T, Cuda>,
+        from: Span<'_, T, Cuda>,
         rows: crate::device::Indices<'_, Cuda>,
         c: DenseMut<'_, T, Cuda>,
     ) -> Result<()> {
         let (len, cols) = (rows.len() * c.shape().1, c.shape().1);
         // SAFETY: `from` has so many rows, and C has each of those that are named.
         unsafe {
-            self.launch(
-                Family::Dense.typed::<T>(),
-                c"add_rows",
-                Shape::threads(len),
-                (from, rows, c, cols, len),
-            )
+            self.launch(kernels::add_rows::<T>(), Shape::threads(len), (from, rows, c, cols, len))
         }
     }
 }
 
-fn argument<T: Scalar>(Summand { scale, matrix }: Summand<'_, T, Cuda>) -> impl Argument {
+type Scaling<'a, T> = (Option<Coefficient<T>>, Option<Span<'a, T, Cuda>>, bool);
+
+fn argument<T: Scalar>(
+    Summand { scale, matrix }: Summand<'_, T, Cuda>,
+) -> (Option<DenseRef<'_, T, Cuda>>, bool, Scaling<'_, T>) {
     let scale = match scale {
         Scale::Coefficient(coefficient) => (Some(Coefficient::Value(coefficient)), None, false),
         Scale::Coefficients(factors) => (None, Some(factors), false),

@@ -4,8 +4,9 @@ use num_complex::Complex64;
 
 use super::tuning::{ELEMENTS_PER_THREAD, MOST_SPLITS};
 use crate::base::{Result, Scalar};
-use crate::device::cuda::launch::{BLOCK, Shape, WARP};
-use crate::device::cuda::modules::Family;
+use crate::device::cuda::kernels::dense as kernels;
+use crate::device::cuda::kernels::{BLOCK, WARP};
+use crate::device::cuda::launch::Shape;
 use crate::device::{Array, Cuda, Storage};
 use crate::ops::common::cuda::strides;
 use crate::ops::dense::contract::{Reduce, ReduceKernel, Reduction};
@@ -25,17 +26,17 @@ impl<T: Scalar> ReduceKernel<T, Cuda> for Cuda {
             (across.ilog2(), splits, parts.span_mut(), arrivals.span_mut()),
             (totals, rounded),
         );
-        let (module, shape) = (Family::Reduce.typed::<T>(), Shape::blocks(panels * splits));
+        let shape = Shape::blocks(panels * splits);
         // SAFETY: `ops` checked the shapes, each block has its parts, and each panel its counter.
         unsafe {
             match reduction {
-                Reduction::Dot => self.launch(module, c"sum_products", shape, arguments),
+                Reduction::Dot => self.launch(kernels::sum_products::<T>(), shape, arguments),
                 Reduction::Squares { scale } => {
-                    self.launch(module, c"sum_squares", shape, (arguments, scale))
+                    self.launch(kernels::sum_squares::<T>(), shape, (arguments, scale))
                 }
-                Reduction::Sizes => self.launch(module, c"sum_sizes", shape, arguments),
+                Reduction::Sizes => self.launch(kernels::sum_sizes::<T>(), shape, arguments),
                 Reduction::Largest { scale } => {
-                    self.launch(module, c"find_largest", shape, (arguments, scale))
+                    self.launch(kernels::find_largest::<T>(), shape, (arguments, scale))
                 }
             }
         }

@@ -1,22 +1,20 @@
 //! Marking and scaling single entries.
 
 use crate::base::{Result, Scalar};
+use crate::device::cuda::kernels::elementwise as kernels;
 use crate::device::cuda::launch::Shape;
 use crate::device::cuda::memory::Buffer;
-use crate::device::cuda::modules::Family;
 use crate::device::{Cuda, Span};
 use crate::matrix::Target;
 use crate::ops::elementwise::contract::EntryKernels;
 
 impl<T: Scalar> EntryKernels<T, Cuda> for Cuda {
     fn mark_above(&self, values: Span<'_, T, Cuda>, tolerance: f64) -> Result<Buffer<u32>> {
-        let (len, module, mut marks) =
-            (values.len(), Family::Entries.typed::<T>(), self.allocate(values.len())?);
+        let (len, mut marks) = (values.len(), self.allocate(values.len())?);
         // SAFETY: there is a mark for each value.
         unsafe {
             self.launch(
-                module,
-                c"mark_above",
+                kernels::mark_above::<T>(false),
                 Shape::threads(len),
                 (values, len, tolerance, &mut marks),
             )?
@@ -30,13 +28,14 @@ impl<T: Scalar> EntryKernels<T, Cuda> for Cuda {
         factors: Span<'_, T, Cuda>,
         by_rows: bool,
     ) -> Result<()> {
-        let (module, shape) = (
-            Family::Entries.typed_at_width::<T>(a.pattern.columns.wide),
-            Shape::entries(a.pattern.nnz()),
-        );
+        let shape = Shape::entries(a.pattern.nnz());
         // SAFETY: `ops` checked that there is a factor for each row, or column.
         unsafe {
-            self.launch(module, c"scale_entries", shape, (a.pattern, a.values, factors, by_rows))
+            self.launch(
+                kernels::scale_entries::<T>(a.pattern.columns.wide),
+                shape,
+                (a.pattern, a.values, factors, by_rows),
+            )
         }
     }
 }

@@ -4,15 +4,16 @@ mod entries;
 
 use super::contract::{ElementwiseBackend, EntryKernels, Sum, SumKernels};
 use crate::base::{Result, Scalar, needs_wide};
+use crate::device::cuda::arguments::Argument;
 use crate::device::cuda::indices::{self, Scan};
-use crate::device::cuda::launch::{Argument, BLOCK, Shape, WARP};
+use crate::device::cuda::kernels::elementwise as kernels;
+use crate::device::cuda::kernels::elementwise::SUM_TILE;
+use crate::device::cuda::kernels::elementwise::WORDS_PER_TILE;
+use crate::device::cuda::kernels::{BLOCK, WARP};
+use crate::device::cuda::launch::Shape;
 use crate::device::cuda::memory::Buffer;
-use crate::device::cuda::modules::Family;
 use crate::device::{Array, Cuda, IndexBuffer, Indices};
 use crate::matrix::{Pattern, PatternAndValues, PatternRef, Target};
-
-/// Mirrors `cuda-kernels/include/script.cuh`.
-const TILE: usize = 7 * BLOCK;
 
 pub(crate) struct SumPlan {
     tiles: usize,
@@ -22,7 +23,7 @@ pub(crate) struct SumPlan {
 }
 
 impl SumPlan {
-    fn script(&self) -> impl Argument {
+    fn script(&self) -> (usize, &Buffer<[u64; 3]>, &Buffer<[u32; 4]>, &IndexBuffer<Cuda>) {
         (self.tiles, &self.places, &self.words, &self.starts)
     }
 }
@@ -36,16 +37,20 @@ impl ElementwiseBackend for Cuda {
         b: PatternRef<'_, Cuda>,
     ) -> Result<(Pattern<Cuda>, SumPlan)> {
         let (wide, most_entries) = (a.columns.wide, a.nnz() + b.nnz());
-        let tiles = (most_entries + a.rows).div_ceil(TILE - 1).max(1);
-        let (module, shape) = (Family::AddPattern.at_width(wide), Shape::blocks(tiles));
+        let tiles = (most_entries + a.rows).div_ceil(SUM_TILE - 1).max(1);
+        let shape = Shape::blocks(tiles);
         let (mut places, mut words) =
-            (self.allocate(tiles + 1)?, self.allocate(tiles * TILE / WARP)?);
+            (self.allocate(tiles + 1)?, self.allocate(tiles * WORDS_PER_TILE)?);
         let mut counts = self.allocate_indices(tiles, false)?;
         let mut offsets = self.allocate_indices(a.rows + 1, wide || needs_wide(most_entries))?;
         let script = (tiles, &mut places, &mut words, None::<Indices<'_, Cuda>>);
         // SAFETY: the patterns have one shape, and each array has room for every tile or row.
         unsafe {
-            self.launch(module, c"write_script", shape, (a, b, script, &mut counts, &mut offsets))?
+            self.launch(
+                kernels::write_script(wide),
+                shape,
+                (a, b, script, &mut counts, &mut offsets),
+            )?
         };
 
         let scan = Scan::new(self, counts.view())?;
@@ -54,7 +59,7 @@ impl ElementwiseBackend for Cuda {
         let mut columns = self.allocate_indices(scan.totals()?.sum, wide)?;
         let arguments = (a, b, plan.script(), &mut offsets, columns.view_mut().words);
         // SAFETY: the script was written from these patterns, and its entries were counted.
-        unsafe { self.launch(module, c"follow_script", shape, arguments)? };
+        unsafe { self.launch(kernels::follow_script(wide), shape, arguments)? };
         let bound = (a.longest_row + b.longest_row).min(a.cols);
         let longest_row = indices::longest_row(self, offsets.view(), bound)?;
         // SAFETY: each row is the merge of two sorted rows.
@@ -81,22 +86,15 @@ impl<T: Scalar> SumKernels<T, Cuda> for Cuda {
         // SAFETY: `ops` checked that the plan was made for these patterns, of one block size.
         unsafe {
             if c.geometry.is_blocked() {
-                let module = Family::BlockSparse.typed_at_width::<T>(c.pattern.columns.wide);
                 let shape = Shape::threads(c.values.len());
                 return self.launch(
-                    module,
-                    c"add_blocks",
+                    kernels::add_blocks::<T>(c.pattern.columns.wide),
                     shape,
                     (alpha, sum.a, beta, sum.b, plan.script(), c),
                 );
             }
             let arguments = (plan.script(), alpha, sum.a.values, beta, sum.b.values, c.values);
-            self.launch(
-                Family::Add.typed::<T>(),
-                c"add_values",
-                Shape::blocks(plan.tiles),
-                arguments,
-            )
+            self.launch(kernels::add_values::<T>(), Shape::blocks(plan.tiles), arguments)
         }
     }
 

@@ -2,14 +2,13 @@
 
 use super::contract::{Elimination, EliminationKernel, IncompleteBackend};
 use crate::base::{Result, Scalar};
-use crate::device::cuda::launch::{Coefficient, Shape, WARP};
-use crate::device::cuda::modules::Family;
+use crate::device::cuda::arguments::Coefficient;
+use crate::device::cuda::kernels::WARP;
+use crate::device::cuda::kernels::incomplete as kernels;
+use crate::device::cuda::kernels::incomplete::ROOM;
+use crate::device::cuda::kernels::incomplete::WARPS;
+use crate::device::cuda::launch::Shape;
 use crate::device::{Array, Cuda, Storage};
-
-// These mirror the constants of `cuda-kernels/factor.cu`.
-const THREADS: usize = 4 * WARP;
-
-const ROOM: usize = 256;
 
 impl<T: Scalar> EliminationKernel<T, Cuda> for Cuda {
     fn eliminate(&self, call: Elimination<'_, T, Cuda>) -> Result<()> {
@@ -31,13 +30,15 @@ impl<T: Scalar> EliminationKernel<T, Cuda> for Cuda {
             Coefficient::Value(shift),
             (factors, spilled.span_mut(), tickets.span_mut()),
         );
-        let (module, shape) = (
-            Family::Factor.typed_at_width::<T>(pattern.columns.wide),
-            Shape::groups(tasks.len() - 1, WARP, THREADS),
-        );
-        let kernel = if is_cholesky { c"factorize_cholesky" } else { c"factorize_lu" };
+        let shape = Shape::groups(tasks.len() - 1, WARP, WARPS * WARP);
+        let wide = pattern.columns.wide;
+        let kernel = if is_cholesky {
+            kernels::factorize_cholesky::<T>(wide)
+        } else {
+            kernels::factorize_lu::<T>(wide)
+        };
         // SAFETY: the schedule is this pattern's, no factor is known yet, and long rows have their room.
-        unsafe { self.launch(module, kernel, shape, arguments) }
+        unsafe { self.launch(kernel, shape, arguments) }
     }
 }
 

@@ -2,8 +2,8 @@
 
 use crate::base::{Diagonal, Result, needs_wide};
 use crate::device::cuda::indices;
+use crate::device::cuda::kernels::rearrange as kernels;
 use crate::device::cuda::launch::Shape;
-use crate::device::cuda::modules::Family;
 use crate::device::{Cuda, Indices};
 use crate::matrix::{Geometry, Pattern, PatternRef};
 use crate::ops::rearrange::contract::{Keep, Remap, Remapping, Side, SourceCodes, Splice};
@@ -16,10 +16,9 @@ impl Remapping for Cuda {
         let (mut rows, mut columns) =
             (self.allocate_indices(nnz, wide)?, self.allocate_indices(nnz, wide)?);
         let mut offsets = self.allocate_indices(a.cols + 1, wide || needs_wide(nnz))?;
-        let module = Family::Remap.at_width(wide);
         // SAFETY: every array has an index for each entry, but for the offsets of the columns.
         unsafe {
-            self.launch(module, c"list_rows", Shape::entries(nnz), (a, rows.view_mut().words))?;
+            self.launch(kernels::list_rows(wide), Shape::entries(nnz), (a, rows.view_mut().words))?;
             let arguments = (
                 a,
                 rows.view().words,
@@ -29,8 +28,7 @@ impl Remapping for Cuda {
                 columns.view_mut().words,
             );
             self.launch(
-                module,
-                c"finish_transpose",
+                kernels::finish_transpose(wide),
                 Shape::threads(nnz.max(a.cols + 1)),
                 arguments,
             )?;
@@ -53,11 +51,14 @@ impl Remapping for Cuda {
             splice.diagonal == Diagonal::Unit,
             splice.fills_diagonal,
         );
-        let (module, mut counts) =
-            (Family::Remap.at_width(wide), self.allocate_indices(own.rows, wide)?);
+        let mut counts = self.allocate_indices(own.rows, wide)?;
         // SAFETY: all three patterns are square and of one size, and there is a count for each row.
         unsafe {
-            self.launch(module, c"count_splice", Shape::threads(own.rows), (pieces, &mut counts))?
+            self.launch(
+                kernels::count_splice(wide),
+                Shape::threads(own.rows),
+                (pieces, &mut counts),
+            )?
         };
 
         let offsets = indices::offsets(self, counts.view())?;
@@ -67,20 +68,20 @@ impl Remapping for Cuda {
         let arguments =
             (pieces, &offsets.buffer, offsets.total, columns.view_mut().words, &mut sources);
         // SAFETY: the offsets were counted from the same pieces.
-        unsafe { self.launch(module, c"fill_splice", Shape::entries(offsets.total), arguments)? };
+        unsafe {
+            self.launch(kernels::fill_splice(wide), Shape::entries(offsets.total), arguments)?
+        };
         // SAFETY: each row joins sorted pieces from before its diagonal, on it and after it.
         Ok(Remap { pattern: unsafe { Pattern::from_offsets(own.cols, offsets, columns) }, sources })
     }
 
     fn element_pattern(&self, a: PatternRef<'_, Cuda>, geometry: Geometry) -> Result<Remap<Cuda>> {
         let ((rows, cols), wide) = (geometry.shape, a.columns.wide);
-        let (module, mut counts) =
-            (Family::Convert.at_width(wide), self.allocate_indices(rows, wide)?);
+        let mut counts = self.allocate_indices(rows, wide)?;
         // SAFETY: the geometry is the pattern's, and there is a count for each of its rows.
         unsafe {
             self.launch(
-                module,
-                c"count_elements",
+                kernels::count_elements(wide),
                 Shape::threads(rows),
                 (a, geometry, &mut counts),
             )?
@@ -93,7 +94,9 @@ impl Remapping for Cuda {
         let arguments =
             (a, geometry, &offsets.buffer, offsets.total, columns.view_mut().words, &mut sources);
         // SAFETY: the offsets were counted from the same blocks.
-        unsafe { self.launch(module, c"list_elements", Shape::entries(offsets.total), arguments)? };
+        unsafe {
+            self.launch(kernels::list_elements(wide), Shape::entries(offsets.total), arguments)?
+        };
         // SAFETY: each row lists its blocks' elements from left to right, within the true shape.
         Ok(Remap { pattern: unsafe { Pattern::from_offsets(cols, offsets, columns) }, sources })
     }

@@ -2,9 +2,9 @@
 
 use crate::base::{Index, IndexBase, Result, needs_wide};
 use crate::device::cuda::indices::{self, Scan};
+use crate::device::cuda::kernels::rearrange as kernels;
 use crate::device::cuda::launch::Shape;
 use crate::device::cuda::memory::Buffer;
-use crate::device::cuda::modules::Family;
 use crate::device::{Array, Cuda, IndexBuffer, Indices, Span, Storage};
 use crate::matrix::validate::{self, Compressed};
 use crate::matrix::{Pattern, PatternRef};
@@ -31,11 +31,14 @@ impl Selecting for Cuda {
 
     fn take_rows(&self, a: PatternRef<'_, Cuda>, list: RowList<'_, Cuda>) -> Result<Remap<Cuda>> {
         let (wide, rows) = (a.columns.wide, (list.first, list.len, list.order));
-        let (module, mut counts) =
-            (Family::Select.at_width(wide), self.allocate_indices(list.len, wide)?);
+        let mut counts = self.allocate_indices(list.len, wide)?;
         // SAFETY: `ops` checked that A has the rows, and there is a count for each.
         unsafe {
-            self.launch(module, c"count_rows", Shape::threads(list.len), (a, rows, &mut counts))?
+            self.launch(
+                kernels::count_rows(wide),
+                Shape::threads(list.len),
+                (a, rows, &mut counts),
+            )?
         };
 
         let offsets = indices::offsets(self, counts.view())?;
@@ -43,7 +46,7 @@ impl Selecting for Cuda {
         let arguments =
             (a, rows, &offsets.buffer, offsets.total, columns.view_mut().words, &mut sources);
         // SAFETY: the offsets were counted from the same rows.
-        unsafe { self.launch(module, c"fill_rows", Shape::entries(offsets.total), arguments)? };
+        unsafe { self.launch(kernels::fill_rows(wide), Shape::entries(offsets.total), arguments)? };
         // SAFETY: each row is a copy of one of A's.
         Ok(Remap { pattern: unsafe { Pattern::from_offsets(a.cols, offsets, columns) }, sources })
     }
@@ -53,13 +56,11 @@ impl Selecting for Cuda {
         a: PatternRef<'_, Cuda>,
         [lowest, highest]: [i64; 2],
     ) -> Result<Buffer<u32>> {
-        let (module, mut marks) =
-            (Family::Select.at_width(a.columns.wide), self.allocate(a.nnz())?);
+        let mut marks = self.allocate(a.nnz())?;
         // SAFETY: there is a mark for each entry.
         unsafe {
             self.launch(
-                module,
-                c"mark_band",
+                kernels::mark_band(a.columns.wide),
                 Shape::entries(a.nnz()),
                 (a, lowest, highest, &mut marks),
             )?
@@ -76,7 +77,7 @@ impl Selecting for Cuda {
         let arguments = (a, &before, &mut offsets, columns.view_mut().words, &mut sources);
         let shape = Shape::threads(a.nnz().max(a.rows + 1));
         // SAFETY: there is a mark for each entry, and room for those that are set.
-        unsafe { self.launch(Family::Select.at_width(wide), c"keep_marked", shape, arguments)? };
+        unsafe { self.launch(kernels::keep_marked(wide), shape, arguments)? };
         let longest_row = indices::longest_row(self, offsets.view(), a.longest_row)?;
         // SAFETY: each row is a part of one of A's, in its order.
         let pattern = unsafe { Pattern::from_valid(a.cols, longest_row, offsets, columns) };
@@ -84,10 +85,16 @@ impl Selecting for Cuda {
     }
 
     fn find_diagonal(&self, a: PatternRef<'_, Cuda>) -> Result<IndexBuffer<Cuda>> {
-        let (len, module) = (a.rows.min(a.cols), Family::Select.at_width(a.columns.wide));
+        let len = a.rows.min(a.cols);
         let mut sources = self.allocate_indices(len, SourceCodes { entries: a.nnz() }.wide())?;
         // SAFETY: there is a source for each element of the diagonal.
-        unsafe { self.launch(module, c"find_diagonal", Shape::threads(len), (a, &mut sources))? };
+        unsafe {
+            self.launch(
+                kernels::find_diagonal(a.columns.wide),
+                Shape::threads(len),
+                (a, &mut sources),
+            )?
+        };
         Ok(sources)
     }
 }
@@ -99,11 +106,14 @@ fn check_pattern(
     [offsets, columns]: [Indices<'_, Cuda>; 2],
 ) -> Result<Option<usize>> {
     let (rows, nnz) = (offsets.len() - 1, columns.len());
-    let (module, shape) =
-        (Family::Select.at_width(columns.wide), Shape::threads(nnz.max(rows + 1)));
+    let shape = Shape::threads(nnz.max(rows + 1));
     // SAFETY: the kernel trusts the arrays' lengths alone.
     let longest = cuda.tally(|longest| unsafe {
-        cuda.launch(module, c"check_pattern", shape, (offsets, rows, columns, cols, nnz, longest))
+        cuda.launch(
+            kernels::check_pattern(columns.wide),
+            shape,
+            (offsets, rows, columns, cols, nnz, longest),
+        )
     })?;
     Ok(Some(longest).filter(|&longest| longest < usize::MAX))
 }

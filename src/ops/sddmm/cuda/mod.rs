@@ -7,13 +7,15 @@ use num_traits::Zero;
 
 use super::contract::{Sampled, SddmmBackend, SddmmKernel, SoftmaxKernel};
 use crate::base::{Result, Value, needs_wide};
+use crate::device::cuda::arguments::Coefficient;
 use crate::device::cuda::driver::device_error;
-use crate::device::cuda::launch::{Coefficient, Shape};
-use crate::device::cuda::modules::Family;
+use crate::device::cuda::kernels::WIDEST_LOAD;
+use crate::device::cuda::kernels::sddmm as kernels;
+use crate::device::cuda::launch::Shape;
 use crate::device::cuda::scratch::Scratch;
 use crate::device::{Array, Cuda, Storage};
 use crate::matrix::{DenseMut, DenseRef, Frame, Layout};
-use crate::ops::common::cuda::{WIDEST_LOAD, is_aligned, strides};
+use crate::ops::common::cuda::{is_aligned, strides};
 use crate::ops::rearrange::cuda::gather::copy_dense;
 use tuning::VECTORS_OF_FOUR_LANES;
 
@@ -42,12 +44,13 @@ impl<T: Value> SddmmKernel<T, Cuda> for Cuda {
             a = in_vectors(self, a, vectors * per_vector, &mut rooms.0)?;
             b = in_vectors(self, b, vectors * per_vector, &mut rooms.1)?;
         }
-        let kernel =
-            if vectors <= VECTORS_OF_FOUR_LANES { c"sample_short" } else { c"sample_long" };
-        let (module, shape) = (
-            Family::Sddmm.typed_at_width::<T>(c.pattern.columns.wide),
-            Shape::entries(c.pattern.nnz()),
-        );
+        let wide = c.pattern.columns.wide;
+        let kernel = if vectors <= VECTORS_OF_FOUR_LANES {
+            kernels::sample_short::<T>(wide)
+        } else {
+            kernels::sample_long::<T>(wide)
+        };
+        let shape = Shape::entries(c.pattern.nnz());
         let arguments = (
             Coefficient::Value(alpha),
             a,
@@ -58,7 +61,7 @@ impl<T: Value> SddmmKernel<T, Cuda> for Cuda {
             c.values,
         );
         // SAFETY: `ops` checked the shapes, and the rows are whole, aligned vectors if they are read.
-        unsafe { self.launch(module, kernel, shape, arguments) }
+        unsafe { self.launch(kernel, shape, arguments) }
     }
 }
 

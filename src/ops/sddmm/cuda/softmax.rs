@@ -2,8 +2,8 @@
 
 use crate::base::{Result, Value};
 use crate::device::Cuda;
+use crate::device::cuda::kernels::sddmm as kernels;
 use crate::device::cuda::launch::Shape;
-use crate::device::cuda::modules::Family;
 use crate::matrix::Target;
 use crate::ops::common::cuda::lanes_along_rows;
 use crate::ops::sddmm::contract::SoftmaxKernel;
@@ -15,8 +15,7 @@ impl<T: Value> SoftmaxKernel<T, Cuda> for Cuda {
         // SAFETY: there is a value for each entry.
         unsafe {
             self.launch(
-                Family::Softmax.typed::<T>(),
-                c"normalize_rows",
+                kernels::normalize_rows::<T>(),
                 Shape::threads(pattern.rows * lanes),
                 arguments,
             )

@@ -2,9 +2,9 @@
 
 use crate::base::{Result, Scalar};
 use crate::device::Cuda;
+use crate::device::cuda::kernels::spgemm as kernels;
 use crate::device::cuda::launch::Shape;
 use crate::device::cuda::memory::Buffer;
-use crate::device::cuda::modules::Family;
 use crate::matrix::Target;
 use crate::ops::rearrange::contract::{Keep, Remapping};
 use crate::ops::spgemm::contract::{MaskedKernel, Product};
@@ -19,9 +19,14 @@ impl<T: Scalar> MaskedKernel<T, Cuda> for Cuda {
             (self.transpose_pattern(b.pattern, Keep::ForOneCall)?, self.allocate(mask.nnz())?);
         let factors = (a.pattern, a.values, columns.pattern.view(), &columns.sources, b.values);
         let arguments = (alpha, factors, mask, values, &mut marks);
-        let module = Family::Masked.typed_at_width::<T>(mask.columns.wide);
         // SAFETY: `ops` checked the shapes, and there is a value and a mark for each entry of the mask.
-        unsafe { self.launch(module, c"multiply_masked", Shape::entries(mask.nnz()), arguments)? };
+        unsafe {
+            self.launch(
+                kernels::multiply_masked::<T>(mask.columns.wide),
+                Shape::entries(mask.nnz()),
+                arguments,
+            )?
+        };
         Ok(marks)
     }
 }

@@ -6,30 +6,21 @@ mod tuning;
 
 use super::contract::{MaskedKernel, Product, ProductKernels, SpgemmBackend, Terms};
 use crate::base::{Error, Result, Scalar, needs_wide};
+use crate::device::cuda::arguments::{Argument, Coefficient};
+use crate::device::cuda::arguments::{Packet, passed_as};
 use crate::device::cuda::indices::Scan;
-use crate::device::cuda::launch::{Argument, Coefficient, Shape, WARP};
+use crate::device::cuda::kernels::WARP;
+use crate::device::cuda::kernels::spgemm as kernels;
+use crate::device::cuda::kernels::spgemm::{
+    COMPARING_LANES, FEW_TERMS, MEDIUM, MERGING_BLOCK, SHORT_ROW, SUMMANDS, WALKING_BLOCK,
+};
+use crate::device::cuda::launch::Shape;
 use crate::device::cuda::memory::Buffer;
-use crate::device::cuda::modules::{Family, Module};
 use crate::device::{Array, Cuda, IndexBuffer, SpanMut};
 use crate::host::limit::HOST;
 use crate::matrix::{Geometry, Pattern, PatternAndValues, PatternRef, Target};
 use pairs::Pairs;
 use tuning::{BLIND_BLOCKS, ENTRIES_TO_FIND_REPEATS, FEWER_FOR_LARGE_ROWS};
-
-// These mirror the constants of `cuda-kernels`.
-const SUMMANDS: usize = 8;
-
-const FEW_TERMS: usize = 40;
-
-const SHORT_ROW: usize = 128;
-
-const COMPARING_LANES: usize = 8;
-
-const MEDIUM: usize = 512;
-
-const MERGING_BLOCK: usize = 128;
-
-const WALKING_BLOCK: usize = 128;
 
 /// Shared memory that a block may have without asking, less what the walks take.
 const SPARE_SHARED_BYTES: usize = 41 << 10;
@@ -51,7 +42,7 @@ struct Found {
     longest_row: usize,
 }
 
-/// With the spare tallies, these are `Classes` in `cuda-kernels/spgemm_pattern.cu`.
+/// With the spare tallies, these are `Classes` in `cuda-kernels/spgemm/pattern.cu`.
 struct Classes {
     lists: [IndexBuffer<Cuda>; 2],
     repeats: Option<Buffer<u8>>,
@@ -80,10 +71,9 @@ impl SpgemmBackend for Cuda {
         // SAFETY: the offsets were counted from the same patterns.
         unsafe {
             self.launch(
-                module(terms),
-                c"fill_small",
+                kernels::fill_small(terms.a.columns.wide),
                 shape,
-                (argument(terms), &offsets, columns.view_mut().words),
+                (terms, &offsets, columns.view_mut().words),
             )?
         };
         // SAFETY: the kernels listed each row's counted columns, sorted and once each.
@@ -141,12 +131,9 @@ impl<T: Scalar> ProductKernels<T, Cuda> for Cuda {
     }
 }
 
-fn argument(terms: Terms<'_, Cuda>) -> impl Argument {
-    (terms.a, terms.b, terms.d)
-}
-
-fn module(terms: Terms<'_, Cuda>) -> Module {
-    Family::SpgemmPattern.at_width(terms.a.columns.wide)
+passed_as! {
+    [] Terms<'a, Cuda> as (PatternRef<'a, Cuda>, PatternRef<'a, Cuda>, Option<PatternRef<'a, Cuda>>),
+        |terms| (terms.a, terms.b, terms.d);
 }
 
 fn fits_31_bits(count: usize) -> bool {
@@ -165,15 +152,20 @@ fn bitmap_words(terms: Terms<'_, Cuda>) -> usize {
     terms.b.cols.div_ceil(32).min(SPARE_SHARED_BYTES / 4)
 }
 
+type Words<'a> = SpanMut<'a, u32, Cuda>;
+
 impl Classes {
-    fn argument<'a>(&'a mut self, tallies: &'a mut Buffer<usize>) -> impl Argument {
+    fn argument<'a>(
+        &'a mut self,
+        tallies: &'a mut Buffer<usize>,
+    ) -> (Words<'a>, Words<'a>, SpanMut<'a, usize, Cuda>, Option<&'a Buffer<u8>>) {
         let [medium, large] = self.lists.each_mut().map(|list| list.view_mut().words);
         (medium, large, Scan::spare_tallies(tallies), self.repeats.as_ref())
     }
 }
 
 fn count_rows(cuda: &Cuda, terms: Terms<'_, Cuda>) -> Result<Counted> {
-    let (Terms { a, b, d }, words) = (terms, bitmap_words(terms));
+    let (Terms { a, b, d }, wide, words) = (terms, terms.a.columns.wide, bitmap_words(terms));
     let per_row = || cuda.allocate_indices(a.rows, a.columns.wide);
     let (mut counts, mut tallies) = (per_row()?, Scan::tallies(cuda, 4)?);
     let mut classes = Classes { lists: [per_row()?, per_row()?], repeats: None };
@@ -183,7 +175,7 @@ fn count_rows(cuda: &Cuda, terms: Terms<'_, Cuda>) -> Result<Counted> {
             Shape::threads(b.rows * COMPARING_LANES),
         );
         // SAFETY: there is a flag for each row of B.
-        unsafe { cuda.launch(module(terms), c"find_repeats", shape, (b, repeats))? };
+        unsafe { cuda.launch(kernels::find_repeats(wide), shape, (b, repeats))? };
     }
 
     // A class that no row can be in needs no launch.
@@ -200,20 +192,18 @@ fn count_rows(cuda: &Cuda, terms: Terms<'_, Cuda>) -> Result<Counted> {
     } else {
         a.rows.min(blind / FEWER_FOR_LARGE_ROWS)
     };
-    for (kernel, shape, words) in [
-        (c"count_small", Shape::groups(a.rows, 1, MERGING_BLOCK), None),
-        (c"count_medium", Shape::groups(medium, WARP, WALKING_BLOCK), None),
-        (c"count_large", Shape::blocks(large).with_shared_bytes(4 * words), Some(words)),
+    for (kernel, shape) in [
+        (kernels::count_small(wide), Shape::groups(a.rows, 1, MERGING_BLOCK)),
+        (kernels::count_medium(wide), Shape::groups(medium, WARP, WALKING_BLOCK)),
     ] {
-        let arguments = (argument(terms), classes.argument(&mut tallies), counts.view_mut().words);
+        let arguments = (terms, classes.argument(&mut tallies), counts.view_mut().words);
         // SAFETY: `ops` checked the shapes, and the lists and counts have a place for each row.
-        unsafe {
-            match words {
-                None => cuda.launch(module(terms), kernel, shape, arguments)?,
-                Some(words) => cuda.launch(module(terms), kernel, shape, (arguments, words))?,
-            }
-        }
+        unsafe { cuda.launch(kernel, shape, arguments)? };
     }
+    let shape = Shape::blocks(large).with_shared_bytes(4 * words);
+    let arguments = (terms, classes.argument(&mut tallies), counts.view_mut().words, words);
+    // SAFETY: the large rows were just listed, and each block has a bitmap of so many words.
+    unsafe { cuda.launch(kernels::count_large(wide), shape, arguments)? };
     Ok(Counted { classes, tallies, counts })
 }
 
@@ -232,24 +222,17 @@ fn find(cuda: &Cuda, terms: Terms<'_, Cuda>, value_bytes: usize) -> Result<Found
 
     // SAFETY: the offsets and the pieces were counted from the same patterns.
     unsafe {
-        let arguments = (
-            argument(terms),
-            classes.argument(&mut tallies),
-            listed,
-            &offsets,
-            columns.view_mut().words,
-        );
+        let arguments =
+            (terms, classes.argument(&mut tallies), listed, &offsets, columns.view_mut().words);
         cuda.launch(
-            module(terms),
-            c"fill_medium",
+            kernels::fill_medium(wide),
             Shape::groups(listed, WARP, WALKING_BLOCK),
             arguments,
         )?;
         let outputs = (columns.view_mut().words, pieces.view_mut().words);
-        let arguments = (argument(terms), classes.argument(&mut tallies), words, &offsets, outputs);
+        let arguments = (terms, classes.argument(&mut tallies), words, &offsets, outputs);
         cuda.launch(
-            module(terms),
-            c"fill_large",
+            kernels::fill_large(wide),
             Shape::blocks(large).with_shared_bytes(4 * words),
             arguments,
         )?;
@@ -287,8 +270,7 @@ fn sum_rows<T: Scalar>(
     mut c: Target<'_, T, Cuda>,
     small_columns: Option<SpanMut<'_, u32, Cuda>>,
 ) -> Result<()> {
-    let (pattern, terms) = (c.pattern, || argument(product.terms()));
-    let module = Family::Spgemm.typed_at_width::<T>(pattern.columns.wide);
+    let (pattern, terms, wide) = (c.pattern, product.terms(), c.pattern.columns.wide);
     let (beta, d) =
         product.addend.map_or((Coefficient::zero(), None), |(beta, d)| (beta, Some(d.values)));
     let inputs = (product.alpha, beta, product.a.values, product.b.values, d);
@@ -296,31 +278,28 @@ fn sum_rows<T: Scalar>(
     unsafe {
         if let Some(pairs) = &plan.pairs {
             return cuda.launch(
-                module,
-                c"sum_pairs",
+                kernels::sum_pairs::<T>(wide),
                 pairs.shape(),
                 (inputs, c.values, pairs.reading()),
             );
         }
         let pieces = plan.pieces.view();
-        let arguments = (terms(), pattern, inputs, c.values.reborrow(), pieces.words);
-        cuda.launch(module, c"sum_pieces", Shape::blocks(pieces.len() / 2), arguments)?;
+        let arguments = (terms, pattern, inputs, c.values.reborrow(), pieces.words);
+        cuda.launch(kernels::sum_pieces::<T>(wide), Shape::blocks(pieces.len() / 2), arguments)?;
 
         let (shape, most) = summing_warps(plan.listed, pattern, size_of::<T>());
         let rows = (plan.others.view().words, plan.listed);
         cuda.launch(
-            module,
-            c"sum_medium_rows",
+            kernels::sum_medium_rows::<T>(wide),
             shape,
-            (terms(), pattern, inputs, c.values.reborrow(), most, rows),
+            (terms, pattern, inputs, c.values.reborrow(), most, rows),
         )?;
 
         let shape = Shape::groups(plan.rows_if_any_small(pattern.rows), 1, MERGING_BLOCK);
         cuda.launch(
-            module,
-            c"merge_small_rows",
+            kernels::merge_small_rows::<T>(wide),
             shape,
-            (terms(), pattern, inputs, c.values, small_columns),
+            (terms, pattern, inputs, c.values, small_columns),
         )
     }
 }
@@ -330,16 +309,16 @@ fn block_values<T: Scalar>(
     product: Product<'_, T, Cuda>,
     c: Target<'_, T, Cuda>,
 ) -> Result<()> {
+    let wide = c.pattern.columns.wide;
     let kernel = match c.geometry.block_dim {
-        2 => c"sum_blocks_2",
-        3 => c"sum_blocks_3",
-        4 => c"sum_blocks_4",
-        _ => c"sum_blocks",
+        2 => kernels::sum_blocks_2::<T>(wide),
+        3 => kernels::sum_blocks_3::<T>(wide),
+        4 => kernels::sum_blocks_4::<T>(wide),
+        _ => kernels::sum_blocks::<T>(wide),
     };
-    let module = Family::BlockSparse.typed_at_width::<T>(c.pattern.columns.wide);
     let shape = Shape::blocks(c.pattern.rows).with_block(WALKING_BLOCK);
     let (beta, d) = product.addend.map_or((Coefficient::zero(), None), |(beta, d)| (beta, Some(d)));
     let arguments = (product.alpha, product.a, product.b, beta, d, c);
     // SAFETY: `ops` checked that C's pattern was made from these, and that all have one block size.
-    unsafe { cuda.launch(module, kernel, shape, arguments) }
+    unsafe { cuda.launch(kernel, shape, arguments) }
 }

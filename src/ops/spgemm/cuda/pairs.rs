@@ -1,18 +1,21 @@
 //! The terms of each entry of a product, listed for a numeric phase that is to be repeated.
 
 use super::tuning::{PAIR_STRIDE, SHARE_FOR_PAIRS};
-use super::{argument, fits_31_bits, summing_warps};
+use super::{fits_31_bits, summing_warps};
 use crate::base::Result;
+use crate::device::cuda::arguments::Argument;
 use crate::device::cuda::indices::Scan;
-use crate::device::cuda::launch::{Argument, Shape};
+use crate::device::cuda::kernels::spgemm as kernels;
+use crate::device::cuda::launch::Shape;
 use crate::device::cuda::memory::Buffer;
-use crate::device::cuda::modules::Family;
 use crate::device::{Array, Cuda, IndexBuffer, Indices, Storage};
 use crate::matrix::PatternRef;
 use crate::ops::spgemm::contract::Terms;
 
+type Tiles = Buffer<[u32; 4]>;
+
 pub(crate) struct Pairs {
-    tiles: Buffer<[u32; 4]>,
+    tiles: Tiles,
     starts: Buffer<u16>,
     factors: Buffer<u16>,
     entries: Buffer<u32>,
@@ -29,11 +32,10 @@ impl Pairs {
         if terms.d.is_some() || c.nnz() == 0 || !fits_31_bits(terms.a.nnz().max(terms.b.nnz())) {
             return Ok(None);
         }
-        let (module, mut total) =
-            (Family::SpgemmPairs.at_width(c.columns.wide), cuda.zeros::<usize>(1)?);
+        let (wide, mut total) = (c.columns.wide, cuda.zeros::<usize>(1)?);
         let shape = Shape::threads(terms.a.nnz());
         // SAFETY: `ops` checked the shapes, and the total is zero.
-        unsafe { cuda.launch(module, c"count_terms", shape, (argument(terms), &mut total))? };
+        unsafe { cuda.launch(kernels::count_terms(wide), shape, (terms, &mut total))? };
         let total = cuda.download(total.span())?[0];
         if !fits_31_bits(total)
             || 6 * total + 2 * c.nnz() > cuda.device().memory_bytes / SHARE_FOR_PAIRS
@@ -58,26 +60,25 @@ impl Pairs {
             // SAFETY: C's pattern and the pieces are the product's, and the terms were counted.
             unsafe {
                 let listing = (counts.view_mut().words, starts, pairs.writing());
-                cuda.launch(
-                    module,
-                    c"list_pieces",
-                    blocks,
-                    (argument(terms), c, listing, pieces.words),
-                )?;
+                cuda.launch(kernels::list_pieces(wide), blocks, (terms, c, listing, pieces.words))?;
                 let listing = (counts.view_mut().words, starts, pairs.writing());
-                cuda.launch(module, c"list_rows", warps, (argument(terms), c, listing, most))
+                cuda.launch(kernels::list_rows(wide), warps, (terms, c, listing, most))
             }
         };
         walk(&mut counts, None, &mut pairs)?;
         let (starts, mut misfits) =
-            (Scan::new(cuda, counts.view())?.offsets(false)?, cuda.zeros::<u64>(1)?);
+            (Scan::new(cuda, counts.view())?.offsets(false)?, cuda.zeros::<usize>(1)?);
         walk(&mut counts, Some(&starts), &mut pairs)?;
 
         let arguments =
             (terms.a, c, starts.view().words, pairs.writing(), (tiles, PAIR_STRIDE), &mut misfits);
         // SAFETY: there is a start for each entry and a place for each tile, and one more of each.
         unsafe {
-            cuda.launch(module, c"cut_pairs", Shape::threads(c.nnz().max(tiles) + 1), arguments)?
+            cuda.launch(
+                kernels::cut_pairs(wide),
+                Shape::threads(c.nnz().max(tiles) + 1),
+                arguments,
+            )?
         };
         Ok((cuda.download(misfits.span())?[0] == 0).then_some(pairs))
     }
@@ -87,11 +88,11 @@ impl Pairs {
         Shape::blocks(self.tiles.span().len() - 1)
     }
 
-    pub fn reading(&self) -> impl Argument {
+    pub fn reading(&self) -> (&Tiles, &Buffer<u16>, &Buffer<u16>, &Buffer<u32>) {
         (&self.tiles, &self.starts, &self.factors, &self.entries)
     }
 
-    fn writing(&mut self) -> impl Argument {
+    fn writing(&mut self) -> (&mut Tiles, &mut Buffer<u16>, &mut Buffer<u16>, &mut Buffer<u32>) {
         (&mut self.tiles, &mut self.starts, &mut self.factors, &mut self.entries)
     }
 }

@@ -1,5 +1,7 @@
 //! Thresholds, with their reasons. None changes which entries a result has.
 
+use crate::device::cuda::kernels::spgemm::PAIR_BATCH;
+
 /// Blocks for each multiprocessor when the amount of work is known only on the device.
 pub(super) const BLIND_BLOCKS: usize = 64;
 
@@ -11,7 +13,7 @@ pub(super) const ENTRIES_TO_FIND_REPEATS: usize = 20;
 
 /// Terms in a tile of the lists that an analysis keeps for a product: a little less than a block
 /// forms at once, so that it seldom needs a second batch.
-pub(super) const PAIR_STRIDE: usize = 2048 - 64;
+pub(super) const PAIR_STRIDE: usize = PAIR_BATCH - 64;
 
 /// The lists that an analysis keeps for a product take at most one in this many bytes of the device.
 pub(super) const SHARE_FOR_PAIRS: usize = 8;

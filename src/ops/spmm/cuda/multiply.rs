@@ -8,24 +8,21 @@ use super::tuning::{
     MOST_LANES_ACROSS,
 };
 use crate::base::{Result, Value, needs_wide};
+use crate::device::cuda::arguments::Coefficient;
 use crate::device::cuda::driver::device_error;
-use crate::device::cuda::launch::{BLOCK, Coefficient, MOST_BLOCKS_DOWN, Shape, WARP};
-use crate::device::cuda::modules::Family;
+use crate::device::cuda::kernels::WIDEST_LOAD;
+use crate::device::cuda::kernels::spmm as kernels;
+use crate::device::cuda::kernels::spmm::{LONGEST_UNCUT, TILE_STRIDE, VECTOR_BLOCK};
+use crate::device::cuda::kernels::{BLOCK, WARP};
+use crate::device::cuda::launch::{MOST_BLOCKS_DOWN, Shape};
 use crate::device::cuda::scratch::Scratch;
 use crate::device::cuda::tuning::LONGEST_ROW_OF_ONE_GROUP;
 use crate::device::{Array, Cuda, Storage};
 use crate::host::ranges::pieces;
 use crate::matrix::{DenseMut, DenseRef, Frame, Layout, PatternRef};
-use crate::ops::common::cuda::{WIDEST_LOAD, is_aligned, strides};
+use crate::ops::common::cuda::{is_aligned, strides};
 use crate::ops::rearrange::cuda::gather::copy_dense;
 use crate::ops::spmm::contract::{Batch, Spmm};
-
-// These mirror the constants of `cuda-kernels/include`.
-const LONGEST_UNCUT: usize = 128;
-
-const TILE_STRIDE: usize = 4 * BLOCK - LONGEST_UNCUT;
-
-const VECTOR_BLOCK: usize = 128;
 
 /// The products of one launch.
 #[derive(Clone, Copy)]
@@ -140,12 +137,17 @@ fn multiply_columns<T: Value>(
     cuda: &Cuda,
     Spmm { alpha, a, b, beta, c }: Spmm<'_, T, Cuda>,
 ) -> Result<()> {
-    let (cols, module) =
-        (c.shape().1, Family::SpmmRows.typed_at_width::<T>(a.pattern.columns.wide));
+    let cols = c.shape().1;
     let shape = Shape::threads(a.pattern.rows).with_panels(cols.div_ceil(COLUMNS_PER_THREAD));
     let operands = (alpha, a.pattern, a.values, b, beta, c);
     // SAFETY: `ops` checked the shapes.
-    unsafe { cuda.launch(module, c"multiply_columns", shape, (operands, cols, ONE_ITEM.steps)) }
+    unsafe {
+        cuda.launch(
+            kernels::multiply_columns::<T>(a.pattern.columns.wide),
+            shape,
+            (operands, cols, ONE_ITEM.steps),
+        )
+    }
 }
 
 fn multiply_by_rows<T: Value>(
@@ -155,6 +157,7 @@ fn multiply_by_rows<T: Value>(
     items: Items,
 ) -> Result<()> {
     let (pattern, cols, widest) = (call.a.pattern, call.c.shape().1, WIDEST_LOAD / size_of::<T>());
+    let wide = pattern.columns.wide;
     let average = pattern.nnz() / pattern.rows;
     let prefers_tiles =
         by_columns(call.c.frame) || (cols == 1 && average >= ENTRIES_TO_TILE_ONE_COLUMN);
@@ -175,25 +178,19 @@ fn multiply_by_rows<T: Value>(
     let (kernel, vectors, most_across) = match is_aligned {
         true if doubles => {
             let pairs = cols / widest / 2;
-            (c"multiply_rows_double", pairs, 1 << pairs.trailing_zeros())
+            (kernels::multiply_rows_double::<T>(wide), pairs, 1 << pairs.trailing_zeros())
         }
-        true => (c"multiply_rows_wide", cols / widest, WARP),
-        false => (c"multiply_rows_narrow", cols, WARP),
+        true => (kernels::multiply_rows_wide::<T>(wide), cols / widest, WARP),
+        false => (kernels::multiply_rows_narrow::<T>(wide), cols, WARP),
     };
     let across = lanes_for(vectors).min(WARP / along).min(most_across);
     let shape = Shape::threads(pattern.rows * across * along)
         .with_panels(vectors.div_ceil(across))
         .with_batch(items.count);
     let operands = (alpha, pattern, a.values, b, beta, c);
-    let module = Family::SpmmRows.typed_at_width::<T>(pattern.columns.wide);
     // SAFETY: `ops` checked the shapes, the loads are aligned, and there is a block for each panel.
     unsafe {
-        cuda.launch(
-            module,
-            kernel,
-            shape,
-            (operands, cols, items.steps, across.ilog2(), along.ilog2()),
-        )
+        cuda.launch(kernel, shape, (operands, cols, items.steps, across.ilog2(), along.ilog2()))
     }
 }
 
@@ -210,10 +207,11 @@ fn multiply_tiles<T: Value>(
     let per_lane = if cols == 1 { 1 } else { WIDEST_LOAD / size_of::<T>() };
     let lanes = cols.div_ceil(per_lane).next_power_of_two().min(MOST_LANES_ACROSS);
     let panels = cols.div_ceil(lanes * per_lane);
+    let wide = pattern.columns.wide;
     let kernel = match cols {
-        1 => c"multiply_vector",
-        _ if b_is_aligned => c"multiply_aligned",
-        _ => c"multiply_unaligned",
+        1 => kernels::multiply_vector::<T>(wide),
+        _ if b_is_aligned => kernels::multiply_aligned::<T>(wide),
+        _ => kernels::multiply_unaligned::<T>(wide),
     };
 
     let blocks = tiles(pattern).saturating_mul(panels);
@@ -231,12 +229,10 @@ fn multiply_tiles<T: Value>(
         partial_sums.span_mut(),
         arrivals.span_mut(),
     );
-    let module = Family::Spmm.typed_at_width::<T>(pattern.columns.wide);
     // SAFETY: `ops` checked the shapes, the cuts are this pattern's, and if a row can be cut, each
     // block has its partial sums and its counter.
     unsafe {
         cuda.launch(
-            module,
             kernel,
             Shape::blocks(blocks).with_batch(items.count).with_block(if cols == 1 {
                 VECTOR_BLOCK

@@ -2,15 +2,16 @@
 
 use super::tuning::{ENTRIES_OF_ONE_THREAD, JUMPS_PER_ROW};
 use crate::base::{Result, Value};
-use crate::device::cuda::launch::{Shape, WARP};
+use crate::device::cuda::kernels::WARP;
+use crate::device::cuda::launch::Shape;
 use crate::device::cuda::memory::Buffer;
-use crate::device::cuda::modules::Family;
 use crate::device::cuda::tuning::LONGEST_ROW_OF_ONE_THREAD;
 use crate::device::{Array, Cuda, Span, Storage};
 use crate::matrix::{Geometry, Pattern, PatternRef, StoredMatrix};
 use crate::ops::spmm::contract::{RepackedKernels, Spmm};
 
 use super::multiply::{multiply, tiles};
+use crate::device::cuda::kernels::spmm as kernels;
 use crate::ops::rearrange::contract::GatherKernel;
 
 pub(crate) struct Repacked<T> {
@@ -70,18 +71,12 @@ fn plan(cuda: &Cuda, a: PatternRef<'_, Cuda>, geometry: Geometry) -> Result<Opti
     // SAFETY: there is room for `len` cuts, and the count of jumps is zero.
     unsafe {
         cuda.launch(
-            Family::Indices.plain(),
-            c"list_cuts",
+            kernels::list_cuts(a.columns.wide),
             Shape::threads(len * WARP),
             (a.offsets, a.rows, &mut cuts, len),
         )?;
         let shape = Shape::threads(if has_short_rows { a.rows } else { 0 });
-        cuda.launch(
-            Family::Remap.at_width(a.columns.wide),
-            c"count_jumps",
-            shape,
-            (a, &mut jumps),
-        )?;
+        cuda.launch(kernels::count_jumps(a.columns.wide), shape, (a, &mut jumps))?;
     }
     let suits_columns = has_short_rows && cuda.download(jumps.span())?[0] <= JUMPS_PER_ROW * a.rows;
     Ok(Some(Plan { cuts, suits_columns }))

@@ -5,17 +5,16 @@ mod tuning;
 
 use super::contract::{Schedule, Solve, SolveKernels, System, TriangularBackend};
 use crate::base::{Diagonal, Pivot, Result, Scalar, Triangle};
-use crate::device::cuda::launch::{BLOCK, Shape, WARP};
-use crate::device::cuda::modules::Family;
+use crate::device::cuda::kernels::triangular as kernels;
+use crate::device::cuda::kernels::triangular::COUNTER_BYTES;
+use crate::device::cuda::kernels::{BLOCK, WARP};
+use crate::device::cuda::launch::Shape;
 use crate::device::{Array, Cuda, Indices, Span, SpanMut, Storage};
 use crate::matrix::{DenseRef, StoredMatrix};
 use tuning::{
     BLOCK_LANES_ACROSS, LEVELS_IN_FLIGHT, MOST_BLOCKS_PER_MULTIPROCESSOR, SMALL_BLOCK_COLUMNS,
     SMALL_BLOCK_LEVELS,
 };
-
-/// Mirrors `cuda-kernels/include/solve.cuh`.
-const COUNTER_BYTES: usize = 128;
 
 impl<T: Scalar> SolveKernels<T, Cuda> for Cuda {
     fn zero_pivot(
@@ -48,7 +47,8 @@ impl<T: Scalar> SolveKernels<T, Cuda> for Cuda {
             conjugated: false,
         });
         // The unknowns follow the counter of tickets, so that one fill serves both.
-        let mut shared = self.scratch::<T>(rows * cols + COUNTER_BYTES / size_of::<T>())?;
+        let bytes = COUNTER_BYTES + rows * cols * size_of::<T>();
+        let mut shared = self.scratch::<usize>(bytes.div_ceil(size_of::<usize>()))?;
         self.fill(shared.span_mut(), 0xff)?;
 
         let (task_count, multiprocessors) = (tasks.len() - 1, self.device().multiprocessors);
@@ -74,27 +74,29 @@ impl<T: Scalar> SolveKernels<T, Cuda> for Cuda {
 
         let (slots, down) =
             (geometry.shape_in_blocks().0, geometry.block_dim.next_power_of_two().min(WARP));
-        let (family, kernel, widest_panel) = match geometry.block_dim {
-            1 => (Family::Triangular, c"solve_tasks", WARP),
-            2 => (Family::BlockTriangular, c"solve_blocks_2", SMALL_BLOCK_COLUMNS),
-            3 => (Family::BlockTriangular, c"solve_blocks_3", SMALL_BLOCK_COLUMNS),
-            4 => (Family::BlockTriangular, c"solve_blocks_4", SMALL_BLOCK_COLUMNS),
-            _ => (Family::BlockTriangular, c"solve_blocks", BLOCK_LANES_ACROSS.div_ceil(down)),
-        };
-        let panel = cols.next_power_of_two().min(widest_panel);
-        let (panels, module) = (cols.div_ceil(panel), family.typed_at_width::<T>(columns.wide));
-        // SAFETY: `ops` checked the shapes, no unknown is known yet, and no ticket is taken.
-        unsafe {
-            if geometry.is_blocked() {
-                let blocks =
-                    (geometry, triangle == Triangle::Lower, &schedule.diagonals, codes.zero());
-                let arguments = (solve, blocks, panel.ilog2(), down.ilog2(), slots, panels);
-                self.launch(module, kernel, shape(slots * panels), arguments)
-            } else {
-                let arguments = (solve, panel.ilog2(), panels);
-                self.launch(module, kernel, shape(task_count * panels * panel), arguments)
-            }
+        let panel_of = |widest: usize| cols.next_power_of_two().min(widest);
+        if !geometry.is_blocked() {
+            let (kernel, panel) = (kernels::solve_tasks::<T>(columns.wide), panel_of(WARP));
+            let panels = cols.div_ceil(panel);
+            let (shape, arguments) =
+                (shape(task_count * panels * panel), (solve, panel.ilog2(), panels));
+            // SAFETY: `ops` checked the shapes, no unknown is known yet, and no ticket is taken.
+            return unsafe { self.launch(kernel, shape, arguments) };
         }
+        let (kernel, panel) = match geometry.block_dim {
+            2 => (kernels::solve_blocks_2::<T>(columns.wide), panel_of(SMALL_BLOCK_COLUMNS)),
+            3 => (kernels::solve_blocks_3::<T>(columns.wide), panel_of(SMALL_BLOCK_COLUMNS)),
+            4 => (kernels::solve_blocks_4::<T>(columns.wide), panel_of(SMALL_BLOCK_COLUMNS)),
+            _ => (
+                kernels::solve_blocks::<T>(columns.wide),
+                panel_of(BLOCK_LANES_ACROSS.div_ceil(down)),
+            ),
+        };
+        let panels = cols.div_ceil(panel);
+        let blocks = (geometry, triangle == Triangle::Lower, &schedule.diagonals, codes.zero());
+        let arguments = (solve, blocks, panel.ilog2(), down.ilog2(), slots, panels);
+        // SAFETY: `ops` checked the shapes, no unknown is known yet, and no ticket is taken.
+        unsafe { self.launch(kernel, shape(slots * panels), arguments) }
     }
 }
 
@@ -118,8 +120,13 @@ fn find_zero_pivot<T: Scalar>(
     note: SpanMut<'_, usize, Cuda>,
 ) -> Result<()> {
     let (rows, dim) = (a.geometry.shape.0, a.geometry.block_dim);
-    let module = Family::Triangular.typed_at_width::<T>(a.pattern.columns.wide);
     let arguments = (diagonals, a.pattern.nnz(), a.values, rows, dim, note);
     // SAFETY: `ops` checked that the diagonals were found in this pattern.
-    unsafe { cuda.launch(module, c"find_zero_pivot", Shape::threads(rows), arguments) }
+    unsafe {
+        cuda.launch(
+            kernels::find_zero_pivot::<T>(a.pattern.columns.wide),
+            Shape::threads(rows),
+            arguments,
+        )
+    }
 }

@@ -2,15 +2,16 @@
 
 use super::tuning::GATE_LAG;
 use crate::base::{Result, Triangle, needs_wide};
+use crate::device::Indices;
+use crate::device::cuda::arguments::Argument;
 use crate::device::cuda::indices::{self, Scan, Sorted};
-use crate::device::cuda::launch::{Argument, Shape};
-use crate::device::cuda::modules::{Family, Module};
+use crate::device::cuda::kernels::LENGTH_CLASSES;
+use crate::device::cuda::kernels::triangular as kernels;
+use crate::device::cuda::launch::Shape;
 use crate::device::{Array, Cuda, IndexBuffer, Storage};
+use crate::matrix::PatternRef;
 use crate::ops::common::cuda::lanes_along_rows;
 use crate::ops::triangular::contract::{Order, Schedule, System};
-
-/// Mirrors `cuda-kernels/include/tasks.cuh`.
-const LENGTH_CLASSES: usize = 4;
 
 pub(crate) struct Tasks {
     /// The first slot of each warp's task, and then the number of slots.
@@ -28,11 +29,10 @@ struct Levelled {
     rows: Sorted,
 }
 
-fn module(system: &System<'_, Cuda>) -> Module {
-    Family::Schedule.at_width(system.pattern.columns.wide)
-}
-
-fn argument<'a>(system: &System<'a, Cuda>, lengths: impl Argument) -> impl Argument {
+fn argument<'a, Lengths>(
+    system: &System<'a, Cuda>,
+    lengths: Lengths,
+) -> (PatternRef<'a, Cuda>, Option<Indices<'a, Cuda>>, bool, bool, Lengths) {
     (
         system.pattern,
         system.sources,
@@ -43,14 +43,14 @@ fn argument<'a>(system: &System<'a, Cuda>, lengths: impl Argument) -> impl Argum
 }
 
 fn level(cuda: &Cuda, system: &System<'_, Cuda>) -> Result<Levelled> {
-    let (pattern, module) = (system.pattern, module(system));
+    let pattern = system.pattern;
     let (n, wide) = (pattern.rows, pattern.columns.wide);
     let mut lengths = cuda.allocate_indices(n, wide)?;
     let mut diagonals = cuda.allocate_indices(n, system.codes().wide())?;
     let mut findings = cuda.zeros::<usize>(3)?;
     let arguments = (argument(system, lengths.view_mut().words), &mut diagonals, &mut findings);
     // SAFETY: the pattern is square, and both arrays have a place for each row.
-    unsafe { cuda.launch(module, c"split_rows", Shape::threads(n), arguments)? };
+    unsafe { cuda.launch(kernels::split_rows(wide), Shape::threads(n), arguments)? };
     let split = || argument(system, lengths.view().words);
 
     let by_level = system.order != Order::Natural;
@@ -59,7 +59,7 @@ fn level(cuda: &Cuda, system: &System<'_, Cuda>) -> Result<Levelled> {
         let lanes = lanes_along_rows(pattern);
         let arguments = (split(), lanes.ilog2(), row_levels.view_mut().words, &mut findings);
         // SAFETY: each row has a level of zero, and no ticket is taken yet.
-        unsafe { cuda.launch(module, c"find_levels", Shape::threads(n * lanes), arguments)? };
+        unsafe { cuda.launch(kernels::find_levels(wide), Shape::threads(n * lanes), arguments)? };
     }
     let findings = cuda.download(findings.span())?;
     let levels = if by_level { findings[1] } else { n };
@@ -67,7 +67,7 @@ fn level(cuda: &Cuda, system: &System<'_, Cuda>) -> Result<Levelled> {
     let mut keys = cuda.allocate_indices(n, needs_wide(levels * LENGTH_CLASSES))?;
     let arguments = (split(), row_levels.as_ref().map(|levels| levels.view().words), &mut keys);
     // SAFETY: there is a key for each row.
-    unsafe { cuda.launch(module, c"make_keys", Shape::threads(n), arguments)? };
+    unsafe { cuda.launch(kernels::make_keys(wide), Shape::threads(n), arguments)? };
     let rows = indices::sort(cuda, keys.view(), levels * LENGTH_CLASSES, wide)?;
     Ok(Levelled {
         lengths,
@@ -80,14 +80,14 @@ fn level(cuda: &Cuda, system: &System<'_, Cuda>) -> Result<Levelled> {
 
 pub(crate) fn build(cuda: &Cuda, system: &System<'_, Cuda>) -> Result<Schedule<Cuda>> {
     let Levelled { lengths, diagonals, first_missing, levels, rows } = level(cuda, system)?;
-    let (n, wide, module) = (system.pattern.rows, system.pattern.columns.wide, module(system));
+    let (n, wide) = (system.pattern.rows, system.pattern.columns.wide);
     let split = || argument(system, lengths.view().words);
 
     let (mut entries, mut starts_task) =
         (cuda.allocate_indices(n, wide)?, cuda.allocate_indices(n, false)?);
     let arguments = (split(), &rows.keys, &rows.origins, &mut entries, &mut starts_task);
     // SAFETY: every array has a place for each row, and the origins are rows.
-    unsafe { cuda.launch(module, c"measure_slots", Shape::threads(n), arguments)? };
+    unsafe { cuda.launch(kernels::measure_slots(wide), Shape::threads(n), arguments)? };
     let (entry_scan, task_scan) =
         (Scan::new(cuda, entries.view())?, Scan::new(cuda, starts_task.view())?);
     let (nnz, task_count) = (entry_scan.totals()?.sum, task_scan.totals()?.sum);
@@ -106,7 +106,7 @@ pub(crate) fn build(cuda: &Cuda, system: &System<'_, Cuda>) -> Result<Schedule<C
             &mut starts,
             gates.view_mut().words,
         );
-        cuda.launch(module, c"list_tasks", Shape::threads(n + 1), arguments)?;
+        cuda.launch(kernels::list_tasks(wide), Shape::threads(n + 1), arguments)?;
         let arguments = (
             split(),
             &rows.origins,
@@ -116,7 +116,7 @@ pub(crate) fn build(cuda: &Cuda, system: &System<'_, Cuda>) -> Result<Schedule<C
             columns.view_mut().words,
             &mut sources,
         );
-        cuda.launch(module, c"fill_slots", Shape::entries(nnz), arguments)?;
+        cuda.launch(kernels::fill_slots(wide), Shape::entries(nnz), arguments)?;
     }
     Ok(Schedule {
         offsets,
