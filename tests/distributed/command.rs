@@ -91,9 +91,14 @@ fn verbs_with_cuda() {
     verbs_take_the_usual_arguments("cuda", &[3, 2]);
 }
 
-#[test]
+outside_data::test! {
+    fn real_matrices_with_data() {
+        real_matrices();
+    }
+}
+
 fn real_matrices() {
-    let Some(folder) = test_data("matrices") else { return };
+    let folder = test_data("matrices");
     let shell = Shell::new();
     for name in ["bcsstk16", "young1c"] {
         std::fs::copy(folder.join(format!("{name}.mtx.gz")), shell.0.path().join(name)).unwrap();

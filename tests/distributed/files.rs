@@ -11,7 +11,8 @@ use crate::judge::*;
 use crate::launch::shared;
 use crate::support::test_data;
 
-on_ranks!(crate::launch::RANKS => public_files, faults_anywhere, written_files, balance);
+on_ranks!(crate::launch::RANKS => faults_anywhere, written_files, balance);
+on_ranks!(crate::launch::RANKS => with_data: public_files);
 
 /// As a file that each rank opens, and as a stream that only rank 0 has.
 fn assert_reads_alike<B: Backend>(cluster: &Cluster<B>, path: &Path) -> bool {
@@ -37,7 +38,7 @@ pub fn put<B: Backend>(cluster: &Cluster<B>, name: &str, text: &str) -> std::pat
 }
 
 fn public_files<B: Backend>(cluster: &Cluster<B>) {
-    let Some(folder) = test_data("matrix-market") else { return };
+    let folder = test_data("matrix-market");
     let verdicts = std::fs::read_to_string(folder.join("expected.tsv")).unwrap();
     let names = verdicts.lines().skip(1).map(|line| line.split('\t').next().unwrap());
     let read: Vec<_> = names.map(|name| assert_reads_alike(cluster, &folder.join(name))).collect();

@@ -6,7 +6,8 @@ use sparlin::{Backend, Complex32, Complex64, Cpu, Csr, Scalar, gallery, io};
 use crate::judge::*;
 use crate::support::{bits, test_data};
 
-on_ranks!(crate::launch::RANKS => real_matrices, ranks_without_rows, new_values, generators, sums_that_cancel);
+on_ranks!(crate::launch::RANKS => ranks_without_rows, new_values, generators, sums_that_cancel);
+on_ranks!(crate::launch::RANKS => with_data: real_matrices);
 
 fn spmm<T: Scalar, B: Backend>(cluster: &Cluster<B>, a: &distributed::Csr<T, B>, whole: &Whole<T>) {
     let (cpu, sizes, gamma) = (Cpu::new(), sizes(whole), gamma(whole));
@@ -91,7 +92,7 @@ fn real_matrix<T: Scalar, B: Backend>(cluster: &Cluster<B>, path: std::path::Pat
 }
 
 fn real_matrices<B: Backend>(cluster: &Cluster<B>) {
-    let Some(folder) = test_data("matrices") else { return };
+    let folder = test_data("matrices");
     let path = |name| folder.join(format!("{name}.mtx.gz"));
     for name in ["cage11", "bcsstk16", "wiki-Vote", "lp_e226", "Franz6_aug", "plskz362"] {
         real_matrix::<f64, B>(cluster, path(name));

@@ -9,7 +9,8 @@ use sparlin::{Backend, Complex64, Cpu, Csr, Dense, Layout, Scalar, io};
 use crate::judge::*;
 use crate::support::test_data;
 
-on_ranks!(crate::launch::RANKS => like_one_process_with_the_same_blocks, on_ranks_without_rows, rows_of_every_scale);
+on_ranks!(crate::launch::RANKS => on_ranks_without_rows, rows_of_every_scale);
+on_ranks!(crate::launch::RANKS => with_data: like_one_process_with_the_same_blocks);
 
 #[derive(Clone, Copy)]
 enum Factors {
@@ -62,7 +63,7 @@ fn solve_file<T: Scalar, B: Backend>(
     solver: fn() -> Solver<'static>,
     factors: Factors,
 ) {
-    let Some(folder) = test_data("matrices") else { return };
+    let folder = test_data("matrices");
     let path = folder.join(format!("{name}.mtx.gz"));
     let whole = io::Reader::open(&path).unwrap().read_csr().unwrap();
     let a = Reader::open(cluster, path).unwrap().read_csr::<T>(None, None).unwrap();

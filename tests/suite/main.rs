@@ -1,7 +1,28 @@
 //! One suite for every backend. GPU tests run with `--features cuda -- --include-ignored`.
 
 /// Makes a `cpu::` and a `cuda::` test of each function that takes a backend.
+///
+/// Those that are listed after `with_data:` read the outside data, and are ignored without it.
 macro_rules! on_every_backend {
+    (with_data: $($test:ident),* $(,)?) => {
+        mod with_data {
+            mod cpu {
+                $(outside_data::test! {
+                    fn $test() {
+                        crate::support::cpus().for_each(|cpu| super::super::$test(&cpu));
+                    }
+                })*
+            }
+
+            mod cuda {
+                $(#[test]
+                #[ignore = "needs a GPU, the cuda feature and SPARLIN_TEST_DATA"]
+                fn $test() {
+                    super::super::$test(crate::support::gpu());
+                })*
+            }
+        }
+    };
     ($($test:ident),* $(,)?) => {
         mod cpu {
             $(#[test]
@@ -54,51 +75,25 @@ macro_rules! for_all_values {
     }};
 }
 
-mod accuracy;
-#[expect(unsafe_code, reason = "an allocator of its own")]
-mod allocation;
-mod arrays;
-mod beyond_32_bits;
-mod blas;
-mod blocks;
-mod checks;
 #[cfg(feature = "cli")]
 mod command;
-#[cfg(feature = "cuda")]
-#[expect(unsafe_code, reason = "calls to cuSPARSE")]
-mod conformance;
-mod construction;
 mod contract;
-#[cfg(all(feature = "cuda", target_os = "linux"))]
-#[expect(unsafe_code, reason = "it stands in for the driver")]
-mod driver_calls;
-mod factors;
-#[cfg(all(feature = "cli", target_os = "linux"))]
-mod faults;
+mod convert;
+mod dense;
+mod device;
+mod elementwise;
 mod gallery;
-mod hard_systems;
-mod huge_rows;
-mod inspection;
+mod incomplete;
 mod interop;
+mod judge;
 mod layers;
 mod level3;
-mod long_sums;
+mod matrix;
 mod matrix_market;
-mod pitfalls;
-#[cfg(target_os = "linux")]
-#[expect(unsafe_code, reason = "it forks, and maps a file")]
-mod processes;
-mod properties;
-mod real_matrices;
-mod reference;
-mod repeatability;
-mod sampled;
-#[expect(unsafe_code, reason = "the model checker's cells give addresses")]
-mod scheduler;
+mod rearrange;
+mod sddmm;
 mod solvers;
-mod stacked;
-mod strategies;
-#[cfg(feature = "cuda")]
-mod streams;
-mod structure;
+mod spgemm;
+mod spmm;
 mod support;
+mod triangular;

@@ -22,9 +22,14 @@ fn written(writer: Writer, matrix: &impl Writable) -> String {
     String::from_utf8(text).unwrap()
 }
 
-#[test]
+outside_data::test! {
+    fn public_files_get_their_verdicts_with_data() {
+        public_files_get_their_verdicts();
+    }
+}
+
 fn public_files_get_their_verdicts() {
-    let Some(folder) = test_data("matrix-market") else { return };
+    let folder = test_data("matrix-market");
     let verdicts = std::fs::read_to_string(folder.join("expected.tsv")).unwrap();
     assert!(verdicts.lines().count() > 100);
     for fields in verdicts.lines().skip(1).map(|line| line.split('\t').collect::<Vec<_>>()) {

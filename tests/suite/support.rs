@@ -1,6 +1,5 @@
 //! Backends, test data, and short ways to write small matrices.
 
-use std::io::Write;
 use std::path::PathBuf;
 
 use sparlin::{Backend, Cpu, Csr, Dense, Layout, Scalar, SimdLevel};
@@ -21,17 +20,12 @@ pub fn gpu() -> &'static Cpu {
     panic!("GPU tests need `--features cuda`")
 }
 
-/// A folder of the outside test data, or `None` after saying that the test is skipped.
-pub fn test_data(folder: &str) -> Option<PathBuf> {
-    let Some(root) = std::env::var_os("SPARLIN_TEST_DATA") else {
-        let test = std::thread::current().name().unwrap_or_default().to_owned();
-        // Written directly, since the harness hides what a passing test prints.
-        _ = writeln!(std::io::stderr(), "skipped {test}: SPARLIN_TEST_DATA is not set");
-        return None;
-    };
+/// A folder of the outside test data.
+pub fn test_data(folder: &str) -> PathBuf {
+    let root = std::env::var_os("SPARLIN_TEST_DATA").expect("SPARLIN_TEST_DATA is not set");
     let path = PathBuf::from(root).join(folder);
     assert!(path.is_dir(), "SPARLIN_TEST_DATA is wrong: {} is no folder", path.display());
-    Some(path)
+    path
 }
 
 /// The `sparlin` command.

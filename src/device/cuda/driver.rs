@@ -1,8 +1,7 @@
 //! Asking the driver, with its status codes as errors.
 
-use std::ffi::{CStr, c_void};
+use std::ffi::CStr;
 use std::mem::MaybeUninit;
-use std::sync::OnceLock;
 
 use super::sys::{self, Status};
 use crate::base::{Error, Result};

@@ -4,11 +4,10 @@ use std::ffi::c_void;
 use std::fmt;
 use std::sync::{Arc, Mutex};
 
-use super::context::{self, Context, Current, lock};
-use super::driver;
+use super::context::{Context, Current, lock};
 use super::driver::{check, fetch, stream_id};
 use super::stream::Stream;
-use super::sys;
+use super::{driver, sys};
 use crate::base::{Error, Result};
 use crate::device::Cuda;
 

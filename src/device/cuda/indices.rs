@@ -1,8 +1,8 @@
 //! Copying, comparing, summing and sorting arrays of indices.
 
+use super::kernels::WARP;
 use super::kernels::device as kernels;
 use super::kernels::device::{COUNTS_PER_BLOCK, DIGIT_BITS, KEYS_PER_WARP};
-use super::kernels::{BLOCK, WARP};
 use super::launch::Shape;
 use super::memory::Buffer;
 use super::tuning::{LONGEST_ROW_OF_ONE_GROUP, LONGEST_ROW_OF_ONE_THREAD};

@@ -2,14 +2,10 @@
 
 mod tuning;
 
-use crate::base::Result;
-use crate::base::Value;
-use crate::device::Cuda;
-use crate::device::cuda::arguments::Packet;
-use crate::device::cuda::arguments::{Argument, passed_as};
-use crate::device::cuda::kernels::WARP;
-use crate::device::cuda::kernels::WIDEST_LOAD;
-use crate::device::{Indices, Span, SpanMut};
+use crate::base::{Result, Value};
+use crate::device::cuda::arguments::{Argument, Packet, passed_as};
+use crate::device::cuda::kernels::{WARP, WIDEST_LOAD};
+use crate::device::{Cuda, Indices, Span, SpanMut};
 use crate::matrix::{DenseMut, DenseRef, Frame, Geometry, PatternRef, StoredMatrix, Target};
 use tuning::{ENTRIES_PER_LANE, LONG_ROW};
 

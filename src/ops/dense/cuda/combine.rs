@@ -1,13 +1,12 @@
 //! Dense work element by element: sums of scaled matrices, and small triangular solves.
 
 use crate::base::{Diagonal, Result, Scalar, Triangle};
-use crate::device::cuda::arguments::{Argument, Coefficient};
+use crate::device::cuda::arguments::Coefficient;
 use crate::device::cuda::kernels::dense as kernels;
 use crate::device::cuda::kernels::dense::SOLVE_THREADS;
 use crate::device::cuda::launch::Shape;
 use crate::device::{Cuda, Span};
-use crate::matrix::DenseMut;
-use crate::matrix::DenseRef;
+use crate::matrix::{DenseMut, DenseRef};
 use crate::ops::dense::contract::{CombineKernels, Scale, SmallSolve, Summand};
 
 impl<T: Scalar> CombineKernels<T, Cuda> for Cuda {

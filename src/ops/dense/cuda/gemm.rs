@@ -1,7 +1,5 @@
 //! Dense × dense: choosing a tile, and splitting the sums of a small result.
 
-use std::ffi::CStr;
-
 use super::tuning::{MOST_SPLITS, TERMS_PER_SPLIT};
 use crate::base::{Result, Scalar, Triangle};
 use crate::device::cuda::arguments::Coefficient;

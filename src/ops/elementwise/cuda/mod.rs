@@ -4,12 +4,9 @@ mod entries;
 
 use super::contract::{ElementwiseBackend, EntryKernels, Sum, SumKernels};
 use crate::base::{Result, Scalar, needs_wide};
-use crate::device::cuda::arguments::Argument;
 use crate::device::cuda::indices::{self, Scan};
 use crate::device::cuda::kernels::elementwise as kernels;
-use crate::device::cuda::kernels::elementwise::SUM_TILE;
-use crate::device::cuda::kernels::elementwise::WORDS_PER_TILE;
-use crate::device::cuda::kernels::{BLOCK, WARP};
+use crate::device::cuda::kernels::elementwise::{SUM_TILE, WORDS_PER_TILE};
 use crate::device::cuda::launch::Shape;
 use crate::device::cuda::memory::Buffer;
 use crate::device::{Array, Cuda, IndexBuffer, Indices};

@@ -5,8 +5,7 @@ use crate::base::{Result, Scalar};
 use crate::device::cuda::arguments::Coefficient;
 use crate::device::cuda::kernels::WARP;
 use crate::device::cuda::kernels::incomplete as kernels;
-use crate::device::cuda::kernels::incomplete::ROOM;
-use crate::device::cuda::kernels::incomplete::WARPS;
+use crate::device::cuda::kernels::incomplete::{ROOM, WARPS};
 use crate::device::cuda::launch::Shape;
 use crate::device::{Array, Cuda, Storage};
 

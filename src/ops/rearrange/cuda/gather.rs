@@ -2,9 +2,9 @@
 
 use crate::base::{Result, Value};
 use crate::device::cuda::arguments::Coefficient;
+use crate::device::cuda::kernels::WARP;
 use crate::device::cuda::kernels::rearrange as kernels;
 use crate::device::cuda::kernels::rearrange::COPY_TILE_LOG2;
-use crate::device::cuda::kernels::{BLOCK, WARP};
 use crate::device::cuda::launch::Shape;
 use crate::device::{Cuda, Indices, Span, SpanMut};
 use crate::matrix::{DenseMut, DenseRef};

@@ -6,8 +6,7 @@ mod tuning;
 
 use super::contract::{MaskedKernel, Product, ProductKernels, SpgemmBackend, Terms};
 use crate::base::{Error, Result, Scalar, needs_wide};
-use crate::device::cuda::arguments::{Argument, Coefficient};
-use crate::device::cuda::arguments::{Packet, passed_as};
+use crate::device::cuda::arguments::{Argument, Coefficient, Packet, passed_as};
 use crate::device::cuda::indices::Scan;
 use crate::device::cuda::kernels::WARP;
 use crate::device::cuda::kernels::spgemm as kernels;

@@ -3,7 +3,6 @@
 use super::tuning::{PAIR_STRIDE, SHARE_FOR_PAIRS};
 use super::{fits_31_bits, summing_warps};
 use crate::base::Result;
-use crate::device::cuda::arguments::Argument;
 use crate::device::cuda::indices::Scan;
 use crate::device::cuda::kernels::spgemm as kernels;
 use crate::device::cuda::launch::Shape;

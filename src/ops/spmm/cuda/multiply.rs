@@ -10,10 +10,9 @@ use super::tuning::{
 use crate::base::{Result, Value, needs_wide};
 use crate::device::cuda::arguments::Coefficient;
 use crate::device::cuda::driver::device_error;
-use crate::device::cuda::kernels::WIDEST_LOAD;
 use crate::device::cuda::kernels::spmm as kernels;
 use crate::device::cuda::kernels::spmm::{LONGEST_UNCUT, TILE_STRIDE, VECTOR_BLOCK};
-use crate::device::cuda::kernels::{BLOCK, WARP};
+use crate::device::cuda::kernels::{BLOCK, WARP, WIDEST_LOAD};
 use crate::device::cuda::launch::{MOST_BLOCKS_DOWN, Shape};
 use crate::device::cuda::scratch::Scratch;
 use crate::device::cuda::tuning::LONGEST_ROW_OF_ONE_GROUP;

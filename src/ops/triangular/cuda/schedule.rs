@@ -2,13 +2,11 @@
 
 use super::tuning::GATE_LAG;
 use crate::base::{Result, Triangle, needs_wide};
-use crate::device::Indices;
-use crate::device::cuda::arguments::Argument;
 use crate::device::cuda::indices::{self, Scan, Sorted};
 use crate::device::cuda::kernels::LENGTH_CLASSES;
 use crate::device::cuda::kernels::triangular as kernels;
 use crate::device::cuda::launch::Shape;
-use crate::device::{Array, Cuda, IndexBuffer, Storage};
+use crate::device::{Array, Cuda, IndexBuffer, Indices, Storage};
 use crate::matrix::PatternRef;
 use crate::ops::common::cuda::lanes_along_rows;
 use crate::ops::triangular::contract::{Order, Schedule, System};

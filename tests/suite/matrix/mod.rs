@@ -1,0 +1,5 @@
+//! Building and reading matrices.
+
+mod construction;
+mod inspection;
+mod patterns;

@@ -1,0 +1,123 @@
+//! Sparse × sparse.
+
+mod blocks;
+mod masked;
+
+use fastrand::Rng;
+use sparlin::{Backend, Complex32, Complex64, Index, Scalar};
+
+use crate::judge::cases::{Case, for_cases};
+use crate::judge::checks;
+use crate::judge::checks::{Subject, assert_sparse};
+use crate::judge::reference::{Model, Op, small};
+use crate::judge::shapes::{BANDS, flawed_grid, mesh, skewed};
+
+on_every_backend!(
+    random_operands,
+    every_row_size,
+    a_mesh,
+    a_grid_with_flaws,
+    each_short_length,
+    wider_than_any_window,
+    many_scattered_rows,
+    huge_rows
+);
+
+fn random_operands(on: &impl Backend) {
+    fn check<T: Scalar, I: Index, B: Backend>(on: &B, case: &Case, random: &mut Rng) {
+        let (rows, inner, cols) = case.sizes();
+        let [a, b, d] = [(rows, inner), (inner, cols), (rows, cols)]
+            .map(|shape| case.subject::<T, I, B>(on, shape, random));
+        let product = checks::spgemm(on, [&a, &b, &d], random);
+        assert_eq!(product.full(), a.meaning.full().times(&b.meaning.full()));
+    }
+    for_cases(|case| for_all_types!(check(on, case, &mut Rng::with_seed(case.seed))));
+}
+
+fn product<T: Scalar, I: Index, B: Backend>(on: &B, operands: [&Model; 3], random: &mut Rng) {
+    let [a, b, d] = operands.map(|model| Subject::<T, I, B>::general(on, model, Op::None));
+    checks::spgemm(on, [&a, &b, &d], random);
+}
+
+fn every_row_size(on: &impl Backend) {
+    let random = &mut Rng::with_seed(4);
+    let [a, b, d] =
+        [(2000, 3000), (3000, 20_000), (2000, 20_000)].map(|shape| skewed(shape, random));
+    product::<f64, i32, _>(on, [&a, &b, &d], random);
+    product::<Complex64, i64, _>(on, [&a, &b, &d], random);
+}
+
+fn a_mesh(on: &impl Backend) {
+    let random = &mut Rng::with_seed(5);
+    let a = mesh(7, random);
+    product::<f32, i32, _>(on, [&a, &a, &skewed(a.shape(), random)], random);
+    product::<Complex32, i64, _>(on, [&a, &a, &a], random);
+}
+
+fn a_grid_with_flaws(on: &impl Backend) {
+    let random = &mut Rng::with_seed(11);
+    for offsets in BANDS {
+        let [a, b] = [(); 2].map(|()| flawed_grid(3000, offsets, random));
+        product::<f64, i32, _>(on, [&a, &b, &a], random);
+    }
+}
+
+fn each_short_length(on: &impl Backend) {
+    let random = &mut Rng::with_seed(14);
+    let b = Model::random((2000, 100_000), random, |_| 1);
+    let a = Model::random((1200, 2000), random, |row| row / 2);
+    product::<f32, i32, _>(
+        on,
+        [&a, &b, &Model::random((1200, 100_000), random, |row| row % 2)],
+        random,
+    );
+}
+
+fn wider_than_any_window(on: &impl Backend) {
+    let random = &mut Rng::with_seed(6);
+    // Most rows stay within a band far from column zero; some reach across the whole width.
+    let mut widened = |shape: (usize, usize), cols: usize| {
+        let place = |row: usize, column: usize| match row % 40 {
+            0 => column / 20 * (cols / 100) + column % 20,
+            _ => cols - 5000 + column / 16 + row,
+        };
+        let narrow = skewed(shape, random);
+        Model::new(
+            (shape.0, cols),
+            narrow.entries().map(|(row, column, value)| (row, place(row, column), value)),
+        )
+    };
+    let [b, d] = [300, 1000].map(|rows| widened((rows, 2000), 1_000_000_000));
+    let [wider_b, wider_d] = [300, 1000].map(|rows| widened((rows, 2000), 1 << 40));
+    let a = skewed((1000, 300), random);
+    product::<f64, i32, _>(on, [&a, &b, &d], random);
+    product::<Complex32, u64, _>(on, [&a, &wider_b, &wider_d], random);
+}
+
+fn many_scattered_rows(on: &impl Backend) {
+    let (n, random) = (210_000, &mut Rng::with_seed(10));
+    let a = Model::random((n, n), random, |row| row % 3);
+    let host = a.to_csr::<Complex64, i64>().upload(on).unwrap();
+    assert_sparse(on, &on.spgemm(Complex64::ONE, &host, &host).unwrap(), &a.times(&a));
+}
+
+fn huge_rows(on: &impl Backend) {
+    let (n, random) = (40_000, &mut Rng::with_seed(3));
+    let one_hub = |shape: (usize, usize), random: &mut Rng| {
+        Model::random(shape, random, |row| if row == 7 { 2 * shape.1 } else { row % 3 })
+    };
+    let band = (0..n).flat_map(|row| (0..3).map(move |step| (row, (row + 50 * step) % n)));
+    let banded = Model::new((n, n), band.map(|(row, column)| (row, column, small(random))));
+    let scattered = Model::random((n, n), random, |_| 3);
+    let [a, d] = [(); 2].map(|()| one_hub((40, n), random));
+    product::<f64, i32, _>(on, [&a, &banded, &d], random);
+    product::<Complex32, i64, _>(on, [&a, &scattered, &d], random);
+
+    // One short row of A names the huge row of B.
+    let a = Model::new(
+        (40, 40),
+        [(3, 7, Complex64::ONE), (3, 8, Complex64::ONE), (4, 2, Complex64::ONE)],
+    );
+    let [b, d] = [(); 2].map(|()| one_hub((40, 100_000), random));
+    product::<f32, i32, _>(on, [&a, &b, &d], random);
+}
