@@ -5,10 +5,10 @@
 set -euo pipefail
 usage() { echo "usage: $0 PREFIX [--cuda] [--debug]" >&2; exit 2; }
 [[ $# -ge 1 && $1 != -* ]] || usage
-prefix=$1 capi=$(dirname "$0") profile=release features="" driver=""
+prefix=$1 capi=$(dirname "$0") profile=release features=""
 for option in "${@:2}"; do
     case $option in
-        --cuda) features=cuda driver="-lcuda " ;;
+        --cuda) features=cuda ;;
         --debug) profile=dev ;;
         *) usage ;;
     esac
@@ -23,6 +23,5 @@ install -d "$prefix/include" "$prefix/lib/pkgconfig"
 install -m 644 "$capi"/include/*.h "$prefix/include"
 install -m 644 "$built/libsparlin.a" "$prefix/lib"
 install -m 755 "$built/libsparlin.so" "$prefix/lib"
-sed "s|@VERSION@|$version|; s|@DRIVER@|$driver|" "$capi/sparlin.pc.in" \
-    >"$prefix/lib/pkgconfig/sparlin.pc"
+sed "s|@VERSION@|$version|" "$capi/sparlin.pc.in" >"$prefix/lib/pkgconfig/sparlin.pc"
 echo "installed sparlin $version in $prefix"

@@ -7,19 +7,21 @@
 set -euo pipefail
 bundle=$(cd "$(dirname "$0")" && pwd)
 export SPARLIN_COMMAND="$bundle/sparlin"
+skipped=(--skip beyond_32_bits)
+[[ -n ${SPARLIN_TEST_DATA:-} ]] || skipped+=(--skip with_data)
 
 if [[ ${1:-} == --mpi ]]; then
-    exec "$bundle/distributed" --include-ignored "${@:2}"
+    exec "$bundle/distributed" --include-ignored "${skipped[@]}" "${@:2}"
 elif [[ ${1:-} != --sanitize ]]; then
     timeout 60 "$bundle/released" --ignored
-    exec timeout 300 "$bundle/suite" --include-ignored --skip beyond_32_bits "$@"
+    exec timeout 300 "$bundle/suite" --include-ignored "${skipped[@]}" "$@"
 fi
 
 for tool in memcheck racecheck; do
     # A refused allocation is an API error that one test asks for.
     PROPTEST_CASES=4 timeout 300 compute-sanitizer --tool $tool --error-exitcode 1 \
         --report-api-errors no "$bundle/suite" --ignored --test-threads 1 \
-        properties::cuda pitfalls::cuda contract::cuda strategies::cuda::spgemm \
-        blocks::cuda level3::cuda factors::cuda structure::cuda sampled::cuda stacked::cuda blas::cuda \
+        cuda::random_operands pitfalls::cuda contract::cuda spgemm::cuda blocks::cuda level3::cuda \
+        incomplete::cuda parts::cuda masked::cuda sddmm::cuda stacked::cuda dense::cuda \
         --skip large_ --skip many --skip huge
 done

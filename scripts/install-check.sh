@@ -46,4 +46,4 @@ cp ../package/Cargo.lock .
 cp -r ../package/data .
 sed -n '/^```rust$/,/^```$/{/```/!p}' ../package/README.md >src/main.rs
 cargo run --quiet
-if cargo tree --prefix none | grep -E '^(clap|cust|mpi) '; then exit 1; fi
+if cargo tree --prefix none | grep -E '^(bzip2|clap|cust|mpi|sysinfo|tar) '; then exit 1; fi

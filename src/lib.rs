@@ -19,12 +19,7 @@
 //! # Ok::<(), sparlin::Error>(())
 //! ```
 //!
-//! # What every operation keeps to
-//!
-//! - On one machine and backend, a call gives the same bits on every run and thread count.
-//! - Sparse results are sorted, and their pattern depends on the input patterns alone.
-//! - NaN and infinity propagate through stored entries, stored zeros included, and nothing else.
-//! - Bad input is an [`Error`], and leaves outputs unchanged.
+#![doc = include_str!("../docs/contract.md")]
 
 #[cfg(not(target_pointer_width = "64"))]
 compile_error!("sparlin needs a 64-bit target: its counts and offsets are `usize`");
@@ -33,7 +28,7 @@ mod api;
 mod base;
 #[expect(unsafe_code, reason = "views of any backend's memory, SIMD, and calls to the driver")]
 mod device;
-#[cfg(feature = "mpi-0_8")]
+#[cfg(feature = "mpi")]
 pub mod distributed;
 pub mod gallery;
 mod host;

@@ -69,9 +69,7 @@ KERNEL sum_pieces(Terms terms, Pattern c, Product product, const Column* pieces)
 
 // A block forms the terms of a tile side by side, and each thread then adds up those of its
 // entries. Only the last entry can reach past the first batch.
-//
-// The cap on registers lets six blocks be resident. Launch bounds could not ask a T4 for so many.
-KERNEL __maxnreg__(sizeof(T) > 8 ? 64 : 40) sum_pairs(Product product, Pairs pairs) {
+KERNEL __launch_bounds__(BLOCK, sizeof(T) > 8 ? 4 : 6) sum_pairs(Product product, Pairs pairs) {
     constexpr u32 TURNS = PAIR_BATCH / BLOCK;
     __shared__ T terms[PAIR_BATCH];
     __shared__ u16 starts[PAIR_BATCH];

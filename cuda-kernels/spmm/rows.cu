@@ -80,8 +80,7 @@ KERNEL multiply_rows_wide(Operands call, u64 across_log2, u64 along_log2) {
 }
 
 // They must also be whole panels.
-// The cap on registers lets five blocks be resident. Launch bounds could not ask a T4 for so many.
-KERNEL __maxnreg__(sizeof(Stored) == 2 ? 64 : 48)
+KERNEL __launch_bounds__(BLOCK, sizeof(Stored) == 2 ? 4 : 5)
     multiply_rows_double(Operands call, u64 across_log2, u64 along_log2) {
     multiply_rows<WIDEST, 2>(call, u32(across_log2), u32(along_log2));
 }

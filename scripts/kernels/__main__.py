@@ -25,6 +25,8 @@ ISA = "7.0"
 
 # Volta is the oldest, and Turing (T4) holds the fewest threads.
 ARCHITECTURES = ["sm_70", "sm_75", "sm_90"]
+RESIDENT_THREADS_OF_A_T4 = 1024
+REGISTERS = 65536
 
 # A digest of each source's inputs and outputs, so that only what changed is compiled or checked.
 DIGESTS = GENERATED / "digests.txt"
@@ -42,6 +44,23 @@ def digest(source: Source) -> str:
     return f"{source.name} {hashlib.sha256(b'|'.join([settings, *contents])).hexdigest()}"
 
 
+def portable(ptx: str) -> str:
+    """Makes the compiler's output suit every checkout, driver and GPU."""
+
+    def fit_bounds(found: re.Match[str]) -> str:
+        # A cap on registers gives the same code, and asks for no more threads than a GPU holds.
+        threads = int(found[2]) * int(found[3])
+        cap = f"{found[1]}.maxnreg {REGISTERS // threads // 8 * 8}"
+        return cap if threads > RESIDENT_THREADS_OF_A_T4 else found[0]
+
+    # libcu++ leaves unused globals whose names hash the checkout's path.
+    ptx = re.sub(r"^\.global .*_INTERNAL_.*\n", "", ptx, flags=re.MULTILINE)
+    # This hint is the one thing that needs a newer instruction set.
+    ptx = re.sub(r'\t\.pragma "used_bytes_mask .*\n', "", ptx)
+    ptx = re.sub(r"(\.maxntid (\d+), 1, 1\n)\.minnctapersm (\d+)", fit_bounds, ptx)
+    return re.sub(r"^\.version .*", f".version {ISA}", ptx, flags=re.MULTILINE)
+
+
 def compile_module(tools: Path, source: Source, scalar: str, width: str) -> None:
     """Also assembles the module, which is what shows that it keeps to the instruction set."""
     names = {"SCALAR": scalar, "COLUMN": width}
@@ -50,11 +69,7 @@ def compile_module(tools: Path, source: Source, scalar: str, width: str) -> None
         ptx = Path(folder, "module.ptx")
         options = [*FLAGS, *defines, "-I", str(ROOT / "include"), "-o", str(ptx)]
         subprocess.run([tools / "nvcc", *options, source.path], check=True)
-        # libcu++ leaves unused globals whose names hash the checkout's path.
-        text = re.sub(r"^\.global .*_INTERNAL_.*\n", "", ptx.read_text(), flags=re.M)
-        # This hint is the one thing that needs a newer instruction set.
-        text = re.sub(r'\t\.pragma "used_bytes_mask .*\n', "", text)
-        ptx.write_text(re.sub(r"^\.version .*", f".version {ISA}", text, flags=re.M))
+        ptx.write_text(portable(ptx.read_text()))
         for architecture in ARCHITECTURES:
             options = [f"-arch={architecture}", "--warning-as-error", "-o", os.devnull]
             subprocess.run([tools / "ptxas", *options, ptx], check=True)

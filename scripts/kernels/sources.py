@@ -41,7 +41,7 @@ class Source:
         return ["u32", "u64"] if self._varies("width") else []
 
     def _varies(self, what: str) -> bool:
-        return bool(re.search(rf"^// Variants: .*\b{what}\b", self.path.read_text(), re.M))
+        return bool(re.search(rf"^// Variants: .*\b{what}\b", self.path.read_text(), re.MULTILINE))
 
     def variants(self) -> list[tuple[str, str]]:
         """Each module's scalar type and column type, which are empty where they do not vary."""
@@ -56,16 +56,18 @@ class Source:
 
     def kernels(self) -> dict[str, list[Field]]:
         pattern = r"^KERNEL\s+(?:__\w+__\(.*\)\s+)?(\w+)\(([^)]*)\)"
-        found = re.findall(pattern, _code(self.path), re.M)
+        found = re.findall(pattern, _code(self.path), re.MULTILINE)
         return {name: [_fields(it)[0] for it in list_.split(",")] for name, list_ in found}
 
     def struct(self, name: str) -> list[Field]:
         code = "\n".join(map(_code, self.files()))
-        found = re.search(rf"^struct {name}(?: : (\w+))? \{{\n(.*?)^\}};", code, re.M | re.S)
+        found = re.search(
+            rf"^struct {name}(?: : (\w+))? \{{\n(.*?)^\}};", code, re.MULTILINE | re.DOTALL
+        )
         if not found:
             raise SystemExit(f"{self.path}: a kernel cannot take a {name}; use 64-bit words")
         base = [Field("base", found[1], False, False, 1)] if found[1] else []
-        members = re.findall(r"^    (\w[^(){}\n]*);$", found[2], re.M)
+        members = re.findall(r"^    (\w[^(){}\n]*);$", found[2], re.MULTILINE)
         return base + [field for member in members for field in _fields(member)]
 
 
@@ -78,7 +80,9 @@ def constants(file: Path, visible: list[Path]) -> dict[str, int]:
     known: dict[str, int] = {}
     exported = {}
     for path in visible:
-        for marker, list_ in re.findall(r"^(EXPORTED|constexpr) u32 ([^;]*);", _code(path), re.M):
+        for marker, list_ in re.findall(
+            r"^(EXPORTED|constexpr) u32 ([^;]*);", _code(path), re.MULTILINE
+        ):
             for name, formula in re.findall(r"(\w+) = ([^,]*)", list_):
                 if all(word in known or word.isdigit() for word in re.findall(r"\w+", formula)):
                     known[name] = eval(formula.replace("/", "//"), {"__builtins__": {}}, known)
@@ -92,7 +96,7 @@ def _code(path: Path) -> str:
 
 
 def _with_headers(path: Path) -> list[Path]:
-    names = re.findall(r'^#include "(.*)"', path.read_text(), re.M)
+    names = re.findall(r'^#include "(.*)"', path.read_text(), re.MULTILINE)
     own = [path.parent / name for name in names]
     headers = [it if it.exists() else ROOT / "include" / it.name for it in own]
     return [file for header in headers for file in _with_headers(header)] + [path]
@@ -100,7 +104,7 @@ def _with_headers(path: Path) -> list[Path]:
 
 def _fields(declaration: str) -> list[Field]:
     """Reads `const T *a, *b` or `u64 words[2]`."""
-    found = re.fullmatch(r"\s*(const )?(\w+)(.*)", declaration, re.S)
+    found = re.fullmatch(r"\s*(const )?(\w+)(.*)", declaration, re.DOTALL)
     assert found, declaration
     declarators = re.findall(r"(\*?)\s*(\w+)(?:\[(\d+)\])?", found[3])
     return [

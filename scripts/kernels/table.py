@@ -80,7 +80,11 @@ def _images(source: Source) -> list[str]:
         f'include_bytes!("{source.module(scalar, width).name}")),'
         for scalar, width in variants
     ]
-    return [f"static {source.name.upper()}: [(&str, bool, &[u8]); {len(variants)}] = [", *rows, "];"]
+    return [
+        f"static {source.name.upper()}: [(&str, bool, &[u8]); {len(variants)}] = [",
+        *rows,
+        "];",
+    ]
 
 
 def _constants(sources: list[Source], folder: str) -> list[str]:

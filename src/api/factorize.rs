@@ -66,7 +66,7 @@ pub trait Factorize: Backend {
     /// for the device, to check the pivots.
     ///
     /// # Errors
-    /// If A or `factors` does not match `info`. An [`Error::ZeroPivot`] names the lowest row whose
+    /// If A or `factors` does not match `info`. An [`Error::ZeroPivot`](crate::Error::ZeroPivot) names the lowest row whose
     /// diagonal entry is neither stored nor shifted, or becomes zero, or in IC(0) negative or NaN.
     fn factorize_into<'a, T: Scalar, I: Index, F: Format>(
         &self,

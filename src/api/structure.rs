@@ -4,11 +4,11 @@ use std::marker::PhantomData;
 use std::ops::{Bound, Range, RangeBounds};
 
 use super::Backend;
-use crate::base::{Error, Index, Result, Scalar, Side, Value, check_shape, check_tolerance};
+use crate::base::{Error, Index, Result, Scalar, Side, Value, check_tolerance};
 use crate::device::{Array, Indices};
 use crate::matrix::format::Format;
 use crate::matrix::{Csr, CsrRef, Dense, DenseRef, Layout, Sparse, SparseRef, check_permutation};
-use crate::ops::dense::contiguous;
+use crate::ops::elementwise;
 use crate::ops::rearrange::contract::RowList;
 use crate::ops::rearrange::resolve::{Analysed, Outcome, Resolver, target};
 use crate::ops::rearrange::{MaterializeInfo, part};
@@ -197,9 +197,7 @@ pub trait Structure: Backend {
         d: impl Into<DenseRef<'a, T, Self>>,
         a: &mut Csr<T, I, Self>,
     ) -> Result<()> {
-        let (d, by_rows) = (d.into(), side == Side::Left);
-        check_shape("d", d.shape(), (if by_rows { a.shape().0 } else { a.shape().1 }, 1))?;
-        self.entry_kernels().scale_entries(target(a), contiguous(self, d, &mut None)?, by_rows)
+        elementwise::scale_by_diagonal(self, side == Side::Left, d.into(), target(a))
     }
 
     /// Replaces each row's stored values with their softmax, `exp(a) / Σ exp(a)`. It turns the scores

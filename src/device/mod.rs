@@ -69,7 +69,7 @@ pub(crate) trait Storage: Sized + Send + Sync + 'static {
     fn download<T: Plain>(&self, span: Span<'_, T, Self>) -> Result<Vec<T>>;
 
     /// Lets `work` read one array and overwrite another on the host, through copies if need be.
-    #[cfg(feature = "mpi-0_8")]
+    #[cfg(feature = "mpi")]
     fn on_host<T: Plain>(
         &self,
         from: Span<'_, T, Self>,

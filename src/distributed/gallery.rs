@@ -7,11 +7,11 @@
 use super::{Cluster, Csr, Partition};
 use crate::api::Backend;
 use crate::base::{Index, Result, Scalar};
-use crate::gallery::Recipe;
+use crate::gallery::{Generator, Recipe};
 
 /// [`gallery::stencil7`](crate::gallery::stencil7).
 pub fn stencil7<T: Scalar, B: Backend>(cluster: &Cluster<B>, n: usize) -> Result<Csr<T, B>> {
-    generate(cluster, Recipe::Stencil7 { n })
+    follow(cluster, Recipe::Stencil7 { n })
 }
 
 /// [`gallery::stencil27`](crate::gallery::stencil27).
@@ -25,7 +25,7 @@ pub fn blocks<T: Scalar, B: Backend>(
     n: usize,
     dim: usize,
 ) -> Result<Csr<T, B>> {
-    generate(cluster, Recipe::Blocks { n, dim })
+    follow(cluster, Recipe::Blocks { n, dim })
 }
 
 /// [`gallery::uniform`](crate::gallery::uniform).
@@ -34,7 +34,7 @@ pub fn uniform<T: Scalar, B: Backend>(
     n: usize,
     per_row: usize,
 ) -> Result<Csr<T, B>> {
-    generate(cluster, Recipe::Uniform { n, per_row })
+    follow(cluster, Recipe::Uniform { n, per_row })
 }
 
 /// [`gallery::rmat`](crate::gallery::rmat).
@@ -43,10 +43,18 @@ pub fn rmat<T: Scalar, B: Backend>(
     scale: u32,
     per_row: usize,
 ) -> Result<Csr<T, B>> {
-    generate(cluster, Recipe::Rmat { scale, per_row })
+    follow(cluster, Recipe::Rmat { scale, per_row })
 }
 
-fn generate<T: Scalar, B: Backend>(cluster: &Cluster<B>, recipe: Recipe) -> Result<Csr<T, B>> {
+/// [`Generator::generate`].
+pub fn generate<T: Scalar, B: Backend>(
+    cluster: &Cluster<B>,
+    generator: Generator,
+) -> Result<Csr<T, B>> {
+    follow(cluster, generator.0)
+}
+
+fn follow<T: Scalar, B: Backend>(cluster: &Cluster<B>, recipe: Recipe) -> Result<Csr<T, B>> {
     let rows = Partition::even(cluster, cluster.agree(recipe.order())?)?;
     match i32::try_from(rows.total()) {
         Ok(_) => with_indices::<T, i32, B>(cluster, recipe, &rows),

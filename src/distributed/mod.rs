@@ -1,9 +1,9 @@
 //! Matrices whose rows are spread over the ranks of an MPI communicator.
 //!
-//! Each rank runs its own backend on its part. Calls that take a [`Cluster`] are collective: all its
-//! ranks must make them, in the same order and with the same distributed operands. If one fails on a
-//! rank, it gives the same error on all of them. Only the arithmetic of products, reused sums and solvers
-//! does not look for failures, and aborts the job if it meets one.
+//! Each rank runs its own backend on its part. Calls that take a [`Cluster`] are collective: all
+//! its ranks must make them, in the same order and with the same distributed operands. If one fails
+//! on a rank, it gives the same error on all of them. Only the arithmetic of products, reused sums
+//! and solvers does not look for failures, and aborts the job if it meets one.
 //!
 //! ```
 //! use sparlin::distributed::{Cluster, Csr, Dense, Reader, mpi};

@@ -3,6 +3,7 @@
 //! Values are random in (−1, 1), in both parts if complex, from a fixed seed: a call always gives
 //! the same matrix. Every function fails if the shape does not fit `I`, or memory runs out.
 
+mod generator;
 mod recipe;
 
 use fastrand::Rng;
@@ -11,6 +12,7 @@ use num_complex::Complex64;
 use crate::base::{Index, Result, Scalar};
 use crate::host::limit::HOST;
 use crate::matrix::{Csr, Dense, Layout};
+pub use generator::Generator;
 pub(crate) use recipe::Recipe;
 
 const SEED: u64 = 0x5EED_0F5A_11E5;
@@ -48,14 +50,12 @@ pub fn random_dense<T: Scalar>(shape: (usize, usize), layout: Layout) -> Result<
 }
 
 /// The element of [`random_dense`] at a position, counted row after row.
-#[doc(hidden)] // For the command.
 pub fn random_element<T: Scalar>(position: usize) -> T {
     random_value(&mut Rng::with_seed(SEED ^ (position as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15)))
 }
 
 /// The strict lower triangle of `a`, with a diagonal of one plus each row's absolute sum, which
 /// makes it safe to solve with.
-#[doc(hidden)] // For the command.
 pub fn dominant_lower<T: Scalar, I: Index>(a: &Csr<T, I>) -> Result<Csr<T, I>> {
     let strict = || a.triplets().filter(|&(row, column, _)| column < row);
     let mut pivots = HOST.collect(std::iter::repeat_n(1.0, a.shape().0))?;
@@ -66,7 +66,6 @@ pub fn dominant_lower<T: Scalar, I: Index>(a: &Csr<T, I>) -> Result<Csr<T, I>> {
 }
 
 /// `a` with its rows moved down by one, and the last moved to the top: a partner for sums.
-#[doc(hidden)] // For the command.
 pub fn rows_rotated<T: Scalar, I: Index>(a: &Csr<T, I>) -> Result<Csr<T, I>> {
     let moved = a.triplets().map(|(row, column, value)| ((row + 1) % a.shape().0, column, value));
     Csr::from_triplets(a.shape(), moved)

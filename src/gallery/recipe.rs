@@ -11,12 +11,13 @@ use crate::host::limit::HOST;
 use crate::matrix::{Coo, Csr, Geometry, Pattern, validate};
 
 /// A square matrix of the gallery.
-#[derive(Clone, Copy)]
+#[derive(Debug, Clone, Copy)]
 pub(crate) enum Recipe {
     Stencil7 { n: usize },
     Blocks { n: usize, dim: usize },
     Uniform { n: usize, per_row: usize },
     Rmat { scale: u32, per_row: usize },
+    Hub { n: usize },
 }
 
 /// Some rows, whose values are still zero.
@@ -40,7 +41,7 @@ impl Recipe {
         let rows = match self {
             Self::Stencil7 { n } => cube(n),
             Self::Blocks { n, dim } => cube(n).saturating_mul(dim as u128),
-            Self::Uniform { n, .. } => n as u128,
+            Self::Uniform { n, .. } | Self::Hub { n } => n as u128,
             Self::Rmat { scale, .. } => 1 << scale.min(64),
         };
         usize::try_from(rows).map_err(|_| Error::invalid("that matrix would have 2⁶⁴ rows or more"))
@@ -65,8 +66,9 @@ impl Recipe {
         value_bytes: usize,
     ) -> Result<(Pattern<Cpu>, Rng)> {
         let order = self.order()?;
-        let by_rows = |longest_row: u128, row: &mut dyn Row| {
-            let most_entries = longest_row.saturating_mul(rows.len() as u128);
+        let by_rows = |(per_row, more): (u128, usize), row: &mut dyn Row| {
+            let most_entries =
+                per_row.saturating_mul(rows.len() as u128).saturating_add(more as u128);
             HOST.check_room(most_entries, size_of::<I>() + value_bytes)?;
             Ok((
                 from_rows::<I>(rows.clone(), order, most_entries as usize, row)?,
@@ -74,13 +76,14 @@ impl Recipe {
             ))
         };
         match self {
-            Self::Stencil7 { n } => by_rows(7, &mut stencil(n, 1, 1)),
-            Self::Blocks { n, dim } => by_rows(27 * dim as u128, &mut stencil(n, 3, dim)),
+            Self::Stencil7 { n } => by_rows((7, 0), &mut stencil(n, 1, 1)),
+            Self::Blocks { n, dim } => by_rows((27 * dim as u128, 0), &mut stencil(n, 3, dim)),
             Self::Uniform { n, per_row } => {
                 let mut row = uniform(n, per_row.min(n));
                 (0..rows.start).for_each(|number| row(number, &mut |_| ()));
-                by_rows(per_row.min(n) as u128, &mut row)
+                by_rows((per_row.min(n) as u128, 0), &mut row)
             }
+            Self::Hub { n } => by_rows((1, if rows.end == n { n } else { 0 }), &mut hub(n)),
             Self::Rmat { scale, per_row } => rmat::<I>(rows, scale, per_row, value_bytes),
         }
     }
@@ -108,6 +111,12 @@ fn stencil(n: usize, reach: usize, dim: usize) -> impl Row {
                 }
             }
         }
+    }
+}
+
+fn hub(n: usize) -> impl Row {
+    move |row: usize, push: &mut dyn FnMut(usize)| {
+        (if row + 1 == n { 0 } else { row }..=row).for_each(push)
     }
 }
 

@@ -75,7 +75,8 @@ impl<'a> Team<'a> {
         self.run(tasks, |number| task(even_part(len, tasks, number)));
     }
 
-    /// Shares out `0..len` for a task that can fail. Every part runs, and one of the failures is returned.
+    /// Shares out `0..len` for a task that can fail. Every part runs, and one of the failures is
+    /// returned.
     pub fn try_ranges(
         self,
         len: usize,

@@ -5,13 +5,13 @@
 //! - `ndarray`: the `ndarray_0_17` module borrows arrays, and `Array2::from(dense)` moves one back.
 //! - `approx`: its traits, for [`Dense`](crate::Dense) and [`Sparse`](crate::Sparse).
 
-#[cfg(feature = "approx-0_5")]
-mod approx_0_5;
+#[cfg(feature = "approx")]
+mod approx;
 mod display;
-#[cfg(feature = "ndarray-0_17")]
+#[cfg(feature = "ndarray")]
 #[expect(unsafe_code, reason = "strided views come as addresses")]
 pub mod ndarray_0_17;
 mod operators;
-#[cfg(feature = "sprs-0_11")]
+#[cfg(feature = "sprs")]
 #[expect(unsafe_code, reason = "a valid pattern need not be checked again")]
-mod sprs_0_11;
+mod sprs;

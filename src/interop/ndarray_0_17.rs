@@ -56,8 +56,8 @@ impl AsMatrix for Ix2 {
     }
 }
 
-/// Borrows an array or a view. It is copied only if neither its rows nor its columns are contiguous and in
-/// order.
+/// Borrows an array or a view. It is copied only if neither its rows nor its columns are contiguous
+/// and in order.
 ///
 /// # Errors
 /// If there is no memory for that copy.

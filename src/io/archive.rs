@@ -18,10 +18,6 @@ const LONGEST_HEADER: u64 = 1 << 20;
 const UNCLEAR: &str = "the archive has no NAME/NAME.mtx, and it is unclear which other file is \
                        meant; unpack it first";
 
-pub(super) fn is_archive(start: &[u8]) -> bool {
-    matches!(start.get(257..265), Some(b"ustar\x0000" | b"ustar  \0"))
-}
-
 struct Archive<'a> {
     bytes: Bytes<'a>,
     may_skip: u64,

@@ -2,8 +2,8 @@
 
 use std::io::{self, BufRead, BufReader, Read, Write};
 
-use bzip2::bufread::BzDecoder;
-use bzip2::write::BzEncoder;
+#[cfg(feature = "archives")]
+use bzip2::{bufread::BzDecoder, write::BzEncoder};
 use flate2::bufread::GzDecoder;
 use flate2::write::GzEncoder;
 
@@ -30,11 +30,16 @@ impl Compression {
         }
     }
 
-    pub fn decoder(self, bytes: Bytes<'_>) -> Bytes<'_> {
+    pub fn decoder(self, bytes: Bytes<'_>) -> io::Result<Bytes<'_>> {
         let bytes = BufReader::with_capacity(BUFFER_BYTES, bytes);
         match self {
-            Self::Gzip => Streams::boxed("gzip", GzDecoder::new, GzDecoder::into_inner, bytes),
-            Self::Bzip2 => Streams::boxed("bzip2", BzDecoder::new, BzDecoder::into_inner, bytes),
+            Self::Gzip => Ok(Streams::boxed("gzip", GzDecoder::new, GzDecoder::into_inner, bytes)),
+            #[cfg(feature = "archives")]
+            Self::Bzip2 => {
+                Ok(Streams::boxed("bzip2", BzDecoder::new, BzDecoder::into_inner, bytes))
+            }
+            #[cfg(not(feature = "archives"))]
+            Self::Bzip2 => Err(super::unpack::needs_feature("bzip2")),
         }
     }
 
@@ -49,6 +54,9 @@ impl Compression {
                 let mut encoder = GzEncoder::new(out, flate2::Compression::new(2));
                 write(&mut encoder).and_then(|()| Ok(encoder.try_finish()?))
             }
+            #[cfg(not(feature = "archives"))]
+            Self::Bzip2 => Err(super::unpack::needs_feature("bzip2").into()),
+            #[cfg(feature = "archives")]
             Self::Bzip2 => {
                 let mut encoder = BzEncoder::new(out, bzip2::Compression::default());
                 write(&mut encoder).and_then(|()| Ok(encoder.try_finish()?))

@@ -14,15 +14,16 @@
 //! # Ok::<(), sparlin::Error>(())
 //! ```
 
+#[cfg(feature = "archives")]
 mod archive;
 pub(crate) mod body;
 pub(crate) mod chunk;
 mod compression;
 mod fields;
-mod file;
 mod header;
 mod naming;
 mod numbers;
+mod output;
 #[cfg(unix)]
 mod parallel_file;
 mod reader;
@@ -31,8 +32,8 @@ pub(crate) mod text;
 pub(crate) mod unpack;
 pub(crate) mod writer;
 
-pub use file::{check_writable, write_atomically};
 pub use header::{Field, FileFormat, Header, Symmetry};
 pub use naming::check_picture_name;
+pub use output::{check_writable, write_atomically};
 pub use reader::Reader;
 pub use writer::{Writable, Writer};

@@ -63,11 +63,10 @@ pub(super) fn compression_of_matrix(path: &Path) -> Result<Option<Compression>> 
     check_format(format, MATRIX_MARKET).map(|()| compression)
 }
 
-/// Accepts a name that suits a PNG.
+/// Checks that a picture of a matrix, which is a PNG, may have this name.
 ///
 /// # Errors
 /// If it says another format, or a compression.
-#[doc(hidden)] // For the command.
 pub fn check_picture_name(path: &Path) -> Result<()> {
     let (format, compression) = said_by(path);
     check_format(compression.map(|_| "a compressed file").or(format), "PNG")

@@ -4,7 +4,8 @@ use std::io::{self, Cursor, Read};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
-use super::archive::{self, is_archive};
+#[cfg(feature = "archives")]
+use super::archive;
 use super::compression::Compression;
 
 pub(super) type Bytes<'a> = Box<dyn Read + Send + 'a>;
@@ -30,10 +31,13 @@ pub(super) struct Packing {
 }
 
 pub(super) fn unpack(bytes: Bytes<'_>) -> io::Result<Bytes<'_>> {
-    let (packing, mut bytes) = decompress(bytes)?;
-    if packing.is_archive {
-        bytes = Box::new(archive::main_matrix(bytes)?);
-    }
+    let bytes: Bytes<'_> = match decompress(bytes)? {
+        (Packing { is_archive: false, .. }, bytes) => bytes,
+        #[cfg(feature = "archives")]
+        (_, bytes) => Box::new(archive::main_matrix(bytes)?),
+        #[cfg(not(feature = "archives"))]
+        _ => return Err(needs_feature("a tar archive")),
+    };
     Ok(Box::new(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes)))
 }
 
@@ -41,7 +45,7 @@ pub(super) fn decompress(bytes: Bytes<'_>) -> io::Result<(Packing, Bytes<'_>)> {
     let (mut start, mut bytes) = peek(bytes)?;
     let compression = Compression::of_content(&start);
     if let Some(compression) = compression {
-        (start, bytes) = peek(compression.decoder(bytes))?;
+        (start, bytes) = peek(compression.decoder(bytes)?)?;
     }
     let is_archive = is_archive(&start);
     match FOREIGN.iter().find(|(magic, _)| start.starts_with(magic)) {
@@ -51,10 +55,20 @@ pub(super) fn decompress(bytes: Bytes<'_>) -> io::Result<(Packing, Bytes<'_>)> {
 }
 
 /// Whether the bytes surely are the text.
-#[cfg(feature = "mpi-0_8")]
+#[cfg(feature = "mpi")]
 pub(crate) fn is_plain(bytes: impl Read + Send) -> io::Result<bool> {
     let (start, _) = peek(Box::new(bytes))?;
     Ok(start.starts_with(b"%%") && !is_archive(&start))
+}
+
+fn is_archive(start: &[u8]) -> bool {
+    matches!(start.get(257..265), Some(b"ustar\x0000" | b"ustar  \0"))
+}
+
+#[cfg(not(feature = "archives"))]
+pub(super) fn needs_feature(format: &str) -> io::Error {
+    let reason = format!("{format} needs sparlin's feature `archives`; turn it on, or use gzip");
+    io::Error::new(io::ErrorKind::Unsupported, reason)
 }
 
 /// The first bytes, and all of them again.

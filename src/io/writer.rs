@@ -7,9 +7,9 @@ use std::path::Path;
 
 use num_traits::{Float, ToPrimitive, Zero};
 
-use super::file::{check_writable, write_atomically};
 use super::header::{Field, FileFormat, Header, Symmetry};
 use super::naming::compression_of_matrix;
+use super::output::{check_writable, write_atomically};
 use super::unpack::{Packing, decompress};
 use crate::base::{Element, Error, Index, Real, Result, Scalar};
 use crate::host::limit::HOST;

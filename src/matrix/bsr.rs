@@ -9,8 +9,9 @@ use crate::device::{Cpu, Device};
 /// An owned matrix in block sparse rows: CSR whose entries are square, dense blocks.
 ///
 /// It keeps its true shape. Where the last blocks reach past it, their padding is stored but never
-/// read or written. Offsets, columns and `nnz` count blocks. [`Backend::to_bsr`](crate::Backend::to_bsr) and
-/// [`Backend::to_csr`](crate::Backend::to_csr) convert.
+/// read or written. Offsets, columns and `nnz` count blocks.
+/// [`Backend::to_bsr`](crate::Backend::to_bsr) and [`Backend::to_csr`](crate::Backend::to_csr)
+/// convert.
 ///
 /// ```
 /// use sparlin::{Backend, Bsr, Cpu, Direction, IndexBase};

@@ -107,7 +107,8 @@ impl<T: Value, I: Index> Csr<T, I> {
         })
     }
 
-    /// A matrix that shares this pattern, with each value mapped. This is how a matrix gets half precision.
+    /// A matrix that shares this pattern, with each value mapped. This is how a matrix gets half
+    /// precision.
     ///
     /// # Errors
     /// If memory runs out.

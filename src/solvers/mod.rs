@@ -41,7 +41,7 @@ pub use preconditioners::{Identity, Incomplete, Jacobi, Preconditioner};
 pub use report::{Method, Outcome, Progress, Report, Status};
 use run::Run;
 pub use space::Space;
-#[cfg(feature = "mpi-0_8")]
+#[cfg(feature = "mpi")]
 pub(crate) use space::hashed;
 use system::{System, epsilon};
 

@@ -1,3 +1,3 @@
-//! What users of each release wrote and stored. A release's folder is never edited.
+//! What users of each release wrote and stored.
 
 mod v0_1;

@@ -42,3 +42,13 @@ fn oversized_generators_are_refused() {
     assert_fails(gallery::stencil7::<f64, i64>(usize::MAX), "rows or more");
     assert_fails(gallery::rmat::<f64, i64>(60, 16), "out of memory");
 }
+
+#[test]
+fn generators_are_chosen_by_name() {
+    let named = |name: &str| name.parse::<gallery::Generator>()?.generate::<f64, i32>();
+    assert_eq!(named("elasticity:2").unwrap(), gallery::blocks(2, 3).unwrap());
+    assert_eq!(named("rmat:5,2").unwrap(), gallery::rmat(5, 2).unwrap());
+    assert_eq!(named("hub:3").unwrap().column_indices(), [0, 1, 0, 1, 2]);
+    assert_fails(named("blocks:2"), "must have the form blocks:N,D");
+    assert_fails(named("stencil9:2"), "is no generator; those are stencil7:N");
+}

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use num_complex::Complex64;
 use rayon::prelude::*;
 use sparlin::io::{Field, Reader};
@@ -54,8 +54,9 @@ impl Choice {
 fn load(name: &str) -> Result<Matrix> {
     let mut path = PathBuf::from(name);
     if !path.exists() {
-        if let Some((generator, sizes)) = name.split_once(':') {
-            return Ok(Matrix { name: name.into(), path: None, a: generate(generator, sizes)? });
+        if name.contains(':') {
+            let a = name.parse::<gallery::Generator>()?.generate()?;
+            return Ok(Matrix { name: name.into(), path: None, a });
         }
         let data = std::env::var_os("SPARLIN_TEST_DATA");
         let data = data.context("there is no such file, and SPARLIN_TEST_DATA is not set")?;
@@ -69,30 +70,6 @@ fn load(name: &str) -> Result<Matrix> {
     let file_name = path.file_name().unwrap_or_default().to_string_lossy();
     let name = file_name.split(".mtx").next().unwrap_or_default().to_owned();
     Ok(Matrix { name, path: Some(path), a })
-}
-
-fn generate(generator: &str, sizes: &str) -> Result<Csr<f64>> {
-    let sizes = sizes.split(',').map(str::parse).collect::<Result<Vec<usize>, _>>()?;
-    Ok(match (generator, sizes.as_slice()) {
-        ("stencil7", &[n]) => gallery::stencil7(n)?,
-        ("stencil27", &[n]) => gallery::stencil27(n)?,
-        ("elasticity", &[n]) => gallery::blocks(n, 3)?,
-        ("blocks", &[n, dim]) => gallery::blocks(n, dim)?,
-        ("uniform", &[n, per_row]) => gallery::uniform(n, per_row)?,
-        ("rmat", &[scale, per_row]) => gallery::rmat(scale.try_into()?, per_row)?,
-        ("hub", &[n]) => hub(n)?,
-        _ => bail!(
-            "the generators are stencil7:N, stencil27:N, elasticity:N, blocks:N,D, uniform:N,D, \
-             rmat:S,D and hub:N"
-        ),
-    })
-}
-
-/// A diagonal matrix whose last row is full.
-fn hub(n: usize) -> sparlin::Result<Csr<f64>> {
-    let values = gallery::random_dense::<f64>((n, 2), Layout::RowMajor)?;
-    let entries = |at| [(at, at, values[(at, 0)]), (n - 1, at, values[(at, 1)])];
-    Csr::from_triplets((n, n), (0..n).flat_map(entries))
 }
 
 pub fn with_imaginary_parts(a: &Csr<f64>) -> Result<Csr<Complex64>> {

@@ -19,7 +19,7 @@ pub struct Cli {
 
 const OPERANDS: &str = "\
 A matrix is a Matrix Market file (plain, .gz, .bz2 or a SuiteSparse .tar.gz), - for standard
-input, or one of stencil7:N, stencil27:N, blocks:N,D, elasticity:N, uniform:N,D and rmat:S,D.
+input, or one of stencil7:N, stencil27:N, blocks:N,D, elasticity:N, uniform:N,D, rmat:S,D and hub:N.
 A dense operand B may also be ones:N or random:N, with N columns.";
 
 #[derive(Args)]

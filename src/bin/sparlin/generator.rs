@@ -1,24 +1,11 @@
-//! The names of generated matrices.
+//! Operands that are generated, and not read.
 
-use anyhow::{Error, Result, anyhow, bail};
-
-const FORMS: [&str; 8] = [
-    "stencil7:N",
-    "stencil27:N",
-    "blocks:N,D",
-    "elasticity:N",
-    "uniform:N,D",
-    "rmat:S,D",
-    "ones:N",
-    "random:N",
-];
+use anyhow::{Context, Error, Result, anyhow};
+use sparlin::gallery;
 
 #[derive(Clone, Copy)]
 pub enum Generator {
-    Stencil7(usize),
-    Blocks(usize, usize),
-    Uniform(usize, usize),
-    Rmat(u32, usize),
+    Sparse(gallery::Generator),
     Ones(usize),
     Random(usize),
 }
@@ -29,23 +16,14 @@ impl Generator {
         let Some((kind, numbers)) = name.split_once(':').filter(|_| !is_file) else {
             return Ok(None);
         };
-        let Some(form) = FORMS.iter().find(|form| form.split(':').next() == Some(kind)) else {
-            bail!("{name} is no file, and no generator; those are {}", FORMS.join(" "));
+        let columns = || {
+            let misspelled = || format!("{name} must have the form {kind}:N, with a whole number");
+            numbers.parse().ok().with_context(misspelled)
         };
-        let numbers: Option<Vec<usize>> =
-            numbers.split(',').map(|number| number.parse().ok()).collect();
-        Ok(Some(match (kind, numbers.as_deref()) {
-            ("stencil7", Some(&[n])) => Self::Stencil7(n),
-            ("stencil27", Some(&[n])) => Self::Blocks(n, 1),
-            ("blocks", Some(&[n, dim])) => Self::Blocks(n, dim),
-            ("elasticity", Some(&[n])) => Self::Blocks(n, 3),
-            ("uniform", Some(&[n, per_row])) => Self::Uniform(n, per_row),
-            ("rmat", Some(&[scale, per_row])) => {
-                Self::Rmat(scale.try_into().unwrap_or(u32::MAX), per_row)
-            }
-            ("ones", Some(&[n])) => Self::Ones(n),
-            ("random", Some(&[n])) => Self::Random(n),
-            _ => bail!("{name} must have the form {form}, with whole numbers"),
+        Ok(Some(match kind {
+            "ones" => Self::Ones(columns()?),
+            "random" => Self::Random(columns()?),
+            _ => Self::Sparse(name.parse().context("no such file")?),
         }))
     }
 }

@@ -55,10 +55,7 @@ impl Inputs {
         let _progress = Progress::start(format!("reading {name}"));
         match generator(name)? {
             None => self.reader(name)?.read_csr(),
-            Some(Generator::Stencil7(n)) => gallery::stencil7(n),
-            Some(Generator::Blocks(n, dim)) => gallery::blocks(n, dim),
-            Some(Generator::Uniform(n, per_row)) => gallery::uniform(n, per_row),
-            Some(Generator::Rmat(scale, per_row)) => gallery::rmat(scale, per_row),
+            Some(Generator::Sparse(generator)) => generator.generate(),
             Some(Generator::Ones(_) | Generator::Random(_)) => return Err(only_dense(name)),
         }
         .with_context(|| label(name))

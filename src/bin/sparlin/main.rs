@@ -4,7 +4,7 @@ mod args;
 mod bench;
 mod compute;
 mod dispatch;
-#[cfg(feature = "mpi-0_8")]
+#[cfg(feature = "mpi")]
 mod distributed;
 mod generator;
 mod info;
@@ -32,9 +32,9 @@ fn main() -> ExitCode {
     sparlin::set_memory_limit(cli.common.max_memory.map(|size| size.as_u64() as usize));
     match cli.verb.spread() == Some(true) {
         false => conclude(run(&cli)),
-        #[cfg(feature = "mpi-0_8")]
+        #[cfg(feature = "mpi")]
         true => distributed::main(&cli),
-        #[cfg(not(feature = "mpi-0_8"))]
+        #[cfg(not(feature = "mpi"))]
         true => {
             conclude(Err(anyhow::anyhow!("this build has no MPI; build it with `--features mpi`")))
         }

@@ -100,7 +100,7 @@ impl Storage for Cpu {
         self.memory.collect(span.as_slice().iter().copied())
     }
 
-    #[cfg(feature = "mpi-0_8")]
+    #[cfg(feature = "mpi")]
     fn on_host<T: Plain>(
         &self,
         from: Span<'_, T, Cpu>,

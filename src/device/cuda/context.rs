@@ -5,11 +5,10 @@ use std::ffi::CStr;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
-use cust::sys::CUdevice_attribute as Attribute;
-
 use super::driver::{self, check, context_id, device_error, fetch};
 use super::modules::Module;
 use super::sys;
+use super::sys::CUdevice_attribute as Attribute;
 use crate::base::Result;
 
 /// Volta, whose threads can wait for each other.

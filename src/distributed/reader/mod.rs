@@ -32,8 +32,8 @@ pub struct Reader<'a, B: Backend = Cpu> {
 }
 
 impl<'a, B: Backend> Reader<'a, B> {
-    /// Opens rank 0's file. If it is plain text and every rank finds that very file, each reads its own parts.
-    /// Otherwise rank 0 unpacks it, and deals out the text.
+    /// Opens rank 0's file. If it is plain text and every rank finds that very file, each reads its
+    /// own parts. Otherwise rank 0 unpacks it, and deals out the text.
     ///
     /// # Errors
     /// If rank 0 cannot read it, or its header is malformed.

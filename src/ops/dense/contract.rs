@@ -3,7 +3,7 @@
 use num_complex::Complex64;
 
 use crate::base::{Diagonal, Result, Scalar, Triangle};
-#[cfg(feature = "mpi-0_8")]
+#[cfg(feature = "mpi")]
 use crate::device::Indices;
 use crate::device::{Device, Span, SpanMut};
 use crate::matrix::{DenseMut, DenseRef};
@@ -103,7 +103,7 @@ pub(crate) trait CombineKernels<T, B: Device> {
     fn solve_small(&self, call: SmallSolve<'_, T, B>) -> Result<()>;
 
     /// Adds the packed rows of `from` to those `rows` of C, which are distinct.
-    #[cfg(feature = "mpi-0_8")]
+    #[cfg(feature = "mpi")]
     fn add_rows(
         &self,
         from: Span<'_, T, B>,

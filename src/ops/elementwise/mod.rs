@@ -1,4 +1,4 @@
-//! Sparse + sparse.
+//! Sparse + sparse, and work on single entries.
 
 pub(crate) mod contract;
 #[expect(unsafe_code, reason = "unchecked kernels, and tasks that share an output")]
@@ -10,14 +10,17 @@ mod cuda;
 use std::fmt;
 use std::marker::PhantomData;
 
+use super::dense::contiguous;
+use super::dense::contract::DenseBackend;
 use super::rearrange::resolve::{Analysed, Outcome, Resolver, check_block_dims, target};
 use crate::base::{Index, Result, Scalar, check_shape};
 use crate::device::Cpu;
 use crate::matrix::format::{Format, Rows};
-use crate::matrix::{Geometry, Operand, Sparse, Target, Untyped};
+use crate::matrix::{DenseRef, Geometry, Operand, Sparse, Target, Untyped};
 use contract::{ElementwiseBackend, Sum};
 
-/// The analysis of a sum, from [`Backend::analyze_add`](crate::Backend::analyze_add). It serves any scalar type.
+/// The analysis of a sum, from [`Backend::analyze_add`](crate::Backend::analyze_add). It serves any
+/// scalar type.
 pub struct AddInfo<I = i32, B: ElementwiseBackend = Cpu, F = Rows> {
     a: Analysed<B>,
     b: Analysed<B>,
@@ -101,4 +104,15 @@ impl<I: Index, B: ElementwiseBackend, F: Format> fmt::Debug for AddInfo<I, B, F>
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("AddInfo").field("nnz", &self.nnz()).finish_non_exhaustive()
     }
+}
+
+pub(crate) fn scale_by_diagonal<T: Scalar, B: ElementwiseBackend + DenseBackend>(
+    on: &B,
+    by_rows: bool,
+    d: DenseRef<'_, T, B>,
+    a: Target<'_, T, B>,
+) -> Result<()> {
+    let (rows, cols) = a.geometry.shape;
+    check_shape("d", d.shape(), (if by_rows { rows } else { cols }, 1))?;
+    on.entry_kernels().scale_entries(a, contiguous(on, d, &mut None)?, by_rows)
 }

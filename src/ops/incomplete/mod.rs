@@ -23,8 +23,9 @@ use crate::matrix::format::{Format, Rows};
 use crate::matrix::{Geometry, Operand, PatternRef, Sparse, SparseRef, StoredMatrix};
 use contract::{Elimination, IncompleteBackend};
 
-/// The analysis of a factorisation, from [`Factorize::analyze_ilu0`](crate::Factorize::analyze_ilu0) or [`Factorize::analyze_ic0`](crate::Factorize::analyze_ic0).
-/// It serves any scalar type.
+/// The analysis of a factorisation, from
+/// [`Factorize::analyze_ilu0`](crate::Factorize::analyze_ilu0) or
+/// [`Factorize::analyze_ic0`](crate::Factorize::analyze_ic0). It serves any scalar type.
 pub struct FactorInfo<I = i32, B: IncompleteBackend = Cpu, F = Rows> {
     division: Division,
     /// The triangle of op(A) that IC(0) reads if A has no descriptor.
@@ -135,7 +136,8 @@ impl<I: Index, B: IncompleteBackend, F: Format> FactorInfo<I, B, F> {
         self.assumes_symmetry
     }
 
-    /// A matrix with the factors' pattern, for [`Factorize::factorize_into`](crate::Factorize::factorize_into) to fill.
+    /// A matrix with the factors' pattern, for
+    /// [`Factorize::factorize_into`](crate::Factorize::factorize_into) to fill.
     ///
     /// # Errors
     /// If memory runs out.

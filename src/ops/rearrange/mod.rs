@@ -18,7 +18,9 @@ use crate::matrix::{Csr, CsrRef, Geometry, Sparse, StoredMatrix};
 use contract::{RearrangeBackend, Remap};
 use resolve::{Analysed, Outcome, Resolver, rearranged};
 
-/// The analysis of a view, from [`Structure::analyze_materialize`](crate::Structure::analyze_materialize). It serves any scalar type.
+/// The analysis of a view, from
+/// [`Structure::analyze_materialize`](crate::Structure::analyze_materialize). It serves any scalar
+/// type.
 pub struct MaterializeInfo<I = i32, B: RearrangeBackend = Cpu, F = Rows> {
     pub(crate) a: Analysed<B>,
     pub(crate) result: Outcome<B>,
@@ -26,7 +28,8 @@ pub struct MaterializeInfo<I = i32, B: RearrangeBackend = Cpu, F = Rows> {
 }
 
 impl<I: Index, B: RearrangeBackend, F: Format> MaterializeInfo<I, B, F> {
-    /// A matrix with the result's pattern, for [`Structure::materialize_into`](crate::Structure::materialize_into) to fill.
+    /// A matrix with the result's pattern, for
+    /// [`Structure::materialize_into`](crate::Structure::materialize_into) to fill.
     ///
     /// # Errors
     /// If memory runs out.

@@ -20,7 +20,8 @@ use crate::matrix::format::Format;
 use crate::matrix::{DenseMut, DenseRef, Geometry, Operand, SparseRef};
 use contract::{Order, Schedule, Solve, System, TriangularBackend};
 
-/// The analysis of a triangular matrix, from [`Backend::analyze_triangular`](crate::Backend::analyze_triangular).
+/// The analysis of a triangular matrix, from
+/// [`Backend::analyze_triangular`](crate::Backend::analyze_triangular).
 ///
 /// It serves any scalar type and any number of right-hand sides. Clones share it.
 pub struct TriangularInfo<B: TriangularBackend = Cpu>(Arc<Analysis<B>>);
@@ -35,7 +36,8 @@ struct Analysis<B: TriangularBackend> {
     schedule: Schedule<B>,
 }
 
-/// A copy of a triangle with no zero pivot, arranged for [`Backend::solve_prepared`](crate::Backend::solve_prepared).
+/// A copy of a triangle with no zero pivot, arranged for
+/// [`Backend::solve_prepared`](crate::Backend::solve_prepared).
 pub struct PreparedTriangular<T: Scalar, B: TriangularBackend = Cpu> {
     info: TriangularInfo<B>,
     values: B::Buffer<T>,

@@ -1,17 +1,25 @@
-//! Sparse + sparse.
+//! Sparse + sparse, and work on single entries.
 
 mod blocks;
 
 use fastrand::Rng;
-use sparlin::{Backend, Complex32, Complex64, Csr, Index, IndexBase, Scalar};
+use sparlin::{Backend, Complex32, Complex64, Csr, Index, IndexBase, Scalar, Side, Structure};
 
 use crate::judge::cases::{Case, for_cases};
 use crate::judge::checks;
 use crate::judge::checks::Subject;
 use crate::judge::reference::{Model, Op};
 use crate::judge::shapes::{BANDS, flawed_grid, hubs, mesh, skewed};
+use crate::support::{arrays, dense, sparse};
 
-on_every_backend!(random_operands, long_rows, huge_rows, grids, the_last_columns);
+on_every_backend!(
+    scaling_by_a_diagonal,
+    random_operands,
+    long_rows,
+    huge_rows,
+    grids,
+    the_last_columns
+);
 
 fn random_operands(on: &impl Backend) {
     fn check<T: Scalar, I: Index, B: Backend>(on: &B, case: &Case, random: &mut Rng) {
@@ -71,4 +79,12 @@ fn the_last_columns(on: &impl Backend) {
     let c = on.add(1.0, &a, 2.0, &b).unwrap().download(on).unwrap();
     assert_eq!(c.column_indices(), [0, (1 << 31) - 1, 1 << 31, last - 2, last - 1]);
     assert_eq!(c.values(), [1.0, 2.0, 1.0, 2.0, 3.0]);
+}
+
+fn scaling_by_a_diagonal(on: &impl Backend) {
+    let (mut a, d) = (sparse(on, &[[1., 2.], [0., 3.]]), dense(on, &[[10.], [100.]]));
+    on.scale_by_diagonal(Side::Left, &d, &mut a).unwrap();
+    assert_eq!(arrays(on, &a).2, [10., 20., 300.]);
+    on.scale_by_diagonal(Side::Right, &d, &mut a).unwrap();
+    assert_eq!(arrays(on, &a).2, [100., 2000., 30_000.]);
 }

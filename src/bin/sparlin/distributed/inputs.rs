@@ -69,10 +69,7 @@ impl<'a, B: Backend> Inputs<'a, B> {
                 let fitting = |axis: usize, len| wanted[axis].filter(|it| it.total() == len);
                 reader.read_csr(fitting(0, rows), fitting(1, cols))
             }
-            Some(Generator::Stencil7(n)) => gallery::stencil7(cluster, n),
-            Some(Generator::Blocks(n, dim)) => gallery::blocks(cluster, n, dim),
-            Some(Generator::Uniform(n, per_row)) => gallery::uniform(cluster, n, per_row),
-            Some(Generator::Rmat(scale, per_row)) => gallery::rmat(cluster, scale, per_row),
+            Some(Generator::Sparse(generator)) => gallery::generate(cluster, generator),
             Some(Generator::Ones(_) | Generator::Random(_)) => return Err(only_dense(name)),
         }
         .with_context(|| label(name))

@@ -69,10 +69,8 @@ impl ConvertBackend for Cpu {
             }
         })?;
         // SAFETY: each block row lists its counted block columns, sorted and once each.
-        Ok(Remap {
-            pattern: unsafe { Pattern::from_offsets(block_cols, offsets, columns) },
-            sources,
-        })
+        let pattern = unsafe { Pattern::from_offsets(block_cols, offsets, columns) };
+        Ok(Remap { pattern, sources })
     }
 
     fn nonzero_kernels<T: Scalar>(&self) -> &dyn NonzeroKernels<T, Self> {

@@ -151,7 +151,7 @@ impl<T: Scalar> CombineKernels<T, Cpu> for Cpu {
         Ok(())
     }
 
-    #[cfg(feature = "mpi-0_8")]
+    #[cfg(feature = "mpi")]
     fn add_rows(
         &self,
         from: crate::device::Span<'_, T, Cpu>,

@@ -42,7 +42,7 @@ impl<T: Scalar> CombineKernels<T, Cuda> for Cuda {
         unsafe { self.launch(kernels::solve_small::<T>(), shape, arguments) }
     }
 
-    #[cfg(feature = "mpi-0_8")]
+    #[cfg(feature = "mpi")]
     fn add_rows(
         &self,
         from: Span<'_, T, Cuda>,

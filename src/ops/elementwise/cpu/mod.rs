@@ -1,4 +1,5 @@
-//! Sparse + sparse on the CPU: the analysis writes a script of who has each entry, which the rest follows.
+//! Sparse + sparse on the CPU: the analysis writes a script of who has each entry, which the rest
+//! follows.
 
 mod entries;
 mod script;

@@ -28,14 +28,9 @@ impl<T: Scalar> EntryKernels<T, Cuda> for Cuda {
         factors: Span<'_, T, Cuda>,
         by_rows: bool,
     ) -> Result<()> {
+        let kernel = kernels::scale_entries::<T>(a.pattern.columns.wide);
         let shape = Shape::entries(a.pattern.nnz());
         // SAFETY: `ops` checked that there is a factor for each row, or column.
-        unsafe {
-            self.launch(
-                kernels::scale_entries::<T>(a.pattern.columns.wide),
-                shape,
-                (a.pattern, a.values, factors, by_rows),
-            )
-        }
+        unsafe { self.launch(kernel, shape, (a.pattern, a.values, factors, by_rows)) }
     }
 }

@@ -19,8 +19,10 @@ pub(crate) struct SumPlan {
     starts: IndexBuffer<Cuda>,
 }
 
+type Script<'a> = (usize, &'a Buffer<[u64; 3]>, &'a Buffer<[u32; 4]>, &'a IndexBuffer<Cuda>);
+
 impl SumPlan {
-    fn script(&self) -> (usize, &Buffer<[u64; 3]>, &Buffer<[u32; 4]>, &IndexBuffer<Cuda>) {
+    fn script(&self) -> Script<'_> {
         (self.tiles, &self.places, &self.words, &self.starts)
     }
 }

@@ -32,7 +32,8 @@ use shortcuts::RowLikeness;
 use tuning::{DENSE_WINDOW, FEW_COLUMNS, SMALL_PRODUCT, TERMS_TO_BUNDLE, TERMS_TO_RECORD};
 
 pub(crate) struct ProductPlan {
-    /// The running sums of the rows' terms, if some rows may have very many or if `destinations` are kept.
+    /// The running sums of the rows' terms, if some rows may have very many or if `destinations`
+    /// are kept.
     terms: Option<Offsets>,
     likeness: Option<RowLikeness>,
     destinations: Option<Vec<u16>>,

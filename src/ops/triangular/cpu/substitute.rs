@@ -12,8 +12,9 @@ use crate::ops::common::cpu::tile::{Panel, PanelWork, for_each_panel};
 use crate::ops::common::cpu::tuning::PREFETCH_ENTRIES;
 use crate::ops::common::cpu::{mul_add, prefetch};
 
-/// Invariant, from whoever builds one: `slots` exist, are at least one and are this task's alone, and the rows they
-/// depend on are solved; B and X have a row for each slot, and `cols` columns. B may be X.
+/// Invariant, from whoever builds one: `slots` exist, are at least one and are this task's alone,
+/// and the rows they depend on are solved; B and X have a row for each slot, and `cols` columns. B
+/// may be X.
 #[derive(Clone)]
 pub(crate) struct Substitution<A, T> {
     pub alpha: T,

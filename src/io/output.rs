@@ -20,7 +20,6 @@ const LONGEST_NAME: usize = 247;
 ///
 /// # Errors
 /// Those of `write`, and any failure to create, flush or rename the file.
-#[doc(hidden)] // For the command.
 pub fn write_atomically(
     path: &Path,
     write: &mut dyn FnMut(&mut dyn Write) -> Result<()>,
@@ -32,11 +31,10 @@ pub fn write_atomically(
     Ok(file.commit()?)
 }
 
-/// Changes nothing.
+/// Tells beforehand whether [`write_atomically`] can write to `path`, and changes nothing.
 ///
 /// # Errors
 /// If [`write_atomically`] could not begin.
-#[doc(hidden)] // For the command.
 pub fn check_writable(path: &Path) -> Result<()> {
     Ok(replacement(path).map(drop)?)
 }
