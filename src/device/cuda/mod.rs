@@ -11,6 +11,7 @@ pub(crate) mod modules;
 #[rustfmt::skip]
 #[path = "../../../cuda-kernels/generated/kernels.rs"]
 #[expect(clippy::type_complexity, reason = "signatures are spelled out")]
+#[cfg_attr(not(feature = "mpi"), expect(dead_code, reason = "one kernel serves only clusters"))]
 pub(crate) mod kernels;
 pub(crate) mod arguments;
 pub(crate) mod scratch;

@@ -2,10 +2,12 @@
 
 use sparlin::{Backend, Cpu, Csr, Direction, Error, Factorize, Structure, gallery};
 
+type Call<'a> = &'a dyn Fn(&Cpu) -> sparlin::Result<()>;
+
 #[test]
 fn a_cap_holds_every_call_of_its_handle_and_no_other() {
     let a: Csr<f64> = gallery::stencil27(20).unwrap();
-    let calls: [&dyn Fn(&Cpu) -> sparlin::Result<()>; 8] = [
+    let calls: [Call<'_>; 8] = [
         &|on| on.spgemm(1.0, &a, &a).map(drop),
         &|on| on.add(1.0, &a, 1.0, &a).map(drop),
         &|on| on.materialize(a.transpose()).map(drop),
