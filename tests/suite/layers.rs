@@ -27,6 +27,8 @@ const LAYERS: [&str; 21] = [
 ];
 
 fn layer_of(path: &str) -> Option<usize> {
+    // A list in braces may name any family, and so the last.
+    let path = if path == "ops::" { "ops::incomplete" } else { path };
     LAYERS.iter().position(|layer| format!("{path}::").starts_with(&format!("{layer}::")))
 }
 

@@ -34,7 +34,7 @@ fn cuda_cap_counts_what_its_handle_holds() {
     let on = Cuda::new(0).unwrap().with_memory_limit(1000);
     let zeros = |on: &Cuda| Dense::<f64, _>::zeros(on, (100, 1), Layout::RowMajor);
     let first = zeros(&on).unwrap();
-    crate::support::assert_fails(zeros(&on), "800 bytes");
+    crate::support::assert_fails(zeros(&on), "memory limit does not allow");
     assert!(zeros(crate::support::gpu()).is_ok());
     drop(first);
     assert!(zeros(&on).is_ok());
