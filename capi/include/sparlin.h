@@ -178,7 +178,7 @@ sparlinStatus_t sparlinDestroyCsrgemm2Info(sparlinCsrgemm2Info_t info);
         sparlinOperation_t transB, int m, int n, int k, int nnz, const T* alpha,                   \
         const struct sparlinMatDescr* descr, const T* csrVal, const int* csrRowPtr,                \
         const int* csrColInd, const T* B, int ldb, const T* beta, T* C, int ldc);                  \
-    /* The same, where A has mb x kb blocks. */                                                    \
+    /* C = alpha * op(A) * op(B) + beta * C, where A has mb x kb blocks. */                        \
     sparlinStatus_t sparlin##L##bsrmm(sparlinHandle_t handle, sparlinDirection_t dir,              \
         sparlinOperation_t transA, sparlinOperation_t transB, int mb, int n, int kb, int nnzb,     \
         const T* alpha, const struct sparlinMatDescr* descr, const T* bsrVal,                      \
@@ -284,7 +284,7 @@ sparlinStatus_t sparlinXbsrsm2_zeroPivot(sparlinHandle_t handle, sparlinBsrsm2In
         const T* csrValB, const int* csrRowPtrB, const int* csrColIndB,                            \
         const struct sparlinMatDescr* descrC, T* csrValC, const int* csrRowPtrC,                   \
         int* csrColIndC);                                                                          \
-    /* The same, with a buffer of no bytes. */                                                     \
+    /* C = alpha * A + beta * B, with a buffer of no bytes. */                                     \
     sparlinStatus_t sparlin##L##csrgeam2_bufferSizeExt(sparlinHandle_t handle, int m, int n,       \
         const T* alpha, const struct sparlinMatDescr* descrA, int nnzA, const T* csrValA,          \
         const int* csrRowPtrA, const int* csrColIndA, const T* beta,                               \

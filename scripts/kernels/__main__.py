@@ -6,6 +6,7 @@ python3 scripts/kernels --check   fails unless it is, and needs no CUDA toolkit
 
 import gzip
 import hashlib
+import inspect
 import os
 import re
 import subprocess
@@ -40,7 +41,7 @@ def modules(source: Source) -> list[Path]:
 def digest(source: Source) -> str:
     files = [TOOLKIT_SCRIPT, *source.files(), *modules(source)]
     contents = [file.read_bytes() if file.exists() else b"" for file in files]
-    settings = " ".join([*FLAGS, ISA, *ARCHITECTURES]).encode()
+    settings = " ".join([*FLAGS, ISA, *ARCHITECTURES, inspect.getsource(portable)]).encode()
     return f"{source.name} {hashlib.sha256(b'|'.join([settings, *contents])).hexdigest()}"
 
 

@@ -105,7 +105,8 @@ def _with_headers(path: Path) -> list[Path]:
 def _fields(declaration: str) -> list[Field]:
     """Reads `const T *a, *b` or `u64 words[2]`."""
     found = re.fullmatch(r"\s*(const )?(\w+)(.*)", declaration, re.DOTALL)
-    assert found, declaration
+    if not found or re.search(r"[<:=]|\[\D", declaration):
+        raise SystemExit(f"cannot tell the words of `{declaration}`; use plain types and sizes")
     declarators = re.findall(r"(\*?)\s*(\w+)(?:\[(\d+)\])?", found[3])
     return [
         Field(name, found[2], bool(star), bool(found[1]), int(count or 1))

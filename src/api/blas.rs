@@ -1,7 +1,7 @@
 //! Dense BLAS, for the operands of sparse work.
 
 use super::Backend;
-use crate::base::{Diagonal, Result, RowScaling, Scalar, Side, Triangle, check_shape};
+use crate::base::{Diagonal, Result, RowScaling, Scalar, Side, Triangle};
 use crate::matrix::{DenseMut, DenseRef};
 use crate::ops::dense::contract::Reduction;
 use crate::ops::dense::{self, products, reductions};
@@ -351,10 +351,7 @@ pub trait Blas: Backend {
         beta: T,
         y: impl Into<DenseMut<'a, T, Self>>,
     ) -> Result<()> {
-        let (a, x, y) = (a.into(), x.into(), y.into());
-        check_shape("x", x.shape(), (a.shape().1, 1))?;
-        check_shape("y", y.shape(), (a.shape().0, 1))?;
-        self.gemm(alpha, a, x, beta, y)
+        products::times_vector(self, alpha, [a.into(), x.into()], beta, y.into())
     }
 
     /// `A ← α·x·yᵀ + A`, for columns x and y. For `x·yᴴ`, pass `y.adjoint().transpose()`.
@@ -374,10 +371,7 @@ pub trait Blas: Backend {
         y: impl Into<DenseRef<'a, T, Self>>,
         a: impl Into<DenseMut<'a, T, Self>>,
     ) -> Result<()> {
-        let (x, y, a) = (x.into(), y.into(), a.into());
-        check_shape("x", x.shape(), (a.shape().0, 1))?;
-        check_shape("y", y.shape(), (a.shape().1, 1))?;
-        self.gemm(alpha, x, y.transpose(), T::one(), a)
+        products::add_outer(self, alpha, [x.into(), y.into()], a.into())
     }
 
     /// `C ← α·op(A)·op(B) + β·C`.

@@ -1,7 +1,7 @@
 //! The documented calls. Each hands its operands to a family of `ops`.
 
 mod backend;
-pub(crate) mod blas;
+mod blas;
 mod factorize;
 mod structure;
 

@@ -1,18 +1,15 @@
 //! Parts and rearrangements of a matrix.
 
-use std::marker::PhantomData;
-use std::ops::{Bound, Range, RangeBounds};
+use std::ops::{Range, RangeBounds};
 
 use super::Backend;
-use crate::base::{Error, Index, Result, Scalar, Side, Value, check_tolerance};
-use crate::device::{Array, Indices};
+use crate::base::{Index, Result, Scalar, Side, Value};
 use crate::matrix::format::Format;
-use crate::matrix::{Csr, CsrRef, Dense, DenseRef, Layout, Sparse, SparseRef, check_permutation};
-use crate::ops::elementwise;
-use crate::ops::rearrange::contract::RowList;
-use crate::ops::rearrange::resolve::{Analysed, Outcome, Resolver, target};
-use crate::ops::rearrange::{MaterializeInfo, part};
+use crate::matrix::{Csr, CsrRef, Dense, DenseRef, Sparse, SparseRef};
+use crate::ops::rearrange::MaterializeInfo;
+use crate::ops::rearrange::resolve::target;
 use crate::ops::spmm::row_scales;
+use crate::ops::{elementwise, rearrange, sddmm};
 
 /// Parts and rearrangements of a matrix. Every [`Backend`] has them.
 ///
@@ -34,14 +31,7 @@ pub trait Structure: Backend {
         &self,
         a: impl Into<CsrRef<'a, T, I, Self>>,
     ) -> Result<Dense<T, Self>> {
-        let a = a.into().operand;
-        let resolver = Resolver::new(self, &a)?;
-        let sources = self.find_diagonal(resolver.pattern(&a))?;
-        let (a, len) = (resolver.resolve(self, &a)?, sources.view().len());
-        let mut diagonal = Dense::zeros(self, (len, 1), Layout::RowMajor)?;
-        let to = diagonal.view_mut().span.take(len);
-        self.gather_kernel().gather(a.stored().values, 1, Some(sources.view()), false, to)?;
-        Ok(diagonal)
+        rearrange::diagonal(self, a.into().operand)
     }
 
     /// The largest magnitude in each row of op(A), as a column. NaNs are passed over.
@@ -81,14 +71,7 @@ pub trait Structure: Backend {
         a: impl Into<CsrRef<'a, T, I, Self>>,
         diagonals: impl RangeBounds<i64>,
     ) -> Result<Csr<T, I, Self>> {
-        let end = |bound: Bound<&i64>, inwards: i64, farthest| match bound {
-            Bound::Included(&end) => end,
-            Bound::Excluded(&end) => end.saturating_add(inwards),
-            Bound::Unbounded => farthest,
-        };
-        let band =
-            [end(diagonals.start_bound(), 1, i64::MIN), end(diagonals.end_bound(), -1, i64::MAX)];
-        part(self, a.into(), |a| self.keep_marked(a.pattern, &self.mark_band(a.pattern, band)?))
+        rearrange::band(self, a.into(), diagonals)
     }
 
     /// op(A) without the entries whose magnitude is at most `tolerance`. NaNs stay.
@@ -108,10 +91,7 @@ pub trait Structure: Backend {
         a: impl Into<CsrRef<'a, T, I, Self>>,
         tolerance: f64,
     ) -> Result<Csr<T, I, Self>> {
-        check_tolerance(tolerance)?;
-        part(self, a.into(), |a| {
-            self.keep_marked(a.pattern, &self.entry_kernels().mark_above(a.values, tolerance)?)
-        })
+        elementwise::prune(self, a.into(), tolerance)
     }
 
     /// Some rows of op(A).
@@ -131,15 +111,7 @@ pub trait Structure: Backend {
         a: impl Into<CsrRef<'a, T, I, Self>>,
         rows: Range<usize>,
     ) -> Result<Csr<T, I, Self>> {
-        let a = a.into();
-        if rows.start > rows.end || rows.end > a.shape().0 {
-            return Err(Error::invalid(format!(
-                "{rows:?} is no range of the matrix's {} rows",
-                a.shape().0
-            )));
-        }
-        let rows = RowList { first: rows.start, len: rows.len(), order: None };
-        part(self, a, |a| self.take_rows(a.pattern, rows))
+        rearrange::row_range(self, a.into(), rows)
     }
 
     /// The matrix whose entry (i, j) is op(A)'s entry (`rows[i]`, `columns[j]`). `None` leaves the
@@ -161,21 +133,7 @@ pub trait Structure: Backend {
         rows: Option<&[usize]>,
         columns: Option<&[usize]>,
     ) -> Result<Csr<T, I, Self>> {
-        let a = a.into();
-        rows.map(|order| check_permutation("row", order, a.shape().0)).transpose()?;
-        columns.map(|order| check_permutation("column", order, a.shape().1)).transpose()?;
-        let reorder = |a: CsrRef<'_, T, I, Self>, order: Option<&[usize]>| {
-            let Some(order) = order else { return self.materialize(a) };
-            let there = self.upload(order)?;
-            let rows =
-                RowList { first: 0, len: order.len(), order: Some(Indices::new(there.span(), 0)) };
-            part(self, a, |a| self.take_rows(a.pattern, rows))
-        };
-        // Moving the rows of the transpose leaves nothing to sort.
-        match columns {
-            Some(_) => reorder(reorder(a.transpose(), columns)?.transpose(), rows),
-            None => reorder(a, rows),
-        }
+        rearrange::permute(self, a.into(), rows, columns)
     }
 
     /// `A ← D·A` or `A ← A·D`, where D is the diagonal matrix of the column `d`.
@@ -215,10 +173,7 @@ pub trait Structure: Backend {
     /// # Errors
     /// If the values are complex.
     fn softmax_rows<T: Value, I: Index>(&self, a: &mut Csr<T, I, Self>) -> Result<()> {
-        if T::Wide::IS_COMPLEX {
-            return Err(Error::invalid("a softmax needs real values"));
-        }
-        self.softmax_kernel().softmax(target(a))
+        sddmm::softmax_rows(self, target(a))
     }
 
     /// Finds the pattern of op(A), such as a transpose, for
@@ -242,13 +197,7 @@ pub trait Structure: Backend {
         &self,
         a: impl Into<SparseRef<'a, T, I, Self, F>>,
     ) -> Result<MaterializeInfo<I, Self, F>> {
-        let operand = a.into().operand;
-        let a = Analysed::new(self, &operand)?;
-        let result = Outcome {
-            pattern: a.pattern().to_owned(self)?,
-            geometry: a.resolver.geometry(&operand),
-        };
-        Ok(MaterializeInfo { a, result, types: PhantomData })
+        MaterializeInfo::new(self, a.into().operand)
     }
 
     /// `C ← op(A)` on an analysed pattern. It allocates nothing.
@@ -261,9 +210,7 @@ pub trait Structure: Backend {
         a: impl Into<SparseRef<'a, T, I, Self, F>>,
         c: &mut Sparse<T, I, Self, F>,
     ) -> Result<()> {
-        let a = a.into().operand;
-        info.a.check(self, "A", &a)?;
-        info.a.resolver.gather(self, &a, info.result.exact_target(self, c)?.values)
+        info.fill(self, a.into().operand, c)
     }
 }
 

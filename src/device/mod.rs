@@ -87,10 +87,8 @@ pub(crate) trait Storage: Sized + Send + Sync + 'static {
     /// Whether two arrays of equal length hold the same indices, across widths and bases.
     fn same_indices(&self, a: Indices<'_, Self>, b: Indices<'_, Self>) -> Result<bool>;
 
-    /// Tightens a `bound` on the longest row, where that helps the kernels. May wait for a device.
-    fn longest_row(&self, _offsets: Indices<'_, Self>, bound: usize) -> Result<usize> {
-        Ok(bound)
-    }
+    /// The length of the longest row, or its `bound` if that is too low to matter. May wait for a device.
+    fn longest_row(&self, offsets: Indices<'_, Self>, bound: usize) -> Result<usize>;
 }
 
 /// Where a matrix lives: [`Cpu`], or `Cuda` with the feature of that name. Sealed.

@@ -25,9 +25,11 @@ const CHUNKS_PER_THREAD: usize = 8;
 
 /// A Matrix Market file whose header has been read.
 ///
-/// The file may be plain, gzip or bzip2, and may be a SuiteSparse `.tar.gz`. Either format of
-/// file can be read as any kind of matrix, and symmetry is expanded. Parsing uses rayon's current
-/// pool. Every read fails with [`Error::Parse`](crate::Error::Parse) if the file is malformed,
+/// The file may be plain, gzip or bzip2, and may be a SuiteSparse `.tar.gz`. bzip2 and tar need
+/// the feature `archives`. Either format of file can be read as any kind of matrix, and symmetry is
+/// expanded. Parsing uses rayon's current pool.
+///
+/// Every read fails with [`Error::Parse`](crate::Error::Parse) if the file is malformed,
 /// or is complex while `T` is not.
 pub struct Reader<'a> {
     pub(crate) text: Text<'a>,

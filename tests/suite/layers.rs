@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-const LAYERS: [&str; 21] = [
+const LAYERS: &[&str] = &[
     "base",
     "host",
     "device",
@@ -28,7 +28,9 @@ const LAYERS: [&str; 21] = [
 
 fn layer_of(path: &str) -> Option<usize> {
     // A list in braces may name any family, and so the last.
-    let path = if path == "ops::" { "ops::incomplete" } else { path };
+    if path == "ops::" {
+        return LAYERS.iter().rposition(|layer| layer.starts_with(path));
+    }
     LAYERS.iter().position(|layer| format!("{path}::").starts_with(&format!("{layer}::")))
 }
 

@@ -76,19 +76,19 @@ pub fn assert_fails<T>(result: sparlin::Result<T>, words: &str) {
 }
 
 /// A backend that can make another handle like itself, for a `level3::Handle` to own.
-pub trait Fresh: Backend {
-    fn fresh(&self) -> Self;
+pub trait MakesHandles: Backend {
+    fn another_handle(&self) -> Self;
 }
 
-impl Fresh for Cpu {
-    fn fresh(&self) -> Self {
+impl MakesHandles for Cpu {
+    fn another_handle(&self) -> Self {
         Cpu::new().with_simd(self.simd()).unwrap()
     }
 }
 
 #[cfg(feature = "cuda")]
-impl Fresh for sparlin::Cuda {
-    fn fresh(&self) -> Self {
+impl MakesHandles for sparlin::Cuda {
+    fn another_handle(&self) -> Self {
         Self::new(0).unwrap()
     }
 }

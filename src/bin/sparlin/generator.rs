@@ -23,7 +23,7 @@ impl Generator {
         Ok(Some(match kind {
             "ones" => Self::Ones(columns()?),
             "random" => Self::Random(columns()?),
-            _ => Self::Sparse(name.parse().context("no such file")?),
+            _ => Self::Sparse(name.parse().with_context(|| format!("there is no file {name}"))?),
         }))
     }
 }

@@ -118,6 +118,10 @@ impl Storage for Cpu {
         Ok(())
     }
 
+    fn longest_row(&self, offsets: Indices<'_, Cpu>, _: usize) -> Result<usize> {
+        Ok((0..offsets.len() - 1).map(|row| offsets.range(row).len()).max().unwrap_or(0))
+    }
+
     fn same_indices(&self, a: Indices<'_, Cpu>, b: Indices<'_, Cpu>) -> Result<bool> {
         if (a.wide, a.base) == (b.wide, b.base) {
             return Ok(a.words.as_slice() == b.words.as_slice());

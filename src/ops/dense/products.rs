@@ -27,6 +27,29 @@ pub(crate) fn multiply<T: Scalar, B: DenseBackend>(
     on.gemm_kernel().gemm(Gemm { alpha, a, b, beta, c, triangle, has_real_diagonal })
 }
 
+pub(crate) fn times_vector<T: Scalar, B: DenseBackend>(
+    on: &B,
+    alpha: T,
+    [a, x]: [DenseRef<'_, T, B>; 2],
+    beta: T,
+    y: DenseMut<'_, T, B>,
+) -> Result<()> {
+    check_shape("x", x.shape(), (a.shape().1, 1))?;
+    check_shape("y", y.shape(), (a.shape().0, 1))?;
+    multiply(on, alpha, [a, x], beta, y, None)
+}
+
+pub(crate) fn add_outer<T: Scalar, B: DenseBackend>(
+    on: &B,
+    alpha: T,
+    [x, y]: [DenseRef<'_, T, B>; 2],
+    a: DenseMut<'_, T, B>,
+) -> Result<()> {
+    check_shape("x", x.shape(), (a.shape().0, 1))?;
+    check_shape("y", y.shape(), (a.shape().1, 1))?;
+    multiply(on, alpha, [x, y.transpose()], T::one(), a, None)
+}
+
 pub(crate) fn solve<T: Scalar, B: DenseBackend>(
     on: &B,
     (side, triangle, diagonal): (Side, Triangle, Diagonal),

@@ -12,11 +12,12 @@ use std::marker::PhantomData;
 
 use super::dense::contiguous;
 use super::dense::contract::DenseBackend;
+use super::rearrange::part;
 use super::rearrange::resolve::{Analysed, Outcome, Resolver, check_block_dims, target};
-use crate::base::{Index, Result, Scalar, check_shape};
+use crate::base::{Index, Result, Scalar, check_shape, check_tolerance};
 use crate::device::Cpu;
 use crate::matrix::format::{Format, Rows};
-use crate::matrix::{DenseRef, Geometry, Operand, Sparse, Target, Untyped};
+use crate::matrix::{Csr, CsrRef, DenseRef, Geometry, Operand, Sparse, Target, Untyped};
 use contract::{ElementwiseBackend, Sum};
 
 /// The analysis of a sum, from [`Backend::analyze_add`](crate::Backend::analyze_add). It serves any
@@ -115,4 +116,13 @@ pub(crate) fn scale_by_diagonal<T: Scalar, B: ElementwiseBackend + DenseBackend>
     let (rows, cols) = a.geometry.shape;
     check_shape("d", d.shape(), (if by_rows { rows } else { cols }, 1))?;
     on.entry_kernels().scale_entries(a, contiguous(on, d, &mut None)?, by_rows)
+}
+
+pub(crate) fn prune<T: Scalar, I: Index, B: ElementwiseBackend>(
+    on: &B,
+    a: CsrRef<'_, T, I, B>,
+    tolerance: f64,
+) -> Result<Csr<T, I, B>> {
+    check_tolerance(tolerance)?;
+    part(on, a, |a| on.keep_marked(a.pattern, &on.entry_kernels().mark_above(a.values, tolerance)?))
 }

@@ -7,7 +7,7 @@ mod cpu;
 #[expect(unsafe_code, reason = "kernel launches")]
 mod cuda;
 
-use crate::base::{Result, Value, check_shape};
+use crate::base::{Error, Result, Scalar, Value, check_shape};
 use crate::matrix::{DenseRef, Target};
 use contract::{Sampled, SddmmBackend};
 
@@ -27,4 +27,11 @@ pub(crate) fn dense<T: Value, B: SddmmBackend>(
     // A sum of no terms is zero, whatever α is.
     let alpha = if inner == 0 { bytemuck::Zeroable::zeroed() } else { alpha };
     on.sddmm_kernel().sddmm(Sampled { alpha, a, b: b.transpose(), beta, c })
+}
+
+pub(crate) fn softmax_rows<T: Value, B: SddmmBackend>(on: &B, a: Target<'_, T, B>) -> Result<()> {
+    if T::Wide::IS_COMPLEX {
+        return Err(Error::invalid("a softmax needs real values"));
+    }
+    on.softmax_kernel().softmax(a)
 }

@@ -6,15 +6,24 @@
 use super::contract::{Product, SpgemmBackend};
 use crate::base::{Result, Scalar, cast};
 use crate::device::Array;
-use crate::matrix::{StoredMatrix, Target};
+use crate::matrix::{PatternRef, StoredMatrix, Target};
 
 /// A running sum of so many terms in single precision is off by at most a thousandth.
 const MOST_TERMS: usize = 1 << 14;
 
-pub(super) fn need_double<T: Scalar, B: SpgemmBackend>(product: &Product<'_, T, B>) -> bool {
-    let StoredMatrix { pattern, geometry, .. } = product.a;
+/// Whether a row of the left factor has more entries than that. May wait for a device.
+pub(super) fn has_long_rows<B: SpgemmBackend>(
+    on: &B,
+    a: PatternRef<'_, B>,
+    block_dim: usize,
+) -> Result<bool> {
+    let is_long = |entries: usize| entries.saturating_mul(block_dim) > MOST_TERMS;
+    // A pattern may know only a bound on its longest row.
+    Ok(is_long(a.longest_row.min(a.nnz())) && is_long(on.longest_row(a.offsets, a.longest_row)?))
+}
+
+pub(super) fn is_single<T: Scalar>() -> bool {
     size_of::<T>() < size_of::<T::Double>()
-        && pattern.longest_row.min(pattern.nnz()).saturating_mul(geometry.block_dim) > MOST_TERMS
 }
 
 /// Has `multiply` write `c` from copies in double precision.

@@ -1,7 +1,7 @@
 //! Sparse × sparse on the entries of a mask alone.
 
 use super::contract::{Product, SpgemmBackend};
-use super::long_sums::{in_double, need_double};
+use super::long_sums::{has_long_rows, in_double, is_single};
 use crate::base::{Result, Scalar, check_shape};
 use crate::device::Array;
 use crate::matrix::{Geometry, Operand, Target, Untyped};
@@ -22,7 +22,7 @@ pub(crate) fn multiply<T: Scalar, B: SpgemmBackend>(
     let mut values = on.scratch(pattern.nnz())?;
     let product = Product { alpha: alpha.into(), a: a.stored(), b: b.stored(), addend: None };
     let c = Target { pattern, geometry, values: values.span_mut() };
-    let marks = match need_double(&product) {
+    let marks = match is_single::<T>() && has_long_rows(on, product.a.pattern, 1)? {
         true => {
             in_double(on, product, c, |product, c| on.masked_kernel().masked_product(product, c))?
         }

@@ -18,7 +18,7 @@ use crate::device::Cpu;
 use crate::matrix::format::{Format, Rows};
 use crate::matrix::{Geometry, Operand, Sparse, SparseRef, Target, Untyped};
 use contract::{Product, SpgemmBackend, Terms};
-use long_sums::{in_double, need_double};
+use long_sums::{has_long_rows, in_double, is_single};
 
 /// The analysis of a product, from [`Backend::analyze_spgemm`](crate::Backend::analyze_spgemm) or
 /// [`Backend::analyze_spgemm_add`](crate::Backend::analyze_spgemm_add). It serves any scalar type.
@@ -34,6 +34,7 @@ pub(crate) struct Analysis<B: SpgemmBackend> {
     d: Option<Analysed<B>>,
     pub result: Outcome<B>,
     plan: B::ProductPlan,
+    has_long_rows: bool,
 }
 
 /// The operands of `A·B + D`.
@@ -84,7 +85,8 @@ impl<B: SpgemmBackend> Analysis<B> {
         let d = operands.d.as_ref().map(|d| Analysed::new(on, d)).transpose()?;
         let terms = Terms { a: a.pattern(), b: b.pattern(), d: d.as_ref().map(Analysed::pattern) };
         let (pattern, plan) = on.product_pattern(terms, 0)?;
-        Ok(Self { a, b, d, result: Outcome { pattern, geometry }, plan })
+        let has_long_rows = has_long_rows(on, a.pattern(), geometry.block_dim)?;
+        Ok(Self { a, b, d, result: Outcome { pattern, geometry }, plan, has_long_rows })
     }
 
     pub fn nnz(&self) -> usize {
@@ -121,7 +123,7 @@ impl<B: SpgemmBackend> Analysis<B> {
         let d = d.transpose()?;
         let addend = d.as_ref().map(|d| (beta, d.stored()));
         let product = Product { alpha, a: a.stored(), b: b.stored(), addend };
-        write_values(on, &self.plan, product, c)
+        write_values(on, &self.plan, is_single::<T>() && self.has_long_rows, product, c)
     }
 }
 
@@ -163,14 +165,16 @@ impl<T: Scalar, B: SpgemmBackend> Operands<'_, T, B> {
 
         let addend = d.as_ref().map(|d| (beta.into(), d.stored()));
         let product = Product { alpha: alpha.into(), a: a.stored(), b: b.stored(), addend };
-        if !geometry.is_blocked() && !need_double(&product) {
+        let needs_double =
+            is_single::<T>() && has_long_rows(on, product.a.pattern, geometry.block_dim)?;
+        if !geometry.is_blocked() && !needs_double {
             let (pattern, values) = on.product_kernels().fused_product(product)?;
             return Ok(Sparse::from_parts(pattern, geometry, values));
         }
         let value_bytes = geometry.block_len().saturating_mul(size_of::<T>());
         let (pattern, plan) = on.product_pattern(product.terms(), value_bytes)?;
         let mut c = Untyped::zeros_on(on, pattern, geometry)?;
-        write_values(on, &plan, product, target(&mut c))?;
+        write_values(on, &plan, needs_double, product, target(&mut c))?;
         Ok(c)
     }
 }
@@ -178,10 +182,11 @@ impl<T: Scalar, B: SpgemmBackend> Operands<'_, T, B> {
 fn write_values<T: Scalar, B: SpgemmBackend>(
     on: &B,
     plan: &B::ProductPlan,
+    needs_double: bool,
     product: Product<'_, T, B>,
     c: Target<'_, T, B>,
 ) -> Result<()> {
-    match need_double(&product) {
+    match needs_double {
         true => in_double(on, product, c, |product, c| {
             on.product_kernels().product_values(plan, product, c)
         }),

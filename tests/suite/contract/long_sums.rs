@@ -1,7 +1,9 @@
 //! Sums of a million equal terms in single precision. One running sum would be off by a hundredth.
 
 use sparlin::io::Reader;
-use sparlin::{Backend, Blas, Csr, Dense, Direction, Layout, Structure};
+use sparlin::{
+    Backend, Blas, Cpu, Csr, CsrRef, Dense, Direction, IndexBase, Layout, Structure, gallery,
+};
 
 use crate::support::elements;
 
@@ -69,4 +71,21 @@ fn softmax(on: &impl Backend) {
     on.softmax_rows(&mut row).unwrap();
     let total: f64 = row.download(on).unwrap().values().iter().map(|&it| f64::from(it)).sum();
     assert!((total - 1.0).abs() < 1e-6, "{total}");
+}
+
+/// Unchecked views, as the C library makes them, know only a bound on their longest row.
+#[test]
+#[expect(unsafe_code, reason = "it skips the check of valid arrays")]
+fn a_bound_on_the_longest_row_changes_no_bit() {
+    let (cpu, a) = (Cpu::new(), gallery::stencil7::<f32, i32>(28).unwrap());
+    let (offsets, columns) = (a.row_offsets().as_slice::<i32>().unwrap(), a.column_indices());
+    // SAFETY: these are the arrays of a valid matrix.
+    let view = unsafe {
+        CsrRef::from_buffers_unchecked(a.shape(), offsets, columns, a.values(), IndexBase::Zero)
+    };
+    let (view, expected) = (view.unwrap(), cpu.spgemm(1.0, &a, &a).unwrap());
+    let info = cpu.analyze_spgemm(view, &a).unwrap();
+    let mut again = info.zeros(&cpu).unwrap();
+    cpu.spgemm_into(&info, 1.0, view, &a, &mut again).unwrap();
+    assert!(cpu.spgemm(1.0, view, &a).unwrap() == expected && again == expected);
 }

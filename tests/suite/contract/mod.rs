@@ -13,7 +13,7 @@ use sparlin::{
     Backend, Complex64, Cpu, Csr, Dense, Descriptor, Diagonal, Error, Layout, PivotKind, Triangle,
 };
 
-use crate::support::{Fresh, arrays, assert_fails, dense, elements, sparse, stored};
+use crate::support::{MakesHandles, arrays, assert_fails, dense, elements, sparse, stored};
 
 on_every_backend!(
     zero_alpha_reads_no_factor,
@@ -228,9 +228,9 @@ fn handles_matrices_and_infos_cross_threads() {
     assert_eq!(shared_by_threads(&Cpu::new()), [1., 2.]);
 }
 
-fn things_are_dropped_in_any_order_on_any_thread<B: Fresh + 'static>(on: &B) {
+fn things_are_dropped_in_any_order_on_any_thread<B: MakesHandles + 'static>(on: &B) {
     for seed in 0..20 {
-        let (first, second) = (on.fresh(), on.fresh());
+        let (first, second) = (on.another_handle(), on.another_handle());
         let (a, mut x) = (sparse(&first, &[[2., 0.], [1., 4.]]), dense(&second, &[[2.], [9.]]));
         let (info, product) =
             (first.analyze_triangular(a.lower()).unwrap(), second.analyze_spgemm(&a, &a).unwrap());

@@ -20,7 +20,7 @@ use crate::judge::cases::{Case, any_part, for_cases};
 use crate::judge::checks::{Padded, coefficient};
 use crate::judge::reference::{Full, Model, OPS, Op, narrowed};
 use crate::level3::arrays::{Arrays, OPERATIONS, any_base};
-use crate::support::{Fresh, arrays, assert_fails, dense, elements, sparse};
+use crate::support::{MakesHandles, arrays, assert_fails, dense, elements, sparse};
 
 on_every_backend!(
     products_with_dense,
@@ -38,7 +38,7 @@ fn any_op(random: &mut Rng) -> (Operation, Op) {
     (OPERATIONS[choice], OPS[choice])
 }
 
-fn products_with_dense(on: &impl Fresh) {
+fn products_with_dense(on: &impl MakesHandles) {
     fn check<T: Scalar, I: Index + TryFrom<usize>, B: Backend>(
         handle: &Handle<B>,
         case: &Case,
@@ -130,11 +130,11 @@ fn products_with_dense(on: &impl Fresh) {
             c.assert_holds(on, &product.combine(exact_alpha, exact_beta, &old));
         }
     }
-    let handle = &Handle::new(on.fresh());
+    let handle = &Handle::new(on.another_handle());
     for_cases(|case| for_all_scalars!(check(handle, case, &mut Rng::with_seed(case.seed))));
 }
 
-fn solves(on: &impl Fresh) {
+fn solves(on: &impl MakesHandles) {
     fn check<T: Scalar, I: Index + TryFrom<usize>, B: Backend>(
         handle: &Handle<B>,
         case: &Case,
@@ -229,11 +229,11 @@ fn solves(on: &impl Fresh) {
         assert_eq!(level3::bsrsm2_zero_pivot(handle, &info).unwrap(), None);
         found.assert_holds(on, &x);
     }
-    let handle = &Handle::new(on.fresh());
+    let handle = &Handle::new(on.another_handle());
     for_cases(|case| for_all_scalars!(check(handle, case, &mut Rng::with_seed(case.seed))));
 }
 
-fn sparse_results(on: &impl Fresh) {
+fn sparse_results(on: &impl MakesHandles) {
     fn check<T: Scalar, I: Index + TryFrom<usize>, B: Backend>(
         handle: &Handle<B>,
         case: &Case,
@@ -294,14 +294,14 @@ fn sparse_results(on: &impl Fresh) {
             );
         }
     }
-    let handle = &Handle::new(on.fresh());
+    let handle = &Handle::new(on.another_handle());
     for_cases(|case| for_all_scalars!(check(handle, case, &mut Rng::with_seed(case.seed))));
 }
 
 const N: Operation = Operation::NonTranspose;
 
-fn zero_pivots<B: Fresh>(on: &B) {
-    let (handle, policy) = (&Handle::new(on.fresh()), Policy::UseLevel);
+fn zero_pivots<B: MakesHandles>(on: &B) {
+    let (handle, policy) = (&Handle::new(on.another_handle()), Policy::UseLevel);
     // Row 3 has a stored zero, and rows 4 and 5 have no diagonal entry.
     let model = Model::new(
         (6, 6),
@@ -369,9 +369,9 @@ fn zero_pivots<B: Fresh>(on: &B) {
     }
 }
 
-fn misuse_is_refused<B: Fresh>(on: &B) {
+fn misuse_is_refused<B: MakesHandles>(on: &B) {
     let (handle, general, zero) =
-        (&Handle::new(on.fresh()), MatrixDescriptor::default(), IndexBase::Zero);
+        (&Handle::new(on.another_handle()), MatrixDescriptor::default(), IndexBase::Zero);
     let (a, other, mut x) = (
         sparse(on, &[[1., 0.], [2., 3.]]),
         sparse(on, &[[1., 0.], [0., 3.]]),
@@ -460,14 +460,14 @@ fn misuse_is_refused<B: Fresh>(on: &B) {
     );
 }
 
-fn huge_count_is_refused(on: &impl Fresh) {
+fn huge_count_is_refused(on: &impl MakesHandles) {
     let a = Csr::<f32>::from_triplets((46_341, 1), (0..46_341).map(|row| (row, 0, 1.0)))
         .unwrap()
         .upload(on)
         .unwrap();
     let mut offsets = Buffer::zeros(on, 46_342).unwrap();
     let count = level3::csrgemm_nnz(
-        &Handle::new(on.fresh()),
+        &Handle::new(on.another_handle()),
         N,
         Operation::Transpose,
         &a,
@@ -504,8 +504,8 @@ fn a_blocked_solve_ends_with_a_shorter_pass() {
     assert_eq!(elements(&cpu, &x), counted.map(|value| 2.0 * value));
 }
 
-fn conversions(on: &impl Fresh) {
-    let handle = &Handle::new(on.fresh());
+fn conversions(on: &impl MakesHandles) {
+    let handle = &Handle::new(on.another_handle());
     let (on, shape) = (handle.backend(), (70, 45));
     let element = |row, column| ((row * 7 + column * 3) % 5) as f64 * ((row + column) % 3) as f64;
     for layout in [Layout::RowMajor, Layout::ColumnMajor] {
@@ -534,8 +534,8 @@ fn conversions(on: &impl Fresh) {
     }
 }
 
-fn stored_coefficients(on: &impl Fresh) {
-    let handle = &Handle::new(on.fresh());
+fn stored_coefficients(on: &impl MakesHandles) {
+    let handle = &Handle::new(on.another_handle());
     let on = handle.backend();
     let buffer = |values: &[f64]| Buffer::from_host(on, values).unwrap();
     let (a, b) = (sparse(on, &[[1., 2.], [0., 3.]]), buffer(&[1., 10.]));

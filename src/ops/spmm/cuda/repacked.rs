@@ -1,18 +1,17 @@
 //! A prepared matrix: a copy, and where its tiles start.
 
+use super::multiply::{multiply, tiles};
 use super::tuning::{ENTRIES_OF_ONE_THREAD, JUMPS_PER_ROW};
 use crate::base::{Result, Value};
 use crate::device::cuda::kernels::WARP;
+use crate::device::cuda::kernels::spmm as kernels;
 use crate::device::cuda::launch::Shape;
 use crate::device::cuda::memory::Buffer;
 use crate::device::cuda::tuning::LONGEST_ROW_OF_ONE_THREAD;
 use crate::device::{Array, Cuda, Span, Storage};
 use crate::matrix::{Geometry, Pattern, PatternRef, StoredMatrix};
-use crate::ops::spmm::contract::{RepackedKernels, Spmm};
-
-use super::multiply::{multiply, tiles};
-use crate::device::cuda::kernels::spmm as kernels;
 use crate::ops::rearrange::contract::GatherKernel;
+use crate::ops::spmm::contract::{RepackedKernels, Spmm};
 
 pub(crate) struct Repacked<T> {
     pattern: Pattern<Cuda>,
