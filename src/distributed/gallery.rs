@@ -34,7 +34,7 @@ pub fn uniform<T: Scalar, B: Backend>(
     n: usize,
     per_row: usize,
 ) -> Result<Csr<T, B>> {
-    follow(cluster, Recipe::Uniform { n, per_row })
+    follow(cluster, Recipe::Uniform { shape: (n, n), per_row })
 }
 
 /// [`gallery::rmat`](crate::gallery::rmat).
@@ -55,8 +55,9 @@ pub fn generate<T: Scalar, B: Backend>(
 }
 
 fn follow<T: Scalar, B: Backend>(cluster: &Cluster<B>, recipe: Recipe) -> Result<Csr<T, B>> {
-    let rows = Partition::even(cluster, cluster.agree(recipe.order())?)?;
-    match i32::try_from(rows.total()) {
+    let (height, width) = cluster.agree(recipe.shape())?;
+    let rows = Partition::even(cluster, height)?;
+    match i32::try_from(height.max(width)) {
         Ok(_) => with_indices::<T, i32, B>(cluster, recipe, &rows),
         Err(_) => with_indices::<T, i64, B>(cluster, recipe, &rows),
     }

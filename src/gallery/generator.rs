@@ -6,9 +6,11 @@ use super::Recipe;
 use crate::base::{Error, Index, Result, Scalar};
 use crate::matrix::Csr;
 
-/// A square matrix of the gallery, chosen by one of the names in [`FORMS`](Self::FORMS).
+/// A matrix of the gallery, chosen by one of the names in [`FORMS`](Self::FORMS).
 ///
-/// `elasticity:N` is `blocks:N,3`, and `hub:N` is a diagonal matrix whose last row is full.
+/// `elasticity:N` is `blocks:N,3`. `hubs:N,H` is a diagonal matrix whose last H rows are full.
+/// `rectangle:M,N,D` is `uniform` with M rows and N columns. `pruned:M,N,P` has that shape and about
+/// P% of its entries, like a layer of a pruned network.
 ///
 /// ```
 /// use sparlin::{Csr, gallery};
@@ -29,7 +31,9 @@ impl Generator {
         "elasticity:N",
         "uniform:N,D",
         "rmat:S,D",
-        "hub:N",
+        "hubs:N,H",
+        "rectangle:M,N,D",
+        "pruned:M,N,P",
     ];
 
     /// Builds the matrix.
@@ -49,11 +53,18 @@ impl FromStr for Generator {
             ("stencil27", Some(&[n])) => Recipe::Blocks { n, dim: 1 },
             ("blocks", Some(&[n, dim])) => Recipe::Blocks { n, dim },
             ("elasticity", Some(&[n])) => Recipe::Blocks { n, dim: 3 },
-            ("uniform", Some(&[n, per_row])) => Recipe::Uniform { n, per_row },
+            ("uniform", Some(&[n, per_row])) => Recipe::Uniform { shape: (n, n), per_row },
+            ("rectangle", Some(&[m, n, per_row])) => Recipe::Uniform { shape: (m, n), per_row },
+            ("pruned", Some(&[m, n, percent @ ..=100])) => {
+                Recipe::Pruned { shape: (m, n), percent }
+            }
+            ("pruned", Some(&[_, _, _])) => {
+                return Err(Error::invalid(format!("{name} would be more than 100% full")));
+            }
             ("rmat", Some(&[scale, per_row])) => {
                 Recipe::Rmat { scale: scale.try_into().unwrap_or(u32::MAX), per_row }
             }
-            ("hub", Some(&[n])) => Recipe::Hub { n },
+            ("hubs", Some(&[n, full])) => Recipe::Hubs { n, full },
             _ => return Err(misspelled(name, kind)),
         }))
     }

@@ -34,7 +34,7 @@ pub fn blocks<T: Scalar, I: Index>(n: usize, dim: usize) -> Result<Csr<T, I>> {
 
 /// An `n`×`n` matrix with `per_row` entries in each row, or `n` if that is less, at random columns.
 pub fn uniform<T: Scalar, I: Index>(n: usize, per_row: usize) -> Result<Csr<T, I>> {
-    Recipe::Uniform { n, per_row }.whole()
+    Recipe::Uniform { shape: (n, n), per_row }.whole()
 }
 
 /// A power-law graph with 2^`scale` vertices and `per_row` edges for each, by R-MAT with

@@ -10,14 +10,15 @@ use crate::device::Cpu;
 use crate::host::limit::HOST;
 use crate::matrix::{Coo, Csr, Geometry, Pattern, validate};
 
-/// A square matrix of the gallery.
+/// A matrix of the gallery.
 #[derive(Debug, Clone, Copy)]
 pub(crate) enum Recipe {
     Stencil7 { n: usize },
     Blocks { n: usize, dim: usize },
-    Uniform { n: usize, per_row: usize },
+    Uniform { shape: (usize, usize), per_row: usize },
     Rmat { scale: u32, per_row: usize },
-    Hub { n: usize },
+    Hubs { n: usize, full: usize },
+    Pruned { shape: (usize, usize), percent: usize },
 }
 
 /// Some rows, whose values are still zero.
@@ -36,25 +37,27 @@ impl<T: Scalar, I: Index> Blank<T, I> {
 }
 
 impl Recipe {
-    pub fn order(self) -> Result<usize> {
+    pub fn shape(self) -> Result<(usize, usize)> {
         let cube = |n: usize| (n as u128).saturating_pow(3);
         let rows = match self {
             Self::Stencil7 { n } => cube(n),
             Self::Blocks { n, dim } => cube(n).saturating_mul(dim as u128),
-            Self::Uniform { n, .. } | Self::Hub { n } => n as u128,
+            Self::Uniform { shape, .. } | Self::Pruned { shape, .. } => return Ok(shape),
+            Self::Hubs { n, .. } => n as u128,
             Self::Rmat { scale, .. } => 1 << scale.min(64),
         };
-        usize::try_from(rows).map_err(|_| Error::invalid("that matrix would have 2⁶⁴ rows or more"))
+        let too_large = |_| Error::invalid("that matrix would have 2⁶⁴ rows or more");
+        usize::try_from(rows).map(|order| (order, order)).map_err(too_large)
     }
 
     pub(super) fn whole<T: Scalar, I: Index>(self) -> Result<Csr<T, I>> {
-        Ok(self.rows(0..self.order()?)?.fill(0))
+        Ok(self.rows(0..self.shape()?.0)?.fill(0))
     }
 
     pub fn rows<T: Scalar, I: Index>(self, rows: Range<usize>) -> Result<Blank<T, I>> {
-        let order = self.order()?;
-        validate::dimensions::<I>((order, order))?;
-        let geometry = Geometry::scalar((rows.len(), order));
+        let shape = self.shape()?;
+        validate::dimensions::<I>(shape)?;
+        let geometry = Geometry::scalar((rows.len(), shape.1));
         let (pattern, random) = self.pattern::<I>(rows, size_of::<T>())?;
         Ok(Blank { matrix: Csr::zeros_on(&Cpu::new(), pattern, geometry)?, random })
     }
@@ -65,25 +68,32 @@ impl Recipe {
         rows: Range<usize>,
         value_bytes: usize,
     ) -> Result<(Pattern<Cpu>, Rng)> {
-        let order = self.order()?;
-        let by_rows = |(per_row, more): (u128, usize), row: &mut dyn Row| {
-            let most_entries =
-                per_row.saturating_mul(rows.len() as u128).saturating_add(more as u128);
+        let (_, cols) = self.shape()?;
+        let by_rows = |(per_row, more): (u128, u128), row: &mut dyn Row| {
+            let most_entries = per_row.saturating_mul(rows.len() as u128).saturating_add(more);
             HOST.check_room(most_entries, size_of::<I>() + value_bytes)?;
             Ok((
-                from_rows::<I>(rows.clone(), order, most_entries as usize, row)?,
+                from_rows::<I>(rows.clone(), cols, most_entries as usize, row)?,
                 Rng::with_seed(SEED),
             ))
         };
         match self {
             Self::Stencil7 { n } => by_rows((7, 0), &mut stencil(n, 1, 1)),
             Self::Blocks { n, dim } => by_rows((27 * dim as u128, 0), &mut stencil(n, 3, dim)),
-            Self::Uniform { n, per_row } => {
-                let mut row = uniform(n, per_row.min(n));
+            Self::Uniform { per_row, .. } => {
+                let mut row = uniform(cols, per_row.min(cols));
                 (0..rows.start).for_each(|number| row(number, &mut |_| ()));
-                by_rows((per_row.min(n) as u128, 0), &mut row)
+                by_rows((per_row.min(cols) as u128, 0), &mut row)
             }
-            Self::Hub { n } => by_rows((1, if rows.end == n { n } else { 0 }), &mut hub(n)),
+            Self::Pruned { percent, .. } => {
+                let mean = (cols as u128 * percent as u128).div_ceil(100);
+                by_rows((mean + mean / 2, 0), &mut pruned(cols, percent))
+            }
+            Self::Hubs { n, full } => {
+                let first_full = n.saturating_sub(full);
+                let own = rows.end.saturating_sub(rows.start.max(first_full));
+                by_rows((1, own as u128 * n as u128), &mut hubs(n, first_full))
+            }
             Self::Rmat { scale, per_row } => rmat::<I>(rows, scale, per_row, value_bytes),
         }
     }
@@ -114,9 +124,25 @@ fn stencil(n: usize, reach: usize, dim: usize) -> impl Row {
     }
 }
 
-fn hub(n: usize) -> impl Row {
+fn hubs(n: usize, first_full: usize) -> impl Row {
     move |row: usize, push: &mut dyn FnMut(usize)| {
-        (if row + 1 == n { 0 } else { row }..=row).for_each(push)
+        (if row < first_full { row..row + 1 } else { 0..n }).for_each(push)
+    }
+}
+
+/// Rows keep from half to one and a half times the share, as pruning by magnitude leaves them.
+fn pruned(cols: usize, percent: usize) -> impl Row {
+    move |row: usize, push: &mut dyn FnMut(usize)| {
+        let mut random = Rng::with_seed(SEED ^ row as u64).fork();
+        let mean = cols as f64 * percent as f64 / 100.0;
+        let mut wanted = (mean * (0.5 + random.f64())) as usize;
+        // Selection sampling, which gives the columns in order.
+        for column in 0..cols {
+            if random.usize(..cols - column) < wanted {
+                wanted -= 1;
+                push(column);
+            }
+        }
     }
 }
 

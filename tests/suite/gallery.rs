@@ -48,7 +48,12 @@ fn generators_are_chosen_by_name() {
     let named = |name: &str| name.parse::<gallery::Generator>()?.generate::<f64, i32>();
     assert_eq!(named("elasticity:2").unwrap(), gallery::blocks(2, 3).unwrap());
     assert_eq!(named("rmat:5,2").unwrap(), gallery::rmat(5, 2).unwrap());
-    assert_eq!(named("hub:3").unwrap().column_indices(), [0, 1, 0, 1, 2]);
+    assert_eq!(named("hubs:3,1").unwrap().column_indices(), [0, 1, 0, 1, 2]);
+    assert_eq!(named("hubs:3,9").unwrap().nnz(), 9);
+    let (tall, layer) = (named("rectangle:50,7,3").unwrap(), named("pruned:400,300,10").unwrap());
+    assert_eq!((tall.shape(), tall.nnz(), layer.shape()), ((50, 7), 150, (400, 300)));
+    assert!(layer.nnz().abs_diff(12_000) < 700, "{}", layer.nnz());
+    assert_fails(named("pruned:4,4,101"), "more than 100% full");
     assert_fails(named("blocks:2"), "must have the form blocks:N,D");
     assert_fails(named("stencil9:2"), "is no generator; those are stencil7:N");
 }

@@ -19,7 +19,8 @@ pub struct Cli {
 
 const OPERANDS: &str = "\
 A matrix is a Matrix Market file (plain, .gz, .bz2 or a SuiteSparse .tar.gz), - for standard
-input, or one of stencil7:N, stencil27:N, blocks:N,D, elasticity:N, uniform:N,D, rmat:S,D and hub:N.
+input, or one of stencil7:N, stencil27:N, blocks:N,D, elasticity:N, uniform:N,D, rmat:S,D,
+hubs:N,H, rectangle:M,N,D and pruned:M,N,P.
 A dense operand B may also be ones:N or random:N, with N columns.";
 
 #[derive(Args)]
