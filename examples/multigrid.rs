@@ -62,8 +62,7 @@ fn coarsen<B: Backend>(on: &B, fine: &Csr<f64>) -> Result<String> {
 fn main() -> Result<()> {
     let path = std::env::args().nth(1).unwrap_or("data/poisson.mtx".into());
     let a = Reader::open(path)?.read_csr()?;
-    // Calls from outside the pool go through a queue of rayon's, which allocates now and then. So do
-    // its threads as they start.
+    // A call from outside the pool allocates to wake rayon's threads, and so do they as they start.
     rayon::broadcast(|_| rayon::yield_now());
     rayon::scope(|_| {
         println!("CPU: {}", coarsen(&Cpu::new(), &a)?);

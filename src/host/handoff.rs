@@ -26,6 +26,42 @@ impl Unclaimed {
     }
 }
 
+/// The places that a job has for helpers. Its caller waits only for those that were taken.
+#[derive(Default)]
+#[repr(align(128))]
+pub(crate) struct Seats {
+    free: AtomicUsize,
+    left: AtomicUsize,
+}
+
+impl Seats {
+    pub fn open(&self, count: usize) {
+        self.left.store(0, Ordering::Relaxed);
+        self.free.store(count, Ordering::SeqCst);
+    }
+
+    pub fn any_free(&self) -> bool {
+        self.free.load(Ordering::SeqCst) > 0
+    }
+
+    /// A number from one up, which no other helper of this job gets.
+    pub fn take(&self) -> Option<usize> {
+        self.free.try_update(Ordering::Acquire, Ordering::Relaxed, |free| free.checked_sub(1)).ok()
+    }
+
+    pub fn leave(&self) {
+        self.left.fetch_add(1, Ordering::Release);
+    }
+
+    /// Returns when no helper has a seat, or can get one. `count` were opened.
+    pub fn close(&self, count: usize) {
+        let (taken, mut looks) = (count - self.free.swap(0, Ordering::Relaxed), 0);
+        while self.left.load(Ordering::Acquire) < taken {
+            pause(&mut looks);
+        }
+    }
+}
+
 /// A number that only grows. It has a cache line of its own, since one thread writes it while
 /// another polls.
 #[derive(Default)]

@@ -1,5 +1,7 @@
 //! Host-side tools that know nothing of matrices: memory, threads and ranges.
 
+#[expect(unsafe_code, reason = "helpers borrow a caller's job")]
+mod board;
 pub(crate) mod handoff;
 pub(crate) mod limit;
 #[expect(unsafe_code, reason = "advice to the system")]
@@ -14,3 +16,4 @@ pub(crate) mod team;
 pub(crate) mod threads;
 pub(crate) mod tuning;
 mod usage;
+pub(crate) mod workers;

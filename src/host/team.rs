@@ -4,14 +4,13 @@ use std::ops::Range;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use rayon::ThreadPool;
-
 use super::handoff::Unclaimed;
 use super::limit::{HOST, Memory};
 use super::ranges::even_part;
 use super::shared::Shared;
 use super::threads;
 use super::tuning::{TASKS_PER_THREAD, WORK_PER_THREAD};
+use super::workers::{self, Workers};
 use crate::base::Result;
 
 /// The threads that one job is worth.
@@ -20,18 +19,18 @@ use crate::base::Result;
 /// earlier one, whatever the pool is doing, as long as no task calls rayon.
 #[derive(Clone, Copy)]
 pub(crate) struct Team<'a> {
-    pool: Option<&'a ThreadPool>,
+    workers: Option<&'a Workers>,
     size: usize,
     /// Where the job's arrays come from.
     pub memory: Memory,
 }
 
 impl<'a> Team<'a> {
-    /// A team for about `work` multiply-adds, from `pool` or else from rayon's current pool.
-    pub fn new(pool: Option<&'a ThreadPool>, work: usize) -> Self {
+    /// A team for about `work` multiply-adds, from `workers` or else from rayon's current pool.
+    pub fn new(workers: Option<&'a Workers>, work: usize) -> Self {
         let worth = work / WORK_PER_THREAD;
-        let (pool, threads) = if worth > 1 { threads::usable(pool) } else { (pool, 1) };
-        Self { pool, size: threads.min(worth.max(1)), memory: HOST }
+        let (workers, threads) = if worth > 1 { threads::usable(workers) } else { (workers, 1) };
+        Self { workers, size: threads.min(worth.max(1)), memory: HOST }
     }
 
     pub fn with_memory(self, memory: Memory) -> Self {
@@ -125,17 +124,6 @@ impl<'a> Team<'a> {
                 task(member, number);
             }
         };
-        match self.pool {
-            Some(pool) => pool.install(|| fork(0..members, &work)),
-            None => fork(0..members, &work),
-        }
+        workers::run(self.workers, members, &work);
     }
-}
-
-fn fork(members: Range<usize>, work: &(dyn Fn(usize) + Sync)) {
-    if members.len() == 1 {
-        return work(members.start);
-    }
-    let middle = members.start + members.len() / 2;
-    rayon::join(|| fork(members.start..middle, work), || fork(middle..members.end, work));
 }

@@ -9,6 +9,7 @@ use std::sync::{Arc, OnceLock};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
+use super::workers::{self, Workers};
 use crate::base::{Error, Result};
 
 /// Idle workers search each other's queues, so a pool far beyond this takes minutes to start.
@@ -50,31 +51,31 @@ pub(super) fn is_forked() -> bool {
 
 /// The pool to work on in place of `wanted`, where `None` is rayon's current one, and how many of
 /// its threads to use.
-pub(super) fn usable(wanted: Option<&ThreadPool>) -> (Option<&ThreadPool>, usize) {
-    let size = || wanted.map_or_else(rayon::current_num_threads, ThreadPool::current_num_threads);
+pub(super) fn usable(wanted: Option<&Workers>) -> (Option<&Workers>, usize) {
+    let size =
+        || wanted.map_or_else(rayon::current_num_threads, |it| it.pool.current_num_threads());
     // A worker does what it spawns itself if no other takes it, so its own pool is always safe.
-    let worker = wanted.map_or_else(rayon::current_thread_index, ThreadPool::current_thread_index);
-    if worker.is_some() || !is_forked() {
+    if workers::is_among(wanted) || !is_forked() {
         return (wanted, size());
     }
     let Some(own) = pool_of_child() else { return (None, 1) };
-    (Some(own), own.current_num_threads().min(wanted.map_or(usize::MAX, |_| size())))
+    (Some(own), own.pool.current_num_threads().min(wanted.map_or(usize::MAX, |_| size())))
 }
 
 /// The pools of a line of forked processes, from the oldest down.
 struct Generation {
     process: u32,
     /// `None` if the system refused the threads.
-    pool: Option<ThreadPool>,
+    pool: Option<Workers>,
     next: OnceLock<Box<Self>>,
 }
 
-fn pool_of_child() -> Option<&'static ThreadPool> {
+fn pool_of_child() -> Option<&'static Workers> {
     static OLDEST: OnceLock<Box<Generation>> = OnceLock::new();
     let (mut place, process) = (&OLDEST, process::id());
     loop {
         let generation = place.get_or_init(|| {
-            let pool = ThreadPoolBuilder::new().build().ok();
+            let pool = ThreadPoolBuilder::new().build().ok().map(Arc::new).map(Workers::new);
             Box::new(Generation { process, pool, next: OnceLock::new() })
         });
         if generation.process == process {

@@ -2,13 +2,12 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use rayon::ThreadPool;
-
 use super::format::Format;
 use super::{Geometry, Pattern, PatternRef, Sparse, SparseRef, StoredMatrix};
 use crate::base::{Error, Index, IndexBase, Result, Scalar, check_length};
 use crate::device::{Cpu, IndexBuffer, Indices};
 use crate::host::team::Team;
+use crate::host::workers::Workers;
 
 /// A caller's arrays, not yet trusted.
 pub(crate) struct Compressed<'a, O, I> {
@@ -19,7 +18,7 @@ pub(crate) struct Compressed<'a, O, I> {
     pub first_offset: usize,
     pub column_base: usize,
     /// The threads that check them, if not rayon's current ones.
-    pub pool: Option<&'a ThreadPool>,
+    pub pool: Option<&'a Workers>,
 }
 
 /// Errors unless both dimensions fit `I`, so that the transpose does too.

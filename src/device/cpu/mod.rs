@@ -17,14 +17,16 @@ use crate::host::limit::{HOST, Memory};
 use crate::host::pool::{Lease, Pool};
 use crate::host::team::Team;
 use crate::host::threads;
+use crate::host::workers::Workers;
 use simd::{Dispatch, SimdLevel};
 
 /// The CPU backend: rayon threads, and SIMD kernels chosen at run time.
 ///
 /// A handle keeps the work space of its calls until it is dropped, and threads can share one.
+/// A caller that is outside the pool works on its own call, in the place of one of the pool's threads.
 /// In a child after `fork`, whose parent's threads are gone, calls run on a new pool.
 pub struct Cpu {
-    pub(crate) threads: Option<Arc<ThreadPool>>,
+    pub(crate) threads: Option<Workers>,
     pub(crate) simd: Dispatch,
     pub(crate) scratch: Pool,
     pub(crate) memory: Memory,
@@ -41,7 +43,7 @@ impl Cpu {
 
     /// A handle that runs on `pool`.
     pub fn with_pool(pool: Arc<ThreadPool>) -> Self {
-        Self { threads: Some(pool), ..Self::new() }
+        Self { threads: Some(Workers::new(pool)), ..Self::new() }
     }
 
     /// The threads that `RAYON_NUM_THREADS` asks for, for a program that builds its own pool.
@@ -98,7 +100,7 @@ impl Cpu {
     }
 
     pub(crate) fn team(&self, work: usize) -> Team<'_> {
-        Team::new(self.threads.as_deref(), work).with_memory(self.memory)
+        Team::new(self.threads.as_ref(), work).with_memory(self.memory)
     }
 
     /// Work space for each member of a team, kept between calls.

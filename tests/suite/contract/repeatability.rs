@@ -42,6 +42,20 @@ fn calls_nest_inside_a_pool_whose_other_workers_are_blocked() {
     }
 }
 
+#[test]
+fn a_caller_outside_the_pool_does_not_wait_for_its_busy_workers() {
+    let pool = Arc::new(rayon::ThreadPoolBuilder::new().num_threads(3).build().unwrap());
+    let (cpu, matrices) = (Cpu::with_pool(Arc::clone(&pool)), matrices());
+    let (expected, gate) = (fingerprint(&cpu, &matrices), Arc::new(Barrier::new(4)));
+    for gate in std::iter::repeat_n(Arc::clone(&gate), 3) {
+        pool.spawn(move || (0..2).for_each(|_| _ = gate.wait()));
+    }
+    gate.wait();
+    let found = fingerprint(&cpu, &matrices);
+    gate.wait();
+    assert!(found == expected);
+}
+
 on_every_backend!(threads_share_a_handle_a_matrix_and_its_infos);
 
 fn threads_share_a_handle_a_matrix_and_its_infos(on: &impl Backend) {

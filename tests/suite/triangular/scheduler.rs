@@ -2,6 +2,7 @@
 //! reordering that its atomics allow.
 
 use std::ops::Range;
+use std::rc::Rc;
 use std::sync::Arc;
 
 use loom::cell::UnsafeCell;
@@ -36,7 +37,25 @@ mod primitives {
         }
 
         pub fn fetch_add(&self, value: usize, order: Ordering) -> usize {
-            self.modelled.fetch_add(value, order)
+            let old = self.modelled.fetch_add(value, order);
+            self.became(old + value);
+            old
+        }
+
+        pub fn swap(&self, value: usize, order: Ordering) -> usize {
+            let old = self.modelled.swap(value, order);
+            self.became(value);
+            old
+        }
+
+        pub fn try_update(
+            &self,
+            on_success: Ordering,
+            on_failure: Ordering,
+            change: impl Fn(usize) -> Option<usize>,
+        ) -> Result<usize, usize> {
+            let outcome = self.modelled.fetch_update(on_success, on_failure, &change);
+            outcome.inspect(|&old| self.became(change(old).unwrap()))
         }
 
         pub fn load(&self, order: Ordering) -> usize {
@@ -47,6 +66,10 @@ mod primitives {
 
         pub fn store(&self, value: usize, order: Ordering) {
             self.modelled.store(value, order);
+            self.became(value);
+        }
+
+        fn became(&self, value: usize) {
             self.latest.set(value);
             ASLEEP.take().iter().for_each(Thread::unpark);
         }
@@ -62,7 +85,7 @@ mod primitives {
     }
 }
 
-use handoff::{Progress, Step, Unclaimed, solve_window};
+use handoff::{Progress, Seats, Step, Unclaimed, solve_window};
 
 /// Each slot's level, and the slots that it reads.
 type Slots = &'static [(usize, &'static [usize])];
@@ -175,4 +198,30 @@ fn tasks_take_turns() {
         assert_eq!(order.with(|order| unsafe { (*order).clone() }), [0, 1, 2]);
     };
     check(2, 3, Default::default, take_turn, judge);
+}
+
+#[test]
+fn a_helper_uses_a_job_only_while_its_caller_keeps_it() {
+    let mut model = loom::model::Builder::new();
+    model.preemption_bound = Some(2);
+    model.check(|| {
+        let board = Rc::new((Seats::default(), UnsafeCell::new(())));
+        let helpers = [(); 2].map(|()| {
+            let board = Rc::clone(&board);
+            loom::thread::spawn(move || {
+                if board.0.take().is_some() {
+                    board.1.with(|_| ());
+                    board.0.leave();
+                }
+            })
+        });
+        // loom reports a helper's read that is not between two of these writes.
+        for seats in [2, 1] {
+            board.1.with_mut(|_| ());
+            board.0.open(seats);
+            board.0.close(seats);
+        }
+        board.1.with_mut(|_| ());
+        helpers.into_iter().for_each(|helper| helper.join().unwrap());
+    });
 }

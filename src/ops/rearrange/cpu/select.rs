@@ -17,7 +17,7 @@ impl Selecting for Cpu {
         base: IndexBase,
     ) -> Result<usize> {
         let arrays = Compressed::new(shape, offsets.as_slice(), columns.as_slice(), base);
-        Compressed { pool: self.threads.as_deref(), ..arrays }.check_sorted()
+        Compressed { pool: self.threads.as_ref(), ..arrays }.check_sorted()
     }
 
     fn take_rows(&self, a: PatternRef<'_, Cpu>, list: RowList<'_, Cpu>) -> Result<Remap<Cpu>> {

@@ -1,0 +1,94 @@
+//! How a thread outside a pool works on its own job, with the pool's threads as helpers.
+//!
+//! Handing the whole job to the pool would put the caller to sleep, and waking a thread takes as long
+//! as a product with 50,000 entries. So the caller starts at once, and waits only for helpers that
+//! have joined. They watch the board a little longer, in case another call follows.
+
+use std::any::Any;
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::atomic::{AtomicPtr, AtomicUsize};
+use std::sync::{Mutex, PoisonError};
+use std::time::Instant;
+
+use super::handoff::Seats;
+use super::primitives::pause;
+use super::tuning::WATCH;
+
+/// What each member of a team does, given its number. It returns when no task is left to claim.
+pub(super) type Work<'a> = &'a (dyn Fn(usize) + Sync);
+
+#[derive(Default)]
+pub(super) struct Board {
+    /// Held by the caller whose job is posted.
+    turn: Mutex<()>,
+    /// Valid for as long as any seat is free or taken.
+    job: AtomicPtr<Job<'static>>,
+    seats: Seats,
+    /// Those that are in `watch`, or on their way there.
+    helpers: AtomicUsize,
+}
+
+struct Job<'a> {
+    work: Work<'a>,
+    panic: Mutex<Option<Box<dyn Any + Send>>>,
+}
+
+impl Job<'_> {
+    /// Never unwinds, since the job must outlive its helpers.
+    fn run(&self, member: usize) {
+        if let Err(panic) = panic::catch_unwind(AssertUnwindSafe(|| (self.work)(member))) {
+            *self.panic.lock().unwrap_or_else(PoisonError::into_inner) = Some(panic);
+        }
+    }
+}
+
+impl Board {
+    /// Does `work` with up to `wanted` helpers, or returns false if another caller has the board.
+    /// `hire` must arrange for as many calls of [`watch`](Self::watch) as it is asked for.
+    pub fn try_run(&self, wanted: usize, work: Work<'_>, hire: impl FnOnce(usize)) -> bool {
+        let Ok(turn) = self.turn.try_lock() else { return false };
+        let job = Job { work, panic: Mutex::default() };
+        let missing = wanted.saturating_sub(self.post(&job, wanted));
+        if missing > 0 {
+            hire(missing);
+        }
+        job.run(0);
+        self.seats.close(wanted);
+        drop(turn);
+        match job.panic.into_inner().unwrap_or_else(PoisonError::into_inner) {
+            Some(panic) => panic::resume_unwind(panic),
+            None => true,
+        }
+    }
+
+    /// Returns how many helpers there were.
+    fn post(&self, job: &Job<'_>, wanted: usize) -> usize {
+        self.job.store(std::ptr::from_ref(job).cast_mut().cast(), Relaxed);
+        self.seats.open(wanted);
+        self.helpers.fetch_max(wanted, SeqCst)
+    }
+
+    /// Helps with jobs until none has come for a while.
+    pub fn watch(&self) {
+        let (mut since, mut looks) = (Instant::now(), 0);
+        loop {
+            if let Some(member) = self.seats.take() {
+                // SAFETY: the job was stored before the seats opened, and its caller keeps it until
+                // this seat is left.
+                unsafe { &*self.job.load(Relaxed) }.run(member);
+                self.seats.leave();
+                (since, looks) = (Instant::now(), 0);
+            } else if since.elapsed() < WATCH {
+                pause(&mut looks);
+            } else {
+                self.helpers.fetch_sub(1, SeqCst);
+                // A caller may have counted on this helper just before it left.
+                if !self.seats.any_free() {
+                    return;
+                }
+                self.helpers.fetch_add(1, SeqCst);
+            }
+        }
+    }
+}
