@@ -41,13 +41,25 @@ impl Choice {
                 matrices.push(load(name).with_context(|| name.clone())?);
                 continue;
             }
-            let files = Path::new(name).read_dir()?.map(|entry| Ok(entry?.path()));
-            let mut files = files.collect::<Result<Vec<_>>>()?;
-            files.sort();
-            matrices.extend(files.iter().filter_map(|path| or_skip(&path.to_string_lossy())));
+            matrices.extend(files_in(Path::new(name))?.iter().filter_map(|path| or_skip(path)));
         }
         Ok(matrices)
     }
+}
+
+fn files_in(folder: &Path) -> Result<Vec<String>> {
+    let files = folder.read_dir()?.map(|entry| Ok(entry?.path().to_string_lossy().into_owned()));
+    let mut files = files.collect::<Result<Vec<_>>>()?;
+    files.sort();
+    Ok(files)
+}
+
+/// The matrices in SPARLIN_TEST_DATA/matrices, or none if that variable is not set.
+pub fn real_matrices() -> Result<Vec<String>> {
+    let Some(data) = std::env::var_os("SPARLIN_TEST_DATA") else { return Ok(Vec::new()) };
+    let mut files = files_in(&Path::new(&data).join("matrices"))?;
+    files.retain(|name| name.ends_with(".mtx.gz"));
+    Ok(files)
 }
 
 /// Of a complex file, the real parts.

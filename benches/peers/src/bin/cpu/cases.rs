@@ -8,7 +8,7 @@ use clap::ValueEnum;
 use sparlin::io::{Reader, Writer};
 use sparlin::{Backend, Bsr, Csr, Dense, Factorize, Layout, gallery};
 use sparlin_peers::digest::Digest;
-use sparlin_peers::race::setup_time;
+use sparlin_peers::race::{least_time, setup_time};
 use sparlin_peers::report::Outcome;
 use sparlin_peers::suite::{
     Matrix, bytes, count_terms, in_blocks, laplacian, transpose_if_oblong, with_imaginary_parts,
@@ -36,6 +36,10 @@ pub enum Case {
     Complex,
     /// SpMM 32, 3×3 BSR
     Bsr,
+    /// SpMV, one-shot
+    SpmvOnce,
+    /// SpMM 32, one-shot
+    SpmmOnce,
     /// SpGEMM
     Spgemm,
     /// SpGEMM, reused pattern
@@ -60,7 +64,7 @@ pub struct Bench {
 }
 
 fn facts(matrix: &str, work: Work) -> Facts<'_> {
-    Facts { matrix, work, setup: None, input_bytes: None }
+    Facts { matrix, work, setup: None, one_shot: None, input_bytes: None }
 }
 
 impl Bench {
@@ -79,6 +83,8 @@ impl Bench {
                 let Some(blocks) = in_blocks(a, 3)? else { return Ok(None) };
                 self.spmm(name, a, false, (32, by_rows), Some(&blocks))
             }
+            Case::SpmvOnce => self.spmm_once(name, a, 1),
+            Case::SpmmOnce => self.spmm_once(name, a, 32),
             Case::Spgemm | Case::Reuse => self.spgemm(name, a, case == Case::Reuse),
             Case::Add => self.add(name, a),
             Case::Solve1 | Case::Solve16 | Case::Masked | Case::Ilu0
@@ -106,7 +112,7 @@ impl Bench {
         let (cpu, view) = (&self.ours.cpu, if transposed { a.transpose() } else { a.view() });
         let (op_a, (rows, inner)) = (&cpu.materialize(view)?, view.shape());
         let x = &gallery::random_dense((inner, cols), layout)?;
-        let y = Dense::zeros(cpu, (rows, cols), layout)?;
+        let mut y = Dense::zeros(cpu, (rows, cols), layout)?;
         let peers = self.peers.multiply(Multiply { a, transposed, op_a, blocks, x })?;
 
         let lanes = size_of::<T>() << usize::from(T::IS_COMPLEX);
@@ -119,10 +125,18 @@ impl Bench {
         // The prepared types differ, and a closure cannot be generic over them.
         macro_rules! measure {
             ($matrix:expr) => {{
-                let setup = Some(setup_time(|| Ok(cpu.prepare_spmm($matrix)?))?);
                 let prepared = cpu.prepare_spmm($matrix)?;
+                // The first product may finish the preparation.
+                let with_first = setup_time(|| {
+                    let fresh = cpu.prepare_spmm($matrix)?;
+                    Ok(cpu.spmm_prepared(one, &fresh, x, zero, &mut y).map(|()| fresh)?)
+                })?;
+                let later = setup_time(|| Ok(cpu.spmm_prepared(one, &prepared, x, zero, &mut y)?))?;
+                let alone = least_time(|| Ok(cpu.prepare_spmm($matrix)?))?;
+                let setup = Some(alone.max(with_first - later));
+                let one_shot = Some(setup_time(|| Ok(cpu.spmm(one, $matrix, x, zero, &mut y)?))?);
                 self.ours.measure(
-                    Facts { setup, ..facts(name, work) },
+                    Facts { setup, one_shot, ..facts(name, work) },
                     y,
                     |cpu, y| cpu.spmm_prepared(one, &prepared, x, zero, y),
                     |y, ()| Digest::of_dense(y),
@@ -131,6 +145,20 @@ impl Bench {
             }};
         }
         if let Some(blocks) = blocks { measure!(blocks) } else { measure!(view) }
+    }
+
+    fn spmm_once(&self, name: &str, a: &Csr<f64>, cols: usize) -> Result<Outcome> {
+        let (rows, inner) = a.shape();
+        let x = &gallery::random_dense((inner, cols), Layout::RowMajor)?;
+        let work =
+            Work { bytes: bytes(a) + 8 * (rows + inner) * cols, multiply_adds: a.nnz() * cols };
+        self.ours.measure(
+            facts(name, work),
+            Dense::zeros(&self.ours.cpu, (rows, cols), Layout::RowMajor)?,
+            |cpu, y| cpu.spmm(1.0, a, x, 0.0, y),
+            |y, ()| Digest::of_dense(y),
+            self.peers.multiply_once(a, x)?,
+        )
     }
 
     fn spgemm(&self, name: &str, a: &Csr<f64>, again: bool) -> Result<Outcome> {

@@ -12,30 +12,29 @@ mod python;
 mod sprs_peer;
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use anyhow::{Context, Result};
 use clap::{Parser, ValueEnum};
 use sparlin::{Cpu, SimdLevel};
 use sparlin_peers::report::Report;
-use sparlin_peers::suite::Choice;
+use sparlin_peers::suite::{Choice, Matrix, real_matrices};
 
 use cases::{Bench, Case};
 use ours::{COLUMNS, Ours};
 use peer::{PeerName, Peers};
 
-const SUITE: [&str; 12] = [
+/// They are too regular to stand for users' data, so they get a report of their own.
+const GENERATED: [&str; 9] = [
     "stencil7:64",
     "stencil27:40",
     "elasticity:20",
     "uniform:100000,8",
-    "G3_circuit",
-    "cage11",
-    "TSOPF_RS_b39_c30",
-    "road-NY",
-    "ca-CondMat",
-    "bcsstk16",
-    "wave",
-    "soc-Slashdot0902",
+    "pruned:2048,512,5",
+    "pruned:512,2048,30",
+    "rectangle:10000,500,6",
+    "rectangle:1000,200000,300",
+    "hubs:3000,20",
 ];
 
 #[derive(Parser)]
@@ -51,10 +50,14 @@ struct Args {
     /// Hold sparlin and MKL to AVX2
     #[arg(long)]
     avx2: bool,
-    /// Leave out the time on one thread, and the serial share
+    /// The least seconds for which each case's contenders take turns. Shared cores are slow for
+    /// tenths of a second at a time
+    #[arg(long, default_value_t = 1.5)]
+    seconds: f64,
+    /// Leave out the time on one thread
     #[arg(long)]
     quick: bool,
-    /// The folder for cpu.md and cpu.svg
+    /// The folder for the tables and charts
     #[arg(long, default_value = "target/peers")]
     out: PathBuf,
     /// The Python environment that has MKL, SciPy and GraphBLAS
@@ -62,31 +65,44 @@ struct Args {
     environment: PathBuf,
 }
 
-fn run(args: &Args) -> Result<()> {
+/// The calls are made as a program's main thread makes them, from outside rayon's pool.
+fn main() -> Result<()> {
+    let args = Args::parse();
     let level = if args.avx2 { SimdLevel::Avx2 } else { Cpu::new().simd() };
     let names = args.peers.as_deref().unwrap_or(PeerName::value_variants());
     let peers = Peers::load(names, &args.environment, args.avx2)?;
-    let bench = Bench { ours: Ours::new(level, !args.quick)?, peers };
-    let matrices = args.choice.load(&SUITE)?;
+    let race = Duration::try_from_secs_f64(args.seconds)?;
+    let bench = Bench { ours: Ours::new(level, race, !args.quick)?, peers };
+    let cases = if args.cases.is_empty() { Case::value_variants() } else { &args.cases };
+
+    let files = real_matrices()?;
+    let suite: Vec<_> = files.iter().map(String::as_str).chain(GENERATED).collect();
+    let (real, generated): (Vec<_>, _) =
+        args.choice.load(&suite)?.into_iter().partition(|matrix| matrix.path.is_some());
+    for (kind, stem, matrices) in [("real", "cpu", real), ("generated", "cpu-generated", generated)]
+    {
+        if !matrices.is_empty() {
+            compare(&bench, cases, kind, &matrices)?.finish(&args.out.join(stem))?;
+        }
+    }
+    Ok(())
+}
+
+fn compare(bench: &Bench, cases: &[Case], kind: &str, matrices: &[Matrix]) -> Result<Report> {
     let mut report = Report {
-        title: "CPU: the fastest peer's time over sparlin's".into(),
+        title: format!("CPU, {kind} matrices: the fastest peer's time over sparlin's"),
         machine: format!("{:?}", bench.ours.cpu),
         columns: &COLUMNS,
         cases: Vec::new(),
     };
-    for &case in if args.cases.is_empty() { Case::value_variants() } else { &args.cases } {
+    for &case in cases {
         report.begin_case(&case);
-        for matrix in &matrices {
+        for matrix in matrices {
             if let Some(outcome) = bench.run(case, matrix).with_context(|| matrix.name.clone())? {
                 report.record(outcome);
             }
         }
     }
     report.machine += &format!(". {}", bench.ours.limits);
-    report.finish(&args.out.join("cpu"))
-}
-
-fn main() -> Result<()> {
-    // As a thread of the pool, the caller takes part in the work, as it does with MKL.
-    rayon::ThreadPoolBuilder::new().build()?.install(|| run(&Args::parse()))
+    Ok(report)
 }

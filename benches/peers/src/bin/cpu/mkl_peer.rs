@@ -1,4 +1,4 @@
-//! MKL, with its hints given and `mkl_sparse_optimize` run.
+//! MKL, with its hints given and `mkl_sparse_optimize` run, except for one-shot products.
 
 use anyhow::Result;
 use sparlin::{Cpu, Csr, Dense};
@@ -32,6 +32,11 @@ pub fn multiply<'a, T: Value>(mkl: &'a Mkl, problem: Multiply<'a, T>) -> Entries
         dense(name, (op_a.shape().0, x), move |y| matrix.multiply(op, x, y))
     };
     forms.into_iter().map(enter).collect()
+}
+
+pub fn multiply_once<'a>(mkl: &'a Mkl, a: &Csr<f64>, x: &'a Dense<f64>) -> Entries<'a> {
+    let matrix = mkl.csr(a)?;
+    Ok(vec![dense("MKL", (a.shape().0, x), move |y| matrix.multiply(mkl::PLAIN, x, y))?])
 }
 
 pub fn enter<'a>(mkl: &'a Mkl, problem: Problem<'a>) -> Entries<'a> {

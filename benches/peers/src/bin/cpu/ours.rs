@@ -4,7 +4,6 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use cpu_time::ThreadTime;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use sparlin::{Cpu, SimdLevel};
 use sparlin_peers::digest::Digest;
@@ -14,23 +13,22 @@ use sparlin_peers::report::{Column, Outcome};
 use crate::heap;
 use crate::limits::{Limits, Work};
 
-pub const COLUMNS: [Column; 5] = [
+pub const COLUMNS: [Column; 6] = [
     Column { title: "Over the floor", unit: "×", with_largest: false },
     Column { title: "Gain on 1 thread", unit: "×", with_largest: false },
-    Column { title: "Serial share", unit: "%", with_largest: true },
     Column { title: "Set-up, in calls", unit: "", with_largest: true },
+    Column { title: "Gain on one-shot", unit: "×", with_largest: false },
+    Column { title: "Calls to pay off", unit: "", with_largest: true },
     Column { title: "Peak memory", unit: "×", with_largest: true },
 ];
 
-/// The global pool, on which the serial share is measured, however few cores there are.
-const MANY_THREADS: usize = 64;
-
-/// Shared cores are slow for tenths of a second at a time, so a race must outlast that.
-const RACE: Duration = Duration::from_millis(1500);
+/// A smaller gain of a prepared call is within the noise, so its set-up never pays off.
+const LEAST_GAIN: f64 = 1.05;
 
 pub struct Ours {
     pub cpu: Cpu,
     pub limits: Limits,
+    race: Duration,
     compares_threads: bool,
     one_thread: Cpu,
     single: Arc<ThreadPool>,
@@ -42,37 +40,23 @@ pub struct Facts<'a> {
     pub work: Work,
     /// The seconds of the slower of analysis and `prepare`, if there are any.
     pub setup: Option<f64>,
+    /// The seconds of the call that needs no `prepare`, if this one does.
+    pub one_shot: Option<f64>,
     /// The bytes of the operands, if the call makes a sparse result.
     pub input_bytes: Option<usize>,
 }
 
 impl Ours {
-    pub fn new(level: SimdLevel, compares_threads: bool) -> Result<Self> {
-        ThreadPoolBuilder::new().num_threads(MANY_THREADS).build_global()?;
+    pub fn new(level: SimdLevel, race: Duration, compares_threads: bool) -> Result<Self> {
         let single = Arc::new(ThreadPoolBuilder::new().num_threads(1).build()?);
         Ok(Self {
             cpu: Cpu::new().with_simd(level)?,
             limits: Limits::default(),
+            race,
             compares_threads,
             one_thread: Cpu::with_pool(Arc::clone(&single)).with_simd(level)?,
             single,
         })
-    }
-
-    /// A thread outside the global pool only waits for tasks, so its own time is what runs outside them.
-    fn serial_time<R>(
-        &self,
-        mut run: impl FnMut(&Cpu) -> sparlin::Result<R> + Send,
-    ) -> Result<f64> {
-        let cpu = Cpu::new().with_simd(self.cpu.simd())?;
-        let least = move || {
-            (0..3).try_fold(f64::INFINITY, |least, _| {
-                let start = ThreadTime::now();
-                let _result = run(&cpu)?;
-                Ok(least.min(start.elapsed().as_secs_f64()))
-            })
-        };
-        std::thread::scope(|scope| scope.spawn(least).join().expect("the call does not panic"))
     }
 
     /// `state` is the output, if `run` does not return one.
@@ -96,18 +80,17 @@ impl Ours {
             }
             least_time(|| Ok(run(&self.cpu, &mut state)?))
         };
-        let times = race(&expected, turn, peers, RACE)?;
+        let times = race(&expected, turn, peers, self.race)?;
         let again = run(&self.cpu, &mut state)?;
         expected.check(&digest(&state, again)).context("sparlin's result has changed")?;
 
-        let serial = self.compares_threads.then(|| self.serial_time(|cpu| run(cpu, &mut state)));
-        let serial = serial.transpose()?;
-
+        let gaining = facts.one_shot.filter(|&one_shot| one_shot >= LEAST_GAIN * times.ours);
         let figures = vec![
             Some(times.ours / self.limits.floor(facts.work)?),
             alone.is_finite().then_some(alone / times.ours),
-            serial.map(|serial| 100.0 * (serial / alone).min(1.0)),
             facts.setup.map(|setup| setup / times.ours),
+            facts.one_shot.map(|one_shot| one_shot / times.ours),
+            facts.setup.zip(gaining).map(|(setup, one_shot)| setup / (one_shot - times.ours)),
             facts.input_bytes.map(|inputs| (inputs + peak) as f64 / facts.work.bytes as f64),
         ];
         Ok(Outcome { matrix: facts.matrix.into(), times, figures })

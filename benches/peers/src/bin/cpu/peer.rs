@@ -109,6 +109,14 @@ impl Peers {
         })
     }
 
+    /// `A·X` by MKL without its inspector.
+    pub fn multiply_once<'a>(&'a self, a: &Csr<f64>, x: &'a Dense<f64>) -> Entries<'a> {
+        self.gather(|peer| match peer {
+            Peer::Mkl(mkl) => mkl_peer::multiply_once(mkl, a, x),
+            _ => Ok(Vec::new()),
+        })
+    }
+
     pub fn enter<'a>(&'a self, problem: Problem<'a>) -> Entries<'a> {
         self.gather(|peer| match peer {
             Peer::Mkl(mkl) => mkl_peer::enter(mkl, problem),
