@@ -51,7 +51,10 @@ pub(crate) fn multiply<T: Value, B: SpmmBackend>(
     if !check_shapes(a.shape(), &call)? {
         return Ok(());
     }
-    if a.reading != Reading::default() && on.spmm_kernels().spmm_as_stored(&mut call, a.reading)? {
+    if a.reading == Reading::default() {
+        return on.spmm_kernels().spmm(call);
+    }
+    if on.spmm_kernels().spmm_as_stored(&mut call, a.reading)? {
         return Ok(());
     }
     let resolver = Resolver::for_dense_result(on, &a, Keep::ForOneCall)?;

@@ -13,6 +13,9 @@ use crate::ops::rearrange::contract::Keep;
 use crate::ops::rearrange::resolve::{Analysed, Resolver};
 
 /// A copy of op(A), repacked for [`Backend::spmm_prepared`](crate::Backend::spmm_prepared).
+///
+/// On the CPU, the first product with many columns may add a form of the matrix that suits such
+/// products. That call takes longer, and allocates up to 8 bytes and a value for each entry.
 pub struct PreparedSpmm<T: Value, I = i32, B: SpmmBackend = Cpu, F = Rows> {
     pub(crate) untyped: Prepared<T, B>,
     types: PhantomData<fn() -> (I, F)>,

@@ -56,6 +56,8 @@ impl SimdLevel {
 pub(crate) trait Isa: Fusing {
     /// Whether one instruction loads part of a vector.
     const MASKED: bool;
+    /// Whether such a load is slower than a whole one.
+    const SLOW_MASKS: bool = false;
 
     /// Calls `work`, which must be inlined, with the set's instructions enabled.
     #[inline(always)]
@@ -143,6 +145,7 @@ impl Fusing for V3 {
 #[cfg(target_arch = "x86_64")]
 impl Isa for V3 {
     const MASKED: bool = true;
+    const SLOW_MASKS: bool = true;
 
     #[inline(always)]
     unsafe fn stream<V: Pod>(self, to: *mut V, vector: V) {

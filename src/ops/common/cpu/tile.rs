@@ -74,6 +74,16 @@ pub(crate) fn for_each_panel<T: Scalar, S: Isa, const MOST: usize>(
 }
 
 impl<T: Scalar, S: Isa, const N: usize> Panel<T, S, N> {
+    /// Whether a partial last vector is moved back over the one before, in place of being masked.
+    /// The elements that they share are computed twice, to the same bits.
+    const OVERLAPS: bool = S::SLOW_MASKS && N > 1;
+
+    /// The bytes by which it is moved back.
+    #[inline(always)]
+    fn overlap(&self) -> usize {
+        (lanes::<T, S>() - self.last_len) * size_of::<T>()
+    }
+
     #[inline(always)]
     fn is_whole(&self) -> bool {
         lanes::<T, S>() == 1 || self.last_len == lanes::<T, S>()
@@ -90,11 +100,13 @@ impl<T: Scalar, S: Isa, const N: usize> Panel<T, S, N> {
     pub unsafe fn load(&self, from: *const T) -> Tile<T, S, N> {
         let from = from.cast::<Vector<T, S>>();
         let mut vectors = [Zeroable::zeroed(); N];
-        // SAFETY: the whole vectors, and the masked lanes of the last, make up the width.
+        // SAFETY: the whole vectors, and the last one once it is moved or masked, make up the width.
         unsafe {
             unrolled!(for at in 0..N - 1 => vectors[at] = from.add(at).read_unaligned());
             let (from, last) = (from.add(N - 1), &mut vectors[N - 1]);
-            if const { S::MASKED } {
+            if Self::OVERLAPS {
+                *last = from.byte_sub(self.overlap()).read_unaligned();
+            } else if const { S::MASKED } {
                 *last = T::Real::load_masked(self.simd, self.last_mask, from.cast());
             } else {
                 // Lanes past the end repeat the last element, which takes no branch.
@@ -113,11 +125,13 @@ impl<T: Scalar, S: Isa, const N: usize> Panel<T, S, N> {
     #[inline(always)]
     pub unsafe fn store(&self, to: *mut T, tile: Tile<T, S, N>) {
         let (to, last) = (to.cast::<Vector<T, S>>(), tile.vectors[N - 1]);
-        // SAFETY: the whole vectors, and the masked lanes of the last, make up the width.
+        // SAFETY: the whole vectors, and the last one once it is moved or masked, make up the width.
         unsafe {
             unrolled!(for at in 0..N - 1 => to.add(at).write_unaligned(tile.vectors[at]));
-            // Masked stores are slow on some processors.
-            if self.is_whole() {
+            if Self::OVERLAPS {
+                to.add(N - 1).byte_sub(self.overlap()).write_unaligned(last);
+            } else if self.is_whole() {
+                // Masked stores are slow on some processors.
                 to.add(N - 1).write_unaligned(last);
             } else {
                 T::Real::store_masked(self.simd, self.last_mask, to.add(N - 1).cast(), last);

@@ -1,5 +1,6 @@
 //! Sparse × dense on the CPU.
 
+mod banded;
 #[cfg(feature = "half")]
 mod half;
 pub(crate) mod kernels;
@@ -16,6 +17,7 @@ use crate::base::{Result, Scalar, Value, with_width};
 use crate::device::Cpu;
 use crate::matrix::Reading;
 use crate::ops::common::precompiled;
+use multiply::Forms;
 use repacked::Repacked;
 use sliced::Sliced;
 
@@ -40,6 +42,11 @@ trait Multiplied: Value {
     /// If A is `sliced`, its values must have been arranged so.
     fn multiply(cpu: &Cpu, call: Spmm<'_, Self, Cpu>, sliced: Option<&Sliced>) -> Result<()>;
 
+    fn multiply_repacked(cpu: &Cpu, call: Spmm<'_, Self, Cpu, &Repacked<Self>>) -> Result<()> {
+        let a = call.a;
+        Self::multiply(cpu, call.with(a.arranged()), a.sliced.as_ref())
+    }
+
     /// As [`SpmmKernels::spmm_as_stored`].
     fn scatter(_: &Cpu, _: &mut Spmm<'_, Self, Cpu>, _: Reading) -> Result<bool> {
         Ok(false)
@@ -48,7 +55,12 @@ trait Multiplied: Value {
 
 impl<T: Scalar> Multiplied for T {
     fn multiply(cpu: &Cpu, call: Spmm<'_, T, Cpu>, sliced: Option<&Sliced>) -> Result<()> {
-        with_width!(call.a.pattern.columns.wide, W => multiply::multiply::<T, W>(cpu, call, sliced))
+        with_width!(call.a.pattern.columns.wide, W => multiply::multiply::<T, W>(cpu, call, Forms { sliced, banded: None }))
+    }
+
+    fn multiply_repacked(cpu: &Cpu, call: Spmm<'_, T, Cpu, &Repacked<T>>) -> Result<()> {
+        let (a, forms) = (call.a.arranged(), call.a.forms(cpu, call.b.shape().1)?);
+        with_width!(a.pattern.columns.wide, W => multiply::multiply::<T, W>(cpu, call.with(a), forms))
     }
 
     fn scatter(cpu: &Cpu, call: &mut Spmm<'_, T, Cpu>, reading: Reading) -> Result<bool> {

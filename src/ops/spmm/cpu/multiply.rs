@@ -1,5 +1,6 @@
 //! Sparse × dense: choosing a kernel, and sharing out the rows.
 
+use super::banded::Banded;
 use super::kernels::rows::{ByColumns, ByRows, InOrder, Strip};
 use super::segments::Segments;
 use super::sliced::Sliced;
@@ -22,29 +23,41 @@ use crate::ops::common::cpu::tuning::{
 };
 use crate::ops::spmm::contract::Spmm;
 
-/// If A is `sliced`, its values must have been arranged so.
+/// The forms that a prepared matrix has. If it is `sliced`, its values must have been arranged so.
+#[derive(Clone, Copy)]
+pub(crate) struct Forms<'a, T> {
+    pub sliced: Option<&'a Sliced>,
+    pub banded: Option<&'a Banded<T>>,
+}
+
 pub(crate) fn multiply<T: Scalar, W: Width>(
     cpu: &Cpu,
     call: Spmm<'_, T, Cpu>,
-    sliced: Option<&Sliced>,
+    forms: Forms<'_, T>,
 ) -> Result<()> {
-    let Spmm { alpha, a, b, beta, mut c } = call;
+    let (Spmm { alpha, a, b, beta, mut c }, sliced) = (call, forms.sliced);
     if alpha.is_zero() {
         return cpu.scale(beta, &mut c);
     }
     let (inner, cols) = b.shape();
     let (grid, gathers) = (Grid::reading(b), sliced.map_or(a.values.len(), Sliced::gathers));
     let is_small = a.values.len() + a.pattern.rows < WORK_PER_THREAD.min(LONG_ROW);
-    if let Some(sliced) =
-        sliced.filter(|_| is_small && cols == 1 && grid.down == 1 && !b.conjugated)
-    {
+    if is_small && cols == 1 && grid.down == 1 && !b.conjugated {
         // Sharing out the rows would take as long as multiplying them.
-        sliced.multiply_vector(
-            cpu,
-            (alpha, a.values.as_slice()),
-            grid,
-            (beta, Grid::writing(&mut c)),
-        );
+        let (c, rows) = (Grid::writing(&mut c), 0..a.pattern.rows);
+        let (streamed, prefetches) = (false, false);
+        match sliced {
+            Some(sliced) => {
+                sliced.multiply_vector(cpu, (alpha, a.values.as_slice()), grid, (beta, c))
+            }
+            None => {
+                let a = Blocks::new(a);
+                multiply_rows::<T, W>(
+                    cpu,
+                    Strip { alpha, a, b: grid, beta, c, rows, cols, streamed, prefetches },
+                );
+            }
+        }
         return Ok(());
     }
     let packs = b.conjugated
@@ -60,7 +73,7 @@ pub(crate) fn multiply<T: Scalar, W: Width>(
             grid,
             (beta, Grid::writing(&mut c)),
             cols,
-            sliced,
+            forms,
         );
     }
 
@@ -78,7 +91,7 @@ pub(crate) fn multiply<T: Scalar, W: Width>(
         unsafe {
             cpu.copy(grid.skip_columns(columns.start), b.conjugated, b_part, (inner, columns.len()))
         };
-        multiply_grids::<T, W>(cpu, (alpha, a), b_part, (beta, c_part), columns.len(), sliced)
+        multiply_grids::<T, W>(cpu, (alpha, a), b_part, (beta, c_part), columns.len(), forms)
     })
 }
 
@@ -89,7 +102,7 @@ fn multiply_grids<T: Scalar, W: Width>(
     b: Grid<T>,
     (beta, c): (T, Grid<T>),
     cols: usize,
-    sliced: Option<&Sliced>,
+    Forms { sliced, banded }: Forms<'_, T>,
 ) -> Result<()> {
     let (pattern, (rows, inner), multiply_adds) = (a.pattern, a.geometry.shape, a.values.len());
     let bytes = |elements: usize| elements.saturating_mul(size_of::<T>());
@@ -126,14 +139,20 @@ fn multiply_grids<T: Scalar, W: Width>(
         let group = Strip { b, c, cols: group.min(cols - first), ..whole.clone() };
         match sliced {
             Some(sliced) => {
-                for window in sliced.balanced_windows(team.tasks(), part) {
+                for number in sliced.balanced_windows(team.tasks(), part) {
+                    let window = &sliced.windows()[number];
+                    let bands =
+                        banded.and_then(|it| it.window(number)).filter(|_| whole.is_by_rows());
+                    let kernel = |strip: Strip<_, _>| match bands {
+                        // SAFETY: the strip's invariant, and the bands are those of its rows.
+                        Some(bands) => unsafe { cpu.simd.run(ByRows(strip.with(bands))) },
+                        None => sliced.multiply::<T, W>(cpu, window, strip, whole.is_by_rows()),
+                    };
                     in_row_major(
                         cpu,
                         Strip { rows: window.rows.clone(), ..group },
                         staging,
-                        &|strip| {
-                            sliced.multiply::<T, W>(cpu, window, strip, whole.is_by_rows());
-                        },
+                        &kernel,
                     );
                 }
             }

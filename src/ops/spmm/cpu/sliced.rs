@@ -7,7 +7,7 @@ use std::iter::StepBy;
 use std::ops::Range;
 use std::slice;
 
-use super::kernels::rows::{ByColumns, ByRows, InOrder, Strip};
+use super::kernels::rows::{ByColumns, ByRows, InOrder, Strip, unpack_place};
 use super::kernels::slices::{Kind, SLICE, Slice, Slices};
 use super::tuning::{
     ENTRIES_TO_GO_ABREAST, LONGEST_GATHERED_ROW, NARROW_BYTES, SLICE_WINDOW, WINDOW_ENTRIES,
@@ -37,7 +37,7 @@ pub(crate) struct Sliced {
 
 pub(crate) struct Window {
     pub rows: Range<usize>,
-    entries: Range<usize>,
+    pub entries: Range<usize>,
     columns: Range<usize>,
     slices: Vec<Slice>,
 }
@@ -147,11 +147,20 @@ impl Sliced {
         self.columns.len() - PREFETCH_ENTRIES
     }
 
-    /// One of `parts` runs of windows with about as much work each.
-    pub(crate) fn balanced_windows(&self, parts: usize, part: usize) -> &[Window] {
+    pub(crate) fn windows(&self) -> &[Window] {
+        &self.windows
+    }
+
+    /// Where a row's values start among its window's, and how far apart they are.
+    pub(crate) fn place(&self, row: usize) -> (usize, usize) {
+        unpack_place(self.places[row])
+    }
+
+    /// The numbers of one of `parts` runs of windows with about as much work each.
+    pub(crate) fn balanced_windows(&self, parts: usize, part: usize) -> Range<usize> {
         let weight = |window: &Window| window.entries.end + window.rows.end;
         let weight_before = |number: usize| self.windows[..number].last().map_or(0, weight);
-        &self.windows[balanced_part(self.windows.len(), weight_before, parts, part)]
+        balanced_part(self.windows.len(), weight_before, parts, part)
     }
 
     /// Multiplies all windows by one contiguous column, on this thread. There must be no long rows.

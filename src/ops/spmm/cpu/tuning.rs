@@ -47,3 +47,23 @@ pub(super) const MOST_COLUMNS_TO_SCATTER: usize = 4;
 
 /// Entries that pay for clearing and adding one more private sum when scattering.
 pub(super) const ENTRIES_PER_PRIVATE_SUM: usize = 2;
+
+/// Bytes of a dense row from which a prepared matrix is multiplied in bands.
+pub(super) const BYTES_TO_BAND: usize = 32;
+
+/// Bands that are taken through every panel of columns before moving on.
+pub(super) const BANDS_PER_PANEL: usize = 2;
+
+/// Loads of B for a hundred entries below which bands pay: if all columns are summed at once, and if
+/// they take several panels. Those read B in pieces, which the hardware does not prefetch.
+pub(super) const PERCENT_OF_LOADS_TO_BAND: [usize; 2] = [70, 38];
+
+/// Entries that pay for the mispredicted branch at the end of a band's run.
+pub(super) const ENTRIES_PER_RUN: usize = 6;
+
+/// One band in so many is tried, to see whether a window's rows share enough. A prime keeps in step
+/// with no block size.
+pub(super) const BANDS_PER_SAMPLE: usize = 17;
+
+/// Entries from which a row times a vector gains more from eight sums than adding those up costs.
+pub(super) const ENTRIES_TO_SUM_IN_LANES: usize = 40;

@@ -1,5 +1,6 @@
 //! The inner loops. They know nothing of threads.
 
+pub(crate) mod bands;
 mod blocks;
 pub(crate) mod rows;
 pub(crate) mod scatter;

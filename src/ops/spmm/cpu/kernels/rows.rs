@@ -10,8 +10,8 @@ use crate::ops::common::cpu::grid::Grid;
 use crate::ops::common::cpu::rows::{Matrix, Rows};
 use crate::ops::common::cpu::tile::{Panel, PanelWork, Tile, for_each_panel, lanes};
 use crate::ops::common::cpu::tuning::PREFETCH_ENTRIES;
-use crate::ops::common::cpu::{blend, mul_add};
-use crate::ops::spmm::cpu::tuning::ROWS_PER_PANEL;
+use crate::ops::common::cpu::{blend, mul_add, unrolled};
+use crate::ops::spmm::cpu::tuning::{ENTRIES_TO_SUM_IN_LANES, ROWS_PER_PANEL};
 
 /// Invariant, from whoever builds one: `rows` exist in A and in C, and are this task's alone; B has
 /// a row for each column of A, numbered as stored if A is CSR; and B and C have `cols` columns.
@@ -101,6 +101,12 @@ pub(crate) struct InOrder<'a, T, W> {
     pub places: Option<&'a [u32]>,
 }
 
+/// Where a row's values start, and how far apart they are.
+#[inline(always)]
+pub(crate) fn unpack_place(place: u32) -> (usize, usize) {
+    (place as usize / 2, 1 + (SLICE - 1) * (place as usize % 2))
+}
+
 impl<T: Scalar, W: Width> Kernel for ByRows<InOrder<'_, T, W>, T> {
     #[inline(always)]
     unsafe fn run<S: Isa>(self, simd: S) {
@@ -126,12 +132,8 @@ impl<T: Scalar, W: Width, S: Isa> PanelWork<T, S> for ByRows<InOrder<'_, T, W>, 
             // `cols`.
             unsafe {
                 let entries = a.rows.range(row);
-                let (mut at, stride) = match a.places {
-                    Some(places) => {
-                        (places[row] as usize / 2, 1 + (SLICE - 1) * (places[row] as usize % 2))
-                    }
-                    None => (entries.start, 1),
-                };
+                let (mut at, stride) =
+                    a.places.map_or((entries.start, 1), |all| unpack_place(all[row]));
                 let row_of_b = |entry: usize| b.at(a.rows.columns.get_unchecked(entry).get(), 0);
                 for entry in entries {
                     if entry < prefetched {
@@ -207,18 +209,30 @@ impl<T: Scalar, W: Width> ByColumns<Matrix<'_, T, W>, T> {
     }
 }
 
-/// A row times a column. Two sums, of the even and the odd entries, hide the additions' latency.
+/// A row times a column. Several sums hide the additions' latency: two, or in a long row a slice's.
 ///
 /// # Safety
 /// `x` must have a row for each of the columns.
 #[inline(always)]
 pub(super) unsafe fn dot<S: Isa, T: Scalar, W: Width>(
-    (columns, values): (&[W], &[T]),
+    (mut columns, mut values): (&[W], &[T]),
     x: Grid<T>,
 ) -> T {
     let (mut even, mut odd) = (T::zero(), T::zero());
     // SAFETY: the caller's promise.
     unsafe {
+        if columns.len() >= ENTRIES_TO_SUM_IN_LANES {
+            let (whole, factors) = (columns.as_chunks::<SLICE>(), values.as_chunks::<SLICE>());
+            let mut sums = [T::zero(); SLICE];
+            for (columns, factors) in whole.0.iter().zip(factors.0) {
+                unrolled!(for lane in 0..SLICE => {
+                    sums[lane] = mul_add::<S, T>(factors[lane], *x.at(columns[lane].get(), 0), sums[lane]);
+                });
+            }
+            even = (sums[0] + sums[4]) + (sums[2] + sums[6]);
+            odd = (sums[1] + sums[5]) + (sums[3] + sums[7]);
+            (columns, values) = (whole.1, factors.1);
+        }
         let (columns, values) = (columns.as_chunks::<2>(), values.as_chunks::<2>());
         for (columns, values) in columns.0.iter().zip(values.0) {
             even = mul_add::<S, T>(values[0], *x.at(columns[0].get(), 0), even);

@@ -171,12 +171,13 @@ impl<T: Scalar, S: Isa> PanelWork<T, S> for ByRows<Slices<'_, T>, T> {
                             b,
                         );
                     } else {
-                        for step in 0..steps {
-                            for (lane, sum) in sums.iter_mut().enumerate() {
-                                let at = step * stride + first + lane;
-                                if prefetches {
+                        for start in (0..steps).map(|step| step * stride + first) {
+                            if prefetches {
+                                for at in start..start + HALF {
                                     panel.prefetch(row_of_b(at + PREFETCH_ENTRIES));
                                 }
+                            }
+                            for (at, sum) in (start..).zip(&mut sums) {
                                 sum.add(*values.get_unchecked(at), panel.load(row_of_b(at)));
                             }
                         }
