@@ -87,7 +87,7 @@ impl Recipe {
             }
             Self::Pruned { percent, .. } => {
                 let mean = (cols as u128 * percent as u128).div_ceil(100);
-                by_rows((mean + mean / 2, 0), &mut pruned(cols, percent))
+                by_rows((mean + mean / 2 + 1, 0), &mut pruned(cols, percent))
             }
             Self::Hubs { n, full } => {
                 let first_full = n.saturating_sub(full);
@@ -130,14 +130,18 @@ fn hubs(n: usize, first_full: usize) -> impl Row {
     }
 }
 
-/// Rows keep from half to one and a half times the share, as pruning by magnitude leaves them.
+/// Rows differ from the mean by up to a half, as pruning by magnitude leaves them.
 fn pruned(cols: usize, percent: usize) -> impl Row {
     move |row: usize, push: &mut dyn FnMut(usize)| {
         let mut random = Rng::with_seed(SEED ^ row as u64).fork();
         let mean = cols as f64 * percent as f64 / 100.0;
-        let mut wanted = (mean * (0.5 + random.f64())) as usize;
+        let spread = (mean / 2.0).min(cols as f64 - mean) * (2.0 * random.f64() - 1.0);
+        let mut wanted = (mean + spread + random.f64()) as usize;
         // Selection sampling, which gives the columns in order.
         for column in 0..cols {
+            if wanted == 0 {
+                break;
+            }
             if random.usize(..cols - column) < wanted {
                 wanted -= 1;
                 push(column);

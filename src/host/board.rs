@@ -13,7 +13,7 @@ use std::time::Instant;
 
 use super::handoff::Seats;
 use super::primitives::pause;
-use super::tuning::WATCH;
+use super::tuning::{SHIFT, WATCH};
 
 /// What each member of a team does, given its number. It returns when no task is left to claim.
 pub(super) type Work<'a> = &'a (dyn Fn(usize) + Sync);
@@ -35,9 +35,13 @@ struct Job<'a> {
 }
 
 impl Job<'_> {
-    /// Never unwinds, since the job must outlive its helpers.
     fn run(&self, member: usize) {
-        if let Err(panic) = panic::catch_unwind(AssertUnwindSafe(|| (self.work)(member))) {
+        self.guarded(|| (self.work)(member));
+    }
+
+    /// Keeps a panic for later, since the job must outlive its helpers.
+    fn guarded(&self, step: impl FnOnce()) {
+        if let Err(panic) = panic::catch_unwind(AssertUnwindSafe(step)) {
             *self.panic.lock().unwrap_or_else(PoisonError::into_inner) = Some(panic);
         }
     }
@@ -51,7 +55,7 @@ impl Board {
         let job = Job { work, panic: Mutex::default() };
         let missing = wanted.saturating_sub(self.post(&job, wanted));
         if missing > 0 {
-            hire(missing);
+            job.guarded(|| hire(missing));
         }
         job.run(0);
         self.seats.close(wanted);
@@ -69,26 +73,31 @@ impl Board {
         self.helpers.fetch_max(wanted, SeqCst)
     }
 
-    /// Helps with jobs until none has come for a while.
+    /// Helps with jobs until none has come for a while, or the pool's other work is due a turn.
     pub fn watch(&self) {
-        let (mut since, mut looks) = (Instant::now(), 0);
-        loop {
-            if let Some(member) = self.seats.take() {
-                // SAFETY: the job was stored before the seats opened, and its caller keeps it until
-                // this seat is left.
-                unsafe { &*self.job.load(Relaxed) }.run(member);
-                self.seats.leave();
-                (since, looks) = (Instant::now(), 0);
-            } else if since.elapsed() < WATCH {
-                pause(&mut looks);
+        let (hired, mut looks) = (Instant::now(), 0);
+        let (mut now, mut last_job) = (hired, hired);
+        while now - last_job < WATCH && now - hired < SHIFT {
+            let helped = self.help();
+            now = Instant::now();
+            if helped {
+                (last_job, looks) = (now, 0);
             } else {
-                self.helpers.fetch_sub(1, SeqCst);
-                // A caller may have counted on this helper just before it left.
-                if !self.seats.any_free() {
-                    return;
-                }
-                self.helpers.fetch_add(1, SeqCst);
+                pause(&mut looks);
             }
         }
+        self.helpers.fetch_sub(1, SeqCst);
+        // A caller may have counted on this helper just before it left.
+        self.help();
+    }
+
+    /// Returns whether a job had a seat free.
+    fn help(&self) -> bool {
+        let Some(member) = self.seats.take() else { return false };
+        // SAFETY: the job was stored before the seats opened, and its caller keeps it until this seat
+        // is left.
+        unsafe { &*self.job.load(Relaxed) }.run(member);
+        self.seats.leave();
+        true
     }
 }

@@ -40,13 +40,9 @@ impl Seats {
         self.free.store(count, Ordering::SeqCst);
     }
 
-    pub fn any_free(&self) -> bool {
-        self.free.load(Ordering::SeqCst) > 0
-    }
-
     /// A number from one up, which no other helper of this job gets.
     pub fn take(&self) -> Option<usize> {
-        self.free.try_update(Ordering::Acquire, Ordering::Relaxed, |free| free.checked_sub(1)).ok()
+        self.free.try_update(Ordering::SeqCst, Ordering::SeqCst, |free| free.checked_sub(1)).ok()
     }
 
     pub fn leave(&self) {

@@ -1,4 +1,4 @@
-//! Running numbered tasks on a rayon pool, without allocating.
+//! Running numbered tasks on a rayon pool. Only waking its threads from outside allocates.
 
 use std::ops::Range;
 use std::sync::OnceLock;

@@ -15,3 +15,6 @@ pub(crate) const SPINS_BEFORE_YIELD: u32 = 200;
 /// How long a helper waits for an outside caller's next job before it goes back to its pool. That
 /// bridges a solver's serial steps, and costs other work no more than a few wake-ups would.
 pub(crate) const WATCH: Duration = Duration::from_micros(200);
+
+/// How long a helper stays at most, so that a loop of calls cannot starve the pool's other work.
+pub(crate) const SHIFT: Duration = Duration::from_millis(5);

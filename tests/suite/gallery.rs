@@ -53,6 +53,9 @@ fn generators_are_chosen_by_name() {
     let (tall, layer) = (named("rectangle:50,7,3").unwrap(), named("pruned:400,300,10").unwrap());
     assert_eq!((tall.shape(), tall.nnz(), layer.shape()), ((50, 7), 150, (400, 300)));
     assert!(layer.nnz().abs_diff(12_000) < 700, "{}", layer.nnz());
+    assert!(named("pruned:1000,50,1").unwrap().nnz().abs_diff(500) < 80);
+    assert_eq!(named("pruned:9,7,100").unwrap().nnz(), 63);
+    assert_eq!(named("pruned:1000,2000000000,0").unwrap().nnz(), 0);
     assert_fails(named("pruned:4,4,101"), "more than 100% full");
     assert_fails(named("blocks:2"), "must have the form blocks:N,D");
     assert_fails(named("stencil9:2"), "is no generator; those are stencil7:N");

@@ -15,7 +15,8 @@ use crate::ops::rearrange::resolve::{Analysed, Resolver};
 /// A copy of op(A), repacked for [`Backend::spmm_prepared`](crate::Backend::spmm_prepared).
 ///
 /// On the CPU, the first product with many columns may add a form of the matrix that suits such
-/// products. That call takes longer, and allocates up to 8 bytes and a value for each entry.
+/// products. That call takes longer and allocates. There are at most two such forms, of about a value
+/// and 8 bytes for each entry.
 pub struct PreparedSpmm<T: Value, I = i32, B: SpmmBackend = Cpu, F = Rows> {
     pub(crate) untyped: Prepared<T, B>,
     types: PhantomData<fn() -> (I, F)>,
@@ -39,7 +40,7 @@ impl<T: Value, I: Index, B: SpmmBackend, F: Format> PreparedSpmm<T, I, B, F> {
         self.untyped.shape
     }
 
-    /// Takes new values from `a`, without allocating once the handle is warm.
+    /// Takes new values from `a`, in the memory that it has.
     ///
     /// # Errors
     /// If `a` differs from the prepared matrix in more than its values.

@@ -1,5 +1,6 @@
 //! Results keep their bits on every run, and on any threads.
 
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Barrier};
 
 use sparlin::{Backend, Blas, Cpu, Csr, Dense, Direction, Factorize, Layout, Structure, gallery};
@@ -54,6 +55,32 @@ fn a_caller_outside_the_pool_does_not_wait_for_its_busy_workers() {
     let found = fingerprint(&cpu, &matrices);
     gate.wait();
     assert!(found == expected);
+}
+
+#[test]
+fn loops_of_outside_calls_let_the_pools_other_work_run() {
+    let pool = Arc::new(rayon::ThreadPoolBuilder::new().num_threads(2).build().unwrap());
+    let a: Csr<f64> = gallery::stencil7(20).unwrap();
+    let (is_done, warm) = (AtomicBool::new(false), Barrier::new(3));
+    let multiply_until_done = || {
+        let cpu = Cpu::with_pool(Arc::clone(&pool));
+        let x = gallery::random_dense((a.shape().0, 1), Layout::RowMajor).unwrap();
+        let mut y = Dense::zeros(&cpu, x.shape(), x.layout()).unwrap();
+        cpu.spmm(1.0, &a, &x, 0.0, &mut y).unwrap();
+        let first = elements(&cpu, &y);
+        warm.wait();
+        while !is_done.load(Relaxed) {
+            cpu.spmm(1.0, &a, &x, 0.0, &mut y).unwrap();
+        }
+        assert!(elements(&cpu, &y) == first);
+    };
+    std::thread::scope(|scope| {
+        scope.spawn(multiply_until_done);
+        scope.spawn(multiply_until_done);
+        warm.wait();
+        (0..20).for_each(|_| _ = pool.broadcast(|_| ()));
+        is_done.store(true, Relaxed);
+    });
 }
 
 on_every_backend!(threads_share_a_handle_a_matrix_and_its_infos);
