@@ -4,6 +4,7 @@ use sparlin::solvers::{Incomplete, Solver};
 
 #[test]
 fn multiplies_and_solves_on_one_rank() -> Result<()> {
+    let _environment = super::ENVIRONMENT.lock();
     let (universe, _) = mpi::initialize_with_threading(mpi::Threading::Funneled).unwrap();
     let cluster = Cluster::cpu(&universe.world())?;
     let entries = [(0, 0, 4.0), (0, 1, 2.0), (1, 0, 2.0), (1, 1, 5.0)];

@@ -17,6 +17,7 @@ const LINES: [&str; 11] = [
 
 #[test]
 fn a_script_runs() {
+    let _environment = super::ENVIRONMENT.lock();
     let folder = tempfile::tempdir().unwrap();
     for line in LINES {
         let mut command = Command::new(env!("CARGO_BIN_EXE_sparlin"));
