@@ -30,8 +30,11 @@ impl Array {
     }
 }
 
-pub fn address<T>(value: &T) -> usize {
-    std::ptr::from_ref(value) as usize
+/// The address of a lasting copy, aligned as CUDA's complex numbers are and Rust's are not.
+pub fn address<T: Copy>(value: &T) -> usize {
+    #[repr(C, align(16))]
+    struct Aligned<T>(T);
+    Box::into_raw(Box::new(Aligned(*value))) as usize
 }
 
 /// The letter in a routine's name, and the `cudaDataType`.
