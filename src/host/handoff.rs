@@ -1,7 +1,7 @@
 //! All the waiting that tasks do for each other. The test suite model-checks this very file.
 //!
-//! Tasks are claimed in ascending order, each by a running thread, and wait only for the one before.
-//! So some task can always go on, whatever the pool is doing.
+//! Tasks that wait are claimed in ascending order, each by a running thread, and wait only for the one
+//! before. So some task can always go on, whatever the pool is doing.
 
 use std::ops::Range;
 use std::sync::atomic::Ordering;

@@ -11,6 +11,7 @@ mod primitives;
 pub(crate) mod ranges;
 #[expect(unsafe_code, reason = "tasks share an output")]
 pub(crate) mod shared;
+mod shares;
 #[expect(unsafe_code, reason = "tasks share an output")]
 pub(crate) mod team;
 pub(crate) mod threads;

@@ -8,19 +8,31 @@ use super::handoff::Unclaimed;
 use super::limit::{HOST, Memory};
 use super::ranges::even_part;
 use super::shared::Shared;
+use super::shares::Shares;
 use super::threads;
-use super::tuning::{TASKS_PER_THREAD, WORK_PER_THREAD};
+use super::tuning::{TASKS_PER_THREAD, WORK_PER_TASK, WORK_PER_THREAD};
 use super::workers::{self, Workers};
 use crate::base::Result;
 
+/// How a team's threads take their tasks. No result depends on it.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Order {
+    /// Each thread has a run of consecutive tasks, and the same run in the next job.
+    Forwards,
+    /// Each thread takes its run from the end, which a job that went forwards left in its cache.
+    Backwards,
+    /// All threads claim from one ascending queue, each while it runs. So a task may wait for an
+    /// earlier one, whatever the pool is doing, as long as no task calls rayon.
+    Queued,
+}
+
 /// The threads that one job is worth.
-///
-/// Tasks are claimed in ascending order, each by a running thread. So a task may wait for an
-/// earlier one, whatever the pool is doing, as long as no task calls rayon.
 #[derive(Clone, Copy)]
 pub(crate) struct Team<'a> {
     workers: Option<&'a Workers>,
     size: usize,
+    work: usize,
+    order: Order,
     /// Where the job's arrays come from.
     pub memory: Memory,
 }
@@ -30,11 +42,21 @@ impl<'a> Team<'a> {
     pub fn new(workers: Option<&'a Workers>, work: usize) -> Self {
         let worth = work / WORK_PER_THREAD;
         let (workers, threads) = if worth > 1 { threads::usable(workers) } else { (workers, 1) };
-        Self { workers, size: threads.min(worth.max(1)), memory: HOST }
+        Self {
+            workers,
+            size: threads.min(worth.max(1)),
+            work,
+            order: Order::Forwards,
+            memory: HOST,
+        }
     }
 
     pub fn with_memory(self, memory: Memory) -> Self {
         Self { memory, ..self }
+    }
+
+    pub fn in_order(self, order: Order) -> Self {
+        Self { order, ..self }
     }
 
     pub fn size(self) -> usize {
@@ -47,7 +69,10 @@ impl<'a> Team<'a> {
 
     /// How many tasks to cut a job into, so that threads that finish early find more.
     pub fn tasks(self) -> usize {
-        if self.size == 1 { 1 } else { self.size * TASKS_PER_THREAD }
+        if self.size == 1 {
+            return 1;
+        }
+        self.size * (self.work / WORK_PER_TASK / self.size).clamp(1, TASKS_PER_THREAD)
     }
 
     pub fn run(self, tasks: usize, task: impl Fn(usize) + Sync) {
@@ -117,6 +142,12 @@ impl<'a> Team<'a> {
         let members = self.size.min(tasks);
         if members <= 1 {
             return (0..tasks).for_each(|number| task(0, number));
+        }
+        if self.order != Order::Queued {
+            return Shares::with(members, tasks, self.order == Order::Backwards, &|shares| {
+                let work = |member| shares.work(|number| task(member, number));
+                workers::run(self.workers, members, &work);
+            });
         }
         let unclaimed = Unclaimed::new(tasks);
         let work = |member| {

@@ -4,10 +4,13 @@ use std::time::Duration;
 
 /// Multiply-adds that justify one more thread. The caller starts without it, so it loses only the few
 /// microseconds that the wake-up call takes.
-pub(crate) const WORK_PER_THREAD: usize = 8000;
+pub(crate) const WORK_PER_THREAD: usize = 4000;
 
 /// Tasks for each thread, so that one slow task or one slow core does not hold up the rest.
 pub(crate) const TASKS_PER_THREAD: usize = 16;
+
+/// Multiply-adds that hide the cost of claiming a task and finding its rows.
+pub(crate) const WORK_PER_TASK: usize = 8000;
 
 /// Looks at another thread's progress before yielding the core, in case it needs that core.
 pub(crate) const SPINS_BEFORE_YIELD: u32 = 200;

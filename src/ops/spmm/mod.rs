@@ -27,17 +27,16 @@ pub enum Stacking {
     Horizontal,
 }
 
-/// Whether there is anything to write, for an op(A) of this shape.
-fn check_shapes<T: Value, B: SpmmBackend, A>(
-    (rows, inner): (usize, usize),
-    call: &Spmm<'_, T, B, A>,
-) -> Result<bool> {
-    let cols = call.b.shape().1;
-    check_shape("op(B)", call.b.shape(), (inner, cols))?;
-    check_shape("C", call.c.shape(), (rows, cols))?;
-    Ok(!call.c.frame.is_empty())
+/// Whether there is anything to write, given the shapes of op(A), op(B) and C.
+#[inline(always)]
+fn check_shapes(a: (usize, usize), b: (usize, usize), c: (usize, usize)) -> Result<bool> {
+    check_shape("op(B)", b, (a.1, b.1))?;
+    check_shape("C", c, (a.0, b.1))?;
+    Ok(c.0 != 0 && c.1 != 0)
 }
 
+/// Inlined, since copying its arguments would take as long as a tiny product.
+#[inline(always)]
 pub(crate) fn multiply<T: Value, B: SpmmBackend>(
     on: &B,
     alpha: B::Factor<T::Wide>,
@@ -46,14 +45,26 @@ pub(crate) fn multiply<T: Value, B: SpmmBackend>(
     beta: B::Factor<T::Wide>,
     c: DenseMut<'_, T, B>,
 ) -> Result<()> {
-    let mut call = Spmm { alpha, a: a.stored, b, beta, c };
-    check_descriptor(&a)?;
-    if !check_shapes(a.shape(), &call)? {
+    if a.reading != Reading::default() {
+        return multiply_as_read(on, Spmm { alpha, a, b, beta, c });
+    }
+    if !check_shapes(a.shape(), b.shape(), c.shape())? {
         return Ok(());
     }
-    if a.reading == Reading::default() {
-        return on.spmm_kernels().spmm(call);
+    on.spmm_kernels().spmm(Spmm { alpha, a: a.stored, b, beta, c })
+}
+
+/// For an A that has a transposition, a conjugation or a descriptor.
+fn multiply_as_read<T: Value, B: SpmmBackend>(
+    on: &B,
+    call: Spmm<'_, T, B, Operand<'_, T, B>>,
+) -> Result<()> {
+    let a = call.a;
+    check_descriptor(&a)?;
+    if !check_shapes(a.shape(), call.b.shape(), call.c.shape())? {
+        return Ok(());
     }
+    let mut call = call.with(a.stored);
     if on.spmm_kernels().spmm_as_stored(&mut call, a.reading)? {
         return Ok(());
     }

@@ -14,9 +14,9 @@ use crate::ops::rearrange::resolve::{Analysed, Resolver};
 
 /// A copy of op(A), repacked for [`Backend::spmm_prepared`](crate::Backend::spmm_prepared).
 ///
-/// On the CPU, the first product with many columns may add a form of the matrix that suits such
-/// products. That call takes longer and allocates. There are at most two such forms, of about a value
-/// and 8 bytes for each entry.
+/// On the CPU, the first product with one column, with a few, or with many may add a form of the matrix
+/// that suits such products. That call takes longer and allocates. Each of these three forms takes about
+/// a value and 8 bytes for each entry, and the first a few times that for a small matrix.
 pub struct PreparedSpmm<T: Value, I = i32, B: SpmmBackend = Cpu, F = Rows> {
     pub(crate) untyped: Prepared<T, B>,
     types: PhantomData<fn() -> (I, F)>,
@@ -79,6 +79,7 @@ impl<T: Value, B: SpmmBackend> Prepared<T, B> {
         on.repacked_kernels().refill(resolved.stored().values, &mut self.repacked)
     }
 
+    #[inline]
     pub fn multiply(
         &self,
         on: &B,
@@ -87,12 +88,11 @@ impl<T: Value, B: SpmmBackend> Prepared<T, B> {
         beta: T::Wide,
         c: DenseMut<'_, T, B>,
     ) -> Result<()> {
-        let call = Spmm { alpha: alpha.into(), a: &self.repacked, b, beta: beta.into(), c };
-        if check_shapes(self.shape, &call)? {
-            on.repacked_kernels().spmm_repacked(call)
-        } else {
-            Ok(())
+        if !check_shapes(self.shape, b.shape(), c.shape())? {
+            return Ok(());
         }
+        let call = Spmm { alpha: alpha.into(), a: &self.repacked, b, beta: beta.into(), c };
+        on.repacked_kernels().spmm_repacked(call)
     }
 }
 

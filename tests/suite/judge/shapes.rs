@@ -40,3 +40,17 @@ pub fn hubs((rows, cols): (usize, usize), random: &mut Rng) -> Model {
     let is_hub = |row| [0, rows / 2, rows / 2 + 1, rows - 1].contains(&row);
     Model::random((rows, cols), random, |row| if is_hub(row) { 2 * cols } else { row % 3 })
 }
+
+/// Rows that are all unlike, with runs of neighbouring columns that have gaps.
+pub fn clustered(n: usize, random: &mut Rng) -> Model {
+    let mut entries = Vec::new();
+    for row in (0..n).flat_map(|row| [row; 3]) {
+        let start = row + random.usize(..200);
+        for column in start..start + 9 {
+            if random.u8(..6) > 0 {
+                entries.push((row, column % n, small(random)));
+            }
+        }
+    }
+    Model::new((n, n), entries)
+}

@@ -5,6 +5,7 @@ use sparlin::{Backend, Complex64, Csr, CsrRef, Index, IndexBase, Scalar, Structu
 
 use crate::judge::checks::{Subject, assert_sparse, coefficient};
 use crate::judge::reference::{Model, OPS};
+use crate::judge::shapes::clustered;
 use crate::support::{assert_fails, sparse, stored, test_data};
 
 on_every_backend!(refusals, masked_products, large_masked_products);
@@ -62,6 +63,9 @@ fn large_masked_products(on: &impl Backend) {
         graph.entries().map(|(row, column, value)| (row, 5000 * column, value)),
     );
     check_masked::<f32, i32, _>(on, [&graph, &spread, &spread], 1, random);
+
+    let [a, b, mask] = [(); 3].map(|()| clustered(1501, random));
+    for_all_scalars!(check_masked(on, [&a, &b, &mask], 1, random));
 
     // The whole product would have 10¹⁰ entries.
     let (n, one) = (100_000, Complex64::ONE);

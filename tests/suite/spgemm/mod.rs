@@ -10,7 +10,7 @@ use crate::judge::cases::{Case, for_cases};
 use crate::judge::checks;
 use crate::judge::checks::{Subject, assert_sparse};
 use crate::judge::reference::{Model, Op, small};
-use crate::judge::shapes::{BANDS, flawed_grid, mesh, skewed};
+use crate::judge::shapes::{BANDS, clustered, flawed_grid, mesh, skewed};
 
 on_every_backend!(
     random_operands,
@@ -20,7 +20,9 @@ on_every_backend!(
     each_short_length,
     wider_than_any_window,
     many_scattered_rows,
-    huge_rows
+    huge_rows,
+    clustered_columns,
+    an_infinite_factor_meets_stored_entries_only
 );
 
 fn random_operands(on: &impl Backend) {
@@ -120,4 +122,33 @@ fn huge_rows(on: &impl Backend) {
     );
     let [b, d] = [(); 2].map(|()| one_hub((40, 100_000), random));
     product::<f32, i32, _>(on, [&a, &b, &d], random);
+}
+
+fn clustered_columns(on: &impl Backend) {
+    let random = &mut Rng::with_seed(15);
+    let [a, b, d] = [(); 3].map(|()| clustered(1501, random));
+    product::<f64, i32, _>(on, [&a, &b, &d], random);
+    product::<Complex32, i64, _>(on, [&a, &b, &d], random);
+}
+
+fn an_infinite_factor_meets_stored_entries_only(on: &impl Backend) {
+    let random = &mut Rng::with_seed(16);
+    let [a, b] = [(); 2].map(|()| clustered(1501, random).map(|_| Complex64::ONE));
+    let (pattern, inner) = (a.times(&b), *a.rows[0].keys().next().unwrap());
+    let mut factors = a.to_csr::<f64, i32>();
+    factors.values_mut()[0] = f64::INFINITY;
+    let (left, right) = (factors.upload(on).unwrap(), b.upload::<f64, i32, _>(on));
+
+    let info = on.analyze_spgemm(&left, &right).unwrap();
+    let mut again = info.zeros(on).unwrap();
+    on.spgemm_into(&info, 1.0, &left, &right, &mut again).unwrap();
+    let masked = on.spgemm_masked(1.0, &left, &right, &again).unwrap();
+    let expected = pattern.entries().map(|(row, column, sum)| {
+        let meets_it = row == 0 && b.rows[inner].contains_key(&column);
+        (row, column, if meets_it { f64::INFINITY } else { sum.re })
+    });
+    let expected: Vec<_> = expected.collect();
+    for found in [on.spgemm(1.0, &left, &right).unwrap(), again, masked] {
+        assert!(found.download(on).unwrap().triplets().eq(expected.iter().copied()));
+    }
 }

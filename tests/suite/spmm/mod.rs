@@ -1,18 +1,16 @@
 //! Sparse × dense.
 
 mod blocks;
+mod prepared;
 mod stacked;
 
 use fastrand::Rng;
-use sparlin::{
-    Backend, Complex32, Complex64, Dense, Descriptor, Diagonal, Index, Layout, Scalar, Triangle,
-    gallery,
-};
+use sparlin::{Backend, Complex32, Dense, Descriptor, Diagonal, Index, Layout, Scalar, Triangle};
 
 use crate::judge::cases::{Case, for_cases};
 use crate::judge::checks;
 use crate::judge::checks::Subject;
-use crate::judge::reference::{Full, Model, Op, small};
+use crate::judge::reference::{Full, Model, Op};
 use crate::judge::shapes::{BANDS, flawed_grid, hubs, mesh, skewed};
 use crate::support::elements;
 
@@ -23,10 +21,7 @@ on_every_backend!(
     short_rows_at_every_width,
     few_columns_of_a_large_described_matrix,
     wide_column_major_operands,
-    beyond_the_caches,
-    prepared_spmv_of_grids_and_graphs,
-    rows_that_share_columns_in_every_way,
-    a_neighbours_infinity_stays_in_its_row
+    beyond_the_caches
 );
 
 fn random_operands(on: &impl Backend) {
@@ -142,85 +137,4 @@ fn beyond_the_caches(on: &impl Backend) {
             .iter()
             .map(|sum| 2.0 * sum.re))
     );
-}
-
-fn prepared_spmv_of_grids_and_graphs(on: &impl Backend) {
-    fn check<T: Scalar, I: Index, B: Backend>(on: &B, stored: &Model, random: &mut Rng) {
-        let stale = Subject::<T, I, B>::general(on, &stored.map(|_| Complex64::ONE), Op::None);
-        let (a, mut prepared) =
-            (Subject::general(on, stored, Op::None), on.prepare_spmm(stale.view()).unwrap());
-        prepared.update(on, a.view()).unwrap();
-        let x = Full::random::<T>((stored.cols, 1), random);
-        let upload = |x: &Full| {
-            Dense::from_fn(x.shape, Layout::RowMajor, |row, _| T::from_complex64(x.at(row, 0)))
-                .unwrap()
-                .upload(on)
-                .unwrap()
-        };
-        let (product, mut y) = (a.meaning.times_full(&x), upload(&x));
-        for (beta, times) in [(T::zero(), -1.0), (T::one(), -2.0)] {
-            on.spmm_prepared(-T::one(), &prepared, &upload(&x), beta, &mut y).unwrap();
-            assert!(
-                elements(on, &y)
-                    .into_iter()
-                    .map(T::to_complex64)
-                    .eq(product.elements.iter().map(|sum| times * sum))
-            );
-        }
-    }
-    let (random, grid) = (&mut Rng::with_seed(12), gallery::stencil7::<f32, i32>(21).unwrap());
-    let grid = Model::new(
-        grid.shape(),
-        grid.triplets().map(|(row, column, _)| (row, column, small(random))),
-    );
-    for stored in [grid, skewed((9001, 9001), random)] {
-        for_all_types!(check(on, &stored, random));
-    }
-}
-
-/// Each four rows share runs of columns in all fifteen ways, and the last rows make no whole four.
-fn overlapping_rows(random: &mut Rng) -> Model {
-    let has = |row: usize, column: usize| ((column / 9 + row / 4) % 16) >> (row % 4) & 1 == 1;
-    let places = (0..403).flat_map(|row| (0..300).map(move |column| (row, column)));
-    let places = places.filter(|&(row, column)| has(row, column));
-    Model::new((403, 300), places.map(|(row, column)| (row, column, small(random))))
-}
-
-fn rows_that_share_columns_in_every_way(on: &impl Backend) {
-    fn check<T: Scalar, I: Index, B: Backend>(on: &B, stored: &Model, random: &mut Rng) {
-        let a = Subject::<T, I, B>::general(on, stored, Op::None);
-        for cols in [2, 8, 13, 32, 70] {
-            let b = Full::random::<T>((stored.cols, cols), random);
-            checks::spmm(on, a.view(), (&b, &a.meaning.times_full(&b)), random);
-        }
-
-        // New values must reach a form that the first product made.
-        let stale = Subject::<T, I, B>::general(on, &stored.map(|_| Complex64::ONE), Op::None);
-        let (mut prepared, b) =
-            (on.prepare_spmm(stale.view()).unwrap(), Full::random::<T>((stored.cols, 32), random));
-        let element = |row, column| T::from_complex64(b.at(row, column));
-        let x = Dense::from_fn(b.shape, Layout::RowMajor, element).unwrap().upload(on).unwrap();
-        let mut y = Dense::zeros(on, (stored.rows.len(), 32), Layout::RowMajor).unwrap();
-        on.spmm_prepared(T::one(), &prepared, &x, T::zero(), &mut y).unwrap();
-        prepared.update(on, a.view()).unwrap();
-        on.spmm_prepared(T::one(), &prepared, &x, T::zero(), &mut y).unwrap();
-        let found = elements(on, &y).into_iter().map(T::to_complex64);
-        assert!(found.eq(a.meaning.times_full(&b).elements));
-    }
-    let random = &mut Rng::with_seed(18);
-    let stored = overlapping_rows(random);
-    for_all_types!(check(on, &stored, random));
-}
-
-fn a_neighbours_infinity_stays_in_its_row(on: &impl Backend) {
-    let host = overlapping_rows(&mut Rng::with_seed(19)).to_csr::<f64, i32>();
-    let prepared = on.prepare_spmm(&host.upload(on).unwrap()).unwrap();
-    let element = |row, _| if row == 50 { f64::INFINITY } else { 1.0 };
-    let x = Dense::from_fn((300, 32), Layout::RowMajor, element).unwrap().upload(on).unwrap();
-    let mut y = Dense::zeros(on, (403, 32), Layout::RowMajor).unwrap();
-    on.spmm_prepared(1.0, &prepared, &x, 0.0, &mut y).unwrap();
-    for (row, sums) in elements(on, &y).chunks(32).enumerate() {
-        let meets_it = host.row(row).unwrap().0.contains(&50);
-        assert!(sums.iter().all(|sum| sum.is_finite() != meets_it), "row {row}");
-    }
 }

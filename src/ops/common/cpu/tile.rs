@@ -65,6 +65,8 @@ pub(crate) fn for_each_panel<T: Scalar, S: Isa, const MOST: usize>(
             work.enter::<8>(simd, first, left)
         } else if const { MOST >= 4 } && vectors >= 4 {
             work.enter::<4>(simd, first, left)
+        } else if const { MOST == 3 } && vectors >= 3 && vectors != 4 {
+            work.enter::<3>(simd, first, left)
         } else if vectors >= 2 {
             work.enter::<2>(simd, first, left)
         } else {
@@ -76,7 +78,7 @@ pub(crate) fn for_each_panel<T: Scalar, S: Isa, const MOST: usize>(
 impl<T: Scalar, S: Isa, const N: usize> Panel<T, S, N> {
     /// Whether a partial last vector is moved back over the one before, in place of being masked.
     /// The elements that they share are computed twice, to the same bits.
-    const OVERLAPS: bool = S::SLOW_MASKS && N > 1;
+    const OVERLAPS: bool = N > 1;
 
     /// The bytes by which it is moved back.
     #[inline(always)]
@@ -244,7 +246,7 @@ impl<T: Scalar, S: Isa> Tile<T, S, 1> {
     /// Moves the first elements to the places that the bits name. The others become negative zero,
     /// which changes nothing that it is added to.
     #[inline(always)]
-    pub fn expanded(self, places: u8) -> Self {
+    pub fn expanded(self, places: u16) -> Self {
         let (simd, filler) = (self.simd, T::Real::splat(self.simd, -T::Real::zero()));
         Self { simd, vectors: [simd.expand::<T, _>(self.vectors[0], places, filler)] }
     }

@@ -10,7 +10,7 @@ use super::budget::Budget;
 use super::heavy::cut;
 use super::kernels::product_pattern::{Count, Finder, window};
 use super::kernels::terms::{Piece, Shape, Task};
-use super::shortcuts::Masked;
+use super::packed::Words;
 use super::tuning::{CACHED_ENTRIES, ROWS_PER_TALLY};
 use crate::base::{Result, Width};
 use crate::device::cpu::prefix;
@@ -18,7 +18,7 @@ use crate::device::{Cpu, Indices, Offsets, Storage};
 use crate::host::pool::Lease;
 use crate::host::ranges::{balanced_part, pieces};
 use crate::host::shared::Shared;
-use crate::host::team::Team;
+use crate::host::team::{Order, Team};
 use crate::matrix::PatternRef;
 use crate::ops::common::cpu::long_rows::LongRows;
 use crate::ops::common::cpu::rows::Rows;
@@ -44,7 +44,7 @@ impl<'a, W: Width> Job<'a, W> {
         cpu: &'a Cpu,
         terms: Terms<'a, Cpu>,
         plan: &'a ProductPlan,
-        masked: Option<&'a Masked>,
+        masked: Option<&'a Words>,
     ) -> Self {
         let Terms { a, b, d } = terms;
         let guess = a
@@ -58,7 +58,7 @@ impl<'a, W: Width> Job<'a, W> {
             a: Rows::new(a),
             b: Rows::new(b),
             d: d.map(Rows::new),
-            masked: masked.map(Masked::view),
+            masked: masked.map(Words::view),
             likeness: plan.likeness.as_ref().map(|all| all.of_product.as_slice()),
             likeness_of_b: plan.likeness.as_ref().map_or(&[], |all| &all.of_b),
             cols: b.cols,
@@ -118,6 +118,8 @@ impl<'a, W: Width> Job<'a, W> {
         let work = self.plan.terms.as_ref().map(|terms| terms.buffer.view()).or(result);
         let weight = |row| a.offsets.get(row) + work.map_or(0, |offsets| offsets.get(row));
         let (shape, heavy) = (self.shape, self.heavy);
+        // The pieces are the largest tasks, so they must all start first.
+        let team = if pieces.is_empty() { team } else { team.in_order(Order::Queued) };
         team.run_with(&mut states, pieces.len() + team.tasks(), |state, number| {
             match pieces.get(number) {
                 Some(piece) => {

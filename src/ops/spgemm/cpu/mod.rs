@@ -5,6 +5,7 @@ mod heavy;
 mod job;
 mod kernels;
 mod masked;
+mod packed;
 mod shortcuts;
 mod tuning;
 
@@ -28,6 +29,7 @@ use kernels::product_pattern::{Columns, Finder};
 use kernels::product_values::{Fused, Sums, Values};
 use kernels::small_product::{self, Arrays};
 use kernels::terms::{Factors, Task};
+use packed::{Segmented, Words};
 use shortcuts::RowLikeness;
 use tuning::{DENSE_WINDOW, FEW_COLUMNS, SMALL_PRODUCT, TERMS_TO_BUNDLE, TERMS_TO_RECORD};
 
@@ -37,6 +39,7 @@ pub(crate) struct ProductPlan {
     terms: Option<Offsets>,
     likeness: Option<RowLikeness>,
     destinations: Option<Vec<u16>>,
+    segmented: Option<Segmented>,
 }
 
 impl ProductPlan {
@@ -48,6 +51,7 @@ impl ProductPlan {
             terms: may_be_skewed.then(|| shortcuts::count_terms::<W>(cpu, terms)).transpose()?,
             likeness: shortcuts::find_likeness::<W>(cpu, terms)?,
             destinations: None,
+            segmented: None,
         })
     }
 
@@ -150,7 +154,13 @@ impl SpgemmBackend for Cpu {
         c: PatternRef<'_, Self>,
         plan: &mut ProductPlan,
     ) -> Result<()> {
-        with_width!(c.columns.wide, W => plan.record::<W>(self, terms, c))
+        with_width!(c.columns.wide, W => {
+            plan.record::<W>(self, terms, c)?;
+            if plan.destinations.is_none() {
+                plan.segmented = Segmented::where_they_pay::<W>(self, terms);
+            }
+        });
+        Ok(())
     }
 
     fn product_kernels<T: Scalar>(&self) -> &dyn ProductKernels<T, Self> {
@@ -173,7 +183,8 @@ fn entries_of(task: &Task<'_>, offsets: Indices<'_, Cpu>) -> Range<usize> {
 }
 
 fn count<W: Width>(cpu: &Cpu, terms: Terms<'_, Cpu>) -> Result<usize> {
-    let (plan, masked) = (ProductPlan::new::<W>(cpu, terms)?, shortcuts::mask::<W>(cpu, terms)?);
+    let (plan, masked) =
+        (ProductPlan::new::<W>(cpu, terms)?, Words::where_they_pay::<W>(cpu, terms)?);
     Ok(Job::<W>::new(cpu, terms, &plan, masked.as_ref()).with_pieces().count(0)?.total)
 }
 
@@ -182,7 +193,8 @@ fn pattern<W: Width>(
     terms: Terms<'_, Cpu>,
     value_bytes: usize,
 ) -> Result<(Pattern<Cpu>, ProductPlan)> {
-    let (plan, masked) = (ProductPlan::new::<W>(cpu, terms)?, shortcuts::mask::<W>(cpu, terms)?);
+    let (plan, masked) =
+        (ProductPlan::new::<W>(cpu, terms)?, Words::where_they_pay::<W>(cpu, terms)?);
     let mut job = Job::<W>::new(cpu, terms, &plan, masked.as_ref()).with_pieces();
     let entry_bytes = size_of::<W>().saturating_add(value_bytes);
     let counted = job.count(entry_bytes)?;
@@ -237,13 +249,25 @@ fn values<T: Scalar, W: Width>(
     }
     let mut job = job.with_pieces();
     job.locate_pieces(c.pattern);
+    let spread =
+        plan.segmented.as_ref().and_then(|it| it.spread::<T, W>(cpu, Matrix::new(product.b)));
+    let segments = plan.segmented.as_ref().zip(spread.as_ref()).map(|(it, spread)| it.with(spread));
     let reserve =
         |sums: &mut Sums<T>, width| sums.reserve(cpu.memory, width, plan.likeness.is_some());
     job.run(Some(offsets), reserve, |sums, shape, task, _| {
         let columns = &c.pattern.columns.stored()[entries_of(&task, offsets)];
         // SAFETY: `ops` checked that C has the product's pattern, and each row is one task's.
         unsafe {
-            cpu.simd.run_up_to_avx2(Values { shape, factors, task, sums, offsets, columns, values })
+            cpu.simd.run_up_to_avx2(Values {
+                shape,
+                factors,
+                segments,
+                task,
+                sums,
+                offsets,
+                columns,
+                values,
+            })
         };
     })
 }
@@ -300,7 +324,8 @@ fn fused<T: Scalar, W: Width>(
         return Ok(result);
     }
     let (terms, factors) = (product.terms(), factors(product));
-    let (plan, masked) = (ProductPlan::new::<W>(cpu, terms)?, shortcuts::mask::<W>(cpu, terms)?);
+    let (plan, masked) =
+        (ProductPlan::new::<W>(cpu, terms)?, Words::where_they_pay::<W>(cpu, terms)?);
     let mut job = Job::<W>::new(cpu, terms, &plan, masked.as_ref()).with_pieces();
     let entry_bytes = size_of::<W>() + size_of::<T>();
     let counted = job.count(entry_bytes)?;
@@ -312,6 +337,9 @@ fn fused<T: Scalar, W: Width>(
         (Shared::spare(&mut all_columns, nnz), Shared::spare(&mut all_values, nnz));
 
     let has_alike_rows = plan.likeness.is_some();
+    let segmented = masked.as_ref().and_then(|_| Segmented::where_they_pay::<W>(cpu, terms));
+    let spread = segmented.as_ref().and_then(|it| it.spread::<T, W>(cpu, Matrix::new(product.b)));
+    let segments = segmented.as_ref().zip(spread.as_ref()).map(|(it, spread)| it.with(spread));
     let one_pass = !has_alike_rows && masked.is_none() && terms.b.cols <= DENSE_WINDOW;
     let reserve = |(finder, sums): &mut (Finder, Sums<T>), width| {
         job.reserve(finder, width)?;
@@ -353,6 +381,7 @@ fn fused<T: Scalar, W: Width>(
                 cpu.simd.run_up_to_avx2(Values {
                     shape,
                     factors,
+                    segments,
                     task,
                     sums,
                     offsets,

@@ -1,13 +1,12 @@
 //! What is worth working out about the factors before their product is computed.
 
 use super::kernels::terms::{SAME, SHIFTED};
-use super::tuning::{COLUMNS_TO_MASK, ENTRIES_TO_FIND_LIKENESS, USES_TO_MASK};
+use super::tuning::ENTRIES_TO_FIND_LIKENESS;
 use crate::base::{Result, Width};
 use crate::device::cpu::prefix;
-use crate::device::{Cpu, IndexBuffer, Offsets, Storage};
-use crate::host::shared::Shared;
+use crate::device::{Cpu, Offsets, Storage};
 use crate::matrix::PatternRef;
-use crate::ops::common::cpu::rows::{Matrix, Rows};
+use crate::ops::common::cpu::rows::Rows;
 use crate::ops::common::cpu::sample;
 use crate::ops::spgemm::contract::Terms;
 
@@ -15,23 +14,6 @@ use crate::ops::spgemm::contract::Terms;
 pub(crate) struct RowLikeness {
     pub of_product: Vec<u8>,
     pub of_b: Vec<u8>,
-}
-
-/// B's rows as bitmap words, which mark many columns at once.
-pub(crate) struct Masked {
-    offsets: IndexBuffer<Cpu>,
-    words: IndexBuffer<Cpu>,
-    masks: Vec<u64>,
-}
-
-impl Masked {
-    pub fn view<W: Width>(&self) -> Matrix<'_, u64, W> {
-        // SAFETY: the offsets are the running sums of the words of each row.
-        Matrix::from_rows(
-            unsafe { Rows::from_valid(self.offsets.view(), self.words.view()) },
-            &self.masks,
-        )
-    }
 }
 
 /// The running sums of the rows' numbers of terms.
@@ -94,49 +76,4 @@ pub(super) fn find_likeness<W: Width>(
     let related = sample::rows(a).filter(|&row| found[row] != 0).count();
     Ok(Some(RowLikeness { of_product: found, of_b: in_b })
         .filter(|_| 4 * related > sample::rows(a).len()))
-}
-
-/// Masks B if its rows are used often, and have several columns to a word.
-pub(super) fn mask<W: Width>(
-    cpu: &Cpu,
-    Terms { a, b, .. }: Terms<'_, Cpu>,
-) -> Result<Option<Masked>> {
-    if a.nnz() < USES_TO_MASK * b.rows {
-        return Ok(None);
-    }
-    let words_in = |row| word_runs::<W>(b, row).count();
-    let sample = sample::rows(b);
-    if COLUMNS_TO_MASK * sample.clone().map(words_in).sum::<usize>()
-        >= sample.map(|row| b.row(row).len()).sum::<usize>()
-    {
-        return Ok(None);
-    }
-
-    let team = cpu.team(b.nnz());
-    let offsets = prefix::offsets(team, b.rows, false, words_in)?;
-    let (mut words, mut masks) =
-        (cpu.memory.zeros(offsets.total)?, cpu.memory.zeros(offsets.total)?);
-    let (to_words, to_masks) = (Shared::new(&mut words), Shared::new(&mut masks));
-    team.run_ranges(b.rows, |rows| {
-        let first = offsets.buffer.view().get(rows.start);
-        for (position, (word, mask)) in (first..).zip(rows.flat_map(|row| word_runs::<W>(b, row))) {
-            // SAFETY: these rows, counted just as they are visited, are this task's alone.
-            unsafe {
-                to_words.write(position, W::new(word));
-                to_masks.write(position, mask);
-            }
-        }
-    });
-    let words = IndexBuffer::from_vec(words);
-    Ok(Some(Masked { offsets: offsets.buffer, words, masks }))
-}
-
-/// A row's columns as `(word, mask)`.
-fn word_runs<W: Width>(b: PatternRef<'_, Cpu>, row: usize) -> impl Iterator<Item = (usize, u64)> {
-    let column = move |stored: &W| stored.get() - b.columns.base;
-    let runs =
-        b.columns.stored::<W>()[b.row(row)].chunk_by(move |x, y| column(x) / 64 == column(y) / 64);
-    runs.map(move |run| {
-        (column(&run[0]) / 64, run.iter().fold(0, |mask, at| mask | 1 << (column(at) % 64)))
-    })
 }

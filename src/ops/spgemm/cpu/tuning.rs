@@ -18,11 +18,14 @@ pub(super) const TERMS_TO_COUNT_ANYWAY: usize = 1 << 30;
 /// Rows that such a count takes between two looks at its total.
 pub(super) const ROWS_PER_TALLY: usize = 256;
 
-/// Uses of each row of B from which packing its columns into bit masks pays.
-pub(super) const USES_TO_MASK: usize = 6;
+/// Uses of each row of B from which packing its columns pays.
+pub(super) const USES_TO_PACK: usize = 6;
 
-/// Columns in a mask from which marking it beats listing them one by one.
-pub(super) const COLUMNS_TO_MASK: usize = 4;
+/// Tenths of a column in a bitmap's word from which marking it beats listing them one by one.
+pub(super) const TENTHS_TO_MASK: usize = 40;
+
+/// Tenths of an entry in a segment from which adding it whole beats adding them one by one.
+pub(super) const TENTHS_TO_SEGMENT: usize = 19;
 
 /// Entries of B that the second-level cache holds, so that prefetching gains nothing.
 pub(super) const CACHED_ENTRIES: usize = 32_768;
@@ -40,3 +43,6 @@ pub(super) const TERMS_TO_RECORD: usize = 8;
 /// Terms for each entry up to which recording their destinations beats bundling rows, which gains
 /// the more, the more terms an entry has.
 pub(super) const TERMS_TO_BUNDLE: usize = 4;
+
+/// Terms for each entry of A from which a loop over each row of B beats copying them to one batch.
+pub(super) const TERMS_TO_GO_DIRECTLY: usize = 4;

@@ -12,7 +12,6 @@ use crate::base::{Result, Value, Width};
 use crate::device::Cpu;
 use crate::host::limit::Memory;
 use crate::host::ranges::pieces;
-use crate::host::shared::Shared;
 use crate::matrix::PatternRef;
 
 /// The sets of a band's rows, as bits.
@@ -40,28 +39,23 @@ impl<T: Value> Banded<T> {
         values: &[T],
         percent: usize,
     ) -> Result<Self> {
-        let mut windows = cpu.memory.collect(sliced.windows().iter().map(|_| None))?;
-        let to = Shared::new(&mut windows);
-        cpu.team(4 * a.nnz()).try_ranges(sliced.windows().len(), |numbers| {
-            // SAFETY: the ranges are disjoint.
-            let own = unsafe { to.slice(numbers.clone()) };
-            for (to, window) in own.iter_mut().zip(&sliced.windows()[numbers]) {
-                if pays::<W>(a, window.rows.clone(), percent) {
-                    *to = Some(Window::new::<W>(cpu.memory, a, sliced, window.rows.clone())?);
+        sliced
+            .map_windows(cpu, |window| {
+                if !pays::<W>(a, window.rows.clone(), percent) {
+                    return Ok(None);
                 }
-            }
-            Ok(())
-        })?;
-        let mut banded = Self(windows);
-        banded.refill(cpu, sliced, values);
-        Ok(banded)
+                let mut own = Window::new::<W>(cpu.memory, a, sliced, window.rows.clone())?;
+                own.refill(&values[window.entries.clone()]);
+                Ok(Some(own))
+            })
+            .map(Self)
     }
 
     pub fn refill(&mut self, cpu: &Cpu, sliced: &Sliced, values: &[T]) {
-        cpu.team(values.len()).run_each(&mut self.0, |number, window| {
-            let Some(Window { values: to, sources, .. }) = window else { return };
-            let from = &values[sliced.windows()[number].entries.clone()];
-            to.iter_mut().zip(sources).for_each(|(to, source)| *to = from[*source as usize]);
+        cpu.team(values.len()).run_each(&mut self.0, |number, own| {
+            if let Some(own) = own {
+                own.refill(&values[sliced.windows()[number].entries.clone()]);
+            }
         });
     }
 
@@ -99,6 +93,10 @@ impl<T: Value> Window<T> {
             window.append(&merged, places);
         }
         Ok(window)
+    }
+
+    fn refill(&mut self, from: &[T]) {
+        self.values.iter_mut().zip(&self.sources).for_each(|(to, &at)| *to = from[at as usize]);
     }
 
     /// Takes a band's columns with their sets of rows, and where each row's values start in the

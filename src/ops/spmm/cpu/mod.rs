@@ -1,15 +1,19 @@
 //! Sparse × dense on the CPU.
 
 mod banded;
+mod forms;
 #[cfg(feature = "half")]
 mod half;
 pub(crate) mod kernels;
 pub(crate) mod multiply;
 mod repacked;
+mod repeats;
 mod scales;
 mod scattered;
 pub(crate) mod segments;
 mod sliced;
+#[cfg(target_arch = "x86_64")]
+mod stepped;
 mod tuning;
 
 use super::contract::{Batch, RepackedKernels, RowScalesKernels, Spmm, SpmmBackend, SpmmKernels};
@@ -17,7 +21,7 @@ use crate::base::{Result, Scalar, Value, with_width};
 use crate::device::Cpu;
 use crate::matrix::Reading;
 use crate::ops::common::precompiled;
-use multiply::Forms;
+use forms::Forms;
 use repacked::Repacked;
 use sliced::Sliced;
 
@@ -54,8 +58,9 @@ trait Multiplied: Value {
 }
 
 impl<T: Scalar> Multiplied for T {
+    #[inline(always)]
     fn multiply(cpu: &Cpu, call: Spmm<'_, T, Cpu>, sliced: Option<&Sliced>) -> Result<()> {
-        with_width!(call.a.pattern.columns.wide, W => multiply::multiply::<T, W>(cpu, call, Forms { sliced, banded: None }))
+        with_width!(call.a.pattern.columns.wide, W => multiply::multiply::<T, W>(cpu, call, sliced.map(Forms::only)))
     }
 
     fn multiply_repacked(cpu: &Cpu, call: Spmm<'_, T, Cpu, &Repacked<T>>) -> Result<()> {

@@ -1,9 +1,8 @@
 //! Sparse × dense: choosing a kernel, and sharing out the rows.
 
-use super::banded::Banded;
+use super::forms::Forms;
 use super::kernels::rows::{ByColumns, ByRows, InOrder, Strip};
 use super::segments::Segments;
-use super::sliced::Sliced;
 use super::tuning::{
     NARROW_BYTES, PACKED_BYTES, SLICE_WINDOW, STAGED_COLUMNS, STREAMED_BYTES, USES_TO_PACK,
     USES_TO_PACK_WHOLE,
@@ -11,6 +10,7 @@ use super::tuning::{
 use crate::base::{Result, Scalar, Width};
 use crate::device::{Cpu, Storage};
 use crate::host::ranges::pieces;
+use crate::host::team::Order;
 use crate::host::tuning::WORK_PER_THREAD;
 use crate::matrix::{Geometry, StoredMatrix};
 use crate::ops::common::cpu::blocks::Blocks;
@@ -23,46 +23,56 @@ use crate::ops::common::cpu::tuning::{
 };
 use crate::ops::spmm::contract::Spmm;
 
-/// The forms that a prepared matrix has. If it is `sliced`, its values must have been arranged so.
-#[derive(Clone, Copy)]
-pub(crate) struct Forms<'a, T> {
-    pub sliced: Option<&'a Sliced>,
-    pub banded: Option<&'a Banded<T>>,
-}
-
+/// If A has `forms`, its values must be those that their slices have arranged.
+#[inline(always)]
 pub(crate) fn multiply<T: Scalar, W: Width>(
     cpu: &Cpu,
-    call: Spmm<'_, T, Cpu>,
-    forms: Forms<'_, T>,
+    mut call: Spmm<'_, T, Cpu>,
+    forms: Option<Forms<'_, T>>,
 ) -> Result<()> {
-    let (Spmm { alpha, a, b, beta, mut c }, sliced) = (call, forms.sliced);
-    if alpha.is_zero() {
-        return cpu.scale(beta, &mut c);
+    let (alpha, a, b, beta) = (call.alpha, &call.a, Grid::reading(call.b), call.beta);
+    let is_small = a.values.len() + 2 * a.pattern.rows < 2 * WORK_PER_THREAD;
+    let is_plain_vector = call.b.shape().1 == 1 && b.down == 1 && !call.b.conjugated;
+    if !is_small || !is_plain_vector || alpha.is_zero() {
+        return multiply_in_parts::<T, W>(cpu, call, forms);
     }
-    let (inner, cols) = b.shape();
-    let (grid, gathers) = (Grid::reading(b), sliced.map_or(a.values.len(), Sliced::gathers));
-    let is_small = a.values.len() + a.pattern.rows < WORK_PER_THREAD.min(LONG_ROW);
-    if is_small && cols == 1 && grid.down == 1 && !b.conjugated {
-        // Sharing out the rows would take as long as multiplying them.
-        let (c, rows) = (Grid::writing(&mut c), 0..a.pattern.rows);
-        let (streamed, prefetches) = (false, false);
-        match sliced {
-            Some(sliced) => {
-                sliced.multiply_vector(cpu, (alpha, a.values.as_slice()), grid, (beta, c))
-            }
-            None => {
-                let a = Blocks::new(a);
-                multiply_rows::<T, W>(
+    const { assert!(2 * WORK_PER_THREAD <= LONG_ROW) };
+    // Sharing out the rows would take as long as multiplying them.
+    let (c, rows, streamed, prefetches) =
+        (Grid::writing(&mut call.c), 0..a.pattern.rows, false, false);
+    let whole =
+        Strip { alpha, a: Blocks::new(*a), b, beta, c, rows, cols: 1, streamed, prefetches };
+    match forms {
+        None => multiply_rows::<T, W>(cpu, whole),
+        Some(forms) => {
+            for (number, window) in forms.sliced.windows().iter().enumerate() {
+                forms.multiply::<W>(
                     cpu,
-                    Strip { alpha, a, b: grid, beta, c, rows, cols, streamed, prefetches },
+                    number,
+                    Strip { rows: window.rows.clone(), ..whole },
+                    false,
                 );
             }
         }
-        return Ok(());
     }
+    Ok(())
+}
+
+#[inline(never)]
+fn multiply_in_parts<T: Scalar, W: Width>(
+    cpu: &Cpu,
+    call: Spmm<'_, T, Cpu>,
+    forms: Option<Forms<'_, T>>,
+) -> Result<()> {
+    let Spmm { alpha, a, b, beta, mut c } = call;
+    if alpha.is_zero() {
+        return cpu.scale(beta, &mut c);
+    }
+    let ((inner, cols), grid) = (b.shape(), Grid::reading(b));
+    let gathers = forms.map_or(a.values.len(), |forms| forms.sliced.gathers());
     let packs = b.conjugated
         || match cols {
-            1 => sliced.is_some() && grid.down != 1,
+            1 => forms.is_some() && grid.down != 1,
             _ if grid.has_contiguous_rows() => false,
             _ => cols >= 4 && (a.geometry.is_blocked() || gathers >= USES_TO_PACK * inner),
         };
@@ -102,7 +112,7 @@ fn multiply_grids<T: Scalar, W: Width>(
     b: Grid<T>,
     (beta, c): (T, Grid<T>),
     cols: usize,
-    Forms { sliced, banded }: Forms<'_, T>,
+    forms: Option<Forms<'_, T>>,
 ) -> Result<()> {
     let (pattern, (rows, inner), multiply_adds) = (a.pattern, a.geometry.shape, a.values.len());
     let bytes = |elements: usize| elements.saturating_mul(size_of::<T>());
@@ -123,8 +133,10 @@ fn multiply_grids<T: Scalar, W: Width>(
     let mut segments =
         long.may_exist().then(|| Segments::new(cpu, long, a.geometry, cols)).transpose()?;
 
-    let team =
-        cpu.team((multiply_adds + rows).saturating_mul(cols.div_ceil(COLUMNS_PER_UNIT_OF_WORK)));
+    let team = cpu
+        .team((multiply_adds + 2 * rows).saturating_mul(cols.div_ceil(COLUMNS_PER_UNIT_OF_WORK)));
+    let backwards = forms.is_some_and(|forms| forms.backwards);
+    let team = if backwards { team.in_order(Order::Backwards) } else { team };
     // Taking a column-major B a few columns at a time keeps those in the cache. There must be
     // enough to outweigh reading A again.
     let group = if whole.is_by_rows() {
@@ -137,23 +149,14 @@ fn multiply_grids<T: Scalar, W: Width>(
         let (part, first) = (number % team.tasks(), number / team.tasks() * group);
         let (b, c) = (whole.b.skip_columns(first), whole.c.skip_columns(first));
         let group = Strip { b, c, cols: group.min(cols - first), ..whole.clone() };
-        match sliced {
-            Some(sliced) => {
-                for number in sliced.balanced_windows(team.tasks(), part) {
-                    let window = &sliced.windows()[number];
-                    let bands =
-                        banded.and_then(|it| it.window(number)).filter(|_| whole.is_by_rows());
-                    let kernel = |strip: Strip<_, _>| match bands {
-                        // SAFETY: the strip's invariant, and the bands are those of its rows.
-                        Some(bands) => unsafe { cpu.simd.run(ByRows(strip.with(bands))) },
-                        None => sliced.multiply::<T, W>(cpu, window, strip, whole.is_by_rows()),
-                    };
-                    in_row_major(
-                        cpu,
-                        Strip { rows: window.rows.clone(), ..group },
-                        staging,
-                        &kernel,
-                    );
+        match forms {
+            Some(forms) => {
+                let mut own = forms.sliced.balanced_windows(team.tasks(), part);
+                while let Some(number) = if backwards { own.next_back() } else { own.next() } {
+                    let rows = forms.sliced.windows()[number].rows.clone();
+                    in_row_major(cpu, Strip { rows, ..group }, staging, &|strip| {
+                        forms.multiply::<W>(cpu, number, strip, whole.is_by_rows())
+                    });
                 }
             }
             None => long.for_each_run(pattern.balanced_rows(team.tasks(), part), |rows| {
@@ -186,6 +189,7 @@ fn multiply_grids<T: Scalar, W: Width>(
 }
 
 /// Runs the kernel that suits the format and the layouts. If it goes by rows, C's must be contiguous.
+#[inline(always)]
 pub(crate) fn multiply_rows<T: Scalar, W: Width>(cpu: &Cpu, strip: Strip<Blocks<'_, T>, T>) {
     let by_rows = strip.is_by_rows();
     // SAFETY: the strip's invariant is each of these kernels', and its blocks are a pattern's.

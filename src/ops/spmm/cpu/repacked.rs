@@ -1,14 +1,18 @@
 //! A prepared matrix: its rows in slices of equal length, where that pays.
 
 use std::sync::OnceLock;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 use super::Multiplied;
 use super::banded::Banded;
+use super::forms::Forms;
 use super::kernels::bands::panel_bytes;
-use super::multiply::Forms;
 use super::sliced::Sliced;
-use super::tuning::{BYTES_TO_BAND, PERCENT_OF_LOADS_TO_BAND};
-use crate::base::{Result, Value, with_width};
+#[cfg(target_arch = "x86_64")]
+use super::stepped::Stepped;
+use super::tuning::{BYTES_TO_BAND, ENTRIES_TO_TAKE_TURNS, PERCENT_OF_LOADS_TO_BAND};
+use crate::base::{Result, Scalar, Value, with_width};
 use crate::device::{Array, Cpu, Span, Storage};
 use crate::matrix::{Geometry, Pattern, StoredMatrix};
 use crate::ops::rearrange::contract::GatherKernel;
@@ -20,29 +24,51 @@ pub(crate) struct Repacked<T> {
     pub(super) sliced: Option<Sliced>,
     /// In the order of the slices, if there are any.
     values: Vec<T>,
-    /// For columns that take one panel, and several. Each is made by the first product that uses it.
+    /// For one column. Like the bands, it is made by the first product that uses it.
+    #[cfg(target_arch = "x86_64")]
+    stepped: OnceLock<Stepped<T>>,
+    /// For columns that take one panel, and several.
     banded: [OnceLock<Banded<T>>; 2],
+    /// Products take turns in their direction, so that each starts with what is still in the cache.
+    went_backwards: AtomicBool,
+}
+
+impl<T: Scalar> Repacked<T> {
+    /// The forms that a product with so many columns uses.
+    pub(super) fn forms(&self, cpu: &Cpu, cols: usize) -> Result<Option<Forms<'_, T>>> {
+        let Some(sliced) = &self.sliced else { return Ok(None) };
+        let (mut forms, values) = (Forms::only(sliced), self.values.as_slice());
+        if values.len() >= ENTRIES_TO_TAKE_TURNS {
+            forms.backwards = !self.went_backwards.fetch_not(Relaxed);
+        }
+        #[cfg(target_arch = "x86_64")]
+        if cols == 1 && !T::IS_COMPLEX && cpu.simd() == crate::device::cpu::simd::SimdLevel::Avx512
+        {
+            forms.stepped = Some(made_once(&self.stepped, || {
+                let a = self.pattern.view();
+                with_width!(a.columns.wide, W => Stepped::new::<W>(cpu, a, sliced, values))
+            })?);
+        }
+        if cols > 1 && cols * size_of::<T>() >= BYTES_TO_BAND {
+            let kind = usize::from(cols * size_of::<T>() > panel_bytes(cpu.simd()));
+            forms.banded = Some(made_once(&self.banded[kind], || {
+                let (a, percent) = (self.pattern.view(), PERCENT_OF_LOADS_TO_BAND[kind]);
+                with_width!(a.columns.wide, W => Banded::new::<W>(cpu, a, sliced, values, percent))
+            })?);
+        }
+        Ok(Some(forms))
+    }
+}
+
+/// Threads that race here make equal forms, and none waits for another's work.
+fn made_once<F>(form: &OnceLock<F>, make: impl FnOnce() -> Result<F>) -> Result<&F> {
+    match form.get() {
+        Some(form) => Ok(form),
+        None => make().map(|made| form.get_or_init(|| made)),
+    }
 }
 
 impl<T: Value> Repacked<T> {
-    /// The forms that a product with so many columns uses.
-    pub(super) fn forms(&self, cpu: &Cpu, cols: usize) -> Result<Forms<'_, T>> {
-        let sliced = self.sliced.as_ref();
-        let Some(slices) = sliced.filter(|_| cols > 1 && cols * size_of::<T>() >= BYTES_TO_BAND)
-        else {
-            return Ok(Forms { sliced, banded: None });
-        };
-        let kind = usize::from(cols * size_of::<T>() > panel_bytes(cpu.simd()));
-        let (banded, percent) = (&self.banded[kind], PERCENT_OF_LOADS_TO_BAND[kind]);
-        if banded.get().is_none() {
-            // Threads that race here make equal bands, and none waits for another's work.
-            let a = self.pattern.view();
-            let made = with_width!(a.columns.wide, W => Banded::new::<W>(cpu, a, slices, &self.values, percent));
-            _ = banded.set(made?);
-        }
-        Ok(Forms { sliced, banded: banded.get() })
-    }
-
     /// It has a meaning only together with the slices.
     pub(super) fn arranged(&self) -> StoredMatrix<'_, T, Cpu> {
         StoredMatrix {
@@ -61,16 +87,23 @@ impl<T: Multiplied> RepackedKernels<T, Cpu> for Cpu {
             pattern: pattern.to_owned(self)?,
             geometry,
             values: self.zeros(values.len())?,
+            #[cfg(target_arch = "x86_64")]
+            stepped: OnceLock::new(),
             banded: Default::default(),
+            went_backwards: AtomicBool::new(true),
         };
         self.refill(values, &mut repacked).map(|()| repacked)
     }
 
     fn refill(&self, values: Span<'_, T, Cpu>, to: &mut Repacked<T>) -> Result<()> {
-        let Some(sliced) = &to.sliced else {
+        let Some(sliced) = &mut to.sliced else {
             return self.gather(values, 1, None, false, to.values.span_mut());
         };
         sliced.arrange(self, to.pattern.view(), values.as_slice(), &mut to.values);
+        #[cfg(target_arch = "x86_64")]
+        if let Some(stepped) = to.stepped.get_mut() {
+            stepped.refill(self, sliced, &to.values);
+        }
         for banded in to.banded.iter_mut().filter_map(OnceLock::get_mut) {
             banded.refill(self, sliced, &to.values);
         }

@@ -6,11 +6,14 @@
 use std::iter::StepBy;
 use std::ops::Range;
 use std::slice;
+use std::sync::OnceLock;
 
 use super::kernels::rows::{ByColumns, ByRows, InOrder, Strip, unpack_place};
 use super::kernels::slices::{Kind, SLICE, Slice, Slices};
+use super::repeats::Repeats;
 use super::tuning::{
-    ENTRIES_TO_GO_ABREAST, LONGEST_GATHERED_ROW, NARROW_BYTES, SLICE_WINDOW, WINDOW_ENTRIES,
+    ENTRIES_TO_GO_ABREAST, LEAST_WINDOW, LONGEST_GATHERED_ROW, NARROW_BYTES, SLICE_WINDOW,
+    WINDOW_ENTRIES,
 };
 use crate::base::{Result, Scalar, Value, Width, needs_wide};
 use crate::device::cpu::simd::SimdLevel;
@@ -19,7 +22,6 @@ use crate::host::ranges::{balanced_part, pieces};
 use crate::host::shared::Shared;
 use crate::matrix::{Geometry, PatternRef};
 use crate::ops::common::cpu::blocks::Blocks;
-use crate::ops::common::cpu::grid::Grid;
 use crate::ops::common::cpu::long_rows::{self, LongRows};
 use crate::ops::common::cpu::rows::Rows;
 use crate::ops::common::cpu::sample;
@@ -55,9 +57,7 @@ impl Sliced {
         {
             return Ok(None);
         }
-        // Small or dense matrices get short windows, so that they still make several tasks.
-        let height = (a.rows / 16).max(128).min(WINDOW_ENTRIES / (a.nnz() / a.rows.max(1)).max(1));
-        let height = height.clamp(1, SLICE_WINDOW).next_multiple_of(SLICE);
+        let height = window_height(a);
         let mut windows = Vec::new();
         LongRows::new(a.offsets, a.longest_row).for_each_run(0..a.rows, |run| {
             windows.extend(pieces(run, height).map(|rows| {
@@ -98,7 +98,7 @@ impl Sliced {
 
     /// Copies the values of the pattern that was sliced.
     pub(crate) fn arrange<T: Value>(
-        &self,
+        &mut self,
         cpu: &Cpu,
         a: PatternRef<'_, Cpu>,
         from: &[T],
@@ -110,11 +110,13 @@ impl Sliced {
             });
         }
         let to = Shared::new(to);
-        cpu.team(from.len()).run(self.windows.len(), |number| {
-            let window = &self.windows[number];
+        cpu.team(from.len()).run_each(&mut self.windows, |_, window| {
             // SAFETY: windows do not overlap, and only values are written.
-            let to = unsafe { to.slots(window.entries.clone()) };
-            window.interleave(a, |slice| slice.kind != Kind::Single, from, |value| value, to);
+            let slots = unsafe { to.slots(window.entries.clone()) };
+            window.interleave(a, |slice| slice.kind != Kind::Single, from, |value| value, slots);
+            // SAFETY: windows do not overlap.
+            let mut repeats = Repeats::new(unsafe { to.slice(window.entries.clone()) });
+            window.slices.iter_mut().for_each(|it| it.values = repeats.locate(it.value_count()));
         });
     }
 
@@ -151,6 +153,24 @@ impl Sliced {
         &self.windows
     }
 
+    /// Makes another form of each window for which that pays.
+    pub(crate) fn map_windows<F: Send>(
+        &self,
+        cpu: &Cpu,
+        make: impl Fn(&Window) -> Result<Option<F>> + Sync,
+    ) -> Result<Vec<Option<F>>> {
+        let mut forms = cpu.memory.collect(self.windows.iter().map(|_| None))?;
+        let (entries, failure) =
+            (self.windows.last().map_or(0, |it| it.entries.end), OnceLock::new());
+        cpu.team(4 * entries).run_each(&mut forms, |number, form| {
+            match make(&self.windows[number]) {
+                Ok(made) => *form = made,
+                Err(error) => _ = failure.set(error),
+            }
+        });
+        failure.into_inner().map_or(Ok(forms), Err)
+    }
+
     /// Where a row's values start among its window's, and how far apart they are.
     pub(crate) fn place(&self, row: usize) -> (usize, usize) {
         unpack_place(self.places[row])
@@ -158,56 +178,30 @@ impl Sliced {
 
     /// The numbers of one of `parts` runs of windows with about as much work each.
     pub(crate) fn balanced_windows(&self, parts: usize, part: usize) -> Range<usize> {
-        let weight = |window: &Window| window.entries.end + window.rows.end;
-        let weight_before = |number: usize| self.windows[..number].last().map_or(0, weight);
+        // Counting half of each window as before it cuts at the nearest edge.
+        let weight_before = |number: usize| match self.windows.get(number) {
+            Some(Window { rows, entries, .. }) => {
+                rows.start + rows.end + (entries.start + entries.end) / 2
+            }
+            None => self.windows.last().map_or(0, |it| 2 * it.rows.end + it.entries.end) + 1,
+        };
         balanced_part(self.windows.len(), weight_before, parts, part)
-    }
-
-    /// Multiplies all windows by one contiguous column, on this thread. There must be no long rows.
-    #[inline]
-    pub(crate) fn multiply_vector<T: Scalar>(
-        &self,
-        cpu: &Cpu,
-        (alpha, values): (T, &[T]),
-        b: Grid<T>,
-        (beta, c): (T, Grid<T>),
-    ) {
-        for window in &self.windows {
-            let (a, c) = (self.slices(window, values), c.skip_rows(window.rows.start));
-            let (rows, streamed, prefetches) = (window.rows.clone(), false, false);
-            // SAFETY: `ops` checked the shapes, and the values were arranged for these slices.
-            unsafe {
-                cpu.simd.run_up_to_avx2(ByColumns(Strip {
-                    alpha,
-                    a,
-                    b,
-                    beta,
-                    c,
-                    rows,
-                    cols: 1,
-                    streamed,
-                    prefetches,
-                }))
-            };
-        }
-    }
-
-    fn slices<'a, T>(&'a self, window: &'a Window, values: &'a [T]) -> Slices<'a, T> {
-        let (columns, values) =
-            (&self.columns[window.columns.start..], &values[window.entries.clone()]);
-        Slices { slices: &window.slices, columns, values }
     }
 
     /// Multiplies a window's rows. The strip's values must have been [arranged](Self::arrange).
     pub(crate) fn multiply<T: Scalar, W: Width>(
         &self,
         cpu: &Cpu,
-        window: &Window,
+        window: usize,
         strip: Strip<Blocks<'_, T>, T>,
         by_rows: bool,
     ) {
-        let (Blocks { offsets, columns, .. }, slices) =
-            (strip.a, self.slices(window, strip.a.values));
+        let (Blocks { offsets, columns, values, .. }, window) = (strip.a, &self.windows[window]);
+        let slices = Slices {
+            slices: &window.slices,
+            columns: &self.columns[window.columns.start..],
+            values: &values[window.entries.clone()],
+        };
         let goes_abreast = cpu.simd() == SimdLevel::Avx512
             && window.entries.len() >= ENTRIES_TO_GO_ABREAST * window.rows.len();
         if by_rows && !goes_abreast && strip.cols * size_of::<T>() > NARROW_BYTES {
@@ -235,6 +229,13 @@ impl Sliced {
     }
 }
 
+/// Small or dense matrices get short windows, in a number that threads can share evenly.
+fn window_height(a: PatternRef<'_, Cpu>) -> usize {
+    let count = (a.rows / LEAST_WINDOW).max(a.nnz() / (WINDOW_ENTRIES / 8)).clamp(1, 16);
+    let tallest = WINDOW_ENTRIES / (a.nnz() / a.rows.max(1)).max(1);
+    a.rows.div_ceil(1 << count.ilog2()).min(tallest).clamp(1, SLICE_WINDOW).next_multiple_of(SLICE)
+}
+
 /// Makes slices of runs of shifted rows, and of the others as soon as enough of one length are met.
 fn cut<W: Width>(a: PatternRef<'_, Cpu>, rows: Range<usize>, is_regular: bool) -> Vec<Slice> {
     let (pattern, mut next) = (Rows::<W>::new(a), rows.start);
@@ -248,29 +249,35 @@ fn cut<W: Width>(a: PatternRef<'_, Cpu>, rows: Range<usize>, is_regular: bool) -
         let shifted = (shift * alike.len() / SLICE * SLICE) as u16;
         for first in (first..first + shifted).step_by(SLICE) {
             let rows = std::array::from_fn(|lane| first + lane as u16);
-            slices.push(Slice { rows, len, kind: Kind::Shifted });
+            slices.push(Slice::new(rows, len, Kind::Shifted));
         }
         for row in first + shifted..first + alike.len() as u16 {
             let Some((rows, count)) = waiting.get_mut(len as usize) else {
-                slices.push(Slice { rows: [row; SLICE], len, kind: Kind::Single });
+                slices.push(Slice::new([row; SLICE], len, Kind::Single));
                 continue;
             };
             rows[usize::from(*count)] = row;
             *count = (*count + 1) % SLICE as u8;
             if *count == 0 {
-                slices.push(Slice { rows: *rows, len, kind: Kind::Gathered });
+                slices.push(Slice::new(*rows, len, Kind::Gathered));
             }
         }
         next = alike.end;
     }
     for (len, (rows, count)) in (0..).zip(&waiting) {
-        let single = |&row| Slice { rows: [row; SLICE], len, kind: Kind::Single };
+        let single = |&row| Slice::new([row; SLICE], len, Kind::Single);
         slices.extend(rows[..usize::from(*count)].iter().map(single));
     }
     slices
 }
 
 impl Window {
+    /// About the cycles that its slices take to multiply one column.
+    #[cfg(target_arch = "x86_64")]
+    pub fn cycles(&self) -> f64 {
+        0.9 * self.columns.len() as f64 + 0.15 * self.entries.len() as f64 + self.rows.len() as f64
+    }
+
     fn locate_rows(&self, places: &mut [u32]) {
         let mut start = 0;
         for slice in &self.slices {

@@ -36,6 +36,9 @@ pub(super) const STREAMED_BYTES: usize = 32 << 20;
 /// and few enough that their entries stay in the second-level cache.
 pub(super) const SLICE_WINDOW: usize = 1024;
 
+/// Rows that a window has at least, unless they are long.
+pub(super) const LEAST_WINDOW: usize = 96;
+
 /// Entries in such a window, if its rows are long.
 pub(super) const WINDOW_ENTRIES: usize = 32_768;
 
@@ -67,3 +70,18 @@ pub(super) const BANDS_PER_SAMPLE: usize = 17;
 
 /// Entries from which a row times a vector gains more from eight sums than adding those up costs.
 pub(super) const ENTRIES_TO_SUM_IN_LANES: usize = 40;
+
+/// Entries up to which steps are padded. A larger matrix waits for memory, so its bytes count most.
+#[cfg(target_arch = "x86_64")]
+pub(super) const ENTRIES_TO_PAD: usize = 600_000;
+
+/// Cycles that a step takes, without padding and with it, and a margin for making it.
+#[cfg(target_arch = "x86_64")]
+pub(super) const CYCLES_PER_STEP: [f64; 2] = [4.0, 3.0];
+
+/// One squad in so many is tried, to see whether a window's steps pay.
+#[cfg(target_arch = "x86_64")]
+pub(super) const SQUADS_PER_SAMPLE: usize = 13;
+
+/// Entries from which a matrix may outgrow a cache, so that its products change direction.
+pub(super) const ENTRIES_TO_TAKE_TURNS: usize = 32_768;

@@ -7,7 +7,7 @@ use std::ops::Range;
 use super::tuning::SOLVE_STEP;
 use crate::device::Cpu;
 use crate::host::handoff::{FINISHED, Progress, Step, solve_window};
-use crate::host::team::Team;
+use crate::host::team::{Order, Team};
 
 pub(crate) struct Pipeline {
     stages: Vec<Stage>,
@@ -104,7 +104,7 @@ impl Stage {
         progress.resize_with(self.windows.len(), Progress::default);
         let progress = progress.as_slice();
 
-        team.run_with(states, self.windows.len(), |state, window| {
+        team.in_order(Order::Queued).run_with(states, self.windows.len(), |state, window| {
             begin(slots_of(&self.windows[window]));
             solve_window(progress, window, &self.windows[window], |slots| solve(state, slots));
         });

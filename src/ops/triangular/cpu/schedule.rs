@@ -16,6 +16,7 @@ use crate::device::{Cpu, IndexBuffer, Storage};
 use crate::host::handoff::{Progress, Step};
 use crate::host::ranges::pieces;
 use crate::host::shared::Shared;
+use crate::host::team;
 use crate::ops::common::cpu::long_rows;
 use crate::ops::triangular::contract::{Order, Schedule, System};
 
@@ -84,7 +85,7 @@ fn build_with_codes<W: Width, Code: Width>(
     let (levelled, next_position) = (Progress::default(), AtomicUsize::new(0));
     let mut rooms = cpu.states(team, |_: &mut Room<W>| Ok(()))?;
     let (count, to_windows) = (windows.len(), Shared::new(&mut windows));
-    team.run_with(&mut rooms, count, |room, number| {
+    team.in_order(team::Order::Queued).run_with(&mut rooms, count, |room, number| {
         // SAFETY: each window is one task's.
         let (turns, steps) = unsafe { &mut to_windows.slice(number..number + 1)[0] };
         let entries: usize = turns.clone().map(|turn| triangle.length_in_turn(turn) + 1).sum();

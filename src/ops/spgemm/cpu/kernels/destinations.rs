@@ -10,6 +10,7 @@ use super::terms::{Factors, Shape, Task};
 use crate::base::{Scalar, Width};
 use crate::device::cpu::simd::{Isa, Kernel};
 use crate::ops::common::cpu::rows::Rows;
+use crate::ops::spgemm::cpu::tuning::TERMS_TO_GO_DIRECTLY;
 
 pub(crate) const LONGEST_ROW: usize = 1 << 16;
 
@@ -74,6 +75,9 @@ impl<T: Scalar, W: Width> Kernel for Replay<'_, T, W> {
     #[inline(always)]
     unsafe fn run<S: Isa>(self, _: S) {
         let Self { shape, factors, mut rows, c, mut destinations, mut values } = self;
+        let a = shape.a.offsets;
+        let has_short_summands =
+            destinations.len() < TERMS_TO_GO_DIRECTLY * (a.get(rows.end) - a.get(rows.start));
         while !rows.is_empty() {
             // SAFETY: the rows exist, and their terms' destinations lie among their entries.
             unsafe {
@@ -85,14 +89,23 @@ impl<T: Scalar, W: Width> Kernel for Replay<'_, T, W> {
                     values.split_off_mut(..c.range(last).end - start).expect("the invariant");
                 sums.fill(T::zero());
                 let entries = shape.a.range(rows.start).start..shape.a.range(last).end;
-                shape.for_each_value(&factors, entries, &mut |terms| {
-                    let own = destinations.split_off(..terms.len()).expect("the invariant");
+                let mut add = |scale: Option<T>, terms: &[T]| {
+                    let own;
+                    (own, destinations) = destinations.split_at_unchecked(terms.len());
                     for (destination, &term) in own.iter().zip(terms) {
-                        *sums.get_unchecked_mut(usize::from(
-                            destination.wrapping_sub(start as u16),
-                        )) += term;
+                        let place = usize::from(destination.wrapping_sub(start as u16));
+                        *sums.get_unchecked_mut(place) += scale.map_or(term, |scale| scale * term);
                     }
-                });
+                };
+                if has_short_summands {
+                    shape.for_each_value(&factors, entries, &mut |terms| add(None, terms));
+                } else {
+                    for factor in entries {
+                        shape.look_ahead(factor, |start| factors.prefetch(start));
+                        let summand = shape.b.range(shape.a.column(factor));
+                        add(Some(factors.scale(factor)), factors.b.get_unchecked(summand));
+                    }
+                }
                 rows.start = last + 1;
             }
         }

@@ -4,6 +4,7 @@
 
 use std::ops::Range;
 
+use super::segments::{SEGMENT, Segments};
 use crate::base::{Scalar, Width};
 use crate::device::cpu::simd::{Isa, Kernel};
 use crate::host::ranges::pieces;
@@ -98,6 +99,50 @@ impl<T: Scalar, W: Width> Kernel for Masked<'_, T, W> {
                 }
                 for column in wanted {
                     *places.get_unchecked_mut(column.get() - mask.base) = 0;
+                }
+            }
+        }
+    }
+}
+
+/// Sums whole rows of the product a segment at a time, and picks the mask's entries from them.
+///
+/// Invariant, from whoever builds one: the shapes fit, `rows` are this task's alone, and `sums` and
+/// `reached` cover B's segments. What they hold at first does not matter.
+pub(crate) struct MaskedSegments<'a, T, W> {
+    pub alpha: T,
+    pub a: Matrix<'a, T, W>,
+    pub b: Segments<'a, T, W>,
+    pub mask: Rows<'a, W>,
+    pub rows: Range<usize>,
+    pub sums: &'a mut [T],
+    /// For each segment, a bit for each column that has a term.
+    pub reached: &'a mut [u8],
+    pub values: Shared<'a, T>,
+    pub marks: Shared<'a, u32>,
+}
+
+impl<T: Scalar, W: Width> Kernel for MaskedSegments<'_, T, W> {
+    #[inline(always)]
+    unsafe fn run<S: Isa>(self, _: S) {
+        let Self { alpha, a, b, mask, rows, sums, reached, values, marks } = self;
+        // SAFETY: the rows are this task's, A's columns are rows of B, and the mask's are B's.
+        unsafe {
+            for row in rows.filter(|&row| !mask.range(row).is_empty()) {
+                for column in mask.range(row).map(|entry| mask.column(entry)) {
+                    *sums.get_unchecked_mut(column) = T::zero();
+                    *reached.get_unchecked_mut(column / SEGMENT) = 0;
+                }
+                for factor in a.rows.range(row) {
+                    let scale = a.values.get_unchecked(factor).scaled(alpha);
+                    b.add(scale, a.rows.column(factor), sums, |segment, bits| {
+                        *reached.get_unchecked_mut(segment) |= bits;
+                    });
+                }
+                for (entry, column) in mask.range(row).map(|entry| (entry, mask.column(entry))) {
+                    values.write(entry, *sums.get_unchecked(column));
+                    let bits = reached.get_unchecked(column / SEGMENT) >> (column % SEGMENT);
+                    marks.write(entry, u32::from(bits & 1));
                 }
             }
         }

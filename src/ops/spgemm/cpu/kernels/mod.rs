@@ -7,5 +7,6 @@ mod marks;
 pub(crate) mod masked;
 pub(crate) mod product_pattern;
 pub(crate) mod product_values;
+pub(crate) mod segments;
 pub(crate) mod small_product;
 pub(crate) mod terms;

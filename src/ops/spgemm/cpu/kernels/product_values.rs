@@ -1,6 +1,6 @@
 //! The values of rows of `α·A·B + β·D`, by Gustavson's method.
 //!
-//! Every way here, in `bundles` and in `destinations` rounds each term and adds it in the same
+//! Every way here, in `bundles`, in `segments` and in `destinations` rounds each term and adds it in the same
 //! order, starting from zero. So the choice among them never shows in the result.
 
 use std::mem::MaybeUninit;
@@ -8,6 +8,7 @@ use std::ops::Range;
 
 use super::bundles::{Bundle, Bundler};
 use super::product_pattern::{Finder, Listing};
+use super::segments::{DenseRow, Segments};
 use super::terms::{Factors, Part, Shape, Task};
 use crate::base::{Result, Scalar, Width};
 use crate::device::cpu::simd::{Isa, Kernel, MOST_SORTED};
@@ -17,19 +18,19 @@ use crate::host::shared::Shared;
 
 /// One thread's sums, all zero between rows. They must be reserved for a window of the columns.
 pub(crate) struct Sums<T> {
-    window: Vec<T>,
+    window: DenseRow<T>,
     bundler: Bundler<T>,
 }
 
 impl<T> Default for Sums<T> {
     fn default() -> Self {
-        Self { window: Vec::new(), bundler: Bundler::default() }
+        Self { window: DenseRow::default(), bundler: Bundler::default() }
     }
 }
 
 impl<T: Scalar> Sums<T> {
     pub fn reserve(&mut self, memory: Memory, width: usize, has_alike_rows: bool) -> Result<()> {
-        memory.ensure_len(&mut self.window, width)?;
+        self.window.reserve(memory, width)?;
         if has_alike_rows { self.bundler.reserve(memory, width) } else { Ok(()) }
     }
 }
@@ -40,6 +41,8 @@ impl<T: Scalar> Sums<T> {
 pub(crate) struct Values<'a, T, W> {
     pub shape: Shape<'a, W>,
     pub factors: Factors<'a, T>,
+    /// Only if the window covers every column.
+    pub segments: Option<Segments<'a, T, W>>,
     pub task: Task<'a>,
     pub sums: &'a mut Sums<T>,
     pub offsets: Indices<'a, Cpu>,
@@ -50,7 +53,10 @@ pub(crate) struct Values<'a, T, W> {
 impl<T: Scalar, W: Width> Kernel for Values<'_, T, W> {
     #[inline(always)]
     unsafe fn run<S: Isa>(self, _: S) {
-        let Self { shape, factors, task, sums, offsets, columns, values } = self;
+        let Self { shape, factors, segments, task, sums, offsets, columns, values } = self;
+        let segments = segments.filter(|_| matches!(task, Task::Rows(_)));
+        // Segments beat a bundle that is half empty.
+        let least_bundled = if segments.is_some() { 3 } else { 2 };
         let Range { mut start, end } = task.rows();
         let first_entry = task.share(offsets.range(start)).start;
         while start < end {
@@ -63,7 +69,7 @@ impl<T: Scalar, W: Width> Kernel for Values<'_, T, W> {
             start = alike.end;
             // SAFETY: the rows are the task's, alike rows have equal lengths, and the columns are exact.
             unsafe {
-                if alike.len() > 1 && sums.bundler.takes(columns) {
+                if alike.len() >= least_bundled && sums.bundler.takes(columns) {
                     let values =
                         values.slots(entries.start..entries.start + alike.len() * entries.len());
                     sums.bundler.sum(Bundle { shape, factors, alike, shift, columns, values });
@@ -73,7 +79,11 @@ impl<T: Scalar, W: Width> Kernel for Values<'_, T, W> {
                     let (part, entries) =
                         (task.part(&shape.a, row), task.share(offsets.range(row)));
                     let (columns, values) = (columns_at(entries.clone()), values.slots(entries));
-                    shape.sum_part(&factors, &part, columns, &mut sums.window, values);
+                    let window = sums.window.sums();
+                    match &segments {
+                        Some(b) => shape.sum_segments(&factors, b, &part, columns, window, values),
+                        None => shape.sum_part(&factors, &part, columns, window, values),
+                    }
                 }
             }
         }
@@ -105,6 +115,32 @@ impl<W: Width> Shape<'_, W> {
             self.for_each_term(factors, part, |column, term| *window.wrapping_add(column) += term);
             for (column, value) in columns.iter().zip(values) {
                 value.write(window.wrapping_add(column.get()).replace(T::zero()));
+            }
+        }
+    }
+
+    /// # Safety
+    /// As for [`sum_part`](Self::sum_part), of a whole row. `sums` must cover all of B's segments.
+    #[inline(always)]
+    unsafe fn sum_segments<T: Scalar>(
+        &self,
+        factors: &Factors<'_, T>,
+        b: &Segments<'_, T, W>,
+        part: &Part,
+        columns: &[W],
+        sums: &mut [T],
+        values: &mut [MaybeUninit<T>],
+    ) {
+        // SAFETY: the caller's promise, and A's columns are rows of B.
+        unsafe {
+            for factor in part.factors.clone() {
+                b.add(factors.scale(factor), self.a.column(factor), sums, |_, _| {});
+            }
+            if let Some((d, entries)) = self.addend(part) {
+                entries.for_each(|at| sums[d.column(at)] += factors.d[at].scaled(factors.beta));
+            }
+            for (column, value) in columns.iter().zip(values) {
+                value.write(std::mem::replace(sums.get_unchecked_mut(column.get()), T::zero()));
             }
         }
     }
@@ -148,7 +184,7 @@ impl<T: Scalar, W: Width> Kernel for Fused<'_, T, W> {
     #[inline(always)]
     unsafe fn run<S: Isa>(self, simd: S) {
         let Self { shape, factors, task, finder, sums, offsets, columns, values } = self;
-        let (sums, mut keys) = (sums.window.as_mut_ptr(), [0; MOST_SORTED]);
+        let (sums, mut keys) = (sums.window.sums().as_mut_ptr(), [0; MOST_SORTED]);
         for row in task.rows() {
             let entries = task.share(offsets.range(row));
             // SAFETY: the row is the task's, and was counted from the same patterns, so exactly its

@@ -135,6 +135,18 @@ impl<W: Width> Shape<'_, W> {
         Some((d, unsafe { d.within(part.row, part.columns.as_ref()) }))
     }
 
+    /// Gives `fetch` the start of the row of B that a later entry of A names, if that is worth it.
+    #[inline(always)]
+    pub fn look_ahead(&self, factor: usize, fetch: impl Fn(usize)) {
+        if factor < self.prefetched_factors {
+            // SAFETY: so the later entries exist, and A's columns are rows of B.
+            unsafe {
+                self.b.prefetch_offset(self.a.column(factor + 2 * PREFETCH_SUMMANDS));
+                fetch(self.b.range(self.a.column(factor + PREFETCH_SUMMANDS)).start);
+            }
+        }
+    }
+
     /// Calls `copy(entry of A, first entry of B, position)` for each step, and `flush(terms)` for
     /// each batch. `look_ahead` gets where a later row of B starts.
     #[inline(always)]
@@ -155,14 +167,7 @@ impl<W: Width> Shape<'_, W> {
                     }
                     // SAFETY: the entries exist, and A's columns are rows of B.
                     unsafe {
-                        if next_factor < self.prefetched_factors {
-                            self.b.prefetch_offset(
-                                self.a.column(next_factor + 2 * PREFETCH_SUMMANDS),
-                            );
-                            look_ahead(
-                                self.b.range(self.a.column(next_factor + PREFETCH_SUMMANDS)).start,
-                            );
-                        }
+                        self.look_ahead(next_factor, &look_ahead);
                         rest = self.summand(part, next_factor);
                     }
                     next_factor += 1;
@@ -284,7 +289,7 @@ impl<T: Scalar> Factors<'_, T> {
     }
 
     #[inline(always)]
-    fn prefetch(&self, start: usize) {
+    pub fn prefetch(&self, start: usize) {
         prefetch(self.b.as_ptr().wrapping_add(start));
         prefetch(self.b.as_ptr().wrapping_add(start + STEP));
     }

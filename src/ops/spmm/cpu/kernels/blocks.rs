@@ -79,6 +79,8 @@ impl<T: Scalar, const R: usize> Band<'_, '_, T, R> {
     fn by_rows<S: Isa>(&self, simd: S) {
         if const { !T::IS_COMPLEX && (R <= 2 || S::REGISTER_COUNT >= 32) } {
             for_each_panel::<T, S, 4>(simd, self.strip.cols, self);
+        } else if const { !T::IS_COMPLEX && R == 3 } {
+            for_each_panel::<T, S, 3>(simd, self.strip.cols, self);
         } else {
             for_each_panel::<T, S, 2>(simd, self.strip.cols, self);
         }

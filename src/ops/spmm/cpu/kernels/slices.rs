@@ -18,6 +18,8 @@ pub(crate) struct Slice {
     /// Counted from the window's first row.
     pub rows: [u16; SLICE],
     pub len: u32,
+    /// Where its values start among the window's, or those of earlier slices that are the same.
+    pub values: u32,
     pub kind: Kind,
 }
 
@@ -31,6 +33,10 @@ pub(crate) enum Kind {
 }
 
 impl Slice {
+    pub fn new(rows: [u16; SLICE], len: u32, kind: Kind) -> Self {
+        Self { rows, len, values: 0, kind }
+    }
+
     #[inline(always)]
     pub fn height(&self) -> usize {
         if self.kind == Kind::Single { 1 } else { SLICE }
@@ -49,7 +55,7 @@ impl Slice {
 
 /// In a [`Strip`], C starts at the window's first row, and `rows` is not used.
 ///
-/// Invariant: the arrays start with the slices' entries, and [`PREFETCH_ENTRIES`] more columns follow.
+/// Invariant: the values are the window's. The columns start with the slices', and [`PREFETCH_ENTRIES`] more columns follow.
 #[derive(Clone, Copy)]
 pub(crate) struct Slices<'a, T> {
     pub slices: &'a [Slice],
@@ -61,10 +67,9 @@ impl<'a, T> Slices<'a, T> {
     /// Takes off the first slice, with the arrays from its entries on.
     #[inline(always)]
     fn next(&mut self) -> Option<(&'a Slice, &'a [u32], &'a [T])> {
-        let (slice, columns, values) = (self.slices.split_off_first()?, self.columns, self.values);
+        let (slice, columns) = (self.slices.split_off_first()?, self.columns);
         self.columns = &columns[slice.column_count()..];
-        self.values = &values[slice.value_count()..];
-        Some((slice, columns, values))
+        Some((slice, columns, &self.values[slice.values as usize..]))
     }
 }
 

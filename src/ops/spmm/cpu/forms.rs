@@ -1,0 +1,56 @@
+//! The forms in which a product takes a prepared matrix.
+
+use super::banded::Banded;
+use super::kernels::rows::{ByRows, Strip};
+use super::sliced::Sliced;
+#[cfg(target_arch = "x86_64")]
+use super::stepped::Stepped;
+use crate::base::{Scalar, Width};
+use crate::device::Cpu;
+use crate::ops::common::cpu::blocks::Blocks;
+
+/// Invariant: the other forms were made from the slices, and suit the product's columns, its type
+/// and its processor.
+#[derive(Clone, Copy)]
+pub(crate) struct Forms<'a, T> {
+    pub sliced: &'a Sliced,
+    #[cfg(target_arch = "x86_64")]
+    pub stepped: Option<&'a Stepped<T>>,
+    pub banded: Option<&'a Banded<T>>,
+    /// Whether each thread takes its windows from the last to the first.
+    pub backwards: bool,
+}
+
+impl<'a, T: Scalar> Forms<'a, T> {
+    pub fn only(sliced: &'a Sliced) -> Self {
+        Self {
+            sliced,
+            #[cfg(target_arch = "x86_64")]
+            stepped: None,
+            banded: None,
+            backwards: false,
+        }
+    }
+
+    /// Multiplies a window's rows, which must be the strip's, in the best form that it has. The
+    /// strip's values must be those that the slices have arranged.
+    #[inline(always)]
+    pub fn multiply<W: Width>(
+        &self,
+        cpu: &Cpu,
+        window: usize,
+        strip: Strip<Blocks<'_, T>, T>,
+        by_rows: bool,
+    ) {
+        #[cfg(target_arch = "x86_64")]
+        if let Some(steps) = self.stepped.and_then(|it| it.window(window)) {
+            // SAFETY: the invariants, and a single column is contiguous wherever there are slices.
+            return unsafe { strip.with(steps).multiply() };
+        }
+        match self.banded.and_then(|it| it.window(window)).filter(|_| by_rows) {
+            // SAFETY: the strip's invariant, and the bands are those of its rows.
+            Some(bands) => unsafe { cpu.simd.run(ByRows(strip.with(bands))) },
+            None => self.sliced.multiply::<T, W>(cpu, window, strip, by_rows),
+        }
+    }
+}
