@@ -18,6 +18,7 @@ on_every_backend!(
     long_rows,
     huge_rows,
     grids,
+    rows_of_every_length_and_overlap,
     the_last_columns
 );
 
@@ -58,6 +59,16 @@ fn grids(on: &impl Backend) {
     }
     let a = mesh(6, random);
     sum::<f64, u32, _>(on, &[skewed(a.shape(), random), a], random);
+}
+
+fn rows_of_every_length_and_overlap(on: &impl Backend) {
+    let random = &mut Rng::with_seed(14);
+    for cols in [40, 300, 100_000] {
+        let a = Model::random((70 * 70, cols), random, |row| row % 70);
+        let operands = [a, Model::random((70 * 70, cols), random, |row| row / 70)];
+        sum::<f64, i32, _>(on, &operands, random);
+        sum::<f32, u32, _>(on, &operands, random);
+    }
 }
 
 fn the_last_columns(on: &impl Backend) {

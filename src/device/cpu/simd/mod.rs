@@ -4,6 +4,8 @@
 mod merge;
 #[cfg(target_arch = "x86_64")]
 mod sort;
+#[cfg(target_arch = "x86_64")]
+mod wide_merge;
 
 use bytemuck::Pod;
 #[cfg(target_arch = "x86_64")]
@@ -56,8 +58,6 @@ impl SimdLevel {
 pub(crate) trait Isa: Fusing {
     /// Whether one instruction loads part of a vector.
     const MASKED: bool;
-    /// Whether such a load is slower than a whole one.
-    const SLOW_MASKS: bool = false;
 
     /// Calls `work`, which must be inlined, with the set's instructions enabled.
     #[inline(always)]
@@ -81,7 +81,7 @@ pub(crate) trait Isa: Fusing {
         keys[..len].sort_unstable();
     }
 
-    /// Merges the starts of two runs: up to 16 columns, and at least one if there is any.
+    /// Merges the starts of two runs: up to 32 columns, and at least one if there is any.
     #[inline(always)]
     fn merge<W: Width>(self, runs: [Run<'_, W>; 2]) -> Merged {
         merge_one_by_one(runs)
@@ -90,7 +90,7 @@ pub(crate) trait Isa: Fusing {
     /// Moves the first items of `vector` to the lanes that the bits of `places` name, in order. The
     /// other lanes come from `filler`.
     #[inline(always)]
-    fn expand<P: Pod, V: Pod>(self, vector: V, places: u8, mut filler: V) -> V {
+    fn expand<P: Pod, V: Pod>(self, vector: V, places: u16, mut filler: V) -> V {
         // As bytes, since a vector may be less strictly aligned than its items.
         let item = |vector: &V, at: usize| -> P {
             bytemuck::pod_read_unaligned(
@@ -145,7 +145,6 @@ impl Fusing for V3 {
 #[cfg(target_arch = "x86_64")]
 impl Isa for V3 {
     const MASKED: bool = true;
-    const SLOW_MASKS: bool = true;
 
     #[inline(always)]
     unsafe fn stream<V: Pod>(self, to: *mut V, vector: V) {
@@ -169,9 +168,9 @@ impl Isa for V3 {
     }
 
     #[inline(always)]
-    fn expand<P: Pod, V: Pod>(self, vector: V, places: u8, filler: V) -> V {
+    fn expand<P: Pod, V: Pod>(self, vector: V, places: u16, filler: V) -> V {
         // SAFETY: `self` proves that AVX2 is there.
-        cast(unsafe { merge::expand::<P>(cast(vector), places, cast(filler)) })
+        cast(unsafe { merge::expand::<P>(cast(vector), places as u8, cast(filler)) })
     }
 }
 
@@ -188,6 +187,29 @@ impl Isa for V4 {
     unsafe fn stream<V: Pod>(self, to: *mut V, vector: V) {
         // SAFETY: the caller's promise, and `self` proves that the instruction is there.
         unsafe { std::arch::x86_64::_mm512_stream_pd(to.cast(), cast(vector)) }
+    }
+
+    #[inline(always)]
+    fn merge<W: Width>(self, runs: [Run<'_, W>; 2]) -> Merged {
+        if W::WIDE {
+            return merge_one_by_one(runs);
+        }
+        // SAFETY: `self` proves that AVX-512 is there, and the columns have 32 bits.
+        unsafe { wide_merge::merge(runs) }
+    }
+
+    #[inline(always)]
+    fn expand<P: Pod, V: Pod>(self, vector: V, places: u16, filler: V) -> V {
+        let (vector, filler) = (cast(vector), cast(filler));
+        cast(match size_of::<P>() {
+            4 => self.avx512f._mm512_mask_expand_epi32(filler, places, vector),
+            8 => self.avx512f._mm512_mask_expand_epi64(filler, places as u8, vector),
+            _ => {
+                // SAFETY: `self` proves that BMI2 is there.
+                let halves = 3 * unsafe { std::arch::x86_64::_pdep_u32(places.into(), 0x55) };
+                self.avx512f._mm512_mask_expand_epi64(filler, halves as u8, vector)
+            }
+        })
     }
 }
 

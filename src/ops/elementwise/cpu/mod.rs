@@ -121,9 +121,7 @@ impl SumPlan {
                 len: &mut piece.entries.end,
             };
             // SAFETY: the piece's places lie in both patterns, and its bits and offsets are its own.
-            unsafe {
-                if has_short_rows { compare.one_by_one() } else { cpu.simd.run_up_to_avx2(compare) }
-            }
+            unsafe { if has_short_rows { compare.one_by_one() } else { cpu.simd.run(compare) } }
         });
         let mut total = 0;
         for Piece { entries, .. } in &mut pieces {
@@ -170,13 +168,7 @@ impl SumPlan {
                 to_columns.slots(piece.entries.clone())
             };
             // SAFETY: the script was written from these patterns, and has as many steps as `columns` has room.
-            unsafe {
-                cpu.simd.run_up_to_avx2(Columns {
-                    script,
-                    patterns: [a, b].map(Rows::new),
-                    columns,
-                })
-            };
+            unsafe { cpu.simd.run(Columns { script, patterns: [a, b].map(Rows::new), columns }) };
             also(piece, script);
         });
         // SAFETY: the pieces wrote every entry.
@@ -202,7 +194,7 @@ fn write_values<T: Scalar>(
 ) {
     let summands = [(sum.alpha, sum.a.values.as_slice()), (sum.beta, sum.b.values.as_slice())];
     // SAFETY: `ops` checked that the summands have the patterns that the script was written from.
-    unsafe { cpu.simd.run_up_to_avx2(Values { script, summands, values }) };
+    unsafe { cpu.simd.run(Values { script, summands, values }) };
 }
 
 fn values<T: Scalar>(cpu: &Cpu, plan: &SumPlan, sum: Sum<'_, T, Cpu>, c: Target<'_, T, Cpu>) {

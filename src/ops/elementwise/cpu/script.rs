@@ -196,32 +196,31 @@ impl Script<'_> {
         self,
         from: [&[P]; 2],
         to: &mut [MaybeUninit<P>],
-        combine: impl Fn([V; 2], [u8; 2]) -> V,
+        combine: impl Fn([V; 2], [u16; 2]) -> V,
     ) {
+        const TURN: usize = u16::BITS as usize;
         let (lanes, mut next, mut done) = (size_of::<V>() / size_of::<P>(), self.first_entries, 0);
-        assert!(lanes <= 8, "this kernel is not for AVX-512");
+        let bits = self.bits.map(|bits| bits.as_chunks::<2>().0);
         while done < to.len() {
-            // A byte of the script takes and gives at most eight items. Near an end, copies stand in.
-            let whole_bytes =
-                (to.len() - done).min(from[0].len() - next[0]).min(from[1].len() - next[1]) / 8;
-            let copies: [[P; 8]; 2] =
+            // A turn takes and gives at most sixteen items. Near an end, copies stand in.
+            let whole_turns =
+                (to.len() - done).min(from[0].len() - next[0]).min(from[1].len() - next[1]) / TURN;
+            let copies: [[P; TURN]; 2] =
                 [read_padded(from[0], next[0]), read_padded(from[1], next[1])];
-            let mut last = [MaybeUninit::uninit(); 8];
-            let (sources, mut target) = match whole_bytes {
+            let mut last = [MaybeUninit::uninit(); TURN];
+            let (sources, mut target) = match whole_turns {
                 0 => ([copies[0].as_ptr(), copies[1].as_ptr()], last.as_mut_ptr()),
                 _ => (
                     [from[0][next[0]..].as_ptr(), from[1][next[1]..].as_ptr()],
                     to[done..].as_mut_ptr(),
                 ),
             };
-            let (bytes, mut taken) = (done / 8..done / 8 + whole_bytes.max(1), [0; 2]);
-            for (&in_a, &in_b) in self.bits[0][bytes.clone()].iter().zip(&self.bits[1][bytes]) {
-                for first in (0..8 / lanes).map(|vector| vector * lanes) {
-                    let places = [
-                        in_a >> first & u8::MAX >> (8 - lanes),
-                        in_b >> first & u8::MAX >> (8 - lanes),
-                    ];
-                    // SAFETY: each byte has eight items on either side, and room for eight.
+            let (turns, mut taken) = (done / TURN..done / TURN + whole_turns.max(1), [0; 2]);
+            for (&in_a, &in_b) in bits[0][turns.clone()].iter().zip(&bits[1][turns]) {
+                for first in (0..TURN / lanes).map(|vector| vector * lanes) {
+                    let own = |bits| u16::from_le_bytes(bits) >> first & u16::MAX >> (TURN - lanes);
+                    let places = [own(in_a), own(in_b)];
+                    // SAFETY: each turn has sixteen items on either side, and room for sixteen.
                     unsafe {
                         let read = |side: usize| {
                             sources[side].add(taken[side]).cast::<V>().read_unaligned()
@@ -235,11 +234,11 @@ impl Script<'_> {
                     ];
                 }
             }
-            if whole_bytes == 0 {
+            if whole_turns == 0 {
                 to[done..].iter_mut().zip(last).for_each(|(to, item)| *to = item);
             }
             (next, done) =
-                ([next[0] + taken[0], next[1] + taken[1]], done + 8 * whole_bytes.max(1));
+                ([next[0] + taken[0], next[1] + taken[1]], done + TURN * whole_turns.max(1));
         }
     }
 }
