@@ -1,5 +1,6 @@
 //! `X[i] ← (α·B[i] − Σ A[i, j]·X[j]) / A[i, i]` over a range of a schedule's slots.
 
+use std::convert::identity;
 use std::ops::Range;
 
 use super::tuning::{ENTRIES_TO_SPLIT_A_SUM, PREFETCH_SHORT_ROWS, PREFETCH_SLOTS};
@@ -8,7 +9,7 @@ use crate::device::cpu::simd::{Isa, Kernel};
 use crate::ops::common::cpu::blocks::Blocks;
 use crate::ops::common::cpu::grid::Grid;
 use crate::ops::common::cpu::rows::Matrix;
-use crate::ops::common::cpu::tile::{Panel, PanelWork, for_each_panel};
+use crate::ops::common::cpu::tile::{Panel, PanelWork, Tile, for_each_panel};
 use crate::ops::common::cpu::tuning::PREFETCH_ENTRIES;
 use crate::ops::common::cpu::{mul_add, prefetch};
 
@@ -34,27 +35,15 @@ pub(crate) struct ByRows<A, T>(pub Substitution<A, T>);
 /// Takes one column at a time, with any strides.
 pub(crate) struct ByColumns<A, T>(pub Substitution<A, T>);
 
-/// A slot's row, its pivot, and its other entries.
-///
-/// # Safety
-/// The slot must exist.
-#[inline(always)]
-unsafe fn read_slot<'a, T: Scalar, W: Width>(
-    a: &Matrix<'a, T, W>,
-    slot: usize,
-) -> (usize, T, impl Iterator<Item = (&'a W, &'a T)>) {
-    // SAFETY: the slot exists, and every slot ends in its diagonal entry.
-    unsafe {
-        let (columns, values) = a.row(slot);
-        let (row, columns) = columns.split_last().unwrap_unchecked();
-        (row.get(), *values.get_unchecked(columns.len()), columns.iter().zip(values))
-    }
-}
-
 impl<T: Scalar, W: Width> Kernel for ByRows<Matrix<'_, T, W>, T> {
     #[inline(always)]
     unsafe fn run<S: Isa>(self, simd: S) {
-        for_each_panel::<T, S, 8>(simd, self.0.cols, &self);
+        // Two tiles of sums must fit the registers.
+        if const { S::REGISTER_COUNT >= 32 } {
+            for_each_panel::<T, S, 8>(simd, self.0.cols, &self);
+        } else {
+            for_each_panel::<T, S, 4>(simd, self.0.cols, &self);
+        }
     }
 }
 
@@ -69,23 +58,44 @@ impl<T: Scalar, W: Width, S: Isa> PanelWork<T, S> for ByRows<Matrix<'_, T, W>, T
             .get(PREFETCH_ENTRIES..)
             .filter(|_| self.0.prefetches)
             .unwrap_or_default();
-        for slot in self.0.slots.clone() {
-            // SAFETY: the slots and rows exist by the invariant, and the panel lies within `cols`.
-            unsafe {
-                if slot + PREFETCH_SLOTS < a.rows.len() {
-                    let (later, ..) = read_slot(&a, slot + PREFETCH_SLOTS);
-                    panel.prefetch(b.at(later, 0));
-                    panel.prefetch(x.at(later, 0));
-                }
-                let (row, pivot, entries) = read_slot(&a, slot);
-                let mut sum = panel.load(b.at(row, 0)).times(alpha);
-                for (entry, (column, &value)) in a.rows.range(slot).zip(entries) {
+        // SAFETY: the slots and rows exist by the invariant, every slot ends in its diagonal entry,
+        // and the panel lies within `cols`.
+        unsafe {
+            let column = |entry: usize| a.rows.columns.get_unchecked(entry).get();
+            let subtract = identity(
+                #[inline(always)]
+                |entry: usize, rest: &mut Tile<T, S, N>| {
                     if let Some(later) = ahead.get(entry) {
                         panel.prefetch(x.at(later.get(), 0));
                     }
-                    sum.add(-value, panel.load(x.at(column.get(), 0)));
+                    rest.add(-*a.values.get_unchecked(entry), panel.load(x.at(column(entry), 0)));
+                },
+            );
+            let mut entry = a.rows.range(self.0.slots.start).start;
+            for slot in self.0.slots.clone() {
+                if slot + PREFETCH_SLOTS < a.rows.len() {
+                    let later = column(a.rows.range(slot + PREFETCH_SLOTS).end - 1);
+                    panel.prefetch(b.at(later, 0));
+                    panel.prefetch(x.at(later, 0));
                 }
-                panel.store(x.at(row, 0), if unit_diagonal { sum } else { sum.over(pivot) });
+                let diagonal = a.rows.range(slot).end - 1;
+                let (row, pivot) = (column(diagonal), *a.values.get_unchecked(diagonal));
+                let mut rest = panel.load(b.at(row, 0)).times(alpha);
+                if diagonal - entry >= ENTRIES_TO_SPLIT_A_SUM {
+                    let mut other = panel.zero();
+                    while entry + 2 < diagonal {
+                        subtract(entry, &mut rest);
+                        subtract(entry + 1, &mut other);
+                        entry += 2;
+                    }
+                    rest = rest.plus(T::one(), other);
+                }
+                while entry < diagonal {
+                    subtract(entry, &mut rest);
+                    entry += 1;
+                }
+                panel.store(x.at(row, 0), if unit_diagonal { rest } else { rest.over(pivot) });
+                entry += 1;
             }
         }
     }
@@ -94,25 +104,26 @@ impl<T: Scalar, W: Width, S: Isa> PanelWork<T, S> for ByRows<Matrix<'_, T, W>, T
 impl<T: Scalar, W: Width> Kernel for ByColumns<Matrix<'_, T, W>, T> {
     #[inline(always)]
     unsafe fn run<S: Isa>(self, _: S) {
-        for column in 0..self.0.cols {
+        let Substitution { b, x, cols, .. } = self.0;
+        match (cols, b.down, x.down) {
             // Constant strides save a multiplication for each entry.
-            match (self.0.b.skip_columns(column), self.0.x.skip_columns(column)) {
-                (b @ Grid { down: 1, .. }, x @ Grid { down: 1, .. }) => {
-                    self.one_column::<S>(Grid { down: 1, ..b }, Grid { down: 1, ..x });
+            (1, 1, 1) => self.one_column::<S, 4>(Grid { down: 1, ..b }, Grid { down: 1, ..x }),
+            (1, ..) => self.one_column::<S, 4>(b, x),
+            // With more columns, the layout chooses the kernel, and must have no say in the order.
+            _ => {
+                for column in 0..cols {
+                    self.one_column::<S, 2>(b.skip_columns(column), x.skip_columns(column));
                 }
-                (b, x) => self.one_column::<S>(b, x),
             }
         }
     }
 }
 
 impl<T: Scalar, W: Width> ByColumns<Matrix<'_, T, W>, T> {
+    /// A long row is summed in `PARTS`.
     #[inline(always)]
-    fn one_column<S: Isa>(&self, b: Grid<T>, x: Grid<T>) {
-        const PARTS: usize = 4;
+    fn one_column<S: Isa, const PARTS: usize>(&self, b: Grid<T>, x: Grid<T>) {
         let Substitution { alpha, a, unit_diagonal, ref slots, .. } = self.0;
-        // With more columns, the layout chooses the kernel, and must have no say in the order.
-        let shortest_split = if self.0.cols == 1 { ENTRIES_TO_SPLIT_A_SUM } else { usize::MAX };
         // SAFETY: the slots, their rows and the column exist by the invariant, and every slot ends
         // in its diagonal entry.
         unsafe {
@@ -125,11 +136,11 @@ impl<T: Scalar, W: Width> ByColumns<Matrix<'_, T, W>, T> {
                 let diagonal = a.rows.range(slot).end - 1;
                 let row = a.rows.columns.get_unchecked(diagonal).get();
                 let mut rest = (*b.at(row, 0)).scaled(alpha);
-                if diagonal - entry >= shortest_split {
-                    let mut parts = [rest, -T::zero(), -T::zero(), -T::zero()];
+                if diagonal - entry >= ENTRIES_TO_SPLIT_A_SUM {
+                    let mut parts = [rest, T::zero(), T::zero(), T::zero()];
                     // The last unknown is the likeliest to be still under way, so it comes last.
                     while entry + PARTS < diagonal {
-                        for part in &mut parts {
+                        for part in &mut parts[..PARTS] {
                             *part = subtract(entry, *part);
                             entry += 1;
                         }
