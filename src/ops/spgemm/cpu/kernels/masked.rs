@@ -1,19 +1,20 @@
 //! Rows of `α·A·B` on the entries of a mask.
 //!
-//! The terms that hit the mask are listed without a branch, and only those are multiplied.
+//! Adding every term to a dense row costs less than finding out which ones the mask wants. Only a row
+//! of B that is far longer than the mask's is searched.
+//!
+//! A sum starts as negative zero, and no term is one. So its sign tells whether it has had any.
 
 use std::ops::Range;
 
-use super::segments::{SEGMENT, Segments};
+use num_traits::{Float, Zero};
+
 use crate::base::{Scalar, Width};
 use crate::device::cpu::simd::{Isa, Kernel};
-use crate::host::ranges::pieces;
 use crate::host::shared::Shared;
+use crate::ops::common::cpu::prefetch;
 use crate::ops::common::cpu::rows::{Matrix, Rows};
 use crate::ops::common::cpu::tuning::{LENGTHS_TO_SEARCH, PREFETCH_SUMMANDS};
-use crate::ops::common::cpu::{mul_add, prefetch};
-
-const BATCH: usize = 256;
 
 /// Invariant, from whoever builds one: the shapes fit, and `rows` are this task's alone.
 pub(crate) struct Masked<'a, T, W> {
@@ -22,9 +23,8 @@ pub(crate) struct Masked<'a, T, W> {
     pub b: Matrix<'a, T, W>,
     pub mask: Rows<'a, W>,
     pub rows: Range<usize>,
-    /// For each column, one more than its place in the mask's row. They are zero between rows, and
-    /// there are none if the columns are too many.
-    pub places: &'a mut [u32],
+    /// Any number for each column, or none if the columns are too many.
+    pub dense_row: &'a mut [T],
     pub values: Shared<'a, T>,
     pub marks: Shared<'a, u32>,
 }
@@ -32,117 +32,47 @@ pub(crate) struct Masked<'a, T, W> {
 impl<T: Scalar, W: Width> Kernel for Masked<'_, T, W> {
     #[inline(always)]
     unsafe fn run<S: Isa>(self, _: S) {
-        let Self { alpha, a, b, mask, places, .. } = self;
-        // Entries of A and of B.
-        let mut hits = [[0usize; 2]; 2 * BATCH];
-        for row in self.rows {
-            // SAFETY: the row is this task's, A's columns are rows of B, the columns of B and of the
-            // mask have their places if any have, and a hit is listed below twice a batch.
-            unsafe {
-                let (wanted, factors) = (mask.row(row), a.rows.range(row));
-                if wanted.is_empty() {
-                    continue;
-                }
-                let (sums, marks) =
-                    (self.values.slice(mask.range(row)), self.marks.slice(mask.range(row)));
-                sums.fill(T::zero());
-                let mut add = |place: usize, [factor, entry]: [usize; 2]| {
-                    let (scale, sum) = (
-                        a.values.get_unchecked(factor).scaled(alpha),
-                        sums.get_unchecked_mut(place),
-                    );
-                    *sum = mul_add::<S, T>(scale, *b.values.get_unchecked(entry), *sum);
-                    *marks.get_unchecked_mut(place) = 1;
-                };
-                if places.is_empty() {
-                    for factor in factors {
-                        let entries = b.rows.range(a.rows.column(factor));
-                        for_each_match(&b.rows, entries, &mask, wanted, |entry, place| {
-                            add(place, [factor, entry])
-                        });
-                    }
-                    continue;
-                }
-
-                for (column, place) in wanted.iter().zip(1..) {
-                    *places.get_unchecked_mut(column.get() - mask.base) = place;
-                }
-                let place_of = |entry: usize| *places.get_unchecked(b.rows.column(entry)) as usize;
-                let mut len = 0;
-                for factor in factors {
-                    if factor + PREFETCH_SUMMANDS < a.values.len() {
-                        let later = b.rows.range(a.rows.column(factor + PREFETCH_SUMMANDS));
-                        prefetch(b.rows.columns.as_ptr().add(later.start));
-                    }
-                    let entries = b.rows.range(a.rows.column(factor));
-                    let searches = entries.len() > LENGTHS_TO_SEARCH * wanted.len();
-                    for piece in pieces(entries.clone(), BATCH) {
-                        if len >= BATCH || searches {
-                            for &hit in &hits[..std::mem::take(&mut len)] {
-                                add(place_of(hit[1]) - 1, hit);
-                            }
-                        }
-                        if searches {
-                            for_each_match(&b.rows, entries, &mask, wanted, |entry, place| {
-                                add(place, [factor, entry])
-                            });
-                            break;
-                        }
-                        for entry in piece {
-                            *hits.get_unchecked_mut(len) = [factor, entry];
-                            len += usize::from(place_of(entry) != 0);
-                        }
-                    }
-                }
-                for &hit in &hits[..len] {
-                    add(place_of(hit[1]) - 1, hit);
-                }
-                for column in wanted {
-                    *places.get_unchecked_mut(column.get() - mask.base) = 0;
-                }
-            }
-        }
-    }
-}
-
-/// Sums whole rows of the product a segment at a time, and picks the mask's entries from them.
-///
-/// Invariant, from whoever builds one: the shapes fit, `rows` are this task's alone, and `sums` and
-/// `reached` cover B's segments. What they hold at first does not matter.
-pub(crate) struct MaskedSegments<'a, T, W> {
-    pub alpha: T,
-    pub a: Matrix<'a, T, W>,
-    pub b: Segments<'a, T, W>,
-    pub mask: Rows<'a, W>,
-    pub rows: Range<usize>,
-    pub sums: &'a mut [T],
-    /// For each segment, a bit for each column that has a term.
-    pub reached: &'a mut [u8],
-    pub values: Shared<'a, T>,
-    pub marks: Shared<'a, u32>,
-}
-
-impl<T: Scalar, W: Width> Kernel for MaskedSegments<'_, T, W> {
-    #[inline(always)]
-    unsafe fn run<S: Isa>(self, _: S) {
-        let Self { alpha, a, b, mask, rows, sums, reached, values, marks } = self;
-        // SAFETY: the rows are this task's, A's columns are rows of B, and the mask's are B's.
+        let Self { alpha, a, b, mask, dense_row, .. } = self;
+        let (is_dense, unreached) = (!dense_row.is_empty(), -T::zero());
+        let [by_mask, by_b] =
+            [mask.base, b.rows.base].map(|base| dense_row.as_mut_ptr().wrapping_sub(base));
+        // SAFETY: the rows are this task's, A's columns are rows of B, and the columns of B and of the
+        // mask lie in the dense row if there is one.
         unsafe {
-            for row in rows.filter(|&row| !mask.range(row).is_empty()) {
-                for column in mask.range(row).map(|entry| mask.column(entry)) {
-                    *sums.get_unchecked_mut(column) = T::zero();
-                    *reached.get_unchecked_mut(column / SEGMENT) = 0;
-                }
+            for row in self.rows.filter(|&row| !mask.range(row).is_empty()) {
+                let (wanted, sums) =
+                    (mask.row(row), self.values.slice(mask.range(row)).as_mut_ptr());
+                let sum_at = |place: usize| match is_dense {
+                    true => by_mask.wrapping_add(wanted.get_unchecked(place).get()),
+                    false => sums.add(place),
+                };
+                (0..wanted.len()).for_each(|place| *sum_at(place) = unreached);
+                let longest_added = LENGTHS_TO_SEARCH * wanted.len() * usize::from(is_dense);
                 for factor in a.rows.range(row) {
+                    if factor + PREFETCH_SUMMANDS < a.values.len() {
+                        let later = b.rows.range(a.rows.column(factor + PREFETCH_SUMMANDS)).start;
+                        prefetch(b.rows.columns.as_ptr().add(later));
+                        prefetch(b.values.as_ptr().add(later));
+                    }
                     let scale = a.values.get_unchecked(factor).scaled(alpha);
-                    b.add(scale, a.rows.column(factor), sums, |segment, bits| {
-                        *reached.get_unchecked_mut(segment) |= bits;
-                    });
+                    let term = |entry: usize| scale * *b.values.get_unchecked(entry) + T::zero();
+                    let entries = b.rows.range(a.rows.column(factor));
+                    if entries.len() > longest_added {
+                        for_each_match(&b.rows, entries, &mask, wanted, |entry, place| {
+                            *sum_at(place) += term(entry);
+                        });
+                        continue;
+                    }
+                    for entry in entries {
+                        *by_b.wrapping_add(b.rows.columns.get_unchecked(entry).get()) +=
+                            term(entry);
+                    }
                 }
-                for (entry, column) in mask.range(row).map(|entry| (entry, mask.column(entry))) {
-                    values.write(entry, *sums.get_unchecked(column));
-                    let bits = reached.get_unchecked(column / SEGMENT) >> (column % SEGMENT);
-                    marks.write(entry, u32::from(bits & 1));
+                for (place, entry) in mask.range(row).enumerate() {
+                    let sum = *sum_at(place);
+                    sums.add(place).write(sum);
+                    self.marks
+                        .write(entry, u32::from(!sum.re().is_zero() | sum.re().is_sign_positive()));
                 }
             }
         }

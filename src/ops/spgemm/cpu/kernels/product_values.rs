@@ -134,7 +134,7 @@ impl<W: Width> Shape<'_, W> {
         // SAFETY: the caller's promise, and A's columns are rows of B.
         unsafe {
             for factor in part.factors.clone() {
-                b.add(factors.scale(factor), self.a.column(factor), sums, |_, _| {});
+                b.add(factors.scale(factor), self.a.column(factor), sums);
             }
             if let Some((d, entries)) = self.addend(part) {
                 entries.for_each(|at| sums[d.column(at)] += factors.d[at].scaled(factors.beta));

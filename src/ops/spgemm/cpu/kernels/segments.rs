@@ -39,18 +39,12 @@ impl<T: Scalar> DenseRow<T> {
 }
 
 impl<T: Scalar, W: Width> Segments<'_, T, W> {
-    /// Adds `scale` times a row of B, and gives `visit` each segment's number and its entries' bits.
+    /// Adds `scale` times a row of B.
     ///
     /// # Safety
     /// The row must exist, and `sums` must cover B's columns in whole segments.
     #[inline(always)]
-    pub unsafe fn add(
-        &self,
-        scale: T,
-        row: usize,
-        sums: &mut [T],
-        mut visit: impl FnMut(usize, u8),
-    ) {
+    pub unsafe fn add(&self, scale: T, row: usize, sums: &mut [T]) {
         let (sums, is_finite) = (sums.as_chunks_mut::<SEGMENT>().0, (scale * T::zero()).is_zero());
         // SAFETY: the caller's promise, and the invariant.
         unsafe {
@@ -59,7 +53,6 @@ impl<T: Scalar, W: Width> Segments<'_, T, W> {
             if !is_finite {
                 for (at, number) in numbers.iter().map(|it| it.get()).enumerate() {
                     add_stored(scale, &values[at], masks[at], &mut sums[number]);
-                    visit(number, masks[at]);
                 }
                 return;
             }
@@ -71,7 +64,6 @@ impl<T: Scalar, W: Width> Segments<'_, T, W> {
                     lanes[lane] += scale * values[lane];
                 }
                 *to = lanes;
-                visit(number, *masks.get_unchecked(at));
             }
         }
     }
