@@ -29,13 +29,15 @@ struct Triangular<'a, W> {
 
 /// One thread's work space.
 struct Room<W> {
+    /// For each row, a level from the entries whose rows had theirs early, and its other entries.
+    early: Vec<(usize, Range<usize>)>,
     levels: Vec<W>,
     sorter: Sorter,
 }
 
 impl<W> Default for Room<W> {
     fn default() -> Self {
-        Self { levels: Vec::new(), sorter: Sorter::default() }
+        Self { early: Vec::new(), levels: Vec::new(), sorter: Sorter::default() }
     }
 }
 
@@ -81,7 +83,8 @@ fn build_with_codes<W: Width, Code: Width>(
     let (mut windows, to_offsets) =
         (triangle.windows(long_rows::threshold(total)), offsets.view_mut());
 
-    // Levels, and places in the arrays, pass from each window to the next. All else overlaps.
+    // Levels, and places in the arrays, pass from each window to the next. A window that has to wait
+    // meanwhile takes the entries whose rows are done.
     let (levelled, next_position) = (Progress::default(), AtomicUsize::new(0));
     let mut rooms = cpu.states(team, |_: &mut Room<W>| Ok(()))?;
     let (count, to_windows) = (windows.len(), Shared::new(&mut windows));
@@ -89,11 +92,19 @@ fn build_with_codes<W: Width, Code: Width>(
         // SAFETY: each window is one task's.
         let (turns, steps) = unsafe { &mut to_windows.slice(number..number + 1)[0] };
         let entries: usize = turns.clone().map(|turn| triangle.length_in_turn(turn) + 1).sum();
-        levelled.wait_for(number);
-        // SAFETY: the earlier windows have their levels, and the later ones wait.
-        let own_levels = unsafe { triangle.level(turns.clone(), levels, &mut room.levels) };
+        let finished = levelled.wait_for(0);
+        room.early.clear();
+        if finished < turns.start {
+            // SAFETY: so many turns have their levels.
+            let early = |turn| unsafe { triangle.level_early(turn, finished, levels) };
+            room.early.extend(turns.clone().map(early));
+            levelled.wait_for(turns.start);
+        }
+        // SAFETY: the earlier windows have their levels, and the later ones read only those.
+        let own_levels =
+            unsafe { triangle.level(turns.clone(), &room.early, levels, &mut room.levels) };
         let position = next_position.fetch_add(entries, Relaxed);
-        levelled.publish(number + 1);
+        levelled.publish(turns.end);
 
         let lengths = turns.clone().map(|turn| triangle.length_in_turn(turn));
         let order = room.sorter.sort(own_levels, lengths);
@@ -155,7 +166,7 @@ fn split<W: Width>(system: &System<'_, Cpu>, row: usize) -> (usize, Option<usize
 }
 
 impl<W: Width> Triangular<'_, W> {
-    /// The row that plain substitution solves in a given turn.
+    /// The row that plain substitution solves in a given turn, and also the turn of a given row.
     #[inline(always)]
     fn row_in_turn(&self, turn: usize) -> usize {
         if self.system.triangle == Triangle::Lower { turn } else { self.lengths.len() - 1 - turn }
@@ -189,30 +200,67 @@ impl<W: Width> Triangular<'_, W> {
         windows.into_iter().map(|turns| (turns, Vec::new())).collect()
     }
 
+    /// The lowest level above `least` and those of the rows that some entries name.
+    ///
+    /// # Safety
+    /// Those rows must have their levels.
+    #[inline(always)]
+    unsafe fn above(&self, least: usize, entries: Range<usize>, levels: Shared<'_, W>) -> usize {
+        let rows =
+            self.columns[entries].iter().map(|it| it.get() - self.system.pattern.columns.base);
+        // SAFETY: the caller's promise, and no one changes a level.
+        rows.fold(least, |level, row| level.max(unsafe { levels.read(row..row + 1)[0].get() } + 1))
+    }
+
+    /// A level above the rows that a turn names among the `finished` ones, and its other entries.
+    ///
+    /// # Safety
+    /// So many turns must have their levels.
+    unsafe fn level_early(
+        &self,
+        turn: usize,
+        finished: usize,
+        levels: Shared<'_, W>,
+    ) -> (usize, Range<usize>) {
+        let Range { start, end } = self.off_diagonal(self.row_in_turn(turn));
+        let (own, base) = (self.columns[start..end].iter(), self.system.pattern.columns.base);
+        let is_finished = |column: &&W| self.row_in_turn(column.get() - base) < finished;
+        let (known, others) = if self.system.triangle == Triangle::Lower {
+            let edge = start + own.take_while(is_finished).count();
+            (start..edge, edge..end)
+        } else {
+            let edge = end - own.rev().take_while(is_finished).count();
+            (edge..end, start..edge)
+        };
+        // SAFETY: the caller's promise.
+        (unsafe { self.above(0, known, levels) }, others)
+    }
+
     /// Gives each row a level above those of the rows it depends on, and lists them in `own` too.
     ///
     /// # Safety
-    /// The earlier turns must have their levels, and no one else may use `levels` meanwhile.
+    /// The earlier turns must have their levels, and no one else may use the others meanwhile.
     unsafe fn level<'o>(
         &self,
         turns: Range<usize>,
+        early: &[(usize, Range<usize>)],
         levels: Shared<'_, W>,
         own: &'o mut Vec<W>,
     ) -> &'o [W] {
-        // SAFETY: the caller's promise.
-        let (levels, base) =
-            (unsafe { levels.slice(0..self.lengths.len()) }, self.system.pattern.columns.base);
         own.clear();
-        own.extend(turns.map(|turn| {
+        own.extend(turns.enumerate().map(|(within, turn)| {
             let row = self.row_in_turn(turn);
-            let above = |level: usize, column: &W| level.max(levels[column.get() - base].get() + 1);
-            levels[row] = W::new(match self.system.order {
-                Order::Natural => turn,
-                Order::ByLevel | Order::ForFactors => {
-                    self.columns[self.off_diagonal(row)].iter().fold(0, above)
-                }
-            });
-            levels[row]
+            let (least, entries) =
+                early.get(within).cloned().unwrap_or_else(|| (0, self.off_diagonal(row)));
+            // SAFETY: the caller's promise, and a row names only those of earlier turns.
+            unsafe {
+                let level = W::new(match self.system.order {
+                    Order::Natural => turn,
+                    Order::ByLevel | Order::ForFactors => self.above(least, entries, levels),
+                });
+                levels.write(row, level);
+                level
+            }
         }));
         own
     }
