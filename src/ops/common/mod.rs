@@ -7,8 +7,9 @@ pub(crate) mod cuda;
 
 /// A CPU handle as one family's kernels for the type `T`.
 ///
-/// Generic code is compiled in the crate that calls it. A static is not generic, so the kernels in
-/// this table are compiled once, here, and optimised as this crate is.
+/// Generic code is compiled in the crate that calls it. A static is not generic, so the kernels that
+/// these name are compiled once, here, and optimised as this crate is. The choice among them costs
+/// nothing at run time.
 macro_rules! precompiled {
     ($cpu:ident, $kernels:ident<T: Scalar>) => {
         precompiled!($cpu, $kernels, [])
@@ -18,16 +19,20 @@ macro_rules! precompiled {
     };
     ($cpu:ident, $kernels:ident, [$($half:ty),*]) => {{
         type View<T> = fn(&Cpu) -> &dyn $kernels<T, Cpu>;
-        static TABLE: &[&(dyn std::any::Any + Send + Sync)] = &[
-            &((|cpu| cpu) as View<f64>),
-            &((|cpu| cpu) as View<f32>),
-            &((|cpu| cpu) as View<num_complex::Complex64>),
-            &((|cpu| cpu) as View<num_complex::Complex32>),
-            $(#[cfg(feature = "half")]
-            &((|cpu| cpu) as View<$half>),)*
-        ];
-        let view = TABLE.iter().find_map(|view| view.downcast_ref::<View<T>>());
-        view.expect("the table has every type")($cpu)
+        let mut view = None;
+        macro_rules! offer {
+            ($value:ty) => {{
+                static VIEW: View<$value> = |cpu| cpu;
+                view = view.or((&VIEW as &dyn std::any::Any).downcast_ref::<View<T>>());
+            }};
+        }
+        offer!(f32);
+        offer!(f64);
+        offer!(num_complex::Complex32);
+        offer!(num_complex::Complex64);
+        $(#[cfg(feature = "half")]
+        offer!($half);)*
+        view.expect("every type has one")($cpu)
     }};
 }
 pub(crate) use precompiled;

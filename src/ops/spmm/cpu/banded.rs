@@ -3,6 +3,7 @@
 //! Four neighbouring rows make a band. Its columns are grouped by which of the rows have them, so
 //! each row of B is loaded once for the whole band, and nothing is padded.
 
+use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use super::kernels::bands::{BAND, Bands, Run, Start};
@@ -78,7 +79,8 @@ impl<T: Value> Window<T> {
             runs: Vec::new(),
             columns: Vec::new(),
             values: memory.zeros(entries)?,
-            sources: memory.zeros(entries)?,
+            // The last takes what is written for a row that lacks the column.
+            sources: memory.zeros(entries + 1)?,
         };
         memory.make_room(&mut window.starts, rows.len().div_ceil(BAND))?;
         let mut merged = Vec::new();
@@ -92,6 +94,7 @@ impl<T: Value> Window<T> {
                 std::array::from_fn(|row| sliced.place((band.start + row).min(band.end - 1)));
             window.append(&merged, places);
         }
+        window.sources.pop();
         Ok(window)
     }
 
@@ -116,16 +119,18 @@ impl<T: Value> Window<T> {
         let mut cursors: [_; SETS] = std::array::from_fn(cursors);
         self.starts.push(Start { run: self.runs.len() as u32, ..end });
         self.columns.resize(end.column as usize, 0);
+        let (columns, sources) = (self.columns.as_mut_slice(), self.sources.as_mut_slice());
         for &(column, set) in merged {
-            let (next_column, next_value) = &mut cursors[usize::from(set)];
-            self.columns[*next_column] = column;
-            *next_column += 1;
+            let cursor = &mut cursors[usize::from(set) % SETS];
+            let (next_column, mut next_value) = *cursor;
+            columns[next_column] = column;
             for (row, (place, stride)) in places.iter_mut().enumerate() {
-                if set >> row & 1 == 1 {
-                    self.sources[*next_value] = *place as u32;
-                    (*next_value, *place) = (*next_value + 1, *place + *stride);
-                }
+                let has = set >> row & 1 == 1;
+                sources[select_unpredictable(has, next_value, sources.len() - 1)] = *place as u32;
+                *place += select_unpredictable(has, *stride, 0);
+                next_value += usize::from(has);
             }
+            *cursor = (next_column + 1, next_value);
         }
     }
 }
@@ -134,19 +139,18 @@ impl<T: Value> Window<T> {
 fn merge<W: Width>(a: PatternRef<'_, Cpu>, band: Range<usize>, mut visit: impl FnMut(u32, u8)) {
     let row =
         |at| if at < band.len() { &a.columns.stored::<W>()[a.row(band.start + at)] } else { &[] };
-    let (rows, mut taken): ([&[W]; BAND], _) = (std::array::from_fn(row), [0; BAND]);
+    let mut rests: [&[W]; BAND] = std::array::from_fn(row);
     loop {
-        let heads: [_; BAND] =
-            std::array::from_fn(|at| rows[at].get(taken[at]).map_or(usize::MAX, |it| it.get()));
-        let (least, mut set) = (heads.into_iter().fold(usize::MAX, usize::min), 0);
+        let heads = rests.map(|rest| rest.first().map_or(usize::MAX, |it| it.get()));
+        let least = heads.into_iter().fold(usize::MAX, usize::min);
         if least == usize::MAX {
             return;
         }
-        for at in 0..BAND {
-            taken[at] += usize::from(heads[at] == least);
-            set |= u8::from(heads[at] == least) << at;
-        }
+        let set = (0..BAND).fold(0, |set, at| set | u8::from(heads[at] == least) << at);
         visit((least - a.columns.base) as u32, set);
+        for (rest, head) in rests.iter_mut().zip(heads) {
+            *rest = &rest[usize::from(head == least)..];
+        }
     }
 }
 

@@ -2,6 +2,7 @@
 
 use super::banded::Banded;
 use super::kernels::rows::{ByRows, Strip};
+use super::multiply::multiply_rows;
 use super::sliced::Sliced;
 #[cfg(target_arch = "x86_64")]
 use super::stepped::Stepped;
@@ -17,6 +18,8 @@ pub(crate) struct Forms<'a, T> {
     #[cfg(target_arch = "x86_64")]
     pub stepped: Option<&'a Stepped<T>>,
     pub banded: Option<&'a Banded<T>>,
+    /// The windows' values in the order of CSR, if a window that has no bands is better off with them.
+    pub in_order: Option<&'a [T]>,
     /// Whether each thread takes its windows from the last to the first.
     pub backwards: bool,
 }
@@ -28,6 +31,7 @@ impl<'a, T: Scalar> Forms<'a, T> {
             #[cfg(target_arch = "x86_64")]
             stepped: None,
             banded: None,
+            in_order: None,
             backwards: false,
         }
     }
@@ -47,10 +51,19 @@ impl<'a, T: Scalar> Forms<'a, T> {
             // SAFETY: the invariants, and a single column is contiguous wherever there are slices.
             return unsafe { strip.with(steps).multiply() };
         }
-        match self.banded.and_then(|it| it.window(window)).filter(|_| by_rows) {
+        if by_rows && let Some(bands) = self.banded.and_then(|it| it.window(window)) {
             // SAFETY: the strip's invariant, and the bands are those of its rows.
-            Some(bands) => unsafe { cpu.simd.run(ByRows(strip.with(bands))) },
-            None => self.sliced.multiply::<T, W>(cpu, window, strip, by_rows),
+            return unsafe { cpu.simd.run(ByRows(strip.with(bands))) };
+        }
+        let own = &self.sliced.windows()[window];
+        let in_order = self
+            .in_order
+            .filter(|_| by_rows && own.wants_order(cpu.simd(), strip.cols * size_of::<T>()));
+        match in_order.or(own.is_plain.then_some(strip.a.values)) {
+            Some(values) => {
+                multiply_rows::<T, W>(cpu, Strip { a: Blocks { values, ..strip.a }, ..strip });
+            }
+            None => self.sliced.multiply(cpu, window, strip, by_rows),
         }
     }
 }

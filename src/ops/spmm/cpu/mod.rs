@@ -21,9 +21,7 @@ use crate::base::{Result, Scalar, Value, with_width};
 use crate::device::Cpu;
 use crate::matrix::Reading;
 use crate::ops::common::precompiled;
-use forms::Forms;
 use repacked::Repacked;
-use sliced::Sliced;
 
 impl SpmmBackend for Cpu {
     type Repacked<T: Value> = Repacked<T>;
@@ -43,12 +41,14 @@ impl SpmmBackend for Cpu {
 
 /// What differs between the scalars and half precision.
 trait Multiplied: Value {
-    /// If A is `sliced`, its values must have been arranged so.
-    fn multiply(cpu: &Cpu, call: Spmm<'_, Self, Cpu>, sliced: Option<&Sliced>) -> Result<()>;
+    /// Whether each product converts the values first. Then no other form of them pays.
+    const IS_WIDENED: bool = true;
+
+    fn multiply(cpu: &Cpu, call: Spmm<'_, Self, Cpu>) -> Result<()>;
 
     fn multiply_repacked(cpu: &Cpu, call: Spmm<'_, Self, Cpu, &Repacked<Self>>) -> Result<()> {
         let a = call.a;
-        Self::multiply(cpu, call.with(a.arranged()), a.sliced.as_ref())
+        Self::multiply(cpu, call.with(a.arranged()))
     }
 
     /// As [`SpmmKernels::spmm_as_stored`].
@@ -58,9 +58,11 @@ trait Multiplied: Value {
 }
 
 impl<T: Scalar> Multiplied for T {
+    const IS_WIDENED: bool = false;
+
     #[inline(always)]
-    fn multiply(cpu: &Cpu, call: Spmm<'_, T, Cpu>, sliced: Option<&Sliced>) -> Result<()> {
-        with_width!(call.a.pattern.columns.wide, W => multiply::multiply::<T, W>(cpu, call, sliced.map(Forms::only)))
+    fn multiply(cpu: &Cpu, call: Spmm<'_, T, Cpu>) -> Result<()> {
+        with_width!(call.a.pattern.columns.wide, W => multiply::multiply::<T, W>(cpu, call, None))
     }
 
     fn multiply_repacked(cpu: &Cpu, call: Spmm<'_, T, Cpu, &Repacked<T>>) -> Result<()> {
@@ -76,7 +78,7 @@ impl<T: Scalar> Multiplied for T {
 
 impl<T: Multiplied> SpmmKernels<T, Cpu> for Cpu {
     fn spmm(&self, call: Spmm<'_, T, Cpu>) -> Result<()> {
-        T::multiply(self, call, None)
+        T::multiply(self, call)
     }
 
     fn spmm_as_stored(&self, call: &mut Spmm<'_, T, Cpu>, reading: Reading) -> Result<bool> {

@@ -1,7 +1,7 @@
 //! Sparse × dense: choosing a kernel, and sharing out the rows.
 
 use super::forms::Forms;
-use super::kernels::rows::{ByColumns, ByRows, InOrder, Strip};
+use super::kernels::rows::{ByColumns, ByRows, Strip};
 use super::segments::Segments;
 use super::tuning::{
     NARROW_BYTES, PACKED_BYTES, SLICE_WINDOW, STAGED_COLUMNS, STREAMED_BYTES, USES_TO_PACK,
@@ -204,10 +204,11 @@ pub(crate) fn multiply_rows<T: Scalar, W: Width>(cpu: &Cpu, strip: Strip<Blocks<
         let Blocks { offsets, columns, values, .. } = strip.a;
         let rows = Rows::<W>::from_valid(offsets, columns);
         let strip = Strip { b: strip.b.numbered_from(columns.base), ..strip };
+        let strip = strip.with(Matrix::from_rows(rows, values));
         if by_rows {
-            cpu.simd.run(ByRows(strip.with(InOrder { rows, values, places: None })));
+            cpu.simd.run(ByRows(strip))
         } else {
-            cpu.simd.run_up_to_avx2(ByColumns(strip.with(Matrix::from_rows(rows, values))));
+            cpu.simd.run_up_to_avx2(ByColumns(strip))
         }
     }
 }

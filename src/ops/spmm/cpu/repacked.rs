@@ -8,7 +8,7 @@ use super::Multiplied;
 use super::banded::Banded;
 use super::forms::Forms;
 use super::kernels::bands::panel_bytes;
-use super::sliced::Sliced;
+use super::sliced::{Sliced, Window};
 #[cfg(target_arch = "x86_64")]
 use super::stepped::Stepped;
 use super::tuning::{BYTES_TO_BAND, ENTRIES_TO_TAKE_TURNS, PERCENT_OF_LOADS_TO_BAND};
@@ -29,6 +29,8 @@ pub(crate) struct Repacked<T> {
     stepped: OnceLock<Stepped<T>>,
     /// For columns that take one panel, and several.
     banded: [OnceLock<Banded<T>>; 2],
+    /// For many columns, where neither bands nor slices pay.
+    in_order: OnceLock<Vec<T>>,
     /// Products take turns in their direction, so that each starts with what is still in the cache.
     went_backwards: AtomicBool,
 }
@@ -54,6 +56,17 @@ impl<T: Scalar> Repacked<T> {
             forms.banded = Some(made_once(&self.banded[kind], || {
                 let (a, percent) = (self.pattern.view(), PERCENT_OF_LOADS_TO_BAND[kind]);
                 with_width!(a.columns.wide, W => Banded::new::<W>(cpu, a, sliced, values, percent))
+            })?);
+        }
+        let needs_order = |(number, window): (usize, &Window)| {
+            window.wants_order(cpu.simd(), cols * size_of::<T>())
+                && forms.banded.is_none_or(|it| it.window(number).is_none())
+        };
+        if cols > 1 && sliced.windows().iter().enumerate().any(needs_order) {
+            forms.in_order = Some(made_once(&self.in_order, || {
+                let mut restored = cpu.memory.zeros(values.len())?;
+                sliced.restore(cpu, self.pattern.view(), values, &mut restored);
+                Ok(restored)
             })?);
         }
         Ok(Some(forms))
@@ -83,13 +96,19 @@ impl<T: Multiplied> RepackedKernels<T, Cpu> for Cpu {
     fn repack(&self, a: StoredMatrix<'_, T, Cpu>) -> Result<Repacked<T>> {
         let StoredMatrix { pattern, geometry, values } = a;
         let mut repacked = Repacked {
-            sliced: with_width!(pattern.columns.wide, W => Sliced::new::<W>(self, pattern, geometry))?,
+            sliced: match T::IS_WIDENED {
+                true => None,
+                false => {
+                    with_width!(pattern.columns.wide, W => Sliced::new::<W>(self, pattern, geometry))?
+                }
+            },
             pattern: pattern.to_owned(self)?,
             geometry,
             values: self.zeros(values.len())?,
             #[cfg(target_arch = "x86_64")]
             stepped: OnceLock::new(),
             banded: Default::default(),
+            in_order: OnceLock::new(),
             went_backwards: AtomicBool::new(true),
         };
         self.refill(values, &mut repacked).map(|()| repacked)
@@ -106,6 +125,9 @@ impl<T: Multiplied> RepackedKernels<T, Cpu> for Cpu {
         }
         for banded in to.banded.iter_mut().filter_map(OnceLock::get_mut) {
             banded.refill(self, sliced, &to.values);
+        }
+        if let Some(in_order) = to.in_order.get_mut() {
+            self.gather(values, 1, None, false, in_order.span_mut())?;
         }
         Ok(())
     }

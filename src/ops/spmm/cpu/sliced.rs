@@ -8,12 +8,12 @@ use std::ops::Range;
 use std::slice;
 use std::sync::OnceLock;
 
-use super::kernels::rows::{ByColumns, ByRows, InOrder, Strip, unpack_place};
+use super::kernels::rows::{ByColumns, ByRows, Strip};
 use super::kernels::slices::{Kind, SLICE, Slice, Slices};
 use super::repeats::Repeats;
 use super::tuning::{
-    ENTRIES_TO_GO_ABREAST, LEAST_WINDOW, LONGEST_GATHERED_ROW, NARROW_BYTES, SLICE_WINDOW,
-    WINDOW_ENTRIES,
+    ENTRIES_TO_GO_ABREAST, LEAST_WINDOW, LONGEST_GATHERED_ROW, NARROW_BYTES, ROWS_PER_USEFUL_SLICE,
+    SLICE_WINDOW, WINDOW_ENTRIES,
 };
 use crate::base::{Result, Scalar, Value, Width, needs_wide};
 use crate::device::cpu::simd::SimdLevel;
@@ -33,13 +33,15 @@ pub(crate) struct Sliced {
     windows: Vec<Window>,
     /// Zero-based.
     columns: Vec<u32>,
-    /// [`InOrder::places`], counted from the start of each row's window.
+    /// For each row, twice where its values start in its window, plus one if they are a slice's width apart.
     places: Vec<u32>,
 }
 
 pub(crate) struct Window {
     pub rows: Range<usize>,
     pub entries: Range<usize>,
+    /// Whether each row is a slice of its own, in order. Then its values are those of CSR.
+    pub is_plain: bool,
     columns: Range<usize>,
     slices: Vec<Slice>,
 }
@@ -62,7 +64,7 @@ impl Sliced {
         LongRows::new(a.offsets, a.longest_row).for_each_run(0..a.rows, |run| {
             windows.extend(pieces(run, height).map(|rows| {
                 let entries = a.offsets.get(rows.start)..a.offsets.get(rows.end);
-                Window { rows, entries, columns: 0..0, slices: Vec::new() }
+                Window { rows, entries, is_plain: false, columns: 0..0, slices: Vec::new() }
             }));
         });
 
@@ -70,7 +72,7 @@ impl Sliced {
         let mut places = cpu.zeros(a.rows)?;
         let to_places = Shared::new(&mut places);
         team.run_each(&mut windows, |_, window| {
-            window.slices = cut::<W>(a, window.rows.clone(), is_regular);
+            window.cut::<W>(a, is_regular);
             // SAFETY: windows do not overlap.
             window.locate_rows(unsafe { to_places.slice(window.rows.clone()) });
             window.columns = 0..window.slices.iter().map(Slice::column_count).sum();
@@ -117,6 +119,27 @@ impl Sliced {
             // SAFETY: windows do not overlap.
             let mut repeats = Repeats::new(unsafe { to.slice(window.entries.clone()) });
             window.slices.iter_mut().for_each(|it| it.values = repeats.locate(it.value_count()));
+        });
+    }
+
+    /// Puts the windows' arranged values back in the order of the pattern that was sliced.
+    pub(crate) fn restore<T: Value>(
+        &self,
+        cpu: &Cpu,
+        a: PatternRef<'_, Cpu>,
+        from: &[T],
+        to: &mut [T],
+    ) {
+        let to = Shared::new(to);
+        cpu.team(from.len()).run(self.windows.len(), |number| {
+            let window = &self.windows[number];
+            for row in window.rows.clone() {
+                let (start, stride) = self.place(row);
+                // SAFETY: windows do not overlap.
+                for (step, to) in unsafe { to.slice(a.row(row)) }.iter_mut().enumerate() {
+                    *to = from[window.entries.start + start + step * stride];
+                }
+            }
         });
     }
 
@@ -173,7 +196,8 @@ impl Sliced {
 
     /// Where a row's values start among its window's, and how far apart they are.
     pub(crate) fn place(&self, row: usize) -> (usize, usize) {
-        unpack_place(self.places[row])
+        let place = self.places[row] as usize;
+        (place / 2, 1 + (SLICE - 1) * (place % 2))
     }
 
     /// The numbers of one of `parts` runs of windows with about as much work each.
@@ -189,34 +213,19 @@ impl Sliced {
     }
 
     /// Multiplies a window's rows. The strip's values must have been [arranged](Self::arrange).
-    pub(crate) fn multiply<T: Scalar, W: Width>(
+    pub(crate) fn multiply<T: Scalar>(
         &self,
         cpu: &Cpu,
         window: usize,
         strip: Strip<Blocks<'_, T>, T>,
         by_rows: bool,
     ) {
-        let (Blocks { offsets, columns, values, .. }, window) = (strip.a, &self.windows[window]);
+        let window = &self.windows[window];
         let slices = Slices {
             slices: &window.slices,
             columns: &self.columns[window.columns.start..],
-            values: &values[window.entries.clone()],
+            values: &strip.a.values[window.entries.start..],
         };
-        let goes_abreast = cpu.simd() == SimdLevel::Avx512
-            && window.entries.len() >= ENTRIES_TO_GO_ABREAST * window.rows.len();
-        if by_rows && !goes_abreast && strip.cols * size_of::<T>() > NARROW_BYTES {
-            // SAFETY: they are a prepared matrix's pattern, which is also zero-based.
-            let rows = unsafe { Rows::<W>::from_valid(offsets, columns) };
-            // SAFETY: the strip's invariant, and the places are those of its arranged values.
-            return unsafe {
-                cpu.simd.run(ByRows(strip.with(InOrder {
-                    rows,
-                    values: slices.values,
-                    places: Some(&self.places),
-                })))
-            };
-        }
-
         let strip = Strip { c: strip.c.skip_rows(window.rows.start), ..strip.with(slices) };
         // SAFETY: the strip's invariant, and its values were arranged for these slices.
         unsafe {
@@ -272,6 +281,28 @@ fn cut<W: Width>(a: PatternRef<'_, Cpu>, rows: Range<usize>, is_regular: bool) -
 }
 
 impl Window {
+    fn has_long_rows(&self) -> bool {
+        self.entries.len() >= ENTRIES_TO_GO_ABREAST * self.rows.len()
+    }
+
+    /// Whether dense rows of so many bytes are better multiplied by a copy of its values in the
+    /// order of CSR.
+    pub fn wants_order(&self, level: SimdLevel, bytes: usize) -> bool {
+        let goes_abreast = level == SimdLevel::Avx512 && self.has_long_rows();
+        bytes > NARROW_BYTES && !goes_abreast && !self.is_plain
+    }
+
+    fn cut<W: Width>(&mut self, a: PatternRef<'_, Cpu>, is_regular: bool) {
+        self.slices = cut::<W>(a, self.rows.clone(), is_regular);
+        self.is_plain =
+            !self.has_long_rows() && self.rows.len() < ROWS_PER_USEFUL_SLICE * self.slices.len();
+        if self.is_plain {
+            let single =
+                |(own, row)| Slice::new([own; SLICE], a.row(row).len() as u32, Kind::Single);
+            self.slices = (0..).zip(self.rows.clone()).map(single).collect();
+        }
+    }
+
     /// About the cycles that its slices take to multiply one column.
     #[cfg(target_arch = "x86_64")]
     pub fn cycles(&self) -> f64 {

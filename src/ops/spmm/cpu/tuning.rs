@@ -12,6 +12,9 @@ pub(super) const NARROW_BYTES: usize = 64;
 /// registers: the values are then read in order, and shifted rows share their loads of B.
 pub(super) const ENTRIES_TO_GO_ABREAST: usize = 20;
 
+/// Short rows that an average slice must have, or else the single ones cost more than the others gain.
+pub(super) const ROWS_PER_USEFUL_SLICE: usize = 3;
+
 /// The most columns of a column-major C that are summed at once before they are transposed.
 pub(super) const STAGED_COLUMNS: usize = 32;
 
@@ -67,9 +70,6 @@ pub(super) const ENTRIES_PER_RUN: usize = 6;
 /// One band in so many is tried, to see whether a window's rows share enough. A prime keeps in step
 /// with no block size.
 pub(super) const BANDS_PER_SAMPLE: usize = 17;
-
-/// Entries from which a row times a vector gains more from eight sums than adding those up costs.
-pub(super) const ENTRIES_TO_SUM_IN_LANES: usize = 40;
 
 /// Entries up to which steps are padded. A larger matrix waits for memory, so its bytes count most.
 #[cfg(target_arch = "x86_64")]

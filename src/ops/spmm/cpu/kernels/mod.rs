@@ -2,8 +2,11 @@
 
 pub(crate) mod bands;
 mod blocks;
+mod dots;
 #[cfg(target_arch = "x86_64")]
 pub(crate) mod planning;
+#[cfg(target_arch = "x86_64")]
+mod quads;
 pub(crate) mod rows;
 pub(crate) mod scatter;
 pub(crate) mod slices;

@@ -2,16 +2,16 @@
 
 use std::ops::Range;
 
-use super::slices::SLICE;
+use super::dots::for_each_dot;
 use crate::base::{Scalar, Width};
 use crate::device::cpu::simd::{Isa, Kernel};
 use crate::host::ranges::pieces;
 use crate::ops::common::cpu::grid::Grid;
-use crate::ops::common::cpu::rows::{Matrix, Rows};
+use crate::ops::common::cpu::rows::Matrix;
 use crate::ops::common::cpu::tile::{Panel, PanelWork, Tile, for_each_panel, lanes};
 use crate::ops::common::cpu::tuning::PREFETCH_ENTRIES;
-use crate::ops::common::cpu::{blend, mul_add, unrolled};
-use crate::ops::spmm::cpu::tuning::{ENTRIES_TO_SUM_IN_LANES, ROWS_PER_PANEL};
+use crate::ops::common::cpu::{blend, mul_add};
+use crate::ops::spmm::cpu::tuning::ROWS_PER_PANEL;
 
 /// Invariant, from whoever builds one: `rows` exist in A and in C, and are this task's alone; B has
 /// a row for each column of A, numbered as stored if A is CSR; and B and C have `cols` columns.
@@ -90,24 +90,7 @@ pub(crate) struct ByRows<A, T>(pub Strip<A, T>);
 /// Takes a few columns at a time, with any strides.
 pub(crate) struct ByColumns<A, T>(pub Strip<A, T>);
 
-/// A matrix whose rows are taken in order, though their values may lie in slices.
-///
-/// Invariant: there is a value for each column, at its own position unless there are `places`.
-#[derive(Clone, Copy)]
-pub(crate) struct InOrder<'a, T, W> {
-    pub rows: Rows<'a, W>,
-    pub values: &'a [T],
-    /// For each row, twice where its values start, plus one if they are a slice's width apart.
-    pub places: Option<&'a [u32]>,
-}
-
-/// Where a row's values start, and how far apart they are.
-#[inline(always)]
-pub(crate) fn unpack_place(place: u32) -> (usize, usize) {
-    (place as usize / 2, 1 + (SLICE - 1) * (place as usize % 2))
-}
-
-impl<T: Scalar, W: Width> Kernel for ByRows<InOrder<'_, T, W>, T> {
+impl<T: Scalar, W: Width> Kernel for ByRows<Matrix<'_, T, W>, T> {
     #[inline(always)]
     unsafe fn run<S: Isa>(self, simd: S) {
         let Strip { cols, ref rows, .. } = self.0;
@@ -119,7 +102,7 @@ impl<T: Scalar, W: Width> Kernel for ByRows<InOrder<'_, T, W>, T> {
     }
 }
 
-impl<T: Scalar, W: Width, S: Isa> PanelWork<T, S> for ByRows<InOrder<'_, T, W>, T> {
+impl<T: Scalar, W: Width, S: Isa> PanelWork<T, S> for ByRows<Matrix<'_, T, W>, T> {
     #[inline(always)]
     fn run<const N: usize>(&self, panel: Panel<T, S, N>, first_column: usize) {
         let Strip { a, b, prefetches, .. } = self.0;
@@ -131,16 +114,12 @@ impl<T: Scalar, W: Width, S: Isa> PanelWork<T, S> for ByRows<InOrder<'_, T, W>, 
             // SAFETY: the rows and their values exist by the invariants, and the panel lies within
             // `cols`.
             unsafe {
-                let entries = a.rows.range(row);
-                let (mut at, stride) =
-                    a.places.map_or((entries.start, 1), |all| unpack_place(all[row]));
                 let row_of_b = |entry: usize| b.at(a.rows.columns.get_unchecked(entry).get(), 0);
-                for entry in entries {
+                for entry in a.rows.range(row) {
                     if entry < prefetched {
                         panel.prefetch(row_of_b(entry + PREFETCH_ENTRIES));
                     }
-                    sum.add(*a.values.get_unchecked(at), panel.load(row_of_b(entry)));
-                    at += stride;
+                    sum.add(*a.values.get_unchecked(entry), panel.load(row_of_b(entry)));
                 }
                 output.write(row, sum);
             }
@@ -189,58 +168,15 @@ impl<T: Scalar, W: Width> ByColumns<Matrix<'_, T, W>, T> {
 
     #[inline(always)]
     fn one_column<S: Isa>(&self, x: Grid<T>, column: usize) {
-        let Strip { alpha, beta, c, .. } = self.0;
-        if beta.is_zero() {
-            self.for_each_dot::<S>(x, c.skip_columns(column), |sum, _| sum.scaled(alpha));
-        } else {
-            // SAFETY: the element is C's.
-            let finish = |sum, old| unsafe { blend(alpha, sum, beta, old) };
-            self.for_each_dot::<S>(x, c.skip_columns(column), finish);
-        }
-    }
-
-    #[inline(always)]
-    fn for_each_dot<S: Isa>(&self, x: Grid<T>, y: Grid<T>, finish: impl Fn(T, *const T) -> T) {
-        let a = self.0.a;
-        for row in self.0.rows.clone() {
-            // SAFETY: the rows exist by the invariant, and so does the column.
-            unsafe { *y.at(row, 0) = finish(dot::<S, T, W>(a.row(row), x), y.at(row, 0)) };
-        }
-    }
-}
-
-/// A row times a column. Several sums hide the additions' latency: two, or in a long row a slice's.
-///
-/// # Safety
-/// `x` must have a row for each of the columns.
-#[inline(always)]
-pub(super) unsafe fn dot<S: Isa, T: Scalar, W: Width>(
-    (mut columns, mut values): (&[W], &[T]),
-    x: Grid<T>,
-) -> T {
-    let (mut even, mut odd) = (T::zero(), T::zero());
-    // SAFETY: the caller's promise.
-    unsafe {
-        if columns.len() >= ENTRIES_TO_SUM_IN_LANES {
-            let (whole, factors) = (columns.as_chunks::<SLICE>(), values.as_chunks::<SLICE>());
-            let mut sums = [T::zero(); SLICE];
-            for (columns, factors) in whole.0.iter().zip(factors.0) {
-                unrolled!(for lane in 0..SLICE => {
-                    sums[lane] = mul_add::<S, T>(factors[lane], *x.at(columns[lane].get(), 0), sums[lane]);
-                });
+        let Strip { alpha, a, beta, c, ref rows, .. } = self.0;
+        let (a, vectors) = ((a, rows.clone()), (x, c.skip_columns(column)));
+        // SAFETY: the rows exist by the invariant, and so does the column.
+        unsafe {
+            if beta.is_zero() {
+                for_each_dot::<S, T, W>(a, vectors, |sum, _| sum.scaled(alpha));
+            } else {
+                for_each_dot::<S, T, W>(a, vectors, |sum, old| blend(alpha, sum, beta, old));
             }
-            even = (sums[0] + sums[4]) + (sums[2] + sums[6]);
-            odd = (sums[1] + sums[5]) + (sums[3] + sums[7]);
-            (columns, values) = (whole.1, factors.1);
-        }
-        let (columns, values) = (columns.as_chunks::<2>(), values.as_chunks::<2>());
-        for (columns, values) in columns.0.iter().zip(values.0) {
-            even = mul_add::<S, T>(values[0], *x.at(columns[0].get(), 0), even);
-            odd = mul_add::<S, T>(values[1], *x.at(columns[1].get(), 0), odd);
-        }
-        if let ([column], [value]) = (columns.1, values.1) {
-            even = mul_add::<S, T>(*value, *x.at(column.get(), 0), even);
         }
     }
-    even + odd
 }

@@ -1,6 +1,7 @@
 //! `C ← α·A·B + β·C` over rows that were packed side by side.
 
-use super::rows::{ByColumns, ByRows, Strip, dot};
+use super::dots::{dot, locate_pair};
+use super::rows::{ByColumns, ByRows, Strip};
 use crate::base::Scalar;
 use crate::device::cpu::simd::{Isa, Kernel};
 use crate::ops::common::cpu::grid::Grid;
@@ -55,7 +56,8 @@ impl Slice {
 
 /// In a [`Strip`], C starts at the window's first row, and `rows` is not used.
 ///
-/// Invariant: the values are the window's. The columns start with the slices', and [`PREFETCH_ENTRIES`] more columns follow.
+/// Invariant: the values start with the window's. The columns start with the slices', and
+/// [`PREFETCH_ENTRIES`] more columns follow.
 #[derive(Clone, Copy)]
 pub(crate) struct Slices<'a, T> {
     pub slices: &'a [Slice],
@@ -81,33 +83,42 @@ impl<T: Scalar> Kernel for ByColumns<Slices<'_, T>, T> {
         for column in 0..cols {
             let (mut rest, x) = (a, Grid { down: 1, ..b.skip_columns(column) });
             while let Some((slice, columns, values)) = rest.next() {
-                let (columns, values) =
-                    (&columns[..slice.column_count()], &values[..slice.value_count()]);
+                let len = slice.len as usize;
                 let to = |lane: usize| c.at(slice.rows[lane].into(), column);
                 let mut sums = [T::zero(); SLICE];
-                // SAFETY: the columns, moved along if shifted, and the rows are A's.
+                // SAFETY: the columns, moved along if shifted, and the rows are A's. Those that pad the
+                // columns are zero, which B has, since A has an entry.
                 unsafe {
                     match slice.kind {
                         Kind::Shifted => {
-                            for (&column, factors) in columns.iter().zip(values.as_chunks().0) {
+                            for (&column, factors) in
+                                columns[..len].iter().zip(values.as_chunks().0)
+                            {
                                 let run = x.at(column as usize, 0).cast::<[T; SLICE]>().read();
                                 add::<S, T>(&mut sums, factors, run);
                             }
                         }
                         Kind::Gathered => {
-                            for (columns, factors) in
-                                columns.as_chunks::<SLICE>().0.iter().zip(values.as_chunks().0)
+                            for (columns, factors) in columns.as_chunks::<SLICE>().0[..len]
+                                .iter()
+                                .zip(values.as_chunks().0)
                             {
                                 let mut gathered = [T::zero(); SLICE];
-                                for lane in 0..SLICE {
-                                    gathered[lane] = *x.at(columns[lane] as usize, 0);
+                                for lane in (0..SLICE / 2).map(|pair| 2 * pair) {
+                                    let [even, odd] =
+                                        locate_pair(columns[lane..].as_ptr(), x.origin);
+                                    (gathered[lane], gathered[lane + 1]) = (*even, *odd);
                                 }
                                 add::<S, T>(&mut sums, factors, gathered);
                             }
                         }
                         Kind::Single => {
-                            *to(0) =
-                                blend(alpha, dot::<S, T, u32>((columns, values), x), beta, to(0));
+                            *to(0) = blend(
+                                alpha,
+                                dot::<S, T, u32>((columns, values), len, x),
+                                beta,
+                                to(0),
+                            );
                             continue;
                         }
                     }
