@@ -11,7 +11,7 @@ use super::heavy::cut;
 use super::kernels::product_pattern::{Count, Finder, window};
 use super::kernels::terms::{Piece, Shape, Task};
 use super::packed::Words;
-use super::tuning::{CACHED_ENTRIES, ROWS_PER_TALLY};
+use super::tuning::{CACHED_ENTRIES, ROWS_PER_TALLY, TERMS_TO_GO_DIRECTLY};
 use crate::base::{Result, Width};
 use crate::device::cpu::prefix;
 use crate::device::{Cpu, Indices, Offsets, Storage};
@@ -62,6 +62,7 @@ impl<'a, W: Width> Job<'a, W> {
             likeness: plan.likeness.as_ref().map(|all| all.of_product.as_slice()),
             likeness_of_b: plan.likeness.as_ref().map_or(&[], |all| &all.of_b),
             cols: b.cols,
+            is_batched: work < TERMS_TO_GO_DIRECTLY * a.nnz(),
             prefetched_factors: if is_cached {
                 0
             } else {

@@ -10,7 +10,6 @@ use super::terms::{Factors, Shape, Task};
 use crate::base::{Scalar, Width};
 use crate::device::cpu::simd::{Isa, Kernel};
 use crate::ops::common::cpu::rows::Rows;
-use crate::ops::spgemm::cpu::tuning::TERMS_TO_GO_DIRECTLY;
 
 pub(crate) const LONGEST_ROW: usize = 1 << 16;
 
@@ -75,9 +74,6 @@ impl<T: Scalar, W: Width> Kernel for Replay<'_, T, W> {
     #[inline(always)]
     unsafe fn run<S: Isa>(self, _: S) {
         let Self { shape, factors, mut rows, c, mut destinations, mut values } = self;
-        let a = shape.a.offsets;
-        let has_short_summands =
-            destinations.len() < TERMS_TO_GO_DIRECTLY * (a.get(rows.end) - a.get(rows.start));
         while !rows.is_empty() {
             // SAFETY: the rows exist, and their terms' destinations lie among their entries.
             unsafe {
@@ -97,7 +93,7 @@ impl<T: Scalar, W: Width> Kernel for Replay<'_, T, W> {
                         *sums.get_unchecked_mut(place) += scale.map_or(term, |scale| scale * term);
                     }
                 };
-                if has_short_summands {
+                if shape.is_batched {
                     shape.for_each_value(&factors, entries, &mut |terms| add(None, terms));
                 } else {
                     for factor in entries {

@@ -1,7 +1,7 @@
 //! The terms of a row of `α·A·B + β·D`: scaled rows of B in the order of A's entries, then D's row.
 //!
-//! B's rows are copied to a buffer a fixed number of entries at a time, whatever their lengths. The
-//! terms are then one flat loop, in place of a short loop and a mispredicted exit for each row.
+//! If B's rows are short, they are copied to a buffer a fixed number of entries at a time. The terms
+//! are then one flat loop, in place of a short loop and a mispredicted exit for each row.
 
 use std::mem::MaybeUninit;
 use std::ops::Range;
@@ -30,6 +30,8 @@ pub(crate) struct Shape<'a, W> {
     pub cols: usize,
     /// The entries of A from which to look ahead. Twice [`PREFETCH_SUMMANDS`] more must follow.
     pub prefetched_factors: usize,
+    /// Whether B's rows are copied to batches, and not taken one by one.
+    pub is_batched: bool,
 }
 
 /// A row has the columns of the row before, as among the unknowns of one mesh node.
@@ -190,14 +192,24 @@ impl<W: Width> Shape<'_, W> {
         let columns = Batch::<W>::new(&mut buffer);
         // SAFETY: the caller's promise, and a batch's terms were copied before it is flushed.
         unsafe {
-            self.for_each_batch(
-                part,
-                |start| prefetch(b.columns.as_ptr().wrapping_add(start)),
-                #[inline(always)]
-                |_, from, to| columns.put(to, read_padded(b.columns, from)),
-                #[inline(always)]
-                |len| (0..len).for_each(|at| visit(columns.get(at).get() - b.base)),
-            );
+            let fetch = |start| prefetch(b.columns.as_ptr().wrapping_add(start));
+            if self.is_batched {
+                self.for_each_batch(
+                    part,
+                    fetch,
+                    #[inline(always)]
+                    |_, from, to| columns.put(to, read_padded(b.columns, from)),
+                    #[inline(always)]
+                    |len| (0..len).for_each(|at| visit(columns.get(at).get() - b.base)),
+                );
+            } else {
+                for factor in part.factors.clone() {
+                    self.look_ahead(factor, fetch);
+                    for entry in self.summand(part, factor) {
+                        visit(b.column(entry));
+                    }
+                }
+            }
             if let Some((d, entries)) = self.addend(part) {
                 entries.for_each(|entry| visit(d.column(entry)));
             }
@@ -216,24 +228,35 @@ impl<W: Width> Shape<'_, W> {
         let (columns, values) = (Batch::<W>::new(&mut buffers.0), Batch::new(&mut buffers.1));
         // SAFETY: the caller's promise, and a batch's terms were copied before it is flushed.
         unsafe {
-            self.for_each_batch(
-                part,
-                |start| {
-                    prefetch(b.columns.as_ptr().wrapping_add(start));
-                    factors.prefetch(start);
-                },
-                #[inline(always)]
-                |factor, from, to| {
-                    columns.put(to, read_padded(b.columns, from));
-                    values.put(to, factors.step(factor, from));
-                },
-                #[inline(always)]
-                |len| {
-                    for at in 0..len {
-                        visit(columns.get(at).get() - b.base, values.get(at));
+            let fetch = |start| {
+                prefetch(b.columns.as_ptr().wrapping_add(start));
+                factors.prefetch(start);
+            };
+            if self.is_batched {
+                self.for_each_batch(
+                    part,
+                    fetch,
+                    #[inline(always)]
+                    |factor, from, to| {
+                        columns.put(to, read_padded(b.columns, from));
+                        values.put(to, factors.step(factor, from));
+                    },
+                    #[inline(always)]
+                    |len| {
+                        for at in 0..len {
+                            visit(columns.get(at).get() - b.base, values.get(at));
+                        }
+                    },
+                );
+            } else {
+                for factor in part.factors.clone() {
+                    self.look_ahead(factor, fetch);
+                    let scale = factors.scale(factor);
+                    for entry in self.summand(part, factor) {
+                        visit(b.column(entry), scale * *factors.b.get_unchecked(entry));
                     }
-                },
-            );
+                }
+            }
             if let Some((d, entries)) = self.addend(part) {
                 entries.for_each(|entry| {
                     visit(d.column(entry), factors.d[entry].scaled(factors.beta))
