@@ -377,7 +377,7 @@ pub trait Backend:
     }
 
     /// The entries of `α·op(A)·op(B)` at the positions that `mask` stores, whatever its values. No
-    /// others take any memory. Waits for the device.
+    /// others are stored. Waits for the device.
     ///
     /// ```
     /// use sparlin::{Backend, Cpu, Csr};

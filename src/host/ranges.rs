@@ -38,3 +38,13 @@ pub(crate) fn partition_point(mut range: Range<usize>, before: impl Fn(usize) ->
 pub(crate) fn pieces(range: Range<usize>, len: usize) -> impl Iterator<Item = Range<usize>> {
     range.clone().step_by(len).map(move |start| start..range.end.min(start + len))
 }
+
+/// `range`, cut at the multiples of `len`.
+pub(crate) fn aligned_pieces(
+    range: Range<usize>,
+    len: usize,
+) -> impl Iterator<Item = Range<usize>> {
+    pieces(range.start / len * len..range.end, len)
+        .map(move |piece| piece.start.max(range.start)..piece.end)
+        .filter(|piece| !piece.is_empty())
+}

@@ -14,8 +14,8 @@ use crate::ops::rearrange::resolve::{Analysed, Resolver};
 
 /// A copy of op(A), repacked for [`Backend::spmm_prepared`](crate::Backend::spmm_prepared).
 ///
-/// On the CPU, the first product with one column, with a few, or with many may add a form of the matrix
-/// that suits such products. That call takes longer and allocates. Each form takes up to a value and 8 bytes
+/// On the CPU, the first product with one column, with a few, or with many may add forms of the matrix
+/// that suit such products. That call takes longer and allocates. Each form takes up to a value and 8 bytes
 /// for each entry, or a few times that for one column and a small matrix.
 pub struct PreparedSpmm<T: Value, I = i32, B: SpmmBackend = Cpu, F = Rows> {
     pub(crate) untyped: Prepared<T, B>,

@@ -58,7 +58,7 @@ fn what_cannot_fit_is_refused_with_its_size() {
         }
     }
     let mut graph = shell(folder.path(), TWO_GIGABYTES, "spgemm rmat:17,16 rmat:17,16");
-    assert_refuses(graph.output().unwrap(), "as estimated from the first rows");
+    assert_refuses(graph.output().unwrap(), "as estimated from some of the rows");
 }
 
 #[test]

@@ -26,6 +26,46 @@ fn thread_counts_give_the_same_bits() {
 }
 
 #[test]
+fn thread_counts_give_the_same_signs_to_nans() {
+    let spoilt = |value: f32| match value.to_bits() % 23 {
+        0 => f32::NAN,
+        1 => -f32::NAN,
+        2 => f32::INFINITY.copysign(value),
+        _ => value,
+    };
+    let results = |threads| {
+        let (cpu, mut found) = (Cpu::with_threads(threads).unwrap(), Vec::new());
+        let mut keep = |name, values: &[f32]| {
+            found.push((name, values.iter().map(|it| it.to_bits()).collect::<Vec<_>>()));
+        };
+        for [_, mut a] in matrices() {
+            let values = gallery::random_dense::<f32>((a.nnz(), 1), Layout::RowMajor).unwrap();
+            a.values_mut().iter_mut().zip(values.as_slice()).for_each(|(to, &it)| *to = spoilt(it));
+            for cols in [1, 8] {
+                let x = gallery::random_dense((a.shape().1, cols), Layout::RowMajor).unwrap();
+                let mut y = x.clone();
+                cpu.spmm(1.0, &a, &x, 0.0, &mut y).unwrap();
+                keep("spmm", y.as_slice());
+                cpu.spmm_prepared(1.0, &cpu.prepare_spmm(&a).unwrap(), &x, 0.0, &mut y).unwrap();
+                keep("spmm_prepared", y.as_slice());
+            }
+            keep("add", cpu.add(1.0, &a, 1.0, a.transpose()).unwrap().values());
+            keep("spgemm", cpu.spgemm(1.0, &a, &a).unwrap().values());
+            let info = cpu.analyze_spgemm(&a, &a).unwrap();
+            let mut again = info.zeros(&cpu).unwrap();
+            cpu.spgemm_into(&info, 1.0, &a, &a, &mut again).unwrap();
+            keep("spgemm_into", again.values());
+            keep("spgemm_masked", cpu.spgemm_masked(1.0, &a, &a, &a).unwrap().values());
+        }
+        found
+    };
+    let (first, others) = (results(1), [2, 5, 64].into_iter().map(results));
+    let differing =
+        |other: Vec<_>| first.iter().zip(other).filter(|(a, b)| *a != b).map(|it| it.0.0);
+    assert_eq!(others.flat_map(differing).collect::<Vec<_>>(), [""; 0]);
+}
+
+#[test]
 fn calls_nest_inside_a_pool_whose_other_workers_are_blocked() {
     let (cpu, matrices) = (Cpu::new(), matrices());
     let run = || fingerprint(&cpu, &matrices);

@@ -76,6 +76,14 @@ fn large_masked_products(on: &impl Backend) {
 }
 
 #[test]
+fn a_wide_mask_needs_no_memory_by_its_columns() {
+    let cpu = sparlin::Cpu::new().with_memory_limit(1 << 20);
+    let b = stored(&cpu, (1, 2_000_000), &[(0, 1_999_999, 3.0)]);
+    let found = cpu.spgemm_masked(1.0, &sparse(&cpu, &[[2.0]]), &b, &b).unwrap();
+    assert!(found.triplets().eq([(0, 1_999_999, 6.0)]));
+}
+
+#[test]
 fn one_based_operands_mix_with_zero_based_ones() {
     let cpu = sparlin::Cpu::new();
     let a = CsrRef::new((2, 2), &[1, 3, 4], &[1, 2, 2], &[1.0, 2.0, 3.0], IndexBase::One).unwrap();

@@ -35,7 +35,7 @@ impl Budget {
         self.entries.load(Relaxed) > self.most_entries
     }
 
-    /// The size in the error supposes that the rest of the work would go as the first part did.
+    /// The size in the error supposes that the rest of the work would go as the part that was done.
     pub fn check(self, all_work: usize) -> Result<()> {
         if !self.is_spent() {
             return Ok(());
@@ -44,7 +44,7 @@ impl Budget {
         Err(Error::OutOfMemory {
             bytes: counted.max(counted * all_work as u128 / self.work.into_inner().max(1) as u128),
             reason:
-                "as estimated from the first rows, which alone need more than this process may use"
+                "as estimated from some of the rows, which alone need more than this process may use"
                     .into(),
         })
     }

@@ -29,8 +29,14 @@ fn multiply<T: Scalar, W: Width>(
     let (values, marks) = (Shared::new(mask.values.into_slice()), Shared::new(&mut all_marks));
     let terms = a.pattern.nnz().saturating_mul(1 + b.pattern.nnz() / b.pattern.rows.max(1));
     let team = cpu.team(terms.saturating_add(pattern.nnz() + pattern.rows));
-    let width = if pattern.cols <= DENSE_WINDOW { pattern.cols } else { 0 };
-    let mut states = cpu.states(team, |row: &mut Vec<T>| cpu.memory.ensure_len(row, width))?;
+    let with_rows_of = |width| {
+        let states = cpu.states(team, |row: &mut Vec<T>| cpu.memory.ensure_len(row, width));
+        states.map(|states| (width, states))
+    };
+    // The product is only slower without a dense row.
+    let (width, mut states) =
+        with_rows_of(if pattern.cols <= DENSE_WINDOW { pattern.cols } else { 0 })
+            .or_else(|_| with_rows_of(0))?;
     team.run_with(&mut states, team.tasks(), |row, task| {
         // SAFETY: `ops` checked the shapes, and each row is one task's.
         unsafe {

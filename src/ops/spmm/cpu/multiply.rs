@@ -1,6 +1,9 @@
 //! Sparse × dense: choosing a kernel, and sharing out the rows.
 
+use std::ops::Range;
+
 use super::forms::Forms;
+use super::kernels::dots::ROWS_TOGETHER;
 use super::kernels::rows::{ByColumns, ByRows, Strip};
 use super::segments::Segments;
 use super::tuning::{
@@ -9,7 +12,7 @@ use super::tuning::{
 };
 use crate::base::{Result, Scalar, Width};
 use crate::device::{Cpu, Storage};
-use crate::host::ranges::pieces;
+use crate::host::ranges::{aligned_pieces, pieces};
 use crate::host::team::Order;
 use crate::host::tuning::WORK_PER_THREAD;
 use crate::matrix::{Geometry, StoredMatrix};
@@ -159,15 +162,23 @@ fn multiply_grids<T: Scalar, W: Width>(
                     });
                 }
             }
-            None => long.for_each_run(pattern.balanced_rows(team.tasks(), part), |rows| {
+            None => {
+                let Range { start, end } = pattern.balanced_rows(team.tasks(), part);
+                let together =
+                    if whole.is_by_rows() || a.geometry.is_blocked() { 1 } else { ROWS_TOGETHER };
+                // Threads must have no say in which rows are taken together.
+                let [start, end] =
+                    [start, end].map(|row| row.next_multiple_of(together).min(pattern.rows));
                 let dim = a.geometry.block_dim;
                 let height = if dim > 1 { ROWS_PER_STRIP / dim / dim } else { SLICE_WINDOW };
-                for rows in pieces(rows, height.max(1)) {
-                    in_row_major(cpu, Strip { rows, ..group }, staging, &|strip| {
-                        multiply_rows::<T, W>(cpu, strip)
-                    });
-                }
-            }),
+                long.for_each_run(start..end, |rows| {
+                    for rows in aligned_pieces(rows, height.max(1)) {
+                        in_row_major(cpu, Strip { rows, ..group }, staging, &|strip| {
+                            multiply_rows::<T, W>(cpu, strip)
+                        });
+                    }
+                });
+            }
         }
         if whole.streamed {
             end_streaming();

@@ -92,8 +92,10 @@ fn solve<T: Scalar, W: Width>(cpu: &Cpu, call: Solve<'_, T, Cpu>) -> Result<()> 
     let (shape @ (rows, cols), output) = (x.shape(), Grid::writing(&mut x));
     let conjugated = b.is_some_and(|b| b.conjugated);
 
-    // The vector kernel needs contiguous rows, so other layouts are solved in a copy.
-    let mut staging = (!output.has_contiguous_rows() && cols > 2)
+    // The vector kernel needs contiguous rows, so other layouts are solved in a copy. Two columns need
+    // none, but for a long row's sums to keep their order.
+    let most_in_place = if schedule.plan.has_long_rows() { 1 } else { 2 };
+    let mut staging = (!output.has_contiguous_rows() && cols > most_in_place)
         .then(|| cpu.scratch(rows * cols))
         .transpose()?;
     let x = staging.as_mut().map_or(output, |copy| Grid::row_major(copy.as_mut_slice(), cols));

@@ -5,7 +5,7 @@
 use std::mem::MaybeUninit;
 use std::ops::Range;
 
-use super::terms::{Factors, Shape};
+use super::terms::{Factors, Shape, settled};
 use crate::base::{Result, Scalar, Width};
 use crate::host::limit::Memory;
 use crate::host::memory;
@@ -85,7 +85,7 @@ impl<T: Scalar> Bundler<T> {
             for (lane, row) in values.chunks_exact_mut(len).take(LANES).enumerate() {
                 row.iter_mut()
                     .zip(&*sums)
-                    .for_each(|(value, sums)| _ = value.write(sums[lane % LANES]));
+                    .for_each(|(value, sums)| _ = value.write(settled(sums[lane % LANES])));
             }
             sums.fill([T::zero(); LANES]);
         }

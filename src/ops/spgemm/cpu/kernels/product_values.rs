@@ -9,7 +9,7 @@ use std::ops::Range;
 use super::bundles::{Bundle, Bundler};
 use super::product_pattern::{Finder, Listing};
 use super::segments::{DenseRow, Segments};
-use super::terms::{Factors, Part, Shape, Task};
+use super::terms::{Factors, Part, Shape, Task, settled};
 use crate::base::{Result, Scalar, Width};
 use crate::device::cpu::simd::{Isa, Kernel, MOST_SORTED};
 use crate::device::{Cpu, Indices};
@@ -114,7 +114,7 @@ impl<W: Width> Shape<'_, W> {
             let window = sums.as_mut_ptr().wrapping_sub(origin);
             self.for_each_term(factors, part, |column, term| *window.wrapping_add(column) += term);
             for (column, value) in columns.iter().zip(values) {
-                value.write(window.wrapping_add(column.get()).replace(T::zero()));
+                value.write(settled(window.wrapping_add(column.get()).replace(T::zero())));
             }
         }
     }
@@ -140,7 +140,10 @@ impl<W: Width> Shape<'_, W> {
                 entries.for_each(|at| sums[d.column(at)] += factors.d[at].scaled(factors.beta));
             }
             for (column, value) in columns.iter().zip(values) {
-                value.write(std::mem::replace(sums.get_unchecked_mut(column.get()), T::zero()));
+                value.write(settled(std::mem::replace(
+                    sums.get_unchecked_mut(column.get()),
+                    T::zero(),
+                )));
             }
         }
     }
@@ -159,8 +162,9 @@ impl<W: Width> Shape<'_, W> {
         // SAFETY: the part exists, and the values were just initialised.
         unsafe {
             self.for_each_term(factors, part, |column, term| {
-                *values[columns.partition_point(|other| other.get() < column)].assume_init_mut() +=
-                    term;
+                let sum =
+                    values[columns.partition_point(|other| other.get() < column)].assume_init_mut();
+                *sum = settled(*sum + term);
             });
         }
     }
@@ -195,7 +199,9 @@ impl<T: Scalar, W: Width> Kernel for Fused<'_, T, W> {
                 let mut at = 0;
                 let mut write = |column: usize| {
                     columns.get_unchecked_mut(at).write(W::new(column));
-                    values.get_unchecked_mut(at).write(sums.add(column).replace(T::zero()));
+                    values
+                        .get_unchecked_mut(at)
+                        .write(settled(sums.add(column).replace(T::zero())));
                     at += 1;
                 };
                 if is_short {

@@ -6,6 +6,8 @@
 use std::mem::MaybeUninit;
 use std::ops::Range;
 
+use num_traits::Float;
+
 use crate::base::{Scalar, Width};
 use crate::ops::common::cpu::rows::{Matrix, Rows};
 use crate::ops::common::cpu::tuning::PREFETCH_SUMMANDS;
@@ -316,6 +318,14 @@ impl<T: Scalar> Factors<'_, T> {
         prefetch(self.b.as_ptr().wrapping_add(start));
         prefetch(self.b.as_ptr().wrapping_add(start + STEP));
     }
+}
+
+/// A sum with any NaN made the usual one. Which of two NaNs a sum keeps differs from kernel to kernel,
+/// and the threads have a say in which kernel a row gets.
+#[inline(always)]
+pub(super) fn settled<T: Scalar>(sum: T) -> T {
+    let usual = |part: T::Real| if part.is_nan() { Float::nan() } else { part };
+    T::from_parts(usual(sum.re()), usual(sum.im()))
 }
 
 type Buffer<P> = MaybeUninit<[P; BATCH + STEP]>;

@@ -10,6 +10,10 @@ use crate::ops::common::cpu::grid::Grid;
 use crate::ops::common::cpu::mul_add;
 use crate::ops::common::cpu::rows::Matrix;
 
+/// Rows that may be summed together, from a multiple of this on. Which of two NaNs a sum keeps depends
+/// on a row's place among them.
+pub(crate) const ROWS_TOGETHER: usize = 4;
+
 /// Replaces each of the rows' elements of `y` by what `finish` makes of its sum and its address.
 ///
 /// # Safety
@@ -20,23 +24,30 @@ pub(super) unsafe fn for_each_dot<S: Isa, T: Scalar, W: Width>(
     (x, y): (Grid<T>, Grid<T>),
     finish: impl Fn(T, *const T) -> T,
 ) {
+    let (mut row, end) = (rows.start, rows.end);
     // SAFETY: the caller's promise, and on x86-64 a set that fuses has AVX2.
     unsafe {
-        #[cfg(target_arch = "x86_64")]
-        let rows = match const { S::FUSED && !T::IS_COMPLEX } && x.down == 1 && !a.rows.offsets.wide
-        {
-            true => in_fours((a, rows), (x, y), &finish),
-            false => rows,
-        };
-        for row in rows {
+        while row < end {
+            #[cfg(target_arch = "x86_64")]
+            if const { S::FUSED && !T::IS_COMPLEX }
+                && row == rows.start.next_multiple_of(ROWS_TOGETHER)
+                && x.down == 1
+                && !a.rows.offsets.wide
+            {
+                row = in_fours((a, row..end), (x, y), &finish);
+                if row == end {
+                    return;
+                }
+            }
             let Range { start, end } = a.rows.range(row);
             let rest = (a.rows.columns.get_unchecked(start..), a.values.get_unchecked(start..));
             *y.at(row, 0) = finish(dot::<S, T, W>(rest, end - start, x), y.at(row, 0));
+            row += 1;
         }
     }
 }
 
-/// Does rows four at a time, to the bits of [`dot`], and returns those that are left.
+/// Does rows four at a time, and returns the first that is left.
 ///
 /// # Safety
 /// As for [`for_each_dot`] and [`Quad`]. `x` must be contiguous.
@@ -46,7 +57,7 @@ unsafe fn in_fours<T: Scalar, W: Width>(
     (a, mut rows): (Matrix<'_, T, W>, Range<usize>),
     (x, y): (Grid<T>, Grid<T>),
     finish: impl Fn(T, *const T) -> T,
-) -> Range<usize> {
+) -> usize {
     let (mut offsets, base) =
         (&a.rows.offsets.stored::<u32>()[rows.start..=rows.end], a.rows.offsets.base);
     let arrays = (a.rows.columns.as_ptr().wrapping_sub(base), a.values.as_ptr().wrapping_sub(base));
@@ -72,7 +83,7 @@ unsafe fn in_fours<T: Scalar, W: Width>(
         }
         (offsets, rows.start) = (&offsets[QUAD..], rows.start + QUAD);
     }
-    rows
+    rows.start
 }
 
 /// The first `len` entries times a column.

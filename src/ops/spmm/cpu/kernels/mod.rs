@@ -2,7 +2,7 @@
 
 pub(crate) mod bands;
 mod blocks;
-mod dots;
+pub(crate) mod dots;
 #[cfg(target_arch = "x86_64")]
 pub(crate) mod planning;
 #[cfg(target_arch = "x86_64")]

@@ -113,7 +113,7 @@ impl<T: Scalar> Quad<T> {
         (a + b) + (c + d)
     }
 
-    /// The very bits of each one's [`total`](Self::total), in fewer steps.
+    /// Each one's [`total`](Self::total), in fewer steps.
     #[inline(always)]
     pub unsafe fn totals([a, b, c, d]: [Self; QUAD]) -> Self {
         // SAFETY: the processor has the instructions, as the type demands.
