@@ -22,11 +22,18 @@ pub(super) type Work<'a> = &'a (dyn Fn(usize) + Sync);
 pub(super) struct Board {
     /// Held by the caller whose job is posted.
     turn: Mutex<()>,
+    posted: Posted,
+    /// Those that are in `watch`, or on their way there.
+    helpers: AtomicUsize,
+}
+
+/// All that helpers look at, in one cache line.
+#[derive(Default)]
+#[repr(align(128))]
+struct Posted {
     /// Valid for as long as any seat is free or taken.
     job: AtomicPtr<Job<'static>>,
     seats: Seats,
-    /// Those that are in `watch`, or on their way there.
-    helpers: AtomicUsize,
 }
 
 struct Job<'a> {
@@ -58,7 +65,7 @@ impl Board {
             job.guarded(|| hire(missing));
         }
         job.run(0);
-        self.seats.close(wanted);
+        self.posted.seats.close(wanted);
         drop(turn);
         match job.panic.into_inner().unwrap_or_else(PoisonError::into_inner) {
             Some(panic) => panic::resume_unwind(panic),
@@ -68,8 +75,8 @@ impl Board {
 
     /// Returns how many helpers there were.
     fn post(&self, job: &Job<'_>, wanted: usize) -> usize {
-        self.job.store(std::ptr::from_ref(job).cast_mut().cast(), Relaxed);
-        self.seats.open(wanted);
+        self.posted.job.store(std::ptr::from_ref(job).cast_mut().cast(), Relaxed);
+        self.posted.seats.open(wanted);
         self.helpers.fetch_max(wanted, SeqCst)
     }
 
@@ -93,11 +100,11 @@ impl Board {
 
     /// Returns whether a job had a seat free.
     fn help(&self) -> bool {
-        let Some(member) = self.seats.take() else { return false };
+        let Some(member) = self.posted.seats.take() else { return false };
         // SAFETY: the job was stored before the seats opened, and its caller keeps it until this seat
         // is left.
-        unsafe { &*self.job.load(Relaxed) }.run(member);
-        self.seats.leave();
+        unsafe { &*self.posted.job.load(Relaxed) }.run(member);
+        self.posted.seats.leave();
         true
     }
 }

@@ -28,8 +28,8 @@ impl Unclaimed {
 
 /// The places that a job has for helpers. Its caller waits only for those that were taken.
 #[derive(Default)]
-#[repr(align(128))]
 pub(crate) struct Seats {
+    /// It wraps below zero if helpers race for the last.
     free: AtomicUsize,
     left: AtomicUsize,
 }
@@ -42,7 +42,10 @@ impl Seats {
 
     /// A number from one up, which no other helper of this job gets.
     pub fn take(&self) -> Option<usize> {
-        self.free.try_update(Ordering::SeqCst, Ordering::SeqCst, |free| free.checked_sub(1)).ok()
+        // Unlike a loop of comparisons, this costs each of many helpers one turn with the cache line.
+        let is_some = |free: &usize| free.cast_signed() > 0;
+        Some(self.free.load(Ordering::SeqCst)).filter(is_some)?;
+        Some(self.free.fetch_sub(1, Ordering::SeqCst)).filter(is_some)
     }
 
     pub fn leave(&self) {
@@ -51,7 +54,8 @@ impl Seats {
 
     /// Returns when no helper has a seat, or can get one. `count` were opened.
     pub fn close(&self, count: usize) {
-        let (taken, mut looks) = (count - self.free.swap(0, Ordering::Relaxed), 0);
+        let free = self.free.swap(0, Ordering::Relaxed).cast_signed().max(0);
+        let (taken, mut looks) = (count - free.cast_unsigned(), 0);
         while self.left.load(Ordering::Acquire) < taken {
             pause(&mut looks);
         }

@@ -4,7 +4,8 @@ use std::ops::Range;
 
 /// One of `parts` ranges of nearly equal length that make up `0..len`.
 pub(crate) fn even_part(len: usize, parts: usize, part: usize) -> Range<usize> {
-    let boundary = |part| (len as u128 * part as u128 / parts as u128) as usize;
+    // No product overflows, and no division has 128 bits.
+    let boundary = |part| len / parts * part + len % parts * part / parts;
     boundary(part)..boundary(part + 1)
 }
 

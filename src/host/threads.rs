@@ -3,7 +3,7 @@
 //! A child has only the thread that forked. A pool of its parent's would take work and never do it.
 
 use std::process;
-use std::sync::atomic::AtomicU32;
+use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, OnceLock};
 
@@ -15,14 +15,23 @@ use crate::base::{Error, Result};
 /// Idle workers search each other's queues, so a pool far beyond this takes minutes to start.
 pub(crate) const MOST_THREADS: usize = 1024;
 
-static LOADED_BY: AtomicU32 = AtomicU32::new(0);
+/// Asking the system for the process's number would cost a small job a tenth of its time.
+static IS_FORKED: AtomicBool = AtomicBool::new(false);
 
+#[cfg(unix)]
 ctor::declarative::ctor! {
     /// The parent may start rayon's global pool and fork before its first call to us. This runs
-    /// before `main`, which is sound since it only asks the system for a number.
+    /// before `main`, which is sound since it only registers a function with the C library.
     #[ctor(unsafe)]
-    fn note_process() {
-        LOADED_BY.store(process::id(), Relaxed);
+    fn watch_for_forks() {
+        extern "C" fn in_child() {
+            IS_FORKED.store(true, Relaxed);
+        }
+        // SAFETY: the handler only stores to an atomic, which a child may do.
+        if unsafe { libc::pthread_atfork(None, None, Some(in_child)) } != 0 {
+            // The way that a child takes is safe in any process.
+            in_child();
+        }
     }
 }
 
@@ -46,7 +55,7 @@ pub(crate) fn new_pool(threads: usize) -> Result<Arc<ThreadPool>> {
 }
 
 pub(super) fn is_forked() -> bool {
-    LOADED_BY.load(Relaxed) != process::id()
+    IS_FORKED.load(Relaxed)
 }
 
 /// The pool to work on in place of `wanted`, where `None` is rayon's current one, and how many of
