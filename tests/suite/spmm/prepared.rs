@@ -6,12 +6,12 @@ use sparlin::{Backend, Complex64, Dense, Index, Layout, Scalar, gallery};
 use crate::judge::checks;
 use crate::judge::checks::Subject;
 use crate::judge::reference::{Full, Model, Op, small};
-use crate::judge::shapes::{BANDS, flawed_grid, mesh, skewed};
+use crate::judge::shapes::{BANDS, flawed_grid, hubs, mesh, skewed};
 use crate::support::elements;
 
 on_every_backend!(
     one_column_with_values_that_come_to_repeat_and_cease_to,
-    rows_that_share_columns_in_every_way,
+    many_columns_in_each_form,
     a_neighbours_infinity_stays_in_its_row
 );
 
@@ -65,7 +65,7 @@ fn overlapping_rows(random: &mut Rng) -> Model {
     Model::new((403, 300), places.map(|(row, column)| (row, column, small(random))))
 }
 
-fn rows_that_share_columns_in_every_way(on: &impl Backend) {
+fn many_columns_in_each_form(on: &impl Backend) {
     fn check<T: Scalar, I: Index, B: Backend>(on: &B, stored: &Model, random: &mut Rng) {
         let a = Subject::<T, I, B>::general(on, stored, Op::None);
         for cols in [2, 8, 13, 32, 70] {
@@ -89,6 +89,13 @@ fn rows_that_share_columns_in_every_way(on: &impl Backend) {
     let random = &mut Rng::with_seed(18);
     let stored = overlapping_rows(random);
     for_all_types!(check(on, &stored, random));
+    let scattered = Model::random((9000, 500), random, |row| row % 11);
+    let ragged = Model::random((60, 500), random, |row| row % 30);
+    for stored in [scattered, ragged, hubs((200, 9000), random)] {
+        check::<f64, i32, _>(on, &stored, random);
+    }
+    let one_hub = Model::random((200, 20_000), random, |row| if row == 9 { 30_000 } else { 3 });
+    check::<f32, i64, _>(on, &one_hub, random);
 }
 
 fn a_neighbours_infinity_stays_in_its_row(on: &impl Backend) {

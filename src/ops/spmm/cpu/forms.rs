@@ -3,7 +3,7 @@
 use super::banded::Banded;
 use super::kernels::rows::{ByRows, Strip};
 use super::multiply::multiply_rows;
-use super::sliced::Sliced;
+use super::sliced::{Sliced, Window};
 #[cfg(target_arch = "x86_64")]
 use super::stepped::Stepped;
 use crate::base::{Scalar, Width};
@@ -18,7 +18,7 @@ pub(crate) struct Forms<'a, T> {
     #[cfg(target_arch = "x86_64")]
     pub stepped: Option<&'a Stepped<T>>,
     pub banded: Option<&'a Banded<T>>,
-    /// The windows' values in the order of CSR, if a window that has no bands is better off with them.
+    /// The values in the order of CSR, if a window that has no bands is better off with them.
     pub in_order: Option<&'a [T]>,
     /// Whether each thread takes its windows from the last to the first.
     pub backwards: bool,
@@ -34,6 +34,25 @@ impl<'a, T: Scalar> Forms<'a, T> {
             in_order: None,
             backwards: false,
         }
+    }
+
+    /// All values in the order of CSR, if so many columns would take every window in that form.
+    pub fn as_csr(&self, cpu: &Cpu, cols: usize, arranged: &'a [T]) -> Option<&'a [T]> {
+        let is_csr = |(number, window): (usize, &Window)| {
+            #[cfg(target_arch = "x86_64")]
+            if self.stepped.is_some_and(|it| it.window(number).is_some()) {
+                return false;
+            }
+            (window.is_plain || window.wants_order(cpu.simd(), cols * size_of::<T>()))
+                && self.banded.is_none_or(|it| it.window(number).is_none())
+        };
+        // There is a copy if any such window is not plain.
+        self.sliced
+            .windows()
+            .iter()
+            .enumerate()
+            .all(is_csr)
+            .then(|| self.in_order.unwrap_or(arranged))
     }
 
     /// Multiplies a window's rows, which must be the strip's, in the best form that it has. The

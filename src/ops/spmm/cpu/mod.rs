@@ -67,7 +67,7 @@ impl<T: Scalar> Multiplied for T {
 
     fn multiply_repacked(cpu: &Cpu, call: Spmm<'_, T, Cpu, &Repacked<T>>) -> Result<()> {
         let cols = if call.alpha.is_zero() { 0 } else { call.b.shape().1 };
-        let (a, forms) = (call.a.arranged(), call.a.forms(cpu, cols)?);
+        let (a, forms) = call.a.for_product(cpu, cols)?;
         with_width!(a.pattern.columns.wide, W => multiply::multiply::<T, W>(cpu, call.with(a), forms))
     }
 

@@ -36,8 +36,23 @@ pub(crate) struct Repacked<T> {
 }
 
 impl<T: Scalar> Repacked<T> {
-    /// The forms that a product with so many columns uses.
-    pub(super) fn forms(&self, cpu: &Cpu, cols: usize) -> Result<Option<Forms<'_, T>>> {
+    /// The matrix that a product with so many columns takes, and its forms.
+    #[inline(always)]
+    pub(super) fn for_product(
+        &self,
+        cpu: &Cpu,
+        cols: usize,
+    ) -> Result<(StoredMatrix<'_, T, Cpu>, Option<Forms<'_, T>>)> {
+        let (a, forms) = (self.arranged(), self.forms(cpu, cols)?);
+        // A small matrix has too few windows to share out evenly, and its rows may do as well.
+        let small = forms.filter(|_| self.values.len() < ENTRIES_TO_TAKE_TURNS);
+        Ok(match small.and_then(|forms| forms.as_csr(cpu, cols, &self.values)) {
+            Some(values) => (StoredMatrix { values: values.into(), ..a }, None),
+            None => (a, forms),
+        })
+    }
+
+    fn forms(&self, cpu: &Cpu, cols: usize) -> Result<Option<Forms<'_, T>>> {
         let Some(sliced) = &self.sliced else { return Ok(None) };
         let (mut forms, values) = (Forms::only(sliced), self.values.as_slice());
         if values.len() >= ENTRIES_TO_TAKE_TURNS {

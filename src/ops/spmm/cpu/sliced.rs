@@ -106,11 +106,7 @@ impl Sliced {
         from: &[T],
         to: &mut [T],
     ) {
-        for entries in LongRows::new(a.offsets, a.longest_row).all().map(|row| a.row(row)) {
-            cpu.team(entries.len()).run_chunks(&mut to[entries.clone()], |first, to| {
-                to.copy_from_slice(&from[entries.start + first..][..to.len()]);
-            });
-        }
+        copy_long_rows(cpu, a, from, to);
         let to = Shared::new(to);
         cpu.team(from.len()).run_each(&mut self.windows, |_, window| {
             // SAFETY: windows do not overlap, and only values are written.
@@ -122,7 +118,7 @@ impl Sliced {
         });
     }
 
-    /// Puts the windows' arranged values back in the order of the pattern that was sliced.
+    /// Puts arranged values back in the order of the pattern that was sliced.
     pub(crate) fn restore<T: Value>(
         &self,
         cpu: &Cpu,
@@ -130,6 +126,7 @@ impl Sliced {
         from: &[T],
         to: &mut [T],
     ) {
+        copy_long_rows(cpu, a, from, to);
         let to = Shared::new(to);
         cpu.team(from.len()).run(self.windows.len(), |number| {
             let window = &self.windows[number];
@@ -235,6 +232,14 @@ impl Sliced {
                 cpu.simd.run_up_to_avx2(ByColumns(strip))
             }
         }
+    }
+}
+
+fn copy_long_rows<T: Value>(cpu: &Cpu, a: PatternRef<'_, Cpu>, from: &[T], to: &mut [T]) {
+    for entries in LongRows::new(a.offsets, a.longest_row).all().map(|row| a.row(row)) {
+        cpu.team(entries.len()).run_chunks(&mut to[entries.clone()], |first, to| {
+            to.copy_from_slice(&from[entries.start + first..][..to.len()]);
+        });
     }
 }
 
