@@ -37,7 +37,8 @@ pub(crate) struct Seats {
 impl Seats {
     pub fn open(&self, count: usize) {
         self.left.store(0, Ordering::Relaxed);
-        self.free.store(count, Ordering::SeqCst);
+        // The model checker would let a late helper's subtraction overtake a plain store.
+        self.free.swap(count, Ordering::SeqCst);
     }
 
     /// A number from one up, which no other helper of this job gets.

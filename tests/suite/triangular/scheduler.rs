@@ -38,7 +38,7 @@ mod primitives {
 
         pub fn fetch_add(&self, value: usize, order: Ordering) -> usize {
             let old = self.modelled.fetch_add(value, order);
-            self.became(old + value);
+            self.became(old.wrapping_add(value));
             old
         }
 
@@ -48,14 +48,8 @@ mod primitives {
             old
         }
 
-        pub fn try_update(
-            &self,
-            on_success: Ordering,
-            on_failure: Ordering,
-            change: impl Fn(usize) -> Option<usize>,
-        ) -> Result<usize, usize> {
-            let outcome = self.modelled.fetch_update(on_success, on_failure, &change);
-            outcome.inspect(|&old| self.became(change(old).unwrap()))
+        pub fn fetch_sub(&self, value: usize, order: Ordering) -> usize {
+            self.fetch_add(value.wrapping_neg(), order)
         }
 
         pub fn load(&self, order: Ordering) -> usize {

@@ -3,9 +3,10 @@
 use super::banded::Banded;
 use super::kernels::rows::{ByRows, Strip};
 use super::multiply::multiply_rows;
-use super::sliced::{Sliced, Window};
+use super::sliced::Sliced;
 #[cfg(target_arch = "x86_64")]
 use super::stepped::Stepped;
+use super::window::Window;
 use crate::base::{Scalar, Width};
 use crate::device::Cpu;
 use crate::ops::common::cpu::blocks::Blocks;

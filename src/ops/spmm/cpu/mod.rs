@@ -15,6 +15,7 @@ mod sliced;
 #[cfg(target_arch = "x86_64")]
 mod stepped;
 mod tuning;
+mod window;
 
 use super::contract::{Batch, RepackedKernels, RowScalesKernels, Spmm, SpmmBackend, SpmmKernels};
 use crate::base::{Result, Scalar, Value, with_width};

@@ -8,10 +8,11 @@ use super::Multiplied;
 use super::banded::Banded;
 use super::forms::Forms;
 use super::kernels::bands::panel_bytes;
-use super::sliced::{Sliced, Window};
+use super::sliced::Sliced;
 #[cfg(target_arch = "x86_64")]
 use super::stepped::Stepped;
 use super::tuning::{BYTES_TO_BAND, ENTRIES_TO_TAKE_TURNS, PERCENT_OF_LOADS_TO_BAND};
+use super::window::Window;
 use crate::base::{Result, Scalar, Value, with_width};
 use crate::device::{Array, Cpu, Span, Storage};
 use crate::matrix::{Geometry, Pattern, StoredMatrix};
@@ -35,14 +36,12 @@ pub(crate) struct Repacked<T> {
     went_backwards: AtomicBool,
 }
 
+type WithForms<'a, T> = (StoredMatrix<'a, T, Cpu>, Option<Forms<'a, T>>);
+
 impl<T: Scalar> Repacked<T> {
     /// The matrix that a product with so many columns takes, and its forms.
     #[inline(always)]
-    pub(super) fn for_product(
-        &self,
-        cpu: &Cpu,
-        cols: usize,
-    ) -> Result<(StoredMatrix<'_, T, Cpu>, Option<Forms<'_, T>>)> {
+    pub(super) fn for_product(&self, cpu: &Cpu, cols: usize) -> Result<WithForms<'_, T>> {
         let (a, forms) = (self.arranged(), self.forms(cpu, cols)?);
         // A small matrix has too few windows to share out evenly, and its rows may do as well.
         let small = forms.filter(|_| self.values.len() < ENTRIES_TO_TAKE_TURNS);

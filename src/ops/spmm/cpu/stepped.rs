@@ -9,8 +9,9 @@ use std::ops::Range;
 use super::kernels::planning::{Cursors, for_each_step};
 use super::kernels::steps::{SQUAD, Squad, Step, Steps};
 use super::repeats::Repeats;
-use super::sliced::{self, Sliced};
+use super::sliced::Sliced;
 use super::tuning::{CYCLES_PER_STEP, ENTRIES_TO_PAD, SQUADS_PER_SAMPLE};
+use super::window;
 use crate::base::{Result, Value, Width};
 use crate::device::Cpu;
 use crate::device::cpu::simd::SimdLevel;
@@ -76,7 +77,7 @@ impl<T: Value> Window<T> {
     unsafe fn new<W: Width>(
         memory: Memory,
         a: PatternRef<'_, Cpu>,
-        (sliced, window): (&Sliced, &sliced::Window),
+        (sliced, window): (&Sliced, &window::Window),
     ) -> Result<Option<Self>> {
         let (matrix, padded) = ((&Rows::<W>::new(a), a.cols), a.nnz() <= ENTRIES_TO_PAD);
         let entries_in = |rows: &Range<usize>| a.offsets.get(rows.end) - a.offsets.get(rows.start);

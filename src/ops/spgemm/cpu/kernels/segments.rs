@@ -56,9 +56,8 @@ impl<T: Scalar, W: Width> Segments<'_, T, W> {
                 }
                 return;
             }
-            for at in 0..numbers.len() {
-                let (number, values) = (numbers[at].get(), *values.get_unchecked(at));
-                let to = sums.get_unchecked_mut(number);
+            for (number, &values) in numbers.iter().zip(values) {
+                let to = sums.get_unchecked_mut(number.get());
                 let mut lanes = *to;
                 for lane in 0..SEGMENT {
                     lanes[lane] += scale * values[lane];
