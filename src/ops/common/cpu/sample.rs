@@ -1,16 +1,22 @@
-//! Judging a pattern by a few of its rows. The same rows are taken on every run.
+//! Judging a pattern by a few of its rows or entries. The same ones are taken on every run.
 
 use super::rows::Rows;
 use crate::base::Width;
 use crate::device::Cpu;
 use crate::matrix::PatternRef;
 
-/// Rows at multiples of the golden ratio, which keep in step with no grid and no block size.
 pub(crate) fn rows(pattern: PatternRef<'_, Cpu>) -> impl ExactSizeIterator<Item = usize> + Clone {
+    spread((pattern.rows / 16).min(64), pattern.rows)
+}
+
+pub(crate) fn entries(pattern: PatternRef<'_, Cpu>) -> impl ExactSizeIterator<Item = usize> {
+    spread(pattern.nnz().min(512), pattern.nnz())
+}
+
+/// Numbers below `end` at multiples of the golden ratio, which keep in step with no grid and no block size.
+fn spread(count: usize, end: usize) -> impl ExactSizeIterator<Item = usize> + Clone {
     let fraction = |number: usize| (number as u64 + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-    let count = (pattern.rows / 16).min(64);
-    (0..count)
-        .map(move |number| ((u128::from(fraction(number)) * pattern.rows as u128) >> 64) as usize)
+    (0..count).map(move |number| ((u128::from(fraction(number)) * end as u128) >> 64) as usize)
 }
 
 /// Whether a quarter of the rows are followed by one that is alike.

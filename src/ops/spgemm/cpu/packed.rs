@@ -5,7 +5,9 @@ use std::ops::Range;
 use num_traits::PrimInt;
 
 use super::kernels::segments::{SEGMENT, Segments};
-use super::tuning::{DENSE_WINDOW, TENTHS_TO_MASK, TENTHS_TO_SEGMENT, USES_TO_PACK};
+use super::tuning::{
+    DENSE_WINDOW, TENTHS_TO_MASK, TENTHS_TO_SEGMENT, USES_TO_IGNORE_PACKING, USES_TO_PACK,
+};
 use crate::base::{Plain, Result, Scalar, Width};
 use crate::device::cpu::memory::Scratch;
 use crate::device::cpu::prefix;
@@ -32,14 +34,16 @@ pub(crate) type Segmented = Packed<u8, SEGMENT>;
 
 impl Words {
     pub fn where_they_pay<W: Width>(cpu: &Cpu, terms: Terms<'_, Cpu>) -> Result<Option<Self>> {
-        Self::pays::<W>(terms, TENTHS_TO_MASK).then(|| Self::new::<W>(cpu, terms.b)).transpose()
+        Self::pays(terms, TENTHS_TO_MASK).then(|| Self::new::<W>(cpu, terms.b)).transpose()
     }
 }
 
 impl Segmented {
     /// `None` also if memory is short, since a product is only slower without them.
     pub fn where_they_pay<W: Width>(cpu: &Cpu, terms: Terms<'_, Cpu>) -> Option<Self> {
-        let pays = terms.b.cols <= DENSE_WINDOW && Self::pays::<W>(terms, TENTHS_TO_SEGMENT);
+        let is_used_much = terms.a.nnz() >= USES_TO_IGNORE_PACKING * terms.b.rows;
+        let pays = terms.b.cols <= DENSE_WINDOW
+            && Self::pays(terms, TENTHS_TO_SEGMENT[usize::from(is_used_much)]);
         pays.then(|| Self::new::<W>(cpu, terms.b).ok())?
     }
 
@@ -90,10 +94,13 @@ impl<Mask: Plain + PrimInt, const WIDTH: usize> Packed<Mask, WIDTH> {
     }
 
     /// Whether B's rows are used often, and have so many tenths of an entry in each group.
-    fn pays<W: Width>(Terms { a, b, .. }: Terms<'_, Cpu>, tenths: usize) -> bool {
-        let groups = || sample::rows(b).map(|row| Self::count::<W>(b, row)).sum::<usize>();
-        let entries = || sample::rows(b).map(|row| b.row(row).len()).sum::<usize>();
-        a.nnz() >= USES_TO_PACK * b.rows && tenths * groups() < 10 * entries()
+    fn pays(Terms { a, b, .. }: Terms<'_, Cpu>, tenths: usize) -> bool {
+        // Sampling entries, and not rows, finds the few long rows that may hold most of the terms.
+        let group = |entry: usize| b.columns.get(entry) / WIDTH;
+        let ends_group = |&entry: &usize| entry + 1 == b.nnz() || group(entry) != group(entry + 1);
+        a.nnz() >= USES_TO_PACK * b.rows
+            && tenths * sample::entries(b).filter(ends_group).count()
+                < 10 * sample::entries(b).len()
     }
 
     fn count<W: Width>(b: PatternRef<'_, Cpu>, row: usize) -> usize {

@@ -24,8 +24,12 @@ pub(super) const USES_TO_PACK: usize = 6;
 /// Tenths of a column in a bitmap's word from which marking it beats listing them one by one.
 pub(super) const TENTHS_TO_MASK: usize = 40;
 
-/// Tenths of an entry in a segment from which adding it whole beats adding them one by one.
-pub(super) const TENTHS_TO_SEGMENT: usize = 19;
+/// Tenths of an entry in a segment from which adding it whole beats adding them one by one: if
+/// the cost of packing counts, and if it does not.
+pub(super) const TENTHS_TO_SEGMENT: [usize; 2] = [19, 14];
+
+/// Uses of each row of B from which the cost of packing it does not count.
+pub(super) const USES_TO_IGNORE_PACKING: usize = 100;
 
 /// Entries of B that the second-level cache holds, so that prefetching gains nothing.
 pub(super) const CACHED_ENTRIES: usize = 32_768;

@@ -44,7 +44,7 @@ impl<T: Scalar> Repacked<T> {
     pub(super) fn for_product(&self, cpu: &Cpu, cols: usize) -> Result<WithForms<'_, T>> {
         let (a, forms) = (self.arranged(), self.forms(cpu, cols)?);
         // A small matrix has too few windows to share out evenly, and its rows may do as well.
-        let small = forms.filter(|_| self.values.len() < ENTRIES_TO_TAKE_TURNS);
+        let small = forms.filter(|_| cols > 1 && self.values.len() < ENTRIES_TO_TAKE_TURNS);
         Ok(match small.and_then(|forms| forms.as_csr(cpu, cols, &self.values)) {
             Some(values) => (StoredMatrix { values: values.into(), ..a }, None),
             None => (a, forms),

@@ -253,9 +253,10 @@ impl<W: Width> Shape<'_, W> {
             } else {
                 for factor in part.factors.clone() {
                     self.look_ahead(factor, fetch);
-                    let scale = factors.scale(factor);
-                    for entry in self.summand(part, factor) {
-                        visit(b.column(entry), scale * *factors.b.get_unchecked(entry));
+                    let (scale, own) = (factors.scale(factor), self.summand(part, factor));
+                    let values = factors.b.get_unchecked(own.clone());
+                    for (column, &value) in b.columns.get_unchecked(own).iter().zip(values) {
+                        visit(column.get() - b.base, scale * value);
                     }
                 }
             }
