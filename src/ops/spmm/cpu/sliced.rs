@@ -12,10 +12,10 @@ use super::kernels::rows::{ByColumns, ByRows, Strip};
 use super::kernels::slices::{Kind, SLICE, Slice, Slices};
 use super::repeats::Repeats;
 use super::tuning::SLICE_WINDOW;
-use super::window::{Window, window_height};
+use super::window::Window;
 use crate::base::{Result, Scalar, Value, Width, needs_wide};
 use crate::device::{Cpu, Storage};
-use crate::host::ranges::{balanced_part, pieces};
+use crate::host::ranges::balanced_part;
 use crate::host::shared::Shared;
 use crate::matrix::{Geometry, PatternRef};
 use crate::ops::common::cpu::blocks::Blocks;
@@ -46,14 +46,7 @@ impl Sliced {
         {
             return Ok(None);
         }
-        let height = window_height(a);
-        let mut windows = Vec::new();
-        LongRows::new(a.offsets, a.longest_row).for_each_run(0..a.rows, |run| {
-            windows.extend(pieces(run, height).map(|rows| {
-                let entries = a.offsets.get(rows.start)..a.offsets.get(rows.end);
-                Window { rows, entries, is_plain: false, columns: 0..0, slices: Vec::new() }
-            }));
-        });
+        let mut windows = Window::all(a);
 
         let (team, is_regular) = (cpu.team(a.nnz() + 8 * a.rows), sample::is_regular::<W>(a));
         let mut places = cpu.zeros(a.rows)?;

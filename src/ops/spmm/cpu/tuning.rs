@@ -45,6 +45,9 @@ pub(super) const LEAST_WINDOW: usize = 96;
 /// Entries in such a window, if its rows are long.
 pub(super) const WINDOW_ENTRIES: usize = 32_768;
 
+/// How many times an average window's entries one may have. A thread takes a window whole.
+pub(super) const AVERAGES_IN_A_WINDOW: usize = 3;
+
 /// Longer rows seldom find seven more of their length, and have no need to.
 pub(super) const LONGEST_GATHERED_ROW: usize = 127;
 

@@ -4,13 +4,15 @@ use std::ops::Range;
 
 use super::kernels::slices::{Kind, SLICE, Slice};
 use super::tuning::{
-    ENTRIES_TO_GO_ABREAST, LEAST_WINDOW, LONGEST_GATHERED_ROW, NARROW_BYTES, ROWS_PER_USEFUL_SLICE,
-    SLICE_WINDOW, WINDOW_ENTRIES,
+    AVERAGES_IN_A_WINDOW, ENTRIES_TO_GO_ABREAST, LEAST_WINDOW, LONGEST_GATHERED_ROW, NARROW_BYTES,
+    ROWS_PER_USEFUL_SLICE, SLICE_WINDOW, WINDOW_ENTRIES,
 };
 use crate::base::Width;
 use crate::device::Cpu;
 use crate::device::cpu::simd::SimdLevel;
+use crate::host::ranges::{partition_point, pieces};
 use crate::matrix::PatternRef;
+use crate::ops::common::cpu::long_rows::LongRows;
 use crate::ops::common::cpu::rows::Rows;
 
 pub(crate) struct Window {
@@ -24,7 +26,7 @@ pub(crate) struct Window {
 }
 
 /// Small or dense matrices get short windows, in a number that threads can share evenly.
-pub(super) fn window_height(a: PatternRef<'_, Cpu>) -> usize {
+fn window_height(a: PatternRef<'_, Cpu>) -> usize {
     let count = (a.rows / LEAST_WINDOW).max(a.nnz() / (WINDOW_ENTRIES / 8)).clamp(1, 16);
     let tallest = WINDOW_ENTRIES / (a.nnz() / a.rows.max(1)).max(1);
     a.rows.div_ceil(1 << count.ilog2()).min(tallest).clamp(1, SLICE_WINDOW).next_multiple_of(SLICE)
@@ -66,6 +68,31 @@ fn cut<W: Width>(a: PatternRef<'_, Cpu>, rows: Range<usize>, is_regular: bool) -
 }
 
 impl Window {
+    /// They have every row but the long ones, and no slices yet.
+    pub fn all(a: PatternRef<'_, Cpu>) -> Vec<Self> {
+        let (height, mut windows) = (window_height(a), Vec::new());
+        let most = AVERAGES_IN_A_WINDOW * height * a.nnz().div_ceil(a.rows.max(1));
+        LongRows::new(a.offsets, a.longest_row).for_each_run(0..a.rows, |run| {
+            for mut rest in pieces(run, height) {
+                while !rest.is_empty() {
+                    let first = a.offsets.get(rest.start);
+                    let fits = |row: usize| a.offsets.get(row + 1) - first <= most;
+                    let rows = rest.start..partition_point(rest.start + 1..rest.end, fits);
+                    let entries = first..a.offsets.get(rows.end);
+                    rest.start = rows.end;
+                    windows.push(Self {
+                        rows,
+                        entries,
+                        is_plain: false,
+                        columns: 0..0,
+                        slices: Vec::new(),
+                    });
+                }
+            }
+        });
+        windows
+    }
+
     fn has_long_rows(&self) -> bool {
         self.entries.len() >= ENTRIES_TO_GO_ABREAST * self.rows.len()
     }
