@@ -222,9 +222,14 @@ impl Model {
     }
 
     pub fn times_full(&self, b: &Full) -> Full {
-        Full::from_fn((self.rows.len(), b.shape.1), |row, column| {
-            self.rows[row].iter().map(|(&inner, value)| value * b.at(inner, column)).sum()
-        })
+        let cols = b.shape.1;
+        let mut elements = vec![Complex64::ZERO; self.rows.len() * cols];
+        for (row, inner, value) in self.entries() {
+            for column in 0..cols {
+                elements[row * cols + column] += value * b.elements[inner * cols + column];
+            }
+        }
+        Full { shape: (self.rows.len(), cols), elements }
     }
 
     pub fn times(&self, b: &Self) -> Self {

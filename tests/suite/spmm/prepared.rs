@@ -49,7 +49,7 @@ fn one_column_with_values_that_come_to_repeat_and_cease_to(on: &impl Backend) {
     let flawed = flawed_grid(3001, BANDS[2], random);
     let skewed = skewed((9001, 9001), random);
     for stored in [grid(21, random), skewed, flawed, mesh(5, random), narrow, just_wide_enough] {
-        for_all_types!(check(on, &stored, random));
+        for_all_scalars!(check(on, &stored, random));
     }
     // A large matrix is stored without padding.
     let large = grid(45, random);
@@ -88,7 +88,7 @@ fn many_columns_in_each_form(on: &impl Backend) {
     }
     let random = &mut Rng::with_seed(18);
     let stored = overlapping_rows(random);
-    for_all_types!(check(on, &stored, random));
+    for_all_scalars!(check(on, &stored, random));
     let scattered = Model::random((9000, 500), random, |row| row % 11);
     let ragged = Model::random((60, 500), random, |row| row % 30);
     for stored in [scattered, ragged, hubs((200, 9000), random)] {

@@ -52,7 +52,7 @@ impl<T: Scalar> Kernel for ByRows<Bands<'_, T>, T> {
             if cols <= vectors * lanes::<T, S>() { count.max(1) } else { BANDS_PER_PANEL };
         for first in (0..count).step_by(at_once) {
             let a = Bands { starts: &a.starts[first..=count.min(first + at_once)], ..a };
-            let work = ByRows(Strip { a, rows: rows.start + first * BAND..rows.end, ..self.0 });
+            let work = InPanels(Strip { a, rows: rows.start + first * BAND..rows.end, ..self.0 });
             if const { S::REGISTER_COUNT >= 32 } {
                 for_each_panel::<T, S, 4>(simd, cols, &work);
             } else {
@@ -62,7 +62,10 @@ impl<T: Scalar> Kernel for ByRows<Bands<'_, T>, T> {
     }
 }
 
-impl<T: Scalar, S: Isa> PanelWork<T, S> for ByRows<Bands<'_, T>, T> {
+/// A type of this module, so that its code is compiled apart from the other kernels'.
+struct InPanels<'a, T>(Strip<Bands<'a, T>, T>);
+
+impl<T: Scalar, S: Isa> PanelWork<T, S> for InPanels<'_, T> {
     #[inline(always)]
     fn run<const N: usize>(&self, panel: Panel<T, S, N>, first_column: usize) {
         let Strip { a, b, ref rows, .. } = self.0;

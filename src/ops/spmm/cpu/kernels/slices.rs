@@ -151,18 +151,21 @@ impl<T: Scalar> Kernel for ByRows<Slices<'_, T>, T> {
     #[inline(always)]
     unsafe fn run<S: Isa>(self, simd: S) {
         if const { S::REGISTER_COUNT >= 32 } {
-            for_each_panel::<T, S, 4>(simd, self.0.cols, &self);
+            for_each_panel::<T, S, 4>(simd, self.0.cols, &InPanels(&self.0));
         } else {
-            for_each_panel::<T, S, 2>(simd, self.0.cols, &self);
+            for_each_panel::<T, S, 2>(simd, self.0.cols, &InPanels(&self.0));
         }
     }
 }
 
-impl<T: Scalar, S: Isa> PanelWork<T, S> for ByRows<Slices<'_, T>, T> {
+/// A type of this module, so that its code is compiled apart from the other kernels'.
+struct InPanels<'s, 'a, T>(&'s Strip<Slices<'a, T>, T>);
+
+impl<T: Scalar, S: Isa> PanelWork<T, S> for InPanels<'_, '_, T> {
     /// Sums half a slice at once. A single row has its entries dealt out to those sums in turn.
     #[inline(always)]
     fn run<const N: usize>(&self, panel: Panel<T, S, N>, first_column: usize) {
-        let Strip { mut a, b, prefetches, .. } = self.0;
+        let Strip { mut a, b, prefetches, .. } = *self.0;
         let (b, output) = (b.skip_columns(first_column), self.0.output(panel, first_column));
         while let Some((slice, columns, values)) = a.next() {
             let (len, is_single) = (slice.len as usize, slice.kind == Kind::Single);
