@@ -29,7 +29,7 @@ use kernels::product_pattern::{Columns, Finder};
 use kernels::product_values::{Fused, Sums, Values};
 use kernels::small_product::{self, Arrays};
 use kernels::terms::{Factors, Task};
-use packed::{Segmented, Words};
+use packed::{Segmented, Spread, Words};
 use shortcuts::RowLikeness;
 use tuning::{DENSE_WINDOW, FEW_COLUMNS, SMALL_PRODUCT, TERMS_TO_BUNDLE, TERMS_TO_RECORD};
 
@@ -251,7 +251,7 @@ fn values<T: Scalar, W: Width>(
     job.locate_pieces(c.pattern);
     let spread =
         plan.segmented.as_ref().and_then(|it| it.spread::<T, W>(cpu, Matrix::new(product.b)));
-    let segments = plan.segmented.as_ref().zip(spread.as_ref()).map(|(it, spread)| it.with(spread));
+    let segments = spread.as_ref().map(Spread::view);
     let reserve =
         |sums: &mut Sums<T>, width| sums.reserve(cpu.memory, width, plan.likeness.is_some());
     job.run(Some(offsets), reserve, |sums, shape, task, _| {
@@ -339,7 +339,7 @@ fn fused<T: Scalar, W: Width>(
     let has_alike_rows = plan.likeness.is_some();
     let segmented = masked.as_ref().and_then(|_| Segmented::where_they_pay::<W>(cpu, terms));
     let spread = segmented.as_ref().and_then(|it| it.spread::<T, W>(cpu, Matrix::new(product.b)));
-    let segments = segmented.as_ref().zip(spread.as_ref()).map(|(it, spread)| it.with(spread));
+    let segments = spread.as_ref().map(Spread::view);
     let one_pass = !has_alike_rows && masked.is_none() && terms.b.cols <= DENSE_WINDOW;
     let reserve = |(finder, sums): &mut (Finder, Sums<T>), width| {
         job.reserve(finder, width)?;

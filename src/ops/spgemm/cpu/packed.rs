@@ -32,6 +32,21 @@ pub(crate) type Words = Packed<u64, 64>;
 /// Segments of a dense row, for summing its values.
 pub(crate) type Segmented = Packed<u8, SEGMENT>;
 
+/// B's segments with the values of one call.
+pub(crate) struct Spread<'a, T: Scalar> {
+    segmented: &'a Segmented,
+    values: Scratch<'a, T>,
+}
+
+impl<T: Scalar> Spread<'_, T> {
+    pub fn view<W: Width>(&self) -> Segments<'_, T, W> {
+        Segments {
+            masked: self.segmented.view(),
+            values: self.values.span().as_slice().as_chunks().0,
+        }
+    }
+}
+
 impl Words {
     pub fn where_they_pay<W: Width>(cpu: &Cpu, terms: Terms<'_, Cpu>) -> Result<Option<Self>> {
         Self::pays(terms, TENTHS_TO_MASK).then(|| Self::new::<W>(cpu, terms.b)).transpose()
@@ -49,10 +64,10 @@ impl Segmented {
 
     /// Spreads the values of the matrix that was packed over its segments, with zeros between.
     pub fn spread<'h, T: Scalar, W: Width>(
-        &self,
+        &'h self,
         cpu: &'h Cpu,
         b: Matrix<'_, T, W>,
-    ) -> Option<Scratch<'h, T>> {
+    ) -> Option<Spread<'h, T>> {
         let mut spread = cpu.scratch::<T>(self.masks.len() * SEGMENT).ok()?;
         let (to, offsets) =
             (Shared::new(spread.as_mut_slice().as_chunks_mut::<SEGMENT>().0), self.offsets.view());
@@ -75,14 +90,7 @@ impl Segmented {
                 }
             }
         });
-        Some(spread)
-    }
-
-    pub fn with<'a, T: Scalar, W: Width>(
-        &'a self,
-        spread: &'a Scratch<'_, T>,
-    ) -> Segments<'a, T, W> {
-        Segments { masked: self.view(), values: spread.span().as_slice().as_chunks().0 }
+        Some(Spread { segmented: self, values: spread })
     }
 }
 

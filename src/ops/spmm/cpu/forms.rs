@@ -37,23 +37,20 @@ impl<'a, T: Scalar> Forms<'a, T> {
         }
     }
 
-    /// All values in the order of CSR, if so many columns would take every window in that form.
+    pub fn has_bands(&self, window: usize) -> bool {
+        self.banded.is_some_and(|it| it.window(window).is_some())
+    }
+
+    /// All values in the order of CSR, if so many columns, which must be several, would take every
+    /// window in that form.
     pub fn as_csr(&self, cpu: &Cpu, cols: usize, arranged: &'a [T]) -> Option<&'a [T]> {
         let is_csr = |(number, window): (usize, &Window)| {
-            #[cfg(target_arch = "x86_64")]
-            if self.stepped.is_some_and(|it| it.window(number).is_some()) {
-                return false;
-            }
             (window.is_plain || window.wants_order(cpu.simd(), cols * size_of::<T>()))
-                && self.banded.is_none_or(|it| it.window(number).is_none())
+                && !self.has_bands(number)
         };
+        let all_are = self.sliced.windows().iter().enumerate().all(is_csr);
         // There is a copy if any such window is not plain.
-        self.sliced
-            .windows()
-            .iter()
-            .enumerate()
-            .all(is_csr)
-            .then(|| self.in_order.unwrap_or(arranged))
+        all_are.then(|| self.in_order.unwrap_or(arranged))
     }
 
     /// Multiplies a window's rows, which must be the strip's, in the best form that it has. The

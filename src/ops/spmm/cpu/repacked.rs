@@ -73,8 +73,7 @@ impl<T: Scalar> Repacked<T> {
             })?);
         }
         let needs_order = |(number, window): (usize, &Window)| {
-            window.wants_order(cpu.simd(), cols * size_of::<T>())
-                && forms.banded.is_none_or(|it| it.window(number).is_none())
+            window.wants_order(cpu.simd(), cols * size_of::<T>()) && !forms.has_bands(number)
         };
         if cols > 1 && sliced.windows().iter().enumerate().any(needs_order) {
             forms.in_order = Some(made_once(&self.in_order, || {

@@ -5,10 +5,10 @@
 use std::mem::MaybeUninit;
 use std::ops::Range;
 
+use super::segments::DenseRow;
 use super::terms::{Factors, Shape, settled};
 use crate::base::{Result, Scalar, Width};
 use crate::host::limit::Memory;
-use crate::host::memory;
 use crate::ops::common::cpu::prefetch;
 use crate::ops::spgemm::cpu::tuning::LONGEST_BUNDLED_ROW;
 
@@ -28,22 +28,19 @@ pub(crate) struct Bundler<T> {
     /// The position of each of the first row's columns, counted from the lowest.
     positions: Vec<u16>,
     /// All zero between rows.
-    sums: Vec<T>,
+    sums: DenseRow<T>,
 }
 
 impl<T> Default for Bundler<T> {
     fn default() -> Self {
-        Self { positions: Vec::new(), sums: Vec::new() }
+        Self { positions: Vec::new(), sums: DenseRow::default() }
     }
 }
 
 impl<T: Scalar> Bundler<T> {
     pub fn reserve(&mut self, memory: Memory, width: usize) -> Result<()> {
         memory.ensure_len(&mut self.positions, width)?;
-        memory.ensure_len(
-            &mut self.sums,
-            LANES * width.min(LONGEST_BUNDLED_ROW) + memory::cache_line_slack::<T>(),
-        )
+        self.sums.reserve(memory, LANES * width.min(LONGEST_BUNDLED_ROW))
     }
 
     #[inline(always)]
@@ -56,8 +53,7 @@ impl<T: Scalar> Bundler<T> {
     /// Aligned, since a vector that straddles two cache lines takes twice as long to add to.
     #[inline(always)]
     fn sums(&mut self) -> &mut [[T; LANES]] {
-        let start = memory::cache_line_offset(self.sums.as_ptr());
-        self.sums[start..].as_chunks_mut().0
+        self.sums.sums().as_chunks_mut().0
     }
 
     /// Writes all the bundle's values.
