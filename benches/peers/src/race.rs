@@ -7,7 +7,8 @@ use anyhow::{Context, Result};
 use crate::digest::Digest;
 
 const LEAST_ROUNDS: usize = 5;
-pub const TURN: Duration = Duration::from_millis(25);
+/// A GPU's times vary far less than a processor's.
+pub const TURN: Duration = Duration::from_millis(if cfg!(feature = "cpu") { 25 } else { 5 });
 /// Lets the last contender's threads go to sleep.
 const PAUSE: Duration = Duration::from_millis(4);
 /// A peer this many times slower than another gets no more turns, unless they are short.

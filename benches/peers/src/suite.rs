@@ -6,12 +6,15 @@ use anyhow::{Context, Result};
 use num_complex::Complex64;
 use rayon::prelude::*;
 use sparlin::io::{Field, Reader};
-use sparlin::{Backend, Bsr, Cpu, Csr, Direction, Layout, Value, gallery};
+use sparlin::{Backend, Bsr, Cpu, Csr, Direction, Layout, Scalar, Structure, Value, gallery};
+
+const SAMPLED_BLOCK_ROWS: usize = 256;
 
 #[derive(clap::Args)]
 pub struct Choice {
     /// Matrix Market files, folders of them, generators such as stencil7:64, or the names of files
-    /// in SPARLIN_TEST_DATA/matrices [default: the suite]
+    /// in SPARLIN_TEST_DATA/matrices. NAME*4 has blocks of 4 in place of NAME's entries, and poisson:100
+    /// is a square grid's Laplacian [default: the suite]
     matrices: Vec<String>,
 }
 
@@ -66,8 +69,12 @@ pub fn real_matrices() -> Result<Vec<String>> {
 fn load(name: &str) -> Result<Matrix> {
     let mut path = PathBuf::from(name);
     if !path.exists() {
-        if name.contains(':') {
-            let a = name.parse::<gallery::Generator>()?.generate()?;
+        if name.contains([':', '*']) {
+            let a = match (name.rsplit_once('*'), name.strip_prefix("poisson:")) {
+                (Some((pattern, dim)), _) => with_random_blocks(&load(pattern)?.a, dim.parse()?)?,
+                (None, Some(side)) => poisson(side.parse()?)?,
+                (None, None) => name.parse::<gallery::Generator>()?.generate()?,
+            };
             return Ok(Matrix { name: name.into(), path: None, a });
         }
         let data = std::env::var_os("SPARLIN_TEST_DATA");
@@ -84,6 +91,27 @@ fn load(name: &str) -> Result<Matrix> {
     Ok(Matrix { name, path: Some(path), a })
 }
 
+/// A full block in place of each entry.
+fn with_random_blocks(a: &Csr<f64>, dim: usize) -> Result<Csr<f64>> {
+    let places = a.triplets().flat_map(|(row, column, _)| {
+        (0..dim * dim).map(move |at| (row * dim + at / dim, column * dim + at % dim))
+    });
+    let entries =
+        places.enumerate().map(|(at, (row, column))| (row, column, gallery::random_element(at)));
+    Ok(Csr::from_triplets((a.shape().0 * dim, a.shape().1 * dim), entries)?)
+}
+
+/// The five-point Laplacian of a square grid.
+fn poisson(side: usize) -> Result<Csr<f64>> {
+    let rows = side * side;
+    let entries = (0..rows).flat_map(|row| {
+        let earlier = [(row % side > 0).then(|| row - 1), row.checked_sub(side)];
+        let edges = earlier.into_iter().flatten();
+        edges.flat_map(move |it| [(row, it, -1.0), (it, row, -1.0)]).chain([(row, row, 4.0)])
+    });
+    Ok(Csr::from_triplets((rows, rows), entries)?)
+}
+
 pub fn with_imaginary_parts(a: &Csr<f64>) -> Result<Csr<Complex64>> {
     let mut parts = gallery::random_dense((a.nnz(), 1), Layout::RowMajor)?.into_vec().into_iter();
     Ok(a.map(|re| Complex64::new(re, parts.next().unwrap_or_default()))?)
@@ -95,8 +123,13 @@ pub fn bytes<T: Value>(a: &Csr<T>) -> usize {
 }
 
 /// The matrix in blocks, if they divide it and are nearly full.
-pub fn in_blocks(a: &Csr<f64>, dim: usize) -> Result<Option<Bsr<f64>>> {
+pub fn in_blocks<T: Scalar>(a: &Csr<T>, dim: usize) -> Result<Option<Bsr<T>>> {
     if !a.shape().0.is_multiple_of(dim) || !a.shape().1.is_multiple_of(dim) {
+        return Ok(None);
+    }
+    // The first rows spare most matrices a conversion that would be far larger than they are.
+    let head = Cpu::new().row_range(a, 0..a.shape().0.min(SAMPLED_BLOCK_ROWS * dim))?;
+    if Cpu::new().to_bsr(&head, dim, Direction::Row)?.values().len() > 2 * head.nnz() {
         return Ok(None);
     }
     let blocks = Cpu::new().to_bsr(a, dim, Direction::Row)?;

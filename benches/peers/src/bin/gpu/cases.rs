@@ -3,7 +3,7 @@
 use anyhow::Result;
 use clap::ValueEnum;
 use sparlin::format::Format;
-use sparlin::{Backend, Bsr, Cpu, Csr, Dense, Direction, Layout, Sparse, f16, gallery};
+use sparlin::{Backend, Bsr, Cpu, Csr, Dense, Direction, Layout, Scalar, Sparse, f16, gallery};
 use sparlin_peers::digest::Digest;
 use sparlin_peers::race::Contender;
 use sparlin_peers::report::Outcome;
@@ -58,6 +58,8 @@ pub enum Case {
     Ic0,
     /// IC(0)-CG, 10 iterations
     Cg,
+    /// Plain CG, 500 iterations
+    PlainCg,
     /// SDDMM 64, f32
     Sddmm,
     /// SDDMM 64, f16
@@ -70,9 +72,21 @@ pub enum Case {
     Gram,
 }
 
+/// The matrices that a case runs on by default.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Suite {
+    Entries,
+    Blocks,
+    Grids,
+}
+
 impl Case {
-    pub fn is_blocked(self) -> bool {
-        matches!(self, Self::Bsr | Self::BsrSolve1 | Self::BsrSolve16)
+    pub fn suite(self) -> Suite {
+        match self {
+            Self::Bsr | Self::BsrSolve1 | Self::BsrSolve16 => Suite::Blocks,
+            Self::PlainCg => Suite::Grids,
+            _ => Suite::Entries,
+        }
     }
 }
 
@@ -83,31 +97,25 @@ impl Bench {
     /// `None` if the case does not apply to the matrix.
     pub fn run(&self, case: Case, Matrix { name, a, .. }: &Matrix) -> Result<Option<Outcome>> {
         let (by_rows, is_square) = (Layout::RowMajor, a.shape().0 == a.shape().1);
-        let mut blocks = None;
-        for dim in [16, 8, 4, 3].into_iter().filter(|_| case.is_blocked()) {
-            blocks = blocks.map_or_else(|| in_blocks(a, dim), |found| Ok(Some(found)))?;
-        }
-        if case.is_blocked() && blocks.is_none() {
+        let blocks = if case.suite() == Suite::Blocks { in_best_blocks(a)? } else { None };
+        if case.suite() == Suite::Blocks && blocks.is_none() {
             return Ok(None);
         }
         let outcome = match case {
-            Case::Spmv => self.measure(name, &Multiply::new(a, false, 1, by_rows)?),
-            Case::Spmm8 => self.measure(name, &Multiply::new(a, false, 8, by_rows)?),
-            Case::Spmm32 => self.measure(name, &Multiply::new(a, false, 32, by_rows)?),
+            Case::Spmv => self.measure(name, &WithBlocks::new(a, 1, by_rows, false)?),
+            Case::Spmm8 => self.measure(name, &WithBlocks::new(a, 8, by_rows, false)?),
+            Case::Spmm32 => self.measure(name, &WithBlocks::new(a, 32, by_rows, false)?),
             Case::F32 => {
-                self.measure(name, &Multiply::new(&a.map(|it| it as f32)?, false, 128, by_rows)?)
+                self.measure(name, &WithBlocks::new(&a.map(|it| it as f32)?, 128, by_rows, false)?)
             }
             Case::ColumnMajor => {
-                self.measure(name, &Multiply::new(a, false, 32, Layout::ColumnMajor)?)
+                self.measure(name, &WithBlocks::new(a, 32, Layout::ColumnMajor, false)?)
             }
             Case::Transposed => self.measure(name, &Multiply::new(a, true, 32, by_rows)?),
             Case::Complex => {
-                self.measure(name, &Multiply::new(&with_imaginary_parts(a)?, false, 32, by_rows)?)
+                self.measure(name, &WithBlocks::new(&with_imaginary_parts(a)?, 32, by_rows, false)?)
             }
-            Case::Bsr => {
-                let call = Multiply::new(a, false, 32, by_rows)?;
-                self.measure(name, &MultiplyBlocks(call, blocks.expect("checked above")))
-            }
+            Case::Bsr => self.measure(name, &WithBlocks::new(a, 32, by_rows, true)?),
             Case::Spgemm | Case::Reuse => {
                 let transpose = transpose_if_oblong(a)?;
                 let b = transpose.as_ref().unwrap_or(a);
@@ -129,7 +137,8 @@ impl Bench {
             Case::Ilu0 | Case::Ic0 => {
                 self.measure(name, &Factor { a: laplacian(a)?, is_cholesky: case == Case::Ic0 })
             }
-            Case::Cg => self.measure(name, &Iterate::new(laplacian(a)?)?),
+            Case::Cg => self.measure(name, &Iterate::new(laplacian(a)?, true)?),
+            Case::PlainCg => self.measure(name, &Iterate::new(a.clone(), false)?),
             Case::BsrSolve1 | Case::BsrSolve16 | Case::Solve1 | Case::Solve16 | Case::Analysis => {
                 let cols = if matches!(case, Case::Solve16 | Case::BsrSolve16) { 16 } else { 1 };
                 let (l, b) = (
@@ -210,16 +219,39 @@ impl<T: Value> Call for Multiply<'_, T> {
     }
 }
 
-struct MultiplyBlocks<'a>(Multiply<'a, f64>, Bsr<f64>);
+/// The matrix in the largest blocks that it nearly fills.
+fn in_best_blocks<T: Value + Scalar>(a: &Csr<T>) -> Result<Option<Bsr<T>>> {
+    [16, 8, 4, 3, 2].into_iter().find_map(|dim| in_blocks(a, dim).transpose()).transpose()
+}
 
-impl Call for MultiplyBlocks<'_> {
+/// A product for which cuSPARSE also gets BSR, if the matrix has blocks.
+struct WithBlocks<'a, T: Value + Scalar> {
+    product: Multiply<'a, T>,
+    blocks: Option<Bsr<T>>,
+    /// Whether sparlin gets them too.
+    is_ours_blocked: bool,
+}
+
+impl<'a, T: Value + Scalar> WithBlocks<'a, T> {
+    fn new(a: &'a Csr<T>, cols: usize, layout: Layout, is_ours_blocked: bool) -> Result<Self> {
+        let product = Multiply::new(a, false, cols, layout)?;
+        Ok(Self { product, blocks: in_best_blocks(a)?, is_ours_blocked })
+    }
+}
+
+impl<T: Value + Scalar> Call for WithBlocks<'_, T> {
     fn set_up<'a, B: Backend>(&'a self, on: &'a B) -> Result<Box<dyn Ready + 'a>> {
-        self.0.set_up_as(on, &self.1)
+        match self.blocks.as_ref().filter(|_| self.is_ours_blocked) {
+            Some(blocks) => self.product.set_up_as(on, blocks),
+            None => self.product.set_up(on),
+        }
     }
 
     fn peers<'c>(&self, cusparse: &'c Cusparse) -> Result<Vec<Contender<'c>>> {
-        let mut peers = self.0.peers(cusparse)?;
-        peers.extend(dense_results::multiply_blocks(cusparse, &self.1, &self.0.x)?);
+        let mut peers = self.product.peers(cusparse)?;
+        if let Some(blocks) = &self.blocks {
+            peers.extend(dense_results::multiply_blocks(cusparse, blocks, &self.product.x)?);
+        }
         Ok(peers)
     }
 }

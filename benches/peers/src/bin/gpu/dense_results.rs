@@ -3,10 +3,11 @@
 use std::rc::Rc;
 
 use anyhow::Result;
-use sparlin::{Bsr, Csr, Dense, Layout};
+use sparlin::{Bsr, Csr, Dense, Layout, Scalar};
 use sparlin_peers::race::Contender;
 
 use crate::cusparse::{Array, Cusparse, Object, address};
+use crate::formats::{Formatted, Kind};
 use crate::operands::{DenseArray, SparseArrays, Value, type_code, units};
 
 pub const MATRIX_DESCRIPTOR: [&str; 2] = ["cusparseCreateMatDescr", "cusparseDestroyMatDescr"];
@@ -33,18 +34,19 @@ pub fn contender<'c, T: Value>(
 struct Described<'c> {
     objects: [Object<'c>; 3],
     buffer: Array,
-    _inputs: Rc<(SparseArrays, DenseArray)>,
+    _inputs: (Formatted, Rc<DenseArray>),
 }
 
 impl<'c> Described<'c> {
     fn new<T: Value>(
         cusparse: &'c Cusparse,
-        a: Object<'c>,
-        inputs: &Rc<(SparseArrays, DenseArray)>,
+        a: &Formatted,
+        x: &Rc<DenseArray>,
         y: &DenseArray,
     ) -> Result<Self> {
-        let objects = [a, inputs.1.describe::<T>(cusparse)?, y.describe::<T>(cusparse)?];
-        Ok(Self { objects, buffer: Array::default(), _inputs: Rc::clone(inputs) })
+        let objects =
+            [a.describe::<T>(cusparse)?, x.describe::<T>(cusparse)?, y.describe::<T>(cusparse)?];
+        Ok(Self { objects, buffer: Array::default(), _inputs: (a.clone(), Rc::clone(x)) })
     }
 
     fn reserve(&mut self, bytes: usize) -> Result<usize> {
@@ -55,15 +57,14 @@ impl<'c> Described<'c> {
 fn multiply_by<'c, T: Value>(
     cusparse: &'c Cusparse,
     (name, algorithm): (String, usize),
-    a: Object<'c>,
-    transposed: bool,
-    inputs: &Rc<(SparseArrays, DenseArray)>,
+    (a, transposed): (&Formatted, bool),
+    x: &Rc<DenseArray>,
     rows: usize,
 ) -> Result<Contender<'c>> {
-    let (cols, layout) = (inputs.1.shape.1, inputs.1.layout);
-    let y = DenseArray::unset::<T>((rows, cols), layout)?;
+    let cols = x.shape.1;
+    let y = DenseArray::unset::<T>((rows, cols), x.layout)?;
     let (mut call, coefficients) =
-        (Described::new::<T>(cusparse, a, inputs, &y)?, Box::new(units::<T>()));
+        (Described::new::<T>(cusparse, a, x, &y)?, Box::new(units::<T>()));
     let ([a, x, y_at], [one, zero]) =
         (call.objects.each_ref().map(|it| it.at), coefficients.each_ref().map(address));
     let ops = &[cusparse.handle, transposed.into(), 0][..if cols == 1 { 2 } else { 3 }];
@@ -80,59 +81,68 @@ fn multiply_by<'c, T: Value>(
     })
 }
 
+/// Each algorithm of each format.
+fn multiply_in<'c, T: Value>(
+    cusparse: &'c Cusparse,
+    formats: &[Formatted],
+    (transposed, rows): (bool, usize),
+    x: &Rc<DenseArray>,
+) -> Vec<Contender<'c>> {
+    let suffix = if transposed { " transposed" } else { "" };
+    accepted(formats.iter().flat_map(|a| {
+        (1..).zip(a.algorithms(x.shape.1)).map(move |(number, &algorithm)| {
+            let name = format!("{}_ALG{number}{suffix}", a.name());
+            multiply_by::<T>(cusparse, (name, algorithm), (a, transposed), x, rows)
+        })
+    }))
+}
+
 pub fn multiply<'c, T: Value>(
     cusparse: &'c Cusparse,
     a: &Csr<T>,
     transposed: bool,
     x: &Dense<T>,
 ) -> Result<Vec<Contender<'c>>> {
-    let inputs = Rc::new((SparseArrays::csr(a)?, DenseArray::upload(x)?));
     let rows = if transposed { a.shape().1 } else { a.shape().0 };
-    let algorithms: &[usize] = if x.shape().1 == 1 { &[2, 3] } else { &[4, 6, 12] };
-    Ok(accepted((1..).zip(algorithms).map(|(number, &algorithm)| {
-        let name = format!("CSR_ALG{number}{}", if transposed { " transposed" } else { "" });
-        multiply_by::<T>(
-            cusparse,
-            (name, algorithm),
-            inputs.0.describe::<T>(cusparse)?,
-            transposed,
-            &inputs,
-            rows,
-        )
-    })))
+    let (formats, x) = (Formatted::all(a, x.shape().1)?, Rc::new(DenseArray::upload(x)?));
+    Ok(multiply_in::<T>(cusparse, &formats, (transposed, rows), &x))
 }
 
-/// `x` must be row-major. The legacy routine gives a column-major result, in its favour.
-pub fn multiply_blocks<'c>(
+/// The legacy routines give a column-major result, in their favour.
+pub fn multiply_blocks<'c, T: Value + Scalar>(
     cusparse: &'c Cusparse,
-    a: &Bsr<f64>,
-    x: &Dense<f64>,
+    a: &Bsr<T>,
+    x: &Dense<T>,
 ) -> Result<Vec<Contender<'c>>> {
-    let inputs = Rc::new((SparseArrays::bsr(a)?, DenseArray::upload(x)?));
     let (dim, rows, cols) = (a.block_dim(), a.shape().0, x.shape().1);
-    let generic = inputs.0.describe_blocks::<f64>(cusparse, dim).and_then(|a| {
-        multiply_by::<f64>(cusparse, ("BSR_ALG1".into(), 14), a, false, &inputs, rows)
-    });
+    let (arrays, x) = (Rc::new(SparseArrays::bsr(a)?), Rc::new(DenseArray::upload(x)?));
+    let format = Formatted { kind: Kind::Bsr { dim }, arrays: Rc::clone(&arrays) };
+    let mut ways = multiply_in::<T>(cusparse, &[format], (false, rows), &x);
+
+    let [vector, matrix] = match (T::IS_COMPLEX, size_of::<T>()) {
+        (false, 4) => ["cusparseSbsrmv", "cusparseSbsrmm"],
+        (false, _) => ["cusparseDbsrmv", "cusparseDbsrmm"],
+        (true, 8) => ["cusparseCbsrmv", "cusparseCbsrmm"],
+        (true, _) => ["cusparseZbsrmv", "cusparseZbsrmm"],
+    };
     let descriptor = cusparse.create(MATRIX_DESCRIPTOR, &[])?;
-    let y = DenseArray::unset::<f64>((rows, cols), Layout::ColumnMajor)?;
-    let legacy = contender::<f64>(cusparse, "bsrmm", y, move |y| {
-        let ((a, x), descriptor) = (&*inputs, &descriptor);
-        let sizes = [
-            cusparse.handle,
-            0,
-            0,
-            1,
-            a.shape.0,
-            cols,
-            a.shape.1,
-            a.nnz,
-            address(&1.0f64),
-            descriptor.at,
-        ];
-        let dense = [dim, x.elements.at(), cols, address(&0.0f64), y.elements.at(), rows];
-        cusparse.call("cusparseDbsrmm", &[&sizes, &a.legacy(), &dense])
+    let y = DenseArray::unset::<T>((rows, cols), Layout::ColumnMajor)?;
+    let legacy = contender::<T>(cusparse, if cols == 1 { "bsrmv" } else { "bsrmm" }, y, move |y| {
+        let (a, coefficients, descriptor) = (&arrays, units::<T>(), &descriptor);
+        let [one, zero] = coefficients.each_ref().map(address);
+        let ((height, width), [x_at, y_at]) = (a.shape, [&*x, y].map(|it| it.elements.at()));
+        let blocks = [&[a.nnz, one, descriptor.at][..], &a.legacy(), &[dim]].concat();
+        if cols == 1 {
+            let sizes = [cusparse.handle, 0, 0, height, width];
+            return cusparse.call(vector, &[&sizes, &blocks, &[x_at, zero, y_at]]);
+        }
+        let by_rows = x.layout == Layout::RowMajor;
+        let sizes = [cusparse.handle, 0, 0, by_rows.into(), height, cols, width];
+        let lead = if by_rows { cols } else { x.shape.0 };
+        cusparse.call(matrix, &[&sizes, &blocks, &[x_at, lead, zero, y_at, rows]])
     });
-    Ok(accepted([generic, legacy]))
+    ways.extend(accepted([legacy]));
+    Ok(ways)
 }
 
 /// Times the solve, or else its `analysis`, whose result is then checked by a solve.
@@ -142,7 +152,17 @@ pub fn solve<'c>(
     b: &Dense<f64>,
     analysis: bool,
 ) -> Result<Vec<Contender<'c>>> {
-    let [create, destroy, measure, analyse, solve] = match b.shape().1 {
+    let (formats, b) = (Formatted::all(l, b.shape().1)?, Rc::new(DenseArray::upload(b)?));
+    Ok(accepted(formats.iter().map(|l| solve_in(cusparse, l, &b, analysis))))
+}
+
+fn solve_in<'c>(
+    cusparse: &'c Cusparse,
+    l: &Formatted,
+    b: &Rc<DenseArray>,
+    analysis: bool,
+) -> Result<Contender<'c>> {
+    let [create, destroy, measure, analyse, solve] = match b.shape.1 {
         1 => [
             "cusparseSpSV_createDescr",
             "cusparseSpSV_destroyDescr",
@@ -158,18 +178,16 @@ pub fn solve<'c>(
             "cusparseSpSM_solve",
         ],
     };
-    let inputs = Rc::new((SparseArrays::csr(l)?, DenseArray::upload(b)?));
-    let x = DenseArray::unset::<f64>(b.shape(), b.layout())?;
-    let mut call =
-        Described::new::<f64>(cusparse, inputs.0.describe::<f64>(cusparse)?, &inputs, &x)?;
+    let (name, x) = (l.name(), DenseArray::unset::<f64>(b.shape, b.layout)?);
+    let mut call = Described::new::<f64>(cusparse, l, b, &x)?;
     let [l, b_at, x_at] = call.objects.each_ref().map(|it| it.at);
     // The fill mode is lower, and the diagonal is stored.
     for attribute in [0, 1] {
         cusparse.call("cusparseSpMatSetAttribute", &[&[l, attribute, address(&0i32), 4]])?;
     }
-    let ops = &[cusparse.handle, 0, 0][..if b.shape().1 == 1 { 2 } else { 3 }];
+    let ops = &[cusparse.handle, 0, 0][..if b.shape.1 == 1 { 2 } else { 3 }];
     let arguments = [ops, &[address(&1.0f64), l, b_at, x_at, type_code::<f64>(), 0]].concat();
-    let (name, solved) = (if b.shape().1 == 1 { "SpSV" } else { "SpSM" }, arguments.clone());
+    let solved = arguments.clone();
     let solve = move |info: &Object<'_>| cusparse.call(solve, &[&solved, &[info.at]]);
     let mut analyse = move || {
         let info = cusparse.create([create, destroy], &[])?;
@@ -182,13 +200,13 @@ pub fn solve<'c>(
             solve(&info).and_then(|()| cusparse.synchronize())?;
             x.digest::<f64>()
         };
-        return Ok(accepted([Contender::new(name, (analyse, x), |(analyse, _)| analyse(), check)]));
+        return Contender::new(name, (analyse, x), |(analyse, _)| analyse(), check);
     }
     let info = analyse()?;
-    Ok(accepted([contender::<f64>(cusparse, name, x, move |_| {
+    contender::<f64>(cusparse, name, x, move |_| {
         let _kept = &analyse;
         solve(&info)
-    })]))
+    })
 }
 
 /// `b` must be row-major.

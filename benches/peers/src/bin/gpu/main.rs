@@ -3,6 +3,7 @@
 mod cases;
 mod cusparse;
 mod dense_results;
+mod formats;
 mod learning;
 mod operands;
 mod ours;
@@ -16,16 +17,18 @@ use clap::{Parser, ValueEnum};
 use sparlin_peers::report::Report;
 use sparlin_peers::suite::Choice;
 
-use cases::Case;
+use cases::{Case, Suite};
 use ours::{Bench, COLUMNS, Extent};
 
-const SUITE: [&str; 12] = [
+const SUITE: [&str; 14] = [
     "stencil7:128",
     "stencil27:80",
     "elasticity:40",
     "rmat:20,16",
     "uniform:1000000,8",
+    "uniform:3000,300",
     "G3_circuit",
+    "FEM_3D_thermal1",
     "web-NotreDame",
     "TSOPF_RS_b39_c30",
     "cage11",
@@ -33,8 +36,10 @@ const SUITE: [&str; 12] = [
     "road-NY",
     "soc-Slashdot0902",
 ];
-const BLOCK_SUITE: [&str; 5] =
-    ["bcsstk16", "blocks:40,3", "blocks:32,4", "blocks:20,8", "blocks:13,16"];
+const BLOCK_SUITE: [&str; 6] =
+    ["bcsstk16", "wiki-Vote*4", "blocks:40,3", "blocks:32,4", "blocks:20,8", "blocks:13,16"];
+/// About 10⁵ and 10⁶ rows.
+const GRIDS: [&str; 2] = ["poisson:316", "poisson:1000"];
 
 #[derive(Parser)]
 struct Args {
@@ -54,11 +59,11 @@ struct Args {
 fn run(args: &Args) -> Result<()> {
     let bench = Bench::new(args.extent)?;
     let cases = if args.cases.is_empty() { Case::value_variants() } else { &args.cases };
-    let load = |blocked, suite| match cases.iter().any(|case| case.is_blocked() == blocked) {
-        true => args.choice.load(suite),
+    let load = |suite| match cases.iter().any(|case| case.suite() == suite) {
+        true => args.choice.load([&SUITE[..], &BLOCK_SUITE, &GRIDS][suite as usize]),
         false => Ok(Vec::new()),
     };
-    let matrices = [load(false, &SUITE)?, load(true, &BLOCK_SUITE)?];
+    let matrices = [load(Suite::Entries)?, load(Suite::Blocks)?, load(Suite::Grids)?];
     let mut report = Report {
         title: "GPU: cuSPARSE's time over sparlin's".into(),
         machine: bench.to_string(),
@@ -67,7 +72,7 @@ fn run(args: &Args) -> Result<()> {
     };
     for &case in cases {
         report.begin_case(&case);
-        for matrix in &matrices[usize::from(case.is_blocked())] {
+        for matrix in &matrices[case.suite() as usize] {
             if let Some(outcome) = bench.run(case, matrix).with_context(|| matrix.name.clone())? {
                 report.record(outcome);
             }

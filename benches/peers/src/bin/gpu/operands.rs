@@ -12,7 +12,7 @@ pub trait Value: sparlin::Value + Pod {}
 
 impl<T: sparlin::Value + Pod> Value for T {}
 
-const INDEX_32I: usize = 2;
+pub const INDEX_32I: usize = 2;
 const COLUMN_ORDER: usize = 1;
 const ROW_ORDER: usize = 2;
 

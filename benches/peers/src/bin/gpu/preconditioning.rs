@@ -1,7 +1,7 @@
 //! Incomplete factorisations, and conjugate gradients with one, by sparlin and by NVIDIA's libraries.
 
 use anyhow::{Result, ensure};
-use sparlin::solvers::{Incomplete, Solver};
+use sparlin::solvers::{Identity, Incomplete, Preconditioner, Solver};
 use sparlin::{Backend, Blas, Cpu, Csr, Dense, Factorize, Layout, gallery};
 use sparlin_peers::digest::Digest;
 use sparlin_peers::race::Contender;
@@ -9,6 +9,7 @@ use sparlin_peers::suite::bytes;
 
 use crate::cusparse::{Array, Cusparse, Object, address};
 use crate::dense_results::{MATRIX_DESCRIPTOR, USE_LEVELS, accepted, contender};
+use crate::formats::{Formatted, Kind};
 use crate::operands::{DenseArray, SparseArrays, type_code};
 use crate::ours::{Call, Ready, ready};
 
@@ -79,50 +80,67 @@ impl Call for Factor {
     }
 }
 
-const ITERATIONS: usize = 10;
-
-/// So many iterations from zero, with the factors ready.
+/// So many iterations from zero, with any factors ready.
 pub struct Iterate {
     a: Csr<f64>,
     b: Dense<f64>,
+    has_factors: bool,
+    iterations: usize,
 }
 
 impl Iterate {
-    pub fn new(a: Csr<f64>) -> Result<Self> {
-        Ok(Self { b: gallery::random_dense((a.shape().0, 1), Layout::RowMajor)?, a })
+    pub fn new(a: Csr<f64>, has_factors: bool) -> Result<Self> {
+        let b = gallery::random_dense((a.shape().0, 1), Layout::RowMajor)?;
+        Ok(Self { a, b, has_factors, iterations: if has_factors { 10 } else { 500 } })
     }
 }
 
 impl Call for Iterate {
     fn set_up<'a, B: Backend>(&'a self, on: &'a B) -> Result<Box<dyn Ready + 'a>> {
         let (a, b) = (self.a.upload(on)?, self.b.upload(on)?);
-        let (m, a) = (Incomplete::ic0(on, 0.0, &a)?, on.prepare_spmm(&a)?);
-        let bytes = ITERATIONS * (2 * bytes(&self.a) + 8 * size_of_val(self.b.as_slice()));
+        let m: Box<dyn Preconditioner<B, Dense<f64, B>>> = match self.has_factors {
+            true => Box::new(Incomplete::ic0(on, 0.0, &a)?),
+            false => Box::new(Identity),
+        };
+        let (a, matrices) = (on.prepare_spmm(&a)?, 1 + usize::from(self.has_factors));
+        let bytes =
+            self.iterations * (matrices * bytes(&self.a) + 8 * size_of_val(self.b.as_slice()));
         ready(
             on,
             (self.b.upload(on)?, 0),
             move |(x, iterations)| {
                 on.scal(0.0, &mut *x)?;
-                let mut solver = Solver::cg().tolerance(0.0).max_iterations(ITERATIONS);
+                let mut solver = Solver::cg().tolerance(0.0).max_iterations(self.iterations);
                 solver.solve(on, &a, &m, &b, x).map(|report| *iterations = report.iterations())
             },
             move |(x, iterations)| {
-                ensure!(*iterations == ITERATIONS, "the solve ended after {iterations} iterations");
+                ensure!(
+                    *iterations == self.iterations,
+                    "the solve ended after {iterations} iterations"
+                );
                 Ok((Digest { tolerance: 1e-7, ..Digest::of_dense(&x.download(on)?) }, bytes))
             },
         )
     }
 
     fn peers<'c>(&self, cusparse: &'c Cusparse) -> Result<Vec<Contender<'c>>> {
-        let (cpu, info) = (Cpu::new(), Cpu::new().analyze_ic0(&self.a)?);
-        let mut l = info.zeros(&cpu)?;
-        cpu.factorize_into(&info, 0.0, &self.a, &mut l)?;
-        let u = cpu.materialize(l.transpose())?;
-        Ok(accepted([("CSR_ALG1", 2), ("CSR_ALG2", 3)].map(|(name, algorithm)| {
+        let mut factors = Vec::new();
+        if self.has_factors {
+            let (cpu, info) = (Cpu::new(), Cpu::new().analyze_ic0(&self.a)?);
+            let mut l = info.zeros(&cpu)?;
+            cpu.factorize_into(&info, 0.0, &self.a, &mut l)?;
+            let u = cpu.materialize(l.transpose())?;
+            factors = vec![l, u];
+        }
+        let (formats, iterations) = (Formatted::all(&self.a, 1)?, self.iterations);
+        let ways = formats.iter().filter(|a| a.kind != Kind::Coo).map(|a| {
             let x = DenseArray::upload(&self.b)?;
-            let vendor = Loop::new(cusparse, [&self.a, &l, &u], &self.b, algorithm)?;
-            contender::<f64>(cusparse, name, x, move |x| vendor.run(x.elements.at()))
-        })))
+            let vendor = Loop::new(cusparse, a, &factors, &self.b)?;
+            contender::<f64>(cusparse, a.name(), x, move |x| {
+                vendor.run(x.elements.at(), iterations)
+            })
+        });
+        Ok(accepted(ways))
     }
 }
 
@@ -131,25 +149,26 @@ struct Loop<'c> {
     cusparse: &'c Cusparse,
     /// b, r, p, A·p, L⁻¹·r and L⁻ᵀ of that.
     vectors: Vec<DenseArray>,
-    /// The arguments of the product, and of the two solves.
+    /// The arguments of the product, and of the two solves if there are factors.
     calls: Vec<Vec<usize>>,
-    _kept: (Vec<Object<'c>>, Vec<SparseArrays>, [Array; 3]),
+    _kept: (Vec<Object<'c>>, Vec<Formatted>, [Array; 3]),
 }
 
 impl<'c> Loop<'c> {
     fn new(
         cusparse: &'c Cusparse,
-        matrices: [&Csr<f64>; 3],
+        a: &Formatted,
+        factors: &[Csr<f64>],
         b: &Dense<f64>,
-        algorithm: usize,
     ) -> Result<Self> {
         let vectors: Vec<_> = (0..6).map(|_| DenseArray::upload(b)).collect::<Result<_>>()?;
-        let matrices: Vec<_> =
-            matrices.into_iter().map(SparseArrays::csr).collect::<Result<_>>()?;
-        let sparse = matrices.iter().map(|it| it.describe::<f64>(cusparse));
+        let mut matrices: Vec<_> = factors.iter().map(Formatted::csr).collect::<Result<_>>()?;
+        matrices.insert(0, a.clone());
         let dense = vectors[1..].iter().map(|it| it.describe::<f64>(cusparse));
-        let mut objects: Vec<_> = sparse.chain(dense).collect::<Result<_>>()?;
-        let [a, l, u, r, p, q, t, z] = std::array::from_fn(|at| objects[at].at);
+        let sparse = matrices.iter().map(|it| it.describe::<f64>(cusparse));
+        let mut objects: Vec<_> = dense.chain(sparse).collect::<Result<_>>()?;
+        let (algorithm, [r, p, q, t, z, a]) =
+            (a.algorithms(1)[0], std::array::from_fn(|at| objects[at].at));
         let (mut buffers, start): ([Array; 3], _) =
             (Default::default(), [cusparse.handle, 0, address(&1.0f64)]);
 
@@ -162,7 +181,8 @@ impl<'c> Loop<'c> {
         )?)?);
         cusparse.preprocess("cusparseSpMV_preprocess", &[&product]);
         let mut calls = vec![product];
-        for (fill_mode, operands) in [(0i32, [l, r, t]), (1, [u, t, z])] {
+        for (fill_mode, [from, to]) in (0i32..).zip([[r, t], [t, z]]).take(factors.len()) {
+            let operands = [objects[6 + fill_mode as usize].at, from, to];
             cusparse
                 .call("cusparseSpMatSetAttribute", &[&[operands[0], 0, address(&fill_mode), 4]])?;
             let info =
@@ -180,9 +200,10 @@ impl<'c> Loop<'c> {
         Ok(Self { cusparse, vectors, calls, _kept: (objects, matrices, buffers) })
     }
 
-    fn run(&self, x: usize) -> Result<()> {
+    fn run(&self, x: usize, iterations: usize) -> Result<()> {
         let (cusparse, [b, r, p, q, _, z]) =
             (self.cusparse, std::array::from_fn(|at| self.vectors[at].elements.at()));
+        let z = if self.calls.len() > 1 { z } else { r };
         let start = [cusparse.blas_handle, self.vectors[0].shape.0];
         let copy = |x, y| cusparse.call("cublasDcopy_v2", &[&start, &[x, 1, y, 1]]);
         let scal =
@@ -197,7 +218,7 @@ impl<'c> Loop<'c> {
         scal(0.0, x)?;
         copy(b, r)?;
         let mut last_rho = None;
-        for _ in 0..ITERATIONS {
+        for _ in 0..iterations {
             self.calls[1..]
                 .iter()
                 .try_for_each(|solve| cusparse.call("cusparseSpSV_solve", &[solve]))?;
@@ -210,7 +231,10 @@ impl<'c> Loop<'c> {
             let alpha = rho / reduce("cublasDdot_v2", &[p, 1, q, 1])?;
             axpy(alpha, p, x)?;
             axpy(-alpha, q, r)?;
-            reduce("cublasDnrm2_v2", &[r, 1])?;
+            // Without factors, the next inner product is the stop test too.
+            if z != r {
+                reduce("cublasDnrm2_v2", &[r, 1])?;
+            }
         }
         Ok(())
     }
