@@ -1,15 +1,51 @@
 // The values of α·A + β·B, from the script that `add_pattern.cu` wrote.
-// Variants: scalar
+// Variants: scalar width
 
+#include "matrix.cuh"
 #include "scalar.cuh"
 #include "script.cuh"
 
-KERNEL add_values(Script script, Coefficient scale_a, const T* a, Coefficient scale_b, const T* b,
-                  T* values) {
-    const T alpha = scale_a.get(), beta = scale_b.get();
-    script.follow(values, [&](Sources from) {
-        const T left = from.in_a ? a[from.a] : T{}, right = from.in_b ? b[from.b] : T{};
-        // Negative zero changes nothing that it is added to.
-        return (from.in_a ? scale(alpha, left) : -T{}) + (from.in_b ? scale(beta, right) : -T{});
-    });
+struct Addends {
+    Coefficient alpha;
+    const T* a;
+    Coefficient beta;
+    const T* b;
+};
+
+struct Terms {
+    T first, last;
+
+    // Negative zero changes nothing that it is added to.
+    DEVICE T sum(NearSources from, T alpha, T beta) const {
+        return (from.in_a ? scale(alpha, first) : -T{}) + (from.in_b ? scale(beta, last) : -T{});
+    }
+};
+
+KERNEL __launch_bounds__(BLOCK, 5) add_values(Script script, Addends addends, T* values) {
+    const T alpha = addends.alpha.get(), beta = addends.beta.get();
+    const Both<T> given = script.in_own_tile(addends.a, addends.b);
+    script.follow(
+        [&](NearSources from) { return Terms{from.first(given), from.last(given)}; },
+        [&](u64 at, NearSources from, Terms own) { values[at] = own.sum(from, alpha, beta); });
+}
+
+// Also writes the columns, and completes the offsets.
+KERNEL __launch_bounds__(BLOCK, 4) add_entries(Script script, Addends addends, T* values, Pattern a,
+                                               Pattern b, Indices offsets, Column* columns) {
+    struct Entry {
+        Terms terms;
+        Column column;
+    };
+    const T alpha = addends.alpha.get(), beta = addends.beta.get();
+    const Both<T> given = script.in_own_tile(addends.a, addends.b);
+    const Both<Column> named = script.in_own_tile(a.columns, b.columns);
+    script.follow(
+        [&](NearSources from) {
+            return Entry{{from.first(given), from.last(given)}, from.first(named)};
+        },
+        [&](u64 at, NearSources from, Entry entry) {
+            values[at] = entry.terms.sum(from, alpha, beta);
+            columns[at] = entry.column - Column(from.in_a ? a.base : b.base);
+        });
+    script.complete(offsets);
 }

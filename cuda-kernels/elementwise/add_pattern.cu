@@ -2,6 +2,7 @@
 // however long the rows are.
 // Variants: width
 
+#include "flags.cuh"
 #include "matrix.cuh"
 #include "script.cuh"
 
@@ -53,49 +54,82 @@ DEVICE Findings merge_steps(const Tile& tile, u32 rows, u32 all_steps) {
 
     Findings found{0, 0, 0, row};
 #pragma unroll
-    for (u32 step = 0; step < STEPS_PER_THREAD && first + step < all_steps; ++step) {
-        const Column left = a < a_end ? tile.columns[a] : NO_COLUMN;
-        const Column right = b < b_end ? tile.columns[b] : NO_COLUMN;
-        if (a == a_end && b == b_end) {
-            found.row_ends |= found.entries << 4 * found.rows++;
-            ++row, a_end = tile.a_starts[row + 1], b_end = tile.b_starts[row + 1];
-            continue;
-        }
-        found.in_a |= u32(left <= right && !is_taken) << found.entries;
-        found.in_b |= u32(right <= left && !is_taken) << found.entries;
-        found.entries += !is_taken;
-        if (left <= right && !is_taken) ++a, is_taken = left == right;
-        else ++b, is_taken = false;
+    for (u32 step = 0; step < STEPS_PER_THREAD; ++step) {
+        // Past the tile's last step, its unfinished row has nothing left.
+        const bool has_a = a < a_end, has_b = b < b_end, ends_row = !has_a && !has_b && row < rows;
+        const Column left = tile.columns[a], right = tile.columns[b];
+        const bool in_a = has_a && (!has_b || left <= right) && !is_taken;
+        const bool in_b = has_b && (!has_a || right <= left) && !is_taken;
+        found.in_a |= u32(in_a) << found.entries, found.in_b |= u32(in_b) << found.entries;
+        if (ends_row) found.row_ends |= found.entries << 4 * (row - found.first_row);
+        found.entries += in_a || in_b;
+        a += in_a, b += has_b && !in_a, row += ends_row, is_taken = in_a && in_b;
+        a_end = tile.a_starts[row + 1], b_end = tile.b_starts[row + 1];
     }
+    found.rows = row - found.first_row;
     return found;
 }
 
-// Writes each tile's script and count, and the offsets of its rows' ends counted from its start.
-KERNEL write_script(Pattern a, Pattern b, Script script, Indices counts, Indices offsets) {
+// A warp finds each tile's start, and one more the last tile's end.
+KERNEL list_places(Pattern a, Pattern b, Script script) {
+    const u64 tile = global_thread() / WARP;
+    if (tile > script.tiles) return;
+    const Place place = find_place(a, b, tile * (SUM_TILE - 1));
+    if (threadIdx.x % WARP == 0) script.places[tile] = place;
+}
+
+// A tile's entries: all, those before its first row's end, those before its last row's end, and the
+// most between two such ends.
+struct alignas(8) Summary {
+    u16 entries, head, finished, longest;
+};
+
+// Writes each tile's script and summary, and the offsets of its rows' ends counted from its start.
+// Unless the places are listed, it finds them too.
+KERNEL __launch_bounds__(BLOCK, 6) write_script(Pattern a, Pattern b, Script script, u64 has_places,
+                                                Summary* summaries, Indices offsets) {
     __shared__ Place places[2];
+    __shared__ u32 longest;
     __shared__ Tile tile;
     __shared__ u32 in_a[WORDS_PER_TILE + 1], in_b[WORDS_PER_TILE + 1];
-    if (const u32 side = threadIdx.x / WARP; side < 2) {
-        const Place place = find_place(a, b, u64(blockIdx.x + side) * (SUM_TILE - 1));
-        if (threadIdx.x % WARP == 0) places[side] = place;
-    }
     if (threadIdx.x <= WORDS_PER_TILE) in_a[threadIdx.x] = in_b[threadIdx.x] = 0;
-    __syncthreads();
+    if (threadIdx.x == 0) longest = 0;
+    if (!has_places) {
+        if (const u32 side = threadIdx.x / WARP; side < 2) {
+            const Place place = find_place(a, b, u64(blockIdx.x + side) * (SUM_TILE - 1));
+            if (threadIdx.x % WARP == 0) places[side] = place;
+        }
+        __syncthreads();
+    }
 
-    const Place start = places[0], end = places[1];
+    const Place* own_places = has_places ? script.places + blockIdx.x : places;
+    const Place start = own_places[0], end = own_places[1];
     const u32 rows = u32(end.row - start.row), from_a = u32(end.a - start.a),
               entries = from_a + u32(end.b - start.b);
+    if (entries > 0) {
+        // Past the end, the last entry again keeps the loads free of conditions.
+        const Column *in_a = a.columns + start.a, *in_b = b.columns + start.b - from_a;
+        Column loaded[STEPS_PER_THREAD];
 #pragma unroll
-    for (u32 step = 0, at = threadIdx.x; step < STEPS_PER_THREAD; ++step, at += BLOCK)
-        if (at < entries)
-            tile.columns[at] =
-                at < from_a ? a.column(start.a + at) : b.column(start.b + at - from_a);
-    for (u32 row = threadIdx.x; row <= rows + 1; row += BLOCK) {
-        auto within = [&](const Pattern& pattern, u64 low, u64 high) {
-            return row > rows ? high - low : row == 0 ? 0 : pattern.offsets[start.row + row] - low;
-        };
-        tile.a_starts[row] = u16(within(a, start.a, end.a));
-        tile.b_starts[row] = u16(within(b, start.b, end.b) + from_a);
+        for (u32 step = 0; step < STEPS_PER_THREAD; ++step) {
+            const u32 at = min(step * BLOCK + threadIdx.x, entries - 1);
+            loaded[step] = (at < from_a ? in_a : in_b)[at];
+        }
+        start_loads();
+#pragma unroll
+        for (u32 step = 0, at = threadIdx.x; step < STEPS_PER_THREAD; ++step, at += BLOCK)
+            tile.columns[at] = loaded[step] - Column(at < from_a ? a.base : b.base);
+    }
+#pragma unroll 1
+    for (u32 row = threadIdx.x + 1; row <= rows; row += BLOCK) {
+        const u32 a_start = a.offsets.low_word(start.row + row),
+                  b_start = b.offsets.low_word(start.row + row);
+        tile.a_starts[row] = u16(a_start - u32(start.a));
+        tile.b_starts[row] = u16(b_start - u32(start.b) + from_a);
+    }
+    if (threadIdx.x == 0) {
+        tile.a_starts[0] = 0, tile.a_starts[rows + 1] = tile.b_starts[0] = u16(from_a);
+        tile.b_starts[rows + 1] = u16(entries);
     }
     __syncthreads();
 
@@ -108,9 +142,20 @@ KERNEL write_script(Pattern a, Pattern b, Script script, Indices counts, Indices
         if (placed >> WARP) atomicOr(words + before / WARP + 1, u32(placed >> WARP));
     };
     record(in_a, found.in_a), record(in_b, found.in_b);
+    // The merge is over, so its starts can make way for the rows' ends.
+    u16* ends = tile.a_starts;
+#pragma unroll 1
     for (u32 row = 0; row < found.rows; ++row)
-        offsets.set(start.row + found.first_row + row + 1,
-                    before + (found.row_ends >> 4 * row & 15));
+        ends[found.first_row + row] = u16(before + (found.row_ends >> 4 * row & 15));
+    __syncthreads();
+    u32 own_longest = 0;
+#pragma unroll 1
+    for (u32 row = threadIdx.x; row < rows; row += BLOCK) {
+        offsets.set(start.row + row + 1, ends[row]);
+        if (row > 0) own_longest = max(own_longest, u32(ends[row] - ends[row - 1]));
+    }
+    own_longest = reduce_lanes(own_longest, WARP, 1, cub::Max());
+    if (threadIdx.x % WARP == 0 && own_longest > 0) atomicMax(&longest, own_longest);
     __syncthreads();
 
     if (threadIdx.x >= WARP) return;
@@ -125,17 +170,63 @@ KERNEL write_script(Pattern a, Pattern b, Script script, Indices counts, Indices
         earlier = warp.broadcast(through, WARP - 1);
     }
     if (warp.lane > 0) return;
-    counts.set(blockIdx.x, count);
+    summaries[blockIdx.x] = {u16(count), ends[0], ends[max(rows, 1u) - 1], u16(longest)};
+    if (blockIdx.x == 0) offsets.set(0, 0);
+    if (has_places) return;
     script.places[blockIdx.x + 1] = end;
-    if (blockIdx.x == 0) script.places[0] = start, offsets.set(0, 0);
+    if (blockIdx.x == 0) script.places[0] = start;
+}
+
+// A thread for each tile measures the row that ends first in it, whose earlier entries are mostly
+// in the tile before. The last block to finish finds where each tile starts, and leaves the number
+// of entries and the longest row. The two counters are zero at first, and in the end.
+KERNEL total_tiles(Script script, const Summary* summaries, u64* counters, u64* totals) {
+    u64 longest = 0;
+    if (u64 tile = global_thread(); tile < script.tiles) {
+        const u64 row = script.places[tile].row;
+        if (row < script.places[tile + 1].row) {
+            u64 length = summaries[tile].head;
+            longest = summaries[tile].longest;
+#pragma unroll 4
+            for (bool goes_back = true; goes_back && tile-- > 0;) {
+                goes_back = script.places[tile].row == row;
+                length += summaries[tile].entries - (goes_back ? 0 : summaries[tile].finished);
+            }
+            longest = max(longest, length);
+        }
+    }
+    longest = reduce_lanes(longest, WARP, 1, cub::Max());
+    if (threadIdx.x % WARP == 0) atomicMax(counters + 1, longest);
+    if (!arrives_last(counters, gridDim.x)) return;
+
+    constexpr u32 EACH = 16;
+    u64 running = 0;
+    for (u64 batch = 0; batch < script.tiles; batch += EACH * BLOCK) {
+        const u64 first = batch + threadIdx.x * EACH;
+        u32 counts[EACH], own = 0;
+#pragma unroll
+        for (u32 at = 0; at < EACH; ++at)
+            counts[at] = summaries[min(first + at, script.tiles - 1)].entries;
+        start_loads();
+#pragma unroll
+        for (u32 at = 0; at < EACH; ++at) own += first + at < script.tiles ? counts[at] : 0;
+        u64 total, start = running + scan_block(own, total);
+#pragma unroll
+        for (u32 at = 0; at < EACH; start += counts[at++])
+            if (first + at < script.tiles) script.starts.set(first + at, start);
+        running += total;
+    }
+    if (threadIdx.x > 0) return;
+    script.starts.set(script.tiles, running);
+    totals[0] = running, totals[1] = poll(counters + 1), counters[1] = 0;
 }
 
 // Writes the columns, and completes the offsets.
 KERNEL follow_script(Pattern a, Pattern b, Script script, Indices offsets, Column* columns) {
-    script.follow(columns, [&](Sources from) {
-        return from.in_a ? a.column(from.a) : from.in_b ? b.column(from.b) : 0;
-    });
-    const u64 start = script.starts[blockIdx.x], last_row = script.places[blockIdx.x + 1].row;
-    for (u64 row = script.places[blockIdx.x].row + 1 + threadIdx.x; row <= last_row; row += BLOCK)
-        offsets.set(row, offsets[row] + start);
+    const Both<Column> named = script.in_own_tile(a.columns, b.columns);
+    script.follow([&](NearSources from) { return from.first(named); },
+                  [&](u64 at, NearSources from, Column column) {
+                      columns[at] = column - Column(from.in_a ? a.base : b.base);
+                  });
+    script.complete(offsets);
 }

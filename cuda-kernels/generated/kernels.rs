@@ -10,7 +10,7 @@ pub const WARP: usize = 32;
 pub const BLOCK: usize = 256;
 pub const ENTRIES_PER_BLOCK: usize = 1024;
 pub const WIDEST_LOAD: usize = 16;
-pub const LENGTH_CLASSES: usize = 4;
+pub const KEYS_PER_LEVEL: usize = 8;
 
 pub mod convert {
     use super::*;
@@ -196,19 +196,28 @@ pub mod elementwise {
     pub type Indices = (InOrOut<u32>, Unsigned, Unsigned);
     pub type Script = (Unsigned, Opaque, Opaque, Indices);
     pub type Coefficient<T> = (In<Wide<T>>, (Unsigned, Unsigned));
+    pub type Addends<T> = (Coefficient<T>, In<Wide<T>>, Coefficient<T>, In<Wide<T>>);
     pub type Pattern = (Indices, In<u32>, Unsigned, Unsigned, Unsigned, Unsigned);
     pub type Geometry = (Unsigned, Unsigned, Unsigned, Unsigned, Unsigned);
     pub type BlockMatrix<T> = (Pattern, Geometry, InOrOut<Wide<T>>);
 
-    static ELEMENTWISE_ADD: [(&str, bool, &[u8]); 4] = [
-        ("f32", false, include_bytes!("elementwise_add_f32.ptx.gz")),
-        ("f64", false, include_bytes!("elementwise_add_f64.ptx.gz")),
-        ("c32", false, include_bytes!("elementwise_add_c32.ptx.gz")),
-        ("c64", false, include_bytes!("elementwise_add_c64.ptx.gz")),
+    static ELEMENTWISE_ADD: [(&str, bool, &[u8]); 8] = [
+        ("f32", false, include_bytes!("elementwise_add_f32_u32.ptx.gz")),
+        ("f32", true, include_bytes!("elementwise_add_f32_u64.ptx.gz")),
+        ("f64", false, include_bytes!("elementwise_add_f64_u32.ptx.gz")),
+        ("f64", true, include_bytes!("elementwise_add_f64_u64.ptx.gz")),
+        ("c32", false, include_bytes!("elementwise_add_c32_u32.ptx.gz")),
+        ("c32", true, include_bytes!("elementwise_add_c32_u64.ptx.gz")),
+        ("c64", false, include_bytes!("elementwise_add_c64_u32.ptx.gz")),
+        ("c64", true, include_bytes!("elementwise_add_c64_u64.ptx.gz")),
     ];
-    /// `script, scale_a, a, scale_b, b, values`
-    pub fn add_values<T: Value>() -> Kernel<(Script, Coefficient<T>, In<Wide<T>>, Coefficient<T>, In<Wide<T>>, Out<Wide<T>>)> {
-        Kernel::new(Module::new(&ELEMENTWISE_ADD, T::NAME, false), c"add_values")
+    /// `script, addends, values`
+    pub fn add_values<T: Value>(wide: bool) -> Kernel<(Script, Addends<T>, Out<Wide<T>>)> {
+        Kernel::new(Module::new(&ELEMENTWISE_ADD, T::NAME, wide), c"add_values")
+    }
+    /// `script, addends, values, a, b, offsets, columns`
+    pub fn add_entries<T: Value>(wide: bool) -> Kernel<(Script, Addends<T>, Out<Wide<T>>, Pattern, Pattern, Indices, Out<u32>)> {
+        Kernel::new(Module::new(&ELEMENTWISE_ADD, T::NAME, wide), c"add_entries")
     }
 
     static ELEMENTWISE_ADD_BLOCKS: [(&str, bool, &[u8]); 8] = [
@@ -230,9 +239,17 @@ pub mod elementwise {
         ("", false, include_bytes!("elementwise_add_pattern_u32.ptx.gz")),
         ("", true, include_bytes!("elementwise_add_pattern_u64.ptx.gz")),
     ];
-    /// `a, b, script, counts, offsets`
-    pub fn write_script(wide: bool) -> Kernel<(Pattern, Pattern, Script, Indices, Indices)> {
+    /// `a, b, script`
+    pub fn list_places(wide: bool) -> Kernel<(Pattern, Pattern, Script)> {
+        Kernel::new(Module::new(&ELEMENTWISE_ADD_PATTERN, "", wide), c"list_places")
+    }
+    /// `a, b, script, has_places, summaries, offsets`
+    pub fn write_script(wide: bool) -> Kernel<(Pattern, Pattern, Script, Unsigned, Opaque, Indices)> {
         Kernel::new(Module::new(&ELEMENTWISE_ADD_PATTERN, "", wide), c"write_script")
+    }
+    /// `script, summaries, counters, totals`
+    pub fn total_tiles(wide: bool) -> Kernel<(Script, Opaque, Out<usize>, Out<usize>)> {
+        Kernel::new(Module::new(&ELEMENTWISE_ADD_PATTERN, "", wide), c"total_tiles")
     }
     /// `a, b, script, offsets, columns`
     pub fn follow_script(wide: bool) -> Kernel<(Pattern, Pattern, Script, Indices, Out<u32>)> {
@@ -261,12 +278,11 @@ pub mod elementwise {
 
 pub mod incomplete {
     use super::*;
-    pub const WARPS: usize = 4;
-    pub const ROOM: usize = 256;
     pub type Indices = (InOrOut<u32>, Unsigned, Unsigned);
     pub type Pattern = (Indices, In<u32>, Unsigned, Unsigned, Unsigned, Unsigned);
     pub type Coefficient<T> = (In<Wide<T>>, (Unsigned, Unsigned));
-    pub type Elimination<T> = (Pattern, In<Wide<T>>, Indices, Unsigned, Indices, In<u32>, Indices, Coefficient<T>, InOrOut<Wide<T>>, InOrOut<Wide<T>>, InOrOut<usize>);
+    pub type Crossings = (Indices, Unsigned);
+    pub type Elimination<T> = (Pattern, In<Wide<T>>, Indices, Coefficient<T>, Unsigned, In<u32>, Indices, Indices, Crossings, Indices, Indices, Unsigned, InOrOut<usize>, InOrOut<Wide<T>>);
 
     static INCOMPLETE_FACTOR: [(&str, bool, &[u8]); 8] = [
         ("f32", false, include_bytes!("incomplete_factor_f32_u32.ptx.gz")),
@@ -278,13 +294,30 @@ pub mod incomplete {
         ("c64", false, include_bytes!("incomplete_factor_c64_u32.ptx.gz")),
         ("c64", true, include_bytes!("incomplete_factor_c64_u64.ptx.gz")),
     ];
-    /// `call`
-    pub fn factorize_lu<T: Value>(wide: bool) -> Kernel<(Elimination<T>,)> {
-        Kernel::new(Module::new(&INCOMPLETE_FACTOR, T::NAME, wide), c"factorize_lu")
+    /// `call, is_given`
+    pub fn start_sums<T: Value>(wide: bool) -> Kernel<(Elimination<T>, In<u8>)> {
+        Kernel::new(Module::new(&INCOMPLETE_FACTOR, T::NAME, wide), c"start_sums")
     }
     /// `call`
-    pub fn factorize_cholesky<T: Value>(wide: bool) -> Kernel<(Elimination<T>,)> {
-        Kernel::new(Module::new(&INCOMPLETE_FACTOR, T::NAME, wide), c"factorize_cholesky")
+    pub fn eliminate_entries<T: Value>(wide: bool) -> Kernel<(Elimination<T>,)> {
+        Kernel::new(Module::new(&INCOMPLETE_FACTOR, T::NAME, wide), c"eliminate_entries")
+    }
+    /// `call, factors`
+    pub fn divide_by_pivots<T: Value>(wide: bool) -> Kernel<(Elimination<T>, Out<Wide<T>>)> {
+        Kernel::new(Module::new(&INCOMPLETE_FACTOR, T::NAME, wide), c"divide_by_pivots")
+    }
+
+    static INCOMPLETE_PLAN: [(&str, bool, &[u8]); 2] = [
+        ("", false, include_bytes!("incomplete_plan_u32.ptx.gz")),
+        ("", true, include_bytes!("incomplete_plan_u64.ptx.gz")),
+    ];
+    /// `a, transpose, levels, last_key, keys, rows, is_given, given_count`
+    pub fn key_entries(wide: bool) -> Kernel<(Pattern, Pattern, In<u32>, Unsigned, Indices, Out<u32>, Out<u8>, Out<usize>)> {
+        Kernel::new(Module::new(&INCOMPLETE_PLAN, "", wide), c"key_entries")
+    }
+    /// `a, transpose, rows, entries, crossings`
+    pub fn list_crossings(wide: bool) -> Kernel<(Pattern, Pattern, In<u32>, Indices, Crossings)> {
+        Kernel::new(Module::new(&INCOMPLETE_PLAN, "", wide), c"list_crossings")
     }
 }
 
@@ -448,6 +481,7 @@ pub mod spgemm {
     pub const MEDIUM: usize = 512;
     pub const WALKING_BLOCK: usize = 128;
     pub const SHORT_ROW: usize = 128;
+    pub const EXPANDING_BLOCK: usize = 128;
     pub const MERGING_BLOCK: usize = 128;
     pub const SUMMANDS: usize = 8;
     pub const FEW_TERMS: usize = 40;
@@ -462,7 +496,7 @@ pub mod spgemm {
     pub type Terms = (Pattern, Pattern, Pattern);
     pub type Pairs = (Opaque, InOrOut<u16>, InOrOut<u16>, InOrOut<u32>);
     pub type Listing = (InOrOut<u32>, In<u32>, Pairs);
-    pub type Classes = (InOrOut<u32>, InOrOut<u32>, Opaque, InOrOut<u8>);
+    pub type Classes = (InOrOut<u32>, InOrOut<u32>, InOrOut<u32>, Opaque, InOrOut<u8>);
     pub type Product<T> = (Coefficient<T>, Coefficient<T>, In<Wide<T>>, In<Wide<T>>, In<Wide<T>>, InOrOut<Wide<T>>);
 
     static SPGEMM_BLOCKS: [(&str, bool, &[u8]); 8] = [
@@ -540,6 +574,14 @@ pub mod spgemm {
     pub fn count_small(wide: bool) -> Kernel<(Terms, Classes, Out<u32>)> {
         Kernel::new(Module::new(&SPGEMM_PATTERN, "", wide), c"count_small")
     }
+    /// `terms, classes, counts`
+    pub fn count_modest(wide: bool) -> Kernel<(Terms, Classes, Out<u32>)> {
+        Kernel::new(Module::new(&SPGEMM_PATTERN, "", wide), c"count_modest")
+    }
+    /// `terms, rows, len, offsets, columns`
+    pub fn fill_modest(wide: bool) -> Kernel<(Terms, In<u32>, Unsigned, Indices, Out<u32>)> {
+        Kernel::new(Module::new(&SPGEMM_PATTERN, "", wide), c"fill_modest")
+    }
     /// `terms, offsets, columns`
     pub fn fill_small(wide: bool) -> Kernel<(Terms, Indices, Out<u32>)> {
         Kernel::new(Module::new(&SPGEMM_PATTERN, "", wide), c"fill_small")
@@ -575,6 +617,10 @@ pub mod spgemm {
     pub fn merge_small_rows<T: Value>(wide: bool) -> Kernel<(Terms, Pattern, Product<T>, Out<u32>)> {
         Kernel::new(Module::new(&SPGEMM_VALUES, T::NAME, wide), c"merge_small_rows")
     }
+    /// `terms, c, product, columns, rows, len`
+    pub fn sum_modest_rows<T: Value>(wide: bool) -> Kernel<(Terms, Pattern, Product<T>, Out<u32>, In<u32>, Unsigned)> {
+        Kernel::new(Module::new(&SPGEMM_VALUES, T::NAME, wide), c"sum_modest_rows")
+    }
     /// `terms, c, product, most, rows, len`
     pub fn sum_medium_rows<T: Value>(wide: bool) -> Kernel<(Terms, Pattern, Product<T>, Unsigned, In<u32>, Unsigned)> {
         Kernel::new(Module::new(&SPGEMM_VALUES, T::NAME, wide), c"sum_medium_rows")
@@ -593,16 +639,30 @@ pub mod spmm {
     use super::*;
     pub const BAND_ROWS: usize = 4;
     pub const STAGING_BLOCK: usize = 128;
+    pub const LISTED_LANES: usize = 8;
     pub const LONGEST_UNCUT: usize = 128;
     pub const TILE_STRIDE: usize = 896;
+    pub const WORDS_PER_LINE: usize = 8;
+    pub const CODES: usize = 256;
+    pub const STEP_BITS: usize = 7;
+    pub const WINDOW_BITS: usize = 12;
+    pub const CLASSES: usize = 7;
+    pub const TENSOR_BLOCK: usize = 128;
+    pub const TENSOR_ROWS: usize = 8;
+    pub const TENSOR_PANEL: usize = 32;
     pub const VECTOR_BLOCK: usize = 128;
     pub type Coefficient<T> = (In<Wide<T>>, (Unsigned, Unsigned));
     pub type Indices = (InOrOut<u32>, Unsigned, Unsigned);
     pub type Pattern = (Indices, In<u32>, Unsigned, Unsigned, Unsigned, Unsigned);
     pub type Geometry = (Unsigned, Unsigned, Unsigned, Unsigned, Unsigned);
     pub type Grid<T> = (InOrOut<T>, Unsigned, Unsigned);
-    pub type BlockCall<T> = (Coefficient<T>, Pattern, Geometry, In<T>, Grid<T>, Coefficient<T>, Grid<T>, Unsigned, Unsigned, Unsigned);
+    pub type BlockCall<T> = (Coefficient<T>, Pattern, Geometry, In<T>, Grid<T>, Coefficient<T>, Grid<T>, Unsigned, Unsigned, Unsigned, Unsigned, Unsigned, InOrOut<Wide<T>>);
+    pub type ListedProduct<T> = (Coefficient<T>, Coefficient<T>, Opaque, In<u32>, In<T>, Grid<T>, Grid<T>, Unsigned, Unsigned, Unsigned, Unsigned);
     pub type Operands<T> = (Coefficient<T>, Pattern, In<T>, Grid<T>, Coefficient<T>, Grid<T>, Unsigned, Unsigned, Unsigned, Unsigned);
+    pub type Slices = (Opaque, Unsigned, In<u32>, In<u32>, InOrOut<u32>, Unsigned);
+    pub type SliceValues<T> = (InOrOut<T>, InOrOut<u8>, InOrOut<usize>);
+    pub type SlicedProduct<T> = (Coefficient<T>, Slices, SliceValues<T>, Grid<T>, Coefficient<T>, Grid<T>, Unsigned);
+    pub type Slicing = (Pattern, Unsigned, Unsigned, In<u32>, Unsigned);
     pub type Call<T> = (Operands<T>, Unsigned, Unsigned, Unsigned, Opaque, InOrOut<Wide<T>>, InOrOut<usize>);
 
     static SPMM_BLOCKS: [(&str, bool, &[u8]); 8] = [
@@ -650,6 +710,58 @@ pub mod spmm {
     /// `call`
     pub fn multiply_staged_16<T: Value>(wide: bool) -> Kernel<(BlockCall<T>,)> {
         Kernel::new(Module::new(&SPMM_BLOCKS, T::NAME, wide), c"multiply_staged_16")
+    }
+
+    static SPMM_CLUSTERING: [(&str, bool, &[u8]); 2] = [
+        ("", false, include_bytes!("spmm_clustering_u32.ptx.gz")),
+        ("", true, include_bytes!("spmm_clustering_u64.ptx.gz")),
+    ];
+    /// `rows, cluster_rows, labels`
+    pub fn sow_seeds(wide: bool) -> Kernel<(Unsigned, Unsigned, Out<usize>)> {
+        Kernel::new(Module::new(&SPMM_CLUSTERING, "", wide), c"sow_seeds")
+    }
+    /// `a, round, labels`
+    pub fn grow_clusters(wide: bool) -> Kernel<(Pattern, Unsigned, Out<usize>)> {
+        Kernel::new(Module::new(&SPMM_CLUSTERING, "", wide), c"grow_clusters")
+    }
+    /// `rows, labels, keys`
+    pub fn key_by_seed(wide: bool) -> Kernel<(Unsigned, In<usize>, Out<u32>)> {
+        Kernel::new(Module::new(&SPMM_CLUSTERING, "", wide), c"key_by_seed")
+    }
+    /// `a, order, list`
+    pub fn list_in_order(wide: bool) -> Kernel<(Pattern, Indices, Opaque)> {
+        Kernel::new(Module::new(&SPMM_CLUSTERING, "", wide), c"list_in_order")
+    }
+
+    static SPMM_LISTED: [(&str, bool, &[u8]); 12] = [
+        ("f32", false, include_bytes!("spmm_listed_f32_u32.ptx.gz")),
+        ("f32", true, include_bytes!("spmm_listed_f32_u64.ptx.gz")),
+        ("f64", false, include_bytes!("spmm_listed_f64_u32.ptx.gz")),
+        ("f64", true, include_bytes!("spmm_listed_f64_u64.ptx.gz")),
+        ("c32", false, include_bytes!("spmm_listed_c32_u32.ptx.gz")),
+        ("c32", true, include_bytes!("spmm_listed_c32_u64.ptx.gz")),
+        ("c64", false, include_bytes!("spmm_listed_c64_u32.ptx.gz")),
+        ("c64", true, include_bytes!("spmm_listed_c64_u64.ptx.gz")),
+        ("f16", false, include_bytes!("spmm_listed_f16_u32.ptx.gz")),
+        ("f16", true, include_bytes!("spmm_listed_f16_u64.ptx.gz")),
+        ("bf16", false, include_bytes!("spmm_listed_bf16_u32.ptx.gz")),
+        ("bf16", true, include_bytes!("spmm_listed_bf16_u64.ptx.gz")),
+    ];
+    /// `call`
+    pub fn multiply_listed_narrow<T: Value>(wide: bool) -> Kernel<(ListedProduct<T>,)> {
+        Kernel::new(Module::new(&SPMM_LISTED, T::NAME, wide), c"multiply_listed_narrow")
+    }
+    /// `call`
+    pub fn multiply_listed_half<T: Value>(wide: bool) -> Kernel<(ListedProduct<T>,)> {
+        Kernel::new(Module::new(&SPMM_LISTED, T::NAME, wide), c"multiply_listed_half")
+    }
+    /// `call`
+    pub fn multiply_listed_wide<T: Value>(wide: bool) -> Kernel<(ListedProduct<T>,)> {
+        Kernel::new(Module::new(&SPMM_LISTED, T::NAME, wide), c"multiply_listed_wide")
+    }
+    /// `call`
+    pub fn multiply_listed_double<T: Value>(wide: bool) -> Kernel<(ListedProduct<T>,)> {
+        Kernel::new(Module::new(&SPMM_LISTED, T::NAME, wide), c"multiply_listed_double")
     }
 
     static SPMM_PLAN: [(&str, bool, &[u8]); 2] = [
@@ -711,6 +823,65 @@ pub mod spmm {
         Kernel::new(Module::new(&SPMM_SCALES, T::NAME, wide), c"find_row_scales")
     }
 
+    static SPMM_SLICES: [(&str, bool, &[u8]); 6] = [
+        ("f32", false, include_bytes!("spmm_slices_f32.ptx.gz")),
+        ("f64", false, include_bytes!("spmm_slices_f64.ptx.gz")),
+        ("c32", false, include_bytes!("spmm_slices_c32.ptx.gz")),
+        ("c64", false, include_bytes!("spmm_slices_c64.ptx.gz")),
+        ("f16", false, include_bytes!("spmm_slices_f16.ptx.gz")),
+        ("bf16", false, include_bytes!("spmm_slices_bf16.ptx.gz")),
+    ];
+    /// `offsets, from, slices, values`
+    pub fn fill_slice_values<T: Value>() -> Kernel<(Indices, In<T>, Slices, SliceValues<T>)> {
+        Kernel::new(Module::new(&SPMM_SLICES, T::NAME, false), c"fill_slice_values")
+    }
+    /// `call, partial_sums, arrivals`
+    pub fn multiply_slices<T: Value>() -> Kernel<(SlicedProduct<T>, Out<Wide<T>>, Out<usize>)> {
+        Kernel::new(Module::new(&SPMM_SLICES, T::NAME, false), c"multiply_slices")
+    }
+    /// `call, cols`
+    pub fn multiply_slices_by_columns<T: Value>() -> Kernel<(SlicedProduct<T>, Unsigned)> {
+        Kernel::new(Module::new(&SPMM_SLICES, T::NAME, false), c"multiply_slices_by_columns")
+    }
+
+    static SPMM_SLICING: [(&str, bool, &[u8]); 2] = [
+        ("", false, include_bytes!("spmm_slicing_u32.ptx.gz")),
+        ("", true, include_bytes!("spmm_slicing_u64.ptx.gz")),
+    ];
+    /// `slicing, keys`
+    pub fn key_rows(wide: bool) -> Kernel<(Slicing, Out<u32>)> {
+        Kernel::new(Module::new(&SPMM_SLICING, "", wide), c"key_rows")
+    }
+    /// `slicing, order, counts`
+    pub fn count_slices(wide: bool) -> Kernel<(Slicing, In<u32>, Out<u32>)> {
+        Kernel::new(Module::new(&SPMM_SLICING, "", wide), c"count_slices")
+    }
+    /// `slicing, slices, steps, lines, in_runs`
+    pub fn measure_slices(wide: bool) -> Kernel<(Slicing, Slices, Out<u32>, Out<u32>, Out<usize>)> {
+        Kernel::new(Module::new(&SPMM_SLICING, "", wide), c"measure_slices")
+    }
+    /// `a, slices, steps, lines`
+    pub fn fill_slice_columns(wide: bool) -> Kernel<(Pattern, Slices, In<u32>, In<u32>)> {
+        Kernel::new(Module::new(&SPMM_SLICING, "", wide), c"fill_slice_columns")
+    }
+
+    static SPMM_TENSOR: [(&str, bool, &[u8]); 2] = [
+        ("f64", false, include_bytes!("spmm_tensor_f64_u32.ptx.gz")),
+        ("f64", true, include_bytes!("spmm_tensor_f64_u64.ptx.gz")),
+    ];
+    /// `call`
+    pub fn multiply_band_aligned<T: Value>(wide: bool) -> Kernel<(BlockCall<T>,)> {
+        Kernel::new(Module::new(&SPMM_TENSOR, T::NAME, wide), c"multiply_band_aligned")
+    }
+    /// `call`
+    pub fn multiply_band_unaligned<T: Value>(wide: bool) -> Kernel<(BlockCall<T>,)> {
+        Kernel::new(Module::new(&SPMM_TENSOR, T::NAME, wide), c"multiply_band_unaligned")
+    }
+    /// `call`
+    pub fn multiply_two_bands_aligned<T: Value>(wide: bool) -> Kernel<(BlockCall<T>,)> {
+        Kernel::new(Module::new(&SPMM_TENSOR, T::NAME, wide), c"multiply_two_bands_aligned")
+    }
+
     static SPMM_TILES: [(&str, bool, &[u8]); 12] = [
         ("f32", false, include_bytes!("spmm_tiles_f32_u32.ptx.gz")),
         ("f32", true, include_bytes!("spmm_tiles_f32_u64.ptx.gz")),
@@ -741,15 +912,14 @@ pub mod spmm {
 
 pub mod triangular {
     use super::*;
-    pub const COUNTER_BYTES: usize = 128;
     pub type Coefficient<T> = (In<Wide<T>>, (Unsigned, Unsigned));
     pub type Indices = (InOrOut<u32>, Unsigned, Unsigned);
     pub type Grid<T> = (InOrOut<T>, Unsigned, Unsigned);
-    pub type Solve<T> = (Coefficient<T>, Indices, In<u32>, Unsigned, Indices, In<u32>, In<Wide<T>>, Unsigned, Grid<T>, Unsigned, Grid<T>, Unsigned, InOrOut<usize>);
+    pub type Solve<T> = (Coefficient<T>, Indices, In<u32>, Unsigned, Indices, In<u32>, In<Wide<T>>, Unsigned, Grid<T>, Unsigned, Grid<T>, Unsigned, InOrOut<usize>, InOrOut<Wide<T>>);
     pub type Geometry = (Unsigned, Unsigned, Unsigned, Unsigned, Unsigned);
     pub type BlockSolve = (Geometry, Unsigned, Indices, Unsigned, Unsigned, Unsigned);
     pub type Pattern = (Indices, In<u32>, Unsigned, Unsigned, Unsigned, Unsigned);
-    pub type System = (Pattern, Indices, Unsigned, Unsigned, InOrOut<u32>);
+    pub type System = (Pattern, Indices, Unsigned, InOrOut<u32>);
     pub type SourceCodes = (Unsigned,);
 
     static TRIANGULAR_BLOCKS: [(&str, bool, &[u8]); 8] = [
@@ -795,13 +965,9 @@ pub mod triangular {
     pub fn make_keys(wide: bool) -> Kernel<(System, In<u32>, Indices)> {
         Kernel::new(Module::new(&TRIANGULAR_SCHEDULE, "", wide), c"make_keys")
     }
-    /// `system, keys, order, lengths, starts_task`
-    pub fn measure_slots(wide: bool) -> Kernel<(System, Indices, Indices, Indices, Indices)> {
+    /// `system, order, lengths`
+    pub fn measure_slots(wide: bool) -> Kernel<(System, Indices, Indices)> {
         Kernel::new(Module::new(&TRIANGULAR_SCHEDULE, "", wide), c"measure_slots")
-    }
-    /// `tasks_before, slots, keys, order, lag, tasks, gates`
-    pub fn list_tasks(wide: bool) -> Kernel<(Indices, Unsigned, Indices, Indices, Unsigned, Indices, Out<u32>)> {
-        Kernel::new(Module::new(&TRIANGULAR_SCHEDULE, "", wide), c"list_tasks")
     }
     /// `system, order, diagonals, offsets, nnz, columns, sources`
     pub fn fill_slots(wide: bool) -> Kernel<(System, Indices, Indices, Indices, Unsigned, Out<u32>, Indices)> {
@@ -825,5 +991,25 @@ pub mod triangular {
     /// `solve, panel_log2, panels`
     pub fn solve_tasks<T: Value>(wide: bool) -> Kernel<(Solve<T>, Unsigned, Unsigned)> {
         Kernel::new(Module::new(&TRIANGULAR_SOLVE, T::NAME, wide), c"solve_tasks")
+    }
+    /// `solve, first_slot, end_slot, panel_log2`
+    pub fn solve_level<T: Value>(wide: bool) -> Kernel<(Solve<T>, Unsigned, Unsigned, Unsigned)> {
+        Kernel::new(Module::new(&TRIANGULAR_SOLVE, T::NAME, wide), c"solve_level")
+    }
+
+    static TRIANGULAR_TASKS: [(&str, bool, &[u8]); 1] = [
+        ("", false, include_bytes!("triangular_tasks.ptx.gz")),
+    ];
+    /// `keys, slots, starts_task`
+    pub fn mark_tasks() -> Kernel<(Indices, Unsigned, Indices)> {
+        Kernel::new(Module::new(&TRIANGULAR_TASKS, "", false), c"mark_tasks")
+    }
+    /// `tasks_before, slots, keys, order, lag, tasks, gates`
+    pub fn list_tasks() -> Kernel<(Indices, Unsigned, Indices, Indices, Unsigned, Indices, Indices)> {
+        Kernel::new(Module::new(&TRIANGULAR_TASKS, "", false), c"list_tasks")
+    }
+    /// `keys, slots, levels, starts`
+    pub fn list_levels() -> Kernel<(Indices, Unsigned, Unsigned, Out<usize>)> {
+        Kernel::new(Module::new(&TRIANGULAR_TASKS, "", false), c"list_levels")
     }
 }

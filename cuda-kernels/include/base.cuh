@@ -3,6 +3,7 @@
 // Every kernel parameter is made of 64-bit words, which is how `src/device/cuda` passes them.
 #pragma once
 
+using u8 = unsigned char;
 using u16 = unsigned short;
 using u32 = unsigned int;
 using u64 = unsigned long long;

@@ -20,14 +20,19 @@ DEVICE u64 take_ticket(u64* counter) {
     return ticket;
 }
 
-// Releases this block's writes. Returns true in the last of `blocks` to arrive, which has then
-// acquired those of all the others, and leaves the counter at zero. The whole block must call.
+// Releases this thread's writes. Returns true in the last of `arrivals` threads to call, which has
+// then acquired those of all the others, and leaves the counter at zero.
+DEVICE bool counts_last(u64* counter, u64 arrivals) {
+    const bool last =
+        Shared<u64>(*counter).fetch_add(1, cuda::memory_order_acq_rel) == arrivals - 1;
+    if (last) *counter = 0;
+    return last;
+}
+
+// The same for blocks. The whole block must call.
 DEVICE bool arrives_last(u64* counter, u64 blocks) {
     __syncthreads();
-    bool last = threadIdx.x == 0 &&
-                Shared<u64>(*counter).fetch_add(1, cuda::memory_order_acq_rel) == blocks - 1;
-    if (last) *counter = 0;
-    return __syncthreads_or(last);
+    return __syncthreads_or(threadIdx.x == 0 && counts_last(counter, blocks));
 }
 
 // A word that is its own flag carries all there is to know, so it needs no ordering: that saves a

@@ -12,6 +12,15 @@ struct Indices {
         return (wide ? reinterpret_cast<const u64*>(words)[at] : words[at]) - base;
     }
 
+    // An index's low 32 bits, by one load whatever the width.
+    DEVICE u32 low_word(u64 at) const { return __ldg(words + (at << wide)) - u32(base); }
+
+    // An index by loads that have no condition, so that many can be in flight.
+    DEVICE u64 at_once(u64 at) const {
+        const u32* low = words + (at << wide);
+        return (__ldg(low) | u64(__ldg(low + wide) * u32(wide)) << 32) - base;
+    }
+
     DEVICE void set(u64 at, u64 index) const {
         if (wide) reinterpret_cast<u64*>(words)[at] = index + base;
         else words[at] = u32(index + base);

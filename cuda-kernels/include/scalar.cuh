@@ -125,15 +125,15 @@ DEVICE Complex<R> exchange(Complex<R> value, u32 distance) {
     return {exchange(value.re, distance), exchange(value.im, distance)};
 }
 
-// The whole warp must call.
-template <class R>
+// The value of one of the SIZE neighbouring lanes that this is among. The whole warp must call.
+template <u32 SIZE = WARP, class R>
 DEVICE R from_lane(R value, u32 lane) {
-    return Warp().broadcast(value, lane);
+    return __shfl_sync(ALL_LANES, value, lane, SIZE);
 }
 
-template <class R>
+template <u32 SIZE = WARP, class R>
 DEVICE Complex<R> from_lane(Complex<R> value, u32 lane) {
-    return {from_lane(value.re, lane), from_lane(value.im, lane)};
+    return {from_lane<SIZE>(value.re, lane), from_lane<SIZE>(value.im, lane)};
 }
 
 // α or β: at a device address if there is one, and otherwise by value.
@@ -141,11 +141,14 @@ struct Coefficient {
     const T* address;
     u64 words[2];
 
-    DEVICE T get() const {
-        T value;
-        memcpy(&value, words, sizeof(T));
-        return address ? *address : value;
+    // For one that is known to have no address.
+    DEVICE T value() const {
+        T given;
+        memcpy(&given, words, sizeof(T));
+        return given;
     }
+
+    DEVICE T get() const { return address ? *address : value(); }
 };
 
 // α·sum + β·old, where a zero coefficient leaves its term unread.

@@ -14,6 +14,13 @@ struct Unknown {
 
     Word words[WORDS];
 
+    static DEVICE Unknown pending() {
+        Unknown unknown;
+#pragma unroll
+        for (Word& word : unknown.words) word = PENDING;
+        return unknown;
+    }
+
     static DEVICE void publish(T* address, T value) {
         Unknown known;
         memcpy(known.words, &value, sizeof(T));
@@ -39,12 +46,10 @@ struct Unknown {
     }
 };
 
-// Subtracts the `wanted` factors times their unknowns, in order, once other warps have
-// published them. All are polled at once, so that the last to come costs one trip to memory.
+// Waits until other warps have published the `wanted` unknowns. All are polled at once, so that the
+// last to come costs one trip to memory.
 template <u32 MOST>
-DEVICE T subtract_unknowns(T rest, const T (&factors)[MOST], T* const (&addresses)[MOST],
-                           u32 wanted) {
-    Unknown seen[MOST];
+DEVICE void await_unknowns(T* const (&addresses)[MOST], u32 wanted, Unknown (&seen)[MOST]) {
 #pragma unroll
     for (u32 at = 0; at < MOST; ++at)
         seen[at] = wanted >> at & 1 ? Unknown::look(addresses[at]) : Unknown{};
@@ -57,6 +62,14 @@ DEVICE T subtract_unknowns(T rest, const T (&factors)[MOST], T* const (&addresse
         for (u32 at = 0; at < MOST; ++at)
             if (pending >> at & 1) seen[at] = Unknown::look(addresses[at]);
     }
+}
+
+// Subtracts the `wanted` factors times their unknowns, in order.
+template <u32 MOST>
+DEVICE T subtract_unknowns(T rest, const T (&factors)[MOST], T* const (&addresses)[MOST],
+                           u32 wanted) {
+    Unknown seen[MOST];
+    await_unknowns(addresses, wanted, seen);
 #pragma unroll
     for (u32 at = 0; at < MOST; ++at)
         if (wanted >> at & 1) rest = mul_add(-factors[at], seen[at].value(), rest);

@@ -24,6 +24,7 @@ struct Merger {
     // Whether any small row in the warp has summands in the second half.
     bool uses_all;
     u32 next[SUMMANDS], ends[SUMMANDS];
+    // In B's base.
     Column heads[SUMMANDS];
 
     // The whole warp must call, with consecutive rows from a multiple of 32 on. A row that is not
@@ -34,16 +35,25 @@ struct Merger {
         is_small = row < terms.a.rows && factors.length() + terms.d.exists() <= SUMMANDS &&
                    terms.is_narrow() && terms.a.nnz <= MOSTLY_SHORT * terms.a.rows;
         const u32 count = is_small ? u32(factors.length()) : 0;
-        Column named[SUMMANDS];
+        uint2 ranges[SUMMANDS] = {};
+        if (terms.a.nnz > 0 && __any_sync(ALL_LANES, is_small)) {
+            // Any entry stands in for one that the row lacks, so that no load has a condition.
+            Column named[SUMMANDS];
 #pragma unroll
-        for (u32 at = 0; at < SUMMANDS; ++at)
-            named[at] = at < count ? terms.a.column(factors.start + at) : 0;
+            for (u32 at = 0; at < SUMMANDS; ++at)
+                named[at] = terms.a.columns[at < count ? factors.start + at : 0];
+            start_loads();
+#pragma unroll
+            for (u32 at = 0; at < SUMMANDS; ++at) ranges[at] = terms.narrow_summand(named[at]);
+        }
         u64 total = 0;
 #pragma unroll
         for (u32 at = 0; at < SUMMANDS; ++at) {
-            Range own = at < count ? terms.b.row(named[at]) : Range{0, 0};
-            if (is_small && is_addend(at)) own = terms.d.row(row);
-            next[at] = u32(own.start), ends[at] = u32(own.end), total += own.length();
+            next[at] = at < count ? ranges[at].x : 0, ends[at] = at < count ? ranges[at].y : 0;
+            if (is_small && is_addend(at))
+                next[at] = terms.d.offsets.low_word(row),
+                ends[at] = terms.d.offsets.low_word(row + 1);
+            total += ends[at] - next[at];
         }
         const bool is_near = next[1] - exchange(next[1], 1) + NEARBY < 2 * NEARBY;
         const bool is_regular = __popc(Warp().vote(is_near && count > 1)) >= WARP / 2;
@@ -56,7 +66,9 @@ struct Merger {
     DEVICE bool is_addend(u32 at) const { return at == LAST && terms.d.exists(); }
 
     DEVICE Column head(u32 at) const {
-        return next[at] < ends[at] ? terms.column(is_addend(at), next[at]) : NO_COLUMN;
+        if (next[at] >= ends[at]) return NO_COLUMN;
+        if (is_addend(at)) return terms.d.column(next[at]) + Column(terms.b.base);
+        return __ldg(terms.b.columns + next[at]);
     }
 
     // Returns the next column, or NO_COLUMN, and calls `visit(summand, entry)` for its terms.
@@ -73,7 +85,7 @@ struct Merger {
             visit(at, next[at]++);
             heads[at] = head(at);
         }
-        return lowest;
+        return lowest == NO_COLUMN ? NO_COLUMN : lowest - Column(terms.b.base);
     }
 };
 

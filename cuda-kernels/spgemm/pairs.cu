@@ -12,6 +12,8 @@ struct Listing {
     Pairs pairs;
 
     DEVICE u32 start(u64 entry) const { return starts ? starts[entry] : 0; }
+    DEVICE u32 load_weight(bool, u64 factor) const { return u32(factor); }
+    DEVICE u32 scaled(bool, u32 factor) const { return factor; }
     DEVICE u32 weigh(bool, u64 factor) const { return u32(factor); }
     DEVICE u32 load(bool, u64 entry) const { return u32(entry); }
 

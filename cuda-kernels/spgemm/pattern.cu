@@ -1,21 +1,22 @@
 // The pattern of A·B + D: each row is counted, and later found again and written in order.
 // Variants: width
 //
-// Small rows are merged. Medium rows use a hash set in shared memory, and are then sorted. Large
-// rows use a bitmap over successive windows of columns, which comes out sorted.
+// Small rows are merged, and modest rows sorted. Medium rows use a hash set in shared memory, and
+// are then sorted. Large rows use a bitmap over successive windows of columns, which comes out
+// sorted.
 
+#include "expanding.cuh"
 #include "merging.cuh"
-#include "sorting.cuh"
 #include "walks.cuh"
 
 // All zero at first.
 struct Lengths {
-    u64 medium, large, pieces, listed_pieces;
+    u64 modest, medium, large, pieces, listed_pieces;
 };
 
-// The rows that are not small, and those of them that turn out large.
+// The modest rows, those that are more than that, and those of them that turn out large.
 struct Classes {
-    Column *medium, *large;
+    Column *modest, *medium, *large;
     Lengths* lengths;
     // Whether each row of B has the columns of the one before. It may be null.
     bool* repeats;
@@ -43,8 +44,37 @@ KERNEL count_small(Terms terms, Classes classes, Column* counts) {
     u32 count = 0;
     while (merger.take([](u32, u32) {}) != NO_COLUMN) ++count;
     if (merger.is_small) counts[row] = count;
-    append(row < terms.a.rows && !merger.is_small, Column(row), classes.medium,
-           &classes.lengths->medium);
+    const bool is_listed = row < terms.a.rows && !merger.is_small;
+    const bool is_sorted = is_listed && is_modest(terms, row);
+    append(is_sorted, Column(row), classes.modest, &classes.lengths->modest);
+    append(is_listed && !is_sorted, Column(row), classes.medium, &classes.lengths->medium);
+}
+
+// Returns how many columns a row has, and calls `start` as `find_entries` does.
+template <class Start>
+DEVICE u32 sort_row(const Terms& terms, u64 row, Start start) {
+    u32 count = 0;
+    Expansion(terms, row)
+        .sort([](bool, u32) { return false; }, [](auto...) {},
+              [&](const auto& keys) { count = find_entries(keys, start); });
+    return count;
+}
+
+// It reads the list's length on the device, so any grid serves.
+KERNEL count_modest(Terms terms, Classes classes, Column* counts) {
+    const u64 len = classes.lengths->modest, warps = u64(gridDim.x) * (EXPANDING_BLOCK / WARP);
+    for (u64 at = global_thread() / WARP; at < len; at += warps) {
+        const Column row = classes.modest[at];
+        const u32 count = sort_row(terms, row, [](u32, u32, u32) {});
+        if (threadIdx.x % WARP == 0) counts[row] = count;
+    }
+}
+
+KERNEL fill_modest(Terms terms, const Column* rows, u64 len, Indices offsets, Column* columns) {
+    const u64 at = global_thread() / WARP;
+    if (at >= len) return;
+    Column* own = columns + offsets[rows[at]];
+    sort_row(terms, rows[at], [&](u32 entry, u32, u32 column) { own[entry] = column; });
 }
 
 KERNEL fill_small(Terms terms, Indices offsets, Column* columns) {
@@ -152,8 +182,11 @@ DEVICE u64 mark_row(const Terms& terms, u64 row, u32 words, Column* columns) {
         for (u32 word = threadIdx.x; word < words; word += BLOCK) bitmap[word] = 0;
         __syncthreads();
         walk_in_block<false>(
-            terms, row, {limited, low, low + width},
-            [&](bool from_d, u64, u64 entry) { return u32(terms.column(from_d, entry) - low); },
+            terms, row, {limited, low, low + width}, [](bool, u64, u64) { return 0u; },
+            [&](u32(&bits)[STEPS], const Column(&found)[STEPS]) {
+#pragma unroll
+                for (u32 step = 0; step < STEPS; ++step) bits[step] = u32(found[step] - low);
+            },
             [&](u32 bit) { atomicOr(&bitmap[bit / 32], 1u << bit % 32); });
         __syncthreads();
 

@@ -4,19 +4,14 @@
 #include "matrix.cuh"
 
 // A key's rank counts through a lane's KEYS first, so that most stages need no other lane.
-template <u32 KEYS>
-DEVICE void sort_in_registers(Column* columns, u32 count) {
+template <u32 KEYS, class Key>
+DEVICE void sort_keys(Key (&keys)[KEYS]) {
     const u32 lane = threadIdx.x % WARP;
-    Column keys[KEYS];
-#pragma unroll
-    for (u32 at = 0; at < KEYS; ++at)
-        keys[at] = at * WARP + lane < count ? columns[at * WARP + lane] : NO_COLUMN;
-
     auto order_within_lane = [&](u32 bits) {
 #pragma unroll
         for (u32 at = 0; at < KEYS; ++at) {
             if (at > (at ^ bits)) continue;
-            const Column less = min(keys[at], keys[at ^ bits]);
+            const Key less = min(keys[at], keys[at ^ bits]);
             keys[at ^ bits] = max(keys[at], keys[at ^ bits]), keys[at] = less;
         }
     };
@@ -26,7 +21,7 @@ DEVICE void sort_in_registers(Column* columns, u32 count) {
             if (distance < run) order_within_lane(distance);
     };
     auto order_across_lanes = [&](u32 bits, u32 highest_bit, bool mirrored) {
-        Column others[KEYS];
+        Key others[KEYS];
 #pragma unroll
         for (u32 at = 0; at < KEYS; ++at)
             others[at] = exchange(keys[mirrored ? KEYS - 1 - at : at], bits);
@@ -45,7 +40,16 @@ DEVICE void sort_in_registers(Column* columns, u32 count) {
             order_across_lanes(distance, distance, false);
         halve_within_lane(KEYS);
     }
+}
 
+template <u32 KEYS>
+DEVICE void sort_in_registers(Column* columns, u32 count) {
+    const u32 lane = threadIdx.x % WARP;
+    Column keys[KEYS];
+#pragma unroll
+    for (u32 at = 0; at < KEYS; ++at)
+        keys[at] = at * WARP + lane < count ? columns[at * WARP + lane] : NO_COLUMN;
+    sort_keys(keys);
     __syncwarp();
 #pragma unroll
     for (u32 at = 0; at < KEYS; ++at)

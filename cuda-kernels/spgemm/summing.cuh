@@ -2,7 +2,9 @@
 //
 // What is done there is up to a `Sum`, which has
 // - `start(entry)`, an entry's first state, and `finish(entry, state)`;
-// - `weigh(from_d, factor)` for each summand, and `load(from_d, entry)` for each term;
+// - `weigh(from_d, factor)` for each summand, which is `scaled(from_d, load_weight(from_d,
+// factor))`;
+// - `load(from_d, entry)` for each term;
 // - `add(state, from_d, weight, loaded)`.
 #pragma once
 
@@ -41,9 +43,19 @@ DEVICE void sum_in_warp(const Terms& terms, const Pattern& c, u64 row, u32 most,
     if (terms.is_large(entries.length())) return;
     const u32 count = u32(entries.length());
     const bool is_short = count <= SHORT_ROW;
-    for (u32 at = lane; at < (is_short ? SHORT_ROW : MEDIUM); at += WARP) {
-        columns[at] = at < count ? c.column(entries.start + at) : NO_COLUMN;
-        if (at < count) states[at] = sum.start(entries.start + at);
+    if (count == 0) return;
+#pragma unroll 1
+    for (u32 first = lane; first < (is_short ? SHORT_ROW : MEDIUM); first += SHORT_ROW) {
+        Column stored[SHORT_ROW / WARP];
+#pragma unroll
+        for (u32 turn = 0; turn < SHORT_ROW / WARP; ++turn)
+            stored[turn] = c.columns[entries.start + min(first + turn * WARP, count - 1)];
+        start_loads();
+#pragma unroll
+        for (u32 turn = 0, at = first; turn < SHORT_ROW / WARP; ++turn, at += WARP) {
+            columns[at] = at < count ? stored[turn] - Column(c.base) : NO_COLUMN;
+            if (at < count) states[at] = sum.start(entries.start + at);
+        }
     }
     __syncwarp();
     walk_in_warp<false>(
@@ -92,11 +104,17 @@ DEVICE void sum_in_block(const Terms& terms, const Pattern& c, const Column* pie
         walk_in_block<true>(
             terms, row, {count < entries.length(), columns[0], u64(columns[count - 1]) + 1},
             [&](bool from_d, u64 factor, u64 entry) {
-                Term term{sum.weigh(from_d, factor), sum.load(from_d, entry), 0, from_d};
-                const Column column = terms.column(from_d, entry);
+                return Term{sum.load_weight(from_d, factor), sum.load(from_d, entry), 0, from_d};
+            },
+            [&](Term(&found)[STEPS], const Column(&wanted)[STEPS]) {
+#pragma unroll
+                for (Term& term : found) term.weight = sum.scaled(term.from_d, term.weight);
+                // Searches in step hide each other's latency.
                 for (u32 left = count, half; (half = left / 2) > 0; left -= half)
-                    if (columns[term.position + half] <= column) term.position += half;
-                return term;
+#pragma unroll
+                    for (u32 step = 0; step < STEPS; ++step)
+                        if (columns[found[step].position + half] <= wanted[step])
+                            found[step].position += half;
             },
             [&](const Term& term) {
                 sum.add(states[term.position], term.from_d, term.weight, term.value);

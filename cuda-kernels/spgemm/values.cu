@@ -3,6 +3,7 @@
 //
 // Every kernel rounds each term and adds it in the same order, so the choice never shows.
 
+#include "expanding.cuh"
 #include "merging.cuh"
 #include "pairs.cuh"
 #include "scalar.cuh"
@@ -14,15 +15,23 @@ struct Product {
     T* values;
 
     DEVICE T start(u64) const { return T{}; }
+    DEVICE T load_weight(bool from_d, u64 factor) const { return *(from_d ? d : a + factor); }
+    DEVICE T scaled(bool from_d, T loaded) const {
+        return from_d ? beta.get() : scale(alpha.get(), loaded);
+    }
     DEVICE T weigh(bool from_d, u64 factor) const {
-        return from_d ? beta.get() : scale(alpha.get(), a[factor]);
+        return scaled(from_d, from_d ? T{} : a[factor]);
     }
     DEVICE T load(bool from_d, u64 entry) const { return (from_d ? d : b)[entry]; }
     DEVICE void finish(u64 entry, T sum) const { values[entry] = sum; }
 
     // β scales as a coefficient does, and an entry of A multiplies.
+    DEVICE T term(bool from_d, T weight, T value) const {
+        return from_d ? scale(weight, value) : weight * value;
+    }
+
     DEVICE void add(T& sum, bool from_d, T weight, T value) const {
-        sum = sum + (from_d ? scale(weight, value) : weight * value);
+        sum = sum + term(from_d, weight, value);
     }
 };
 
@@ -55,6 +64,50 @@ KERNEL merge_small_rows(Terms terms, Pattern c, Product product, Column* columns
         if (columns) column_stagings[warp].flush(columns, start, count);
         value_stagings[warp].flush(product.values, start, count);
     });
+}
+
+// Also writes the rows' columns, unless those are null.
+KERNEL sum_modest_rows(Terms terms, Pattern c, Product product, Column* columns, const Column* rows,
+                       u64 len) {
+    struct Room {
+        T terms[MODEST_TERMS];
+        // The terms' keys in order, and where each entry's start among them.
+        alignas(16) u32 keys[MODEST_TERMS];
+        u16 starts[MODEST_TERMS + 1];
+    };
+    __shared__ Room rooms[EXPANDING_BLOCK / WARP];
+    Room& room = rooms[threadIdx.x / WARP];
+    const u32 lane = threadIdx.x % WARP;
+    if (global_thread() / WARP >= len) return;
+    const u64 row = rows[global_thread() / WARP];
+    const Range entries = c.row(row);
+    const Expansion expansion(terms, row);
+    const u64 factor = expansion.factors.start + lane;
+    const T own_weight = product.weigh(factor >= expansion.factors.end, factor);
+
+    expansion.sort(
+        [&](bool from_d, u32 entry) { return product.load(from_d, entry); },
+        [&](u32 number, u32 owner, bool from_d, T value) {
+            room.terms[number] = product.term(from_d, from_lane(own_weight, owner), value);
+        },
+        [&](const auto& keys) {
+            constexpr u32 KEYS = sizeof(keys) / sizeof(u32);
+#pragma unroll
+            for (u32 at = 0; at < KEYS; ++at) room.keys[lane * KEYS + at] = keys[at];
+            find_entries(keys, [&](u32 entry, u32 rank, u32) { room.starts[entry] = u16(rank); });
+        });
+    if (lane == 0) room.starts[entries.length()] = u16(expansion.total);
+    __syncwarp();
+
+    for (u32 entry = lane; entry < u32(entries.length()); entry += WARP) {
+        const u32 start = room.starts[entry], end = room.starts[entry + 1];
+        T sum{};
+#pragma unroll 1
+        for (u32 rank = start; rank < end; ++rank)
+            sum = sum + room.terms[room.keys[rank] % MODEST_TERMS];
+        product.finish(entries.start + entry, sum);
+        if (columns) columns[entries.start + entry] = room.keys[start] >> TERM_BITS;
+    }
 }
 
 KERNEL sum_medium_rows(Terms terms, Pattern c, Product product, u64 most, const Column* rows,

@@ -95,12 +95,14 @@ DEVICE void walk_in_warp(const Terms& terms, const bool* repeats, u64 row, Weigh
 
 // A block walks the terms of a row that lie in a window, the same number in each thread.
 //
-// `load(from_d, factor, entry)` and `use(loaded)` are called for each term. If IN_TURN, a summand
-// is used only after a barrier that follows the one before. The whole block must call.
-template <bool IN_TURN, class Load, class Use>
-DEVICE void walk_in_block(const Terms& terms, u64 row, Window window, Load load, Use use) {
+// `load(from_d, factor, entry)` is called for each term, then `place(loaded, columns)` for a few,
+// and then `use(loaded)` for each. If IN_TURN, a summand is used only after a barrier that follows
+// the one before. The whole block must call.
+template <bool IN_TURN, class Load, class Place, class Use>
+DEVICE void walk_in_block(const Terms& terms, u64 row, Window window, Load load, Place place,
+                          Use use) {
     // One scan counts both the terms, in the low bits, and the summands that have any.
-    constexpr u32 TERM_BITS = 48;
+    constexpr u32 COUNT_BITS = 48;
     __shared__ u64 ends[BLOCK], shifts[BLOCK];
     __shared__ u16 stagers[BLOCK];
     const Range factors = terms.a.row(row);
@@ -108,33 +110,51 @@ DEVICE void walk_in_block(const Terms& terms, u64 row, Window window, Load load,
     for (u64 chunk = factors.start; chunk < terms.summands_end(factors); chunk += BLOCK) {
         const Range own = terms.summand(row, factors, chunk + threadIdx.x, window);
         u64 totals;
-        const u64 before = scan_block(own.length() | u64(own.length() > 0) << TERM_BITS, totals);
+        const u64 before = scan_block(own.length() | u64(own.length() > 0) << COUNT_BITS, totals);
         if (own.length() > 0) {
-            const u64 at = before >> TERM_BITS, start = before % (1ull << TERM_BITS);
+            const u64 at = before >> COUNT_BITS, start = before % (1ull << COUNT_BITS);
             ends[at] = start + own.length(), shifts[at] = own.start - start,
             stagers[at] = threadIdx.x;
         }
         __syncthreads();
 
-        const u32 summands = u32(totals >> TERM_BITS);
-        const u64 total = totals % (1ull << TERM_BITS);
+        const u32 summands = u32(totals >> COUNT_BITS);
+        const u64 total = totals % (1ull << COUNT_BITS);
         u32 first = 0;
         for (u64 batch = 0; batch < total; batch += STEPS * BLOCK) {
             const u64 batch_end = min(batch + STEPS * BLOCK, total);
             const u32 last =
                 partition_point(first, summands, [&](u32 at) { return ends[at] < batch_end; });
+            // Past the end, the last term again keeps the loads free of conditions.
+            auto number = [&](u32 step) {
+                return min(batch + step * BLOCK + threadIdx.x, total - 1);
+            };
             u32 owners[STEPS];
+#pragma unroll
+            for (u32& owner : owners) owner = first;
+            for (u32 left = last + 1 - first, half; (half = left / 2) > 0; left -= half)
+#pragma unroll
+                for (u32 step = 0; step < STEPS; ++step)
+                    if (ends[owners[step] + half - 1] <= number(step)) owners[step] += half;
+
             decltype(load(false, 0, 0)) loaded[STEPS];
+            Column columns[STEPS];
+            bool from_d[STEPS];
 #pragma unroll
             for (u32 step = 0; step < STEPS; ++step) {
-                const u64 number = batch + step * BLOCK + threadIdx.x;
-                owners[step] = BLOCK;
-                if (number >= total) continue;
-                owners[step] = partition_point(step ? owners[step - 1] : first, last,
-                                               [&](u32 at) { return ends[at] <= number; });
-                const u64 factor = chunk + stagers[owners[step]];
-                loaded[step] = load(factor == factors.end, factor, shifts[owners[step]] + number);
+                const u64 factor = chunk + stagers[owners[step]],
+                          entry = shifts[owners[step]] + number(step);
+                from_d[step] = factor == factors.end;
+                columns[step] = terms.stored_column(from_d[step], entry);
+                loaded[step] = load(from_d[step], factor, entry);
             }
+            start_loads();
+#pragma unroll
+            for (u32 step = 0; step < STEPS; ++step) {
+                columns[step] = terms.without_base(from_d[step], columns[step]);
+                if (batch + step * BLOCK + threadIdx.x >= total) owners[step] = BLOCK;
+            }
+            place(loaded, columns);
             for (u32 turn = IN_TURN ? first : last; turn <= last; ++turn) {
 #pragma unroll
                 for (u32 step = 0; step < STEPS; ++step)

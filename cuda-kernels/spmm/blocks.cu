@@ -4,35 +4,19 @@
 // A group of lanes takes a band of up to four rows of a block row: some lanes across C's columns,
 // and some along the blocks. Each element of B that is loaded feeds all the band's sums.
 
-#include "blocks.cuh"
-#include "dense.cuh"
-#include "matrix.cuh"
-
-struct BlockCall {
-    Coefficient alpha;
-    Pattern a;
-    Geometry geometry;
-    const Stored* values;
-    Grid b;
-    Coefficient beta;
-    Grid c;
-    u64 cols, across_log2, along_log2;
-};
+#include "block_rows.cuh"
 
 // If EXACT, blocks have just ROWS rows and columns.
 template <u32 ROWS, bool EXACT>
 DEVICE void multiply_bands(const BlockCall& call) {
     const Geometry& geometry = call.geometry;
-    const T alpha = call.alpha.get(), beta = call.beta.get();
     const u32 dim = EXACT ? ROWS : u32(geometry.dim), bands = (dim + ROWS - 1) / ROWS;
     const u32 across = 1u << call.across_log2, along = 1u << call.along_log2;
     const u32 lane = threadIdx.x >> call.across_log2 & (along - 1);
-    const u64 band = global_thread() >> (call.across_log2 + call.along_log2),
-              block_row = band / bands;
+    const u64 band = global_thread() >> (call.across_log2 + call.along_log2);
     const u32 first_row = u32(band % bands) * ROWS;
-    const u32 height = block_row < call.a.rows ? geometry.height(block_row) : 0;
-    const Range entries =
-        first_row < height && !is_zero(alpha) ? call.a.row(block_row) : Range{0, 0};
+    const Stretch own = call.stretch<false>(band / bands);
+    const Range entries = first_row < own.height ? own.entries : Range{0, 0};
 
     for (u64 first = blockIdx.y * u64(across); first < call.cols;
          first += gridDim.y * u64(across)) {
@@ -66,9 +50,7 @@ DEVICE void multiply_bands(const BlockCall& call) {
 #pragma unroll
         for (u32 row = 0; row < ROWS; ++row) {
             T sum = sum_lanes(sums[row], along, across);
-            T* to = call.c.at(block_row * dim + first_row + row, column);
-            if (lane == 0 && first_row + row < height && column < call.cols)
-                *to = blend(alpha, sum, beta, to);
+            if (lane == 0) call.finish(own, first_row + row, column, {sum});
         }
     }
 }
@@ -96,10 +78,9 @@ DEVICE void multiply_staged(const BlockCall& call) {
     auto& stage = stages[threadIdx.x / WARP];
     const Geometry& geometry = call.geometry;
     const u32 lane = threadIdx.x % WARP;
-    const u64 block_row = global_thread() / WARP;
-    if (block_row >= call.a.rows) return;
-    const T alpha = call.alpha.get(), beta = call.beta.get();
-    const Range entries = is_zero(alpha) ? Range{0, 0} : call.a.row(block_row);
+    const Stretch own = call.stretch<true>(global_thread() / WARP);
+    if (own.height == 0) return;
+    const Range entries = own.entries;
 
     for (u64 first = blockIdx.y * u64(WARP); first < call.cols; first += gridDim.y * u64(WARP)) {
         const u64 column = min(first + lane, call.cols - 1);
@@ -148,11 +129,7 @@ DEVICE void multiply_staged(const BlockCall& call) {
                 }
         }
 #pragma unroll
-        for (u32 row = 0; row < DIM; ++row) {
-            T* to = call.c.at(block_row * DIM + row, column);
-            if (row < geometry.height(block_row) && first + lane < call.cols)
-                *to = blend(alpha, sums[row], beta, to);
-        }
+        for (u32 row = 0; row < DIM; ++row) call.finish(own, row, first + lane, {sums[row]});
     }
 }
 

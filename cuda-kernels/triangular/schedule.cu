@@ -9,7 +9,7 @@ struct System {
     Pattern pattern;
     // The stored position of each entry, if the pattern is a transpose.
     Indices sources;
-    u64 lower, is_for_factors;
+    u64 lower;
     // Each row's number of entries off the diagonal, once `split_rows` has run.
     Column* lengths;
 
@@ -84,41 +84,13 @@ KERNEL make_keys(System system, const Column* levels, Indices keys) {
     u64 row = global_thread();
     if (row >= system.pattern.rows) return;
     u64 level = levels ? levels[row] - 1 : system.row_in_turn(row);
-    const u64 before = system.lengths[row];
-    const u32 own_class = system.is_for_factors
-                              ? factor_class(before, system.pattern.row(row).length())
-                              : length_class(before);
-    keys.set(row, level * LENGTH_CLASSES + own_class);
+    keys.set(row, task_key(level, row_lanes_log2(system.lengths[row])));
 }
 
-// Given the rows sorted by key, writes each slot's number of entries and whether it starts a task.
-KERNEL measure_slots(System system, Indices keys, Indices order, Indices lengths,
-                     Indices starts_task) {
+// Given the rows in order, writes each slot's number of entries.
+KERNEL measure_slots(System system, Indices order, Indices lengths) {
     u64 slot = global_thread();
-    if (slot >= system.pattern.rows) return;
-    const u64 key = keys[slot];
-    const u32 own_class = key % LENGTH_CLASSES;
-    const u32 rows_per_task =
-        WARP >> (system.is_for_factors ? factor_lanes_log2(own_class) : lanes_log2(own_class));
-    lengths.set(slot, u64(system.lengths[order[slot]]) + 1);
-    starts_task.set(slot, ((slot - keys.lower_bound(0, slot, key)) & (rows_per_task - 1)) == 0);
-}
-
-// Writes each task's first slot, and then the number of slots. A task's gate is one of the
-// shortest rows `lag` levels before it, which come first in their level.
-KERNEL list_tasks(Indices tasks_before, u64 slots, Indices keys, Indices order, u64 lag,
-                  Indices tasks, Column* gates) {
-    u64 slot = global_thread();
-    if (slot > slots || (slot < slots && tasks_before[slot + 1] == tasks_before[slot])) return;
-    const u64 task = tasks_before[slot];
-    tasks.set(task, slot);
-    if (slot == slots) return;
-
-    if (const u64 level = keys[slot] / LENGTH_CLASSES; level >= lag) {
-        const u64 first = keys.lower_bound(0, slot, (level - lag) * LENGTH_CLASSES);
-        slot = first + task % (keys.lower_bound(first, slot, keys[first] + 1) - first);
-    }
-    gates[task] = Column(order[slot]);
+    if (slot < system.pattern.rows) lengths.set(slot, u64(system.lengths[order[slot]]) + 1);
 }
 
 KERNEL fill_slots(System system, Indices order, Indices diagonals, Indices offsets, u64 nnz,

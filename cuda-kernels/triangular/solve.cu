@@ -22,7 +22,7 @@ DEVICE void solve_part(const Solve& solve, u64 task, u64 first_column, u32 panel
     constexpr u32 IN_FLIGHT = 4;
     const u64 first_slot = solve.tasks[task];
     const u32 along_log2 =
-        lanes_log2(length_class(solve.offsets[first_slot + 1] - solve.offsets[first_slot] - 1));
+        row_lanes_log2(solve.offsets[first_slot + 1] - solve.offsets[first_slot] - 1);
     const u32 across_log2 = min(panel_log2, 5 - along_log2), along = 1u << along_log2;
 
     // From the low bits up: column within the warp, lane along the row, rest of the column, row.
@@ -73,9 +73,7 @@ DEVICE void solve_part(const Solve& solve, u64 task, u64 first_column, u32 panel
     }
     rest = sum_lanes(rest, along, 1u << across_log2);
     if (!finishes) return;
-    if (!solve.unit_diagonal) rest = rest / pivot;
-    Unknown::publish(solve.unknown(row, column), rest);
-    *solve.x.at(row, column) = rest;
+    solve.finish(row, column, solve.unit_diagonal ? rest : rest / pivot);
 }
 
 // Any grid serves: blocks take tickets until none is left.
@@ -87,5 +85,37 @@ KERNEL solve_tasks(Solve solve, u64 panel_log2, u64 panels) {
         if (part < parts)
             solve_part(solve, task, panel << panel_log2, u32(panel_log2),
                        u32(part & ((1u << panel_log2) - 1)));
+    }
+}
+
+// One level, once those before it are solved: a thread for each row and column, with no waiting.
+KERNEL solve_level(Solve solve, u64 first_slot, u64 end_slot, u64 panel_log2) {
+    constexpr u32 IN_FLIGHT = 4;
+    const u64 slot = first_slot + (global_thread() >> panel_log2), panel = 1u << panel_log2;
+    if (slot >= end_slot) return;
+    const T alpha = solve.alpha.get();
+    const u64 start = solve.offsets[slot], diagonal = solve.offsets[slot + 1] - 1;
+    const u64 row = solve.columns[diagonal];
+    for (u64 column = blockIdx.y * panel + (threadIdx.x & (panel - 1)); column < solve.cols;
+         column += gridDim.y * panel) {
+        if (is_zero(alpha)) {
+            *solve.x.at(row, column) = T{};
+            continue;
+        }
+        const T b = *solve.b.at(row, column), pivot = solve.values[diagonal];
+        T rest = scale(alpha, solve.b_conjugated ? conjugate(b) : b);
+        for (u64 first = start; first < diagonal; first += IN_FLIGHT) {
+            T factors[IN_FLIGHT], known[IN_FLIGHT];
+#pragma unroll
+            for (u32 turn = 0; turn < IN_FLIGHT; ++turn) {
+                const u64 entry = min(first + turn, diagonal - 1);
+                factors[turn] = solve.values[entry];
+                known[turn] = *solve.x.at(solve.columns[entry], column);
+            }
+#pragma unroll
+            for (u32 turn = 0; turn < IN_FLIGHT; ++turn)
+                if (first + turn < diagonal) rest = mul_add(-factors[turn], known[turn], rest);
+        }
+        *solve.x.at(row, column) = solve.unit_diagonal ? rest : rest / pivot;
     }
 }

@@ -6,8 +6,6 @@
 #include "matrix.cuh"
 #include "unknowns.cuh"
 
-EXPORTED u32 COUNTER_BYTES = 128;
-
 struct Solve {
     Coefficient alpha;
     Indices tasks;
@@ -23,12 +21,16 @@ struct Solve {
     u64 b_conjugated;
     Grid x;
     u64 cols;
-    // A counter of tickets on a cache line of its own, and then a row-major copy of X for the warps
-    // to wait on. Every bit is set at first, so a ticket is one more than the counter was.
+    // Every bit is set at first, so a ticket is one more than the counter was.
     u64* tickets;
+    // X, or a packed row-major copy of it, for the warps to wait on. Every bit is set at first.
+    T* unknowns;
 
-    DEVICE T* unknown(u64 row, u64 column) const {
-        return reinterpret_cast<T*>(tickets + COUNTER_BYTES / 8) + row * cols + column;
+    DEVICE T* unknown(u64 row, u64 column) const { return unknowns + row * cols + column; }
+
+    DEVICE void finish(u64 row, u64 column, T value) const {
+        Unknown::publish(unknown(row, column), value);
+        if (x.origin != unknowns) *x.at(row, column) = value;
     }
 };
 

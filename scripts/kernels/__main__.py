@@ -19,13 +19,13 @@ import table
 from sources import GENERATED, ROOT, Source, all_sources
 
 TOOLKIT_SCRIPT = ROOT.parent / "scripts/cuda-toolkit.sh"
-FLAGS = ["-ptx", "-arch=compute_70", "-std=c++17", "-fmad=false", "-Werror", "all-warnings"]
+FLAGS = ["-ptx", "-std=c++17", "-fmad=false", "-Werror", "all-warnings"]
 
 # A driver refuses an instruction set that is newer than itself, whatever the code uses.
 ISA = "7.0"
 
-# Volta is the oldest, and Turing (T4) holds the fewest threads.
-ARCHITECTURES = ["sm_70", "sm_75", "sm_90"]
+# A source is assembled for these beside its oldest. Turing (T4) holds the fewest threads.
+ARCHITECTURES = [75, 90]
 RESIDENT_THREADS_OF_A_T4 = 1024
 REGISTERS = 65536
 
@@ -41,7 +41,7 @@ def modules(source: Source) -> list[Path]:
 def digest(source: Source) -> str:
     files = [TOOLKIT_SCRIPT, *source.files(), *modules(source)]
     contents = [file.read_bytes() if file.exists() else b"" for file in files]
-    settings = " ".join([*FLAGS, ISA, *ARCHITECTURES, inspect.getsource(portable)]).encode()
+    settings = " ".join([*FLAGS, ISA, str(ARCHITECTURES), inspect.getsource(portable)]).encode()
     return f"{source.name} {hashlib.sha256(b'|'.join([settings, *contents])).hexdigest()}"
 
 
@@ -68,11 +68,11 @@ def compile_module(tools: Path, source: Source, scalar: str, width: str) -> None
     defines = [f"-D{name}={value}" for name, value in names.items() if value]
     with tempfile.TemporaryDirectory() as folder:
         ptx = Path(folder, "module.ptx")
-        options = [*FLAGS, *defines, "-I", str(ROOT / "include"), "-o", str(ptx)]
-        subprocess.run([tools / "nvcc", *options, source.path], check=True)
+        options = [*FLAGS, *defines, f"-arch=compute_{source.oldest}", "-I", str(ROOT / "include")]
+        subprocess.run([tools / "nvcc", *options, "-o", ptx, source.path], check=True)
         ptx.write_text(portable(ptx.read_text()))
-        for architecture in ARCHITECTURES:
-            options = [f"-arch={architecture}", "--warning-as-error", "-o", os.devnull]
+        for architecture in [source.oldest, *(it for it in ARCHITECTURES if it > source.oldest)]:
+            options = [f"-arch=sm_{architecture}", "--warning-as-error", "-o", os.devnull]
             subprocess.run([tools / "ptxas", *options, ptx], check=True)
         source.module(scalar, width).write_bytes(gzip.compress(ptx.read_bytes(), mtime=0))
 

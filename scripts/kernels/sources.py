@@ -33,12 +33,20 @@ class Source:
 
     @property
     def scalars(self) -> list[str]:
+        if self._varies("f64"):
+            return ["f64"]
         scalars = ["f32", "f64", "c32", "c64"] if self._varies("scalar") else []
         return scalars + (["f16", "bf16"] if self._varies("half") else [])
 
     @property
     def widths(self) -> list[str]:
         return ["u32", "u64"] if self._varies("width") else []
+
+    @property
+    def oldest(self) -> int:
+        """The oldest architecture that can run it. That is Volta, unless its header says."""
+        found = re.search(r"^// Oldest: sm_(\d+)", self.path.read_text(), re.MULTILINE)
+        return int(found[1]) if found else 70
 
     def _varies(self, what: str) -> bool:
         return bool(re.search(rf"^// Variants: .*\b{what}\b", self.path.read_text(), re.MULTILINE))

@@ -14,6 +14,7 @@ ELEMENTS = {
     "Column": "u32",
     "c64": "Complex64",
     "bool": "u8",
+    "u8": "u8",
     "u16": "u16",
     "u32": "u32",
     "u64": "usize",

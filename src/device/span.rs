@@ -117,6 +117,12 @@ impl<'a, T, B: Storage> SpanMut<'a, T, B> {
         [(); 2].map(|()| SpanMut { span: self.span, borrow: PhantomData })
     }
 
+    #[cfg(feature = "cuda")]
+    pub fn split_at(self, count: usize) -> (Self, Self) {
+        let [before, after] = [self.span.take(count), self.span.skip(count)];
+        (Self { span: before, borrow: PhantomData }, Self { span: after, borrow: PhantomData })
+    }
+
     pub fn skip(self, count: usize) -> Self {
         Self { span: self.span.skip(count), borrow: PhantomData }
     }

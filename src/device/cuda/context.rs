@@ -18,6 +18,8 @@ pub(crate) struct Context {
     pub name: String,
     pub multiprocessors: usize,
     pub memory_bytes: usize,
+    /// Of the architectures that have them, only those for data centres run them at speed.
+    pub has_fast_double_tensor_cores: bool,
     /// `None` on a device that has no memory pools, such as a virtual GPU.
     pub pool: Option<sys::CUmemoryPool>,
     handle: sys::CUdevice,
@@ -85,8 +87,11 @@ impl Context {
             let name = CStr::from_ptr(name.as_ptr().cast()).to_string_lossy().into_owned();
             (name, move |which| fetch(|value| sys::cuDeviceGetAttribute(value, which, handle)))
         };
-        if attribute(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)? < OLDEST_ARCHITECTURE
-        {
+        let architecture = (
+            attribute(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?,
+            attribute(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?,
+        );
+        if architecture.0 < OLDEST_ARCHITECTURE {
             return Err(device_error(format!(
                 "{name} is too old: compute capability 7.0 is needed"
             )));
@@ -98,6 +103,7 @@ impl Context {
                 as usize,
             // SAFETY: the handle is valid, and the call writes the size.
             memory_bytes: unsafe { fetch(|bytes| sys::cuDeviceTotalMem_v2(bytes, handle))? },
+            has_fast_double_tensor_cores: matches!(architecture, (8..=10, 0)),
             pool: None,
             handle,
             context,

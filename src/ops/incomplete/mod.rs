@@ -36,6 +36,7 @@ pub struct FactorInfo<I = i32, B: IncompleteBackend = Cpu, F = Rows> {
     /// The first row with no diagonal entry, and the pattern with a zero in place of all such.
     filled: Option<(usize, Remap<B>)>,
     schedule: Schedule<B>,
+    plan: B::EliminationPlan,
     result: Outcome<B>,
     /// Where the values of the result's blocks are among the elements.
     sources: Option<IndexBuffer<B>>,
@@ -65,7 +66,7 @@ fn as_read<T: Scalar, B: IncompleteBackend>(
 }
 
 fn schedule<B: IncompleteBackend>(on: &B, pattern: PatternRef<'_, B>) -> Result<Schedule<B>> {
-    let (triangle, order) = (Triangle::Lower, Order::ForFactors);
+    let (triangle, order) = (Triangle::Lower, Order::ByLevel);
     on.schedule(System { pattern, sources: None, triangle, order })
 }
 
@@ -110,6 +111,7 @@ impl<I: Index, B: IncompleteBackend, F: Format> FactorInfo<I, B, F> {
         if filled.is_some() {
             order = schedule(on, pattern)?;
         }
+        let plan = on.plan_elimination(pattern, division == Division::Cholesky)?;
 
         let blocks =
             geometry.is_blocked().then(|| on.block_pattern(pattern, geometry)).transpose()?;
@@ -125,6 +127,7 @@ impl<I: Index, B: IncompleteBackend, F: Format> FactorInfo<I, B, F> {
             a,
             filled,
             schedule: order,
+            plan,
             result,
             sources,
             types: PhantomData,
@@ -189,6 +192,7 @@ impl<I: Index, B: IncompleteBackend, F: Format> FactorInfo<I, B, F> {
         on.elimination_kernel().eliminate(Elimination {
             a,
             schedule,
+            plan: &self.plan,
             shift,
             is_cholesky,
             factors,

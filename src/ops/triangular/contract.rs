@@ -21,8 +21,6 @@ pub(crate) enum Order {
     Natural,
     /// With independent rows side by side.
     ByLevel,
-    /// By level too, but shared out for a factorisation and not for a solve.
-    ForFactors,
 }
 
 /// A triangle's rows, as slots in an order in which each depends on earlier ones only.

@@ -5,7 +5,7 @@ pub(crate) mod contract;
 mod cpu;
 #[cfg(feature = "cuda")]
 #[expect(unsafe_code, reason = "kernel launches")]
-mod cuda;
+pub(crate) mod cuda;
 
 use std::fmt;
 use std::sync::Arc;

@@ -8,7 +8,7 @@ use crate::judge::cases::{any_part, for_cases};
 use crate::judge::checks;
 use crate::judge::reference::{Full, Model};
 
-on_every_backend!(random_operands, large_matrices_and_huge_rows);
+on_every_backend!(random_operands, large_matrices_and_huge_rows, long_rows_of_each_block_size);
 
 fn multiply<T: Scalar, I: Index, B: Backend>(
     on: &B,
@@ -52,5 +52,14 @@ fn large_matrices_and_huge_rows(on: &impl Backend) {
     let arrow = arrow(random);
     for cols in [1, 5] {
         multiply::<f64, i32, _>(on, &arrow, 2, cols, random);
+    }
+}
+
+fn long_rows_of_each_block_size(on: &impl Backend) {
+    let random = &mut Rng::with_seed(2);
+    let model = Model::random((53, 2501), random, |row| if row % 25 == 3 { 900 } else { row % 2 });
+    for (dim, cols) in [(2, 32), (3, 8), (4, 33), (7, 40), (9, 16), (16, 32), (17, 9)] {
+        multiply::<f64, i32, _>(on, &model, dim, cols, random);
+        multiply::<f32, i64, _>(on, &model, dim, cols, random);
     }
 }

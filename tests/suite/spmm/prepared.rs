@@ -12,6 +12,7 @@ use crate::support::elements;
 on_every_backend!(
     one_column_with_values_that_come_to_repeat_and_cease_to,
     many_columns_in_each_form,
+    packed_operands_of_either_layout,
     a_neighbours_infinity_stays_in_its_row
 );
 
@@ -96,6 +97,38 @@ fn many_columns_in_each_form(on: &impl Backend) {
     }
     let one_hub = Model::random((200, 20_000), random, |row| if row == 9 { 30_000 } else { 3 });
     check::<f32, i64, _>(on, &one_hub, random);
+}
+
+fn packed_operands_of_either_layout(on: &impl Backend) {
+    fn check<T: Scalar, I: Index, B: Backend>(on: &B, stored: &Model, random: &mut Rng) {
+        let a = Subject::<T, I, B>::general(on, stored, Op::None);
+        let prepared = on.prepare_spmm(a.view()).unwrap();
+        for cols in [1, 4, 11, 64] {
+            let b = Full::random::<T>((stored.cols, cols), random);
+            let product = a.meaning.times_full(&b);
+            for layout in [Layout::RowMajor, Layout::ColumnMajor] {
+                let host = |full: &Full| {
+                    let element = |row, column| T::from_complex64(full.at(row, column));
+                    Dense::from_fn(full.shape, layout, element).unwrap()
+                };
+                let (x, mut y) = (
+                    host(&b).upload(on).unwrap(),
+                    Dense::zeros(on, product.shape, layout).unwrap(),
+                );
+                for (alpha, beta) in [(-T::one(), T::zero()), (T::one() + T::one(), T::one())] {
+                    on.spmm_prepared(alpha, &prepared, &x, beta, &mut y).unwrap();
+                }
+                assert!(elements(on, &y) == host(&product).into_vec(), "{cols} {layout:?}");
+            }
+        }
+    }
+    let random = &mut Rng::with_seed(20);
+    let far_apart = Model::random((700, 70_000), random, |row| 5 + row % 2);
+    let few_long_rows = Model::random((150, 3000), random, |row| 300 + row % 20);
+    for stored in [grid(17, random), far_apart, few_long_rows] {
+        check::<f64, i32, _>(on, &stored, random);
+        check::<f32, i64, _>(on, &stored, random);
+    }
 }
 
 fn a_neighbours_infinity_stays_in_its_row(on: &impl Backend) {

@@ -17,7 +17,14 @@ use crate::judge::reference::{Full, Model, OPS, Op};
 use crate::judge::shapes::{hubs, mesh, skewed};
 use crate::support::elements;
 
-on_every_backend!(random_operands, every_shape, a_long_chain, a_chain_of_a_million_rows, huge_rows);
+on_every_backend!(
+    random_operands,
+    every_shape,
+    many_unknowns_in_each_level,
+    a_long_chain,
+    a_chain_of_a_million_rows,
+    huge_rows
+);
 
 fn random_operands(on: &impl Backend) {
     fn check<T: Scalar, I: Index, B: Backend>(on: &B, case: &Case, random: &mut Rng) {
@@ -67,6 +74,15 @@ fn every_shape(on: &impl Backend) {
     for stored in [skewed((20_000, 20_000), random), mesh(16, random)] {
         solve::<f64, i32, _>(on, &stored, &ways, random);
         solve::<Complex32, i64, _>(on, &stored, &ways, random);
+    }
+}
+
+fn many_unknowns_in_each_level(on: &impl Backend) {
+    let (n, random) = (30_000, &mut Rng::with_seed(9));
+    for width in [10_000, 1000] {
+        let rows = (width..n).flat_map(|row| [(row, row - width), (row, row % width / 2)]);
+        let stored = Model::new((n, n), rows.map(|(row, column)| (row, column, Complex64::ONE)));
+        solve::<f64, i32, _>(on, &stored, &[(Triangle::Lower, Op::None, 40)], random);
     }
 }
 

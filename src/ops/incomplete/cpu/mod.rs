@@ -6,6 +6,7 @@ use super::contract::{Elimination, EliminationKernel, IncompleteBackend};
 use crate::base::{Result, Scalar, Width, with_width};
 use crate::device::Cpu;
 use crate::host::shared::Shared;
+use crate::matrix::PatternRef;
 use crate::ops::common::cpu::rows::{Matrix, Rows};
 use crate::ops::common::precompiled;
 use crate::ops::rearrange::contract::SourceCodes;
@@ -33,13 +34,19 @@ impl<T: Scalar> EliminationKernel<T, Cpu> for Cpu {
 }
 
 impl IncompleteBackend for Cpu {
+    type EliminationPlan = ();
+
+    fn plan_elimination(&self, _: PatternRef<'_, Self>, _: bool) -> Result<()> {
+        Ok(())
+    }
+
     fn elimination_kernel<T: Scalar>(&self) -> &dyn EliminationKernel<T, Self> {
         precompiled!(self, EliminationKernel<T: Scalar>)
     }
 }
 
 fn eliminate<T: Scalar, W: Width>(cpu: &Cpu, call: Elimination<'_, T, Cpu>) -> Result<()> {
-    let Elimination { a, schedule, shift, is_cholesky, factors } = call;
+    let Elimination { a, schedule, shift, is_cholesky, factors, .. } = call;
     let (n, nnz, factors) = (a.pattern.rows, a.pattern.nnz(), Shared::new(factors.into_slice()));
     let work_per_entry = 4 + nnz / n.max(1) / 2;
     let team = cpu.team(schedule.columns.view().len().saturating_mul(work_per_entry));

@@ -1,47 +1,53 @@
-//! Incomplete factorisation: one launch, with a warp for each task of the lower triangle's schedule.
+//! Incomplete factorisation on a GPU, entry by entry.
+
+mod plan;
+mod tuning;
 
 use super::contract::{Elimination, EliminationKernel, IncompleteBackend};
 use crate::base::{Result, Scalar};
+use crate::device::Cuda;
 use crate::device::cuda::arguments::Coefficient;
-use crate::device::cuda::kernels::WARP;
 use crate::device::cuda::kernels::incomplete as kernels;
-use crate::device::cuda::kernels::incomplete::{ROOM, WARPS};
 use crate::device::cuda::launch::Shape;
-use crate::device::{Array, Cuda, Storage};
+use crate::matrix::PatternRef;
+use crate::ops::triangular::cuda::tasks::{Pending, ticket_takers};
+use plan::Plan;
+use tuning::FACTOR_LEVELS_IN_FLIGHT;
 
 impl<T: Scalar> EliminationKernel<T, Cuda> for Cuda {
     fn eliminate(&self, call: Elimination<'_, T, Cuda>) -> Result<()> {
-        let Elimination { a, schedule, shift, is_cholesky, mut factors } = call;
-        let (pattern, tasks) = (a.pattern, schedule.plan.starts.view());
-        let mut spilled =
-            self.scratch::<T>(if pattern.longest_row > ROOM { pattern.nnz() } else { 0 })?;
-        let mut tickets = self.counters(1)?;
-        self.fill(factors.reborrow(), 0xff)?;
-        let arguments = (
-            (pattern, a.values),
-            (
-                tasks,
-                tasks.len() - 1,
-                &schedule.offsets,
-                schedule.columns.view().words,
-                &schedule.diagonals,
-            ),
-            Coefficient::Value(shift),
-            (factors, spilled.span_mut(), tickets.span_mut()),
+        let Elimination { a, schedule, plan, shift, is_cholesky, factors } = call;
+        let (pattern, wide, tasks) = (a.pattern, a.pattern.columns.wide, &plan.tasks);
+        let transpose = plan.transpose.as_ref();
+        let by_column = transpose.map_or(pattern, |it| it.pattern.view());
+        let elimination = (
+            (pattern, a.values, &schedule.diagonals, Coefficient::Value(shift), is_cholesky),
+            (by_column.columns.words, transpose.map(|it| &it.sources)),
+            (&plan.entries, &plan.crossings, plan.slots),
+            (&tasks.starts, &tasks.gates, tasks.count()),
         );
-        let shape = Shape::groups(tasks.len() - 1, WARP, WARPS * WARP);
-        let wide = pattern.columns.wide;
-        let kernel = if is_cholesky {
-            kernels::factorize_cholesky::<T>(wide)
-        } else {
-            kernels::factorize_lu::<T>(wide)
-        };
-        // SAFETY: the schedule is this pattern's, no factor is known yet, and long rows have their room.
-        unsafe { self.launch(kernel, shape, arguments) }
+        let mut pending = Pending::unfilled::<T>(self, pattern.nnz())?;
+        let per_entry = Shape::threads(pattern.nnz());
+        let takers = ticket_takers(self, tasks.count(), plan.levels, FACTOR_LEVELS_IN_FLIGHT);
+        // SAFETY: the plan is this pattern's, and the first launch sets the sums and the counter.
+        unsafe {
+            let arguments = (elimination, pending.split::<T>(), &plan.is_given);
+            self.launch(kernels::start_sums::<T>(wide), per_entry, arguments)?;
+            let arguments = (elimination, pending.split::<T>());
+            self.launch(kernels::eliminate_entries::<T>(wide), takers, arguments)?;
+            let arguments = (elimination, pending.split::<T>(), factors);
+            self.launch(kernels::divide_by_pivots::<T>(wide), per_entry, arguments)
+        }
     }
 }
 
 impl IncompleteBackend for Cuda {
+    type EliminationPlan = Plan;
+
+    fn plan_elimination(&self, a: PatternRef<'_, Self>, is_cholesky: bool) -> Result<Plan> {
+        Plan::new(self, a, is_cholesky)
+    }
+
     fn elimination_kernel<T: Scalar>(&self) -> &dyn EliminationKernel<T, Self> {
         self
     }

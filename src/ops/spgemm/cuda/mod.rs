@@ -11,11 +11,12 @@ use crate::device::cuda::indices::Scan;
 use crate::device::cuda::kernels::WARP;
 use crate::device::cuda::kernels::spgemm as kernels;
 use crate::device::cuda::kernels::spgemm::{
-    COMPARING_LANES, FEW_TERMS, MEDIUM, MERGING_BLOCK, SHORT_ROW, SUMMANDS, WALKING_BLOCK,
+    COMPARING_LANES, EXPANDING_BLOCK, FEW_TERMS, MEDIUM, MERGING_BLOCK, SHORT_ROW, SUMMANDS,
+    WALKING_BLOCK,
 };
 use crate::device::cuda::launch::Shape;
 use crate::device::cuda::memory::Buffer;
-use crate::device::{Array, Cuda, IndexBuffer, SpanMut};
+use crate::device::{Array, Cuda, IndexBuffer, Span, SpanMut};
 use crate::host::limit::HOST;
 use crate::matrix::{Geometry, Pattern, PatternAndValues, PatternRef, Target};
 use pairs::Pairs;
@@ -25,15 +26,21 @@ use tuning::{BLIND_BLOCKS, ENTRIES_TO_FIND_REPEATS, FEWER_FOR_LARGE_ROWS};
 const SPARE_SHARED_BYTES: usize = 41 << 10;
 
 pub(crate) struct ProductPlan {
-    /// The rows that are not small, in the first `listed` places.
-    others: IndexBuffer<Cuda>,
-    listed: usize,
+    modest: RowList,
+    /// The rows that are medium or large.
+    others: RowList,
     /// The row and the number of each piece of a large row.
     pieces: IndexBuffer<Cuda>,
     pairs: Option<Pairs>,
 }
 
-/// A product whose columns are known, but perhaps for those of its small rows.
+/// Rows, in the first `len` places.
+struct RowList {
+    rows: IndexBuffer<Cuda>,
+    len: usize,
+}
+
+/// A product whose columns are known, but for those of its small and modest rows.
 struct Found {
     plan: ProductPlan,
     offsets: IndexBuffer<Cuda>,
@@ -43,7 +50,7 @@ struct Found {
 
 /// With the spare tallies, these are `Classes` in `cuda-kernels/spgemm/pattern.cu`.
 struct Classes {
-    lists: [IndexBuffer<Cuda>; 2],
+    lists: [IndexBuffer<Cuda>; 3],
     repeats: Option<Buffer<u8>>,
 }
 
@@ -69,12 +76,12 @@ impl SpgemmBackend for Cuda {
         let shape = Shape::groups(plan.rows_if_any_small(terms.a.rows), 1, MERGING_BLOCK);
         // SAFETY: the offsets were counted from the same patterns.
         unsafe {
-            self.launch(
-                kernels::fill_small(terms.a.columns.wide),
-                shape,
-                (terms, &offsets, columns.view_mut().words),
-            )?
-        };
+            let (wide, arguments) =
+                (terms.a.columns.wide, (terms, &offsets, columns.view_mut().words));
+            self.launch(kernels::fill_small(wide), shape, arguments)?;
+            let arguments = (terms, &plan.modest, &offsets, columns.view_mut().words);
+            self.launch(kernels::fill_modest(wide), plan.modest.warps(EXPANDING_BLOCK), arguments)?;
+        }
         // SAFETY: the kernels listed each row's counted columns, sorted and once each.
         Ok((unsafe { Pattern::from_valid(terms.b.cols, longest_row, offsets, columns) }, plan))
     }
@@ -111,7 +118,7 @@ impl<T: Scalar> ProductKernels<T, Cuda> for Cuda {
         }
     }
 
-    /// Small rows get their columns along with their values.
+    /// Small and modest rows get their columns along with their values.
     fn fused_product(&self, product: Product<'_, T, Cuda>) -> Result<PatternAndValues<T, Cuda>> {
         let (terms, cols) = (product.terms(), product.b.pattern.cols);
         let Found { plan, offsets, columns, longest_row } = find(self, terms, size_of::<T>())?;
@@ -133,6 +140,14 @@ impl<T: Scalar> ProductKernels<T, Cuda> for Cuda {
 passed_as! {
     [] Terms<'a, Cuda> as (PatternRef<'a, Cuda>, PatternRef<'a, Cuda>, Option<PatternRef<'a, Cuda>>),
         |terms| (terms.a, terms.b, terms.d);
+    [] &'a RowList as (Span<'a, u32, Cuda>, usize), |list| (list.rows.view().words, list.len);
+}
+
+impl RowList {
+    /// A warp for each row.
+    fn warps(&self, block: usize) -> Shape {
+        Shape::groups(self.len, WARP, block)
+    }
 }
 
 fn fits_31_bits(count: usize) -> bool {
@@ -157,17 +172,17 @@ impl Classes {
     fn argument<'a>(
         &'a mut self,
         tallies: &'a mut Buffer<usize>,
-    ) -> (Words<'a>, Words<'a>, SpanMut<'a, usize, Cuda>, Option<&'a Buffer<u8>>) {
-        let [medium, large] = self.lists.each_mut().map(|list| list.view_mut().words);
-        (medium, large, Scan::spare_tallies(tallies), self.repeats.as_ref())
+    ) -> (Words<'a>, Words<'a>, Words<'a>, SpanMut<'a, usize, Cuda>, Option<&'a Buffer<u8>>) {
+        let [modest, medium, large] = self.lists.each_mut().map(|list| list.view_mut().words);
+        (modest, medium, large, Scan::spare_tallies(tallies), self.repeats.as_ref())
     }
 }
 
 fn count_rows(cuda: &Cuda, terms: Terms<'_, Cuda>) -> Result<Counted> {
     let (Terms { a, b, d }, wide, words) = (terms, terms.a.columns.wide, bitmap_words(terms));
     let per_row = || cuda.allocate_indices(a.rows, a.columns.wide);
-    let (mut counts, mut tallies) = (per_row()?, Scan::tallies(cuda, 4)?);
-    let mut classes = Classes { lists: [per_row()?, per_row()?], repeats: None };
+    let (mut counts, mut tallies) = (per_row()?, Scan::tallies(cuda, 5)?);
+    let mut classes = Classes { lists: [per_row()?, per_row()?, per_row()?], repeats: None };
     if b.nnz().min(a.nnz()) >= ENTRIES_TO_FIND_REPEATS * b.rows {
         let (repeats, shape) = (
             classes.repeats.insert(cuda.allocate(b.rows)?),
@@ -180,7 +195,8 @@ fn count_rows(cuda: &Cuda, terms: Terms<'_, Cuda>) -> Result<Counted> {
     // A class that no row can be in needs no launch.
     let most_terms =
         a.longest_row.saturating_mul(b.longest_row).saturating_add(d.map_or(0, |d| d.longest_row));
-    let is_narrow = fits_31_bits(b.nnz().max(d.map_or(0, PatternRef::nnz)));
+    let is_narrow = fits_31_bits(b.nnz().max(d.map_or(0, PatternRef::nnz)))
+        && (wide || b.cols + b.columns.base <= u32::MAX as usize);
     let all_small = is_narrow
         && a.longest_row + usize::from(d.is_some()) <= SUMMANDS
         && most_terms <= FEW_TERMS;
@@ -193,6 +209,7 @@ fn count_rows(cuda: &Cuda, terms: Terms<'_, Cuda>) -> Result<Counted> {
     };
     for (kernel, shape) in [
         (kernels::count_small(wide), Shape::groups(a.rows, 1, MERGING_BLOCK)),
+        (kernels::count_modest(wide), Shape::groups(medium, WARP, EXPANDING_BLOCK)),
         (kernels::count_medium(wide), Shape::groups(medium, WARP, WALKING_BLOCK)),
     ] {
         let arguments = (terms, classes.argument(&mut tallies), counts.view_mut().words);
@@ -206,13 +223,13 @@ fn count_rows(cuda: &Cuda, terms: Terms<'_, Cuda>) -> Result<Counted> {
     Ok(Counted { classes, tallies, counts })
 }
 
-/// Leaves the columns of small rows unwritten.
+/// Leaves the columns of small and modest rows unwritten.
 fn find(cuda: &Cuda, terms: Terms<'_, Cuda>, value_bytes: usize) -> Result<Found> {
     let (wide, words) = (terms.a.columns.wide, bitmap_words(terms));
     let Counted { mut classes, tallies, counts } = count_rows(cuda, terms)?;
     let scan = Scan::with_tallies(cuda, counts.view(), tallies)?;
     let totals = scan.totals()?;
-    let (listed, large, piece_count) = (totals.spare[0], totals.spare[1], totals.spare[2]);
+    let [modest, listed, large, piece_count] = std::array::from_fn(|at| totals.spare[at]);
     HOST.check_size(totals.sum as u128, value_bytes.saturating_add(4 << usize::from(wide)))?;
     let (offsets, mut tallies) =
         (scan.offsets(wide || needs_wide(totals.sum))?, scan.into_tallies());
@@ -236,15 +253,17 @@ fn find(cuda: &Cuda, terms: Terms<'_, Cuda>, value_bytes: usize) -> Result<Found
             arguments,
         )?;
     }
-    let [others, _] = classes.lists;
-    let plan = ProductPlan { others, listed, pieces, pairs: None };
+    let [modest_rows, other_rows, _] = classes.lists;
+    let (modest, others) =
+        (RowList { rows: modest_rows, len: modest }, RowList { rows: other_rows, len: listed });
+    let plan = ProductPlan { modest, others, pieces, pairs: None };
     Ok(Found { plan, offsets, columns, longest_row: totals.largest })
 }
 
 impl ProductPlan {
     /// The rows to launch for the small ones, which are not listed.
     fn rows_if_any_small(&self, rows: usize) -> usize {
-        if self.listed < rows { rows } else { 0 }
+        if self.modest.len + self.others.len < rows { rows } else { 0 }
     }
 
     pub(crate) fn record(
@@ -267,7 +286,7 @@ fn sum_rows<T: Scalar>(
     plan: &ProductPlan,
     product: Product<'_, T, Cuda>,
     mut c: Target<'_, T, Cuda>,
-    small_columns: Option<SpanMut<'_, u32, Cuda>>,
+    mut short_columns: Option<SpanMut<'_, u32, Cuda>>,
 ) -> Result<()> {
     let (pattern, terms, wide) = (c.pattern, product.terms(), c.pattern.columns.wide);
     let (beta, d) =
@@ -286,19 +305,23 @@ fn sum_rows<T: Scalar>(
         let arguments = (terms, pattern, inputs, c.values.reborrow(), pieces.words);
         cuda.launch(kernels::sum_pieces::<T>(wide), Shape::blocks(pieces.len() / 2), arguments)?;
 
-        let (shape, most) = summing_warps(plan.listed, pattern, size_of::<T>());
-        let rows = (plan.others.view().words, plan.listed);
+        let (shape, most) = summing_warps(plan.others.len, pattern, size_of::<T>());
         cuda.launch(
             kernels::sum_medium_rows::<T>(wide),
             shape,
-            (terms, pattern, inputs, c.values.reborrow(), most, rows),
+            (terms, pattern, inputs, c.values.reborrow(), most, &plan.others),
         )?;
+
+        let outputs = (c.values.reborrow(), short_columns.as_mut().map(SpanMut::reborrow));
+        let (shape, arguments) =
+            (plan.modest.warps(EXPANDING_BLOCK), (terms, pattern, inputs, outputs, &plan.modest));
+        cuda.launch(kernels::sum_modest_rows::<T>(wide), shape, arguments)?;
 
         let shape = Shape::groups(plan.rows_if_any_small(pattern.rows), 1, MERGING_BLOCK);
         cuda.launch(
             kernels::merge_small_rows::<T>(wide),
             shape,
-            (terms, pattern, inputs, c.values, small_columns),
+            (terms, pattern, inputs, c.values, short_columns),
         )
     }
 }

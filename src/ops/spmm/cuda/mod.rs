@@ -1,9 +1,12 @@
 //! Sparse × dense on a GPU.
 
 mod blocks;
+mod listed;
 mod multiply;
 mod repacked;
 mod scales;
+pub(crate) mod slices;
+mod slicing;
 mod tuning;
 
 use super::contract::{Batch, RepackedKernels, RowScalesKernels, Spmm, SpmmBackend, SpmmKernels};

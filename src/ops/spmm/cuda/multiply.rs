@@ -3,7 +3,7 @@
 use super::blocks;
 use super::repacked::Plan;
 use super::tuning::{
-    COLUMNS_PER_THREAD, ENTRIES_PER_LANE_OF_MORE, ENTRIES_PER_LANE_OF_ONE_COLUMN,
+    BYTES_TO_LIST, COLUMNS_PER_THREAD, ENTRIES_PER_LANE_OF_MORE, ENTRIES_PER_LANE_OF_ONE_COLUMN,
     ENTRIES_TO_FILL_A_LANE, ENTRIES_TO_SCATTER, ENTRIES_TO_TILE_ONE_COLUMN, LANES_TO_DOUBLE,
     MOST_LANES_ACROSS,
 };
@@ -46,7 +46,7 @@ pub(super) fn tiles(a: PatternRef<'_, Cuda>) -> usize {
     (a.nnz() + a.rows).div_ceil(TILE_STRIDE)
 }
 
-fn by_columns(frame: Frame) -> bool {
+pub(super) fn by_columns(frame: Frame) -> bool {
     strides(frame).1 != 1
 }
 
@@ -54,6 +54,7 @@ fn by_columns(frame: Frame) -> bool {
 fn row_major<'a, 'h, T: Value>(
     cuda: &'h Cuda,
     call: &Spmm<'a, T, Cuda>,
+    must_be_packed: bool,
     room: &'a mut Option<Scratch<'h, T>>,
 ) -> Result<DenseRef<'a, T, Cuda>> {
     let (b, frame) = (call.b, Frame::packed(call.b.shape(), Layout::RowMajor));
@@ -67,7 +68,8 @@ fn row_major<'a, 'h, T: Value>(
         // No kernel reads B then, so its layout can be any.
         return Ok(DenseRef { frame, conjugated: false, ..b });
     }
-    if b.has_plain_rows() && !is_far_apart(b.frame) {
+    let has_gaps = strides(b.frame).0 != b.shape().1;
+    if b.has_plain_rows() && !is_far_apart(b.frame) && !(must_be_packed && has_gaps) {
         return Ok(b);
     }
     let packed = room.insert(cuda.scratch(frame.shape.0 * frame.shape.1)?);
@@ -79,23 +81,43 @@ fn row_major<'a, 'h, T: Value>(
 pub(super) fn multiply<T: Value>(
     cuda: &Cuda,
     call: Spmm<'_, T, Cuda>,
-    plan: Option<&Plan>,
+    plan: Option<&Plan<T>>,
 ) -> Result<()> {
     let is_column_major =
         by_columns(call.b.frame) && by_columns(call.c.frame) && !call.b.conjugated;
+    let cols = call.c.shape().1;
+    let forms = plan.filter(|_| {
+        Cuda::known(call.alpha).is_some()
+            && !call.alpha.is_known_zero()
+            && Cuda::known(call.beta).is_some()
+    });
+    let slices = forms.and_then(|plan| plan.slices.as_ref());
+    let has_near_columns = is_column_major && !needs_wide(strides(call.b.frame).1 * size_of::<T>());
+    if let Some(slices) = slices.filter(|it| has_near_columns && it.slicing.suits_columns()) {
+        return slices.multiply_columns(cuda, call);
+    }
     if is_column_major && plan.is_some_and(|it| it.suits_columns) {
         return multiply_columns(cuda, call);
     }
-    let mut room = None;
-    let call = Spmm { b: row_major(cuda, &call, &mut room)?, ..call };
+    let (slices, mut room) = (slices.filter(|_| cols == 1), None);
+    let call = Spmm { b: row_major(cuda, &call, slices.is_some(), &mut room)?, ..call };
     if call.a.geometry.is_blocked() {
         return blocks::multiply(cuda, call);
     }
+    if let Some(slices) = slices {
+        return slices.multiply_column(cuda, call);
+    }
+    let suits_list = cols * size_of::<T>() >= BYTES_TO_LIST && cols <= MOST_BLOCKS_DOWN;
+    let listed = forms.and_then(|plan| plan.listed.as_ref()).filter(|_| suits_list);
+    let by_rows = |call: Spmm<'_, T, Cuda>| match listed {
+        Some(listed) => listed.multiply(cuda, call),
+        None => multiply_by_rows(cuda, call, plan, ONE_ITEM),
+    };
     // A second pass would round half precision twice.
     let is_narrow = size_of::<T>() < size_of::<T::Wide>();
     let has_long_rows = call.a.pattern.nnz() >= ENTRIES_TO_SCATTER * call.a.pattern.rows;
     if !by_columns(call.c.frame) || has_long_rows || (is_narrow && !call.beta.is_known_zero()) {
-        return multiply_by_rows(cuda, call, plan, ONE_ITEM);
+        return by_rows(call);
     }
     let Spmm { alpha, a, b, beta, c } = call;
     let frame = Frame::packed(c.shape(), Layout::RowMajor);
@@ -107,7 +129,7 @@ pub(super) fn multiply<T: Value>(
         beta: Coefficient::zero(),
         c: DenseMut { span: sums.span_mut(), frame },
     };
-    multiply_by_rows(cuda, first_pass, plan, ONE_ITEM)?;
+    by_rows(first_pass)?;
     copy_dense(cuda, DenseRef { span: sums.span(), frame, conjugated: false }, beta, c)
 }
 
@@ -117,7 +139,7 @@ pub(super) fn multiply_batch<T: Value>(
     batch: Batch<'_, T, Cuda>,
 ) -> Result<()> {
     let mut room = None;
-    let mut whole = Spmm { b: row_major(cuda, &whole, &mut room)?, ..whole };
+    let mut whole = Spmm { b: row_major(cuda, &whole, false, &mut room)?, ..whole };
     let elements = |frame: Frame, (rows, cols): (usize, usize)| {
         rows * frame.strides().0 + cols * frame.strides().1
     };
@@ -152,7 +174,7 @@ fn multiply_columns<T: Value>(
 fn multiply_by_rows<T: Value>(
     cuda: &Cuda,
     call: Spmm<'_, T, Cuda>,
-    plan: Option<&Plan>,
+    plan: Option<&Plan<T>>,
     items: Items,
 ) -> Result<()> {
     let (pattern, cols, widest) = (call.a.pattern, call.c.shape().1, WIDEST_LOAD / size_of::<T>());
@@ -196,7 +218,7 @@ fn multiply_by_rows<T: Value>(
 fn multiply_tiles<T: Value>(
     cuda: &Cuda,
     call: Spmm<'_, T, Cuda>,
-    plan: Option<&Plan>,
+    plan: Option<&Plan<T>>,
     items: Items,
 ) -> Result<()> {
     let [b_is_aligned, c_is_aligned] = items.are_aligned(&call);

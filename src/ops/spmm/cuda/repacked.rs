@@ -1,6 +1,8 @@
-//! A prepared matrix: a copy, and where its tiles start.
+//! A prepared matrix: a copy, and the forms of it that suit each kind of product.
 
+use super::listed::Listed;
 use super::multiply::{multiply, tiles};
+use super::slices::Slices;
 use super::tuning::{ENTRIES_OF_ONE_THREAD, JUMPS_PER_ROW};
 use crate::base::{Result, Value};
 use crate::device::cuda::kernels::WARP;
@@ -9,22 +11,24 @@ use crate::device::cuda::launch::Shape;
 use crate::device::cuda::memory::Buffer;
 use crate::device::cuda::tuning::LONGEST_ROW_OF_ONE_THREAD;
 use crate::device::{Array, Cuda, Span, Storage};
-use crate::matrix::{Geometry, Pattern, PatternRef, StoredMatrix};
+use crate::matrix::{Geometry, Pattern, StoredMatrix};
 use crate::ops::rearrange::contract::GatherKernel;
 use crate::ops::spmm::contract::{RepackedKernels, Spmm};
 
 pub(crate) struct Repacked<T> {
     pattern: Pattern<Cuda>,
     geometry: Geometry,
-    plan: Option<Plan>,
+    plan: Option<Plan<T>>,
     values: Buffer<T>,
 }
 
-pub(super) struct Plan {
+pub(super) struct Plan<T> {
     /// Where each tile starts, and the last ends. Without them, each block searches for its own.
     pub cuts: Buffer<[u64; 2]>,
     /// Whether column-major operands are best taken as they are.
     pub suits_columns: bool,
+    pub slices: Option<Slices<T>>,
+    pub listed: Option<Listed>,
 }
 
 impl<T> Repacked<T> {
@@ -39,17 +43,17 @@ impl<T> Repacked<T> {
 
 impl<T: Value> RepackedKernels<T, Cuda> for Cuda {
     fn repack(&self, a: StoredMatrix<'_, T, Cuda>) -> Result<Repacked<T>> {
-        let mut repacked = Repacked {
-            pattern: a.pattern.to_owned(self)?,
-            geometry: a.geometry,
-            plan: plan(self, a.pattern, a.geometry)?,
-            values: self.allocate(a.values.len())?,
-        };
-        self.refill(a.values, &mut repacked).map(|()| repacked)
+        let mut values = self.allocate(a.values.len())?;
+        self.gather(a.values, 1, None, false, values.span_mut())?;
+        let (pattern, plan) = (a.pattern.to_owned(self)?, plan(self, a)?);
+        Ok(Repacked { pattern, geometry: a.geometry, plan, values })
     }
 
     fn refill(&self, values: Span<'_, T, Cuda>, to: &mut Repacked<T>) -> Result<()> {
-        self.gather(values, 1, None, false, to.values.span_mut())
+        self.gather(values, 1, None, false, to.values.span_mut())?;
+        let a = StoredMatrix { pattern: to.pattern.view(), geometry: to.geometry, values };
+        let slices = to.plan.as_mut().and_then(|plan| plan.slices.as_mut());
+        slices.map_or(Ok(()), |slices| slices.refill(self, a))
     }
 
     fn spmm_repacked(&self, call: Spmm<'_, T, Cuda, &Repacked<T>>) -> Result<()> {
@@ -59,10 +63,11 @@ impl<T: Value> RepackedKernels<T, Cuda> for Cuda {
 }
 
 /// `None` for blocks, which are not tiled.
-fn plan(cuda: &Cuda, a: PatternRef<'_, Cuda>, geometry: Geometry) -> Result<Option<Plan>> {
-    if geometry.is_blocked() {
+fn plan<T: Value>(cuda: &Cuda, stored: StoredMatrix<'_, T, Cuda>) -> Result<Option<Plan<T>>> {
+    if stored.geometry.is_blocked() {
         return Ok(None);
     }
+    let a = stored.pattern;
     let len = tiles(a) + 1;
     let (mut cuts, mut jumps) = (cuda.allocate(len)?, cuda.zeros::<usize>(1)?);
     let has_short_rows =
@@ -78,5 +83,6 @@ fn plan(cuda: &Cuda, a: PatternRef<'_, Cuda>, geometry: Geometry) -> Result<Opti
         cuda.launch(kernels::count_jumps(a.columns.wide), shape, (a, &mut jumps))?;
     }
     let suits_columns = has_short_rows && cuda.download(jumps.span())?[0] <= JUMPS_PER_ROW * a.rows;
-    Ok(Some(Plan { cuts, suits_columns }))
+    let (slices, listed) = (Slices::new(cuda, stored)?, Listed::new(cuda, a)?);
+    Ok(Some(Plan { cuts, suits_columns, slices, listed }))
 }

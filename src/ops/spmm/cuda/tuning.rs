@@ -36,3 +36,66 @@ pub(super) const COLUMNS_TO_STAGE: usize = 16;
 
 /// Blocks of an average block row that each lane along it takes. Fewer would not repay joining the sums.
 pub(super) const BLOCKS_PER_LANE: usize = 2;
+
+/// The smallest blocks that fill enough of a tensor core's eight rows.
+pub(super) const DIM_FOR_TENSOR_CORES: usize = 3;
+
+pub(super) const COLUMNS_FOR_TENSOR_CORES: usize = 8;
+
+/// From blocks of this size, a warp takes sixteen rows, which share its loads of B.
+pub(super) const DIM_FOR_TWO_BANDS: usize = 9;
+
+/// Blocks that each lane along a block row takes before that is cut. Fewer would not repay a launch.
+pub(super) const SHORTEST_PIECE: usize = 32;
+
+/// A block row is cut only if it is longer than one in this many of all blocks.
+pub(super) const PIECES_TO_FILL_A_GPU: usize = 8192;
+
+/// It is fixed, so that the order of a sum depends on the matrix alone.
+pub(super) const LANES_TO_FILL_A_GPU: usize = 200_000;
+
+/// The steps that a slice's lanes may have, in the smallest matrices and in the largest.
+pub(super) const FEWEST_STEPS: usize = 8;
+
+pub(super) const MOST_STEPS: usize = 32;
+
+/// With more padding, sorted rows beat rows in order, though their stores are scattered.
+pub(super) const MOST_PADDING_PERCENT: usize = 25;
+
+/// Threads in a block of slices.
+pub(super) const SLICE_BLOCK: usize = 64;
+
+/// Steps that must be runs, for slices to read a column-major B as it is.
+pub(super) const RUNS_PERCENT_FOR_COLUMNS: usize = 50;
+
+/// Columns of such a product for which a warp reads its slice from memory once.
+pub(super) const COLUMNS_PER_SLICE: usize = 32;
+
+/// Bytes of a row of C from which rows are taken in clusters.
+pub(super) const BYTES_TO_LIST: usize = 32;
+
+/// Rows below which B fits the multiprocessors' caches in any order.
+pub(super) const ROWS_TO_CLUSTER: usize = 4096;
+
+/// The rows of an average cluster, and the most entries between a row and its seed.
+pub(super) const CLUSTER_ROWS: usize = 128;
+
+pub(super) const CLUSTER_ROUNDS: usize = 16;
+
+/// How many times longer than the average a listed row may be.
+pub(super) const MOST_SPREAD_OF_LENGTHS: usize = 2;
+
+/// Threads in a block of listed rows.
+pub(super) const LISTED_BLOCK: usize = 512;
+
+/// Vectors of a row of B that one of its lanes loads.
+pub(super) const MOST_LISTED_VECTORS: usize = 2;
+
+/// Panels of the same rows that run side by side, and so read those rows from memory once.
+pub(super) const LISTED_PANELS_ABREAST: usize = 4;
+
+/// With fewer lanes in all, several groups of them share a listed row.
+pub(super) const LISTED_LANES_TO_FILL: usize = 256 << 10;
+
+/// Entries that each of those groups must have.
+pub(super) const ENTRIES_PER_LISTED_GROUP: usize = 6;

@@ -256,7 +256,7 @@ impl<W: Width> Triangular<'_, W> {
             unsafe {
                 let level = W::new(match self.system.order {
                     Order::Natural => turn,
-                    Order::ByLevel | Order::ForFactors => self.above(least, entries, levels),
+                    Order::ByLevel => self.above(least, entries, levels),
                 });
                 levels.write(row, level);
                 level

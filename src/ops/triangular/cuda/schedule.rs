@@ -1,128 +1,65 @@
-//! Triangular analysis: find each row's level, sort the rows by it, and cut them into tasks.
+//! Triangular analysis: sort the rows by level, copy them in that order, and cut them into tasks.
 
-use super::tuning::GATE_LAG;
-use crate::base::{Result, Triangle, needs_wide};
-use crate::device::cuda::indices::{self, Scan, Sorted};
-use crate::device::cuda::kernels::LENGTH_CLASSES;
+use super::levels::{Levels, argument};
+use super::tasks::Tasks;
+use super::tuning::{LONGEST_ROW_OF_A_LEVEL_LAUNCH, ROWS_TO_LIST_A_LEVEL};
+use crate::base::{Result, needs_wide};
+use crate::device::cuda::indices::{self, Sorted};
+use crate::device::cuda::kernels::KEYS_PER_LEVEL;
 use crate::device::cuda::kernels::triangular as kernels;
 use crate::device::cuda::launch::Shape;
-use crate::device::{Array, Cuda, IndexBuffer, Indices, Storage};
-use crate::matrix::PatternRef;
-use crate::ops::common::cuda::lanes_along_rows;
-use crate::ops::triangular::contract::{Order, Schedule, System};
+use crate::device::{Array, Cuda, Storage};
+use crate::ops::triangular::contract::{Schedule, System};
 
-pub(crate) struct Tasks {
-    /// The first slot of each warp's task, and then the number of slots.
-    pub(crate) starts: IndexBuffer<Cuda>,
-    /// For each task, a row that is solved a little before it can start, or its own first row.
-    pub(crate) gates: IndexBuffer<Cuda>,
+pub(crate) struct Plan {
+    pub(super) tasks: Tasks,
+    /// The first slot of each level and then the number of slots, if levels are wide and rows short.
+    pub(super) level_starts: Option<Vec<usize>>,
 }
 
-/// The rows in order of level, and what was found on the way.
-struct Levelled {
-    lengths: IndexBuffer<Cuda>,
-    diagonals: IndexBuffer<Cuda>,
-    first_missing: Option<usize>,
-    levels: usize,
-    rows: Sorted,
-}
+pub(super) fn build(cuda: &Cuda, system: &System<'_, Cuda>) -> Result<Schedule<Cuda>> {
+    let Levels { of_rows, count: levels, lengths, diagonals, first_missing } =
+        Levels::find(cuda, system)?;
+    let (n, wide) = (system.pattern.rows, system.pattern.columns.wide);
+    let split = argument(system, lengths.view().words);
 
-fn argument<'a, Lengths>(
-    system: &System<'a, Cuda>,
-    lengths: Lengths,
-) -> (PatternRef<'a, Cuda>, Option<Indices<'a, Cuda>>, bool, bool, Lengths) {
-    (
-        system.pattern,
-        system.sources,
-        system.triangle == Triangle::Lower,
-        system.order == Order::ForFactors,
-        lengths,
-    )
-}
-
-fn level(cuda: &Cuda, system: &System<'_, Cuda>) -> Result<Levelled> {
-    let pattern = system.pattern;
-    let (n, wide) = (pattern.rows, pattern.columns.wide);
-    let mut lengths = cuda.allocate_indices(n, wide)?;
-    let mut diagonals = cuda.allocate_indices(n, system.codes().wide())?;
-    let mut findings = cuda.zeros::<usize>(3)?;
-    let arguments = (argument(system, lengths.view_mut().words), &mut diagonals, &mut findings);
-    // SAFETY: the pattern is square, and both arrays have a place for each row.
-    unsafe { cuda.launch(kernels::split_rows(wide), Shape::threads(n), arguments)? };
-    let split = || argument(system, lengths.view().words);
-
-    let by_level = system.order != Order::Natural;
-    let mut row_levels = by_level.then(|| IndexBuffer::zeros(cuda, n, wide)).transpose()?;
-    if let Some(row_levels) = &mut row_levels {
-        let lanes = lanes_along_rows(pattern);
-        let arguments = (split(), lanes.ilog2(), row_levels.view_mut().words, &mut findings);
-        // SAFETY: each row has a level of zero, and no ticket is taken yet.
-        unsafe { cuda.launch(kernels::find_levels(wide), Shape::threads(n * lanes), arguments)? };
-    }
-    let findings = cuda.download(findings.span())?;
-    let levels = if by_level { findings[1] } else { n };
-
-    let mut keys = cuda.allocate_indices(n, needs_wide(levels * LENGTH_CLASSES))?;
-    let arguments = (split(), row_levels.as_ref().map(|levels| levels.view().words), &mut keys);
+    let mut keys = cuda.allocate_indices(n, needs_wide(levels * KEYS_PER_LEVEL))?;
+    let arguments = (split, of_rows.as_ref().map(|levels| levels.view().words), &mut keys);
     // SAFETY: there is a key for each row.
     unsafe { cuda.launch(kernels::make_keys(wide), Shape::threads(n), arguments)? };
-    let rows = indices::sort(cuda, keys.view(), levels * LENGTH_CLASSES, wide)?;
-    Ok(Levelled {
-        lengths,
-        diagonals,
-        first_missing: (findings[0] > 0).then(|| n - findings[0]),
-        levels,
-        rows,
-    })
-}
+    let rows = indices::sort(cuda, keys.view(), levels * KEYS_PER_LEVEL, wide)?;
 
-pub(crate) fn build(cuda: &Cuda, system: &System<'_, Cuda>) -> Result<Schedule<Cuda>> {
-    let Levelled { lengths, diagonals, first_missing, levels, rows } = level(cuda, system)?;
-    let (n, wide) = (system.pattern.rows, system.pattern.columns.wide);
-    let split = || argument(system, lengths.view().words);
-
-    let (mut entries, mut starts_task) =
-        (cuda.allocate_indices(n, wide)?, cuda.allocate_indices(n, false)?);
-    let arguments = (split(), &rows.keys, &rows.origins, &mut entries, &mut starts_task);
+    let mut entries = cuda.allocate_indices(n, wide)?;
+    let arguments = (split, &rows.origins, &mut entries);
     // SAFETY: every array has a place for each row, and the origins are rows.
     unsafe { cuda.launch(kernels::measure_slots(wide), Shape::threads(n), arguments)? };
-    let (entry_scan, task_scan) =
-        (Scan::new(cuda, entries.view())?, Scan::new(cuda, starts_task.view())?);
-    let (nnz, task_count) = (entry_scan.totals()?.sum, task_scan.totals()?.sum);
-    let (offsets, tasks_before) = (entry_scan.offsets(needs_wide(nnz))?, task_scan.offsets(wide)?);
+    let offsets = cuda.offsets(entries.view())?;
+    let mut columns = cuda.allocate_indices(offsets.total, wide)?;
+    let mut sources = cuda.allocate_indices(offsets.total, system.codes().wide())?;
+    let outputs = (columns.view_mut().words, &mut sources);
+    let arguments = (split, &rows.origins, &diagonals, &offsets.buffer, offsets.total, outputs);
+    // SAFETY: the entries were just counted.
+    unsafe { cuda.launch(kernels::fill_slots(wide), Shape::entries(offsets.total), arguments)? };
 
-    let (mut starts, mut gates) =
-        (cuda.allocate_indices(task_count + 1, wide)?, cuda.allocate_indices(task_count, wide)?);
-    let mut columns = cuda.allocate_indices(nnz, wide)?;
-    let mut sources = cuda.allocate_indices(nnz, system.codes().wide())?;
-    // SAFETY: the tasks and the entries were just counted.
-    unsafe {
-        let arguments = (
-            &tasks_before,
-            n,
-            (&rows.keys, &rows.origins, GATE_LAG),
-            &mut starts,
-            gates.view_mut().words,
-        );
-        cuda.launch(kernels::list_tasks(wide), Shape::threads(n + 1), arguments)?;
-        let arguments = (
-            split(),
-            &rows.origins,
-            &diagonals,
-            &offsets,
-            nnz,
-            columns.view_mut().words,
-            &mut sources,
-        );
-        cuda.launch(kernels::fill_slots(wide), Shape::entries(nnz), arguments)?;
-    }
+    let has_wide_levels =
+        n > ROWS_TO_LIST_A_LEVEL * levels && offsets.largest_count <= LONGEST_ROW_OF_A_LEVEL_LAUNCH;
+    let level_starts = has_wide_levels.then(|| list_levels(cuda, &rows, levels)).transpose()?;
+    let plan = Plan { tasks: Tasks::cut(cuda, &rows, n)?, level_starts };
     Ok(Schedule {
-        offsets,
+        offsets: offsets.buffer,
         columns,
         sources,
         diagonals,
         first_missing,
         levels,
-        plan: Tasks { starts, gates },
+        plan,
     })
+}
+
+fn list_levels(cuda: &Cuda, rows: &Sorted, levels: usize) -> Result<Vec<usize>> {
+    let mut starts = cuda.allocate(levels + 1)?;
+    let arguments = (&rows.keys, rows.keys.view().len(), levels, &mut starts);
+    // SAFETY: there is a start for each level, and one more.
+    unsafe { cuda.launch(kernels::list_levels(), Shape::threads(levels + 1), arguments)? };
+    cuda.download(starts.span())
 }

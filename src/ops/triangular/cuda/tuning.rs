@@ -18,3 +18,15 @@ pub(super) const SMALL_BLOCK_COLUMNS: usize = 8;
 
 /// Levels in flight with such blocks. They have no gates, so warps far ahead would poll in the way.
 pub(super) const SMALL_BLOCK_LEVELS: usize = 4;
+
+/// Unknowns of an average level from which a launch for each level beats waiting within one.
+pub(super) const UNKNOWNS_TO_LAUNCH_A_LEVEL: usize = 128 << 10;
+
+/// Rows of an average level below which hardly any solve has so many unknowns.
+pub(super) const ROWS_TO_LIST_A_LEVEL: usize = 2048;
+
+/// In such a launch a thread takes a whole row, so a longer one would hold up its level.
+pub(super) const LONGEST_ROW_OF_A_LEVEL_LAUNCH: usize = 48;
+
+/// Unknowns from which waiting on X itself saves more than its own fill's launch costs.
+pub(super) const UNKNOWNS_TO_SPARE_A_COPY: usize = 1 << 20;

@@ -1,0 +1,117 @@
+// C ← α·A·B + β·C for a matrix in slices, and filling those with values.
+// Variants: scalar half
+
+#include "flags.cuh"
+#include "indices.cuh"
+#include "slice_sums.cuh"
+
+// Finds a value in the table, or adds it. If that fails, no value counts as coded.
+DEVICE u8 code_of(Stored value, u64* table) {
+    constexpr u64 FREE = ~0ull;
+    u64 bits = 0;
+    memcpy(&bits, &value, sizeof(Stored) < 8 ? sizeof(Stored) : 8);
+    const u32 home = u32(bits * 0x9e3779b97f4a7c15 >> 56);
+    // A word of the table is written once, so a stale copy of it can only be FREE.
+    for (u32 tried = 0; tried < CODES && bits != FREE; ++tried) {
+        u64* place = table + (home + tried) % CODES;
+        u64 seen = __ldca(place);
+        if (seen == FREE) seen = atomicCAS(place, FREE, bits);
+        if (seen == FREE || seen == bits) return u8(place - table);
+    }
+    announce(table + CODES, 0ull);
+    return 0;
+}
+
+// A warp for each slice. Every bit of the table must be set.
+KERNEL fill_slice_values(Indices offsets, const Stored* from, Slices slices, SliceValues values) {
+    const u64 number = global_thread() / WARP;
+    if (number >= slices.count) return;
+    const Slice slice = slices.list[number];
+    const uint2* runs = reinterpret_cast<const uint2*>(slices.words_of(slice));
+    u64 entry, end;
+    slices.find_entries(offsets, slice, number, entry, end);
+    for (u32 step = 0; step < slice.steps; ++step) {
+        const bool exists =
+            slice.form == RUNS ? runs[step].y >> threadIdx.x % WARP & 1 : entry < end;
+        const Stored value = exists ? from[entry] : Stored(T{});
+        const u64 at = slice.first_value() + step * WARP;
+        values.plain[at] = value;
+        if (values.codes)
+            values.codes[at] =
+                exists && poll(values.table + CODES) ? code_of(value, values.table) : 0;
+        if (exists) entry += 1u << slice.lanes_log2;
+    }
+}
+
+// α is not zero, and the columns of B are contiguous and less than 4 GiB apart.
+struct SlicedProduct {
+    Coefficient alpha;
+    Slices slices;
+    SliceValues values;
+    Grid b;
+    Coefficient beta;
+    Grid c;
+    // Whether the blocks go from the last slices to the first.
+    u64 is_backwards;
+
+    DEVICE u32 own_slice() const {
+        const u32 block = is_backwards ? gridDim.x - 1 - blockIdx.x : blockIdx.x;
+        return block * (blockDim.x / WARP) + threadIdx.x / WARP;
+    }
+};
+
+// Leaves a piece's sum. Returns true, with the whole row's, in the last of its warps to finish.
+DEVICE bool joins_pieces(const Slices& slices, u32 slot, u64 number, T* partial_sums, u64* arrivals,
+                         T& sum) {
+    const Warp warp;
+    const u32 first = slices.firsts[slot], end = slices.firsts[slot + 1];
+    if (warp.lane == 0) partial_sums[number] = sum;
+    const bool is_last = warp.lane == 0 && counts_last(arrivals + slot, end - first);
+    warp.sync();
+    if (!warp.vote(is_last)) return false;
+    sum = T{};
+    for (u32 at = first + warp.lane; at < end; at += WARP) sum = sum + partial_sums[at];
+    sum = sum_lanes(sum, WARP, 1);
+    return true;
+}
+
+// One column. There is a partial sum for each piece, and a counter of zero for each long row.
+KERNEL __launch_bounds__(BLOCK, 4)
+    multiply_slices(SlicedProduct call, T* partial_sums, u64* arrivals) {
+    const u32 number = call.own_slice();
+    if (number >= u32(call.slices.count)) return;
+    const Slice slice = load_constant(call.slices.list + number);
+    const bool is_coded = call.values.is_coded(), writes = slice.has_row() && slice.lane() == 0;
+    const u32 own_row = call.slices.row(writes ? slice.own_slot() : 0);
+
+    SliceSums<1, STEPS_IN_FLIGHT> own{call.slices, call.values, slice, {}};
+    own.add(is_coded, [&](u32 row, u32) { return call.b.origin[row]; });
+    T& sum = own.sums[0];
+    if (slice.rows == 0 &&
+        !joins_pieces(call.slices, slice.slot, number, partial_sums, arrivals, sum))
+        return;
+    Stored* to = call.c.at(own_row, 0);
+    if (writes) *to = blend(call.alpha.value(), sum, call.beta.value(), to);
+}
+
+// Column-major operands, and rows that keep their order. A warp reads and writes down the columns.
+KERNEL __launch_bounds__(BLOCK, 3) multiply_slices_by_columns(SlicedProduct call, u64 cols) {
+    constexpr u32 AT_ONCE = sizeof(T) > 8 ? 4 : 8;
+    const u32 number = call.own_slice();
+    if (number >= u32(call.slices.count)) return;
+    const Slice slice = load_constant(call.slices.list + number);
+    const bool is_coded = call.values.is_coded(), writes = slice.has_row() && slice.lane() == 0;
+    const T alpha = call.alpha.value(), beta = call.beta.value();
+    for (u64 first = blockIdx.y * u64(AT_ONCE); first < cols; first += gridDim.y * u64(AT_ONCE)) {
+        const u32 width = u32(min(cols - first, u64(AT_ONCE)));
+        const Stored* b = call.b.origin + first * call.b.across;
+        SliceSums<AT_ONCE, 2> own{call.slices, call.values, slice, {}};
+        const u32 across = u32(call.b.across * sizeof(Stored));
+        own.add(is_coded,
+                [&](u32 row, u32 at) { return *bytes_on(b + row, min(at, width - 1), across); });
+#pragma unroll
+        for (u32 at = 0; at < AT_ONCE; ++at)
+            if (Stored* to = call.c.at(slice.own_slot(), first + at); writes && at < width)
+                *to = blend(alpha, own.sums[at], beta, to);
+    }
+}
