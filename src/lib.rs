@@ -41,7 +41,7 @@ mod ops;
 #[forbid(unsafe_code)]
 pub mod solvers;
 
-pub use api::{Backend, Blas, Factorize, Structure};
+pub use api::{Backend, Blas, Factorize, Structure, sweep};
 pub use base::{
     Descriptor, Diagonal, Error, Index, IndexBase, Pivot, PivotKind, Result, RowScaling, Scalar,
     Side, Triangle, Value,
@@ -49,7 +49,7 @@ pub use base::{
 pub use device::cpu::simd::SimdLevel;
 #[cfg(feature = "cuda")]
 pub use device::cuda::{Cuda, foreign::ForeignStreams};
-pub use device::{Cpu, Device};
+pub use device::{Cpu, Device, Recording};
 #[cfg(feature = "half")]
 pub use half::{bf16, f16};
 pub use host::limit::set_memory_limit;

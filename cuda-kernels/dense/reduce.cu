@@ -6,8 +6,7 @@
 
 #include "dense.cuh"
 #include "flags.cuh"
-
-constexpr bool IS_COMPLEX = sizeof(Real) < sizeof(T);
+#include "rounding.cuh"
 
 struct Reduce {
     Grid x;
@@ -24,16 +23,6 @@ struct Reduce {
     // Null if they are not wanted in T too.
     Grid rounded;
 };
-
-template <class R>
-DEVICE void round_into(c64 value, R& to) {
-    to = R(value.re);
-}
-
-template <class R>
-DEVICE void round_into(c64 value, Complex<R>& to) {
-    to = {R(value.re), R(value.im)};
-}
 
 // `term(row, column)` gives an element's share. Joining zero to a share must change nothing.
 template <class Term, class Join>

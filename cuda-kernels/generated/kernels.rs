@@ -3,7 +3,7 @@
 use num_complex::Complex64;
 
 use super::modules::{Kernel, Module};
-use super::signature::{Double, Float, In, InOrOut, Opaque, Out, Signed, Unsigned, Wide};
+use super::signature::{Double, Float, In, InOrOut, Opaque, Out, Signed, Table, Unsigned, Wide};
 use crate::base::{Scalar, Value};
 
 pub const WARP: usize = 32;
@@ -907,6 +907,52 @@ pub mod spmm {
     /// `call`
     pub fn multiply_unaligned<T: Value>(wide: bool) -> Kernel<(Call<T>,)> {
         Kernel::new(Module::new(&SPMM_TILES, T::NAME, wide), c"multiply_unaligned")
+    }
+}
+
+pub mod sweep {
+    use super::*;
+    pub const IS_FIRST_RESULT: usize = 1;
+    pub const IS_SECOND_RESULT: usize = 2;
+    pub const IS_WEIGHTED: usize = 4;
+    pub const IS_BY_COLUMNS: usize = 8;
+    pub const DOT: usize = 1;
+    pub const NORM: usize = 2;
+    pub const WORDS_PER_SUM: usize = 3;
+    pub type Factor = (In<Complex64>, Float);
+    pub type Operand<T> = (InOrOut<Wide<T>>, Unsigned);
+    pub type Update<T> = (Factor, Factor, Operand<T>, Operand<T>, Operand<T>);
+    pub type Sum<T> = (Unsigned, Unsigned, Operand<T>, Operand<T>);
+    pub type Program = (InOrOut<Complex64>, Unsigned, Unsigned, Unsigned, Unsigned, Table<16>, Table<24>);
+    pub type Ending<T> = (Sum<T>, Sum<T>, In<Wide<T>>, InOrOut<f64>, InOrOut<usize>, Program);
+    pub type Pass<T> = (Update<T>, Update<T>, Unsigned, Unsigned, Unsigned, Ending<T>);
+    pub type Slices = (Opaque, Unsigned, In<u32>, In<u32>, InOrOut<u32>, Unsigned);
+    pub type SliceValues<T> = (InOrOut<T>, InOrOut<u8>, InOrOut<usize>);
+
+    static SWEEP_PASS: [(&str, bool, &[u8]); 4] = [
+        ("f32", false, include_bytes!("sweep_pass_f32.ptx.gz")),
+        ("f64", false, include_bytes!("sweep_pass_f64.ptx.gz")),
+        ("c32", false, include_bytes!("sweep_pass_c32.ptx.gz")),
+        ("c64", false, include_bytes!("sweep_pass_c64.ptx.gz")),
+    ];
+    /// `call`
+    pub fn sweep_column<T: Value>() -> Kernel<(Pass<T>,)> {
+        Kernel::new(Module::new(&SWEEP_PASS, T::NAME, false), c"sweep_column")
+    }
+    /// `call`
+    pub fn sweep_columns<T: Value>() -> Kernel<(Pass<T>,)> {
+        Kernel::new(Module::new(&SWEEP_PASS, T::NAME, false), c"sweep_columns")
+    }
+
+    static SWEEP_PRODUCT: [(&str, bool, &[u8]); 4] = [
+        ("f32", false, include_bytes!("sweep_product_f32.ptx.gz")),
+        ("f64", false, include_bytes!("sweep_product_f64.ptx.gz")),
+        ("c32", false, include_bytes!("sweep_product_c32.ptx.gz")),
+        ("c64", false, include_bytes!("sweep_product_c64.ptx.gz")),
+    ];
+    /// `slices, values, x, y, ending`
+    pub fn multiply_and_sum<T: Value>() -> Kernel<(Slices, SliceValues<T>, In<Wide<T>>, Out<Wide<T>>, Ending<T>)> {
+        Kernel::new(Module::new(&SWEEP_PRODUCT, T::NAME, false), c"multiply_and_sum")
     }
 }
 

@@ -105,7 +105,7 @@ def _code(path: Path) -> str:
 
 def _with_headers(path: Path) -> list[Path]:
     names = re.findall(r'^#include "(.*)"', path.read_text(), re.MULTILINE)
-    own = [path.parent / name for name in names]
+    own = [(path.parent / name).resolve() for name in names]
     headers = [it if it.exists() else ROOT / "include" / it.name for it in own]
     return [file for header in headers for file in _with_headers(header)] + [path]
 

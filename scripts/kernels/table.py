@@ -6,6 +6,9 @@ from sources import ROOT, Field, Source, all_sources, constants
 
 NUMBERS = {"u64": "Unsigned", "i64": "Signed", "f64": "Float"}
 
+# A longer array of words is passed whole.
+LONGEST_TUPLE = 4
+
 # Columns of either width are passed as 32-bit words. A pointer to a struct takes any array.
 ELEMENTS = {
     "Stored": "T",
@@ -13,6 +16,7 @@ ELEMENTS = {
     "Double": "Double<T>",
     "Column": "u32",
     "c64": "Complex64",
+    "f64": "f64",
     "bool": "u8",
     "u8": "u8",
     "u16": "u16",
@@ -26,7 +30,7 @@ HEADER = """\
 use num_complex::Complex64;
 
 use super::modules::{Kernel, Module};
-use super::signature::{Double, Float, In, InOrOut, Opaque, Out, Signed, Unsigned, Wide};
+use super::signature::{Double, Float, In, InOrOut, Opaque, Out, Signed, Table, Unsigned, Wide};
 use crate::base::{Scalar, Value};
 """
 
@@ -49,6 +53,8 @@ class Family:
             access = "In" if field.is_const else "InOrOut" if is_member else "Out"
             return f"{access}<{ELEMENTS[field.type]}>"
         if field.type in NUMBERS:
+            if field.count > LONGEST_TUPLE:
+                return f"Table<{field.count}>"
             number = NUMBERS[field.type]
             return number if field.count == 1 else _tuple([number] * field.count)
         members = _tuple([self.type_of(source, it, True) for it in source.struct(field.type)])

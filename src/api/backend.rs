@@ -1,7 +1,7 @@
 //! Multiplying, adding, solving and converting.
 
 use crate::base::{Index, Pivot, Result, Scalar, Value};
-use crate::device::{Cpu, Device};
+use crate::device::{Cpu, Device, Recording};
 use crate::matrix::format::Format;
 use crate::matrix::{Bsr, BsrRef, Csr, CsrRef, DenseMut, DenseRef, Direction, Sparse, SparseRef};
 use crate::ops::elementwise::contract::ElementwiseBackend;
@@ -13,6 +13,7 @@ use crate::ops::spgemm::contract::SpgemmBackend;
 use crate::ops::spgemm::{Operands, SpgemmInfo, masked};
 use crate::ops::spmm::contract::{Spmm, SpmmBackend};
 use crate::ops::spmm::{self, PreparedSpmm, Stacking};
+use crate::ops::sweep::contract::SweepBackend;
 use crate::ops::triangular::contract::Order;
 use crate::ops::triangular::{PreparedTriangular, Sides, TriangularInfo};
 use crate::ops::{convert, sddmm};
@@ -34,7 +35,13 @@ use crate::ops::{convert, sddmm};
 /// updates in place: any other matrix's pattern is compared with the analysed one, once.
 #[expect(private_bounds, reason = "the private supertraits seal this one")]
 pub trait Backend:
-    Device + ElementwiseBackend + SpmmBackend + SpgemmBackend + SddmmBackend + IncompleteBackend
+    Device
+    + ElementwiseBackend
+    + SpmmBackend
+    + SpgemmBackend
+    + SddmmBackend
+    + IncompleteBackend
+    + SweepBackend
 {
     /// Waits until all work started through this handle is done.
     ///
@@ -42,6 +49,46 @@ pub trait Backend:
     /// If some of that work failed on the device.
     fn synchronize(&self) -> Result<()> {
         self.finish()
+    }
+
+    /// Whether this backend can [`record`](Self::record), as a GPU can and the CPU cannot.
+    fn can_record(&self) -> bool {
+        Self::RECORDS
+    }
+
+    /// Records the calls that `work` makes through the handle that it is given, and runs none of them.
+    ///
+    /// A replay reads what their operands hold then, and keeps the coefficients that were given.
+    /// What `work` makes can be used only inside it, so make the outputs beforehand.
+    ///
+    /// ```no_run
+    /// # use sparlin::*;
+    /// # fn on(gpu: &impl Backend) -> Result<()> {
+    /// let a = gpu.prepare_spmm(&gallery::stencil7::<f64, i32>(10)?.upload(gpu)?)?;
+    /// let mut x = gallery::random_dense((1000, 1), Layout::RowMajor)?.upload(gpu)?;
+    /// let mut y = Dense::zeros(gpu, (1000, 1), Layout::RowMajor)?;
+    /// let there_and_back = gpu.record(|gpu| {
+    ///     gpu.spmm_prepared(0.5, &a, &x, 0.0, &mut y)?;
+    ///     gpu.spmm_prepared(0.5, &a, &y, 0.0, &mut x)
+    /// })?;
+    /// (0..100).try_for_each(|_| gpu.replay(&there_and_back))?;
+    /// # Ok(()) }
+    /// ```
+    ///
+    /// # Errors
+    /// On the CPU, or if `work` fails. A call that waits for the device cannot be recorded, and fails.
+    #[doc(alias("cudaStreamBeginCapture", "capture", "graph"))]
+    fn record(&self, work: impl FnOnce(&Self) -> Result<()>) -> Result<Recording<Self>> {
+        self.record_calls(work).map(Recording)
+    }
+
+    /// Runs recorded calls, in one launch. It is ordered with other calls as they would be.
+    ///
+    /// # Errors
+    /// If they were recorded on another GPU, or this handle is recording.
+    #[doc(alias = "cudaGraphLaunch")]
+    fn replay(&self, recording: &Recording<Self>) -> Result<()> {
+        self.replay_calls(&recording.0)
     }
 
     /// Sparse × dense: `C ← α·op(A)·op(B) + β·C`. With one column, this is SpMV.

@@ -17,6 +17,27 @@ use crate::ops::dense::{self, products, reductions};
 /// # Errors
 /// Every call fails if the shapes do not fit, or memory runs out.
 pub trait Blas: Backend {
+    /// Lends `work` a row-major matrix of arbitrary numbers from the handle's work space, so that
+    /// a repeated call allocates nothing.
+    ///
+    /// ```
+    /// # use sparlin::*;
+    /// # let cpu = Cpu::new();
+    /// let norm = cpu.with_scratch((2, 1), |mut copy| {
+    ///     cpu.copy(&[3.0, 4.0], copy.view_mut())?;
+    ///     cpu.nrm2(copy.view())
+    /// })?;
+    /// assert_eq!(norm, 5.0);
+    /// # Ok::<(), Error>(())
+    /// ```
+    fn with_scratch<T: Scalar, R>(
+        &self,
+        shape: (usize, usize),
+        work: impl FnOnce(DenseMut<'_, T, Self>) -> Result<R>,
+    ) -> Result<R> {
+        dense::with_scratch(self, shape, work)
+    }
+
     /// `Y ← α·X + Y`.
     ///
     /// ```

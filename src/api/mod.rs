@@ -4,6 +4,7 @@ mod backend;
 mod blas;
 mod factorize;
 mod structure;
+pub mod sweep;
 
 pub use backend::Backend;
 pub use blas::Blas;

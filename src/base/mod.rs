@@ -1,4 +1,4 @@
-//! Numbers, indices, descriptors and errors.
+//! Numbers, indices, descriptors, errors, and the descriptions of sweeps.
 
 mod descriptor;
 mod error;
@@ -6,6 +6,7 @@ mod index;
 #[expect(unsafe_code, reason = "vectors are loaded through addresses")]
 mod lanes;
 mod scalar;
+pub(crate) mod sweep;
 
 pub use descriptor::*;
 pub use error::*;

@@ -29,6 +29,8 @@ pub(crate) trait Storage: Sized + Send + Sync + 'static {
     type Scratch<'h, T: Plain>: Array<T, Self>;
     /// What a borrowed array must know about its owner.
     type Allocation: Sync;
+    /// Recorded calls.
+    type Graph: Send + Sync;
     /// α or β, as kernels take it.
     type Factor<T: Copy>: Copy + From<T>;
 
@@ -48,6 +50,12 @@ pub(crate) trait Storage: Sized + Send + Sync + 'static {
 
     /// Waits for all work that was started through this handle.
     fn finish(&self) -> Result<()>;
+
+    const RECORDS: bool;
+
+    fn record_calls(&self, work: impl FnOnce(&Self) -> Result<()>) -> Result<Self::Graph>;
+
+    fn replay_calls(&self, graph: &Self::Graph) -> Result<()>;
 
     /// The running sums of `counts`, which are at least as wide. Waits for a device.
     fn offsets(&self, counts: Indices<'_, Self>) -> Result<Offsets<Self>>;
@@ -96,3 +104,13 @@ pub(crate) trait Storage: Sized + Send + Sync + 'static {
 /// Every device is also a [`Backend`](crate::Backend), which is the bound for code that computes.
 #[expect(private_bounds, reason = "the private supertrait seals this one")]
 pub trait Device: Storage + std::fmt::Debug + Send + Sync + 'static {}
+
+/// Calls that [`Backend::record`](crate::Backend::record) has kept as a CUDA graph. It keeps their
+/// operands and their work space alive.
+pub struct Recording<B: Device>(pub(crate) B::Graph);
+
+impl<B: Device> std::fmt::Debug for Recording<B> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Recording").finish_non_exhaustive()
+    }
+}

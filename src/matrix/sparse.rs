@@ -254,6 +254,11 @@ impl<'a, T: Value, I: Index, B: Device, F: Format> SparseRef<'a, T, I, B, F> {
         self.operand.reading.descriptor = descriptor.flipped_if(self.operand.reading.transposed);
         self
     }
+
+    /// Whether the view is the matrix as it is stored, with no transposition or descriptor.
+    pub fn is_as_stored(&self) -> bool {
+        self.operand.reading == Reading::default()
+    }
 }
 
 impl<T: Value, I: Index, F: Format> SparseRef<'_, T, I, Cpu, F> {

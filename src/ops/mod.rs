@@ -13,4 +13,5 @@ pub(crate) mod rearrange;
 pub(crate) mod sddmm;
 pub(crate) mod spgemm;
 pub(crate) mod spmm;
+pub(crate) mod sweep;
 pub(crate) mod triangular;

@@ -4,81 +4,84 @@
 //! The careful attempt avoids both: it hashes its shadow, and limits that angle as Sleijpen and van
 //! der Vorst (1995) do.
 
-use num_complex::Complex64;
-
 use super::Space;
+use super::registers::{
+    BROKEN, NORM, RESIDUAL, SCALE, SOLUTION, ending_an_iteration, own_blocks, own_registers,
+};
 use super::run::Run;
 use super::system::{ONE, ZERO};
 use crate::base::Result;
+use crate::sweep::{Register, Sweep, abs, if_below, sqrt};
 
 /// The least cosine that the careful attempt takes a stabilising step's angle to have.
 const LEAST_COSINE: f64 = 0.7;
 
 /// `number` counts the attempt's cycles.
-pub(super) fn cycle<S: Space<V>, V>(
-    run: &mut Run<'_, '_, S, V>,
-    x: &mut V,
-    vectors: &mut Vec<V>,
-    number: u64,
-) -> Result<()> {
-    let [residual, shadow, search, direction, image, second_image] = run.grow(vectors, 6)? else {
-        unreachable!("six were asked for")
+pub(super) fn cycle<S: Space<V>, V>(run: &mut Run<'_, '_, S, V>, number: u64) -> Result<()> {
+    let blocks @ [shadow, search, image, second_image, room] = own_blocks();
+    let registers @ [rho, next_rho, alpha, beta, omega, forth, back, along, length, squares, gain] =
+        own_registers();
+    let (is_careful, epsilon) = (run.monitor.is_careful, run.monitor.epsilon);
+    run.grow(blocks.len() - usize::from(run.m.is_identity()), registers.len())?;
+    let [direction, second_direction] = [search, RESIDUAL].map(|it| run.preconditioned(it, room));
+
+    let turn = Sweep::new().axpby(back, image, 1.0, search).axpby(1.0, RESIDUAL, beta, search);
+    let measure = Sweep::new()
+        .dot(along, shadow, image)
+        .set(alpha, rho / along)
+        // The search direction must not have been divided by a step that is mere rounding.
+        .stop_unless_below(4.0 * epsilon * NORM, gain, BROKEN)
+        .stop_unless_below(0.0, abs(alpha), BROKEN)
+        .stop_unless_below(abs(alpha), f64::INFINITY, BROKEN)
+        .set(forth, alpha * SCALE)
+        .set(back, -alpha);
+    let stepping = |direction, image| {
+        Sweep::new().axpby(forth, direction, 1.0, SOLUTION).axpby(back, image, 1.0, RESIDUAL)
     };
-    if run.monitor.is_careful {
-        *shadow = run.system.arbitrary(residual, number)?;
-    } else {
-        run.update(|_| (ONE, ZERO), residual, shadow)?;
-    }
-    run.update(|_| (ONE, ZERO), residual, search)?;
-    let mut rho = run.system.dots(shadow, residual)?;
-    loop {
-        run.precondition(search, direction)?;
-        run.multiply(direction, image)?;
-        let alpha = run.monitor.quotients(&rho, &run.system.dots(shadow, image)?);
-        run.step(&alpha, [direction, image], [x, residual])?;
+    let half_step = match is_careful {
+        true => stepping(direction, image).dot(squares, RESIDUAL, RESIDUAL),
+        false => stepping(direction, image),
+    };
+    let stabilise = Sweep::new()
+        .dot(along, second_image, RESIDUAL)
+        .norm(length, second_image)
+        .set(along, along / length);
+    let stabilise =
+        if is_careful { limiting_the_angle(stabilise, along, squares) } else { stabilise }
+            // A half step may have solved a column exactly. Whether it has is the stop test's to say.
+            .set(omega, if_below(0.0, length, along / length, 0.0))
+            .set(gain, abs(omega) * length)
+            .set(forth, omega * SCALE)
+            .set(back, -omega);
+    let step = stepping(second_direction, second_image)
+        .dot(squares, RESIDUAL, RESIDUAL)
+        .dot(next_rho, shadow, RESIDUAL)
+        .set(NORM, sqrt(squares))
+        .set(beta, next_rho / rho * (alpha / omega))
+        .set(rho, next_rho);
+    let step = ending_an_iteration(step, epsilon);
 
-        run.precondition(residual, direction)?;
-        run.multiply(direction, second_image)?;
-        let (omega, lengths) = stabilising_steps(run, residual, second_image)?;
-        run.step(&omega, [direction, second_image], [x, residual])?;
-        let norms = run.system.norms(residual)?;
-        if !run.advance(residual, &norms)? {
-            return Ok(());
-        }
-
-        for (at, column) in run.monitor.columns.iter_mut().enumerate() {
-            // The next search direction would be divided by a step that is mere rounding.
-            if omega[at].norm() * lengths[at] <= 4.0 * run.monitor.epsilon * norms[at] {
-                column.break_down();
-            }
-        }
-        let next_rho = run.system.dots(shadow, residual)?;
-        let (growth, steps) =
-            (run.monitor.quotients(&next_rho, &rho), run.monitor.quotients(&alpha, &omega));
-        run.update(|column| (-omega[column], ONE), image, search)?;
-        run.update(|column| (ONE, growth[column] * steps[column]), residual, search)?;
-        rho = next_rho;
+    if is_careful {
+        let hashed = run.system.arbitrary(&run.blocks[RESIDUAL.position], number)?;
+        run.system.combine(&|_| (ONE, ZERO), &hashed, &mut run.blocks[shadow.position])?;
     }
+    let start =
+        if is_careful { Sweep::new() } else { Sweep::new().axpby(1.0, RESIDUAL, 0.0, shadow) };
+    run.work(None).sweep(&start.dot(rho, shadow, RESIDUAL).set(gain, 1.0))?;
+    run.repeat(|work| {
+        work.sweep(&turn)?;
+        work.precondition([search, direction])?;
+        work.multiply([direction, image], &measure)?;
+        work.sweep(&half_step)?;
+        work.precondition([RESIDUAL, second_direction])?;
+        work.multiply([second_direction, second_image], &stabilise)?;
+        work.sweep(&step)
+    })
 }
 
-/// How far to go along each column of `image`, and its length.
-fn stabilising_steps<S: Space<V>, V>(
-    run: &Run<'_, '_, S, V>,
-    residual: &V,
-    image: &V,
-) -> Result<(Vec<Complex64>, Vec<f64>)> {
-    let (along, lengths) = (run.system.dots(image, residual)?, run.system.norms(image)?);
-    let norms = run.monitor.is_careful.then(|| run.system.norms(residual)).transpose()?;
-    let step = |at: usize| {
-        let (projection, length) = (along[at] / lengths[at], lengths[at]);
-        let least = norms.as_ref().map_or(0.0, |norms| LEAST_COSINE * norms[at]);
-        match projection.norm() {
-            // A half step may have solved a column exactly. Whether it has is the monitor's to say.
-            _ if length == 0.0 => ZERO,
-            0.0 => (least / length).into(),
-            size if size < least => projection / size * (least / length),
-            _ => projection / length,
-        }
-    };
-    Ok(((0..lengths.len()).map(step).collect(), lengths))
+/// Lengthens a `projection` of the residual that is too short beside the root of its `squares`.
+fn limiting_the_angle(sweep: Sweep, projection: Register, squares: Register) -> Sweep {
+    let least = || LEAST_COSINE * sqrt(squares);
+    let phase = if_below(0.0, abs(projection), projection / abs(projection), 1.0);
+    sweep.set(projection, if_below(abs(projection), least(), phase * least(), projection))
 }

@@ -1,42 +1,72 @@
 //! Preconditioned conjugate gradients (Hestenes and Stiefel, 1952).
 
 use super::Space;
+use super::registers::{
+    BROKEN, NORM, RESIDUAL, SCALE, SOLUTION, ending_an_iteration, own_blocks, own_registers,
+};
 use super::run::Run;
-use super::system::ONE;
-use crate::base::Result;
+use crate::base::{Result, RowScaling};
+use crate::sweep::{Block, Register, Sweep, abs, sqrt};
 
-pub(super) fn cycle<S: Space<V>, V>(
-    run: &mut Run<'_, '_, S, V>,
-    x: &mut V,
-    vectors: &mut Vec<V>,
-) -> Result<()> {
-    let [residual, direction, image] = run.grow(vectors, 3)? else {
-        unreachable!("three were asked for")
+pub(super) fn cycle<S: Space<V>, V>(run: &mut Run<'_, '_, S, V>) -> Result<()> {
+    let [direction, image, unscaled] = own_blocks();
+    let registers @ [rho, next_rho, beta, curvature, alpha, forth, back, squares] = own_registers();
+    let is_careful = run.monitor.is_careful;
+    run.grow(2 + usize::from(is_careful), registers.len())?;
+
+    // Where M⁻¹·r needs no pass of its own, the step that changes r finds the next β too.
+    let is_identity = run.m.is_identity();
+    let is_fused = !is_careful && (is_identity || run.m.diagonal().is_some());
+    let preconditioned = match is_fused && !is_identity {
+        true => RESIDUAL.weighted(),
+        false => run.preconditioned(RESIDUAL, image),
     };
-    run.precondition(residual, direction)?;
-    let (mut rho, mut first_alpha) = (run.energies(direction, residual)?, None);
-    loop {
-        run.multiply(direction, image)?;
-        let alpha = run.monitor.quotients(&rho, &run.energies(direction, image)?);
-        // With definite matrices, every step has the sign of the first.
-        let first_alpha = first_alpha.get_or_insert_with(|| alpha.clone());
-        for (column, (alpha, first)) in
-            run.monitor.columns.iter_mut().zip(alpha.iter().zip(first_alpha))
-        {
-            if (alpha.re < 0.0) != (first.re < 0.0) {
-                column.break_down();
-            }
-        }
-        run.step(&alpha, [direction, image], [x, residual])?;
-        if !run.advance(residual, &run.system.norms(residual)?)? {
-            return Ok(());
-        }
+    let finding_beta = |sweep: Sweep, next: Register| sweep.set(beta, next / rho).set(rho, next);
+    let weighing = |sweep: Sweep, residual: Block| {
+        finding_beta(sweep.dot(next_rho, preconditioned, residual), next_rho)
+    };
+    // A Hermitian matrix stays Hermitian only in the products with rows as they were given.
+    let weigh = weighing(Sweep::new(), if is_careful { unscaled } else { RESIDUAL });
+    let copy = Sweep::new().axpby(1.0, RESIDUAL, 0.0, unscaled);
+    let turn = Sweep::new().axpby(1.0, preconditioned, beta, direction);
+    let measure = Sweep::new()
+        .dot(curvature, direction, image)
+        .set(alpha, rho / curvature)
+        .stop_unless_below(0.0, abs(alpha), BROKEN)
+        .stop_unless_below(abs(alpha), f64::INFINITY, BROKEN)
+        // With definite matrices, every step has the sign of the last, which `back` still negates.
+        .stop_unless_below(back / alpha, f64::MIN_POSITIVE, BROKEN)
+        .set(forth, alpha * SCALE)
+        .set(back, -alpha);
+    let step = Sweep::new()
+        .axpby(forth, direction, 1.0, SOLUTION)
+        .axpby(back, image, 1.0, RESIDUAL)
+        .dot(squares, RESIDUAL, RESIDUAL)
+        .set(NORM, sqrt(squares));
+    let step = match is_fused {
+        true if is_identity => finding_beta(step, squares),
+        true => weighing(step, RESIDUAL),
+        false => step,
+    };
+    let step = ending_an_iteration(step, run.monitor.epsilon);
 
-        let preconditioned = &mut *image;
-        run.precondition(residual, preconditioned)?;
-        let next_rho = run.energies(preconditioned, residual)?;
-        let beta = run.monitor.quotients(&next_rho, &rho);
-        run.update(|column| (ONE, beta[column]), preconditioned, direction)?;
-        rho = next_rho;
+    let mut work = run.work(None);
+    work.sweep(&Sweep::new().axpby(0.0, RESIDUAL, 0.0, direction).set(rho, 1.0))?;
+    if is_fused {
+        work.sweep(&weigh)?;
     }
+    run.repeat(|work| {
+        if is_careful {
+            work.sweep(&copy)?;
+            work.scale_if_careful(RowScaling::Multiply, unscaled)?;
+        }
+        if !is_fused {
+            work.precondition([RESIDUAL, preconditioned])?;
+            work.sweep(&weigh)?;
+        }
+        work.sweep(&turn)?;
+        work.multiply_as_given([direction, image], &measure)?;
+        work.scale_if_careful(RowScaling::Divide, image)?;
+        work.sweep(&step)
+    })
 }

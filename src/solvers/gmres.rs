@@ -1,128 +1,155 @@
 //! GMRES (Saad and Schultz, 1986), preconditioned on the right, with modified Gram–Schmidt.
-
-use num_complex::Complex64;
+//!
+//! The registers carry enough of the Givens rotations to know the residual's norm. The host solves the
+//! least-squares problem from the columns of H, which it collects when it looks.
 
 use super::Space;
+use super::least_squares::LeastSquares;
+use super::registers::{
+    BROKEN, NORM, OWN_BLOCKS, OWN_REGISTERS, RESIDUAL, SOLUTION, TAKEN, ending_an_iteration,
+    own_blocks, own_registers,
+};
 use super::run::Run;
 use super::system::{ONE, ZERO};
+use super::work::Work;
 use crate::base::Result;
+use crate::sweep::{Block, Register, Sweep, hypot};
 
-/// H has lost rank once its least singular value is within so many roundings of zero.
-const ROUNDINGS_OF_RANK: f64 = 32.0;
+/// Columns of H that the registers hold, and so the most iterations between two looks.
+const COLUMNS_KEPT: usize = 16;
 
-pub(super) fn cycle<S: Space<V>, V>(
-    run: &mut Run<'_, '_, S, V>,
-    x: &mut V,
-    vectors: &mut Vec<V>,
-    restart: usize,
-) -> Result<()> {
+/// Rows of H that the registers have room for at first. Growing them costs the recordings.
+const FIRST_ROWS: usize = 64;
+
+/// The registers that do not belong to a row of H.
+const SCALARS: usize = 3;
+
+/// Each row of H has a rotation's cosine and sine, and its elements in the last few columns.
+#[derive(Clone, Copy)]
+struct Rows {
+    columns_kept: usize,
+}
+
+impl Rows {
+    /// The method's registers up to this row.
+    fn before(self, row: usize) -> usize {
+        SCALARS + row * (2 + self.columns_kept)
+    }
+
+    fn rotation(self, row: usize) -> [Register; 2] {
+        [0, 1].map(|at| Register(OWN_REGISTERS + self.before(row) + at))
+    }
+
+    fn element(self, row: usize, column: usize) -> Register {
+        Register(OWN_REGISTERS + self.before(row) + 2 + column % self.columns_kept)
+    }
+}
+
+/// The first own block is spare.
+fn basis(number: usize) -> Block {
+    if number == 0 { RESIDUAL } else { Block::at(OWN_BLOCKS + number) }
+}
+
+pub(super) fn cycle<S: Space<V>, V>(run: &mut Run<'_, '_, S, V>, restart: usize) -> Result<()> {
+    let rows = Rows { columns_kept: if run.runs_ahead { COLUMNS_KEPT } else { 1 } };
+    let (epsilon, mut done) = (run.monitor.epsilon, 0);
     let mut problems = vec![LeastSquares::new(); run.monitor.columns.len()];
-    let (mut spare, mut steps) = (run.system.space.zeros_like(&vectors[0])?, 0);
-    while steps < restart {
-        steps += 1;
-        let (basis, next) = run.grow(vectors, steps + 1)?.split_at_mut(steps);
-        let next = &mut next[0];
-        run.precondition(&basis[steps - 1], &mut spare)?;
-        run.multiply(&spare, next)?;
-        let mut projections = Vec::with_capacity(steps);
-        for earlier in &*basis {
-            let along = run.system.dots(earlier, next)?;
-            run.update(|column| (-along[column], ONE), earlier, next)?;
-            projections.push(along);
-        }
-
-        let (lengths, epsilon) = (run.system.norms(next)?, run.monitor.epsilon);
-        for (at, (column, problem)) in run.monitor.columns.iter_mut().zip(&mut problems).enumerate()
-        {
-            let own = projections.iter().map(|along| along[at]).collect();
-            if column.is_iterating() && !problem.extend(own, lengths[at], epsilon) {
-                column.break_down();
-            }
-        }
-        let estimates: Vec<_> = problems.iter().map(|problem| problem.residual.norm()).collect();
-        if !run.monitor.advance(&estimates) {
+    while done < restart {
+        let numbers = run.stride(done, restart.min(done + rows.columns_kept));
+        done = numbers.end;
+        let height = restart.min(done.next_power_of_two().max(FIRST_ROWS)) + 1;
+        run.grow(done + 1, rows.before(height))?;
+        run.advance(numbers, Some(restart), &|work, number| iterate(work, number, rows, epsilon))?;
+        run.look()?;
+        collect(run, rows, &mut problems)?;
+        if !run.monitor.advance(&run.table) {
             break;
         }
-        run.update(|column| (ZERO, ONE / lengths[column]), &spare, next)?;
     }
+    update_solution(run, problems)
+}
 
-    let weights: Vec<_> = problems.into_iter().map(LeastSquares::solve).collect();
-    for (at, vector) in vectors[..steps].iter().enumerate() {
-        let weight = |column: usize| weights[column].get(at).copied().unwrap_or(ZERO);
-        run.system.combine(
-            &|column| (weight(column), if at == 0 { ZERO } else { ONE }),
-            vector,
-            &mut spare,
-        )?;
+/// Adds a vector to the basis, and a column to H.
+fn iterate<S: Space<V>, V>(
+    work: &mut Work<'_, S, V>,
+    column: usize,
+    rows: Rows,
+    epsilon: f64,
+) -> Result<()> {
+    // `carried` is the column's lowest element so far, after the rotations above it.
+    let ([spare], [carried, back, factor]) = (own_blocks(), own_registers::<SCALARS>());
+    let (last, next) = (basis(column), basis(column + 1));
+    let preconditioned = if work.m.is_identity() { last } else { spare };
+    work.precondition([last, preconditioned])?;
+    let top = rows.element(0, column);
+    let project = Sweep::new().dot(top, basis(0), next).set(back, -top).set(carried, top);
+    work.multiply([preconditioned, next], &project)?;
+
+    let without = |row: usize| Sweep::new().axpby(back, basis(row), 1.0, next);
+    for row in 1..=column {
+        let (element, [cosine, sine]) = (rows.element(row, column), rows.rotation(row - 1));
+        let project = without(row - 1).dot(element, basis(row), next).set(back, -element);
+        work.sweep(&project.set(carried, cosine * element - sine * carried))?;
     }
-    run.precondition(&spare, &mut vectors[0])?;
-    let scale = |column: usize| {
-        if weights[column].is_empty() { 0.0 } else { run.monitor.columns[column].scale }
+    let (length, [cosine, sine]) = (rows.element(column + 1, column), rows.rotation(column));
+    let rotate = without(column)
+        .norm(length, next)
+        .set(factor, hypot(carried, length))
+        .set(cosine, carried / factor)
+        .set(sine, length / factor)
+        .set(NORM, sine * NORM)
+        .set(factor, 1.0 / length);
+    work.sweep(&ending_an_iteration(rotate, epsilon))?;
+    work.sweep(&Sweep::new().axpby(0.0, last, factor, next))
+}
+
+/// Extends each column's problem by its new iterations. One that would make H singular is taken
+/// back, with all after it, so it does not matter how late that is found.
+fn collect<S: Space<V>, V>(
+    run: &mut Run<'_, '_, S, V>,
+    rows: Rows,
+    problems: &mut [LeastSquares],
+) -> Result<()> {
+    let (table, mut has_changed) = (&mut run.table, false);
+    for (at, (column, problem)) in run.monitor.columns.iter().zip(problems).enumerate() {
+        for taken in column.iterations..table[(TAKEN.0, at)].re as usize {
+            let number = problem.steps();
+            let element = |row: usize| table[(rows.element(row, number).0, at)];
+            let (above, below) = ((0..=number).map(element).collect(), element(number + 1).re);
+            if !problem.extend(above, below, run.monitor.epsilon) {
+                let facts =
+                    [(Register::STOP, BROKEN), (TAKEN, taken as f64), (NORM, problem.residual())];
+                facts
+                    .into_iter()
+                    .for_each(|(register, fact)| table[(register.0, at)] = fact.into());
+                has_changed = true;
+                break;
+            }
+        }
+    }
+    if has_changed { run.write() } else { Ok(()) }
+}
+
+fn update_solution<S: Space<V>, V>(
+    run: &mut Run<'_, '_, S, V>,
+    problems: Vec<LeastSquares>,
+) -> Result<()> {
+    let (weights, [spare]): (Vec<_>, _) =
+        (problems.into_iter().map(LeastSquares::solve).collect(), own_blocks());
+    let add = |run: &mut Run<'_, '_, S, V>,
+               coefficients: &dyn Fn(usize) -> _,
+               [x, y]: [Block; 2]| {
+        let [x, y] = run.blocks.get_disjoint_mut([x.position, y.position]).expect("both were made");
+        run.system.combine(coefficients, x, y)
     };
-    run.system.combine(&|column| (scale(column).into(), ONE), &vectors[0], x)
-}
-
-/// `min ‖e₁ − H·y‖`, kept triangular by Givens rotations as the Hessenberg matrix H grows.
-#[derive(Clone)]
-struct LeastSquares {
-    /// The triangle, column by column.
-    columns: Vec<Vec<Complex64>>,
-    /// Each one's cosine and sine.
-    rotations: Vec<(Complex64, f64)>,
-    /// The rotated e₁, whose last element is apart.
-    side: Vec<Complex64>,
-    residual: Complex64,
-    /// The length of H's longest column, which is about its norm.
-    size: f64,
-}
-
-impl LeastSquares {
-    fn new() -> Self {
-        Self {
-            columns: Vec::new(),
-            rotations: Vec::new(),
-            side: Vec::new(),
-            residual: ONE,
-            size: 0.0,
-        }
+    for number in 0..weights.iter().map(Vec::len).max().unwrap_or(0).max(1) {
+        let weight = |column: usize| weights[column].get(number).copied().unwrap_or(ZERO);
+        let kept = if number == 0 { ZERO } else { ONE };
+        add(run, &|column| (weight(column), kept), [basis(number), spare])?;
     }
-
-    /// Appends a column with `below` under its diagonal, unless H would be singular to rounding.
-    fn extend(&mut self, mut column: Vec<Complex64>, below: f64, epsilon: f64) -> bool {
-        let length = column.iter().fold(below, |length, element| length.hypot(element.norm()));
-        for (at, &(cosine, sine)) in self.rotations.iter().enumerate() {
-            let (upper, lower) = (column[at], column[at + 1]);
-            (column[at], column[at + 1]) =
-                (cosine.conj() * upper + sine * lower, cosine * lower - sine * upper);
-        }
-        let (last, above) = column.split_last_mut().expect("it has a diagonal element");
-        let pivot = last.norm().hypot(below);
-        // The pivot alone can hide a loss of rank, but the inverse's new column shows it.
-        let weights = back_substitute(&self.columns, above.to_vec());
-        let least = pivot / weights.iter().fold(1.0, |all: f64, one| all.hypot(one.norm()));
-        self.size = self.size.max(length);
-        if !least.is_finite() || least <= ROUNDINGS_OF_RANK * epsilon * self.size {
-            return false;
-        }
-        let (cosine, sine) = (std::mem::replace(last, pivot.into()) / pivot, below / pivot);
-        self.side.push(cosine.conj() * self.residual);
-        self.residual *= -sine;
-        self.rotations.push((cosine, sine));
-        self.columns.push(column);
-        true
-    }
-
-    fn solve(self) -> Vec<Complex64> {
-        back_substitute(&self.columns, self.side)
-    }
-}
-
-/// Solves with the upper triangle that has these `columns`, and a real diagonal.
-fn back_substitute(columns: &[Vec<Complex64>], mut side: Vec<Complex64>) -> Vec<Complex64> {
-    for (at, column) in columns.iter().enumerate().rev() {
-        let (earlier, own) = side.split_at_mut(at);
-        own[0] /= column[at].re;
-        earlier.iter_mut().zip(column).for_each(|(weight, element)| *weight -= element * own[0]);
-    }
-    side
+    let step = run.preconditioned(spare, RESIDUAL);
+    run.work(None).precondition([spare, step])?;
+    let scales: Vec<_> = run.monitor.columns.iter().map(|column| column.scale).collect();
+    let scale = |column: usize| if weights[column].is_empty() { 0.0 } else { scales[column] };
+    add(run, &|column| (scale(column).into(), ONE), [step, SOLUTION])
 }

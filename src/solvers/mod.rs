@@ -20,24 +20,31 @@
 
 mod bicgstab;
 mod cg;
+mod engine;
 mod gmres;
 mod iterate;
+mod jacobi_sweeps;
+mod least_squares;
 mod monitor;
 mod operator;
 mod preconditioners;
+mod registers;
 mod report;
 mod run;
 mod space;
 mod system;
+mod work;
 
 use std::fmt;
 use std::ops::ControlFlow;
 
 use crate::base::{Error, Result, check_tolerance};
 use iterate::Iterate;
+pub use jacobi_sweeps::JacobiSweeps;
 use monitor::{Attempt, Callback, Monitor};
 pub use operator::Operator;
 pub use preconditioners::{Identity, Incomplete, Jacobi, Preconditioner};
+use registers::SOLUTION;
 pub use report::{Method, Outcome, Progress, Report, Status};
 use run::Run;
 pub use space::Space;
@@ -59,6 +66,8 @@ pub struct Solver<'p> {
     tolerance: Option<f64>,
     max_iterations: Option<usize>,
     on_progress: Option<Box<UsersCallback<'p>>>,
+    /// Whether that callback is due after each iteration.
+    hears_each_iteration: bool,
 }
 
 impl<'p> Solver<'p> {
@@ -76,7 +85,14 @@ impl<'p> Solver<'p> {
     /// # Ok::<(), sparlin::Error>(())
     /// ```
     pub fn auto() -> Self {
-        Self { method: None, restart: 30, tolerance: None, max_iterations: None, on_progress: None }
+        Self {
+            method: None,
+            restart: 30,
+            tolerance: None,
+            max_iterations: None,
+            on_progress: None,
+            hears_each_iteration: false,
+        }
     }
 
     /// Conjugate gradients, for a Hermitian definite matrix and preconditioner.
@@ -116,18 +132,31 @@ impl<'p> Solver<'p> {
     }
 
     /// Calls `callback` after each iteration. If it breaks, the solve ends as [`Status::Stopped`].
+    ///
+    /// The host must then wait for a GPU in each iteration, which [`on_checkpoint`](Self::on_checkpoint)
+    /// avoids.
     pub fn on_progress(
         self,
         callback: impl FnMut(Progress<'_>) -> ControlFlow<()> + Send + 'p,
     ) -> Self {
-        Self { on_progress: Some(Box::new(callback)), ..self }
+        Self { on_progress: Some(Box::new(callback)), hears_each_iteration: true, ..self }
+    }
+
+    /// The same, but only when the host sees the solve's state anyway: after each iteration on the
+    /// CPU, and at least once in 256 on a GPU. A solver has one callback, of either kind.
+    pub fn on_checkpoint(
+        self,
+        callback: impl FnMut(Progress<'_>) -> ControlFlow<()> + Send + 'p,
+    ) -> Self {
+        Self { hears_each_iteration: false, ..self.on_progress(callback) }
     }
 
     /// Improves the guess in `x`. A method that fails to converge is no error: the report tells, and
     /// `x` is the best iterate that was checked, so never worse than the guess.
     ///
-    /// The vectors stay in their backend's memory. Only inner products and norms, one number for each
-    /// column, come to the host.
+    /// On a backend, the vectors, the method's coefficients and its stop test stay in that backend's
+    /// memory. A GPU runs many iterations for each time that the host waits, if the operator and the
+    /// preconditioner are [replayable](Operator::is_replayable). The result is the same either way.
     ///
     /// # Errors
     /// If the tolerance is negative or NaN, `restart` is zero, the shapes do not fit, or a call to
@@ -151,7 +180,7 @@ impl<'p> Solver<'p> {
         b: &V,
         x: &mut V,
     ) -> Result<Report> {
-        let Self { method: chosen, restart, max_iterations, .. } = *self;
+        let Self { method: chosen, restart, max_iterations, hears_each_iteration, .. } = *self;
         let epsilon = epsilon::<S::Scalar>();
         let tolerance = self.tolerance.unwrap_or(if epsilon > f64::EPSILON { 1e-5 } else { 1e-8 });
         check_tolerance(tolerance)?;
@@ -170,15 +199,17 @@ impl<'p> Solver<'p> {
         };
         let callback = is_watched.then_some(&mut watch as &mut Callback<'_>);
 
-        let (system, mut vectors) = (System::new(space, a, b)?, vec![space.zeros_like(b)?]);
-        let (mut iterate, b_norms) = Iterate::new(&system, (b, x), &mut vectors[0])?;
+        let (system, mut blocks) =
+            (System::new(space, a, b)?, [space.zeros_like(x)?, space.zeros_like(b)?]);
+        let (mut iterate, b_norms) = Iterate::new(&system, (b, x), blocks.each_mut())?;
         let methods = match &chosen {
             Some(method) => std::slice::from_ref(method),
             None if system.is_hermitian(b)? => &[Method::Cg, Method::Gmres, Method::Bicgstab],
             None => &[Method::Gmres, Method::Bicgstab],
         };
         let monitor = Monitor::new(&b_norms, (tolerance, epsilon), callback);
-        let (mut run, mut last) = (Run { system, m, monitor }, methods[0]);
+        let mut run = Run::new((system, m), monitor, blocks.into(), hears_each_iteration);
+        let mut last = methods[0];
         let limit = |taken: usize| {
             max_iterations.unwrap_or(USUAL_ITERATIONS + if chosen.is_none() { taken } else { 0 })
         };
@@ -192,12 +223,13 @@ impl<'p> Solver<'p> {
             };
             for &kind in attempts {
                 if run.monitor.begin_attempt(kind, limit) {
-                    attempt(&mut run, (method, restart), &mut iterate, &mut vectors)?;
+                    attempt(&mut run, (method, restart), &mut iterate)?;
                     last = method;
                 }
             }
         }
-        drop((vectors, iterate));
+        run.forget_recordings();
+        run.blocks.clear();
         if chosen == Some(Method::Cg) && run.monitor.has_failure() && !run.system.is_hermitian(b)? {
             run.monitor.blame(Status::NotHermitian);
         }
@@ -210,17 +242,16 @@ fn attempt<S: Space<V>, V>(
     run: &mut Run<'_, '_, S, V>,
     (method, restart): (Method, usize),
     iterate: &mut Iterate<'_, V>,
-    vectors: &mut Vec<V>,
 ) -> Result<()> {
-    iterate.go_back(&run.system, &run.monitor)?;
+    run.forget_recordings();
+    iterate.go_back(&run.system, &run.monitor, &mut run.blocks[SOLUTION.position])?;
     // A method only estimates its residual, so each of its cycles is judged by the true one.
     let mut number = 0;
-    while run.begin_cycle(iterate, &mut vectors[0])? {
-        let x = &mut iterate.current;
+    while run.begin_cycle(iterate)? {
         match method {
-            Method::Cg => cg::cycle(run, x, vectors)?,
-            Method::Bicgstab => bicgstab::cycle(run, x, vectors, number)?,
-            Method::Gmres => gmres::cycle(run, x, vectors, restart)?,
+            Method::Cg => cg::cycle(run)?,
+            Method::Bicgstab => bicgstab::cycle(run, number)?,
+            Method::Gmres => gmres::cycle(run, restart)?,
         }
         number += 1;
     }

@@ -1,8 +1,9 @@
 //! Deciding, column by column, whether a solve goes on.
 
-use num_complex::Complex64;
-
+use super::engine::Table;
+use super::registers::{AT_GOAL, BROKEN, GOAL, GOES_ON, LIMIT, NORM, RESTS, SCALE, TAKEN};
 use super::{Outcome, Progress, Status};
+use crate::sweep::Register;
 
 /// Returns whether to stop.
 pub(super) type Callback<'p> = dyn FnMut(Progress<'_>) -> bool + 'p;
@@ -45,7 +46,7 @@ pub(super) struct Monitor<'a, 'p> {
     /// Whether the attempt works on the scaled rows.
     pub is_careful: bool,
     callback: Option<&'a mut Callback<'p>>,
-    iteration: usize,
+    pub iteration: usize,
     is_stopped: bool,
     pub columns: Vec<Column>,
     /// Each column's relative residual, in the norm that the method watches.
@@ -63,7 +64,7 @@ pub(super) struct Column {
     /// The estimate at which the cycle ends.
     goal: f64,
     phase: Phase,
-    iterations: usize,
+    pub iterations: usize,
     limit: usize,
 }
 
@@ -126,12 +127,6 @@ impl Column {
         self.best.filter(|_| self.phase == Phase::Unseen)
     }
 
-    pub fn break_down(&mut self) {
-        if self.is_iterating() {
-            self.phase = Phase::Resting(Status::Breakdown);
-        }
-    }
-
     /// Whether the method is at fault, and not the caller or a system that is not finite.
     fn has_failed(&self) -> bool {
         !matches!(self.phase, Phase::Ended(Status::Converged | Status::Stopped))
@@ -141,6 +136,12 @@ impl Column {
     /// The relative residual that a cycle's `norm` stands for.
     fn estimate(&self, norm: f64, is_careful: bool) -> f64 {
         norm * (self.scale / self.b.watched(is_careful))
+    }
+
+    /// The cycle's norm at which the column pauses. Below the rounding of the cycle's start, an
+    /// estimate no longer means anything.
+    fn goal_in_cycle(&self, is_careful: bool, epsilon: f64) -> f64 {
+        (self.goal / self.estimate(1.0, is_careful)).max(epsilon)
     }
 }
 
@@ -188,10 +189,12 @@ impl<'a, 'p> Monitor<'a, 'p> {
         self.columns.iter().any(|column| column.phase == Phase::Unseen)
     }
 
-    /// Takes the norms of the true residuals, and returns which iterates are their column's best.
-    pub fn judge(&mut self, norms: &[Norms]) -> Vec<bool> {
+    /// Takes the norms of the true residuals, and what the iterates' `roundings` may add to the scaled
+    /// ones. Returns which iterates are their column's best.
+    pub fn judge(&mut self, norms: &[Norms], roundings: &[f64]) -> Vec<bool> {
         let Self { tolerance, is_careful, is_stopped, .. } = *self;
-        let judge = |((column, estimate), &norms): ((&mut Column, &mut f64), &Norms)| {
+        let judge = |(at, (column, estimate)): (usize, (&mut Column, &mut f64))| {
+            let norms = norms[at];
             if let Phase::Ended(_) = column.phase {
                 return false;
             }
@@ -216,55 +219,81 @@ impl<'a, 'p> Monitor<'a, 'p> {
 
             let rank = |residual: Norms| (residual.plain.max(tolerance), residual.worst());
             let best = *column.best.get_or_insert(residual);
-            let is_best = residual.is_finite() && rank(residual) <= rank(best);
+            // On a singular matrix, a huge iterate can seem a little better by its rounding alone.
+            let is_luck = residual.worst() > tolerance
+                && roundings[at] > best.scaled * column.b.scaled
+                && 2.0 * residual.plain > best.plain
+                && 2.0 * residual.worst() > best.worst();
+            let is_best = residual.is_finite() && rank(residual) <= rank(best) && !is_luck;
             if is_best {
                 column.best = Some(residual);
             }
             is_best
         };
-        self.columns.iter_mut().zip(&mut self.estimates).zip(norms).map(judge).collect()
+        self.columns.iter_mut().zip(&mut self.estimates).enumerate().map(judge).collect()
     }
 
-    /// Whether a residual of these norms would end some column's cycle.
-    pub fn is_any_at_goal(&self, norms: &[f64]) -> bool {
-        let mut pairs = self.columns.iter().zip(norms);
-        pairs.any(|(it, &norm)| it.is_iterating() && it.estimate(norm, self.is_careful) <= it.goal)
-    }
-
-    /// Lets a column that is at its goal go on, if its other norms are not.
-    pub fn aim_again(&mut self, norms: &[Norms]) {
-        for (column, norms) in self.columns.iter_mut().zip(norms) {
-            let watched = norms.watched(self.is_careful);
-            if column.estimate(watched, self.is_careful) <= column.goal {
-                let residual = norms.relative_to(column.b).times(column.scale);
-                column.goal = residual.goal(self.tolerance, self.is_careful, 1.0);
+    /// Sets the registers that all methods share, for a cycle that begins.
+    pub fn load(&self, table: &mut Table) {
+        for (at, column) in self.columns.iter().enumerate() {
+            for (register, value) in [
+                (Register::STOP, if column.is_iterating() { GOES_ON } else { RESTS }),
+                (TAKEN, column.iterations as f64),
+                (LIMIT, column.limit as f64),
+                (NORM, 1.0),
+                (GOAL, column.goal_in_cycle(self.is_careful, self.epsilon)),
+                (SCALE, column.scale),
+            ] {
+                table[(register.0, at)] = value.into();
             }
         }
     }
 
-    /// Counts an iteration that left residuals of these norms, and returns whether the cycle goes on.
-    pub fn advance(&mut self, norms: &[f64]) -> bool {
-        if !self.columns.iter().any(Column::is_iterating) {
-            return false;
-        }
-        self.iteration += 1;
-        for ((column, estimate), &norm) in
-            self.columns.iter_mut().zip(&mut self.estimates).zip(norms)
-        {
-            if !column.is_iterating() {
+    fn has_paused(&self, table: &Table, at: usize) -> bool {
+        self.columns[at].is_iterating() && table[(Register::STOP.0, at)].re == AT_GOAL
+    }
+
+    /// Whether some column has come to its goal since the last look.
+    pub fn is_any_at_goal(&self, table: &Table) -> bool {
+        (0..self.columns.len()).any(|at| self.has_paused(table, at))
+    }
+
+    /// Lets a column that is at its goal go on, if its residual's other `norms` are not.
+    pub fn aim_again(&mut self, norms: &[Norms], table: &mut Table) {
+        for (at, norms) in norms.iter().enumerate() {
+            if !self.has_paused(table, at) {
                 continue;
             }
-            column.iterations += 1;
-            *estimate = column.estimate(norm, self.is_careful);
-            if norm.is_nan() || norm * self.epsilon > 1.0 {
-                // The rounding of so large a residual is more than the cycle began with.
-                column.break_down();
-            } else if *estimate <= column.goal || norm <= self.epsilon {
-                // Below the rounding of the cycle's start, an estimate no longer means anything.
-                column.phase = Phase::Resting(Status::Stagnated);
+            let column = &mut self.columns[at];
+            let residual = norms.relative_to(column.b).times(column.scale);
+            column.goal = residual.goal(self.tolerance, self.is_careful, 1.0);
+            let goal = column.goal_in_cycle(self.is_careful, self.epsilon);
+            if goal < table[(NORM.0, at)].re {
+                let may_go_on = (table[(TAKEN.0, at)].re as usize) < column.limit;
+                table[(Register::STOP.0, at)] = if may_go_on { GOES_ON } else { RESTS }.into();
+                table[(GOAL.0, at)] = goal.into();
             }
         }
-        if let Some(callback) = &mut self.callback {
+    }
+
+    /// Takes in the iterations since the last look, and returns whether the cycle goes on.
+    pub fn advance(&mut self, table: &Table) -> bool {
+        let mut most_steps = 0;
+        let columns = self.columns.iter_mut().zip(&mut self.estimates).enumerate();
+        for (at, (column, estimate)) in columns.filter(|(_, (column, _))| column.is_iterating()) {
+            let [reason, taken, norm] =
+                [Register::STOP, TAKEN, NORM].map(|it| table[(it.0, at)].re);
+            most_steps = most_steps.max(taken as usize - column.iterations);
+            (column.iterations, *estimate) =
+                (taken as usize, column.estimate(norm, self.is_careful));
+            column.phase = match reason {
+                BROKEN => Phase::Resting(Status::Breakdown),
+                AT_GOAL => Phase::Resting(Status::Stagnated),
+                _ => Phase::Iterating,
+            };
+        }
+        self.iteration += most_steps;
+        if let Some(callback) = self.callback.as_mut().filter(|_| most_steps > 0) {
             self.is_stopped =
                 callback(Progress { iteration: self.iteration, residuals: &self.estimates });
         }
@@ -278,16 +307,16 @@ impl<'a, 'p> Monitor<'a, 'p> {
         self.columns.iter().any(Column::is_iterating)
     }
 
-    /// Divides column by column. One whose quotient is zero or not finite breaks down.
-    pub fn quotients(&mut self, dividends: &[Complex64], divisors: &[Complex64]) -> Vec<Complex64> {
-        let divide = |(column, (&dividend, &divisor)): (&mut Column, (&Complex64, &Complex64))| {
-            let quotient = dividend.fdiv(divisor);
-            if !quotient.is_finite() || quotient == Complex64::ZERO {
-                column.break_down();
-            }
-            quotient
+    /// A cautious guess at the iterations that the cycle still needs: half as many as the rate so far
+    /// says, or all that are allowed.
+    pub fn likely_to_come(&self) -> usize {
+        let to_come = |(column, &estimate): (&Column, &f64)| {
+            let by_rate = column.iterations as f64 * (column.goal / estimate).ln() / estimate.ln();
+            let allowed = column.limit - column.iterations;
+            if by_rate > 0.0 { allowed.min((by_rate / 2.0) as usize) } else { allowed }
         };
-        self.columns.iter_mut().zip(dividends.iter().zip(divisors)).map(divide).collect()
+        let columns = self.columns.iter().zip(&self.estimates);
+        columns.filter(|(column, _)| column.is_iterating()).map(to_come).max().unwrap_or(0)
     }
 
     pub fn has_failure(&self) -> bool {

@@ -1,6 +1,8 @@
 //! Linear maps, as the solvers see them.
 
+use super::engine::State;
 use crate::format::Format;
+use crate::sweep::{Block, Sweep, Sweeps};
 use crate::{Backend, Dense, Index, PreparedSpmm, Result, Scalar, Sparse, SparseRef, Structure};
 
 /// A linear map on the vectors of a space: a sparse matrix, a view or a prepared copy of one, or a
@@ -26,6 +28,19 @@ pub trait Operator<S, V> {
     /// rows that are far smaller than the others are solved.
     fn row_scales(&self, _space: &S) -> Result<Option<V>> {
         Ok(None)
+    }
+
+    /// Whether [`apply`](Self::apply) only makes calls that can be [recorded](Backend::record), the
+    /// same ones each time, through the space that it is given. A solver on a GPU then replays them,
+    /// and does not wait for the device after each iteration.
+    fn is_replayable(&self) -> bool {
+        false
+    }
+
+    /// Applies the map and runs a sweep, if it can fuse the two. Returns whether.
+    #[doc(hidden)]
+    fn apply_and_sweep(&self, _: &S, _: [Block; 2], _: &Sweep, _: State<'_, V>) -> Result<bool> {
+        Ok(false)
     }
 }
 
@@ -53,6 +68,10 @@ impl<T: Scalar, I: Index, B: Backend, F: Format> Operator<B, Dense<T, B>>
     fn row_scales(&self, on: &B) -> Result<Option<Dense<T, B>>> {
         on.row_scales(*self).map(Some)
     }
+
+    fn is_replayable(&self) -> bool {
+        self.is_as_stored()
+    }
 }
 
 impl<T: Scalar, I: Index, B: Backend, F: Format> Operator<B, Dense<T, B>> for Sparse<T, I, B, F> {
@@ -71,6 +90,10 @@ impl<T: Scalar, I: Index, B: Backend, F: Format> Operator<B, Dense<T, B>> for Sp
     fn row_scales(&self, on: &B) -> Result<Option<Dense<T, B>>> {
         on.row_scales(self).map(Some)
     }
+
+    fn is_replayable(&self) -> bool {
+        true
+    }
 }
 
 impl<T: Scalar, I: Index, B: Backend, F: Format> Operator<B, Dense<T, B>>
@@ -86,5 +109,19 @@ impl<T: Scalar, I: Index, B: Backend, F: Format> Operator<B, Dense<T, B>>
 
     fn row_scales(&self, on: &B) -> Result<Option<Dense<T, B>>> {
         PreparedSpmm::row_scales(self, on).map(Some)
+    }
+
+    fn is_replayable(&self) -> bool {
+        true
+    }
+
+    fn apply_and_sweep(
+        &self,
+        on: &B,
+        factors: [Block; 2],
+        sweep: &Sweep,
+        state: State<'_, Dense<T, B>>,
+    ) -> Result<bool> {
+        on.multiply_and_sweep(self, factors, sweep, state.into_operands()).map(|()| true)
     }
 }

@@ -21,6 +21,17 @@ pub trait Preconditioner<S, V> {
     fn is_identity(&self) -> bool {
         false
     }
+
+    /// As for [`Operator::is_replayable`](super::Operator::is_replayable).
+    fn is_replayable(&self) -> bool {
+        self.is_identity()
+    }
+
+    /// M⁻¹ as one column, if it is diagonal. Only a backend's space can weigh by that.
+    #[doc(hidden)]
+    fn diagonal(&self) -> Option<&V> {
+        None
+    }
 }
 
 impl<S, V, Map: Fn(&V, &mut V) -> Result<()>> Preconditioner<S, V> for Map {
@@ -37,6 +48,14 @@ impl<S, V> Preconditioner<S, V> for Box<dyn Preconditioner<S, V> + '_> {
 
     fn is_identity(&self) -> bool {
         (**self).is_identity()
+    }
+
+    fn is_replayable(&self) -> bool {
+        (**self).is_replayable()
+    }
+
+    fn diagonal(&self) -> Option<&V> {
+        (**self).diagonal()
     }
 }
 
@@ -88,6 +107,14 @@ impl<T: Scalar, B: Backend> Preconditioner<B, Dense<T, B>> for Jacobi<T, B> {
     fn apply(&self, on: &B, r: &Dense<T, B>, z: &mut Dense<T, B>) -> Result<()> {
         on.dgmm(Side::Left, &self.reciprocals, r, z)
     }
+
+    fn is_replayable(&self) -> bool {
+        true
+    }
+
+    fn diagonal(&self) -> Option<&Dense<T, B>> {
+        Some(&self.reciprocals)
+    }
 }
 
 /// An [incomplete factorisation](Factorize), with both triangles prepared for solving.
@@ -95,6 +122,7 @@ pub struct Incomplete<T: Scalar, I = i32, B: Backend = Cpu, F = Rows> {
     info: FactorInfo<I, B, F>,
     factors: Sparse<T, I, B, F>,
     triangles: [PreparedTriangular<T, B>; 2],
+    levels: usize,
 }
 
 impl<T: Scalar, I: Index, B: Backend> Incomplete<T, I, B> {
@@ -126,10 +154,22 @@ impl<T: Scalar, I: Index, B: Backend, F: Format> Incomplete<T, I, B, F> {
     ) -> Result<Self> {
         let mut factors = info.zeros(on)?;
         factorize(on, &info, shift, a, &mut factors)?;
-        let prepare = |triangle| on.prepare_triangular(&on.analyze_triangular(triangle)?, triangle);
-        let [lower, upper] = info.triangles(&factors);
-        let triangles = [prepare(lower)?, prepare(upper)?];
-        Ok(Self { info, factors, triangles })
+        let mut levels = 0;
+        let [lower, upper] = info.triangles(&factors).map(|triangle| {
+            let analysis = on.analyze_triangular(triangle)?;
+            levels += analysis.levels();
+            on.prepare_triangular(&analysis, triangle)
+        });
+        Ok(Self { info, factors, triangles: [lower?, upper?], levels })
+    }
+
+    pub(super) fn triangles(&self) -> [SparseRef<'_, T, I, B, F>; 2] {
+        self.info.triangles(&self.factors)
+    }
+
+    /// Of both triangles together.
+    pub(super) fn levels(&self) -> usize {
+        self.levels
     }
 
     /// Factorises new values on the same pattern. Once warm, it allocates nothing. Waits for the device.
@@ -173,6 +213,10 @@ impl<T: Scalar, I: Index, B: Backend, F: Format> Preconditioner<B, Dense<T, B>>
     fn apply(&self, on: &B, r: &Dense<T, B>, z: &mut Dense<T, B>) -> Result<()> {
         on.solve_prepared(T::one(), &self.triangles[0], r, &mut *z)?;
         on.solve_prepared_in_place(T::one(), &self.triangles[1], z)
+    }
+
+    fn is_replayable(&self) -> bool {
+        true
     }
 }
 

@@ -1,106 +1,221 @@
-//! The system as a method sees it.
+//! Driving a method's iterations: how far they run before the host looks, and replaying them.
 //!
-//! In a method's careful attempt, every equation is divided by its row's scale.
-//! The methods do not notice: the matrix and the preconditioner are scaled here.
+//! The stop test is part of each iteration, and a column that has stopped stays as it is. So looks
+//! decide how long a solve takes, and never its result.
 
-use num_complex::Complex64;
+use std::any::Any;
+use std::collections::HashMap;
+use std::ops::Range;
 
+use super::engine::{Replay, Table};
 use super::iterate::Iterate;
 use super::monitor::{Column, Monitor};
+use super::registers::{OWN_BLOCKS, OWN_REGISTERS, RESIDUAL};
 use super::system::{ONE, System, ZERO};
+use super::work::Work;
 use super::{Preconditioner, Space};
-use crate::base::{Result, RowScaling};
+use crate::base::{Error, Result, RowScaling};
+use crate::sweep::Block;
+use crate::{Cpu, Layout};
+
+/// Iterations in a recording. More would save little, and take longer to record.
+const BATCH: usize = 8;
+
+/// Iterations that are not all alike are recorded up to this one. Later ones are long, and many.
+const LAST_RECORDED: usize = 64;
+
+/// The most iterations between looks, so that a watcher hears of them often enough.
+const LONGEST_STRIDE: usize = 256;
+
+/// A preconditioner does its work even after a stop, so a stride is then at most one in this many of
+/// the iterations so far.
+const SHARE_AT_RISK: usize = 8;
+
+/// One iteration, given its number in the cycle.
+pub(super) type Iteration<'i, S, V> = &'i dyn Fn(&mut Work<'_, S, V>, usize) -> Result<()>;
 
 pub(super) struct Run<'a, 'p, S, V> {
     pub system: System<'a, S, V>,
     pub m: &'a dyn Preconditioner<S, V>,
     pub monitor: Monitor<'a, 'p>,
+    /// Whether iterations may go on while the host does not look.
+    pub runs_ahead: bool,
+    /// The iterate and its residual, and then the method's own.
+    pub blocks: Vec<V>,
+    /// The registers as they were last seen.
+    pub table: Table,
+    registers: Box<dyn Any>,
+    batches: HashMap<usize, Batch<S>>,
 }
 
-impl<S: Space<V>, V> Run<'_, '_, S, V> {
-    /// Returns whether any column goes on. Its `residual` then has unit length, so that no inner
+/// A batch is recorded when it comes a second time.
+enum Batch<S> {
+    Met,
+    Recorded(Replay<S>),
+    TooLarge,
+}
+
+impl<'a, 'p, S: Space<V>, V> Run<'a, 'p, S, V> {
+    pub fn new(
+        (system, m): (System<'a, S, V>, &'a dyn Preconditioner<S, V>),
+        monitor: Monitor<'a, 'p>,
+        blocks: Vec<V>,
+        hears_each_iteration: bool,
+    ) -> Self {
+        let runs_ahead = !hears_each_iteration
+            && system.space.engine().runs_ahead(system.space)
+            && system.a.is_replayable()
+            && m.is_replayable();
+        let (table, registers, batches) = (Vec::new().into(), Box::new(()), HashMap::new());
+        Self { system, m, monitor, runs_ahead, blocks, table, registers, batches }
+    }
+
+    /// Another method, or another scaling, has other iterations.
+    pub fn forget_recordings(&mut self) {
+        self.batches.clear();
+    }
+
+    /// Returns whether any column goes on. Its residual then has unit length, so that no inner
     /// product leaves the range.
-    pub fn begin_cycle(&mut self, iterate: &mut Iterate<'_, V>, residual: &mut V) -> Result<bool> {
-        iterate.judge(&self.system, &mut self.monitor, residual)?;
-        let goes_on = self.monitor.columns.iter().any(Column::is_iterating);
-        if goes_on {
-            self.equilibrate(residual)?;
-            let to_unit = |column: usize| (ZERO, ONE / self.monitor.columns[column].scale);
-            self.update(to_unit, &iterate.current, residual)?;
+    pub fn begin_cycle(&mut self, iterate: &mut Iterate<'_, V>) -> Result<bool> {
+        let [current, residual, ..] = &mut self.blocks[..] else { unreachable!("both were made") };
+        iterate.judge(&self.system, &mut self.monitor, [current, residual])?;
+        let columns = &self.monitor.columns;
+        if !columns.iter().any(Column::is_iterating) {
+            return Ok(false);
         }
-        Ok(goes_on)
-    }
-
-    /// The first `count` of `vectors`, which are made as they are first needed.
-    pub fn grow<'v>(&self, vectors: &'v mut Vec<V>, count: usize) -> Result<&'v mut [V]> {
-        while vectors.len() < count {
-            vectors.push(self.system.space.zeros_like(&vectors[0])?);
+        if self.monitor.is_careful {
+            self.system.scale_rows(RowScaling::Divide, residual)?;
         }
-        Ok(&mut vectors[..count])
+        let to_unit = |at: usize| {
+            (ZERO, if columns[at].is_iterating() { ONE / columns[at].scale } else { ONE })
+        };
+        self.system.combine(&to_unit, current, residual)?;
+
+        self.table.as_mut_slice().fill(ZERO);
+        self.grow(0, 0)?;
+        self.monitor.load(&mut self.table);
+        self.write().map(|()| true)
     }
 
-    fn equilibrate(&self, y: &mut V) -> Result<()> {
-        if self.monitor.is_careful { self.system.scale_rows(RowScaling::Divide, y) } else { Ok(()) }
-    }
-
-    /// Gives `work` the residual or image that `x` is for the rows as they were given.
-    fn unscaled<R>(&self, x: &V, work: impl FnOnce(&V) -> Result<R>) -> Result<R> {
-        if !self.monitor.is_careful {
-            return work(x);
+    /// Makes sure of so many blocks and registers of the method's own. New ones are zero. No
+    /// iteration may have run since the last look.
+    pub fn grow(&mut self, blocks: usize, registers: usize) -> Result<()> {
+        let space = self.system.space;
+        while self.blocks.len() < OWN_BLOCKS + blocks {
+            self.blocks.push(space.zeros_like(&self.blocks[RESIDUAL.position])?);
         }
-        self.system.with_rows_scaled(RowScaling::Multiply, x, work)
+        if self.table.shape().0 < OWN_REGISTERS + registers {
+            let shape = (OWN_REGISTERS + registers, self.monitor.columns.len());
+            let mut larger = Table::zeros(&Cpu::new(), shape, Layout::RowMajor)?;
+            let known = self.table.as_slice();
+            larger.as_mut_slice()[..known.len()].copy_from_slice(known);
+            self.forget_recordings();
+            (self.registers, self.table) = (space.engine().new_registers(space, &larger)?, larger);
+        }
+        Ok(())
     }
 
-    pub fn multiply(&self, x: &V, y: &mut V) -> Result<()> {
-        self.system.multiply(x, y)?;
-        self.equilibrate(y)
+    /// Where M⁻¹ of `r` is to be found, given a block that has `room` for it.
+    pub fn preconditioned(&self, r: Block, room: Block) -> Block {
+        if self.m.is_identity() { r } else { room }
     }
 
-    pub fn precondition(&self, r: &V, z: &mut V) -> Result<()> {
-        let mut apply = |r: &V| self.m.apply(self.system.space, r, z);
-        if self.m.is_identity() { apply(r) } else { self.unscaled(r, apply) }
+    /// The steps in `space`, or in the solve's own.
+    pub fn work<'w>(&'w mut self, space: Option<&'w S>) -> Work<'w, S, V> {
+        Work {
+            system: self.system.in_space(space.unwrap_or(self.system.space)),
+            m: self.m,
+            is_careful: self.monitor.is_careful,
+            blocks: &mut self.blocks,
+            registers: &mut *self.registers,
+        }
     }
 
-    /// The inner products of directions and images in which a Hermitian matrix stays Hermitian.
-    pub fn energies(&self, direction: &V, image: &V) -> Result<Vec<Complex64>> {
-        self.unscaled(image, |image| self.system.dots(direction, image))
+    /// Fetches the table, which waits for a device.
+    pub fn look(&mut self) -> Result<()> {
+        self.table = self.system.space.engine().read(self.system.space, &*self.registers)?;
+        Ok(())
     }
 
-    /// `y ← α·x + β·y` on the columns that are iterating, where `coefficients` gives each α and β.
-    pub fn update(
-        &self,
-        coefficients: impl Fn(usize) -> (Complex64, Complex64),
-        x: &V,
-        y: &mut V,
+    pub fn write(&mut self) -> Result<()> {
+        self.system.space.engine().write(self.system.space, &self.table, &mut *self.registers)
+    }
+
+    /// The cycle's iterations from `first` on, and before `end`, that are to run before the next look.
+    pub fn stride(&self, first: usize, end: usize) -> Range<usize> {
+        if !self.runs_ahead {
+            return first..first + 1;
+        }
+        let (taken, is_cheap) =
+            (self.monitor.iteration, self.m.is_identity() || self.m.diagonal().is_some());
+        let bearable = if is_cheap { taken.max(BATCH) } else { taken / SHARE_AT_RISK };
+        let wanted = first + self.monitor.likely_to_come().min(bearable).clamp(1, LONGEST_STRIDE);
+        let whole_batches = wanted - wanted % BATCH;
+        first..end.min(if whole_batches > first { whole_batches } else { wanted })
+    }
+
+    /// Runs some iterations of a cycle that has `period` of them, or else endless ones that are alike.
+    pub fn advance(
+        &mut self,
+        mut numbers: Range<usize>,
+        period: Option<usize>,
+        iteration: Iteration<'_, S, V>,
     ) -> Result<()> {
-        let is_iterating = |column: usize| self.monitor.columns[column].is_iterating();
-        self.system.combine(
-            &|column| if is_iterating(column) { coefficients(column) } else { (ZERO, ONE) },
-            x,
-            y,
-        )
-    }
-
-    /// Moves the solution by `lengths` along a direction, and the residual along its `image`.
-    pub fn step(
-        &self,
-        lengths: &[Complex64],
-        [direction, image]: [&V; 2],
-        [x, residual]: [&mut V; 2],
-    ) -> Result<()> {
-        self.update(
-            |column| (lengths[column] * self.monitor.columns[column].scale, ONE),
-            direction,
-            x,
-        )?;
-        self.update(|column| (-lengths[column], ONE), image, residual)
-    }
-
-    /// Counts an iteration that left a `residual` of these norms. Returns whether the cycle goes on.
-    pub fn advance(&mut self, residual: &V, norms: &[f64]) -> Result<bool> {
-        if self.system.has_scales() && self.monitor.is_any_at_goal(norms) {
-            self.monitor.aim_again(&self.system.all_norms(residual, self.monitor.is_careful)?);
+        while let Some(first) = numbers.next() {
+            let (key, end) = period.map_or((0, usize::MAX), |period| (first, period));
+            let end = end.min(first + BATCH);
+            if self.runs_ahead && first % BATCH == 0 && end <= numbers.end && key < LAST_RECORDED {
+                numbers.start = end;
+                self.run_batch(key, first..end, iteration)?;
+            } else {
+                iteration(&mut self.work(None), first)?;
+            }
         }
-        Ok(self.monitor.advance(norms))
+        Ok(())
+    }
+
+    fn run_batch(
+        &mut self,
+        key: usize,
+        numbers: Range<usize>,
+        iteration: Iteration<'_, S, V>,
+    ) -> Result<()> {
+        let (space, known) = (self.system.space, self.batches.remove(&key));
+        let mut run = |space: &S| {
+            numbers.clone().try_for_each(|number| iteration(&mut self.work(Some(space)), number))
+        };
+        let batch = match known {
+            None => Batch::Met,
+            Some(Batch::Met) => match space.engine().record(space, &mut run) {
+                // A recording has work space of its own, and the solve is only slower without one.
+                Err(Error::OutOfMemory { .. }) => Batch::TooLarge,
+                recorded => Batch::Recorded(recorded?),
+            },
+            Some(batch) => batch,
+        };
+        if let Batch::Recorded(replay) = &batch { replay(space) } else { run(space) }?;
+        self.batches.insert(key, batch);
+        Ok(())
+    }
+
+    /// Repeats an iteration that keeps the residual up to date, until the cycle ends.
+    pub fn repeat(&mut self, iteration: impl Fn(&mut Work<'_, S, V>) -> Result<()>) -> Result<()> {
+        let mut done = 0;
+        loop {
+            let numbers = self.stride(done, usize::MAX);
+            done = numbers.end;
+            self.advance(numbers, None, &|work, _| iteration(work))?;
+            self.look()?;
+            if self.system.has_scales() && self.monitor.is_any_at_goal(&self.table) {
+                let residual = &self.blocks[RESIDUAL.position];
+                let norms = self.system.all_norms(residual, self.monitor.is_careful)?;
+                self.monitor.aim_again(&norms, &mut self.table);
+                self.write()?;
+            }
+            if !self.monitor.advance(&self.table) {
+                return Ok(());
+            }
+        }
     }
 }

@@ -1,5 +1,6 @@
 //! Vectors, as the solvers see them.
 
+use super::engine::{Engine, Fused, StepByStep};
 use super::system::epsilon;
 use crate::base::{Error, Result, Scalar};
 use crate::gallery::random_element;
@@ -71,6 +72,15 @@ pub trait Space<V> {
     fn share_failure(&self, error: Error) -> Error {
         error
     }
+
+    /// How sweeps run here. Only the backends have a way of their own.
+    #[doc(hidden)]
+    fn engine(&self) -> &dyn Engine<Self, V>
+    where
+        Self: Sized,
+    {
+        &StepByStep
+    }
 }
 
 /// A power of two that takes a norm in an outer third of the type's exponents to the middle third.
@@ -125,5 +135,9 @@ impl<T: Scalar, B: Backend> Space<Dense<T, B>> for B {
         let host =
             Dense::<T, Cpu>::from_fn(x.shape(), Layout::RowMajor, |row, _| hashed(row, seed));
         host?.upload(self).map(Some)
+    }
+
+    fn engine(&self) -> &dyn Engine<Self, Dense<T, B>> {
+        &Fused
     }
 }

@@ -1,6 +1,7 @@
 //! A solve's space and operator, and the vector arithmetic that does not depend on its progress.
 
 use std::cell::RefCell;
+use std::rc::Rc;
 
 use num_complex::Complex64;
 use num_traits::{Float, ToPrimitive};
@@ -18,10 +19,10 @@ const NEARLY_HERMITIAN: f64 = 1e-10;
 
 pub(super) struct System<'a, S, V> {
     pub space: &'a S,
-    a: &'a dyn Operator<S, V>,
+    pub a: &'a dyn Operator<S, V>,
     width: usize,
     /// The operator's row scales if it has any, and room for a block that is scaled by them.
-    scales: Option<(V, RefCell<V>)>,
+    scales: Option<Rc<(V, RefCell<V>)>>,
 }
 
 pub(super) fn epsilon<T: Scalar>() -> f64 {
@@ -42,8 +43,13 @@ impl<'a, S: Space<V>, V> System<'a, S, V> {
     /// For blocks that are shaped `like` this one.
     pub fn new(space: &'a S, a: &'a dyn Operator<S, V>, like: &V) -> Result<Self> {
         let with_room = |scales| space.zeros_like(like).map(|room| (scales, RefCell::new(room)));
-        let scales = a.row_scales(space)?.map(with_room).transpose()?;
+        let scales = a.row_scales(space)?.map(with_room).transpose()?.map(Rc::new);
         Ok(Self { space, a, width: space.column_count(like), scales })
+    }
+
+    /// This system, through another handle on its space.
+    pub fn in_space<'s>(&'s self, space: &'s S) -> System<'s, S, V> {
+        System { space, a: self.a, width: self.width, scales: self.scales.clone() }
     }
 
     pub fn has_scales(&self) -> bool {
@@ -80,7 +86,9 @@ impl<'a, S: Space<V>, V> System<'a, S, V> {
     }
 
     pub fn scale_rows(&self, scaling: RowScaling, y: &mut V) -> Result<()> {
-        self.scales.as_ref().map_or(Ok(()), |(scales, _)| self.space.scale_rows(scaling, scales, y))
+        self.scales
+            .as_deref()
+            .map_or(Ok(()), |(scales, _)| self.space.scale_rows(scaling, scales, y))
     }
 
     /// Gives `work` a scaled copy of `x`.
@@ -90,7 +98,7 @@ impl<'a, S: Space<V>, V> System<'a, S, V> {
         x: &V,
         work: impl FnOnce(&V) -> Result<R>,
     ) -> Result<R> {
-        let Some((_, room)) = &self.scales else { return work(x) };
+        let Some((_, room)) = self.scales.as_deref() else { return work(x) };
         let copy = &mut *room.borrow_mut();
         self.combine(&|_| (ONE, ZERO), x, copy)?;
         self.scale_rows(scaling, copy)?;
@@ -100,7 +108,7 @@ impl<'a, S: Space<V>, V> System<'a, S, V> {
     /// Of a residual whose rows are divided by their scales already, or are not.
     pub fn all_norms(&self, residual: &V, is_divided: bool) -> Result<Vec<Norms>> {
         let own = self.norms(residual)?;
-        let Some((_, room)) = &self.scales else {
+        let Some((_, room)) = self.scales.as_deref() else {
             return Ok(own
                 .into_iter()
                 .map(|it| Norms { plain: it, scaled: it, balanced: it })

@@ -12,6 +12,7 @@ const LAYERS: &[&str] = &[
     "ops::dense",
     "ops::elementwise",
     "ops::spmm",
+    "ops::sweep",
     "ops::spgemm",
     "ops::sddmm",
     "ops::triangular",

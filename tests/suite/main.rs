@@ -96,4 +96,5 @@ mod solvers;
 mod spgemm;
 mod spmm;
 mod support;
+mod sweep;
 mod triangular;

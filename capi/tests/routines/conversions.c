@@ -24,12 +24,12 @@ static void round_trip(int m, int n) {
     const Sparse csr = put_csr(a, base);
 
     Sparse csc = room_for(n, csr.nnz);
-    OK(TYPED(csr2csc, m, n, csr.nnz, ARRAYS(csr), csc.values, csc.columns, csc.offsets,
-             SPARLIN_ACTION_NUMERIC, both));
+    AT_ONCE(TYPED(csr2csc, m, n, csr.nnz, ARRAYS(csr), csc.values, csc.columns, csc.offsets,
+                  SPARLIN_ACTION_NUMERIC, both));
     CHECK(has_entries(csc, op_of(T, a), base));
     csc = room_for(n, csr.nnz);
-    OK(TYPED(csr2csc, m, n, csr.nnz, NULL, csr.offsets, csr.columns, NULL, csc.columns, csc.offsets,
-             SPARLIN_ACTION_SYMBOLIC, both));
+    AT_ONCE(TYPED(csr2csc, m, n, csr.nnz, NULL, csr.offsets, csr.columns, NULL, csc.columns,
+                  csc.offsets, SPARLIN_ACTION_SYMBOLIC, both));
     CHECK(has_pattern(csc, op_of(T, a), base));
 
     const Dense dense = put_nans(m, n);

@@ -57,6 +57,7 @@ int main(void) {
     type = DOUBLE;
     run(test_helpers);
 #ifdef ON_GPU
+    run(test_graphs);
     /* The handle's work space must not need the stream any more. */
     CHECK(cudaStreamDestroy(stream) == cudaSuccess);
 #endif

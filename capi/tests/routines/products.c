@@ -20,21 +20,21 @@ static void every_operation(int m, int n, int k) {
         CHECK(has_elements(c, expected));
         if (n == 1) {
             c = put_dense(c0);
-            OK(TYPED(csrmv, op_a, m, k, csr.nnz, alpha, &descr, ARRAYS(csr), b.elements, beta,
-                     c.elements));
+            AT_ONCE(TYPED(csrmv, op_a, m, k, csr.nnz, alpha, &descr, ARRAYS(csr), b.elements, beta,
+                          c.elements));
             CHECK(has_elements(c, expected));
         }
         FOR_EACH_OP(op_b) {
             b = put_dense(op_of(op_b, right)), c = put_dense(c0);
-            OK(TYPED(csrmm2, op_a, op_b, m, n, k, csr.nnz, alpha, &descr, ARRAYS(csr), WITH_LD(b),
-                     beta, WITH_LD(c)));
+            AT_ONCE(TYPED(csrmm2, op_a, op_b, m, n, k, csr.nnz, alpha, &descr, ARRAYS(csr),
+                          WITH_LD(b), beta, WITH_LD(c)));
             CHECK(has_elements(c, expected));
 
             const sparlinDirection_t direction = (sparlinDirection_t)((op_a + op_b) % 2);
             const Sparse bsr = put_bsr(a, 3, direction, base);
             c = put_dense(c0);
-            OK(TYPED(bsrmm, direction, op_a, op_b, m / 3, n, k / 3, bsr.nnz, alpha, &descr,
-                     ARRAYS(bsr), 3, WITH_LD(b), beta, WITH_LD(c)));
+            AT_ONCE(TYPED(bsrmm, direction, op_a, op_b, m / 3, n, k / 3, bsr.nnz, alpha, &descr,
+                          ARRAYS(bsr), 3, WITH_LD(b), beta, WITH_LD(c)));
             CHECK(has_elements(c, expected));
         }
     }
@@ -42,7 +42,7 @@ static void every_operation(int m, int n, int k) {
     const Model left = random_model(n, m, 100), c0 = random_model(n, k, 100);
     const Sparse csc = put_csr(op_of(T, a), 0);
     const Dense dense = put_dense(left), c = put_dense(c0);
-    OK(TYPED(gemmi, n, k, m, csc.nnz, alpha, WITH_LD(dense), ARRAYS(csc), beta, WITH_LD(c)));
+    AT_ONCE(TYPED(gemmi, n, k, m, csc.nnz, alpha, WITH_LD(dense), ARRAYS(csc), beta, WITH_LD(c)));
     CHECK(has_elements(c, sum(ALPHA, product(left, a), BETA, c0)));
 }
 
@@ -73,8 +73,9 @@ static void empty_arrays_may_be_null(void) {
     const struct sparlinMatDescr descr = general(base);
     const Model c0 = random_model(4, 2, 100);
     const Dense c = put_dense(c0);
-    OK(TYPED(csrmm, T, 0, 2, 4, 0, scalar(1), &descr, NULL, NULL, NULL, NULL, 1, scalar(BETA),
-             WITH_LD(c)));
+    void *alpha = scalar(1), *beta = scalar(BETA);
+    AT_ONCE(
+        TYPED(csrmm, T, 0, 2, 4, 0, alpha, &descr, NULL, NULL, NULL, NULL, 1, beta, WITH_LD(c)));
     CHECK(has_elements(c, sum(0, c0, BETA, c0)));
 }
 

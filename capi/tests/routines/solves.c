@@ -87,8 +87,9 @@ static void csrsv2(System s, Pivots pivots) {
     PIVOT_IS(csrsv2, pivots.structural);
     for (int in_place = 0; in_place < 2; ++in_place) {
         const Dense b = put_dense(s.b), x = in_place ? b : put_nans(ORDER, 1);
-        OK(TYPED(csrsv2_solve, s.op, ORDER, a.nnz, scalar(ALPHA), &s.descr, ARRAYS(a), info,
-                 b.elements, x.elements, s.policy, buffer));
+        void* alpha = scalar(ALPHA);
+        AT_ONCE(TYPED(csrsv2_solve, s.op, ORDER, a.nnz, alpha, &s.descr, ARRAYS(a), info,
+                      b.elements, x.elements, s.policy, buffer));
         PIVOT_IS(csrsv2, pivots.any);
         CHECK(pivots.any >= 0 || has_elements(x, s.x));
     }
@@ -109,16 +110,16 @@ static void csrsm2(System s, sparlinOperation_t op_b, Pivots pivots) {
     OK(TYPED(csrsm2_analysis, algorithm, s.op, op_b, ORDER, n, a.nnz, alpha, &s.descr,
              ARRAYS(early), WITH_LD(b), info, s.policy, buffer));
     PIVOT_IS(csrsm2, pivots.structural);
-    OK(TYPED(csrsm2_solve, algorithm, s.op, op_b, ORDER, n, a.nnz, alpha, &s.descr, ARRAYS(a),
-             WITH_LD(b), info, s.policy, buffer));
+    AT_ONCE(TYPED(csrsm2_solve, algorithm, s.op, op_b, ORDER, n, a.nnz, alpha, &s.descr, ARRAYS(a),
+                  WITH_LD(b), info, s.policy, buffer));
     PIVOT_IS(csrsm2, pivots.any);
     CHECK(pivots.any >= 0 || has_elements(b, op_of(op_b, s.x)));
 
     /* Each solve looks for numerical pivots afresh. */
     if (pivots.structural < 0 && pivots.any >= 0) {
         const Sparse mended = put_csr(with_pivots(s.a), base);
-        OK(TYPED(csrsm2_solve, algorithm, s.op, op_b, ORDER, n, a.nnz, alpha, &s.descr,
-                 ARRAYS(mended), WITH_LD(b), info, s.policy, buffer));
+        AT_ONCE(TYPED(csrsm2_solve, algorithm, s.op, op_b, ORDER, n, a.nnz, alpha, &s.descr,
+                      ARRAYS(mended), WITH_LD(b), info, s.policy, buffer));
         PIVOT_IS(csrsm2, -1);
     }
     OK(sparlinDestroyCsrsm2Info(info));
@@ -144,8 +145,9 @@ static void bsrsm2(System s, sparlinOperation_t op_xy, Pivots pivots) {
     PIVOT_IS(bsrsm2, pivots.structural);
     for (int in_place = 0; in_place < 2; ++in_place) {
         const Dense b = put_dense(right), x = in_place ? b : put_nans(right.rows, right.cols);
-        OK(TYPED(bsrsm2_solve, direction, s.op, op_xy, mb, n, a.nnz, scalar(ALPHA), &s.descr,
-                 ARRAYS(a), 2, info, WITH_LD(b), WITH_LD(x), s.policy, buffer));
+        void* alpha = scalar(ALPHA);
+        AT_ONCE(TYPED(bsrsm2_solve, direction, s.op, op_xy, mb, n, a.nnz, alpha, &s.descr,
+                      ARRAYS(a), 2, info, WITH_LD(b), WITH_LD(x), s.policy, buffer));
         PIVOT_IS(bsrsm2, pivots.any);
         CHECK(pivots.any >= 0 || has_elements(x, op_of(op_xy, s.x)));
     }

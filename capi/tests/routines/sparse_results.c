@@ -78,8 +78,10 @@ static void product_with_addend(int m, int n, int k, bool has_alpha, bool has_be
     /* The second time, a zero must leave the pattern as it is. */
     for (int scale = 1; scale >= 0; --scale) {
         c = allocated(offsets, nnz), alpha = has_alpha ? scalar(scale * ALPHA) : NULL;
+        if (has_alpha) begin_capture();
         OK(TYPED(csrgemm2, m, n, k, alpha, MATRIX(&own, a), MATRIX(&other, b), beta,
                  MATRIX(&own, d), &own, ARRAYS(c), info, buffer));
+        if (has_alpha) run_capture();
         CHECK(has_entries(c, sum(scale * ALPHA, product(left, right), BETA, addend), base));
     }
     OK(sparlinDestroyCsrgemm2Info(info));

@@ -36,6 +36,12 @@ extern int base;
 void check(bool holds, const char* what, const char* file, int line);
 bool last_error_has(const char* words);
 
+/* The call succeeds, and does not wait. On a GPU it is captured where it can be, and its graph run. */
+#define AT_ONCE(call) (begin_capture(), OK(call), run_capture())
+
+void begin_capture(void);
+void run_capture(void);
+
 /* Arrays of exactly their size in the backend's memory, which last until `free_arrays`. */
 void* bytes(size_t len);
 int* put_ints(const int* from, int len);
@@ -104,5 +110,6 @@ void test_conversions(void);
 void test_refusals(void);
 void test_helpers(void);
 void test_large_product(void);
+void test_graphs(void);
 
 #endif

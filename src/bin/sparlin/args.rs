@@ -203,6 +203,10 @@ pub struct Solve {
     /// What ilu0 and ic0 add to the diagonal first
     #[arg(long, value_name = "X", default_value = "0", allow_hyphen_values = true, value_parser = scalar)]
     pub shift: Complex64,
+    /// Jacobi sweeps in place of each triangular solve of ilu0 and ic0, or 0 for the solves
+    /// [default: whichever is faster]
+    #[arg(long, value_name = "N")]
+    pub sweeps: Option<usize>,
     /// Print one JSON object
     #[arg(long)]
     pub json: bool,

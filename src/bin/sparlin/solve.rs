@@ -5,7 +5,9 @@ use std::time::Instant;
 
 use anyhow::{Result, bail, ensure};
 use serde_json::json;
-use sparlin::solvers::{Identity, Incomplete, Jacobi, Preconditioner, Report, Solver, Status};
+use sparlin::solvers::{
+    Identity, Incomplete, Jacobi, JacobiSweeps, Preconditioner, Report, Solver, Status,
+};
 use sparlin::{Backend, CsrRef, Dense, Error, Index, Layout, PivotKind, Scalar, Structure};
 
 use crate::args::{Method, Precond, Solve, spelling};
@@ -30,15 +32,24 @@ pub fn run<T: Scalar, I: Index, B: Backend>(
     }
 
     let (progress, start) = (Progress::start("setting up"), Instant::now());
-    let m = preconditioner(on, args, a.view()).map_err(|error| advise(error, args.precond))?;
+    let Preconditioning { m, mut sweeps, fallback } =
+        Preconditioning::new(on, args, a.view()).map_err(|error| advise(error, args.precond))?;
     let a = on.prepare_spmm(&a)?;
     on.synchronize()?;
     let setup_s = start.elapsed().as_secs_f64();
     drop(progress);
 
     let (progress, start) = (Progress::start("solving"), Instant::now());
-    let report =
-        solver(args, &progress).solve(on, &a, &*m, product.as_ref().unwrap_or(&given), &mut x)?;
+    let b = product.as_ref().unwrap_or(&given);
+    let mut report = solver(args, &progress, 0).solve(on, &a, &m, b, &mut x)?;
+    let has_iterations_left = args.max_iterations.is_none_or(|most| report.iterations() < most);
+    if let Some(factors) = fallback.filter(|_| !report.converged() && has_iterations_left) {
+        let first = report;
+        report = solver(args, &progress, first.iterations()).solve(on, &a, &factors, b, &mut x)?;
+        let pairs = report.columns.iter_mut().zip(first.columns);
+        pairs.for_each(|(column, before)| column.iterations += before.iterations);
+        sweeps = 0;
+    }
     let solve_s = start.elapsed().as_secs_f64();
     drop(progress);
 
@@ -46,7 +57,7 @@ pub fn run<T: Scalar, I: Index, B: Backend>(
         drop((a, m, given, product));
         output::dense(args.output.as_deref(), &x.download(on)?)?;
     }
-    tell(stdout(), args, &report, [setup_s, solve_s])
+    tell(stdout(), args, &report, sweeps, [setup_s, solve_s])
 }
 
 pub fn order((n, cols): (usize, usize)) -> Result<usize> {
@@ -54,20 +65,33 @@ pub fn order((n, cols): (usize, usize)) -> Result<usize> {
     Ok(n)
 }
 
-pub fn preconditioner<T: Scalar, I: Index, B: Backend>(
-    on: &B,
-    args: &Solve,
-    a: CsrRef<'_, T, I, B>,
-) -> sparlin::Result<Box<dyn Preconditioner<B, Dense<T, B>>>> {
-    let shift = T::from_complex64(args.shift);
-    Ok(match args.precond {
-        Precond::None => Box::new(Identity),
-        Precond::Jacobi => Box::new(Jacobi::new(on, a)?),
-        Precond::Ilu0 => Box::new(Incomplete::ilu0(on, shift, a)?),
-        Precond::Ic0 => {
-            Box::new(Incomplete::ic0(on, shift, a).or_else(|it| Err(blame(on, a, it)?))?)
-        }
-    })
+pub struct Preconditioning<T: Scalar, I, B: Backend> {
+    pub m: Box<dyn Preconditioner<B, Dense<T, B>>>,
+    sweeps: usize,
+    /// Where sweeps were chosen for their speed: the factors, to go on with if those fail.
+    fallback: Option<Incomplete<T, I, B>>,
+}
+
+impl<T: Scalar, I: Index, B: Backend> Preconditioning<T, I, B> {
+    pub fn new(on: &B, args: &Solve, a: CsrRef<'_, T, I, B>) -> sparlin::Result<Self> {
+        let plain = |m| Ok(Self { m, sweeps: 0, fallback: None });
+        let shift = T::from_complex64(args.shift);
+        let factors = match args.precond {
+            Precond::None => return plain(Box::new(Identity)),
+            Precond::Jacobi => return plain(Box::new(Jacobi::new(on, a)?)),
+            Precond::Ilu0 => Incomplete::ilu0(on, shift, a)?,
+            Precond::Ic0 => Incomplete::ic0(on, shift, a).or_else(|it| Err(blame(on, a, it)?))?,
+        };
+        let relaxed = match args.sweeps {
+            // Ranks wait for each other in each iteration, so for them fewer are better.
+            None if !args.spread.distributed => JacobiSweeps::if_faster(on, &factors)?,
+            None | Some(0) => None,
+            Some(count) => Some(JacobiSweeps::new(on, &factors, count)?),
+        };
+        let Some(relaxed) = relaxed else { return plain(Box::new(factors)) };
+        let (sweeps, fallback) = (relaxed.count(), args.sweeps.is_none().then_some(factors));
+        Ok(Self { m: Box::new(relaxed), sweeps, fallback })
+    }
 }
 
 /// IC(0) takes a lone triangle for half of a symmetric matrix, but here it is the whole matrix.
@@ -84,7 +108,8 @@ fn blame<T: Scalar, I: Index, B: Backend>(
     Ok(error)
 }
 
-pub fn solver<'p>(args: &Solve, progress: &'p Progress) -> Solver<'p> {
+/// For a solve that has `taken` some iterations already.
+pub fn solver<'p>(args: &Solve, progress: &'p Progress, taken: usize) -> Solver<'p> {
     let mut solver = match args.method {
         // IC(0) is of one triangle, so it suits only the matrices that CG does.
         Method::Auto if args.precond == Precond::Ic0 => Solver::cg(),
@@ -97,15 +122,17 @@ pub fn solver<'p>(args: &Solve, progress: &'p Progress) -> Solver<'p> {
         solver = solver.tolerance(tolerance);
     }
     if let Some(most) = args.max_iterations {
-        solver = solver.max_iterations(most);
+        solver = solver.max_iterations(most - taken);
     }
     // On a cluster, a callback costs a collective in each iteration.
     if !progress.is_shown() {
         return solver;
     }
-    solver.on_progress(|now| {
+    solver.on_checkpoint(move |now| {
         let residual = now.residuals.iter().copied().fold(0.0, f64::max);
-        progress.say(|| format!("solving: iteration {}, residual {residual:.1e}", now.iteration));
+        progress.say(|| {
+            format!("solving: iteration {}, residual {residual:.1e}", taken + now.iteration)
+        });
         std::ops::ControlFlow::Continue(())
     })
 }
@@ -127,6 +154,7 @@ pub fn tell(
     mut out: impl Write,
     args: &Solve,
     report: &Report,
+    sweeps: usize,
     [setup_s, solve_s]: [f64; 2],
 ) -> Result<()> {
     let (iterations, residual, method) = (report.iterations(), report.residual(), report.method);
@@ -154,7 +182,7 @@ pub fn tell(
         let object = json!({
             "converged": report.converged(), "iterations": iterations, "residual": residual,
             "setup_s": setup_s, "solve_s": solve_s, "status": status, "method": method.to_string(),
-            "precond": spelling(args.precond), "scaled_residual": scaled,
+            "precond": spelling(args.precond), "scaled_residual": scaled, "sweeps": sweeps,
         });
         writeln!(out, "{object}")?;
     } else if report.converged() && args.output.is_none() {

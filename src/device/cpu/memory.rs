@@ -1,10 +1,11 @@
 //! Host memory as a backend's storage.
 
+use std::convert::Infallible;
 use std::mem::MaybeUninit;
 
 use super::prefix;
 use super::tuning::ZEROED_IN_PARALLEL;
-use crate::base::{Plain, Result};
+use crate::base::{Error, Plain, Result};
 use crate::device::{
     Array, Cpu, Device, Indices, IndicesMut, Offsets, Place, Span, SpanMut, Storage,
 };
@@ -48,6 +49,7 @@ impl Storage for Cpu {
     type Buffer<T: Plain> = Vec<T>;
     type Scratch<'h, T: Plain> = Scratch<'h, T>;
     type Allocation = ();
+    type Graph = Infallible;
     type Factor<T: Copy> = T;
 
     fn factor<T: Copy>(&self, place: Place<'_, T, Cpu>) -> Result<T> {
@@ -67,6 +69,16 @@ impl Storage for Cpu {
 
     fn finish(&self) -> Result<()> {
         Ok(())
+    }
+
+    const RECORDS: bool = false;
+
+    fn record_calls(&self, _: impl FnOnce(&Self) -> Result<()>) -> Result<Infallible> {
+        Err(Error::invalid("only a GPU records calls; on the CPU, make them each time"))
+    }
+
+    fn replay_calls(&self, graph: &Infallible) -> Result<()> {
+        match *graph {}
     }
 
     fn offsets(&self, counts: Indices<'_, Self>) -> Result<Offsets<Self>> {

@@ -2,11 +2,11 @@
 
 use super::context::Current;
 use super::memory::{Access, Buffer};
-use super::signature::{Float, In, Out, Signed, Unsigned, Words};
+use super::signature::{Float, In, Out, Signed, Table, Unsigned, Words};
 use crate::base::{Result, Scalar};
 use crate::device::{Array, Cuda, IndexBuffer, Indices, IndicesMut, Span, SpanMut};
 
-const MOST_WORDS: usize = 80;
+const MOST_WORDS: usize = 96;
 
 /// The parameters of a launch, so far.
 pub(crate) struct Packet<'h> {
@@ -137,6 +137,14 @@ impl<T: Scalar> Argument for Coefficient<T> {
                 .copy_from_slice(bytemuck::bytes_of(&value)),
         }
         words.into_iter().try_for_each(|word| packet.word(word))
+    }
+}
+
+impl<const N: usize> Argument for Table<N> {
+    const LEN: usize = N;
+
+    fn push(self, packet: &mut Packet<'_>) -> Result<()> {
+        self.0.into_iter().try_for_each(|word| packet.word(word))
     }
 }
 

@@ -5,6 +5,8 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use crate::base::{Error, Result};
 
+/// Clones count together.
+#[derive(Clone)]
 pub(super) struct Budget {
     pub cap: usize,
     /// The bytes that the handle has allocated, and that are still alive.

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::ffi::CStr;
+use std::marker::PhantomData;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
@@ -39,7 +40,12 @@ unsafe impl Send for Context {}
 unsafe impl Sync for Context {}
 
 /// Keeps a device's context current on this thread, and then restores the caller's.
-pub(crate) struct Current(std::marker::PhantomData<*const ()>);
+///
+/// Meanwhile the thread may allocate and wait without spoiling any capture that is under way.
+pub(crate) struct Current {
+    callers_capture_mode: i32,
+    stays_on_its_thread: PhantomData<*const ()>,
+}
 
 pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
@@ -198,14 +204,20 @@ impl Current {
     unsafe fn push(context: sys::CUcontext) -> Result<Self> {
         // SAFETY: the caller's promise.
         check(unsafe { sys::cuCtxPushCurrent_v2(context) })?;
-        Ok(Self(std::marker::PhantomData))
+        let mut mode = sys::RELAXED_CAPTURE;
+        // SAFETY: the call swaps the thread's mode with this one.
+        unsafe { sys::cuThreadExchangeStreamCaptureMode(&mut mode) };
+        Ok(Self { callers_capture_mode: mode, stays_on_its_thread: PhantomData })
     }
 }
 
 impl Drop for Current {
     fn drop(&mut self) {
-        // SAFETY: `push` put a context on this thread.
-        unsafe { sys::cuCtxPopCurrent_v2(&mut std::ptr::null_mut()) };
+        // SAFETY: `push` put a context on this thread, and took the mode from it.
+        unsafe {
+            sys::cuThreadExchangeStreamCaptureMode(&mut self.callers_capture_mode);
+            sys::cuCtxPopCurrent_v2(&mut std::ptr::null_mut());
+        }
     }
 }
 

@@ -1,7 +1,9 @@
 //! Running on streams that the caller made.
 
+use std::collections::HashMap;
 use std::ffi::c_void;
 use std::fmt;
+use std::ptr::null_mut;
 use std::sync::{Arc, Mutex};
 
 use super::context::{Context, Current, lock};
@@ -18,6 +20,9 @@ const MOST_STREAMS: usize = 64;
 /// Null, `CU_STREAM_LEGACY` and `CU_STREAM_PER_THREAD` belong to whichever context is current.
 const LAST_DEFAULT_STREAM: usize = 2;
 
+/// In place of a stream's id, for the handle on whose own stream captured calls allocate.
+const FOR_CAPTURES: u64 = u64::MAX;
+
 /// Runs calls on a caller's CUDA streams, and keeps a [`Cuda`] with its work space for each.
 ///
 /// Streams and contexts are told apart by the driver's ids, not by their addresses. Between
@@ -25,6 +30,8 @@ const LAST_DEFAULT_STREAM: usize = 2;
 pub struct ForeignStreams {
     /// With their streams' ids, from the least recently used on.
     handles: Mutex<Vec<(u64, Arc<Cuda>)>>,
+    /// By a stream's address: the id of the capture that it was last seen in, and the handle for that.
+    captures: Mutex<HashMap<usize, (u64, Arc<Cuda>)>>,
 }
 
 impl ForeignStreams {
@@ -33,20 +40,25 @@ impl ForeignStreams {
     /// # Errors
     /// If there is no GPU, or the driver is missing or too old.
     pub fn new() -> Result<Self> {
-        driver::start().map(|_| Self { handles: Mutex::default() })
+        driver::start().map(|_| Self { handles: Mutex::default(), captures: Mutex::default() })
     }
 
     /// Calls `work` with a handle whose calls go to `stream`, a `CUstream` or `cudaStream_t`.
     ///
     /// A default stream is that of the current context, or if there is none, of the first GPU.
     ///
+    /// If the stream is being captured, the calls go into its graph, under the rules of
+    /// [`Backend::record`](crate::Backend::record). That graph keeps sparlin's matrices and work
+    /// space alive, but ordering its launches with other uses of them is up to the caller.
+    ///
     /// # Safety
     /// The stream must be alive until this returns. Until then, the handle and the matrices that it
     /// writes must stay on this thread, and `work` must not come here again. Its context may be
     /// destroyed only after a [`release`](Self::release), and after all that was made in it is dropped.
+    /// Foreign memory that a captured call uses must be valid whenever the graph runs.
     ///
     /// # Errors
-    /// If the stream is being captured into a graph, or its GPU is older than Volta.
+    /// If the stream's GPU is older than Volta, or its capture has already failed.
     pub unsafe fn run<R>(&self, stream: *mut c_void, work: impl FnOnce(&Cuda) -> R) -> Result<R> {
         let stream: sys::CUstream = stream.cast();
         // SAFETY: the stream is alive, and so is its context. Each call writes its result.
@@ -57,12 +69,11 @@ impl ForeignStreams {
             };
             let device =
                 if context.is_null() { Context::open(0)? } else { Context::of_context(context)? };
-            let (current, mut capture) = (device.enter()?, 0);
-            check(sys::cuStreamIsCapturing(stream, &mut capture))?;
-            if capture != 0 {
-                return Err(Error::invalid(
-                    "the stream is being captured; a graph cannot hold sparlin's work space",
-                ));
+            let current = device.enter()?;
+            if let Some(cuda) = self.captured(&current, &device, stream)? {
+                let result = work(&cuda);
+                // The graph may run on any stream, so its allocations and inputs must be ready.
+                return cuda.stream.synchronize(&current).map(|()| result);
             }
             let cuda = self.handle(&current, &device, stream_id(stream)?)?;
             let _loan = cuda.stream.lend(&current, stream);
@@ -72,6 +83,7 @@ impl ForeignStreams {
 
     /// Gives back all work space, after waiting for the calls that use it.
     pub fn release(&self) {
+        drop(std::mem::take(&mut *lock(&self.captures)));
         let handles = std::mem::take(&mut *lock(&self.handles));
         for (_, cuda) in handles {
             let stream = Arc::clone(&cuda.stream);
@@ -80,6 +92,44 @@ impl ForeignStreams {
             stream.retire();
             _ = stream.device.trim_pool();
         }
+    }
+
+    /// The handle for the capture that `stream` is in, if it is in one.
+    ///
+    /// # Safety
+    /// The stream must be alive.
+    unsafe fn captured(
+        &self,
+        current: &Current,
+        device: &Arc<Context>,
+        stream: sys::CUstream,
+    ) -> Result<Option<Arc<Cuda>>> {
+        const ACTIVE: i32 = 1;
+        let (mut state, mut id, mut graph) = (0, 0, null_mut());
+        // SAFETY: the caller's promise, and the call writes what it is given a place for.
+        check(unsafe {
+            let (last_nodes, count) = (null_mut(), null_mut());
+            sys::cuStreamGetCaptureInfo_v2(
+                stream, &mut state, &mut id, &mut graph, last_nodes, count,
+            )
+        })?;
+        let known = lock(&self.captures).remove(&stream.addr());
+        let cuda = match (state, known) {
+            (0, _) => return Ok(None),
+            (ACTIVE, Some((known_id, cuda))) if known_id == id => cuda,
+            (ACTIVE, _) => {
+                let cuda = self.handle(current, device, FOR_CAPTURES)?.capturing(stream);
+                // SAFETY: the graph lives at least until its capture ends.
+                unsafe { cuda.capture.as_ref().expect("just made").tie_to(current, graph)? };
+                Arc::new(cuda)
+            }
+            _ => return Err(Error::invalid("the stream's capture has failed; end it first")),
+        };
+        let mut captures = lock(&self.captures);
+        // Their graphs keep what they need, and a capture that is still under way gets a new handle.
+        let _evicted = (captures.len() >= MOST_STREAMS).then(|| std::mem::take(&mut *captures));
+        captures.insert(stream.addr(), (id, Arc::clone(&cuda)));
+        Ok(Some(cuda))
     }
 
     fn handle(&self, _: &Current, device: &Arc<Context>, id: u64) -> Result<Arc<Cuda>> {

@@ -114,7 +114,7 @@ impl Cuda {
         let (panels, block, shared) =
             (shape.panels as u32, shape.block as u32, shape.shared_bytes as u32);
         let (stream, no_list, packed) =
-            (self.stream.raw(), std::ptr::null_mut(), parameters.as_mut_ptr());
+            (self.queue(), std::ptr::null_mut(), parameters.as_mut_ptr());
         // SAFETY: the words suit the kernel by the caller's promise, and the driver copies them.
         check(unsafe {
             sys::cuLaunchKernel(

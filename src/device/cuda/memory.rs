@@ -8,6 +8,7 @@ use std::sync::{Arc, Mutex};
 
 use super::arguments::Coefficient;
 use super::budget::Charge;
+use super::capture::Graph;
 use super::context::{Current, lock};
 use super::driver::{OUT_OF_MEMORY, check};
 use super::scratch::Scratch;
@@ -20,7 +21,9 @@ use crate::device::{
 use crate::host::limit::HOST;
 
 pub(crate) struct Allocation {
-    address: sys::CUdeviceptr,
+    pub(super) address: sys::CUdeviceptr,
+    /// The capture that made it, outside of which it may hold anything.
+    confined_to: Option<u64>,
     users: Mutex<Users>,
     _charge: Charge,
 }
@@ -32,21 +35,26 @@ struct Users {
     readers: Vec<Arc<Stream>>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Access {
     Read,
     Write,
 }
 
 pub(crate) struct Buffer<T> {
-    allocation: Allocation,
+    allocation: Arc<Allocation>,
     len: usize,
     elements: PhantomData<T>,
 }
 
 impl Allocation {
     /// Orders `stream`'s next work after all that it conflicts with.
-    fn admit(&self, current: &Current, stream: &Arc<Stream>, access: Access) -> Result<()> {
+    pub(super) fn admit(
+        &self,
+        current: &Current,
+        stream: &Arc<Stream>,
+        access: Access,
+    ) -> Result<()> {
         let users = &mut *lock(&self.users);
         if !Arc::ptr_eq(&users.writer.device, &stream.device) {
             return Err(Error::invalid(
@@ -127,8 +135,9 @@ impl Cuda {
         }
         check(status)?;
         let users = Mutex::new(Users { writer: Arc::clone(&self.stream), readers: Vec::new() });
+        let confined_to = self.capture.as_ref().map(|capture| capture.number);
         Ok(Buffer {
-            allocation: Allocation { address, users, _charge },
+            allocation: Arc::new(Allocation { address, confined_to, users, _charge }),
             len,
             elements: PhantomData,
         })
@@ -149,12 +158,13 @@ impl Cuda {
         let (address, bytes) =
             (self.admit(&current, span.as_span(), Access::Write)?, span.len() * size_of::<T>());
         // SAFETY: those bytes are borrowed exclusively, and any bytes make a `T`.
-        check(unsafe { sys::cuMemsetD8Async(address, byte, bytes, self.stream.raw()) })
+        check(unsafe { sys::cuMemsetD8Async(address, byte, bytes, self.queue()) })
     }
 
     /// Waits for the device.
     pub(crate) fn read<T: Plain>(&self, span: Span<'_, T, Self>, host: &mut [T]) -> Result<()> {
         assert_eq!(span.len(), host.len());
+        self.check_may_wait()?;
         let current = self.device().enter()?;
         let (from, bytes) = (self.admit(&current, span, Access::Read)?, size_of_val(host));
         // SAFETY: both sides hold that many bytes, and the copy ends before `host`'s borrow does.
@@ -182,7 +192,16 @@ impl Cuda {
         span: Span<'_, T, Self>,
         access: Access,
     ) -> Result<u64> {
-        span.allocation().map_or(Ok(()), |owner| owner.admit(current, &self.stream, access))?;
+        if let Some(owner) = span.allocation() {
+            let capture = self.capture.as_ref();
+            if owner.confined_to.is_some_and(|maker| capture.is_none_or(|it| it.number != maker)) {
+                return Err(Error::invalid(
+                    "an operand was made during a recording, and only that can use it; make it before",
+                ));
+            }
+            owner.admit(current, &self.stream, access)?;
+            capture.inspect(|capture| capture.keep(owner, access));
+        }
         Ok(span.address() as u64)
     }
 }
@@ -190,7 +209,8 @@ impl Cuda {
 impl Storage for Cuda {
     type Buffer<T: Plain> = Buffer<T>;
     type Scratch<'h, T: Plain> = Scratch<'h, T>;
-    type Allocation = Allocation;
+    type Allocation = Arc<Allocation>;
+    type Graph = Graph;
     type Factor<T: Copy> = Coefficient<T>;
 
     fn factor<T: Copy>(&self, place: Place<'_, T, Self>) -> Result<Coefficient<T>> {
@@ -220,7 +240,18 @@ impl Storage for Cuda {
     }
 
     fn finish(&self) -> Result<()> {
+        self.check_may_wait()?;
         self.stream.synchronize(&self.device().enter()?)
+    }
+
+    const RECORDS: bool = true;
+
+    fn record_calls(&self, work: impl FnOnce(&Self) -> Result<()>) -> Result<Graph> {
+        self.record_graph(work)
+    }
+
+    fn replay_calls(&self, graph: &Graph) -> Result<()> {
+        self.launch_graph(graph)
     }
 
     fn offsets(&self, counts: Indices<'_, Self>) -> Result<Offsets<Self>> {
@@ -239,6 +270,7 @@ impl Storage for Cuda {
 
     fn write<T: Plain>(&self, host: &[T], to: SpanMut<'_, T, Self>) -> Result<()> {
         assert!(host.len() <= to.len());
+        self.check_may_wait()?;
         let current = self.device().enter()?;
         let (from, to) = (host.as_ptr().cast(), self.admit(&current, to.as_span(), Access::Write)?);
         // SAFETY: both sides hold that many bytes, and the copy ends before `host`'s borrow does.

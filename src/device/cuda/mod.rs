@@ -1,6 +1,7 @@
 //! The CUDA handle: the driver, streams, memory, and launching the kernels of `cuda-kernels/`.
 
 mod budget;
+mod capture;
 mod context;
 pub(crate) mod driver;
 pub(crate) mod foreign;
@@ -26,6 +27,7 @@ use std::sync::Arc;
 use crate::base::Result;
 use crate::host::pool::Pool;
 use budget::Budget;
+use capture::Capture;
 use context::Context;
 use stream::Stream;
 
@@ -48,6 +50,8 @@ pub struct Cuda {
     stream: Arc<Stream>,
     scratch: Pool,
     budget: Budget,
+    /// If its launches go into a graph. The stream is then another handle's.
+    capture: Option<Capture>,
 }
 
 impl Cuda {
@@ -60,7 +64,8 @@ impl Cuda {
     }
 
     fn on(stream: Stream) -> Self {
-        Self { stream: Arc::new(stream), scratch: Pool::default(), budget: Budget::unlimited() }
+        let (stream, scratch) = (Arc::new(stream), Pool::default());
+        Self { stream, scratch, budget: Budget::unlimited(), capture: None }
     }
 
     /// This handle, with a cap on the device memory that it has allocated and that is still in use:
@@ -91,7 +96,9 @@ impl Cuda {
 
 impl Drop for Cuda {
     fn drop(&mut self) {
-        self.stream.retire();
+        if self.capture.is_none() {
+            self.stream.retire();
+        }
     }
 }
 

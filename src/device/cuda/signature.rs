@@ -48,6 +48,14 @@ kinds! {
     Opaque,
 }
 
+/// So many words that are passed together.
+pub(crate) struct Table<const N: usize>(pub [u64; N]);
+
+impl<const N: usize> Words for Table<N> {
+    type Before<Rest> = (Self, Rest);
+}
+
+impl<const N: usize> Fits<Table<N>> for Table<N> {}
 impl Fits<Unsigned> for Unsigned {}
 impl Fits<Signed> for Signed {}
 impl Fits<Float> for Float {}

@@ -9,14 +9,17 @@ use std::sync::OnceLock;
 use libloading::Library;
 
 pub(crate) use cust::sys::{
-    CUcontext, CUdevice, CUdevice_attribute, CUdeviceptr, CUevent, CUfunction,
-    CUmemAllocationHandleType, CUmemAllocationType, CUmemLocation, CUmemLocationType,
+    CUcontext, CUdevice, CUdevice_attribute, CUdeviceptr, CUevent, CUfunction, CUgraph,
+    CUgraphExec, CUmemAllocationHandleType, CUmemAllocationType, CUmemLocation, CUmemLocationType,
     CUmemPool_attribute, CUmemPoolProps, CUmemoryPool, CUmodule, CUstream,
 };
 
 pub(crate) type Status = i32;
 
 pub(super) const NOT_FOUND: Status = 500;
+
+/// The mode in which a thread may allocate and wait while some stream is being captured.
+pub(super) const RELAXED_CAPTURE: i32 = 2;
 
 /// Opens the driver's library, which then stays open.
 pub(super) fn open() -> Result<&'static Library, &'static libloading::Error> {
@@ -84,13 +87,41 @@ driver_functions! {
     pub fn cuStreamCreate(stream: *mut CUstream, flags: u32) -> Status;
     pub fn cuStreamGetId(stream: CUstream, id: *mut u64) -> Status;
     pub fn cuStreamGetCtx(stream: CUstream, context: *mut CUcontext) -> Status;
-    pub fn cuStreamIsCapturing(stream: CUstream, state: *mut i32) -> Status;
     pub fn cuStreamSynchronize(stream: CUstream) -> Status;
     pub fn cuStreamWaitEvent(stream: CUstream, event: CUevent, flags: u32) -> Status;
     pub fn cuStreamDestroy_v2(stream: CUstream) -> Status;
     pub fn cuEventCreate(event: *mut CUevent, flags: u32) -> Status;
     pub fn cuEventRecord(event: CUevent, stream: CUstream) -> Status;
     pub fn cuEventDestroy_v2(event: CUevent) -> Status;
+
+    pub fn cuThreadExchangeStreamCaptureMode(mode: *mut i32) -> Status;
+    pub fn cuStreamBeginCapture_v2(stream: CUstream, mode: i32) -> Status;
+    pub fn cuStreamEndCapture(stream: CUstream, graph: *mut CUgraph) -> Status;
+    pub fn cuStreamGetCaptureInfo_v2(
+        stream: CUstream,
+        state: *mut i32,
+        id: *mut u64,
+        graph: *mut CUgraph,
+        last_nodes: *mut c_void,
+        last_node_count: *mut usize,
+    ) -> Status;
+    pub fn cuGraphInstantiateWithFlags(made: *mut CUgraphExec, graph: CUgraph, flags: u64) -> Status;
+    pub fn cuGraphLaunch(graph: CUgraphExec, stream: CUstream) -> Status;
+    pub fn cuGraphDestroy(graph: CUgraph) -> Status;
+    pub fn cuGraphExecDestroy(graph: CUgraphExec) -> Status;
+    pub fn cuUserObjectCreate(
+        object: *mut *mut c_void,
+        data: *mut c_void,
+        destroy: unsafe extern "C" fn(*mut c_void),
+        references: u32,
+        flags: u32,
+    ) -> Status;
+    pub fn cuGraphRetainUserObject(
+        graph: CUgraph,
+        object: *mut c_void,
+        references: u32,
+        flags: u32,
+    ) -> Status;
 
     pub fn cuMemPoolCreate(pool: *mut CUmemoryPool, properties: *const CUmemPoolProps) -> Status;
     pub fn cuMemPoolSetAttribute(

@@ -11,7 +11,8 @@ pub(crate) mod reductions;
 
 use crate::base::{Result, Scalar, Side, check_shape};
 use crate::device::{Array, Span};
-use crate::matrix::{DenseMut, DenseRef, Frame};
+use crate::host::limit::HOST;
+use crate::matrix::{DenseMut, DenseRef, Frame, Layout};
 use contract::{DenseBackend, Scale, Summand};
 
 /// A coefficient and a matrix, or `None` for what the output holds now.
@@ -78,6 +79,16 @@ pub(crate) fn scale_rows<T: Scalar, B: DenseBackend>(
         return Ok(());
     }
     on.combine_kernels().scale_rows(contiguous(on, scales, &mut None)?, divides, y)
+}
+
+pub(crate) fn with_scratch<T: Scalar, B: DenseBackend, R>(
+    on: &B,
+    shape: (usize, usize),
+    work: impl FnOnce(DenseMut<'_, T, B>) -> Result<R>,
+) -> Result<R> {
+    let frame = Frame::packed(shape, Layout::RowMajor);
+    HOST.check_size(frame.extent(), size_of::<T>())?;
+    work(DenseMut { span: on.scratch(frame.extent() as usize)?.span_mut(), frame })
 }
 
 /// A copy without padding, which `room` then holds.

@@ -81,17 +81,25 @@ pub(crate) fn dots_into<T: Scalar, B: DenseBackend>(
     reduce(on, Reduction::Dot, [x.conjugate(), y], Some(d)).map(drop)
 }
 
+/// What to scale elements by, if this sum of their squares may have left the range.
+pub(crate) fn rescaling(squares: f64) -> Option<f64> {
+    match squares {
+        ..=LEAST_SAFE_SUM => Some(RESCALING),
+        f64::INFINITY => Some(RESCALING.recip()),
+        _ => None,
+    }
+}
+
 /// The norm of each column. One whose squares leave the range takes a second pass, rescaled.
 pub(crate) fn norms<T: Scalar, B: DenseBackend>(on: &B, x: DenseRef<'_, T, B>) -> Result<Vec<f64>> {
     let squares = |scale| by_column(on, Reduction::Squares { scale }, x, x);
     let plain = squares(1.0)?;
     let mut norms: Vec<f64> = plain.iter().map(|sum| sum.re.sqrt()).collect();
-    let retries =
-        [(RESCALING, 0.0..=LEAST_SAFE_SUM), (RESCALING.recip(), f64::INFINITY..=f64::INFINITY)];
-    for (scale, sums) in retries {
-        if plain.iter().any(|sum| sums.contains(&sum.re)) {
+    for scale in [RESCALING, RESCALING.recip()] {
+        let needs_it = |sum: &Complex64| rescaling(sum.re) == Some(scale);
+        if plain.iter().any(needs_it) {
             for ((norm, plain), scaled) in norms.iter_mut().zip(&plain).zip(squares(scale)?) {
-                if sums.contains(&plain.re) {
+                if needs_it(plain) {
                     *norm = scaled.re.sqrt() / scale;
                 }
             }

@@ -15,6 +15,7 @@ use crate::device::SpanMut;
 use crate::matrix::format::Format;
 use crate::matrix::{Dense, DenseMut, DenseRef, Layout, Operand, Reading, SparseRef};
 use contract::{Batch, Spmm, SpmmBackend};
+pub(crate) use prepared::Prepared;
 pub use prepared::PreparedSpmm;
 
 /// How the dense operands of [`Backend::spmm_batched`](crate::Backend::spmm_batched) lie in one matrix.

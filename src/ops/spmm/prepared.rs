@@ -26,8 +26,8 @@ pub struct PreparedSpmm<T: Value, I = i32, B: SpmmBackend = Cpu, F = Rows> {
 pub(crate) struct Prepared<T: Value, B: SpmmBackend> {
     source: Analysed<B>,
     /// Of op(A).
-    shape: (usize, usize),
-    repacked: B::Repacked<T>,
+    pub shape: (usize, usize),
+    pub repacked: B::Repacked<T>,
 }
 
 impl<T: Value, I: Index, B: SpmmBackend, F: Format> PreparedSpmm<T, I, B, F> {

@@ -281,6 +281,18 @@ fn solve_reports_how_it_ended() {
 }
 
 #[test]
+fn solve_takes_sweeps_in_place_of_triangular_solves() {
+    let shell = Shell::new();
+    shell.put("chain.mtx", "coordinate real general|3 3 5|1 1 2|2 1 1|2 2 4|3 2 3|3 3 2");
+    let [solves, sweeps] = ["", " --sweeps 1"].map(|option| {
+        let said = shell.output(&format!("solve chain.mtx --precond ilu0 --json{option}"));
+        let json: Value = serde_json::from_str(&said).unwrap();
+        ["sweeps", "iterations"].map(|key| json[key].as_u64().unwrap())
+    });
+    assert!(solves[0] == 0 && sweeps[0] == 1 && solves[1] < sweeps[1], "{solves:?} {sweeps:?}");
+}
+
+#[test]
 fn solve_chooses_by_the_values() {
     let shell = Shell::new();
     shell.put("indefinite.mtx", "coordinate real symmetric|2 2 3|1 1 2|2 1 1|2 2 -3");

@@ -211,6 +211,31 @@ fn cuda_warm_workloads_stay_on_the_device() {
 
 #[test]
 #[ignore = "needs a GPU"]
+fn cuda_solvers_seldom_wait_and_mostly_replay() {
+    use sparlin::solvers::{Identity, Solver};
+    let (on, n) = (&Cuda::new(0).unwrap(), 2000);
+    let edges = (1..n).flat_map(|row| [(row, row - 1, -1.0), (row - 1, row, -1.0)]);
+    let chain = Csr::<f64>::from_triplets((n, n), edges.chain((0..n).map(|row| (row, row, 2.0))));
+    let a = on.prepare_spmm(&chain.unwrap().upload(on).unwrap()).unwrap();
+    let b = gallery::random_dense((n, 1), Layout::RowMajor).unwrap().upload(on).unwrap();
+    for (solver, most_waits) in
+        [(Solver::cg(), 50), (Solver::bicgstab(), 50), (Solver::gmres(16), 600)]
+    {
+        let (mut solver, mut x) =
+            (solver.max_iterations(800), b.download(on).unwrap().upload(on).unwrap());
+        let (calls, report) = calls_of(0, || solver.solve(on, &a, &Identity, &b, &mut x).unwrap());
+        assert_eq!(report.iterations(), 800);
+        assert!(
+            calls.waits < most_waits && calls.launches < 4 * most_waits,
+            "{} {}",
+            calls.waits,
+            calls.launches
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs a GPU"]
 fn cuda_product_needs_little_beside_its_result() {
     let generated = [
         gallery::stencil27(40),

@@ -7,5 +7,6 @@ mod memory_limits;
 #[cfg(target_os = "linux")]
 #[expect(unsafe_code, reason = "it forks, and maps a file")]
 mod processes;
+mod recordings;
 #[cfg(feature = "cuda")]
 mod streams;

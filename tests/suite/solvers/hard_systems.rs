@@ -169,7 +169,10 @@ fn singular_systems_keep_their_best_iterate(on: &impl Backend) {
         let residual =
             b.iter().zip(image).fold(0.0, |all, (b, it)| (b - it).hypot(all)) / 2f64.sqrt();
         assert!(!report.converged() && residual <= most, "{report:?}: {x:?}");
-        assert!((report.residual() / residual - 1.0).abs() < 0.05, "{report:?}: {residual}");
+        let rounding = 2.0 * f64::EPSILON * x[0].abs();
+        let error = (report.residual() - residual).abs();
+        assert!(error < 0.05 * residual + rounding, "{report:?}: {residual}");
+        assert!(most == 1.0 || rounding < residual / 20.0, "{report:?}: {x:?} is best by luck");
     }
 }
 

@@ -1,6 +1,8 @@
 //! The Krylov solvers and their preconditioners.
 
 mod hard_systems;
+mod jacobi_sweeps;
+mod looks;
 mod operators;
 
 use std::ops::ControlFlow;

@@ -130,7 +130,8 @@ fn solve<T: Scalar, B: Backend>(
     let zeros = |b: &Dense<T, B>| Dense::zeros(cluster, b.row_partition(), b.shape().1);
 
     let start = Instant::now();
-    let m = cluster.block_jacobi(&a, |on, block| solve::preconditioner(on, args, block));
+    let m =
+        cluster.block_jacobi(&a, |on, block| Ok(solve::Preconditioning::new(on, args, block)?.m));
     let m = m.map_err(|error| solve::advise(error, args.precond))?;
     let prepared = cluster.prepare_spmm(&a)?;
     cluster.agree(cluster.backend().synchronize())?;
@@ -145,15 +146,16 @@ fn solve<T: Scalar, B: Backend>(
     let (mut x, start) = (zeros(&b)?, Instant::now());
     let progress =
         if cluster.rank() == 0 { Progress::start("solving") } else { Progress::default() };
-    let report = solve::solver(args, &progress).solve(cluster, &prepared, &m, &b, &mut x)?;
+    let report = solve::solver(args, &progress, 0).solve(cluster, &prepared, &m, &b, &mut x)?;
     let times = [setup_s, start.elapsed().as_secs_f64()];
     drop(progress);
 
     if report.converged() && (args.output.is_some() || !args.json) {
         output::dense(cluster, args.output.as_deref(), &x)?;
     }
+    let sweeps = args.sweeps.unwrap_or(0);
     match cluster.rank() {
-        0 => solve::tell(standard_output(), args, &report, times),
-        _ => solve::tell(sink(), args, &report, times),
+        0 => solve::tell(standard_output(), args, &report, sweeps, times),
+        _ => solve::tell(sink(), args, &report, sweeps, times),
     }
 }

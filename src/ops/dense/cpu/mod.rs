@@ -2,7 +2,7 @@
 
 mod combine;
 mod gemm;
-mod reduce;
+pub(crate) mod reduce;
 mod tuning;
 #[cfg(feature = "half")]
 pub(crate) mod widened;

@@ -65,7 +65,7 @@ fn first_largest(earlier: Complex64, later: Complex64) -> Complex64 {
 ///
 /// # Safety
 /// The first column of each grid must have `len` rows.
-unsafe fn reduce_run<T: Scalar>(
+pub(crate) unsafe fn reduce_run<T: Scalar>(
     reduction: Reduction,
     (x, x_conjugated): (Grid<T>, bool),
     (y, y_conjugated): (Grid<T>, bool),

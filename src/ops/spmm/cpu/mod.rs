@@ -6,7 +6,7 @@ mod forms;
 mod half;
 pub(crate) mod kernels;
 pub(crate) mod multiply;
-mod repacked;
+pub(crate) mod repacked;
 mod repeats;
 mod scales;
 mod scattered;
@@ -16,6 +16,7 @@ mod sliced;
 mod stepped;
 mod tuning;
 mod window;
+mod windowed;
 
 use super::contract::{Batch, RepackedKernels, RowScalesKernels, Spmm, SpmmBackend, SpmmKernels};
 use crate::base::{Result, Scalar, Value, with_width};

@@ -3,9 +3,9 @@
 mod blocks;
 mod listed;
 mod multiply;
-mod repacked;
+pub(crate) mod repacked;
 mod scales;
-pub(crate) mod slices;
+mod slices;
 mod slicing;
 mod tuning;
 

@@ -32,6 +32,10 @@ pub(super) struct Plan<T> {
 }
 
 impl<T> Repacked<T> {
+    pub fn slices(&self) -> Option<&Slices<T>> {
+        self.plan.as_ref()?.slices.as_ref()
+    }
+
     pub(super) fn stored(&self) -> StoredMatrix<'_, T, Cuda> {
         StoredMatrix {
             pattern: self.pattern.view(),
