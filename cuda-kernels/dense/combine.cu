@@ -3,6 +3,7 @@
 
 #include "dense.cuh"
 #include "indices.cuh"
+#include "rounding.cuh"
 
 struct Summand {
     // With no origin, it is the output.
@@ -45,6 +46,19 @@ KERNEL scale_rows(const T* scales, u64 divides, Grid c, u64 rows, u64 cols) {
     Real* parts = reinterpret_cast<Real*>(c.at(row, column));
     for (u32 part = 0; part < sizeof(T) / sizeof(Real); ++part)
         parts[part] = divides ? parts[part] / by : parts[part] * by;
+}
+
+// As `hashed` in `src/ops/dense/cpu/combine.rs`.
+KERNEL fill_hashed(u64 first, Grid c, u64 rows, u64 cols) {
+    const u64 at = global_thread();
+    if (at >= rows * cols) return;
+    const u64 row = c.across == 1 ? at / cols : at % rows,
+              column = c.across == 1 ? at % cols : at / rows;
+    u64 hash = (first + row + 1) * 0x9e3779b97f4a7c15;
+    hash = (hash ^ hash >> 30) * 0xbf58476d1ce4e5b9;
+    hash = (hash ^ hash >> 27) * 0x94d049bb133111eb;
+    hash ^= hash >> 31;
+    round_into({int(hash >> 32) * 0x1p-31, int(hash) * 0x1p-31}, *c.at(row, column));
 }
 
 // Adds the packed rows of `from` to those `rows` of C, which are distinct.

@@ -88,6 +88,10 @@ pub mod dense {
     pub fn scale_rows<T: Value>() -> Kernel<(In<Wide<T>>, Unsigned, Grid<T>, Unsigned, Unsigned)> {
         Kernel::new(Module::new(&DENSE_COMBINE, T::NAME, false), c"scale_rows")
     }
+    /// `first, c, rows, cols`
+    pub fn fill_hashed<T: Value>() -> Kernel<(Unsigned, Grid<T>, Unsigned, Unsigned)> {
+        Kernel::new(Module::new(&DENSE_COMBINE, T::NAME, false), c"fill_hashed")
+    }
     /// `from, rows, c, cols, len`
     pub fn add_rows<T: Value>() -> Kernel<(In<Wide<T>>, Indices, Grid<T>, Unsigned, Unsigned)> {
         Kernel::new(Module::new(&DENSE_COMBINE, T::NAME, false), c"add_rows")
@@ -486,6 +490,7 @@ pub mod spgemm {
     pub const SUMMANDS: usize = 8;
     pub const FEW_TERMS: usize = 40;
     pub const COMPARING_LANES: usize = 8;
+    pub const PLACING_BLOCK: usize = 128;
     pub type Coefficient<T> = (In<Wide<T>>, (Unsigned, Unsigned));
     pub type Indices = (InOrOut<u32>, Unsigned, Unsigned);
     pub type Pattern = (Indices, In<u32>, Unsigned, Unsigned, Unsigned, Unsigned);
@@ -497,6 +502,8 @@ pub mod spgemm {
     pub type Pairs = (Opaque, InOrOut<u16>, InOrOut<u16>, InOrOut<u32>);
     pub type Listing = (InOrOut<u32>, In<u32>, Pairs);
     pub type Classes = (InOrOut<u32>, InOrOut<u32>, InOrOut<u32>, Opaque, InOrOut<u8>);
+    pub type Places = (InOrOut<u32>, InOrOut<u16>);
+    pub type Placing<T> = (Coefficient<T>, Pattern, Indices, Indices, In<Wide<T>>, In<Wide<T>>, InOrOut<Wide<T>>, Places, Unsigned);
     pub type Product<T> = (Coefficient<T>, Coefficient<T>, In<Wide<T>>, In<Wide<T>>, In<Wide<T>>, InOrOut<Wide<T>>);
 
     static SPGEMM_BLOCKS: [(&str, bool, &[u8]); 8] = [
@@ -603,6 +610,50 @@ pub mod spgemm {
         Kernel::new(Module::new(&SPGEMM_PATTERN, "", wide), c"fill_large")
     }
 
+    static SPGEMM_PLACES: [(&str, bool, &[u8]); 2] = [
+        ("", false, include_bytes!("spgemm_places_u32.ptx.gz")),
+        ("", true, include_bytes!("spgemm_places_u64.ptx.gz")),
+    ];
+    /// `a, b, counts`
+    pub fn count_places(wide: bool) -> Kernel<(Pattern, Pattern, Out<u32>)> {
+        Kernel::new(Module::new(&SPGEMM_PLACES, "", wide), c"count_places")
+    }
+    /// `a, b, c, places, lanes_log2`
+    pub fn list_places_in_rows(wide: bool) -> Kernel<(Pattern, Pattern, Pattern, Places, Unsigned)> {
+        Kernel::new(Module::new(&SPGEMM_PLACES, "", wide), c"list_places_in_rows")
+    }
+
+    static SPGEMM_PLACING: [(&str, bool, &[u8]); 8] = [
+        ("f32", false, include_bytes!("spgemm_placing_f32_u32.ptx.gz")),
+        ("f32", true, include_bytes!("spgemm_placing_f32_u64.ptx.gz")),
+        ("f64", false, include_bytes!("spgemm_placing_f64_u32.ptx.gz")),
+        ("f64", true, include_bytes!("spgemm_placing_f64_u64.ptx.gz")),
+        ("c32", false, include_bytes!("spgemm_placing_c32_u32.ptx.gz")),
+        ("c32", true, include_bytes!("spgemm_placing_c32_u64.ptx.gz")),
+        ("c64", false, include_bytes!("spgemm_placing_c64_u32.ptx.gz")),
+        ("c64", true, include_bytes!("spgemm_placing_c64_u64.ptx.gz")),
+    ];
+    /// `call`
+    pub fn sum_places_4<T: Value>(wide: bool) -> Kernel<(Placing<T>,)> {
+        Kernel::new(Module::new(&SPGEMM_PLACING, T::NAME, wide), c"sum_places_4")
+    }
+    /// `call`
+    pub fn sum_places_8<T: Value>(wide: bool) -> Kernel<(Placing<T>,)> {
+        Kernel::new(Module::new(&SPGEMM_PLACING, T::NAME, wide), c"sum_places_8")
+    }
+    /// `call`
+    pub fn sum_places_16<T: Value>(wide: bool) -> Kernel<(Placing<T>,)> {
+        Kernel::new(Module::new(&SPGEMM_PLACING, T::NAME, wide), c"sum_places_16")
+    }
+    /// `call`
+    pub fn sum_places_32<T: Value>(wide: bool) -> Kernel<(Placing<T>,)> {
+        Kernel::new(Module::new(&SPGEMM_PLACING, T::NAME, wide), c"sum_places_32")
+    }
+    /// `call`
+    pub fn sum_places_96<T: Value>(wide: bool) -> Kernel<(Placing<T>,)> {
+        Kernel::new(Module::new(&SPGEMM_PLACING, T::NAME, wide), c"sum_places_96")
+    }
+
     static SPGEMM_VALUES: [(&str, bool, &[u8]); 8] = [
         ("f32", false, include_bytes!("spgemm_values_f32_u32.ptx.gz")),
         ("f32", true, include_bytes!("spgemm_values_f32_u64.ptx.gz")),
@@ -639,7 +690,8 @@ pub mod spmm {
     use super::*;
     pub const BAND_ROWS: usize = 4;
     pub const STAGING_BLOCK: usize = 128;
-    pub const LISTED_LANES: usize = 8;
+    pub const GROUPS_BLOCK: usize = 128;
+    pub const GROUP_LANES: usize = 8;
     pub const LONGEST_UNCUT: usize = 128;
     pub const TILE_STRIDE: usize = 896;
     pub const WORDS_PER_LINE: usize = 8;
@@ -657,7 +709,7 @@ pub mod spmm {
     pub type Geometry = (Unsigned, Unsigned, Unsigned, Unsigned, Unsigned);
     pub type Grid<T> = (InOrOut<T>, Unsigned, Unsigned);
     pub type BlockCall<T> = (Coefficient<T>, Pattern, Geometry, In<T>, Grid<T>, Coefficient<T>, Grid<T>, Unsigned, Unsigned, Unsigned, Unsigned, Unsigned, InOrOut<Wide<T>>);
-    pub type ListedProduct<T> = (Coefficient<T>, Coefficient<T>, Opaque, In<u32>, In<T>, Grid<T>, Grid<T>, Unsigned, Unsigned, Unsigned, Unsigned);
+    pub type GroupedProduct<T> = (Coefficient<T>, Pattern, In<T>, Grid<T>, Coefficient<T>, Grid<T>, Unsigned, Unsigned, Unsigned, Unsigned, Unsigned);
     pub type Operands<T> = (Coefficient<T>, Pattern, In<T>, Grid<T>, Coefficient<T>, Grid<T>, Unsigned, Unsigned, Unsigned, Unsigned);
     pub type Slices = (Opaque, Unsigned, In<u32>, In<u32>, InOrOut<u32>, Unsigned);
     pub type SliceValues<T> = (InOrOut<T>, InOrOut<u8>, InOrOut<usize>);
@@ -712,56 +764,35 @@ pub mod spmm {
         Kernel::new(Module::new(&SPMM_BLOCKS, T::NAME, wide), c"multiply_staged_16")
     }
 
-    static SPMM_CLUSTERING: [(&str, bool, &[u8]); 2] = [
-        ("", false, include_bytes!("spmm_clustering_u32.ptx.gz")),
-        ("", true, include_bytes!("spmm_clustering_u64.ptx.gz")),
-    ];
-    /// `rows, cluster_rows, labels`
-    pub fn sow_seeds(wide: bool) -> Kernel<(Unsigned, Unsigned, Out<usize>)> {
-        Kernel::new(Module::new(&SPMM_CLUSTERING, "", wide), c"sow_seeds")
-    }
-    /// `a, round, labels`
-    pub fn grow_clusters(wide: bool) -> Kernel<(Pattern, Unsigned, Out<usize>)> {
-        Kernel::new(Module::new(&SPMM_CLUSTERING, "", wide), c"grow_clusters")
-    }
-    /// `rows, labels, keys`
-    pub fn key_by_seed(wide: bool) -> Kernel<(Unsigned, In<usize>, Out<u32>)> {
-        Kernel::new(Module::new(&SPMM_CLUSTERING, "", wide), c"key_by_seed")
-    }
-    /// `a, order, list`
-    pub fn list_in_order(wide: bool) -> Kernel<(Pattern, Indices, Opaque)> {
-        Kernel::new(Module::new(&SPMM_CLUSTERING, "", wide), c"list_in_order")
-    }
-
-    static SPMM_LISTED: [(&str, bool, &[u8]); 12] = [
-        ("f32", false, include_bytes!("spmm_listed_f32_u32.ptx.gz")),
-        ("f32", true, include_bytes!("spmm_listed_f32_u64.ptx.gz")),
-        ("f64", false, include_bytes!("spmm_listed_f64_u32.ptx.gz")),
-        ("f64", true, include_bytes!("spmm_listed_f64_u64.ptx.gz")),
-        ("c32", false, include_bytes!("spmm_listed_c32_u32.ptx.gz")),
-        ("c32", true, include_bytes!("spmm_listed_c32_u64.ptx.gz")),
-        ("c64", false, include_bytes!("spmm_listed_c64_u32.ptx.gz")),
-        ("c64", true, include_bytes!("spmm_listed_c64_u64.ptx.gz")),
-        ("f16", false, include_bytes!("spmm_listed_f16_u32.ptx.gz")),
-        ("f16", true, include_bytes!("spmm_listed_f16_u64.ptx.gz")),
-        ("bf16", false, include_bytes!("spmm_listed_bf16_u32.ptx.gz")),
-        ("bf16", true, include_bytes!("spmm_listed_bf16_u64.ptx.gz")),
+    static SPMM_GROUPS: [(&str, bool, &[u8]); 12] = [
+        ("f32", false, include_bytes!("spmm_groups_f32_u32.ptx.gz")),
+        ("f32", true, include_bytes!("spmm_groups_f32_u64.ptx.gz")),
+        ("f64", false, include_bytes!("spmm_groups_f64_u32.ptx.gz")),
+        ("f64", true, include_bytes!("spmm_groups_f64_u64.ptx.gz")),
+        ("c32", false, include_bytes!("spmm_groups_c32_u32.ptx.gz")),
+        ("c32", true, include_bytes!("spmm_groups_c32_u64.ptx.gz")),
+        ("c64", false, include_bytes!("spmm_groups_c64_u32.ptx.gz")),
+        ("c64", true, include_bytes!("spmm_groups_c64_u64.ptx.gz")),
+        ("f16", false, include_bytes!("spmm_groups_f16_u32.ptx.gz")),
+        ("f16", true, include_bytes!("spmm_groups_f16_u64.ptx.gz")),
+        ("bf16", false, include_bytes!("spmm_groups_bf16_u32.ptx.gz")),
+        ("bf16", true, include_bytes!("spmm_groups_bf16_u64.ptx.gz")),
     ];
     /// `call`
-    pub fn multiply_listed_narrow<T: Value>(wide: bool) -> Kernel<(ListedProduct<T>,)> {
-        Kernel::new(Module::new(&SPMM_LISTED, T::NAME, wide), c"multiply_listed_narrow")
+    pub fn multiply_in_groups_narrow<T: Value>(wide: bool) -> Kernel<(GroupedProduct<T>,)> {
+        Kernel::new(Module::new(&SPMM_GROUPS, T::NAME, wide), c"multiply_in_groups_narrow")
     }
     /// `call`
-    pub fn multiply_listed_half<T: Value>(wide: bool) -> Kernel<(ListedProduct<T>,)> {
-        Kernel::new(Module::new(&SPMM_LISTED, T::NAME, wide), c"multiply_listed_half")
+    pub fn multiply_in_groups_half<T: Value>(wide: bool) -> Kernel<(GroupedProduct<T>,)> {
+        Kernel::new(Module::new(&SPMM_GROUPS, T::NAME, wide), c"multiply_in_groups_half")
     }
     /// `call`
-    pub fn multiply_listed_wide<T: Value>(wide: bool) -> Kernel<(ListedProduct<T>,)> {
-        Kernel::new(Module::new(&SPMM_LISTED, T::NAME, wide), c"multiply_listed_wide")
+    pub fn multiply_in_groups_wide<T: Value>(wide: bool) -> Kernel<(GroupedProduct<T>,)> {
+        Kernel::new(Module::new(&SPMM_GROUPS, T::NAME, wide), c"multiply_in_groups_wide")
     }
     /// `call`
-    pub fn multiply_listed_double<T: Value>(wide: bool) -> Kernel<(ListedProduct<T>,)> {
-        Kernel::new(Module::new(&SPMM_LISTED, T::NAME, wide), c"multiply_listed_double")
+    pub fn multiply_in_groups_double<T: Value>(wide: bool) -> Kernel<(GroupedProduct<T>,)> {
+        Kernel::new(Module::new(&SPMM_GROUPS, T::NAME, wide), c"multiply_in_groups_double")
     }
 
     static SPMM_PLAN: [(&str, bool, &[u8]); 2] = [
@@ -919,13 +950,14 @@ pub mod sweep {
     pub const DOT: usize = 1;
     pub const NORM: usize = 2;
     pub const WORDS_PER_SUM: usize = 3;
+    pub const MOST_JOINERS: usize = 8;
     pub type Factor = (In<Complex64>, Float);
     pub type Operand<T> = (InOrOut<Wide<T>>, Unsigned);
     pub type Update<T> = (Factor, Factor, Operand<T>, Operand<T>, Operand<T>);
     pub type Sum<T> = (Unsigned, Unsigned, Operand<T>, Operand<T>);
-    pub type Program = (InOrOut<Complex64>, Unsigned, Unsigned, Unsigned, Unsigned, Table<16>, Table<24>);
-    pub type Ending<T> = (Sum<T>, Sum<T>, In<Wide<T>>, InOrOut<f64>, InOrOut<usize>, Program);
-    pub type Pass<T> = (Update<T>, Update<T>, Unsigned, Unsigned, Unsigned, Ending<T>);
+    pub type Program = (InOrOut<Complex64>, Unsigned, Unsigned, Unsigned, Table<16>, Table<24>);
+    pub type Ending<T> = (Sum<T>, Sum<T>, In<Wide<T>>, Unsigned, InOrOut<usize>, Program);
+    pub type Pass<T> = (Update<T>, Update<T>, Unsigned, Unsigned, Unsigned, Unsigned, Ending<T>);
     pub type Slices = (Opaque, Unsigned, In<u32>, In<u32>, InOrOut<u32>, Unsigned);
     pub type SliceValues<T> = (InOrOut<T>, InOrOut<u8>, InOrOut<usize>);
 

@@ -32,13 +32,8 @@ DEVICE Item load_constant(const Item* from) {
 // some after the first use of others. The whole warp must call.
 DEVICE void start_loads() { __syncwarp(); }
 
-// A warp starts to bring some bytes to the shared cache.
-DEVICE void prefetch_together(const void* start, u32 bytes) {
-    constexpr u32 CACHE_LINE = 128;
-#pragma unroll 1
-    for (u32 at = threadIdx.x % WARP * CACHE_LINE; at < bytes; at += WARP * CACHE_LINE)
-        asm volatile("prefetch.global.L2 [%0];" ::"l"((const char*)start + at));
-}
+// Starts to bring an item to the shared cache. It need not exist.
+DEVICE void prefetch(const void* item) { asm volatile("prefetch.global.L2 [%0];" ::"l"(item)); }
 
 // A global address that the compiler must keep. It would otherwise form it anew for each load that
 // has a condition.

@@ -111,12 +111,6 @@ struct SliceSums {
     template <class Gather>
     DEVICE void add(bool is_coded, Gather gather) {
         constexpr bool HAS_CODES = sizeof(Stored) == 4 || sizeof(Stored) == 8;
-        if (slice.steps > 2 * MOST) {
-            const u32 bytes = is_coded ? 1 : sizeof(Stored);
-            const char* factors = is_coded ? (const char*)values.codes : (const char*)values.plain;
-            prefetch_together(factors + u64(slice.step) * WARP * bytes, slice.steps * WARP * bytes);
-            prefetch_together(slices.words_of(slice), slice.lines() * WORDS_PER_LINE * 4);
-        }
         if (HAS_CODES && is_coded) add_in_form<HAS_CODES>(gather);
         else add_in_form<false>(gather);
 #pragma unroll

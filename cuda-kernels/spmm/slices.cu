@@ -96,7 +96,7 @@ KERNEL __launch_bounds__(BLOCK, 4)
 
 // Column-major operands, and rows that keep their order. A warp reads and writes down the columns.
 KERNEL __launch_bounds__(BLOCK, 3) multiply_slices_by_columns(SlicedProduct call, u64 cols) {
-    constexpr u32 AT_ONCE = sizeof(T) > 8 ? 4 : 8;
+    constexpr u32 AT_ONCE = 4, STEPS_AT_ONCE = sizeof(T) > 8 ? 2 : 4;
     const u32 number = call.own_slice();
     if (number >= u32(call.slices.count)) return;
     const Slice slice = load_constant(call.slices.list + number);
@@ -105,7 +105,7 @@ KERNEL __launch_bounds__(BLOCK, 3) multiply_slices_by_columns(SlicedProduct call
     for (u64 first = blockIdx.y * u64(AT_ONCE); first < cols; first += gridDim.y * u64(AT_ONCE)) {
         const u32 width = u32(min(cols - first, u64(AT_ONCE)));
         const Stored* b = call.b.origin + first * call.b.across;
-        SliceSums<AT_ONCE, 2> own{call.slices, call.values, slice, {}};
+        SliceSums<AT_ONCE, STEPS_AT_ONCE> own{call.slices, call.values, slice, {}};
         const u32 across = u32(call.b.across * sizeof(Stored));
         own.add(is_coded,
                 [&](u32 row, u32 at) { return *bytes_on(b + row, min(at, width - 1), across); });

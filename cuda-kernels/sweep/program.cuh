@@ -34,8 +34,8 @@ DEVICE f64 magnitude(c64 value) { return hypot(value.re, value.im); }
 struct Program {
     // Row-major. The first row says which columns have stopped.
     c64* registers;
-    u64 cols, named_count, step_count;
-    // A bit for each named slot that holds a constant.
+    u64 cols, step_count;
+    // A bit for each named slot that holds a constant, as those do that are not in use.
     u64 constants;
     // The row of a register, or the bits of a constant.
     u64 named[16];
@@ -55,9 +55,11 @@ struct Program {
 
     // One column's slots are `apart` elements from each other.
     DEVICE void run(Double* slots, u32 apart) const {
+        u64 next = steps[0];
 #pragma unroll 1
-        for (u32 at = 0; at < u32(step_count); ++at) {
-            const u64 step = steps[at];
+        for (u32 at = 1; at <= u32(step_count); ++at) {
+            const u64 step = next;
+            next = steps[min(at, u32(step_count) - 1)];
             auto slot = [&](u32 byte) -> Double& { return slots[u8(step >> 8 * byte) * apart]; };
             const Double a = slot(2), b = slot(3), c = slot(4), d = slot(5);
             const bool is_below = real_part(a) < real_part(b);

@@ -118,6 +118,26 @@ pub trait Blas: Backend {
         dense::scale_rows(self, scales.into(), scaling == RowScaling::Divide, y.into())
     }
 
+    /// Fills each row of X with a hash of its number, counted from `first`, whose parts lie between −1
+    /// and 1. It is a vector in no special direction, and the same on every backend.
+    ///
+    /// ```
+    /// # use sparlin::*;
+    /// # let cpu = Cpu::new();
+    /// let (mut whole, mut end) = (vec![0.0; 5], vec![0.0; 2]);
+    /// cpu.fill_hashed(0, &mut whole)?;
+    /// cpu.fill_hashed(3, &mut end)?;
+    /// assert!(end == whole[3..] && end[0] != end[1]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    fn fill_hashed<'a, T: Scalar>(
+        &self,
+        first: usize,
+        x: impl Into<DenseMut<'a, T, Self>>,
+    ) -> Result<()> {
+        dense::fill_hashed(self, first, x.into())
+    }
+
     /// `X ← α·X`.
     ///
     /// ```

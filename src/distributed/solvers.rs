@@ -3,11 +3,11 @@
 use std::time::Duration;
 
 use super::{Cluster, Csr, Dense, Partition, PreparedSpmm};
-use crate::api::Backend;
+use crate::api::{Backend, Blas};
 use crate::base::{Error, Plain, Result, RowScaling, Scalar, check_shape};
 use crate::matrix;
 use crate::ops::dense::reductions::join_norms;
-use crate::solvers::{Operator, Preconditioner, Space, hashed};
+use crate::solvers::{Operator, Preconditioner, Space, first_hashed};
 
 /// How long a rank whose solve has failed waits to see whether all have.
 const PATIENCE: Duration = Duration::from_secs(10);
@@ -98,7 +98,10 @@ impl<T: Scalar, B: Backend> Space<Dense<T, B>> for Cluster<B> {
     }
 
     fn hashed_like(&self, x: &Dense<T, B>, seed: u64) -> Result<Option<Dense<T, B>>> {
-        Dense::from_fn(self, &x.rows, x.shape().1, |row, _| hashed(row, seed)).map(Some)
+        let (mut hashed, start) = (self.zeros_like(x)?, x.rows.range(self.rank()).start);
+        let first = first_hashed(seed).wrapping_add(start);
+        self.ranks.or_abort(self.on.fill_hashed(first, &mut hashed.local));
+        Ok(Some(hashed))
     }
 
     fn any(&self, flag: bool) -> bool {

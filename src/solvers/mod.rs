@@ -49,7 +49,7 @@ pub use report::{Method, Outcome, Progress, Report, Status};
 use run::Run;
 pub use space::Space;
 #[cfg(feature = "mpi")]
-pub(crate) use space::hashed;
+pub(crate) use space::first_hashed;
 use system::{System, epsilon};
 
 /// What a solve may take, unless the caller sets a limit.

@@ -3,8 +3,7 @@
 use super::engine::{Engine, Fused, StepByStep};
 use super::system::epsilon;
 use crate::base::{Error, Result, Scalar};
-use crate::gallery::random_element;
-use crate::{Backend, Blas, Cpu, Dense, Layout, RowScaling};
+use crate::{Backend, Blas, Dense, Layout, RowScaling};
 
 /// Arithmetic on blocks `V` of vectors, with one result or coefficient for each column of a block.
 ///
@@ -94,9 +93,9 @@ fn range_shift<T: Scalar>(norm: f64) -> f64 {
     }
 }
 
-/// The element of [`Space::hashed_like`] in a row.
-pub(crate) fn hashed<T: Scalar>(row: usize, seed: u64) -> T {
-    random_element(row ^ seed.reverse_bits() as usize)
+/// The number from which [`Space::hashed_like`] counts rows. Those of small seeds are far apart.
+pub(crate) fn first_hashed(seed: u64) -> usize {
+    seed.reverse_bits() as usize
 }
 
 impl<T: Scalar, B: Backend> Space<Dense<T, B>> for B {
@@ -132,9 +131,8 @@ impl<T: Scalar, B: Backend> Space<Dense<T, B>> for B {
     }
 
     fn hashed_like(&self, x: &Dense<T, B>, seed: u64) -> Result<Option<Dense<T, B>>> {
-        let host =
-            Dense::<T, Cpu>::from_fn(x.shape(), Layout::RowMajor, |row, _| hashed(row, seed));
-        host?.upload(self).map(Some)
+        let mut hashed = self.zeros_like(x)?;
+        self.fill_hashed(first_hashed(seed), &mut hashed).map(|()| Some(hashed))
     }
 
     fn engine(&self) -> &dyn Engine<Self, Dense<T, B>> {

@@ -12,11 +12,11 @@ static cudaStream_t stream_of_handle(void) {
     return stream;
 }
 
-/* With validation, every call waits. */
+/* With validation, every call waits. CUDA cannot capture its default stream. */
 static bool can_capture(void) {
     int validates;
     OK(sparlinGetValidation(handle, &validates));
-    return !validates;
+    return !validates && stream_of_handle();
 }
 
 void begin_capture(void) {

@@ -100,6 +100,9 @@ pub(crate) trait CombineKernels<T, B: Device> {
         c: DenseMut<'_, T, B>,
     ) -> Result<()>;
 
+    /// Fills each row of C with a hash of its number, counted from `first`.
+    fn fill_hashed(&self, first: usize, c: DenseMut<'_, T, B>) -> Result<()>;
+
     fn solve_small(&self, call: SmallSolve<'_, T, B>) -> Result<()>;
 
     /// Adds the packed rows of `from` to those `rows` of C, which are distinct.

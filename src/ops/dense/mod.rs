@@ -81,6 +81,14 @@ pub(crate) fn scale_rows<T: Scalar, B: DenseBackend>(
     on.combine_kernels().scale_rows(contiguous(on, scales, &mut None)?, divides, y)
 }
 
+pub(crate) fn fill_hashed<T: Scalar, B: DenseBackend>(
+    on: &B,
+    first: usize,
+    x: DenseMut<'_, T, B>,
+) -> Result<()> {
+    if x.frame.is_empty() { Ok(()) } else { on.combine_kernels().fill_hashed(first, x) }
+}
+
 pub(crate) fn with_scratch<T: Scalar, B: DenseBackend, R>(
     on: &B,
     shape: (usize, usize),

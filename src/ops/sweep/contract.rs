@@ -28,7 +28,7 @@ pub(crate) trait SweepKernels<T: Scalar, B: SpmmBackend> {
     fn run_pass(&self, pass: Pass<'_, T, B>) -> Result<()>;
 
     /// Multiplies one block into another and sums on the way, if A suits that. Returns whether. The
-    /// blocks are single columns, and the sweep has no updates.
+    /// blocks are single columns, and the sweep has sums and no updates.
     fn run_with_product(
         &self,
         a: &B::Repacked<T>,

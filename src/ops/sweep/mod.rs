@@ -89,6 +89,7 @@ pub(crate) fn run_after_product<T: Scalar, B: SweepBackend>(
     check_shape("op(A)", a.shape, (rows, rows))?;
     if cols == 1
         && sweep.updates.is_empty()
+        && !sweep.sums.is_empty()
         && on.sweep_kernels().run_with_product(
             &a.repacked,
             positions,

@@ -8,6 +8,7 @@ use crate::judge::reference::{Full, Model, Op, narrowed};
 use crate::support::{assert_fails, dense, elements};
 
 on_every_backend!(
+    hashes_are_those_of_splitmix,
     sums_and_reductions,
     products,
     triangular_solves,
@@ -301,4 +302,14 @@ fn complex_numbers_near_the_largest(on: &impl Backend) {
             [unit.re, unit.im].map(|it| if it == 0.0 { 0.0 } else { it * f64::INFINITY });
         assert_eq!(elements(on, &c), [Complex64::new(re, im)]);
     }
+}
+
+fn hashes_are_those_of_splitmix(on: &impl Backend) {
+    // The generator's first two outputs from a state of zero.
+    let expected = [[0xe220_a839_u32, 0x7b1d_cdaf], [0x6e78_9e6a, 0xa1b9_65f4]]
+        .map(|halves| halves.map(|half| f64::from(half as i32) / 2f64.powi(31)))
+        .map(|[re, im]| Complex64::new(re, im));
+    let mut x = Dense::<Complex64, _>::zeros(on, (2, 2), Layout::ColumnMajor).unwrap();
+    on.fill_hashed(0, &mut x).unwrap();
+    assert_eq!(elements(on, &x), [expected; 2].concat());
 }

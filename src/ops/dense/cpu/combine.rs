@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use num_complex::Complex64;
 use num_traits::Zero;
 
 use super::tuning::DENSE_TILE;
@@ -114,6 +115,17 @@ impl<T: Scalar> CombineKernels<T, Cpu> for Cpu {
         Ok(())
     }
 
+    fn fill_hashed(&self, first: usize, mut c: DenseMut<'_, T>) -> Result<()> {
+        let ((rows, cols), c) = (c.shape(), Grid::writing(&mut c));
+        self.team(rows * cols).run_ranges(rows, |rows| {
+            for (row, value) in rows.map(|row| (row, hashed(first.wrapping_add(row)))) {
+                // SAFETY: the elements are C's, and their row is this task's alone.
+                (0..cols).for_each(|column| unsafe { *c.at(row, column) = value });
+            }
+        });
+        Ok(())
+    }
+
     /// Solves a strip of columns at a time, in a row-major copy.
     fn solve_small(&self, call: SmallSolve<'_, T, Cpu>) -> Result<()> {
         let SmallSolve { a, triangle, diagonal, mut x } = call;
@@ -170,6 +182,16 @@ impl<T: Scalar> CombineKernels<T, Cpu> for Cpu {
         });
         Ok(())
     }
+}
+
+/// The halves of SplitMix64's output at a position, as parts between −1 and 1.
+fn hashed<T: Scalar>(position: usize) -> T {
+    let mut hash = (position as u64).wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    hash = (hash ^ (hash >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    hash = (hash ^ (hash >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
+    hash ^= hash >> 31;
+    let [re, im] = [hash >> 32, hash].map(|half| f64::from(half as i32) / 2f64.powi(31));
+    T::from_complex64(Complex64::new(re, im))
 }
 
 /// # Safety

@@ -33,6 +33,14 @@ impl<T: Scalar> CombineKernels<T, Cuda> for Cuda {
         unsafe { self.launch(kernels::scale_rows::<T>(), Shape::threads(rows * cols), arguments) }
     }
 
+    fn fill_hashed(&self, first: usize, c: DenseMut<'_, T, Cuda>) -> Result<()> {
+        let shape @ (rows, cols) = c.shape();
+        // SAFETY: the shape is C's.
+        unsafe {
+            self.launch(kernels::fill_hashed::<T>(), Shape::threads(rows * cols), (first, c, shape))
+        }
+    }
+
     fn solve_small(&self, call: SmallSolve<'_, T, Cuda>) -> Result<()> {
         let SmallSolve { a, triangle, diagonal, x } = call;
         let (sides, shape) = (x.shape(), Shape::groups(x.shape().1, 1, SOLVE_THREADS));

@@ -1,7 +1,9 @@
 //! Sparse × sparse on a GPU: sort the rows into classes by size while counting them, and then fill them.
 
+mod lists;
 mod masked;
 mod pairs;
+mod places;
 mod tuning;
 
 use super::contract::{MaskedKernel, Product, ProductKernels, SpgemmBackend, Terms};
@@ -19,7 +21,7 @@ use crate::device::cuda::memory::Buffer;
 use crate::device::{Array, Cuda, IndexBuffer, Span, SpanMut};
 use crate::host::limit::HOST;
 use crate::matrix::{Geometry, Pattern, PatternAndValues, PatternRef, Target};
-use pairs::Pairs;
+use lists::Lists;
 use tuning::{BLIND_BLOCKS, ENTRIES_TO_FIND_REPEATS, FEWER_FOR_LARGE_ROWS};
 
 /// Shared memory that a block may have without asking, less what the walks take.
@@ -31,7 +33,7 @@ pub(crate) struct ProductPlan {
     others: RowList,
     /// The row and the number of each piece of a large row.
     pieces: IndexBuffer<Cuda>,
-    pairs: Option<Pairs>,
+    lists: Option<Lists>,
 }
 
 /// Rows, in the first `len` places.
@@ -256,7 +258,7 @@ fn find(cuda: &Cuda, terms: Terms<'_, Cuda>, value_bytes: usize) -> Result<Found
     let [modest_rows, other_rows, _] = classes.lists;
     let (modest, others) =
         (RowList { rows: modest_rows, len: modest }, RowList { rows: other_rows, len: listed });
-    let plan = ProductPlan { modest, others, pieces, pairs: None };
+    let plan = ProductPlan { modest, others, pieces, lists: None };
     Ok(Found { plan, offsets, columns, longest_row: totals.largest })
 }
 
@@ -272,7 +274,7 @@ impl ProductPlan {
         terms: Terms<'_, Cuda>,
         c: PatternRef<'_, Cuda>,
     ) -> Result<()> {
-        self.pairs = match Pairs::list(cuda, terms, c, self.pieces.view()) {
+        self.lists = match Lists::new(cuda, terms, c, self.pieces.view()) {
             // The product is only slower without them.
             Err(Error::OutOfMemory { .. }) => None,
             listed => listed?,
@@ -294,12 +296,13 @@ fn sum_rows<T: Scalar>(
     let inputs = (product.alpha, beta, product.a.values, product.b.values, d);
     // SAFETY: `ops` checked that the plan and C's pattern were made from these patterns.
     unsafe {
-        if let Some(pairs) = &plan.pairs {
-            return cuda.launch(
-                kernels::sum_pairs::<T>(wide),
-                pairs.shape(),
-                (inputs, c.values, pairs.reading()),
-            );
+        match &plan.lists {
+            Some(Lists::Places(places)) => return places.sum(cuda, product, c),
+            Some(Lists::Pairs(pairs)) => {
+                let arguments = (inputs, c.values, pairs.reading());
+                return cuda.launch(kernels::sum_pairs::<T>(wide), pairs.shape(), arguments);
+            }
+            None => {}
         }
         let pieces = plan.pieces.view();
         let arguments = (terms, pattern, inputs, c.values.reborrow(), pieces.words);

@@ -1,7 +1,7 @@
 //! The terms of each entry of a product, listed for a numeric phase that is to be repeated.
 
-use super::tuning::{PAIR_STRIDE, SHARE_FOR_PAIRS};
-use super::{fits_31_bits, summing_warps};
+use super::summing_warps;
+use super::tuning::PAIR_STRIDE;
 use crate::base::Result;
 use crate::device::cuda::indices::Scan;
 use crate::device::cuda::kernels::spgemm as kernels;
@@ -21,27 +21,15 @@ pub(crate) struct Pairs {
 }
 
 impl Pairs {
-    /// `None` if there is a D, or the lists would be too large for their cap or their numbers.
+    /// For so many terms, which are few enough for 31 bits. `None` if some tile's numbers need more than 16.
     pub fn list(
         cuda: &Cuda,
         terms: Terms<'_, Cuda>,
         c: PatternRef<'_, Cuda>,
         pieces: Indices<'_, Cuda>,
+        total: usize,
     ) -> Result<Option<Self>> {
-        if terms.d.is_some() || c.nnz() == 0 || !fits_31_bits(terms.a.nnz().max(terms.b.nnz())) {
-            return Ok(None);
-        }
-        let (wide, mut total) = (c.columns.wide, cuda.zeros::<usize>(1)?);
-        let shape = Shape::threads(terms.a.nnz());
-        // SAFETY: `ops` checked the shapes, and the total is zero.
-        unsafe { cuda.launch(kernels::count_terms(wide), shape, (terms, &mut total))? };
-        let total = cuda.download(total.span())?[0];
-        if !fits_31_bits(total)
-            || 6 * total + 2 * c.nnz() > cuda.device().memory_bytes / SHARE_FOR_PAIRS
-        {
-            return Ok(None);
-        }
-
+        let wide = c.columns.wide;
         let tiles = total.div_ceil(PAIR_STRIDE);
         let mut pairs = Self {
             tiles: cuda.allocate(tiles + 1)?,

@@ -1,7 +1,7 @@
 //! Sparse × dense on a GPU.
 
 mod blocks;
-mod listed;
+mod groups;
 mod multiply;
 pub(crate) mod repacked;
 mod scales;

@@ -1,12 +1,12 @@
 //! Sparse × dense: cutting A into tiles, and C into panels of columns.
 
-use super::blocks;
 use super::repacked::Plan;
 use super::tuning::{
-    BYTES_TO_LIST, COLUMNS_PER_THREAD, ENTRIES_PER_LANE_OF_MORE, ENTRIES_PER_LANE_OF_ONE_COLUMN,
+    COLUMNS_PER_THREAD, ENTRIES_PER_LANE_OF_MORE, ENTRIES_PER_LANE_OF_ONE_COLUMN,
     ENTRIES_TO_FILL_A_LANE, ENTRIES_TO_SCATTER, ENTRIES_TO_TILE_ONE_COLUMN, LANES_TO_DOUBLE,
     MOST_LANES_ACROSS,
 };
+use super::{blocks, groups};
 use crate::base::{Result, Value, needs_wide};
 use crate::device::cuda::arguments::Coefficient;
 use crate::device::cuda::driver::device_error;
@@ -86,12 +86,9 @@ pub(super) fn multiply<T: Value>(
     let is_column_major =
         by_columns(call.b.frame) && by_columns(call.c.frame) && !call.b.conjugated;
     let cols = call.c.shape().1;
-    let forms = plan.filter(|_| {
-        Cuda::known(call.alpha).is_some()
-            && !call.alpha.is_known_zero()
-            && Cuda::known(call.beta).is_some()
-    });
-    let slices = forms.and_then(|plan| plan.slices.as_ref());
+    let has_plain_coefficients = !call.alpha.is_known_zero()
+        && [call.alpha, call.beta].into_iter().all(|it| Cuda::known(it).is_some());
+    let slices = plan.and_then(|plan| plan.slices.as_ref()).filter(|_| has_plain_coefficients);
     let has_near_columns = is_column_major && !needs_wide(strides(call.b.frame).1 * size_of::<T>());
     if let Some(slices) = slices.filter(|it| has_near_columns && it.slicing.suits_columns()) {
         return slices.multiply_columns(cuda, call);
@@ -107,17 +104,14 @@ pub(super) fn multiply<T: Value>(
     if let Some(slices) = slices {
         return slices.multiply_column(cuda, call);
     }
-    let suits_list = cols * size_of::<T>() >= BYTES_TO_LIST && cols <= MOST_BLOCKS_DOWN;
-    let listed = forms.and_then(|plan| plan.listed.as_ref()).filter(|_| suits_list);
-    let by_rows = |call: Spmm<'_, T, Cuda>| match listed {
-        Some(listed) => listed.multiply(cuda, call),
-        None => multiply_by_rows(cuda, call, plan, ONE_ITEM),
-    };
+    if has_plain_coefficients && groups::suit(&call) {
+        return groups::multiply(cuda, call);
+    }
     // A second pass would round half precision twice.
     let is_narrow = size_of::<T>() < size_of::<T::Wide>();
     let has_long_rows = call.a.pattern.nnz() >= ENTRIES_TO_SCATTER * call.a.pattern.rows;
     if !by_columns(call.c.frame) || has_long_rows || (is_narrow && !call.beta.is_known_zero()) {
-        return by_rows(call);
+        return multiply_by_rows(cuda, call, plan, ONE_ITEM);
     }
     let Spmm { alpha, a, b, beta, c } = call;
     let frame = Frame::packed(c.shape(), Layout::RowMajor);
@@ -129,7 +123,7 @@ pub(super) fn multiply<T: Value>(
         beta: Coefficient::zero(),
         c: DenseMut { span: sums.span_mut(), frame },
     };
-    by_rows(first_pass)?;
+    multiply_by_rows(cuda, first_pass, plan, ONE_ITEM)?;
     copy_dense(cuda, DenseRef { span: sums.span(), frame, conjugated: false }, beta, c)
 }
 

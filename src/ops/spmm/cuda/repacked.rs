@@ -1,6 +1,5 @@
 //! A prepared matrix: a copy, and the forms of it that suit each kind of product.
 
-use super::listed::Listed;
 use super::multiply::{multiply, tiles};
 use super::slices::Slices;
 use super::tuning::{ENTRIES_OF_ONE_THREAD, JUMPS_PER_ROW};
@@ -28,7 +27,6 @@ pub(super) struct Plan<T> {
     /// Whether column-major operands are best taken as they are.
     pub suits_columns: bool,
     pub slices: Option<Slices<T>>,
-    pub listed: Option<Listed>,
 }
 
 impl<T> Repacked<T> {
@@ -87,6 +85,5 @@ fn plan<T: Value>(cuda: &Cuda, stored: StoredMatrix<'_, T, Cuda>) -> Result<Opti
         cuda.launch(kernels::count_jumps(a.columns.wide), shape, (a, &mut jumps))?;
     }
     let suits_columns = has_short_rows && cuda.download(jumps.span())?[0] <= JUMPS_PER_ROW * a.rows;
-    let (slices, listed) = (Slices::new(cuda, stored)?, Listed::new(cuda, a)?);
-    Ok(Some(Plan { cuts, suits_columns, slices, listed }))
+    Ok(Some(Plan { cuts, suits_columns, slices: Slices::new(cuda, stored)? }))
 }

@@ -52,7 +52,7 @@ pub(super) const SHORTEST_PIECE: usize = 32;
 pub(super) const PIECES_TO_FILL_A_GPU: usize = 8192;
 
 /// It is fixed, so that the order of a sum depends on the matrix alone.
-pub(super) const LANES_TO_FILL_A_GPU: usize = 200_000;
+pub(super) const LANES_TO_FILL_A_GPU: usize = 100_000;
 
 /// The steps that a slice's lanes may have, in the smallest matrices and in the largest.
 pub(super) const FEWEST_STEPS: usize = 8;
@@ -71,31 +71,20 @@ pub(super) const RUNS_PERCENT_FOR_COLUMNS: usize = 50;
 /// Columns of such a product for which a warp reads its slice from memory once.
 pub(super) const COLUMNS_PER_SLICE: usize = 32;
 
-/// Bytes of a row of C from which rows are taken in clusters.
-pub(super) const BYTES_TO_LIST: usize = 32;
+/// Bytes of a row of C from which a group of lanes is busy enough with it.
+pub(super) const BYTES_FOR_GROUPS: usize = 32;
 
-/// Rows below which B fits the multiprocessors' caches in any order.
-pub(super) const ROWS_TO_CLUSTER: usize = 4096;
-
-/// The rows of an average cluster, and the most entries between a row and its seed.
-pub(super) const CLUSTER_ROWS: usize = 128;
-
-pub(super) const CLUSTER_ROUNDS: usize = 16;
-
-/// How many times longer than the average a listed row may be.
+/// How many times longer than the average a group's row may be.
 pub(super) const MOST_SPREAD_OF_LENGTHS: usize = 2;
 
-/// Threads in a block of listed rows.
-pub(super) const LISTED_BLOCK: usize = 512;
-
-/// Vectors of a row of B that one of its lanes loads.
-pub(super) const MOST_LISTED_VECTORS: usize = 2;
-
 /// Panels of the same rows that run side by side, and so read those rows from memory once.
-pub(super) const LISTED_PANELS_ABREAST: usize = 4;
+pub(super) const PANELS_ABREAST: usize = 4;
 
-/// With fewer lanes in all, several groups of them share a listed row.
-pub(super) const LISTED_LANES_TO_FILL: usize = 256 << 10;
+/// With fewer lanes in all, several groups share a row.
+pub(super) const GROUP_LANES_TO_FILL: usize = 256 << 10;
 
 /// Entries that each of those groups must have.
-pub(super) const ENTRIES_PER_LISTED_GROUP: usize = 6;
+pub(super) const ENTRIES_PER_GROUP: usize = 6;
+
+/// About the rows that a GPU has in flight, beyond which A is prefetched.
+pub(super) const ROWS_AHEAD: usize = 12_000;

@@ -9,7 +9,7 @@ use crate::device::cuda::kernels::sweep::{
 };
 use crate::device::cuda::scratch::{Scratch, Zeroed};
 use crate::device::cuda::signature::Table;
-use crate::device::{Array, Cuda, Span, SpanMut, Storage};
+use crate::device::{Array, Cuda, Span, SpanMut};
 use crate::matrix::Layout;
 use crate::ops::sweep::contract::Pass;
 
@@ -18,34 +18,22 @@ type Output<'a, T> = (Option<SpanMut<'a, T, Cuda>>, usize);
 type Factor<'a> = (Option<Span<'a, Complex64, Cuda>>, f64);
 type Update<'a, T> = (Factor<'a>, Factor<'a>, Input<'a, T>, Input<'a, T>, Output<'a, T>);
 type Sum<'a, T> = Option<(usize, usize, Input<'a, T>, Option<Input<'a, T>>)>;
-type Program<'a> = (
-    SpanMut<'a, Complex64, Cuda>,
-    usize,
-    usize,
-    usize,
-    usize,
-    Table<MOST_NAMED>,
-    Table<MOST_STEPS>,
-);
+type Program<'a> =
+    (SpanMut<'a, Complex64, Cuda>, usize, usize, usize, Table<MOST_NAMED>, Table<MOST_STEPS>);
 type Ending<'a, T> = (
     (Sum<'a, T>, Sum<'a, T>),
     Option<Span<'a, T, Cuda>>,
-    SpanMut<'a, f64, Cuda>,
+    usize,
     SpanMut<'a, usize, Cuda>,
     Program<'a>,
 );
 
 /// Where blocks leave their sums.
-pub(super) struct Room<'h> {
-    parts: Scratch<'h, f64>,
-    arrivals: Scratch<'h, usize, Zeroed>,
-}
+pub(super) type Parts<'h> = Scratch<'h, usize, Zeroed>;
 
-impl<'h> Room<'h> {
-    pub fn new(cuda: &'h Cuda, panels: usize, parts_per_panel: usize) -> Result<Self> {
-        let parts = cuda.scratch(panels * parts_per_panel * MOST_OF_A_KIND * WORDS_PER_SUM)?;
-        Ok(Self { parts, arrivals: cuda.counters(panels)? })
-    }
+/// For so many columns of so many blocks together.
+pub(super) fn parts(cuda: &Cuda, count: usize) -> Result<Parts<'_>> {
+    cuda.counters(count * MOST_OF_A_KIND * WORDS_PER_SUM)
 }
 
 /// Its spans overlap, and are for one launch.
@@ -107,22 +95,28 @@ impl<'a, T: Scalar> Arguments<'a, T> {
     }
 
     /// `product` is the position of the block that a product writes, in place of any updates.
-    pub fn ending<'s>(&'s self, room: &'s mut Room<'_>, product: Option<usize>) -> Ending<'s, T> {
+    pub fn ending<'s>(&'s self, parts: &'s mut Parts<'_>, product: Option<usize>) -> Ending<'s, T> {
         let operand = |block| self.operand(block, [product.or(self.target(0)), self.target(1)]);
         let sum = |number: usize| {
             let sum = self.0.sweep.sums.get(number)?;
             let kind = if sum.y.is_some() { DOT } else { NORM };
             Some((kind, sum.slot, operand(sum.x), sum.y.map(operand)))
         };
-        let (parts, arrivals) = (room.parts.span_mut(), room.arrivals.span_mut());
-        ((sum(0), sum(1)), self.0.weights, parts, arrivals, self.program())
+        ((sum(0), sum(1)), self.0.weights, self.used_words(), parts.span_mut(), self.program())
+    }
+
+    pub fn used_words(&self) -> usize {
+        let (sweep, of_a_dot) = (self.0.sweep, if T::IS_COMPLEX { 0b11 } else { 0b1 });
+        let words = sweep.sums.iter().map(|sum| if sum.y.is_some() { of_a_dot } else { 0b111 });
+        let of_sums = words.rfold(0, |later, own| (later << WORDS_PER_SUM) | own);
+        of_sums | usize::from(!sweep.program.steps.is_empty())
     }
 
     fn program(&self) -> Program<'_> {
         let program = &self.0.sweep.program;
-        let (mut named, mut steps, mut constants) = ([0; MOST_NAMED], [0; MOST_STEPS], 0);
+        let (mut named, mut steps, mut constants) = ([0; MOST_NAMED], [0; MOST_STEPS], usize::MAX);
         for (slot, (word, number)) in named.iter_mut().zip(&program.named).enumerate() {
-            constants |= usize::from(matches!(number, Number::Constant(_))) << slot;
+            constants ^= usize::from(matches!(number, Number::Register(_))) << slot;
             *word = match *number {
                 Number::Register(Register(row)) => row as u64,
                 Number::Constant(constant) => constant.to_bits(),
@@ -135,7 +129,6 @@ impl<'a, T: Scalar> Arguments<'a, T> {
                 u64::from_le_bytes([operation as usize, to, a, b, c, d, 0, 0].map(|it| it as u8));
         }
         let (registers, cols) = (self.writable(self.0.registers.as_span()), self.0.shape.1);
-        let (named_count, step_count) = (program.named.len(), program.steps.len());
-        (registers, cols, named_count, step_count, constants, Table(named), Table(steps))
+        (registers, cols, program.steps.len(), constants, Table(named), Table(steps))
     }
 }

@@ -7,10 +7,11 @@ use super::contract::{Pass, SweepBackend, SweepKernels};
 use crate::base::{Result, Scalar};
 use crate::device::Cuda;
 use crate::device::cuda::kernels::sweep as kernels;
+use crate::device::cuda::kernels::sweep::MOST_JOINERS;
 use crate::device::cuda::kernels::{BLOCK, WARP};
 use crate::device::cuda::launch::Shape;
 use crate::ops::spmm::cuda::repacked::Repacked;
-use arguments::{Arguments, Room};
+use arguments::{Arguments, parts};
 use tuning::{MOST_PRODUCT_BLOCKS, MOST_STEPS_TO_FUSE, MOST_SWEEP_BLOCKS};
 
 impl SweepBackend for Cuda {
@@ -27,11 +28,13 @@ impl<T: Scalar> SweepKernels<T, Cuda> for Cuda {
         let splits = (rows * across).div_ceil(BLOCK).clamp(1, MOST_SWEEP_BLOCKS.div_ceil(panels));
         let kernel =
             if cols == 1 { kernels::sweep_column::<T>() } else { kernels::sweep_columns::<T>() };
-        let (mut room, parts) = (Room::new(self, panels, splits * across)?, Arguments::new(pass));
-        let updates = (parts.update(0), parts.update(1));
-        let arguments = (updates, rows, across.ilog2(), splits, parts.ending(&mut room, None));
-        // SAFETY: `ops` checked the shapes, each block has its parts, and each panel its counter.
-        unsafe { self.launch(kernel, Shape::blocks(panels * splits), arguments) }
+        let (mut parts, own) = (parts(self, panels * splits * across)?, Arguments::new(pass));
+        let joiners = if own.used_words() == 0 { 0 } else { panels.min(MOST_JOINERS) };
+        let (updates, cuts) =
+            ((own.update(0), own.update(1)), (rows, panels, across.ilog2(), splits));
+        let arguments = (updates, cuts, own.ending(&mut parts, None));
+        // SAFETY: `ops` checked the shapes, and each block has its parts, which a joiner collects.
+        unsafe { self.launch(kernel, Shape::blocks(panels * splits + joiners), arguments) }
     }
 
     fn run_with_product(
@@ -47,10 +50,12 @@ impl<T: Scalar> SweepKernels<T, Cuda> for Cuda {
             return Ok(false);
         };
         let blocks = slices.slicing.count().div_ceil(BLOCK / WARP).min(MOST_PRODUCT_BLOCKS);
-        let (mut room, parts) = (Room::new(self, 1, blocks)?, Arguments::new(pass));
-        let arguments = (slices, parts.input(x), parts.output(y), parts.ending(&mut room, Some(y)));
+        let (mut parts, own) = (parts(self, blocks)?, Arguments::new(pass));
+        let arguments = (slices, own.input(x), own.output(y), own.ending(&mut parts, Some(y)));
         // SAFETY: `ops` checked the shapes, each block has its parts, and no row is in pieces.
-        unsafe { self.launch(kernels::multiply_and_sum::<T>(), Shape::blocks(blocks), arguments)? };
+        unsafe {
+            self.launch(kernels::multiply_and_sum::<T>(), Shape::blocks(blocks + 1), arguments)?
+        };
         Ok(true)
     }
 }

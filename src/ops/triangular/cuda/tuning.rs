@@ -7,7 +7,7 @@ pub(super) const LEVELS_IN_FLIGHT: usize = 8;
 pub(super) const MOST_BLOCKS_PER_MULTIPROCESSOR: usize = 8;
 
 /// Levels ahead from which a warp polls one unknown only, so as not to slow the level being solved.
-pub(super) const GATE_LAG: usize = 3;
+pub(super) const GATE_LAG: usize = 6;
 
 /// Lanes of a warp that a block solve spreads over a block's rows and the columns. The others
 /// share each row's sum, which is what the next level waits for.
