@@ -23,5 +23,6 @@ for tool in memcheck racecheck; do
         --report-api-errors no "$bundle/suite" --ignored --test-threads 1 \
         cuda::random_operands pitfalls::cuda contract::cuda spgemm::cuda blocks::cuda level3::cuda \
         incomplete::cuda parts::cuda masked::cuda sddmm::cuda stacked::cuda dense::cuda \
+        sweep::cuda prepared::cuda::packed jacobi_sweeps::cuda cuda_replays \
         --skip large_ --skip many --skip huge
 done

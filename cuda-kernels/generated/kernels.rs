@@ -618,8 +618,8 @@ pub mod spgemm {
     pub fn count_places(wide: bool) -> Kernel<(Pattern, Pattern, Out<u32>)> {
         Kernel::new(Module::new(&SPGEMM_PLACES, "", wide), c"count_places")
     }
-    /// `a, b, c, places, lanes_log2`
-    pub fn list_places_in_rows(wide: bool) -> Kernel<(Pattern, Pattern, Pattern, Places, Unsigned)> {
+    /// `a, b, c, places`
+    pub fn list_places_in_rows(wide: bool) -> Kernel<(Pattern, Pattern, Pattern, Places)> {
         Kernel::new(Module::new(&SPGEMM_PLACES, "", wide), c"list_places_in_rows")
     }
 
@@ -634,24 +634,12 @@ pub mod spgemm {
         ("c64", true, include_bytes!("spgemm_placing_c64_u64.ptx.gz")),
     ];
     /// `call`
-    pub fn sum_places_4<T: Value>(wide: bool) -> Kernel<(Placing<T>,)> {
-        Kernel::new(Module::new(&SPGEMM_PLACING, T::NAME, wide), c"sum_places_4")
+    pub fn sum_short_summands<T: Value>(wide: bool) -> Kernel<(Placing<T>,)> {
+        Kernel::new(Module::new(&SPGEMM_PLACING, T::NAME, wide), c"sum_short_summands")
     }
     /// `call`
-    pub fn sum_places_8<T: Value>(wide: bool) -> Kernel<(Placing<T>,)> {
-        Kernel::new(Module::new(&SPGEMM_PLACING, T::NAME, wide), c"sum_places_8")
-    }
-    /// `call`
-    pub fn sum_places_16<T: Value>(wide: bool) -> Kernel<(Placing<T>,)> {
-        Kernel::new(Module::new(&SPGEMM_PLACING, T::NAME, wide), c"sum_places_16")
-    }
-    /// `call`
-    pub fn sum_places_32<T: Value>(wide: bool) -> Kernel<(Placing<T>,)> {
-        Kernel::new(Module::new(&SPGEMM_PLACING, T::NAME, wide), c"sum_places_32")
-    }
-    /// `call`
-    pub fn sum_places_96<T: Value>(wide: bool) -> Kernel<(Placing<T>,)> {
-        Kernel::new(Module::new(&SPGEMM_PLACING, T::NAME, wide), c"sum_places_96")
+    pub fn sum_long_summands<T: Value>(wide: bool) -> Kernel<(Placing<T>,)> {
+        Kernel::new(Module::new(&SPGEMM_PLACING, T::NAME, wide), c"sum_long_summands")
     }
 
     static SPGEMM_VALUES: [(&str, bool, &[u8]); 8] = [

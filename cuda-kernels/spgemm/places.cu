@@ -15,15 +15,15 @@ KERNEL count_places(Pattern a, Pattern b, u32* counts) {
     if (threadIdx.x % WARP == 0) counts[row] = count;
 }
 
-// 2^`lanes_log2` threads take a row.
-KERNEL list_places_in_rows(Pattern a, Pattern b, Pattern c, Places places, u64 lanes_log2) {
-    const u64 row = global_thread() >> lanes_log2, lanes = 1u << lanes_log2;
+// A warp takes a row.
+KERNEL list_places_in_rows(Pattern a, Pattern b, Pattern c, Places places) {
+    const u64 row = global_thread() / WARP;
     if (row >= a.rows) return;
     const Range factors = a.row(row), sums = c.row(row);
     u16* list = places.list + places.starts[row];
     for (u64 factor = factors.start; factor < factors.end; ++factor) {
         const Range entries = b.row(a.column(factor));
-        for (u64 at = threadIdx.x & (lanes - 1); at < entries.length(); at += lanes)
+        for (u64 at = threadIdx.x % WARP; at < entries.length(); at += WARP)
             list[at] = u16(c.lower_bound(sums, b.column(entries.start + at)) - sums.start);
         list += entries.length();
     }

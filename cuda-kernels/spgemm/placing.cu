@@ -21,54 +21,45 @@ struct Placing {
     const T *a_values, *b_values;
     T* values;
     Places places;
-    // The sums of the longest row, for which each group has dynamic shared memory.
+    // The sums of the longest row, for which each warp has dynamic shared memory.
     u64 room;
 };
 
-constexpr u32 LOADS_IN_FLIGHT = 4;
-
-// LANES threads take a row. They load WIDTH terms each of a few summands, and then add those in
-// turn.
-template <u32 LANES, u32 WIDTH>
+// A warp takes a row. Each lane loads WIDTH terms of AT_ONCE summands, and then adds those in turn.
+template <u32 WIDTH, u32 AT_ONCE>
 DEVICE void sum_in_places(const Placing& call) {
-    constexpr u32 AT_ONCE = WIDTH > 2 ? 2 : LANES < LOADS_IN_FLIGHT ? LANES : LOADS_IN_FLIGHT;
     extern __shared__ uint4 space[];
     __shared__ PlacedSummand all_summands[PLACING_BLOCK];
-    const u32 lane = threadIdx.x % LANES;
-    PlacedSummand* summands = all_summands + (threadIdx.x - lane);
-    T* sums = reinterpret_cast<T*>(space) + threadIdx.x / LANES * u32(call.room);
+    const Warp warp;
+    PlacedSummand* summands = all_summands + (threadIdx.x - warp.lane);
+    T* sums = reinterpret_cast<T*>(space) + threadIdx.x / WARP * u32(call.room);
 
-    const bool has_row = global_thread() / LANES < call.a.rows;
-    const u64 row = has_row ? global_thread() / LANES : 0;
-    u32 factor = call.a.offsets.low_word(row) + lane, term = call.places.starts[row];
-    const u32 end = has_row ? call.a.offsets.low_word(row + 1) : 0;
-    const u32 first = call.c_offsets.low_word(row);
-    const u32 count = has_row ? call.c_offsets.low_word(row + 1) - first : 0;
+    const u64 row = global_thread() / WARP;
+    if (row >= call.a.rows) return;
+    const u32 start = call.a.offsets.low_word(row), end = call.a.offsets.low_word(row + 1);
+    const u32 first = call.c_offsets.low_word(row),
+              count = call.c_offsets.low_word(row + 1) - first;
+    u32 term = call.places.starts[row];
     const T alpha = call.alpha.get();
-    for (u32 at = lane; at < count; at += LANES) sums[at] = T{};
+    for (u32 at = warp.lane; at < count; at += WARP) sums[at] = T{};
 
 #pragma unroll 1
-    for (; __any_sync(ALL_LANES, factor < end); factor += LANES) {
-        const bool exists = factor < end;
-        const Column named = call.a.column(exists ? factor : 0);
-        const T value = call.a_values[exists ? factor : 0];
-        const u32 start = call.b_offsets.low_word(named);
-        const u32 length = (call.b_offsets.low_word(named + u64(1)) - start) * exists;
-        u32 through = length;
-#pragma unroll
-        for (u32 step = 1; step < LANES; step *= 2)
-            if (const u32 earlier = __shfl_up_sync(ALL_LANES, through, step, LANES); lane >= step)
-                through += earlier;
-        __syncwarp();
-        summands[lane] = {scale(alpha, value), start, u16(through - length), u16(length)};
-        __syncwarp();
-        const u16* places = pinned(call.places.list + term + lane);
-        const T* b = pinned(call.b_values + lane);
-        term += from_lane<LANES>(through, LANES - 1);
+    for (u32 chunk = start; chunk < end; chunk += WARP) {
+        const u32 factor = min(chunk + warp.lane, end - 1);
+        const Column named = call.a.column(factor);
+        const T value = call.a_values[factor];
+        const u32 entry = call.b_offsets.low_word(named),
+                  next = call.b_offsets.low_word(named + u64(1));
+        const u32 length = chunk + warp.lane < end ? next - entry : 0, through = warp.scan(length);
+        warp.sync();
+        summands[warp.lane] = {scale(alpha, value), entry, u16(through - length), u16(length)};
+        warp.sync();
+        const u16* places = pinned(call.places.list + term + warp.lane);
+        const T* b = pinned(call.b_values + warp.lane);
+        term += warp.broadcast(through, WARP - 1);
 
 #pragma unroll 1
-        for (u32 done = 0; done < LANES && __any_sync(ALL_LANES, factor - lane + done < end);
-             done += AT_ONCE) {
+        for (u32 done = 0; done < min(end - chunk, WARP); done += AT_ONCE) {
             PlacedSummand staged[AT_ONCE];
             u32 own_places[AT_ONCE][WIDTH];
             T loaded[AT_ONCE][WIDTH];
@@ -76,10 +67,11 @@ DEVICE void sum_in_places(const Placing& call) {
             for (u32 turn = 0; turn < AT_ONCE; ++turn) {
                 const PlacedSummand own = staged[turn] = summands[done + turn];
 #pragma unroll
-                for (u32 at = 0; at < WIDTH; ++at)
-                    if (lane + at * LANES < own.length)
-                        own_places[turn][at] = (places + own.term)[at * LANES],
-                        loaded[turn][at] = (b + own.start)[at * LANES];
+                for (u32 at = 0; at < WIDTH; ++at) {
+                    if (warp.lane + at * WARP >= own.length) continue;
+                    own_places[turn][at] = (places + own.term)[at * WARP];
+                    loaded[turn][at] = (b + own.start)[at * WARP];
+                }
             }
             start_loads();
 #pragma unroll
@@ -90,23 +82,18 @@ DEVICE void sum_in_places(const Placing& call) {
                 };
 #pragma unroll
                 for (u32 at = 0; at < WIDTH; ++at)
-                    if (lane + at * LANES < own.length) add(own_places[turn][at], loaded[turn][at]);
+                    if (warp.lane + at * WARP < own.length)
+                        add(own_places[turn][at], loaded[turn][at]);
 #pragma unroll 1
-                for (u32 at = WIDTH * LANES; lane + at < own.length; at += LANES)
+                for (u32 at = WIDTH * WARP; warp.lane + at < own.length; at += WARP)
                     add(places[own.term + at], b[own.start + at]);
-                __syncwarp();
+                warp.sync();
             }
         }
     }
-    for (u32 at = lane; at < count; at += LANES) call.values[first + at] = sums[at];
+    for (u32 at = warp.lane; at < count; at += WARP) call.values[first + at] = sums[at];
 }
 
-KERNEL sum_places_4(Placing call) { sum_in_places<4, 1>(call); }
+KERNEL sum_short_summands(Placing call) { sum_in_places<1, 4>(call); }
 
-KERNEL sum_places_8(Placing call) { sum_in_places<8, 1>(call); }
-
-KERNEL sum_places_16(Placing call) { sum_in_places<8, 2>(call); }
-
-KERNEL sum_places_32(Placing call) { sum_in_places<32, 1>(call); }
-
-KERNEL sum_places_96(Placing call) { sum_in_places<32, 3>(call); }
+KERNEL sum_long_summands(Placing call) { sum_in_places<3, 2>(call); }

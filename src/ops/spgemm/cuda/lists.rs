@@ -12,7 +12,7 @@ use crate::matrix::PatternRef;
 use crate::ops::spgemm::contract::Terms;
 
 pub(super) enum Lists {
-    /// Two bytes for each term, where all rows fit shared memory.
+    /// Two bytes for each term, where the rows of B are long and those of C fit shared memory.
     Places(Places),
     /// Six bytes for each term, and two for each entry.
     Pairs(Pairs),

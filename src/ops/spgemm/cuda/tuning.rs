@@ -18,12 +18,9 @@ pub(super) const PAIR_STRIDE: usize = PAIR_BATCH - 64;
 /// The lists that an analysis keeps for a product take at most one in this many bytes of the device.
 pub(super) const SHARE_FOR_LISTS: usize = 8;
 
-/// Lanes that share a row are chosen to load this much of an average summand at once.
-pub(super) const PERCENT_OF_A_SUMMAND: usize = 100;
+/// Terms of an average summand from which a warp for each row beats forming pairs side by side.
+pub(super) const SUMMAND_TO_PLACE: usize = 22;
 
-/// A longer row of a product would hold up its block. A warp's summands of such rows also have few
-/// enough terms for 16 bits.
+/// The sums of a block's rows must fit its shared memory in the widest type, and the terms of a warp's
+/// summands must fit 16 bits.
 pub(super) const LONGEST_PLACED_ROW: usize = 640;
-
-/// The sums that a block's rows may have together: what fits its shared memory in the widest type.
-pub(super) const PLACED_SUMS_OF_A_BLOCK: usize = 2560;
