@@ -46,8 +46,7 @@ DEVICE void sweep(const Pass& call) {
         // With one column that has stopped, no block leaves a part.
         if (IS_ONE_COLUMN && ending.program.has_stopped(0)) return;
         for (u32 number = blockIdx.x - workers; number < u32(panels); number += MOST_JOINERS)
-            Panel<MOST_ACROSS>{ending, number, across, splits}.join(REHEARSES &&
-                                                                    number < MOST_JOINERS);
+            Panel<MOST_ACROSS>{ending, number, across, splits}.join(false);
         return;
     }
 

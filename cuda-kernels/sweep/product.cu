@@ -16,7 +16,7 @@ KERNEL __launch_bounds__(BLOCK, sizeof(T) > 8 ? 2 : 3)
     u32 number = u32(global_thread() / WARP);
     Slice next = load_constant(slices.list + min(number, count - 1));
     if (has_stopped) return;
-    if (blockIdx.x == panel.splits) return panel.join(REHEARSES);
+    if (blockIdx.x == panel.splits) return panel.join(true);
 
     f64 words[WORDS] = {};
 #pragma unroll 1

@@ -16,8 +16,6 @@ constexpr u32 WORDS = 2 * WORDS_PER_SUM, WARPS = BLOCK / WARP;
 // Any GPU holds more blocks than this, so the waiting ones cannot keep the others from starting.
 EXPORTED u32 MOST_JOINERS = 8;
 
-constexpr bool REHEARSES = true;
-
 struct Sum {
     u64 kind, slot;
     Operand x, y;
@@ -126,19 +124,21 @@ struct Panel {
         const Program& program = ending.program;
         const bool keeps_slots = is_first_in_warp() && column() < program.cols;
 #pragma unroll 1
-        for (int turn = rehearses ? 0 : 1; turn < 2; ++turn) {
+        for (int turns_left = rehearses ? 2 : 1; turns_left > 0; --turns_left) {
+            const bool is_real = turns_left == 1;
             Double named[MOST_NAMED / WARPS];
 #pragma unroll
             for (u32 at = 0; at < MOST_NAMED / WARPS; ++at)
                 named[at] = keeps_slots ? program.load(at * WARPS + threadIdx.x / WARP, column())
                                         : Double{};
             const bool goes_on = keeps_slots && !program.has_stopped(column());
+            // Ones keep a rehearsal's divisions off their slow path.
             f64 words[WORDS];
 #pragma unroll
-            for (f64& word : words) word = turn == 0;
+            for (f64& word : words) word = is_real ? 0 : 1;
 #pragma unroll
             for (u32 word = 0, other = WORDS_PER_SUM; word < WORDS_PER_SUM; ++word, ++other)
-                if (turn > 0 && (uses(word) || uses(other)))
+                if (is_real && (uses(word) || uses(other)))
                     collect(uses(word) ? word : other, words[word], uses(other) ? other : word,
                             words[other]);
 #pragma unroll
@@ -158,7 +158,7 @@ struct Panel {
 #pragma unroll
             for (u32 at = 0, slot = threadIdx.x / WARP; at < MOST_NAMED / WARPS;
                  ++at, slot += WARPS)
-                if (goes_on && turn > 0) program.store(slot, column(), slots[slot][own()]);
+                if (goes_on && is_real) program.store(slot, column(), slots[slot][own()]);
         }
     }
 };

@@ -59,7 +59,8 @@ pub trait Backend:
     /// Records the calls that `work` makes through the handle that it is given, and runs none of them.
     ///
     /// A replay reads what their operands hold then, and keeps the coefficients that were given.
-    /// What `work` makes can be used only inside it, so make the outputs beforehand.
+    /// What `work` makes can be used only inside it, so make the outputs beforehand. Indices in a
+    /// [`level3::Buffer`](crate::level3::Buffer) that it reads cannot change while the recording lives.
     ///
     /// ```no_run
     /// # use sparlin::*;
@@ -76,13 +77,15 @@ pub trait Backend:
     /// ```
     ///
     /// # Errors
-    /// On the CPU, or if `work` fails. A call that waits for the device cannot be recorded, and fails.
+    /// On the CPU, or if `work` fails. A call that waits for the device, or writes indices, cannot be
+    /// recorded, and fails.
     #[doc(alias("cudaStreamBeginCapture", "capture", "graph"))]
     fn record(&self, work: impl FnOnce(&Self) -> Result<()>) -> Result<Recording<Self>> {
         self.record_calls(work).map(Recording)
     }
 
-    /// Runs recorded calls, in one launch. It is ordered with other calls as they would be.
+    /// Runs recorded calls, in one launch. It is ordered with earlier and later calls as they would be.
+    /// It borrows no operand, so another thread's call on one at the same time has no certain result.
     ///
     /// # Errors
     /// If they were recorded on another GPU, or this handle is recording.

@@ -51,6 +51,9 @@ pub(crate) trait Storage: Sized + Send + Sync + 'static {
     /// Waits for all work that was started through this handle.
     fn finish(&self) -> Result<()>;
 
+    /// Notes that users will read and write this array as they like.
+    fn hand_out<T: Plain>(_: &Self::Buffer<T>) {}
+
     const RECORDS: bool;
 
     fn record_calls(&self, work: impl FnOnce(&Self) -> Result<()>) -> Result<Self::Graph>;

@@ -23,7 +23,7 @@ impl<T: Pod + Send + Sync, B: Backend> Buffer<T, B> {
     /// # Errors
     /// If memory runs out.
     pub fn zeros(on: &B, len: usize) -> Result<Self> {
-        on.zeros(len).map(Self)
+        on.zeros(len).inspect(B::hand_out).map(Self)
     }
 
     /// A copy of `host`.
@@ -31,7 +31,7 @@ impl<T: Pod + Send + Sync, B: Backend> Buffer<T, B> {
     /// # Errors
     /// If memory runs out, or the transfer fails.
     pub fn from_host(on: &B, host: &[T]) -> Result<Self> {
-        on.upload(host).map(Self)
+        on.upload(host).inspect(B::hand_out).map(Self)
     }
 
     /// The number of elements.

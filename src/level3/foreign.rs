@@ -43,7 +43,8 @@ impl<T: Pod, B: Backend> Slice<'_, T, B> {
     /// # Safety
     /// Each element that a call reads must be valid, and stay unchanged until that call's work is
     /// done. Analyses read no values, and nothing reads a dense matrix's padding. On a GPU, whatever
-    /// writes the elements must be ordered before the handle's stream.
+    /// writes the elements must be ordered before the handle's stream. Each replay of a recorded call
+    /// counts as that call again.
     ///
     /// # Errors
     /// If the address is null or misaligned. On a GPU, a complex number is aligned to its whole size.
@@ -59,7 +60,7 @@ impl<T: Pod, B: Backend> SliceMut<'_, T, B> {
     ///
     /// # Safety
     /// Each element that a call uses must be valid, and used by nothing else until that call's work is
-    /// done.
+    /// done. Each replay of a recorded call counts as that call again.
     ///
     /// # Errors
     /// As for [`Slice::from_raw`].

@@ -25,6 +25,7 @@ pub(super) fn cycle<S: Space<V>, V>(run: &mut Run<'_, '_, S, V>, number: u64) ->
     run.grow(blocks.len() - usize::from(run.m.is_identity()), registers.len())?;
     let [direction, second_direction] = [search, RESIDUAL].map(|it| run.preconditioned(it, room));
 
+    // After a pause, `image` is still A·M⁻¹·`search`: a product that ran on gave the same bits.
     let turn = Sweep::new().axpby(back, image, 1.0, search).axpby(1.0, RESIDUAL, beta, search);
     let measure = Sweep::new()
         .dot(along, shadow, image)

@@ -17,6 +17,7 @@ pub(super) fn cycle<S: Space<V>, V>(run: &mut Run<'_, '_, S, V>) -> Result<()> {
     // Where M⁻¹·r needs no pass of its own, the step that changes r finds the next β too.
     let is_identity = run.m.is_identity();
     let is_fused = !is_careful && (is_identity || run.m.diagonal().is_some());
+    // Otherwise it borrows `image`, which is free until the product.
     let preconditioned = match is_fused && !is_identity {
         true => RESIDUAL.weighted(),
         false => run.preconditioned(RESIDUAL, image),

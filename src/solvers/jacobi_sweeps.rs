@@ -24,6 +24,18 @@ const LAUNCH: f64 = 2.5e-6;
 const LEVEL: f64 = 0.8e-6;
 const BYTE: f64 = 0.4e-12;
 
+/// The launches of a step, and its passes over a matrix and over a vector.
+struct Cost {
+    launches: usize,
+    matrices: usize,
+    vectors: usize,
+}
+
+/// A method's own work in an iteration, one sweep of both triangles, and the solves with both.
+const METHOD: Cost = Cost { launches: 5, matrices: 1, vectors: 16 };
+const SWEEP: Cost = Cost { launches: 4, matrices: 1, vectors: 10 };
+const SOLVES: Cost = Cost { launches: 4, matrices: 2, vectors: 8 };
+
 /// An [`Incomplete`] factorisation in which a few Jacobi sweeps take the place of each triangular solve.
 ///
 /// A solve goes level by level, and a GPU idles through most levels. A sweep is one product. A method
@@ -76,14 +88,12 @@ impl<T: Scalar, I: Index, B: Backend> JacobiSweeps<T, I, B> {
         let rescaled = Rescaled::new(on, factors)?;
         let (rows, entries) =
             (rescaled.pivots.shape().0, rescaled.triangles.each_ref().map(Csr::nnz));
-        let passes = |launches: usize, matrices: usize, vectors: usize| {
-            let matrix = (entries[0] + entries[1]) * (size_of::<T>() + size_of::<u32>());
-            LAUNCH * launches as f64
-                + BYTE * (matrices * matrix + vectors * rows * size_of::<T>()) as f64
-        };
-        // The seconds of a method's own work in an iteration, and of one sweep of both triangles.
-        let (rest, sweep) = (passes(5, 1, 16), passes(4, 1, 10));
-        let mut fastest = (rest + passes(4, 2, 8) + LEVEL * factors.levels() as f64, None);
+        let matrix = (entries[0] + entries[1]) * (size_of::<T>() + size_of::<u32>());
+        let [rest, sweep, solves] = [METHOD, SWEEP, SOLVES].map(|cost| {
+            let bytes = cost.matrices * matrix + cost.vectors * rows * size_of::<T>();
+            LAUNCH * cost.launches as f64 + BYTE * bytes as f64
+        });
+        let mut fastest = (rest + solves + LEVEL * factors.levels() as f64, None);
         for (count, defect) in (1..).zip(rescaled.defects(on)?) {
             let seconds = (rest + count as f64 * sweep) * (1.0 + ITERATIONS_PER_DEFECT * defect);
             if defect <= LARGEST_DEFECT && seconds < fastest.0 {

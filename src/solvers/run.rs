@@ -14,7 +14,7 @@ use super::registers::{OWN_BLOCKS, OWN_REGISTERS, RESIDUAL};
 use super::system::{ONE, System, ZERO};
 use super::work::Work;
 use super::{Preconditioner, Space};
-use crate::base::{Error, Result, RowScaling};
+use crate::base::{Result, RowScaling};
 use crate::sweep::Block;
 use crate::{Cpu, Layout};
 
@@ -45,6 +45,7 @@ pub(super) struct Run<'a, 'p, S, V> {
     /// The registers as they were last seen.
     pub table: Table,
     registers: Box<dyn Any>,
+    /// By the number of their first iteration.
     batches: HashMap<usize, Batch<S>>,
 }
 
@@ -52,7 +53,7 @@ pub(super) struct Run<'a, 'p, S, V> {
 enum Batch<S> {
     Met,
     Recorded(Replay<S>),
-    TooLarge,
+    Unrecordable,
 }
 
 impl<'a, 'p, S: Space<V>, V> Run<'a, 'p, S, V> {
@@ -158,18 +159,21 @@ impl<'a, 'p, S: Space<V>, V> Run<'a, 'p, S, V> {
     /// Runs some iterations of a cycle that has `period` of them, or else endless ones that are alike.
     pub fn advance(
         &mut self,
-        mut numbers: Range<usize>,
+        numbers: Range<usize>,
         period: Option<usize>,
         iteration: Iteration<'_, S, V>,
     ) -> Result<()> {
-        while let Some(first) = numbers.next() {
-            let (key, end) = period.map_or((0, usize::MAX), |period| (first, period));
-            let end = end.min(first + BATCH);
-            if self.runs_ahead && first % BATCH == 0 && end <= numbers.end && key < LAST_RECORDED {
-                numbers.start = end;
-                self.run_batch(key, first..end, iteration)?;
+        let mut next = numbers.start;
+        while next < numbers.end {
+            let batch = next..(next + BATCH).min(period.unwrap_or(usize::MAX));
+            let same_as = if period.is_some() { next } else { 0 };
+            let is_whole = next.is_multiple_of(BATCH) && batch.end <= numbers.end;
+            if self.runs_ahead && is_whole && same_as < LAST_RECORDED {
+                next = batch.end;
+                self.run_batch(same_as, batch, iteration)?;
             } else {
-                iteration(&mut self.work(None), first)?;
+                iteration(&mut self.work(None), next)?;
+                next += 1;
             }
         }
         Ok(())
@@ -187,11 +191,11 @@ impl<'a, 'p, S: Space<V>, V> Run<'a, 'p, S, V> {
         };
         let batch = match known {
             None => Batch::Met,
-            Some(Batch::Met) => match space.engine().record(space, &mut run) {
-                // A recording has work space of its own, and the solve is only slower without one.
-                Err(Error::OutOfMemory { .. }) => Batch::TooLarge,
-                recorded => Batch::Recorded(recorded?),
-            },
+            // Memory may run out, or another thread may spoil the capture. The solve is then only
+            // slower, and a fault in the calls themselves comes again when they run.
+            Some(Batch::Met) => {
+                space.engine().record(space, &mut run).map_or(Batch::Unrecordable, Batch::Recorded)
+            }
             Some(batch) => batch,
         };
         if let Batch::Recorded(replay) = &batch { replay(space) } else { run(space) }?;

@@ -204,7 +204,7 @@ pub struct Solve {
     #[arg(long, value_name = "X", default_value = "0", allow_hyphen_values = true, value_parser = scalar)]
     pub shift: Complex64,
     /// Jacobi sweeps in place of each triangular solve of ilu0 and ic0, or 0 for the solves
-    /// [default: whichever is faster]
+    /// [default: whichever is faster, and with --distributed the solves]
     #[arg(long, value_name = "N")]
     pub sweeps: Option<usize>,
     /// Print one JSON object

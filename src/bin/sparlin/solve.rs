@@ -67,7 +67,7 @@ pub fn order((n, cols): (usize, usize)) -> Result<usize> {
 
 pub struct Preconditioning<T: Scalar, I, B: Backend> {
     pub m: Box<dyn Preconditioner<B, Dense<T, B>>>,
-    sweeps: usize,
+    pub sweeps: usize,
     /// Where sweeps were chosen for their speed: the factors, to go on with if those fail.
     fallback: Option<Incomplete<T, I, B>>,
 }

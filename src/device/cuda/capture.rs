@@ -22,6 +22,8 @@ pub(super) struct Capture {
     /// No other capture has it.
     pub number: u64,
     stream: sys::CUstream,
+    /// Whether safe code will launch the graph, and so has promised nothing about its indices.
+    is_for_safe_code: bool,
     held: Arc<Held>,
 }
 
@@ -34,7 +36,13 @@ unsafe impl Sync for Capture {}
 /// What a graph needs: its kernels' modules, and its allocations by their addresses.
 struct Held {
     device: Arc<Context>,
-    allocations: Mutex<HashMap<u64, (Arc<Allocation>, Access)>>,
+    allocations: Mutex<HashMap<u64, Kept>>,
+}
+
+struct Kept {
+    allocation: Arc<Allocation>,
+    access: Access,
+    _trust: Option<Arc<()>>,
 }
 
 pub(crate) struct Graph {
@@ -49,39 +57,84 @@ unsafe impl Send for Graph {}
 unsafe impl Sync for Graph {}
 
 impl Capture {
-    pub fn keep(&self, allocation: &Arc<Allocation>, access: Access) {
+    /// A user's indices were checked for as long as a view borrows them, and a graph outlasts that.
+    /// So it must not write them, and nothing else may while it lives.
+    pub fn keep(&self, allocation: &Arc<Allocation>, access: Access) -> Result<()> {
+        let _trust = allocation.trusted_by.get().filter(|_| self.is_for_safe_code).cloned();
+        if _trust.is_some() && access == Access::Write {
+            return Err(Error::invalid(
+                "this call writes indices, so it cannot be recorded; make it before the recording",
+            ));
+        }
         let allocations = &mut *lock(&self.held.allocations);
         let kept = allocations.entry(allocation.address);
-        let (_, most) = kept.or_insert_with(|| (Arc::clone(allocation), access));
-        *most = access.max(*most);
+        let kept =
+            kept.or_insert_with(|| Kept { allocation: Arc::clone(allocation), access, _trust });
+        kept.access = access.max(kept.access);
+        Ok(())
+    }
+}
+
+/// A stream's capture, which ends at the latest when this is dropped.
+struct OpenCapture<'s>(&'s Stream);
+
+impl OpenCapture<'_> {
+    fn end(&self) -> Result<sys::CUgraph> {
+        // SAFETY: the stream is alive, and the call writes its result.
+        unsafe { fetch(|graph| sys::cuStreamEndCapture(self.0.raw(), graph)) }
     }
 
-    /// Lets the caller's `graph` share what this capture holds, until it and its copies are gone.
-    ///
-    /// # Safety
-    /// The graph must be alive.
-    pub unsafe fn tie_to(&self, _: &Current, graph: sys::CUgraph) -> Result<()> {
-        const RUNS_AT_ANY_TIME: u32 = 1;
-        const TAKES_OUR_REFERENCE: u32 = 1;
-        unsafe extern "C" fn let_go(held: *mut c_void) {
-            // SAFETY: the driver gives back the reference that it was given, once.
-            let held = ManuallyDrop::new(unsafe { Arc::from_raw(held.cast::<Held>()) });
-            // This thread is the driver's, and must not call it. If no other starts, the memory leaks.
-            _ = std::thread::Builder::new().spawn(move || drop(ManuallyDrop::into_inner(held)));
-        }
-        let held = Arc::into_raw(Arc::clone(&self.held)).cast_mut().cast();
-        // SAFETY: the first call writes the object, whose one reference the second hands on.
+    fn instantiate(self) -> Result<sys::CUgraphExec> {
+        let graph = ManuallyDrop::new(self).end()?;
+        // SAFETY: the first call writes its result, which does not need the graph that it came from.
         unsafe {
-            let object =
-                fetch(|object| sys::cuUserObjectCreate(object, held, let_go, 1, RUNS_AT_ANY_TIME))?;
-            check(sys::cuGraphRetainUserObject(graph, object, 1, TAKES_OUR_REFERENCE))
+            let made = fetch(|made| sys::cuGraphInstantiateWithFlags(made, graph, 0));
+            sys::cuGraphDestroy(graph);
+            made
         }
     }
 }
 
+impl Drop for OpenCapture<'_> {
+    fn drop(&mut self) {
+        // SAFETY: the graph is ours alone.
+        _ = self.end().map(|graph| unsafe { sys::cuGraphDestroy(graph) });
+    }
+}
+
 impl Cuda {
+    /// A handle for the capture of a caller's `stream`, which lives as long as `graph` and its copies.
+    ///
+    /// # Safety
+    /// The graph must be alive.
+    pub(super) unsafe fn tied_to(
+        &self,
+        _: &Current,
+        stream: sys::CUstream,
+        graph: sys::CUgraph,
+    ) -> Result<Arc<Self>> {
+        const RUNS_AT_ANY_TIME: u32 = 1;
+        const TAKES_OUR_REFERENCE: u32 = 1;
+        unsafe extern "C" fn let_go(handle: *mut c_void) {
+            // SAFETY: the driver gives back the reference that it was given, once.
+            let handle = ManuallyDrop::new(unsafe { Arc::from_raw(handle.cast::<Cuda>()) });
+            // This thread is the driver's, and must not call it. If no other starts, the memory leaks.
+            _ = std::thread::Builder::new().spawn(move || drop(ManuallyDrop::into_inner(handle)));
+        }
+        let handle = Arc::new(self.capturing(stream, false));
+        let given = Arc::into_raw(Arc::clone(&handle)).cast_mut().cast();
+        // SAFETY: the first call writes the object, whose one reference the second hands on.
+        unsafe {
+            let object = fetch(|object| {
+                sys::cuUserObjectCreate(object, given, let_go, 1, RUNS_AT_ANY_TIME)
+            })?;
+            check(sys::cuGraphRetainUserObject(graph, object, 1, TAKES_OUR_REFERENCE))?;
+        }
+        Ok(handle)
+    }
+
     /// A handle that launches on `stream`, which must be capturing whenever it is used.
-    pub(super) fn capturing(&self, stream: sys::CUstream) -> Self {
+    fn capturing(&self, stream: sys::CUstream, is_for_safe_code: bool) -> Self {
         static CAPTURES: AtomicU64 = AtomicU64::new(0);
         let held = Held { device: Arc::clone(self.device()), allocations: Mutex::default() };
         let number = CAPTURES.fetch_add(1, Relaxed);
@@ -89,7 +142,7 @@ impl Cuda {
             stream: Arc::clone(&self.stream),
             scratch: Pool::default(),
             budget: self.budget.clone(),
-            capture: Some(Capture { number, stream, held: Arc::new(held) }),
+            capture: Some(Capture { number, stream, is_for_safe_code, held: Arc::new(held) }),
         }
     }
 
@@ -113,23 +166,14 @@ impl Cuda {
 
     pub(super) fn record_graph(&self, work: impl FnOnce(&Self) -> Result<()>) -> Result<Graph> {
         self.check_not_capturing("this call begins a recording")?;
-        let (current, stream) = (self.device().enter()?, Stream::new(Arc::clone(self.device()))?);
+        let (_current, stream) = (self.device().enter()?, Stream::new(Arc::clone(self.device()))?);
         // SAFETY: the stream is new, and outlives the handle.
         check(unsafe { sys::cuStreamBeginCapture_v2(stream.raw(), sys::RELAXED_CAPTURE) })?;
-        let recorder = self.capturing(stream.raw());
-        let outcome = work(&recorder);
+        let recorder = self.capturing(stream.raw(), true);
+        let capture = OpenCapture(&stream);
+        work(&recorder)?;
         let held = Arc::clone(&recorder.capture.as_ref().expect("just made").held);
-        // SAFETY: the stream is capturing, and each call writes its result. An executable graph does
-        // not need the graph that it was made from.
-        let executable = unsafe {
-            let graph = fetch(|graph| sys::cuStreamEndCapture(stream.raw(), graph))?;
-            let made = outcome
-                .and_then(|()| fetch(|made| sys::cuGraphInstantiateWithFlags(made, graph, 0)));
-            sys::cuGraphDestroy(graph);
-            made?
-        };
-        drop((recorder, current));
-        Ok(Graph { executable, held })
+        capture.instantiate().map(|executable| Graph { executable, held })
     }
 
     pub(super) fn launch_graph(&self, graph: &Graph) -> Result<()> {
@@ -138,8 +182,8 @@ impl Cuda {
             return Err(Error::invalid("the recording is of another GPU; record it again here"));
         }
         let (current, allocations) = (self.device().enter()?, lock(&graph.held.allocations));
-        for (allocation, access) in allocations.values() {
-            allocation.admit(&current, &self.stream, *access)?;
+        for kept in allocations.values() {
+            kept.allocation.admit(&current, &self.stream, kept.access)?;
         }
         // SAFETY: all that the graph uses is alive, and the stream is ordered after its other users.
         check(unsafe { sys::cuGraphLaunch(graph.executable, self.stream.raw()) })

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::ffi::c_void;
 use std::fmt;
 use std::ptr::null_mut;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, Weak};
 
 use super::context::{Context, Current, lock};
 use super::driver::{check, fetch, stream_id};
@@ -30,8 +30,9 @@ const FOR_CAPTURES: u64 = u64::MAX;
 pub struct ForeignStreams {
     /// With their streams' ids, from the least recently used on.
     handles: Mutex<Vec<(u64, Arc<Cuda>)>>,
-    /// By a stream's address: the id of the capture that it was last seen in, and the handle for that.
-    captures: Mutex<HashMap<usize, (u64, Arc<Cuda>)>>,
+    /// By a stream's address: the id of the capture that it was last seen in, and the handle for that,
+    /// which its graph owns.
+    captures: Mutex<HashMap<usize, (u64, Weak<Cuda>)>>,
 }
 
 impl ForeignStreams {
@@ -55,7 +56,8 @@ impl ForeignStreams {
     /// The stream must be alive until this returns. Until then, the handle and the matrices that it
     /// writes must stay on this thread, and `work` must not come here again. Its context may be
     /// destroyed only after a [`release`](Self::release), and after all that was made in it is dropped.
-    /// Foreign memory that a captured call uses must be valid whenever the graph runs.
+    /// Whenever a graph runs, the foreign memory that it uses must be valid, and no array of indices
+    /// that it reads or writes may break what a view was checked for.
     ///
     /// # Errors
     /// If the stream's GPU is older than Volta, or its capture has already failed.
@@ -83,7 +85,6 @@ impl ForeignStreams {
 
     /// Gives back all work space, after waiting for the calls that use it.
     pub fn release(&self) {
-        drop(std::mem::take(&mut *lock(&self.captures)));
         let handles = std::mem::take(&mut *lock(&self.handles));
         for (_, cuda) in handles {
             let stream = Arc::clone(&cuda.stream);
@@ -113,22 +114,20 @@ impl ForeignStreams {
                 stream, &mut state, &mut id, &mut graph, last_nodes, count,
             )
         })?;
-        let known = lock(&self.captures).remove(&stream.addr());
-        let cuda = match (state, known) {
+        let known = lock(&self.captures).remove(&stream.addr()).filter(|known| known.0 == id);
+        let cuda = match (state, known.and_then(|known| known.1.upgrade())) {
             (0, _) => return Ok(None),
-            (ACTIVE, Some((known_id, cuda))) if known_id == id => cuda,
-            (ACTIVE, _) => {
-                let cuda = self.handle(current, device, FOR_CAPTURES)?.capturing(stream);
+            (ACTIVE, Some(cuda)) => cuda,
+            (ACTIVE, None) => {
+                let allocator = self.handle(current, device, FOR_CAPTURES)?;
                 // SAFETY: the graph lives at least until its capture ends.
-                unsafe { cuda.capture.as_ref().expect("just made").tie_to(current, graph)? };
-                Arc::new(cuda)
+                unsafe { allocator.tied_to(current, stream, graph)? }
             }
             _ => return Err(Error::invalid("the stream's capture has failed; end it first")),
         };
         let mut captures = lock(&self.captures);
-        // Their graphs keep what they need, and a capture that is still under way gets a new handle.
-        let _evicted = (captures.len() >= MOST_STREAMS).then(|| std::mem::take(&mut *captures));
-        captures.insert(stream.addr(), (id, Arc::clone(&cuda)));
+        captures.retain(|_, (_, handle)| handle.strong_count() > 0);
+        captures.insert(stream.addr(), (id, Arc::downgrade(&cuda)));
         Ok(Some(cuda))
     }
 

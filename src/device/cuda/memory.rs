@@ -3,8 +3,11 @@
 //! A borrow ends before the kernel that uses it does. So each allocation remembers the streams
 //! that use it, and a stream that would conflict with them first waits for them.
 
+use std::any::TypeId;
 use std::marker::PhantomData;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
+
+use num_complex::{Complex32, Complex64};
 
 use super::arguments::Coefficient;
 use super::budget::Charge;
@@ -24,6 +27,8 @@ pub(crate) struct Allocation {
     pub(super) address: sys::CUdeviceptr,
     /// The capture that made it, outside of which it may hold anything.
     confined_to: Option<u64>,
+    /// Set for a user's own indices. Each recording that trusts them holds a clone.
+    pub(super) trusted_by: OnceLock<Arc<()>>,
     users: Mutex<Users>,
     _charge: Charge,
 }
@@ -136,11 +141,9 @@ impl Cuda {
         check(status)?;
         let users = Mutex::new(Users { writer: Arc::clone(&self.stream), readers: Vec::new() });
         let confined_to = self.capture.as_ref().map(|capture| capture.number);
-        Ok(Buffer {
-            allocation: Arc::new(Allocation { address, confined_to, users, _charge }),
-            len,
-            elements: PhantomData,
-        })
+        let trusted_by = OnceLock::new();
+        let allocation = Arc::new(Allocation { address, confined_to, trusted_by, users, _charge });
+        Ok(Buffer { allocation, len, elements: PhantomData })
     }
 
     /// Indices with arbitrary contents.
@@ -199,8 +202,14 @@ impl Cuda {
                     "an operand was made during a recording, and only that can use it; make it before",
                 ));
             }
+            let is_trusted = owner.trusted_by.get().is_some_and(|it| Arc::strong_count(it) > 1);
+            if access == Access::Write && is_trusted {
+                return Err(Error::invalid(
+                    "a recording relies on these indices, so they cannot change; drop it first",
+                ));
+            }
             owner.admit(current, &self.stream, access)?;
-            capture.inspect(|capture| capture.keep(owner, access));
+            capture.map_or(Ok(()), |capture| capture.keep(owner, access))?;
         }
         Ok(span.address() as u64)
     }
@@ -242,6 +251,18 @@ impl Storage for Cuda {
     fn finish(&self) -> Result<()> {
         self.check_may_wait()?;
         self.stream.synchronize(&self.device().enter()?)
+    }
+
+    fn hand_out<T: Plain>(buffer: &Buffer<T>) {
+        let scalars = [
+            TypeId::of::<f32>,
+            TypeId::of::<f64>,
+            TypeId::of::<Complex32>,
+            TypeId::of::<Complex64>,
+        ];
+        if scalars.iter().all(|scalar| scalar() != TypeId::of::<T>()) {
+            buffer.allocation.trusted_by.get_or_init(Arc::default);
+        }
     }
 
     const RECORDS: bool = true;

@@ -1,7 +1,11 @@
 //! Calls that are recorded as a graph, and replayed.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use sparlin::level3::{Buffer, Handle, SliceMut, csr2csc};
 use sparlin::{
-    Backend, Blas, Cpu, Csr, Dense, Direction, Layout, Result, Side, Stacking, Structure, gallery,
+    Backend, Blas, Cpu, Csr, CsrRef, Dense, Direction, IndexBase, Layout, Result, Side, Stacking,
+    Structure, gallery,
 };
 
 use crate::support::{MakesHandles, assert_fails, bits, dense, elements, gpu, sparse};
@@ -72,7 +76,6 @@ fn cuda_replays_give_the_bits_of_the_calls() {
         let _others = every_call(gpu(), &host);
         let other = gpu().another_handle();
         [gpu(), &other, gpu()].into_iter().for_each(|on| on.replay(&recording).unwrap());
-        drop(recording);
         assert!(bits(&elements(&other, &x)) == bits(&expected));
     }
 }
@@ -101,4 +104,50 @@ fn cuda_recordings_refuse_waiting_and_keep_what_they_make() {
     assert_fails(made.download(on), "made during a recording");
     assert_fails(on.record(|on| on.axpy(1.0, &made, &mut x)), "made during a recording");
     assert_fails(on.record(|on| on.replay(&recording)), "replays a recording");
+}
+
+#[test]
+#[ignore = "needs a GPU and the cuda feature"]
+#[cfg_attr(not(feature = "cuda"), expect(clippy::drop_non_drop, reason = "a GPU's has a drop"))]
+fn cuda_recordings_keep_checked_indices_valid() {
+    let on = gpu();
+    let [offsets, mut columns] =
+        [&[0, 1, 2][..], &[1, 0]].map(|it| Buffer::from_host(on, it).unwrap());
+    let mut values = Buffer::from_host(on, &[2.0, 3.0]).unwrap();
+    let (x, mut y) = (dense(on, &[[1.0], [10.0]]), dense(on, &[[0.0]; 2]));
+    let a = CsrRef::<f64, i32, _>::from_buffers(
+        on,
+        (2, 2),
+        &offsets,
+        &columns,
+        &values,
+        IndexBase::Zero,
+    )
+    .unwrap();
+    let recording = on.record(|on| on.spmm(1.0, a, &x, 0.0, &mut y)).unwrap();
+
+    let (mut starts, mut rows) = (Buffer::zeros(on, 3).unwrap(), Buffer::zeros(on, 2).unwrap());
+    let turning = on.record(|on| {
+        csr2csc(Handle::from_ref(on), a, None, &mut rows, &mut starts, IndexBase::Zero)
+    });
+    assert_fails(turning, "writes indices");
+
+    let beyond = [0, 2_000_000_000];
+    assert_fails(SliceMut::from(&mut columns).set_values(on, &beyond), "relies on these indices");
+    SliceMut::from(&mut values).set_values(on, &[4.0, 5.0]).unwrap();
+    on.replay(&recording).unwrap();
+    assert_eq!(elements(on, &y), [40.0, 5.0]);
+    drop(recording);
+    SliceMut::from(&mut columns).set_values(on, &beyond).unwrap();
+}
+
+#[test]
+#[ignore = "needs a GPU and the cuda feature"]
+fn cuda_a_panic_ends_the_recording() {
+    let on = gpu().another_handle();
+    let mut x = dense(&on, &[[1.0]; 2]);
+    let panicking = || on.record(|on| on.scal(2.0, &mut x).map(|()| panic!("in the recording")));
+    assert!(catch_unwind(AssertUnwindSafe(panicking)).is_err());
+    on.replay(&on.record(|on| on.scal(3.0, &mut x)).unwrap()).unwrap();
+    assert_eq!(elements(&on, &x), [3.0; 2]);
 }

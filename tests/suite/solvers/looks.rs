@@ -32,7 +32,8 @@ fn diffusion(side: usize, drift: f64) -> Csr<f64> {
 fn assert_alike<B: Backend>(
     on: &B,
     solver: impl Fn() -> Solver<'static>,
-    (a, m): (&dyn Operator<B, Dense<f64, B>>, &dyn Preconditioner<B, Dense<f64, B>>),
+    a: &dyn Operator<B, Dense<f64, B>>,
+    m: &dyn Preconditioner<B, Dense<f64, B>>,
     b: &Dense<f64>,
 ) -> usize {
     let watched = solver().on_progress(|_| ControlFlow::Continue(()));
@@ -62,9 +63,9 @@ fn watching_changes_no_bit<B: Backend>(on: &B) {
             let element =
                 |row, column| if column == 1 { 1.0 } else { gallery::random_element(row) };
             let b = Dense::from_fn((144, cols), Layout::RowMajor, element).unwrap();
-            assert!(assert_alike(on, solver, (&prepared, &Identity), &b) >= 29);
-            assert_alike(on, solver, (&a, &jacobi), &b);
-            assert_alike(on, solver, (&prepared, &factors), &b);
+            assert!(assert_alike(on, solver, &prepared, &Identity, &b) >= 29);
+            assert_alike(on, solver, &a, &jacobi, &b);
+            assert_alike(on, solver, &prepared, &factors, &b);
         }
     }
 }
@@ -72,7 +73,7 @@ fn watching_changes_no_bit<B: Backend>(on: &B) {
 fn a_late_loss_of_rank_is_taken_back(on: &impl Backend) {
     let shift: Vec<_> = (0..20).map(|row| (row, row + 1, 0.3 + row as f64 / 7.0)).collect();
     let (a, b) = (stored(on, (21, 21), &shift), gallery::random_dense((21, 2), Layout::RowMajor));
-    assert!(assert_alike(on, || Solver::gmres(30), (&a, &Identity), &b.unwrap()) > 8);
+    assert!(assert_alike(on, || Solver::gmres(30), &a, &Identity, &b.unwrap()) > 8);
 }
 
 fn closures_are_called_for_each_iteration_and_no_more<B: Backend>(on: &B) {

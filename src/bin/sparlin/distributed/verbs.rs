@@ -129,9 +129,10 @@ fn solve<T: Scalar, B: Backend>(
         inputs.dense::<T>(args.b.as_deref().unwrap_or("ones:1"), Op::N, a.row_partition())?;
     let zeros = |b: &Dense<T, B>| Dense::zeros(cluster, b.row_partition(), b.shape().1);
 
-    let start = Instant::now();
-    let m =
-        cluster.block_jacobi(&a, |on, block| Ok(solve::Preconditioning::new(on, args, block)?.m));
+    let (start, mut sweeps) = (Instant::now(), 0);
+    let m = cluster.block_jacobi(&a, |on, block| {
+        solve::Preconditioning::new(on, args, block).inspect(|it| sweeps = it.sweeps).map(|it| it.m)
+    });
     let m = m.map_err(|error| solve::advise(error, args.precond))?;
     let prepared = cluster.prepare_spmm(&a)?;
     cluster.agree(cluster.backend().synchronize())?;
@@ -153,7 +154,6 @@ fn solve<T: Scalar, B: Backend>(
     if report.converged() && (args.output.is_some() || !args.json) {
         output::dense(cluster, args.output.as_deref(), &x)?;
     }
-    let sweeps = args.sweeps.unwrap_or(0);
     match cluster.rank() {
         0 => solve::tell(standard_output(), args, &report, sweeps, times),
         _ => solve::tell(sink(), args, &report, sweeps, times),
