@@ -1,7 +1,8 @@
 //! Sparse BLAS: multiply, add and triangular solve, with one API on CPUs and CUDA GPUs.
 //!
-//! Every operation is a method of a [`Backend`]. Matrices live in their backend's memory. [`Blas`],
-//! [`Structure`] and [`Factorize`] add to a backend what the [`solvers`] and other whole workloads need.
+//! Every operation is a method of a [`Backend`]. Matrices live in their backend's memory. [`Build`],
+//! [`Structure`], [`Elementwise`] and [`Reduce`] add the everyday work on matrices to a backend, and
+//! [`Blas`] and [`Factorize`] what the [`solvers`] need. [`graph`] and [`ordering`] run on the host.
 //!
 //! ```
 //! use sparlin::{Backend, Cpu, Csr, Dense, Layout, gallery};
@@ -31,6 +32,7 @@ mod device;
 #[cfg(feature = "mpi")]
 pub mod distributed;
 pub mod gallery;
+pub mod graph;
 mod host;
 pub mod interop;
 pub mod io;
@@ -38,10 +40,11 @@ pub mod level3;
 mod matrix;
 #[expect(private_bounds, reason = "an info handle needs only its family's part of `Backend`")]
 mod ops;
+pub mod ordering;
 #[forbid(unsafe_code)]
 pub mod solvers;
 
-pub use api::{Backend, Blas, Factorize, Structure, sweep};
+pub use api::{Backend, Blas, Build, Elementwise, Factorize, Reduce, Structure, sweep};
 pub use base::{
     Descriptor, Diagonal, Error, Index, IndexBase, Pivot, PivotKind, Result, RowScaling, Scalar,
     Side, Triangle, Value,
@@ -55,12 +58,14 @@ pub use half::{bf16, f16};
 pub use host::limit::set_memory_limit;
 pub use matrix::{
     Assembly, Bsr, BsrRef, Coo, CooRef, Csr, CsrRef, Dense, DenseMut, DenseRef, Direction, Layout,
-    Permutation, RowOffsets, Sparse, SparseRef, SparsityPattern, format,
+    Permutation, RowOffsets, Selection, Sparse, SparseRef, SparsityPattern, format,
 };
 pub use num_complex::{Complex32, Complex64};
 pub use ops::elementwise::AddInfo;
 pub use ops::incomplete::FactorInfo;
 pub use ops::rearrange::MaterializeInfo;
+pub use ops::reduce::semiring::{Semiring, Winners};
+pub use ops::reduce::{Norm, Reduction};
 pub use ops::spgemm::SpgemmInfo;
 pub use ops::spmm::{PreparedSpmm, Stacking};
 pub use ops::triangular::{PreparedTriangular, TriangularInfo};

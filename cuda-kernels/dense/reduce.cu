@@ -72,6 +72,10 @@ DEVICE f64 size_of(T value, f64 scale = 1) {
     return fabs(scale * to_c64(value).re) + fabs(scale * to_c64(value).im);
 }
 
+KERNEL sum_elements(Reduce call) {
+    sum(call, [&](u64 row, u64 column) { return to_c64(*call.x.at(row, column)); });
+}
+
 KERNEL sum_products(Reduce call) {
     sum(call, [&](u64 row, u64 column) {
         const c64 x = to_c64(*call.x.at(row, column)), y = to_c64(*call.y.at(row, column));

@@ -5,8 +5,8 @@
 #include "script.cuh"
 
 // A thread for each value of C.
-KERNEL add_blocks(Coefficient alpha, BlockMatrix a, Coefficient beta, BlockMatrix b,
-                  Script script, BlockMatrix c) {
+KERNEL add_blocks(Coefficient alpha, BlockMatrix a, Coefficient beta, BlockMatrix b, Script script,
+                  BlockMatrix c) {
     u64 entry;
     u32 row, column;
     c.geometry.locate(global_thread(), entry, row, column);

@@ -12,6 +12,79 @@ pub const ENTRIES_PER_BLOCK: usize = 1024;
 pub const WIDEST_LOAD: usize = 16;
 pub const KEYS_PER_LEVEL: usize = 8;
 
+pub mod build {
+    use super::*;
+    pub type Indices = (InOrOut<u32>, Unsigned, Unsigned);
+    pub type Pattern = (Indices, In<u32>, Unsigned, Unsigned, Unsigned, Unsigned);
+    pub type Result<T> = (Indices, InOrOut<u32>, InOrOut<Wide<T>>);
+    pub type Diagonals = (Opaque, Unsigned);
+    pub type Stripe = (Unsigned, Unsigned, Unsigned);
+    pub type Coefficient<T> = (In<Wide<T>>, (Unsigned, Unsigned));
+    pub type Grid<T> = (InOrOut<T>, Unsigned, Unsigned);
+
+    static BUILD_COMPOSE: [(&str, bool, &[u8]); 8] = [
+        ("f32", false, include_bytes!("build_compose_f32_u32.ptx.gz")),
+        ("f32", true, include_bytes!("build_compose_f32_u64.ptx.gz")),
+        ("f64", false, include_bytes!("build_compose_f64_u32.ptx.gz")),
+        ("f64", true, include_bytes!("build_compose_f64_u64.ptx.gz")),
+        ("c32", false, include_bytes!("build_compose_c32_u32.ptx.gz")),
+        ("c32", true, include_bytes!("build_compose_c32_u64.ptx.gz")),
+        ("c64", false, include_bytes!("build_compose_c64_u32.ptx.gz")),
+        ("c64", true, include_bytes!("build_compose_c64_u64.ptx.gz")),
+    ];
+    /// `block, top, counts`
+    pub fn add_lengths<T: Value>(wide: bool) -> Kernel<(Pattern, Unsigned, Indices)> {
+        Kernel::new(Module::new(&BUILD_COMPOSE, T::NAME, wide), c"add_lengths")
+    }
+    /// `block, values, top, left, filled, c`
+    pub fn place_block<T: Value>(wide: bool) -> Kernel<(Pattern, In<Wide<T>>, Unsigned, Unsigned, Indices, Result<T>)> {
+        Kernel::new(Module::new(&BUILD_COMPOSE, T::NAME, wide), c"place_block")
+    }
+    /// `a, b, counts`
+    pub fn count_kron<T: Value>(wide: bool) -> Kernel<(Pattern, Pattern, Indices)> {
+        Kernel::new(Module::new(&BUILD_COMPOSE, T::NAME, wide), c"count_kron")
+    }
+    /// `a, a_values, b, b_values, c`
+    pub fn fill_kron<T: Value>(wide: bool) -> Kernel<(Pattern, In<Wide<T>>, Pattern, In<Wide<T>>, Result<T>)> {
+        Kernel::new(Module::new(&BUILD_COMPOSE, T::NAME, wide), c"fill_kron")
+    }
+    /// `all, rows, cols, counts`
+    pub fn count_diagonals<T: Value>(wide: bool) -> Kernel<(Diagonals, Unsigned, Unsigned, Indices)> {
+        Kernel::new(Module::new(&BUILD_COMPOSE, T::NAME, wide), c"count_diagonals")
+    }
+    /// `all, number, stripe, values, step, c`
+    pub fn fill_diagonal<T: Value>(wide: bool) -> Kernel<(Diagonals, Unsigned, Stripe, In<Wide<T>>, Unsigned, Result<T>)> {
+        Kernel::new(Module::new(&BUILD_COMPOSE, T::NAME, wide), c"fill_diagonal")
+    }
+
+    static BUILD_EDIT: [(&str, bool, &[u8]); 8] = [
+        ("f32", false, include_bytes!("build_edit_f32_u32.ptx.gz")),
+        ("f32", true, include_bytes!("build_edit_f32_u64.ptx.gz")),
+        ("f64", false, include_bytes!("build_edit_f64_u32.ptx.gz")),
+        ("f64", true, include_bytes!("build_edit_f64_u64.ptx.gz")),
+        ("c32", false, include_bytes!("build_edit_c32_u32.ptx.gz")),
+        ("c32", true, include_bytes!("build_edit_c32_u64.ptx.gz")),
+        ("c64", false, include_bytes!("build_edit_c64_u32.ptx.gz")),
+        ("c64", true, include_bytes!("build_edit_c64_u64.ptx.gz")),
+    ];
+    /// `sources, ends, nnz, values, sums`
+    pub fn assemble<T: Value>(wide: bool) -> Kernel<(In<usize>, In<usize>, Unsigned, In<Wide<T>>, Out<Wide<T>>)> {
+        Kernel::new(Module::new(&BUILD_EDIT, T::NAME, wide), c"assemble")
+    }
+    /// `a, values, stripe, diagonal, step, fixed, lacks`
+    pub fn set_diagonal<T: Value>(wide: bool) -> Kernel<(Pattern, Out<Wide<T>>, Stripe, In<Wide<T>>, Unsigned, In<u8>, Out<usize>)> {
+        Kernel::new(Module::new(&BUILD_EDIT, T::NAME, wide), c"set_diagonal")
+    }
+    /// `a, values, fixed, diagonal, x, conjugated, b, cols`
+    pub fn move_to_sides<T: Value>(wide: bool) -> Kernel<(Pattern, In<Wide<T>>, In<u8>, Coefficient<T>, Grid<T>, Unsigned, Grid<T>, Unsigned)> {
+        Kernel::new(Module::new(&BUILD_EDIT, T::NAME, wide), c"move_to_sides")
+    }
+    /// `a, values, fixed, columns_too`
+    pub fn zero_lines<T: Value>(wide: bool) -> Kernel<(Pattern, Out<Wide<T>>, In<u8>, Unsigned)> {
+        Kernel::new(Module::new(&BUILD_EDIT, T::NAME, wide), c"zero_lines")
+    }
+}
+
 pub mod convert {
     use super::*;
     pub type Indices = (InOrOut<u32>, Unsigned, Unsigned);
@@ -135,6 +208,10 @@ pub mod dense {
         ("c64", false, include_bytes!("dense_reduce_c64.ptx.gz")),
     ];
     /// `call`
+    pub fn sum_elements<T: Value>() -> Kernel<(Reduce<T>,)> {
+        Kernel::new(Module::new(&DENSE_REDUCE, T::NAME, false), c"sum_elements")
+    }
+    /// `call`
     pub fn sum_products<T: Value>() -> Kernel<(Reduce<T>,)> {
         Kernel::new(Module::new(&DENSE_REDUCE, T::NAME, false), c"sum_products")
     }
@@ -204,6 +281,7 @@ pub mod elementwise {
     pub type Pattern = (Indices, In<u32>, Unsigned, Unsigned, Unsigned, Unsigned);
     pub type Geometry = (Unsigned, Unsigned, Unsigned, Unsigned, Unsigned);
     pub type BlockMatrix<T> = (Pattern, Geometry, InOrOut<Wide<T>>);
+    pub type Factor<T> = (Pattern, In<Wide<T>>);
 
     static ELEMENTWISE_ADD: [(&str, bool, &[u8]); 8] = [
         ("f32", false, include_bytes!("elementwise_add_f32_u32.ptx.gz")),
@@ -278,6 +356,25 @@ pub mod elementwise {
     pub fn scale_entries<T: Value>(wide: bool) -> Kernel<(Pattern, Out<Wide<T>>, In<Wide<T>>, Unsigned)> {
         Kernel::new(Module::new(&ELEMENTWISE_ENTRIES, T::NAME, wide), c"scale_entries")
     }
+
+    static ELEMENTWISE_PAIRS: [(&str, bool, &[u8]); 8] = [
+        ("f32", false, include_bytes!("elementwise_pairs_f32_u32.ptx.gz")),
+        ("f32", true, include_bytes!("elementwise_pairs_f32_u64.ptx.gz")),
+        ("f64", false, include_bytes!("elementwise_pairs_f64_u32.ptx.gz")),
+        ("f64", true, include_bytes!("elementwise_pairs_f64_u64.ptx.gz")),
+        ("c32", false, include_bytes!("elementwise_pairs_c32_u32.ptx.gz")),
+        ("c32", true, include_bytes!("elementwise_pairs_c32_u64.ptx.gz")),
+        ("c64", false, include_bytes!("elementwise_pairs_c64_u32.ptx.gz")),
+        ("c64", true, include_bytes!("elementwise_pairs_c64_u64.ptx.gz")),
+    ];
+    /// `a, b, marks`
+    pub fn mark_shared<T: Value>(wide: bool) -> Kernel<(Pattern, Pattern, Out<u32>)> {
+        Kernel::new(Module::new(&ELEMENTWISE_PAIRS, T::NAME, wide), c"mark_shared")
+    }
+    /// `a, b, sign, c, values`
+    pub fn pair_values<T: Value>(wide: bool) -> Kernel<(Factor<T>, Factor<T>, Signed, Pattern, Out<Wide<T>>)> {
+        Kernel::new(Module::new(&ELEMENTWISE_PAIRS, T::NAME, wide), c"pair_values")
+    }
 }
 
 pub mod incomplete {
@@ -337,6 +434,7 @@ pub mod rearrange {
     pub type Side = (Pattern, Indices, Unsigned);
     pub type Splice = (Pattern, Side, Side, Unsigned, Unsigned);
     pub type RowList = (Unsigned, Unsigned, Indices);
+    pub type Stripe = (Unsigned, Unsigned, Unsigned);
 
     static REARRANGE_CAST: [(&str, bool, &[u8]); 4] = [
         ("f32", false, include_bytes!("rearrange_cast_f32.ptx.gz")),
@@ -344,13 +442,9 @@ pub mod rearrange {
         ("c32", false, include_bytes!("rearrange_cast_c32.ptx.gz")),
         ("c64", false, include_bytes!("rearrange_cast_c64.ptx.gz")),
     ];
-    /// `from, to, parts`
-    pub fn to_double<T: Scalar>() -> Kernel<(In<Wide<T>>, Out<Double<T>>, Unsigned)> {
-        Kernel::new(Module::new(&REARRANGE_CAST, T::NAME, false), c"to_double")
-    }
-    /// `from, to, parts`
-    pub fn round_double<T: Scalar>() -> Kernel<(In<Double<T>>, Out<Wide<T>>, Unsigned)> {
-        Kernel::new(Module::new(&REARRANGE_CAST, T::NAME, false), c"round_double")
+    /// `from, len, to, parts, is_double`
+    pub fn cast<T: Value>() -> Kernel<(In<Wide<T>>, Unsigned, Opaque, Unsigned, Unsigned)> {
+        Kernel::new(Module::new(&REARRANGE_CAST, T::NAME, false), c"cast")
     }
 
     static REARRANGE_ELEMENTS: [(&str, bool, &[u8]); 2] = [
@@ -424,13 +518,73 @@ pub mod rearrange {
     pub fn keep_marked(wide: bool) -> Kernel<(Pattern, Indices, Indices, Out<u32>, Indices)> {
         Kernel::new(Module::new(&REARRANGE_SELECT, "", wide), c"keep_marked")
     }
-    /// `a, sources`
-    pub fn find_diagonal(wide: bool) -> Kernel<(Pattern, Indices)> {
+    /// `a, stripe, sources`
+    pub fn find_diagonal(wide: bool) -> Kernel<(Pattern, Stripe, Indices)> {
         Kernel::new(Module::new(&REARRANGE_SELECT, "", wide), c"find_diagonal")
     }
     /// `offsets, rows, columns, cols, nnz, longest`
     pub fn check_pattern(wide: bool) -> Kernel<(Indices, Unsigned, Indices, Unsigned, Unsigned, Out<usize>)> {
         Kernel::new(Module::new(&REARRANGE_SELECT, "", wide), c"check_pattern")
+    }
+}
+
+pub mod reduce {
+    use super::*;
+    pub const PRODUCT_TERM: usize = 0;
+    pub const SUM_TERM: usize = 1;
+    pub const BOTH_TERM: usize = 2;
+    pub const SUM: usize = 0;
+    pub const COUNT: usize = 1;
+    pub const MAX: usize = 2;
+    pub const MIN: usize = 3;
+    pub const NORM_1: usize = 4;
+    pub const NORM_2: usize = 5;
+    pub const NORM_INFINITY: usize = 6;
+    pub type Indices = (InOrOut<u32>, Unsigned, Unsigned);
+    pub type Pattern = (Indices, In<u32>, Unsigned, Unsigned, Unsigned, Unsigned);
+    pub type Grid<T> = (InOrOut<T>, Unsigned, Unsigned);
+
+    static REDUCE_CONTEST: [(&str, bool, &[u8]); 8] = [
+        ("f32", false, include_bytes!("reduce_contest_f32_u32.ptx.gz")),
+        ("f32", true, include_bytes!("reduce_contest_f32_u64.ptx.gz")),
+        ("f64", false, include_bytes!("reduce_contest_f64_u32.ptx.gz")),
+        ("f64", true, include_bytes!("reduce_contest_f64_u64.ptx.gz")),
+        ("c32", false, include_bytes!("reduce_contest_c32_u32.ptx.gz")),
+        ("c32", true, include_bytes!("reduce_contest_c32_u64.ptx.gz")),
+        ("c64", false, include_bytes!("reduce_contest_c64_u32.ptx.gz")),
+        ("c64", true, include_bytes!("reduce_contest_c64_u64.ptx.gz")),
+    ];
+    /// `a, values, kind, sign, b, c, cols, lanes, winners`
+    pub fn contest<T: Value>(wide: bool) -> Kernel<(Pattern, In<Wide<T>>, Unsigned, Signed, Grid<T>, Grid<T>, Unsigned, Unsigned, Opaque)> {
+        Kernel::new(Module::new(&REDUCE_CONTEST, T::NAME, wide), c"contest")
+    }
+
+    static REDUCE_LINES: [(&str, bool, &[u8]); 8] = [
+        ("f32", false, include_bytes!("reduce_lines_f32_u32.ptx.gz")),
+        ("f32", true, include_bytes!("reduce_lines_f32_u64.ptx.gz")),
+        ("f64", false, include_bytes!("reduce_lines_f64_u32.ptx.gz")),
+        ("f64", true, include_bytes!("reduce_lines_f64_u64.ptx.gz")),
+        ("c32", false, include_bytes!("reduce_lines_c32_u32.ptx.gz")),
+        ("c32", true, include_bytes!("reduce_lines_c32_u64.ptx.gz")),
+        ("c64", false, include_bytes!("reduce_lines_c64_u32.ptx.gz")),
+        ("c64", true, include_bytes!("reduce_lines_c64_u64.ptx.gz")),
+    ];
+    /// `a, values, how, lanes, results`
+    pub fn reduce_rows<T: Value>(wide: bool) -> Kernel<(Pattern, In<Wide<T>>, Unsigned, Unsigned, Out<Wide<T>>)> {
+        Kernel::new(Module::new(&REDUCE_LINES, T::NAME, wide), c"reduce_rows")
+    }
+    /// `a, values, conjugates, tolerance, differs`
+    pub fn compare_mirrored<T: Value>(wide: bool) -> Kernel<(Pattern, In<Wide<T>>, Unsigned, Float, Out<usize>)> {
+        Kernel::new(Module::new(&REDUCE_LINES, T::NAME, wide), c"compare_mirrored")
+    }
+
+    static REDUCE_REACH: [(&str, bool, &[u8]); 2] = [
+        ("", false, include_bytes!("reduce_reach_u32.ptx.gz")),
+        ("", true, include_bytes!("reduce_reach_u64.ptx.gz")),
+    ];
+    /// `a, reach`
+    pub fn find_reach(wide: bool) -> Kernel<(Pattern, Out<usize>)> {
+        Kernel::new(Module::new(&REDUCE_REACH, "", wide), c"find_reach")
     }
 }
 

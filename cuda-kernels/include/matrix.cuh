@@ -14,6 +14,11 @@ struct Range {
     DEVICE u64 length() const { return end - start; }
 };
 
+// One of a matrix's diagonals: its first element, and its length.
+struct Stripe {
+    u64 top, left, len;
+};
+
 struct Pattern {
     // Null words if the matrix is absent.
     Indices offsets;

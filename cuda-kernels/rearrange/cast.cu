@@ -1,19 +1,16 @@
-// Changing the precision of values.
+// Changing the type of values.
 // Variants: scalar
 
 #include "scalar.cuh"
 
-using Double = cuda::std::conditional_t<sizeof(Real) < sizeof(T), c64, f64>;
-
-// A thread for each real or imaginary part.
-template <class From, class To>
-DEVICE void cast_parts(const void* from, void* to, u64 parts) {
+// Each value of `to` has one or two parts, which are floats or doubles.
+KERNEL cast(const T* from, u64 len, void* to, u64 parts, u64 is_double) {
     const u64 at = global_thread();
-    if (at < parts) static_cast<To*>(to)[at] = To(static_cast<const From*>(from)[at]);
-}
-
-KERNEL to_double(const T* from, Double* to, u64 parts) { cast_parts<Real, f64>(from, to, parts); }
-
-KERNEL round_double(const Double* from, T* to, u64 parts) {
-    cast_parts<f64, Real>(from, to, parts);
+    if (at >= len) return;
+    const c64 value = to_c64(from[at]);
+    for (u64 part = 0; part < parts; ++part) {
+        const f64 exact = part == 0 ? value.re : value.im;
+        if (is_double) static_cast<f64*>(to)[at * parts + part] = exact;
+        else static_cast<f32*>(to)[at * parts + part] = f32(exact);
+    }
 }

@@ -42,11 +42,11 @@ KERNEL keep_marked(Pattern a, Indices before, Indices offsets, Column* columns, 
     sources.set(before[at], at);
 }
 
-KERNEL find_diagonal(Pattern a, Indices sources) {
-    const u64 row = global_thread();
-    if (row >= min(a.rows, a.cols)) return;
-    const Range found = a.find(row, row);
-    sources.set(row, found.length() ? found.start : SourceCodes{a.nnz}.zero());
+KERNEL find_diagonal(Pattern a, Stripe stripe, Indices sources) {
+    const u64 at = global_thread();
+    if (at >= stripe.len) return;
+    const Range found = a.find(stripe.top + at, stripe.left + at);
+    sources.set(at, found.length() ? found.start : SourceCodes{a.nnz}.zero());
 }
 
 // Raises `longest` to the length of the longest row, or to its largest value if the arrays are no

@@ -1,13 +1,15 @@
 //! Multiplying, adding, solving and converting.
 
-use crate::base::{Index, Pivot, Result, Scalar, Value};
+use crate::base::{Index, Pivot, Result, Scalar, Value, check_shape};
 use crate::device::{Cpu, Device, Recording};
 use crate::matrix::format::Format;
 use crate::matrix::{Bsr, BsrRef, Csr, CsrRef, DenseMut, DenseRef, Direction, Sparse, SparseRef};
+use crate::ops::build::contract::BuildBackend;
 use crate::ops::elementwise::contract::ElementwiseBackend;
 use crate::ops::elementwise::{self, AddInfo};
 use crate::ops::incomplete::contract::IncompleteBackend;
 use crate::ops::rearrange::resolve::{Resolver, target};
+use crate::ops::reduce::contract::ReduceBackend;
 use crate::ops::sddmm::contract::SddmmBackend;
 use crate::ops::spgemm::contract::SpgemmBackend;
 use crate::ops::spgemm::{Operands, SpgemmInfo, masked};
@@ -27,8 +29,9 @@ use crate::ops::{convert, sddmm};
 /// Operands are CSR or BSR. Those of a sparse result must have one format and block size, and if
 /// BSR, no descriptor.
 ///
-/// [`Blas`](crate::Blas), [`Structure`](crate::Structure) and [`Factorize`](crate::Factorize) add
-/// more calls to every handle.
+/// [`Build`](crate::Build), [`Structure`](crate::Structure), [`Elementwise`](crate::Elementwise),
+/// [`Reduce`](crate::Reduce), [`Blas`](crate::Blas) and [`Factorize`](crate::Factorize) add more calls
+/// to every handle.
 ///
 /// On a GPU, calls return before their work is done unless they say that they wait. So that
 /// they need not wait, give an info handle the matrices that it was made from, or their
@@ -42,6 +45,8 @@ pub trait Backend:
     + SddmmBackend
     + IncompleteBackend
     + SweepBackend
+    + BuildBackend
+    + ReduceBackend
 {
     /// Waits until all work started through this handle is done.
     ///
@@ -111,6 +116,7 @@ pub trait Backend:
     ///
     /// # Errors
     /// If the shapes do not fit, or memory runs out.
+    #[doc(alias("matmul", "mtimes", "cusparseSpMM"))]
     fn spmm<'a, T: Value, I: Index, F: Format>(
         &self,
         alpha: T::Wide,
@@ -120,6 +126,38 @@ pub trait Backend:
         c: impl Into<DenseMut<'a, T, Self>>,
     ) -> Result<()> {
         spmm::multiply(self, alpha.into(), a.into().operand, b.into(), beta.into(), c.into())
+    }
+
+    /// Sparse × vector: `y ← α·op(A)·x + β·y`. On the CPU, a vector may be a slice, a `Vec` or an array.
+    ///
+    /// ```
+    /// # use sparlin::*;
+    /// let a = Csr::<f64>::from_triplets((2, 2), [(0, 0, 1.0), (0, 1, 2.0), (1, 1, 3.0)])?;
+    /// let mut y = [0.0; 3];
+    /// Cpu::new().spmv(1.0, &a, &[1.0, 1.0], 0.0, &mut y[1..])?;
+    /// assert_eq!(y, [0.0, 3.0, 3.0]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If x is not one column, and as for [`spmm`](Self::spmm).
+    #[doc(alias("matvec", "cusparseSpMV", "csrmv"))]
+    fn spmv<'a, T: Value, I: Index, F: Format>(
+        &self,
+        alpha: T::Wide,
+        a: impl Into<SparseRef<'a, T, I, Self, F>>,
+        x: impl Into<DenseRef<'a, T, Self>>,
+        beta: T::Wide,
+        y: impl Into<DenseMut<'a, T, Self>>,
+    ) -> Result<()> {
+        let (a, x, y): (
+            SparseRef<'_, T, I, Self, F>,
+            DenseRef<'_, T, Self>,
+            DenseMut<'_, T, Self>,
+        ) = (a.into(), x.into(), y.into());
+        check_shape("x", x.shape(), (a.shape().1, 1))?;
+        check_shape("y", y.shape(), (a.shape().0, 1))?;
+        self.spmm(alpha, a, x, beta, y)
     }
 
     /// Dense × sparse: `C ← α·op(A)·op(B) + β·C`. It is fastest if B is
@@ -263,6 +301,7 @@ pub trait Backend:
     ///
     /// # Errors
     /// If the descriptor does not suit A, or memory runs out.
+    #[doc(alias("tocsc", "copy"))]
     fn materialize<'a, T: Scalar, I: Index, F: Format>(
         &self,
         a: impl Into<SparseRef<'a, T, I, Self, F>>,
@@ -284,6 +323,7 @@ pub trait Backend:
     ///
     /// # Errors
     /// If `block_dim` is zero, the descriptor does not suit A, or memory runs out.
+    #[doc(alias("tobsr"))]
     fn to_bsr<'a, T: Scalar, I: Index>(
         &self,
         a: impl Into<CsrRef<'a, T, I, Self>>,
@@ -306,6 +346,7 @@ pub trait Backend:
     ///
     /// # Errors
     /// If the descriptor does not suit A, or memory runs out.
+    #[doc(alias("tocsr"))]
     fn to_csr<'a, T: Scalar, I: Index>(
         &self,
         a: impl Into<BsrRef<'a, T, I, Self>>,
@@ -326,6 +367,7 @@ pub trait Backend:
     ///
     /// # Errors
     /// If the shapes differ, or memory runs out.
+    #[doc(alias("plus", "csrgeam"))]
     fn add<'a, T: Scalar, I: Index, F: Format>(
         &self,
         alpha: T,
@@ -390,6 +432,7 @@ pub trait Backend:
     ///
     /// # Errors
     /// If the shapes do not fit, or the result does not fit in memory.
+    #[doc(alias("matmul", "mtimes", "cusparseSpGEMM"))]
     fn spgemm<'a, T: Scalar, I: Index, F: Format>(
         &self,
         alpha: T,
@@ -615,6 +658,7 @@ pub trait Backend:
     ///
     /// # Errors
     /// If A has a zero pivot or does not match `info`, or the shapes do not fit.
+    #[doc(alias("spsolve_triangular", "cusparseSpSM"))]
     fn solve_triangular<'a, T: Scalar, I: Index, F: Format>(
         &self,
         info: &TriangularInfo<Self>,

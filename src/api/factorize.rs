@@ -41,6 +41,7 @@ pub trait Factorize: Backend {
     ///
     /// # Errors
     /// If A is not square, or memory runs out. A zero pivot is not an error here.
+    #[doc(alias("ilu", "spilu"))]
     fn analyze_ilu0<'a, T: Scalar, I: Index, F: Format>(
         &self,
         a: impl Into<SparseRef<'a, T, I, Self, F>>,
@@ -55,6 +56,7 @@ pub trait Factorize: Backend {
     ///
     /// # Errors
     /// If A is not square, its descriptor is triangular or complex symmetric, or memory runs out.
+    #[doc(alias("ichol"))]
     fn analyze_ic0<'a, T: Scalar, I: Index>(
         &self,
         a: impl Into<CsrRef<'a, T, I, Self>>,

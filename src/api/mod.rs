@@ -2,11 +2,17 @@
 
 mod backend;
 mod blas;
+mod build;
+mod elementwise;
 mod factorize;
+mod reduce;
 mod structure;
 pub mod sweep;
 
 pub use backend::Backend;
 pub use blas::Blas;
+pub use build::Build;
+pub use elementwise::Elementwise;
 pub use factorize::Factorize;
+pub use reduce::Reduce;
 pub use structure::Structure;

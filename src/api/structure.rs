@@ -5,9 +5,9 @@ use std::ops::{Range, RangeBounds};
 use super::Backend;
 use crate::base::{Index, Result, Scalar, Side, Value};
 use crate::matrix::format::Format;
-use crate::matrix::{Csr, CsrRef, Dense, DenseRef, Sparse, SparseRef};
-use crate::ops::rearrange::MaterializeInfo;
+use crate::matrix::{Csr, CsrRef, Dense, DenseRef, Selection, Sparse, SparseRef};
 use crate::ops::rearrange::resolve::target;
+use crate::ops::rearrange::{MaterializeInfo, pick};
 use crate::ops::spmm::row_scales;
 use crate::ops::{elementwise, rearrange, sddmm};
 
@@ -31,7 +31,51 @@ pub trait Structure: Backend {
         &self,
         a: impl Into<CsrRef<'a, T, I, Self>>,
     ) -> Result<Dense<T, Self>> {
-        rearrange::diagonal(self, a.into().operand)
+        rearrange::diagonal(self, a.into().operand, 0)
+    }
+
+    /// The elements of op(A) whose column less their row is `offset`, as a column. Outside the matrix
+    /// there are none.
+    ///
+    /// ```
+    /// # use sparlin::*;
+    /// let a = Csr::<f64>::from_triplets((3, 3), [(0, 0, 2.0), (1, 0, 1.0)])?;
+    /// assert_eq!(Cpu::new().diagonal_at(&a, -1)?.as_slice(), [1.0, 0.0]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If the descriptor does not suit A, or memory runs out.
+    #[doc(alias("diag", "spdiags"))]
+    fn diagonal_at<'a, T: Scalar, I: Index>(
+        &self,
+        a: impl Into<CsrRef<'a, T, I, Self>>,
+        offset: i64,
+    ) -> Result<Dense<T, Self>> {
+        rearrange::diagonal(self, a.into().operand, offset)
+    }
+
+    /// The matrix of some rows and columns of op(A). Each [`Selection`] is a range, a list or a mask.
+    ///
+    /// ```
+    /// # use sparlin::*;
+    /// # let cpu = Cpu::new();
+    /// let a = Csr::<f64>::from_triplets((2, 3), [(0, 0, 2.0), (1, 0, 1.0), (1, 2, 4.0)])?;
+    /// assert_eq!(cpu.select(&a, .., 1..)?.values(), [4.0]);
+    /// assert_eq!(cpu.select(&a, &[1, 1, 0], &[true, true, false])?.values(), [1.0, 1.0, 2.0]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If op(A) does not have them, the descriptor does not suit A, or memory runs out.
+    #[doc(alias("ix_", "slice", "submatrix", "getrow", "getcol"))]
+    fn select<'a, T: Scalar, I: Index>(
+        &self,
+        a: impl Into<CsrRef<'a, T, I, Self>>,
+        rows: impl Into<Selection<'a>>,
+        columns: impl Into<Selection<'a>>,
+    ) -> Result<Csr<T, I, Self>> {
+        pick::select(self, a.into(), [rows.into(), columns.into()])
     }
 
     /// The largest magnitude in each row of op(A), as a column. NaNs are passed over.
@@ -66,6 +110,7 @@ pub trait Structure: Backend {
     ///
     /// # Errors
     /// If the descriptor does not suit A, or memory runs out.
+    #[doc(alias("tril", "triu"))]
     fn band<'a, T: Scalar, I: Index>(
         &self,
         a: impl Into<CsrRef<'a, T, I, Self>>,
@@ -86,6 +131,7 @@ pub trait Structure: Backend {
     ///
     /// # Errors
     /// If `tolerance` is negative or NaN, the descriptor does not suit A, or memory runs out.
+    #[doc(alias("eliminate_zeros"))]
     fn prune<'a, T: Scalar, I: Index>(
         &self,
         a: impl Into<CsrRef<'a, T, I, Self>>,
@@ -111,7 +157,7 @@ pub trait Structure: Backend {
         a: impl Into<CsrRef<'a, T, I, Self>>,
         rows: Range<usize>,
     ) -> Result<Csr<T, I, Self>> {
-        rearrange::row_range(self, a.into(), rows)
+        pick::select(self, a.into(), [rows.into(), (..).into()])
     }
 
     /// The matrix whose entry (i, j) is op(A)'s entry (`rows[i]`, `columns[j]`). `None` leaves the
@@ -133,7 +179,7 @@ pub trait Structure: Backend {
         rows: Option<&[usize]>,
         columns: Option<&[usize]>,
     ) -> Result<Csr<T, I, Self>> {
-        rearrange::permute(self, a.into(), rows, columns)
+        pick::permute(self, a.into(), [rows, columns])
     }
 
     /// `A ← D·A` or `A ← A·D`, where D is the diagonal matrix of the column `d`.

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use super::scalar::Scalar;
+
 /// The result of a call that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -147,6 +149,22 @@ pub(crate) fn check_length(array: &str, found: usize, expected: usize) -> Result
         return Ok(());
     }
     Err(Error::invalid(format!("expected {expected} {array}, but got {found}")))
+}
+
+/// For a call that compares values.
+pub(crate) fn check_real<T: Scalar>() -> Result<()> {
+    if T::IS_COMPLEX {
+        return Err(Error::invalid("complex numbers have no order; `map` them to real ones first"));
+    }
+    Ok(())
+}
+
+/// `what` needs a square matrix, and starts the message.
+pub(crate) fn check_square(what: &str, (rows, cols): (usize, usize)) -> Result<()> {
+    if rows == cols {
+        return Ok(());
+    }
+    Err(Error::invalid(format!("{what} needs a square matrix, but this is {rows}×{cols}")))
 }
 
 pub(crate) fn check_tolerance(tolerance: f64) -> Result<()> {

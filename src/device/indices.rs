@@ -174,6 +174,7 @@ impl<'a> Indices<'a, Cpu> {
     }
 
     /// The first position in an ascending `range` whose index is at least `index`.
+    #[inline(always)]
     pub fn lower_bound(self, range: Range<usize>, index: usize) -> usize {
         let (start, stored) = (range.start, index + self.base);
         start

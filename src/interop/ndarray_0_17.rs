@@ -88,18 +88,7 @@ fn packed_if_need_be<T: Scalar>(view: ArrayView<'_, T, Ix2>) -> Result<Option<Ar
 }
 
 fn frame(shape: (usize, usize), strides: &[isize]) -> Option<Frame> {
-    // An axis of one element, or of an empty array, has no stride to speak of.
-    let is_free = |len| len <= 1 || shape.0 == 0 || shape.1 == 0;
-    let fit = |layout, (lines, line_len), apart: isize, step: isize| {
-        let leading_dim = if is_free(lines) { line_len } else { usize::try_from(apart).ok()? };
-        ((is_free(line_len) || step == 1) && leading_dim >= line_len).then_some(Frame {
-            shape,
-            layout,
-            leading_dim,
-        })
-    };
-    fit(Layout::RowMajor, shape, strides[0], strides[1])
-        .or_else(|| fit(Layout::ColumnMajor, (shape.1, shape.0), strides[1], strides[0]))
+    Frame::strided(shape, (strides[0], strides[1]))
 }
 
 impl<'a, T: Scalar> From<&'a Input<'_, T>> for DenseRef<'a, T> {

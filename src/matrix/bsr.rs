@@ -54,7 +54,7 @@ impl<T: Scalar, I: Index, B: Device> Bsr<T, I, B> {
 
     /// The order of the values within a block. For blocks of one element, it is always `Row`.
     pub fn direction(&self) -> Direction {
-        if self.geometry.column_major_blocks { Direction::Column } else { Direction::Row }
+        self.view().direction()
     }
 }
 

@@ -31,6 +31,7 @@ impl<T: Scalar, I: Index> Csr<T, I> {
     /// # Errors
     /// Unless the offsets ascend from `base` to the arrays' end, and each row's columns are in
     /// range and ascend strictly. The error names the first faulty row.
+    #[doc(alias("csr_array", "csr_matrix"))]
     pub fn new<O: Index>(
         shape: (usize, usize),
         row_offsets: Vec<O>,
@@ -61,6 +62,7 @@ impl<T: Scalar, I: Index> Csr<T, I> {
     ///
     /// # Errors
     /// If an entry is outside `shape`, or `shape` does not fit `I`.
+    #[doc(alias("sparse", "coo_array", "spconvert"))]
     pub fn from_triplets(
         shape: (usize, usize),
         triplets: impl IntoIterator<Item = (usize, usize, T)>,
@@ -89,6 +91,7 @@ impl<T: Value, I: Index> Csr<T, I> {
     }
 
     /// Every stored `(row, column, value)`, in row order.
+    #[doc(alias("find", "tocoo", "nonzero"))]
     pub fn triplets(&self) -> impl Iterator<Item = (usize, usize, T)> {
         self.triplets_within(0..self.nnz())
     }
@@ -112,9 +115,9 @@ impl<T: Value, I: Index> Csr<T, I> {
     ///
     /// # Errors
     /// If memory runs out.
+    #[doc(alias = "spfun")]
     pub fn map<U: Value>(&self, map: impl FnMut(T) -> U) -> Result<Csr<U, I>> {
-        let values = HOST.collect(self.values.iter().copied().map(map))?;
-        Ok(Csr::from_parts(self.pattern.clone(), self.geometry, values))
+        self.view().map(map)
     }
 }
 
@@ -138,6 +141,7 @@ impl<'a, T: Scalar, I: Index> CsrRef<'a, T, I> {
     ///
     /// # Errors
     /// As for [`Csr::new`] on the transpose, so "row" in a message means a column.
+    #[doc(alias("csc_array", "csc_matrix"))]
     pub fn from_csc<O: Index>(
         shape: (usize, usize),
         column_offsets: &'a [O],

@@ -104,6 +104,11 @@ impl<'a, T: Value, B: Device> DenseRef<'a, T, B> {
         self.frame.shape
     }
 
+    /// The order of the elements.
+    pub fn layout(&self) -> Layout {
+        self.frame.layout
+    }
+
     /// The transpose.
     pub fn transpose(self) -> Self {
         Self { frame: self.frame.transposed(), ..self }
@@ -114,7 +119,13 @@ impl<'a, T: Value, B: Device> DenseRef<'a, T, B> {
         Self { conjugated: self.conjugated ^ T::Wide::IS_COMPLEX, ..self.transpose() }
     }
 
-    pub(crate) fn conjugate(self) -> Self {
+    /// The elements of an array, as one column.
+    pub(crate) fn column(span: Span<'a, T, B>) -> Self {
+        Self { span, frame: Frame::packed((span.len(), 1), Layout::RowMajor), conjugated: false }
+    }
+
+    /// The complex conjugate.
+    pub fn conjugate(self) -> Self {
         self.adjoint().transpose()
     }
 
@@ -164,6 +175,11 @@ impl<T: Value, B: Device> DenseMut<'_, T, B> {
         // SAFETY: each view is cut down to rows that the other has not.
         let [above, below] = unsafe { self.span.twice() }.map(|span| DenseMut { span, frame });
         Ok([above.submatrix((0, 0), (row, cols))?, below.submatrix((row, 0), (rows - row, cols))?])
+    }
+
+    /// The order of the elements.
+    pub fn layout(&self) -> Layout {
+        self.frame.layout
     }
 
     /// The transpose.

@@ -105,6 +105,12 @@ impl<'a, T: Value> DenseRef<'a, T> {
         })
     }
 
+    /// The elements in storage order, unless there is padding between them or the view is conjugated.
+    pub fn as_slice(&self) -> Option<&'a [T]> {
+        let len = self.frame.len_if_packed().filter(|_| !self.conjugated)?;
+        Some(self.span.take(len).as_slice())
+    }
+
     /// A copy without padding, in the given layout.
     ///
     /// # Errors
@@ -144,6 +150,22 @@ impl<'a, T: Value> DenseMut<'a, T> {
         let frame = Frame::checked(shape, layout, leading_dim, elements.len())?;
         Ok(Self { span: elements.into(), frame })
     }
+
+    /// The element at a position, or `None` outside the matrix.
+    pub fn get(&self, row: usize, column: usize) -> Option<T> {
+        self.view().get(row, column)
+    }
+
+    /// The element at a position, to be changed in place, or `None` outside the matrix.
+    pub fn get_mut(&mut self, row: usize, column: usize) -> Option<&mut T> {
+        let element = self.view_mut().submatrix((row, column), (1, 1)).ok()?;
+        element.span.take(1).into_slice().first_mut()
+    }
+
+    /// The elements in storage order, unless there is padding between them.
+    pub fn as_mut_slice(&mut self) -> Option<&mut [T]> {
+        Some(self.span.reborrow().take(self.frame.len_if_packed()?).into_slice())
+    }
 }
 
 impl<T: Value, I: Index> Csr<T, I> {
@@ -151,18 +173,16 @@ impl<T: Value, I: Index> Csr<T, I> {
     ///
     /// # Errors
     /// If memory runs out.
+    #[doc(alias("toarray", "full"))]
     pub fn to_dense(&self, layout: Layout) -> Result<Dense<T>> {
-        let mut dense = Dense::zeros(&Cpu::new(), self.shape(), layout)?;
-        self.triplets().for_each(|(row, column, value)| dense[(row, column)] = value);
-        Ok(dense)
+        self.view().to_dense(layout)
     }
 }
 
 /// A slice is a matrix of one column.
 impl<'a, T: Value> From<&'a [T]> for DenseRef<'a, T> {
     fn from(column: &'a [T]) -> Self {
-        let frame = Frame::packed((column.len(), 1), Layout::RowMajor);
-        Self { span: column.into(), frame, conjugated: false }
+        Self::column(column.into())
     }
 }
 

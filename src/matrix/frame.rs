@@ -77,6 +77,27 @@ impl Frame {
         (self.shape.0 - 1) as u128 * down as u128 + (self.shape.1 - 1) as u128 * across as u128 + 1
     }
 
+    /// The number of elements, if no padding lies between them.
+    pub fn len_if_packed(self) -> Option<usize> {
+        (self.extent() == self.shape.0 as u128 * self.shape.1 as u128)
+            .then(|| self.extent() as usize)
+    }
+
+    /// The frame of another crate's matrix, if its rows or its columns are contiguous and in order.
+    #[cfg(any(feature = "faer", feature = "nalgebra", feature = "ndarray"))]
+    pub fn strided(shape: (usize, usize), (down, across): (isize, isize)) -> Option<Self> {
+        // An axis of one element, or of an empty array, has no stride to speak of.
+        let is_free = |len| len <= 1 || shape.0 == 0 || shape.1 == 0;
+        let fit = |layout, (lines, line_len), apart: isize, step: isize| {
+            let leading_dim =
+                if is_free(lines) { line_len } else { usize::try_from(apart).ok()? };
+            let frame = Self { shape, layout, leading_dim };
+            ((is_free(line_len) || step == 1) && leading_dim >= line_len).then_some(frame)
+        };
+        fit(Layout::RowMajor, shape, down, across)
+            .or_else(|| fit(Layout::ColumnMajor, (shape.1, shape.0), across, down))
+    }
+
     pub fn transposed(self) -> Self {
         let layout = match self.layout {
             Layout::RowMajor => Layout::ColumnMajor,

@@ -17,12 +17,15 @@ mod operand;
 #[expect(unsafe_code, reason = "whoever makes a pattern vouches for it")]
 mod pattern;
 mod permutation;
+mod selection;
 mod sparse;
+mod sparse_views;
 mod sparsity;
 #[expect(unsafe_code, reason = "it vouches for the patterns that it has checked")]
 pub(crate) mod validate;
 
 pub use assembly::Assembly;
+pub(crate) use assembly::Runs;
 pub use bsr::{Bsr, BsrRef};
 pub use coo::{Coo, CooRef};
 pub use csr::{Csr, CsrRef};
@@ -36,6 +39,8 @@ pub(crate) use operand::{Operand, PatternAndValues, Reading, StoredMatrix, Targe
 pub(crate) use pattern::{Pattern, PatternRef};
 pub use permutation::Permutation;
 pub(crate) use permutation::check_permutation;
+pub(crate) use selection::Lines;
+pub use selection::Selection;
 pub(crate) use sparse::Untyped;
 pub use sparse::{Sparse, SparseRef};
 pub use sparsity::SparsityPattern;

@@ -16,7 +16,6 @@ pub struct RowOffsets<'a> {
 }
 
 impl<'a> RowOffsets<'a> {
-    /// The offsets must be zero-based.
     pub(crate) fn new(stored: Indices<'a, Cpu>) -> Self {
         Self { stored, left: 0..stored.len() }
     }
@@ -24,7 +23,8 @@ impl<'a> RowOffsets<'a> {
     /// The offsets that are left, without a copy, if `O` has their width and holds them all.
     ///
     /// A matrix keeps the width of the offsets that it was built from, and sparlin's own results
-    /// have 64 bits where they need them. One of `u32` and `u64` always serves.
+    /// have 64 bits where they need them. One of `u32` and `u64` always serves, unless a view
+    /// borrows offsets that do not start at zero.
     ///
     /// ```
     /// let a = sparlin::Csr::<f64>::from_triplets((2, 2), [(0, 0, 1.0), (1, 0, 2.0), (1, 1, 3.0)])?;
@@ -34,8 +34,10 @@ impl<'a> RowOffsets<'a> {
     /// ```
     pub fn as_slice<O: Index>(&self) -> Option<&'a [O]> {
         let largest = self.stored.get(self.stored.len() - 1);
-        (O::Width::WIDE == self.stored.wide && O::check_fits(largest).is_ok())
-            .then(|| bytemuck::cast_slice(&self.stored.stored::<O::Width>()[self.left.clone()]))
+        (O::Width::WIDE == self.stored.wide
+            && self.stored.base == 0
+            && O::check_fits(largest).is_ok())
+        .then(|| bytemuck::cast_slice(&self.stored.stored::<O::Width>()[self.left.clone()]))
     }
 }
 

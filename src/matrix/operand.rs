@@ -3,7 +3,7 @@
 use super::pattern::Pattern;
 use super::{Geometry, PatternRef};
 use crate::base::{Descriptor, Error, Result};
-use crate::device::{Span, SpanMut, Storage};
+use crate::device::{Cpu, Span, SpanMut, Storage};
 
 /// A matrix that means exactly its stored entries. Kernels take nothing else.
 ///
@@ -39,6 +39,12 @@ impl<'a, T, B: Storage> Operand<'a, T, B> {
         )))
     }
 
+    /// For a call that can turn its question round instead of the matrix. Returns whether it was
+    /// transposed.
+    pub fn drop_transposition(&mut self) -> bool {
+        std::mem::take(&mut self.reading.transposed)
+    }
+
     /// Whether its descriptor reads only part of each diagonal block.
     pub fn cuts_blocks(&self) -> bool {
         self.stored.geometry.is_blocked() && self.reading.descriptor != Descriptor::General
@@ -47,6 +53,19 @@ impl<'a, T, B: Storage> Operand<'a, T, B> {
     pub fn shape(&self) -> (usize, usize) {
         let (rows, cols) = self.stored.geometry.shape;
         if self.reading.transposed { (cols, rows) } else { (rows, cols) }
+    }
+}
+
+impl<T> StoredMatrix<'_, T, Cpu> {
+    /// Where an element is among the values, if it is stored.
+    pub fn position(&self, row: usize, column: usize) -> Option<usize> {
+        let (Geometry { shape, block_dim: dim, .. }, (down, across)) =
+            (self.geometry, self.geometry.block_strides());
+        if row >= shape.0 || column >= shape.1 {
+            return None;
+        }
+        let entry = self.pattern.find(row / dim, column / dim)?;
+        Some(entry * self.geometry.block_len() + row % dim * down + column % dim * across)
     }
 }
 

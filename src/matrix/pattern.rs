@@ -7,7 +7,7 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use crate::base::Result;
+use crate::base::{Result, needs_wide};
 use crate::device::{Cpu, IndexBuffer, Indices, Offsets, Storage};
 use crate::host::ranges::balanced_part;
 
@@ -167,6 +167,20 @@ impl<'a, B: Storage> PatternRef<'a, B> {
         Ok(copy)
     }
 
+    /// The same entries, with columns of this width, which must hold them.
+    pub fn to_width(self, on: &B, wide: bool) -> Result<Pattern<B>> {
+        let own = self.to_owned(on)?;
+        if wide == self.columns.wide {
+            return Ok(own);
+        }
+        let (own, mut columns) = (own.view(), IndexBuffer::zeros(on, self.nnz(), wide)?);
+        let mut offsets = IndexBuffer::zeros(on, self.rows + 1, wide || needs_wide(self.nnz()))?;
+        on.copy_indices(own.columns, columns.view_mut())?;
+        on.copy_indices(own.offsets, offsets.view_mut())?;
+        // SAFETY: both are copies.
+        Ok(unsafe { own.with_arrays(offsets, columns) })
+    }
+
     pub fn download(self, on: &B) -> Result<Pattern<Cpu>> {
         // SAFETY: both are copies.
         Ok(unsafe { self.with_arrays(self.offsets.download(on)?, self.columns.download(on)?) })
@@ -197,6 +211,14 @@ impl PatternRef<'_, Cpu> {
     #[inline(always)]
     pub fn row(&self, row: usize) -> Range<usize> {
         self.offsets.range(row)
+    }
+
+    /// The position of an entry, if it is stored. The row must exist.
+    #[inline(always)]
+    pub fn find(&self, row: usize, column: usize) -> Option<usize> {
+        let entries = self.row(row);
+        let at = self.columns.lower_bound(entries.clone(), column);
+        (at < entries.end && self.columns.get(at) == column).then_some(at)
     }
 
     /// The positions of a row's entries before the diagonal, on it, and after it.

@@ -5,7 +5,10 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use super::format::Format;
-use super::{Geometry, Operand, Pattern, Reading, RowOffsets, SparsityPattern, StoredMatrix};
+use super::{
+    Geometry, Operand, Pattern, PatternAndValues, Reading, RowOffsets, SparsityPattern,
+    StoredMatrix,
+};
 use crate::base::{Descriptor, Diagonal, Index, Result, Scalar, Triangle, Value, check_length};
 use crate::device::{Array, Cpu, Device};
 
@@ -49,6 +52,17 @@ impl<T: Value, I, B: Device, F> Sparse<T, I, B, F> {
         Self { pattern, geometry, values, types: PhantomData }
     }
 
+    /// A matrix without blocks.
+    pub(crate) fn from_entries((pattern, values): PatternAndValues<T, B>) -> Self {
+        let geometry = Geometry::scalar((pattern.view().rows, pattern.view().cols));
+        Self::from_parts(pattern, geometry, values)
+    }
+
+    pub(crate) fn stored(&self) -> StoredMatrix<'_, T, B> {
+        let (pattern, values) = (self.pattern.view(), self.values.span());
+        StoredMatrix { pattern, geometry: self.geometry, values }
+    }
+
     pub(crate) fn zeros_on(on: &B, pattern: Pattern<B>, geometry: Geometry) -> Result<Self> {
         let values = on.zeros(geometry.value_count::<T>(pattern.view().nnz())?)?;
         Ok(Self::from_parts(pattern, geometry, values))
@@ -58,8 +72,7 @@ impl<T: Value, I, B: Device, F> Sparse<T, I, B, F> {
 impl<T: Value, I: Index, B: Device, F: Format> Sparse<T, I, B, F> {
     /// Borrows the matrix.
     pub fn view(&self) -> SparseRef<'_, T, I, B, F> {
-        let (pattern, values) = (self.pattern.view(), self.values.span());
-        SparseRef::from_stored(StoredMatrix { pattern, geometry: self.geometry, values })
+        SparseRef::from_stored(self.stored())
     }
 
     /// The numbers of rows and columns.
@@ -84,8 +97,15 @@ impl<T: Value, I: Index, B: Device, F: Format> Sparse<T, I, B, F> {
     }
 
     /// A view of the conjugate transpose.
+    #[doc(alias("ctranspose", "getH"))]
     pub fn adjoint(&self) -> SparseRef<'_, T, I, B, F> {
         self.view().adjoint()
+    }
+
+    /// A view of the complex conjugate.
+    #[doc(alias = "conj")]
+    pub fn conjugate(&self) -> SparseRef<'_, T, I, B, F> {
+        self.view().conjugate()
     }
 
     /// A view of the lower triangle, with its stored diagonal.
@@ -167,11 +187,13 @@ impl<T: Value, I: Index, F: Format> Sparse<T, I, Cpu, F> {
 
     /// The stored value at a position, if there is one.
     pub fn get(&self, row: usize, column: usize) -> Option<T> {
-        let (pattern, Geometry { shape, block_dim, .. }) = (self.pattern.view(), self.geometry);
-        let entries = (row < shape.0 && column < shape.1).then(|| pattern.row(row / block_dim))?;
-        let found = self.column_indices()[entries.clone()]
-            .binary_search_by_key(&(column / block_dim), |at| at.to_usize());
-        Some(self.element(entries.start + found.ok()?, row % block_dim, column % block_dim))
+        self.view().get(row, column)
+    }
+
+    /// The stored value at a position, to be changed in place. Where none is stored, there is none.
+    pub fn get_mut(&mut self, row: usize, column: usize) -> Option<&mut T> {
+        let position = self.stored().position(row, column)?;
+        Some(&mut self.values[position])
     }
 
     fn element(&self, entry: usize, row: usize, column: usize) -> T {
@@ -231,9 +253,14 @@ impl<'a, T: Value, I: Index, B: Device, F: Format> SparseRef<'a, T, I, B, F> {
     }
 
     /// The conjugate transpose.
-    pub fn adjoint(mut self) -> Self {
+    pub fn adjoint(self) -> Self {
+        self.conjugate().transpose()
+    }
+
+    /// The complex conjugate.
+    pub fn conjugate(mut self) -> Self {
         self.operand.reading.conjugated ^= T::Wide::IS_COMPLEX;
-        self.transpose()
+        self
     }
 
     /// The lower triangle of this view, with its stored diagonal.

@@ -3,6 +3,7 @@
 //! A family uses only those before it, in the order of `tests/suite/layers.rs`. Operands are checked
 //! once, in its `mod.rs`, so every backend gives the same errors.
 
+pub(crate) mod build;
 mod common;
 #[expect(unsafe_code, reason = "kernels, and vouching for the patterns that they list")]
 pub(crate) mod convert;
@@ -10,6 +11,7 @@ pub(crate) mod dense;
 pub(crate) mod elementwise;
 pub(crate) mod incomplete;
 pub(crate) mod rearrange;
+pub(crate) mod reduce;
 pub(crate) mod sddmm;
 pub(crate) mod spgemm;
 pub(crate) mod spmm;

@@ -33,6 +33,7 @@ mod report;
 mod run;
 mod space;
 mod system;
+mod vectors;
 mod work;
 
 use std::fmt;
@@ -51,6 +52,7 @@ pub use space::Space;
 #[cfg(feature = "mpi")]
 pub(crate) use space::first_hashed;
 use system::{System, epsilon};
+pub use vectors::Vectors;
 
 /// What a solve may take, unless the caller sets a limit.
 const USUAL_ITERATIONS: usize = 10_000;
@@ -76,10 +78,10 @@ impl<'p> Solver<'p> {
     ///
     /// ```
     /// use sparlin::solvers::{Identity, Method, Solver};
-    /// use sparlin::{Cpu, Csr, Dense};
+    /// use sparlin::{Cpu, Csr};
     ///
     /// let a = Csr::<f64>::from_triplets((2, 2), [(0, 0, 2.0), (1, 0, 1.0), (1, 1, 4.0)])?;
-    /// let (b, mut x) = (Dense::from(vec![2.0, 9.0]), Dense::from(vec![0.0; 2]));
+    /// let (b, mut x) = (vec![2.0, 9.0], vec![0.0; 2]);
     /// let report = Solver::auto().solve(&Cpu::new(), &a, &Identity, &b, &mut x)?;
     /// assert!(report.converged() && report.method == Method::Gmres);
     /// # Ok::<(), sparlin::Error>(())
@@ -96,6 +98,7 @@ impl<'p> Solver<'p> {
     }
 
     /// Conjugate gradients, for a Hermitian definite matrix and preconditioner.
+    #[doc(alias("pcg"))]
     pub fn cg() -> Self {
         Self { method: Some(Method::Cg), ..Self::auto() }
     }
@@ -152,7 +155,8 @@ impl<'p> Solver<'p> {
     }
 
     /// Improves the guess in `x`. A method that fails to converge is no error: the report tells, and
-    /// `x` is the best iterate that was checked, so never worse than the guess.
+    /// `x` is the best iterate that was checked, so never worse than the guess. On the CPU, `b` and `x`
+    /// may also be slices, `Vec`s or arrays.
     ///
     /// On a backend, the vectors, the method's coefficients and its stop test stay in that backend's
     /// memory. A GPU runs many iterations for each time that the host waits, if the operator and the
@@ -161,15 +165,16 @@ impl<'p> Solver<'p> {
     /// # Errors
     /// If the tolerance is negative or NaN, `restart` is zero, the shapes do not fit, or a call to
     /// one of the traits fails.
-    pub fn solve<S: Space<V>, V>(
+    pub fn solve<S: Space<V::Block>, V: Vectors<S> + ?Sized>(
         &mut self,
         space: &S,
-        a: &dyn Operator<S, V>,
-        m: &dyn Preconditioner<S, V>,
+        a: &dyn Operator<S, V::Block>,
+        m: &dyn Preconditioner<S, V::Block>,
         b: &V,
         x: &mut V,
     ) -> Result<Report> {
-        self.solve_alone(space, a, m, b, x).map_err(|error| space.share_failure(error))
+        V::as_blocks(space, (b, x), |b, x| self.solve_alone(space, a, m, b, x))
+            .map_err(|error| space.share_failure(error))
     }
 
     fn solve_alone<S: Space<V>, V>(

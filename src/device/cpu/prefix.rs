@@ -1,7 +1,9 @@
 //! Turning counts into offsets.
 
+use std::ops::Range;
+
 use crate::base::{Result, needs_wide};
-use crate::device::{IndexBuffer, Offsets};
+use crate::device::{Cpu, IndexBuffer, IndicesMut, Offsets};
 use crate::host::ranges::even_part;
 use crate::host::team::Team;
 
@@ -38,5 +40,35 @@ pub(crate) fn offsets(
             unsafe { offsets.set(item + 1, offset) };
         }
     });
+    Ok(Offsets { buffer, total, largest_count })
+}
+
+/// Takes the offsets of some items, in order.
+pub(crate) struct List<'a> {
+    offsets: &'a IndicesMut<'a, Cpu>,
+    left: Range<usize>,
+}
+
+impl List<'_> {
+    #[inline(always)]
+    pub fn push(&mut self, offset: usize) {
+        let item = self.left.next().expect("one offset for each item");
+        // SAFETY: no other list has this item.
+        unsafe { self.offsets.set(item, offset) };
+    }
+}
+
+/// Offsets that need no summing, since `list` can tell where each of some items starts.
+pub(crate) fn listed(
+    team: Team<'_>,
+    (len, wide): (usize, bool),
+    (total, largest_count): (usize, usize),
+    list: impl Fn(Range<usize>, &mut List<'_>) + Sync,
+) -> Result<Offsets> {
+    let mut buffer =
+        IndexBuffer::untouched(team.memory, len.saturating_add(1), wide || needs_wide(total))?;
+    let offsets = &buffer.view_mut();
+    team.run_ranges(len, |items| list(items.clone(), &mut List { offsets, left: items }));
+    List { offsets, left: len..len + 1 }.push(total);
     Ok(Offsets { buffer, total, largest_count })
 }

@@ -27,6 +27,8 @@ pub(crate) enum Scale<'a, T, B: Device> {
 /// What is found of each column, in double precision and in an order that its shape decides.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Reduction {
+    /// `Σ x`, of X as it is stored.
+    Sum,
     /// `Σ x·y`.
     Dot,
     /// `Σ |scale·x|²`.

@@ -100,12 +100,12 @@ pub(crate) fn with_scratch<T: Scalar, B: DenseBackend, R>(
 }
 
 /// A copy without padding, which `room` then holds.
-fn packed<'a, 'h, T: Scalar, B: DenseBackend>(
+pub(crate) fn packed<'a, 'h, T: Scalar, B: DenseBackend>(
     on: &'h B,
-    x: DenseRef<'_, T, B>,
+    (x, layout): (DenseRef<'_, T, B>, Layout),
     room: &'a mut Option<B::Scratch<'h, T>>,
 ) -> Result<DenseRef<'a, T, B>> {
-    let frame = Frame::packed(x.shape(), x.frame.layout);
+    let frame = Frame::packed(x.shape(), layout);
     let copy = room.insert(on.scratch(frame.extent() as usize)?);
     add(on, (T::one(), Some(x)), (T::zero(), None), DenseMut { span: copy.span_mut(), frame })?;
     Ok(DenseRef { span: copy.span(), frame, conjugated: false })
@@ -117,8 +117,11 @@ pub(crate) fn contiguous<'a, 'h, T: Scalar, B: DenseBackend>(
     column: DenseRef<'a, T, B>,
     room: &'a mut Option<B::Scratch<'h, T>>,
 ) -> Result<Span<'a, T, B>> {
-    let plain =
-        if column.transpose().has_plain_rows() { column } else { packed(on, column, room)? };
+    let plain = if column.transpose().has_plain_rows() {
+        column
+    } else {
+        packed(on, (column, column.layout()), room)?
+    };
     Ok(plain.span.take(column.shape().0))
 }
 
@@ -129,7 +132,7 @@ pub(crate) fn swap<T: Scalar, B: DenseBackend>(
 ) -> Result<()> {
     check_shape("Y", y.shape(), x.shape())?;
     let mut room = None;
-    let old = packed(on, x.view(), &mut room)?;
+    let old = packed(on, (x.view(), x.layout()), &mut room)?;
     add(on, (T::one(), Some(y.view())), (T::zero(), None), x.view_mut())?;
     add(on, (T::one(), Some(old)), (T::zero(), None), y)
 }

@@ -21,6 +21,16 @@ impl<T: Copy, B: Storage> Clone for Sum<'_, T, B> {
     }
 }
 
+/// What to make of two matrices' elements at one position.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Pairing {
+    /// On the entries that both store.
+    Product,
+    /// On the entries that either stores, with zero for an absent one. NaN wins.
+    Larger,
+    Smaller,
+}
+
 /// Operands of one call have equally wide columns.
 pub(crate) trait ElementwiseBackend: RearrangeBackend {
     /// What the numeric phase of a sum needs from its analysis, besides the result's pattern.
@@ -37,12 +47,19 @@ pub(crate) trait ElementwiseBackend: RearrangeBackend {
     fn entry_kernels<T: Scalar>(&self) -> &dyn EntryKernels<T, Self>;
 }
 
-/// The values of a sum.
+/// The values of a sum, and of other results that follow two patterns.
 pub(crate) trait SumKernels<T: Scalar, B: ElementwiseBackend> {
     fn sum_values(&self, plan: &B::SumPlan, sum: Sum<'_, T, B>, c: Target<'_, T, B>) -> Result<()>;
 
     /// Both phases of a sum of CSR matrices at once.
     fn fused_sum(&self, sum: Sum<'_, T, B>) -> Result<PatternAndValues<T, B>>;
+
+    /// Of two CSR matrices of one shape, which are real unless they are multiplied.
+    fn pair(
+        &self,
+        pairing: Pairing,
+        operands: [StoredMatrix<'_, T, B>; 2],
+    ) -> Result<PatternAndValues<T, B>>;
 }
 
 /// Work on each value by itself.

@@ -12,13 +12,16 @@ use std::marker::PhantomData;
 
 use super::dense::contiguous;
 use super::dense::contract::DenseBackend;
-use super::rearrange::part;
+use super::rearrange::cpu::select::for_each_entry;
 use super::rearrange::resolve::{Analysed, Outcome, Resolver, check_block_dims, target};
-use crate::base::{Index, Result, Scalar, check_shape, check_tolerance};
-use crate::device::Cpu;
+use super::rearrange::{part, with_resolved};
+use crate::base::{Index, Result, Scalar, Value, check_real, check_shape, check_tolerance};
+use crate::device::{Cpu, Storage};
 use crate::matrix::format::{Format, Rows};
-use crate::matrix::{Csr, CsrRef, DenseRef, Geometry, Operand, Sparse, Target, Untyped};
-use contract::{ElementwiseBackend, Sum};
+use crate::matrix::{
+    Csr, CsrRef, DenseRef, Geometry, Operand, Sparse, StoredMatrix, Target, Untyped,
+};
+use contract::{ElementwiseBackend, Pairing, Sum};
 
 /// The analysis of a sum, from [`Backend::analyze_add`](crate::Backend::analyze_add). It serves any
 /// scalar type.
@@ -125,4 +128,33 @@ pub(crate) fn prune<T: Scalar, I: Index, B: ElementwiseBackend>(
 ) -> Result<Csr<T, I, B>> {
     check_tolerance(tolerance)?;
     part(on, a, |a| on.keep_marked(a.pattern, &on.entry_kernels().mark_above(a.values, tolerance)?))
+}
+
+pub(crate) fn pair<T: Scalar, I: Index, B: ElementwiseBackend>(
+    on: &B,
+    pairing: Pairing,
+    [a, b]: [CsrRef<'_, T, I, B>; 2],
+) -> Result<Csr<T, I, B>> {
+    check_shape("B", b.shape(), a.shape())?;
+    if pairing != Pairing::Product {
+        check_real::<T>()?;
+    }
+    let pair = |a: StoredMatrix<'_, T, B>| {
+        with_resolved(on, b.operand, |b| on.sum_kernels().pair(pairing, [a, b]))
+    };
+    with_resolved(on, a.operand, pair).map(Csr::from_entries)
+}
+
+pub(crate) fn map_indexed<T: Scalar, U: Value, I: Index>(
+    cpu: &Cpu,
+    a: CsrRef<'_, T, I>,
+    map: impl Fn(usize, usize, T) -> U + Sync,
+) -> Result<Csr<U, I>> {
+    with_resolved(cpu, a.operand, |StoredMatrix { pattern, values, .. }| {
+        let mut mapped = cpu.zeros(values.len())?;
+        for_each_entry(cpu, pattern, &mut mapped, |(row, column), entry, to| {
+            *to = map(row, column, values.as_slice()[entry]);
+        });
+        Ok(Csr::from_entries((pattern.to_owned(cpu)?, mapped)))
+    })
 }

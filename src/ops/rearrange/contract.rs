@@ -2,7 +2,7 @@
 
 use crate::base::{Diagonal, Index, IndexBase, Result, Scalar, Value, needs_wide};
 use crate::device::{Device, IndexBuffer, Indices, Span, SpanMut, Storage};
-use crate::matrix::{Geometry, Pattern, PatternRef};
+use crate::matrix::{Geometry, Lines, Pattern, PatternAndValues, PatternRef, StoredMatrix};
 
 /// A new pattern, and where each of its values comes from, as [`SourceCodes`].
 pub(crate) struct Remap<B: Storage> {
@@ -62,6 +62,23 @@ pub(crate) struct RowList<'a, B: Storage> {
     pub order: Option<Indices<'a, B>>,
 }
 
+/// One of a matrix's diagonals: its first element, and its length.
+#[derive(Clone, Copy)]
+pub(crate) struct Stripe {
+    pub top: usize,
+    pub left: usize,
+    pub len: usize,
+}
+
+impl Stripe {
+    /// The elements whose column less their row is `offset`, of which there may be none.
+    pub fn new((rows, cols): (usize, usize), offset: i64) -> Self {
+        let distance = offset.unsigned_abs() as usize;
+        let (top, left) = if offset < 0 { (distance, 0) } else { (0, distance) };
+        Self { top, left, len: rows.saturating_sub(top).min(cols.saturating_sub(left)) }
+    }
+}
+
 /// How long a rearranged pattern is kept.
 #[derive(Clone, Copy)]
 pub(crate) enum Keep {
@@ -77,16 +94,23 @@ pub(crate) type Marks<B> = <B as Storage>::Buffer<u32>;
 pub(crate) trait RearrangeBackend: Remapping + Selecting {
     fn gather_kernel<T: Value>(&self) -> &dyn GatherKernel<T, Self>;
 
-    fn cast_kernels<T: Scalar>(&self) -> &dyn CastKernels<T, Self>;
+    fn pick_kernel<T: Scalar>(&self) -> &dyn PickKernel<T, Self>;
+
+    /// Copies values to another type, rounding each to the nearest. The arrays are equally long.
+    fn cast_values<T: Scalar, U: Scalar>(
+        &self,
+        from: Span<'_, T, Self>,
+        to: SpanMut<'_, U, Self>,
+    ) -> Result<()>;
 }
 
-/// Changes the precision of values.
-pub(crate) trait CastKernels<T: Scalar, B: Device> {
-    /// Copies values to double precision.
-    fn to_double(&self, from: Span<'_, T, B>, to: SpanMut<'_, T::Double, B>) -> Result<()>;
-
-    /// Rounds values from double precision.
-    fn round_double(&self, from: Span<'_, T::Double, B>, to: SpanMut<'_, T, B>) -> Result<()>;
+/// Takes some rows and columns of a CSR matrix.
+pub(crate) trait PickKernel<T: Scalar, B: Device> {
+    fn pick(
+        &self,
+        a: StoredMatrix<'_, T, B>,
+        lines: [&Lines<'_>; 2],
+    ) -> Result<PatternAndValues<T, B>>;
 }
 
 /// Moves entries to other rows.
@@ -116,8 +140,8 @@ pub(crate) trait Selecting: Device {
 
     fn keep_marked(&self, a: PatternRef<'_, Self>, marks: &Marks<Self>) -> Result<Remap<Self>>;
 
-    /// The [`SourceCodes`] of the diagonal's elements.
-    fn find_diagonal(&self, a: PatternRef<'_, Self>) -> Result<IndexBuffer<Self>>;
+    /// The [`SourceCodes`] of a diagonal's elements.
+    fn find_diagonal(&self, a: PatternRef<'_, Self>, stripe: Stripe) -> Result<IndexBuffer<Self>>;
 }
 
 /// Fills a rearranged pattern with values.

@@ -6,20 +6,19 @@ pub(crate) mod cpu;
 #[cfg(feature = "cuda")]
 #[expect(unsafe_code, reason = "kernel launches")]
 pub(crate) mod cuda;
+pub(crate) mod pick;
 pub(crate) mod resolve;
 
 use std::fmt;
 use std::marker::PhantomData;
-use std::ops::{Bound, Range, RangeBounds};
+use std::ops::{Bound, RangeBounds};
 
-use crate::base::{Error, Index, Result, Scalar};
-use crate::device::{Array, Cpu, Indices};
+use crate::base::{Error, Index, Result, Scalar, Width};
+use crate::device::{Array, Cpu};
 use crate::matrix::format::{Format, Rows};
-use crate::matrix::{
-    Csr, CsrRef, Dense, Geometry, Layout, Operand, Sparse, StoredMatrix, check_permutation,
-};
-use contract::{RearrangeBackend, Remap, RowList};
-use resolve::{Analysed, Outcome, Resolver, rearranged};
+use crate::matrix::{Csr, CsrRef, Dense, Layout, Operand, Sparse, StoredMatrix, Untyped, validate};
+use contract::{RearrangeBackend, Remap, Stripe};
+use resolve::{Analysed, Outcome, Resolver};
 
 /// The analysis of a view, from
 /// [`Structure::analyze_materialize`](crate::Structure::analyze_materialize). It serves any scalar
@@ -66,25 +65,34 @@ impl<I: Index, B: RearrangeBackend, F: Format> fmt::Debug for MaterializeInfo<I,
     }
 }
 
+/// Lets `work` read op(A) as a general matrix.
+pub(crate) fn with_resolved<T: Scalar, B: RearrangeBackend, R>(
+    on: &B,
+    a: Operand<'_, T, B>,
+    work: impl FnOnce(StoredMatrix<'_, T, B>) -> Result<R>,
+) -> Result<R> {
+    work(Resolver::new(on, &a)?.resolve(on, &a)?.stored())
+}
+
 /// The entries of op(A) that `pick` chooses.
 pub(crate) fn part<T: Scalar, I: Index, B: RearrangeBackend>(
     on: &B,
     a: CsrRef<'_, T, I, B>,
     pick: impl FnOnce(StoredMatrix<'_, T, B>) -> Result<Remap<B>>,
 ) -> Result<Csr<T, I, B>> {
-    let resolver = Resolver::new(on, &a.operand)?;
-    let resolved = resolver.resolve(on, &a.operand)?;
-    let remap = pick(resolved.stored())?;
-    let geometry = Geometry::scalar((remap.pattern.view().rows, a.shape().1));
-    Ok(rearranged(on, resolved.stored().values, remap, geometry)?.typed())
+    with_resolved(on, a.operand, |a| pick::remapped(on, a, pick(a)?)).map(Untyped::typed)
 }
 
 pub(crate) fn diagonal<T: Scalar, B: RearrangeBackend>(
     on: &B,
-    a: Operand<'_, T, B>,
+    mut a: Operand<'_, T, B>,
+    mut offset: i64,
 ) -> Result<Dense<T, B>> {
+    if a.drop_transposition() {
+        offset = offset.saturating_neg();
+    }
     let resolver = Resolver::new(on, &a)?;
-    let sources = on.find_diagonal(resolver.pattern(&a))?;
+    let sources = on.find_diagonal(resolver.pattern(&a), Stripe::new(a.shape(), offset))?;
     let (a, len) = (resolver.resolve(on, &a)?, sources.view().len());
     let mut diagonal = Dense::zeros(on, (len, 1), Layout::RowMajor)?;
     let to = diagonal.view_mut().span.take(len);
@@ -107,41 +115,19 @@ pub(crate) fn band<T: Scalar, I: Index, B: RearrangeBackend>(
     part(on, a, |a| on.keep_marked(a.pattern, &on.mark_band(a.pattern, band)?))
 }
 
-pub(crate) fn row_range<T: Scalar, I: Index, B: RearrangeBackend>(
+/// op(A) with other types of values and of indices.
+pub(crate) fn cast<T: Scalar, U: Scalar, J: Index, B: RearrangeBackend, F: Format>(
     on: &B,
-    a: CsrRef<'_, T, I, B>,
-    rows: Range<usize>,
-) -> Result<Csr<T, I, B>> {
-    if rows.start > rows.end || rows.end > a.shape().0 {
-        return Err(Error::invalid(format!(
-            "{rows:?} is no range of the matrix's {} rows",
-            a.shape().0
-        )));
+    a: Operand<'_, T, B>,
+) -> Result<Sparse<U, J, B, F>> {
+    if T::IS_COMPLEX && !U::IS_COMPLEX {
+        return Err(Error::invalid(
+            "a real type would lose the imaginary parts; `map` the values to the part that you want",
+        ));
     }
-    let rows = RowList { first: rows.start, len: rows.len(), order: None };
-    part(on, a, |a| on.take_rows(a.pattern, rows))
-}
-
-pub(crate) fn permute<T: Scalar, I: Index, B: RearrangeBackend>(
-    on: &B,
-    a: CsrRef<'_, T, I, B>,
-    rows: Option<&[usize]>,
-    columns: Option<&[usize]>,
-) -> Result<Csr<T, I, B>> {
-    rows.map(|order| check_permutation("row", order, a.shape().0)).transpose()?;
-    columns.map(|order| check_permutation("column", order, a.shape().1)).transpose()?;
-    let reorder = |a: CsrRef<'_, T, I, B>, order: Option<&[usize]>| {
-        let Some(order) = order else {
-            return Resolver::new(on, &a.operand)?.materialize(on, &a.operand);
-        };
-        let there = on.upload(order)?;
-        let rows =
-            RowList { first: 0, len: order.len(), order: Some(Indices::new(there.span(), 0)) };
-        part(on, a, |a| on.take_rows(a.pattern, rows))
-    };
-    // Moving the rows of the transpose leaves nothing to sort.
-    match columns {
-        Some(_) => reorder(reorder(a.transpose(), columns)?.transpose(), rows),
-        None => reorder(a, rows),
-    }
+    validate::dimensions::<J>(a.shape())?;
+    with_resolved(on, a, |StoredMatrix { pattern, geometry, values }| {
+        let mut c = Untyped::<U, B>::zeros_on(on, pattern.to_width(on, J::Width::WIDE)?, geometry)?;
+        on.cast_values(values, c.values.span_mut()).map(|()| c.typed())
+    })
 }

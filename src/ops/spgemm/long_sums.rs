@@ -42,12 +42,12 @@ pub(super) fn in_double<T: Scalar, B: SpgemmBackend, R>(
     let mut sums = on.scratch::<T::Double>(values.len())?;
     if geometry.is_blocked() {
         // The padding must come back as it is.
-        on.cast_kernels().to_double(values.as_span(), sums.span_mut())?;
+        on.cast_values(values.as_span(), sums.span_mut())?;
     }
     let addend = added.as_ref().map(|(beta, d)| (*beta, d.matrix()));
     let product = Product { alpha: factor(alpha)?, a: left.matrix(), b: right.matrix(), addend };
     let outcome = multiply(product, Target { pattern, geometry, values: sums.span_mut() })?;
-    on.cast_kernels::<T>().round_double(sums.span(), values).map(|()| outcome)
+    on.cast_values(sums.span(), values).map(|()| outcome)
 }
 
 struct Doubled<'a, T: Scalar, B: SpgemmBackend> {
@@ -58,7 +58,7 @@ struct Doubled<'a, T: Scalar, B: SpgemmBackend> {
 impl<'a, T: Scalar, B: SpgemmBackend> Doubled<'a, T, B> {
     fn new(on: &'a B, source: StoredMatrix<'a, T, B>) -> Result<Self> {
         let mut values = on.scratch(source.values.len())?;
-        on.cast_kernels().to_double(source.values, values.span_mut())?;
+        on.cast_values(source.values, values.span_mut())?;
         Ok(Self { source, values })
     }
 

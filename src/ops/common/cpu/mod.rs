@@ -2,6 +2,7 @@
 
 mod alike;
 pub(crate) mod blocks;
+pub(crate) mod builder;
 pub(crate) mod grid;
 pub(crate) mod long_rows;
 pub(crate) mod reach;

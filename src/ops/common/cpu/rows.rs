@@ -66,6 +66,24 @@ impl<'a, W: Width> Rows<'a, W> {
         unsafe { self.columns.get_unchecked(self.range(row)) }
     }
 
+    /// The position of a row's entry in a zero-based column, if it has one.
+    ///
+    /// # Safety
+    /// The row must exist.
+    #[inline(always)]
+    pub unsafe fn find(&self, row: usize, column: usize) -> Option<usize> {
+        /// Walking along a row of this length is faster than halving it.
+        const SHORT: usize = 16;
+        // SAFETY: the caller's promise.
+        let (start, own) = unsafe { (self.range(row).start, self.row(row)) };
+        let wanted = W::new(column + self.base);
+        let at = match own.len() {
+            ..=SHORT => own.iter().position(|&other| other >= wanted)?,
+            _ => own.partition_point(|&other| other < wanted),
+        };
+        (own.get(at) == Some(&wanted)).then_some(start + at)
+    }
+
     /// A row's entries, or only those in some zero-based `columns`.
     ///
     /// # Safety

@@ -75,6 +75,7 @@ pub(crate) unsafe fn reduce_run<T: Scalar>(
     // SAFETY: the caller's promise.
     unsafe {
         match reduction {
+            Reduction::Sum => sum([x, x], len, |x, _| T::Double::from_complex64(x)).to_complex64(),
             Reduction::Dot if !T::IS_COMPLEX => sum([x, y], len, |x, y| x.re * y.re).into(),
             Reduction::Dot => {
                 let sign = if x_conjugated == y_conjugated { 1.0 } else { -1.0 };

@@ -30,6 +30,7 @@ impl<T: Scalar> ReduceKernel<T, Cuda> for Cuda {
         // SAFETY: `ops` checked the shapes, each block has its parts, and each panel its counter.
         unsafe {
             match reduction {
+                Reduction::Sum => self.launch(kernels::sum_elements::<T>(), shape, arguments),
                 Reduction::Dot => self.launch(kernels::sum_products::<T>(), shape, arguments),
                 Reduction::Squares { scale } => {
                     self.launch(kernels::sum_squares::<T>(), shape, (arguments, scale))

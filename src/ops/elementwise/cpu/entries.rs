@@ -26,7 +26,7 @@ impl<T: Scalar> EntryKernels<T, Cpu> for Cpu {
         factors: Span<'_, T, Cpu>,
         by_rows: bool,
     ) -> Result<()> {
-        for_each_entry(self, a.pattern, a.values.into_slice(), |row, column, value| {
+        for_each_entry(self, a.pattern, a.values.into_slice(), |(row, column), _, value| {
             *value = value.scaled(factors.as_slice()[if by_rows { row } else { column }]);
         });
         Ok(())

@@ -2,18 +2,19 @@
 //! follows.
 
 mod entries;
+mod pairs;
 mod script;
 mod tuning;
 
 use std::mem::MaybeUninit;
 use std::ops::Range;
 
-use super::contract::{ElementwiseBackend, EntryKernels, Sum, SumKernels};
+use super::contract::{ElementwiseBackend, EntryKernels, Pairing, Sum, SumKernels};
 use crate::base::{Result, Scalar, Width, needs_wide, with_width};
 use crate::device::{Cpu, IndexBuffer};
 use crate::host::ranges::partition_point;
 use crate::host::shared::Shared;
-use crate::matrix::{Pattern, PatternAndValues, PatternRef, Target};
+use crate::matrix::{Pattern, PatternAndValues, PatternRef, StoredMatrix, Target};
 use crate::ops::common::cpu::blocks::{Blocks, update_block};
 use crate::ops::common::cpu::rows::Rows;
 use crate::ops::common::cpu::sample;
@@ -48,7 +49,23 @@ impl<T: Scalar> SumKernels<T, Cpu> for Cpu {
     }
 
     fn fused_sum(&self, sum: Sum<'_, T, Cpu>) -> Result<PatternAndValues<T, Cpu>> {
-        with_width!(sum.a.pattern.columns.wide, W => fused::<T, W>(self, sum))
+        with_width!(sum.a.pattern.columns.wide, W => {
+            let write = |script: Script<'_>, to: &mut _| write_values(self, sum, script, to);
+            // SAFETY: the kernel writes a value for each step of the script.
+            unsafe { union::<T, W>(self, [sum.a.pattern, sum.b.pattern], write) }
+        })
+    }
+
+    fn pair(
+        &self,
+        pairing: Pairing,
+        operands: [StoredMatrix<'_, T, Cpu>; 2],
+    ) -> Result<PatternAndValues<T, Cpu>> {
+        with_width!(operands[0].pattern.columns.wide, W => match pairing {
+            Pairing::Product => pairs::product::<T, W>(self, operands),
+            Pairing::Larger => pairs::choice::<T, W>(self, operands, |x, y| x > y),
+            Pairing::Smaller => pairs::choice::<T, W>(self, operands, |x, y| x < y),
+        })
     }
 }
 
@@ -229,15 +246,22 @@ fn block_values<T: Scalar>(cpu: &Cpu, plan: &SumPlan, sum: Sum<'_, T, Cpu>, c: T
     });
 }
 
-fn fused<T: Scalar, W: Width>(cpu: &Cpu, sum: Sum<'_, T, Cpu>) -> Result<PatternAndValues<T, Cpu>> {
-    let patterns = [sum.a.pattern, sum.b.pattern];
+/// A matrix on the entries of either pattern.
+///
+/// # Safety
+/// `write` must write every value that it is given room for, and nothing else.
+unsafe fn union<T: Scalar, W: Width>(
+    cpu: &Cpu,
+    patterns: Patterns<'_>,
+    write: impl Fn(Script<'_>, &mut [MaybeUninit<T>]) + Sync,
+) -> Result<PatternAndValues<T, Cpu>> {
     let (plan, offsets) = SumPlan::new::<W>(cpu, patterns)?;
     cpu.memory.check_room(plan.nnz() as u128, size_of::<W>() + size_of::<T>())?;
     let mut values = cpu.memory.with_capacity(plan.nnz())?;
     let to_values = Shared::spare(&mut values, plan.nnz());
     let pattern = plan.finish::<W>(cpu, patterns, offsets, |piece, script| {
         // SAFETY: each entry is in one piece.
-        write_values(cpu, sum, script, unsafe { to_values.slots(piece.entries.clone()) });
+        write(script, unsafe { to_values.slots(piece.entries.clone()) });
     })?;
     // SAFETY: the pieces wrote every entry.
     unsafe { values.set_len(plan.nnz()) };

@@ -1,6 +1,7 @@
 //! Sums, and work on single entries, on a GPU.
 
 mod entries;
+mod pairs;
 mod sum;
 mod tuning;
 

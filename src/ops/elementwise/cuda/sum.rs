@@ -8,8 +8,8 @@ use crate::device::cuda::kernels::elementwise::{SUM_TILE, WORDS_PER_TILE};
 use crate::device::cuda::launch::Shape;
 use crate::device::cuda::memory::Buffer;
 use crate::device::{Array, Cuda, IndexBuffer, Storage};
-use crate::matrix::{Pattern, PatternAndValues, PatternRef, Target};
-use crate::ops::elementwise::contract::{Sum, SumKernels};
+use crate::matrix::{Pattern, PatternAndValues, PatternRef, StoredMatrix, Target};
+use crate::ops::elementwise::contract::{Pairing, Sum, SumKernels};
 
 pub(crate) struct SumPlan {
     tiles: usize,
@@ -105,6 +105,14 @@ impl<T: Scalar> SumKernels<T, Cuda> for Cuda {
     }
 
     /// Follows the script once, for the columns and the values together.
+    fn pair(
+        &self,
+        pairing: Pairing,
+        operands: [StoredMatrix<'_, T, Cuda>; 2],
+    ) -> Result<PatternAndValues<T, Cuda>> {
+        super::pairs::pair(self, pairing, operands)
+    }
+
     fn fused_sum(
         &self,
         Sum { alpha, a, beta, b }: Sum<'_, T, Cuda>,

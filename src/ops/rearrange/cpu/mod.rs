@@ -1,13 +1,13 @@
 //! Rearranging entries on the CPU.
 
-mod cast;
 pub(crate) mod gather;
+mod pick;
 mod remap;
 pub(crate) mod select;
 
-use super::contract::{CastKernels, GatherKernel, RearrangeBackend};
-use crate::base::{Scalar, Value};
-use crate::device::Cpu;
+use super::contract::{GatherKernel, PickKernel, RearrangeBackend};
+use crate::base::{Result, Scalar, Value, cast};
+use crate::device::{Cpu, Span, SpanMut};
 use crate::ops::common::precompiled;
 
 impl RearrangeBackend for Cpu {
@@ -15,7 +15,19 @@ impl RearrangeBackend for Cpu {
         precompiled!(self, GatherKernel<T: Value>)
     }
 
-    fn cast_kernels<T: Scalar>(&self) -> &dyn CastKernels<T, Self> {
-        precompiled!(self, CastKernels<T: Scalar>)
+    fn pick_kernel<T: Scalar>(&self) -> &dyn PickKernel<T, Self> {
+        precompiled!(self, PickKernel<T: Scalar>)
+    }
+
+    fn cast_values<T: Scalar, U: Scalar>(
+        &self,
+        from: Span<'_, T, Cpu>,
+        to: SpanMut<'_, U, Cpu>,
+    ) -> Result<()> {
+        self.team(to.len() / 4).run_chunks(to.into_slice(), |start, chunk| {
+            let pairs = chunk.iter_mut().zip(&from.as_slice()[start..]);
+            pairs.for_each(|(to, &value)| *to = cast(value));
+        });
+        Ok(())
     }
 }

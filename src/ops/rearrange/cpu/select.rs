@@ -2,12 +2,13 @@
 
 use std::ops::Range;
 
-use crate::base::{Index, IndexBase, Result};
+use crate::base::{Index, IndexBase, Result, Width, with_width};
 use crate::device::cpu::prefix;
 use crate::device::{Cpu, IndexBuffer, Span, Storage};
 use crate::matrix::validate::Compressed;
 use crate::matrix::{Pattern, PatternRef};
-use crate::ops::rearrange::contract::{Remap, RowList, Selecting, SourceCodes};
+use crate::ops::common::cpu::rows::Rows;
+use crate::ops::rearrange::contract::{Remap, RowList, Selecting, SourceCodes, Stripe};
 
 impl Selecting for Cpu {
     fn check_pattern<I: Index>(
@@ -29,7 +30,7 @@ impl Selecting for Cpu {
 
     fn mark_band(&self, a: PatternRef<'_, Cpu>, [lowest, highest]: [i64; 2]) -> Result<Vec<u32>> {
         let mut marks = self.zeros(a.nnz())?;
-        for_each_entry(self, a, &mut marks, |row, column, mark| {
+        for_each_entry(self, a, &mut marks, |(row, column), _, mark| {
             *mark = (lowest..=highest).contains(&(column as i64 - row as i64)).into();
         });
         Ok(marks)
@@ -42,16 +43,18 @@ impl Selecting for Cpu {
         })
     }
 
-    fn find_diagonal(&self, a: PatternRef<'_, Cpu>) -> Result<IndexBuffer<Cpu>> {
-        let (len, codes) = (a.rows.min(a.cols), SourceCodes { entries: a.nnz() });
+    fn find_diagonal(&self, a: PatternRef<'_, Cpu>, stripe: Stripe) -> Result<IndexBuffer<Cpu>> {
+        let (Stripe { top, left, len }, codes) = (stripe, SourceCodes { entries: a.nnz() });
         let mut sources = IndexBuffer::untouched(self.memory, len, codes.wide())?;
         let to = sources.view_mut();
-        self.team(8 * len).run_ranges(len, |rows| {
-            for row in rows {
-                let [_, mut diagonal, _] = a.split_row(row);
-                // SAFETY: the ranges are disjoint.
-                unsafe { to.set(row, diagonal.next().unwrap_or(codes.zero())) };
-            }
+        self.team(4 * len).run_ranges(len, |own| {
+            with_width!(a.columns.wide, W => {
+                let rows = Rows::<W>::new(a);
+                for at in own {
+                    // SAFETY: the stripe lies in the matrix, and the ranges are disjoint.
+                    unsafe { to.set(at, rows.find(top + at, left + at).unwrap_or(codes.zero())) };
+                }
+            })
         });
         Ok(sources)
     }
@@ -84,20 +87,25 @@ fn pick<Entries: Iterator<Item = usize>>(
     Ok(Remap { pattern: unsafe { Pattern::from_offsets(a.cols, offsets, columns) }, sources })
 }
 
-/// Calls `visit(row, column, item)` with the item of each entry.
+/// Calls `visit((row, column), entry, item)` with the item of each entry.
 pub(crate) fn for_each_entry<Item: Send>(
     cpu: &Cpu,
     a: PatternRef<'_, Cpu>,
     items: &mut [Item],
-    visit: impl Fn(usize, usize, &mut Item) + Sync,
+    visit: impl Fn((usize, usize), usize, &mut Item) + Sync,
 ) {
     cpu.team(items.len()).run_chunks(items, |first, items| {
-        let mut row = a.offsets.row_of(first);
-        for (entry, item) in (first..).zip(items) {
-            while a.offsets.get(row + 1) <= entry {
-                row += 1;
+        with_width!(a.columns.wide, W => {
+            let (columns, end) = (a.columns.stored::<W>(), first + items.len());
+            let (mut row, mut start) = (a.offsets.row_of(first), first);
+            while start < end {
+                let own = start..a.offsets.get(row + 1).min(end);
+                let pairs = columns[own.clone()].iter().zip(&mut items[start - first..]);
+                for (entry, (column, item)) in own.clone().zip(pairs) {
+                    visit((row, column.get() - a.columns.base), entry, item);
+                }
+                (row, start) = (row + 1, own.end);
             }
-            visit(row, a.columns.get(entry), item);
-        }
+        })
     });
 }

@@ -1,6 +1,7 @@
 //! Checking a pattern, and picking its rows and entries.
 
 use crate::base::{Index, IndexBase, Result, needs_wide};
+use crate::device::cuda::arguments::{Argument, Packet, passed_as};
 use crate::device::cuda::indices::{self, Scan};
 use crate::device::cuda::kernels::rearrange as kernels;
 use crate::device::cuda::launch::Shape;
@@ -8,7 +9,11 @@ use crate::device::cuda::memory::Buffer;
 use crate::device::{Array, Cuda, IndexBuffer, Indices, Span, Storage};
 use crate::matrix::validate::{self, Compressed};
 use crate::matrix::{Pattern, PatternRef};
-use crate::ops::rearrange::contract::{Remap, RowList, Selecting, SourceCodes};
+use crate::ops::rearrange::contract::{Remap, RowList, Selecting, SourceCodes, Stripe};
+
+passed_as! {
+    [] Stripe as (usize, usize, usize), |it| (it.top, it.left, it.len);
+}
 
 impl Selecting for Cuda {
     fn check_pattern<I: Index>(
@@ -84,15 +89,15 @@ impl Selecting for Cuda {
         Ok(Remap { pattern, sources })
     }
 
-    fn find_diagonal(&self, a: PatternRef<'_, Cuda>) -> Result<IndexBuffer<Cuda>> {
-        let len = a.rows.min(a.cols);
+    fn find_diagonal(&self, a: PatternRef<'_, Cuda>, stripe: Stripe) -> Result<IndexBuffer<Cuda>> {
+        let len = stripe.len;
         let mut sources = self.allocate_indices(len, SourceCodes { entries: a.nnz() }.wide())?;
         // SAFETY: there is a source for each element of the diagonal.
         unsafe {
             self.launch(
                 kernels::find_diagonal(a.columns.wide),
                 Shape::threads(len),
-                (a, &mut sources),
+                (a, stripe, &mut sources),
             )?
         };
         Ok(sources)

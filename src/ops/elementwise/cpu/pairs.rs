@@ -1,0 +1,107 @@
+//! Products, maxima and minima of two matrices' elements, from the script of their sum.
+
+use std::hint::select_unpredictable;
+use std::mem::MaybeUninit;
+
+use num_traits::Float;
+
+use super::script::Script;
+use super::{SumPlan, union};
+use crate::base::{Result, Scalar, Width, needs_wide};
+use crate::device::{Cpu, IndexBuffer};
+use crate::host::shared::Shared;
+use crate::matrix::{Pattern, PatternAndValues, StoredMatrix};
+
+/// A script's `len` steps, 64 at a time: the bits of A, and those of B.
+fn words(script: Script<'_>, len: usize) -> impl Iterator<Item = [u64; 2]> {
+    (0..len).step_by(64).map(move |start| {
+        let steps = u64::MAX >> (64 - (len - start).min(64));
+        let word = |bits: &[u8]| *bits[start / 8..].first_chunk().expect("a script has slack");
+        script.bits.map(|bits| u64::from_le_bytes(word(bits)) & steps)
+    })
+}
+
+/// Keeps A's element where it `beats` B's or is NaN, and otherwise B's.
+pub(super) fn choice<T: Scalar, W: Width>(
+    cpu: &Cpu,
+    operands: [StoredMatrix<'_, T, Cpu>; 2],
+    beats: impl Fn(T::Real, T::Real) -> bool + Sync,
+) -> Result<PatternAndValues<T, Cpu>> {
+    assert!(!T::IS_COMPLEX);
+    let values = operands.map(|it| it.values.as_slice());
+    let write = |script: Script<'_>, slots: &mut [MaybeUninit<T>]| {
+        let mut next = script.first_entries;
+        for (bits, slots) in words(script, slots.len()).zip(slots.chunks_mut(64)) {
+            for (step, slot) in slots.iter_mut().enumerate() {
+                let [x, y] = [0, 1].map(|side| {
+                    let is_stored = bits[side] >> step & 1 == 1;
+                    let value = values[side].get(next[side]).copied().unwrap_or(T::zero());
+                    next[side] += usize::from(is_stored);
+                    masked(value, is_stored)
+                });
+                slot.write(select_unpredictable(beats(x.re(), y.re()) | x.re().is_nan(), x, y));
+            }
+        }
+    };
+    // SAFETY: there is a word for each chunk of slots, so all are written.
+    unsafe { union::<T, W>(cpu, operands.map(|it| it.pattern), write) }
+}
+
+/// The value or zero. Choosing between floating-point numbers would take a branch.
+#[inline(always)]
+fn masked<T: Scalar>(value: T, is_kept: bool) -> T {
+    [T::zero(), value][usize::from(is_kept)]
+}
+
+/// Before any place, the entries of both are those of A and of B, less those of their sum.
+pub(super) fn product<T: Scalar, W: Width>(
+    cpu: &Cpu,
+    [a, b]: [StoredMatrix<'_, T, Cpu>; 2],
+) -> Result<PatternAndValues<T, Cpu>> {
+    let (plan, ends_in_sum) = SumPlan::new::<W>(cpu, [a.pattern, b.pattern])?;
+    let (rows, nnz) = (a.pattern.rows, a.pattern.nnz() + b.pattern.nnz() - plan.nnz());
+    let mut offsets = IndexBuffer::untouched(cpu.memory, rows + 1, W::WIDE || needs_wide(nnz))?;
+    let (mut columns, mut values) =
+        (cpu.memory.with_capacity::<W>(nnz)?, cpu.memory.with_capacity(nnz)?);
+    let (to_offsets, to_columns, to_values) =
+        (offsets.view_mut(), Shared::spare(&mut columns, nnz), Shared::spare(&mut values, nnz));
+    let (own_columns, factors) =
+        (a.pattern.columns.stored::<W>(), [a, b].map(|it| it.values.as_slice()));
+
+    plan.for_each_piece(cpu, 1, |piece, script| {
+        for row in piece.places.start.row + 1..=piece.places.end.row {
+            let in_sum = piece.entries.start + ends_in_sum.view().get(row);
+            let end = a.pattern.offsets.get(row) + b.pattern.offsets.get(row) - in_sum;
+            // SAFETY: each row ends in one piece.
+            unsafe { to_offsets.set(row, end) };
+        }
+        let mut next = script.first_entries;
+        let mut position = next[0] + next[1] - piece.entries.start;
+        for bits in words(script, piece.entries.len()) {
+            let (mut both, is_alike) = (bits[0] & bits[1], bits[0] == bits[1]);
+            while both != 0 {
+                let (step, before) = (both.trailing_zeros(), (both - 1) & !both);
+                let [in_a, in_b] = [0, 1].map(|side| {
+                    next[side]
+                        + if is_alike { step } else { (bits[side] & before).count_ones() } as usize
+                });
+                let column = W::new(own_columns[in_a].get() - a.pattern.columns.base);
+                // SAFETY: the pieces' entries do not overlap.
+                unsafe {
+                    to_columns.write(position, column);
+                    to_values.write(position, factors[0][in_a] * factors[1][in_b]);
+                }
+                (position, both) = (position + 1, both & (both - 1));
+            }
+            next = [0, 1].map(|side| next[side] + bits[side].count_ones() as usize);
+        }
+    });
+    let longest_row = a.pattern.longest_row.min(b.pattern.longest_row);
+    // SAFETY: the pieces wrote every entry, and each row is a part of one of A's, in its order.
+    unsafe {
+        columns.set_len(nnz);
+        values.set_len(nnz);
+        let columns = IndexBuffer::from_vec(columns);
+        Ok((Pattern::from_valid(a.pattern.cols, longest_row, offsets, columns), values))
+    }
+}
