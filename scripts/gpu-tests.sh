@@ -24,5 +24,6 @@ for tool in memcheck racecheck; do
         cuda::random_operands pitfalls::cuda contract::cuda spgemm::cuda blocks::cuda level3::cuda \
         incomplete::cuda parts::cuda masked::cuda sddmm::cuda stacked::cuda dense::cuda \
         sweep::cuda prepared::cuda::packed jacobi_sweeps::cuda cuda_replays \
+        build::cuda edit::cuda picks::cuda pairs::cuda reduce::cuda semiring::cuda \
         --skip large_ --skip many --skip huge
 done

@@ -3,8 +3,8 @@
 use num_complex::Complex64;
 
 use super::modules::{Kernel, Module};
-use super::signature::{Double, Float, In, InOrOut, Opaque, Out, Signed, Table, Unsigned, Wide};
-use crate::base::{Scalar, Value};
+use super::signature::{Float, In, InOrOut, Opaque, Out, Signed, Table, Unsigned, Wide};
+use crate::base::Value;
 
 pub const WARP: usize = 32;
 pub const BLOCK: usize = 256;

@@ -13,7 +13,6 @@ LONGEST_TUPLE = 4
 ELEMENTS = {
     "Stored": "T",
     "T": "Wide<T>",
-    "Double": "Double<T>",
     "Column": "u32",
     "c64": "Complex64",
     "f64": "f64",
@@ -30,8 +29,8 @@ HEADER = """\
 use num_complex::Complex64;
 
 use super::modules::{Kernel, Module};
-use super::signature::{Double, Float, In, InOrOut, Opaque, Out, Signed, Table, Unsigned, Wide};
-use crate::base::{Scalar, Value};
+use super::signature::{Float, In, InOrOut, Opaque, Out, Signed, Table, Unsigned, Wide};
+use crate::base::Value;
 """
 
 
@@ -67,8 +66,7 @@ class Family:
         lines = []
         for name, fields in source.kernels().items():
             types = _tuple([self.type_of(source, field, False) for field in fields])
-            bound = "Scalar" if "Double" in types else "Value"
-            generic, scalar = (f"<T: {bound}>", "T::NAME") if source.scalars else ("", '""')
+            generic, scalar = ("<T: Value>", "T::NAME") if source.scalars else ("", '""')
             parameter, wide = ("wide: bool", "wide") if source.widths else ("", "false")
             module = f"Module::new(&{source.name.upper()}, {scalar}, {wide})"
             lines += [

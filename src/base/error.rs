@@ -95,7 +95,7 @@ pub enum Error {
         reason: String,
     },
 
-    /// A Matrix Market file is malformed.
+    /// A text file is malformed.
     #[error("line {line}: {reason}")]
     #[non_exhaustive]
     Parse {

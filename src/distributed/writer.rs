@@ -11,7 +11,7 @@ use crate::api::Backend;
 use crate::base::{Result, Scalar};
 use crate::host::limit::HOST;
 use crate::io::writer::{ENTRIES_PER_PIECE, LONGEST_ENTRY, push_entry, save_with};
-use crate::io::{Field, FileFormat, Header, Symmetry};
+use crate::io::{Field, FileFormat, FileKind, Header, Symmetry};
 
 /// Where rank 0 writes.
 enum Place<'a> {
@@ -40,7 +40,7 @@ impl<T: Scalar, E: Iterator<Item = (usize, usize, T)>, F: Fn(usize) -> E> Conten
         };
         // The others wait to hear first whether it opened, and then whether all was written.
         ranks.agree(match place {
-            Place::File(path) => save_with(path, &mut collect),
+            Place::File(path) => save_with(path, FileKind::MatrixMarket, &mut collect),
             Place::Stream(out) => collect(out),
         })
     }

@@ -5,6 +5,7 @@ use std::ops::Deref;
 use sprs::{CsMatBase, CsMatI, CsMatViewI, SpIndex};
 
 use crate::base::{Error, Index, Result, Scalar};
+use crate::host::limit::HOST;
 use crate::matrix::validate::Compressed;
 use crate::matrix::{Csr, CsrRef, Geometry};
 
@@ -52,5 +53,45 @@ impl<T: Scalar, I: Index + SpIndex, O: Index + SpIndex> TryFrom<Csr<T, I>> for C
         let (shape, (offsets, columns, values)) = (matrix.shape(), matrix.into_arrays()?);
         // SAFETY: a pattern's invariant is sprs's: sorted, in range, and counted from zero.
         Ok(unsafe { Self::new_unchecked(sprs::CSR, shape, offsets, columns, values) })
+    }
+}
+
+/// Copies a CSR or CSC matrix of any index types.
+impl<T, I, J, O, Offsets, Columns, Values> TryFrom<&CsMatBase<T, J, Offsets, Columns, Values, O>>
+    for Csr<T, I>
+where
+    T: Scalar,
+    I: Index,
+    J: SpIndex,
+    O: SpIndex,
+    Offsets: Deref<Target = [O]>,
+    Columns: Deref<Target = [J]>,
+    Values: Deref<Target = [T]>,
+{
+    type Error = Error;
+
+    fn try_from(matrix: &CsMatBase<T, J, Offsets, Columns, Values, O>) -> Result<Self> {
+        let entries =
+            matrix.iter().map(|(&value, (row, column))| (row.index(), column.index(), value));
+        Self::from_triplets(matrix.shape(), entries)
+    }
+}
+
+/// Copies to any index types that hold the shape and the number of entries.
+impl<T: Scalar, I: Index, J: SpIndex, O: SpIndex> TryFrom<&Csr<T, I>> for CsMatI<T, J, O> {
+    type Error = Error;
+
+    fn try_from(matrix: &Csr<T, I>) -> Result<Self> {
+        fn check_fits<K: SpIndex>(value: usize) -> Result<()> {
+            let (needed, index_type) = (value as u64, std::any::type_name::<K>());
+            K::try_from_usize(value).map(drop).ok_or(Error::IndexOverflow { needed, index_type })
+        }
+        let shape = matrix.shape();
+        check_fits::<J>(shape.0.max(shape.1))
+            .and(check_fits::<O>(matrix.nnz().max(shape.0 + 1)))?;
+        let offsets = HOST.collect(matrix.row_offsets().map(O::from_usize))?;
+        let columns = matrix.column_indices().iter().map(|&it| J::from_usize(Index::to_usize(it)));
+        let values = HOST.collect(matrix.values().iter().copied())?;
+        Ok(Self::new(shape, offsets, HOST.collect(columns)?, values))
     }
 }

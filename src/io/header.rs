@@ -124,7 +124,12 @@ impl Header {
                 let example = "%%MatrixMarket matrix coordinate real general";
                 let start = start.unwrap_or("end at once".into());
                 let reason = other_format.map_or_else(
-                    || format!("the file must start like `{example}`, not {start}"),
+                    || {
+                        format!(
+                            "the file must start like `{example}`, not {start}; if it is a table, an \
+                             edge list or triplets, say which with --format"
+                        )
+                    },
                     str::to_owned,
                 );
                 return Err(parse_error(1, format!("no banner; {reason}")));
@@ -260,7 +265,7 @@ impl Header {
 }
 
 /// What to say of a file with no banner that has this line.
-fn format_shown_by(line: &[u8]) -> Option<&'static str> {
+pub(super) fn format_shown_by(line: &[u8]) -> Option<&'static str> {
     let words: Vec<_> = fields::words(line).take(6).collect();
     let is_matrix_type = |word: &[u8]| {
         let letters = [&b"RCPIQ"[..], b"SUHZR", b"AE"];
@@ -276,11 +281,19 @@ fn format_shown_by(line: &[u8]) -> Option<&'static str> {
                 && sizes.len() >= 3
                 && sizes.iter().copied().flatten().all(u8::is_ascii_digit) =>
         {
-            Some("this is a Harwell-Boeing (Rutherford-Boeing) file; convert it to Matrix Market")
+            Some(
+                "this is a Harwell-Boeing (Rutherford-Boeing) file; in Python, run \
+                  `scipy.io.mmwrite('a.mtx', scipy.io.hb_read(FILE))`",
+            )
         }
-        [b"#", b"Created", b"by", b"Octave", ..] => {
-            Some("this is Octave's form of a MATLAB file; save it as Matrix Market, with `mmwrite`")
-        }
+        [b"#", b"Created", b"by", b"Octave", ..] => Some(
+            "this is Octave's form of a MATLAB file; in Octave, run `[i, j, v] = find(A); \
+                  dlmwrite('a.csv', [i j v], 'precision', 17)`, and read that as triplets that count from 1",
+        ),
+        [first, ..] if [&b"[["[..], b"{\""].iter().any(|it| first.starts_with(it)) => Some(
+            "this is JSON or a printed array; in Python, run \
+             `numpy.save('a.npy', json.load(open(FILE)))`",
+        ),
         _ => None,
     }
 }

@@ -1,4 +1,4 @@
-//! Reading and writing Matrix Market files.
+//! Reading and writing matrices: Matrix Market, NumPy's and SciPy's files, tables and edge lists.
 //!
 //! ```
 //! use sparlin::Csr;
@@ -21,19 +21,24 @@ pub(crate) mod chunk;
 mod compression;
 mod fields;
 mod header;
+mod market;
 mod naming;
 mod numbers;
+#[cfg(feature = "numpy")]
+mod numpy;
 mod output;
 #[cfg(unix)]
 mod parallel_file;
 mod reader;
 pub(crate) mod separators;
+#[cfg(feature = "tables")]
+mod tables;
 pub(crate) mod text;
 pub(crate) mod unpack;
 pub(crate) mod writer;
 
 pub use header::{Field, FileFormat, Header, Symmetry};
-pub use naming::check_picture_name;
+pub use naming::{FileKind, check_picture_name};
 pub use output::{check_writable, write_atomically};
-pub use reader::Reader;
+pub use reader::{ReadOptions, Reader};
 pub use writer::{Writable, Writer};

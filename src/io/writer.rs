@@ -8,10 +8,10 @@ use std::path::Path;
 use num_traits::{Float, ToPrimitive, Zero};
 
 use super::header::{Field, FileFormat, Header, Symmetry};
-use super::naming::compression_of_matrix;
+use super::naming::{FileKind, Named, misnamed};
 use super::output::{check_writable, write_atomically};
-use super::unpack::{Packing, decompress};
-use crate::base::{Element, Error, Index, Real, Result, Scalar};
+use super::unpack::{Packing, decompress, unpack};
+use crate::base::{Element, Error, Index, IndexBase, Real, Result, Scalar};
 use crate::host::limit::HOST;
 use crate::host::team::Team;
 use crate::matrix::{Csr, Dense};
@@ -23,11 +23,16 @@ pub(crate) const LONGEST_ENTRY: usize = 2 * 20 + 2 * 25;
 
 /// Writes matrices with the shortest digits that read back exactly.
 ///
-/// A [`Csr`] becomes a coordinate file in row order, and a [`Dense`] an array file.
+/// In Matrix Market, a [`Csr`] becomes a coordinate file in row order, and a [`Dense`] an array file.
+/// Either can be written as any other [`FileKind`] too.
+#[doc(alias("mmwrite", "save_npz", "save", "savetxt", "writematrix"))]
 #[derive(Debug, Clone, Copy)]
 pub struct Writer {
     field: Option<Field>,
     symmetry: Symmetry,
+    kind: Option<FileKind>,
+    #[cfg_attr(not(feature = "tables"), expect(dead_code))]
+    base: IndexBase,
 }
 
 /// A matrix that a [`Writer`] takes: [`Csr`] or [`Dense`], on the host. Sealed.
@@ -35,7 +40,7 @@ pub struct Writer {
 pub trait Writable: Entries {}
 
 /// A matrix's entries, numbered in file order.
-trait Entries: Sync {
+pub(super) trait Entries: Sync {
     type Value: Scalar;
     const FORMAT: FileFormat;
 
@@ -43,12 +48,36 @@ trait Entries: Sync {
     fn count(&self) -> usize;
     fn entries(&self, numbers: Range<usize>) -> impl Iterator<Item = (usize, usize, Self::Value)>;
     fn value_at(&self, row: usize, column: usize) -> Option<Self::Value>;
+
+    /// A row's stored entries, or its elements that are not zero, from left to right.
+    #[cfg(any(feature = "numpy", feature = "tables"))]
+    fn row_entries(&self, row: usize) -> impl Iterator<Item = (usize, Self::Value)>;
+
+    /// A row's elements.
+    #[cfg(any(feature = "numpy", feature = "tables"))]
+    fn row_elements(&self, row: usize) -> impl Iterator<Item = Self::Value> {
+        let mut entries = self.row_entries(row).peekable();
+        (0..self.shape().1).map(move |column| {
+            entries.next_if(|entry| entry.0 == column).map_or(Zero::zero(), |entry| entry.1)
+        })
+    }
 }
 
 impl Writer {
     /// A writer of `real general` or `complex general` files, as the scalar type is.
     pub fn new() -> Self {
-        Self { field: None, symmetry: Symmetry::General }
+        Self { field: None, symmetry: Symmetry::General, kind: None, base: IndexBase::Zero }
+    }
+
+    /// Writes this kind of file, and not the one that a name says or else Matrix Market. A table's name
+    /// may be given to edges or triplets; any other name must agree.
+    pub fn kind(self, kind: FileKind) -> Self {
+        Self { kind: Some(kind), ..self }
+    }
+
+    /// The number of the first row in an edge list or in triplets. By default it is zero.
+    pub fn base(self, base: IndexBase) -> Self {
+        Self { base, ..self }
     }
 
     /// Declares this field. [`Field::Pattern`] drops the values; any other must hold them exactly.
@@ -67,7 +96,7 @@ impl Writer {
     /// # Errors
     /// If the name says another format, or the file cannot be made.
     pub fn check_path(path: impl AsRef<Path>) -> Result<()> {
-        compression_of_matrix(path.as_ref()).and_then(|_| check_writable(path.as_ref()))
+        Named::output(path.as_ref()).and_then(|_| check_writable(path.as_ref()))
     }
 
     /// Checks that saving over an input gives the same kind of file back.
@@ -75,12 +104,19 @@ impl Writer {
     /// # Errors
     /// If the file cannot be read, is an archive, or is not compressed as its name says.
     pub fn check_replacement(path: impl AsRef<Path>) -> Result<()> {
-        let compression = compression_of_matrix(path.as_ref())?;
-        let (found, _) = decompress(Box::new(File::open(path)?))?;
+        let Named { kind, compression, .. } = Named::output(path.as_ref())?;
+        let (found, bytes) = decompress(Box::new(File::open(path)?))?;
         let kind = match found {
             Packing { is_archive: true, .. } => "an archive",
             _ if found.compression != compression => "not compressed as its name says",
-            _ => return Ok(()),
+            // A table's header, and which kind of list it is, would be lost too.
+            _ if unpack(bytes)?
+                .shown
+                .is_some_and(|it| it == kind.unwrap_or(FileKind::MatrixMarket)) =>
+            {
+                return Ok(());
+            }
+            _ => "a table, a list, or not what its name says",
         };
         Err(Error::invalid(format!(
             "it is an input and {kind}, so it would come back as another kind of file; choose \
@@ -88,22 +124,54 @@ impl Writer {
         )))
     }
 
-    /// Writes a file that appears whole or not at all. A name ending in `.gz` or `.bz2`, in any
-    /// letter case, is compressed.
+    /// Writes a file that appears whole or not at all. Its name, in any letter case, gives its
+    /// [kind](FileKind), and Matrix Market if it is no known one. With `.gz` or `.bz2` it is compressed.
     ///
     /// # Errors
-    /// As for [`write`](Self::write), or if the name says another format, such as `.npz` or `.csv`.
+    /// As for [`write`](Self::write), or if the name says another format, such as `.mat` or `.xz`.
     pub fn save(&self, path: impl AsRef<Path>, matrix: &impl Writable) -> Result<()> {
-        save_with(path.as_ref(), &mut |out| self.write_text(out, matrix))
+        let named = Named::output(path.as_ref())?;
+        let kind = self.kind.or(named.kind).unwrap_or(FileKind::MatrixMarket);
+        save_with(path.as_ref(), kind, &mut |out| self.write_kind(out, (kind, &named), matrix))
     }
 
     /// Writes to `out`, which needs no buffering.
     ///
     /// # Errors
     /// If writing fails; or, before anything is written, if the matrix does not have the declared
-    /// field or symmetry.
+    /// field or symmetry, or those are declared for another kind than Matrix Market.
     pub fn write<M: Writable>(&self, mut out: impl Write, matrix: &M) -> Result<()> {
-        self.write_text(&mut out, matrix)
+        let kind = self.kind.unwrap_or(FileKind::MatrixMarket);
+        self.write_kind(&mut out, (kind, &Named::output("".as_ref())?), matrix)
+    }
+
+    fn write_kind<M: Writable>(
+        &self,
+        out: &mut dyn Write,
+        #[cfg_attr(not(feature = "tables"), expect(unused_variables))] (kind, named): (
+            FileKind,
+            &Named,
+        ),
+        matrix: &M,
+    ) -> Result<()> {
+        match kind {
+            FileKind::MatrixMarket => self.write_text(out, matrix),
+            _ if self.field.is_some() || self.symmetry != Symmetry::General => Err(Error::invalid(
+                format!("{kind} declares no field or symmetry; write Matrix Market, or drop them"),
+            )),
+            #[cfg(feature = "numpy")]
+            FileKind::Npy => super::numpy::write_array(out, matrix),
+            #[cfg(feature = "numpy")]
+            FileKind::Npz => super::numpy::write_sparse(out, matrix),
+            #[cfg(feature = "tables")]
+            FileKind::Table => super::tables::write_rows(out, named.delimiter, matrix),
+            #[cfg(feature = "tables")]
+            FileKind::Edges | FileKind::Triplets => {
+                super::tables::write_entries(out, (kind, named.delimiter, self.base), matrix)
+            }
+            #[cfg(not(all(feature = "numpy", feature = "tables")))]
+            _ => Err(kind.lacks_feature()),
+        }
     }
 
     fn write_text<M: Writable>(&self, out: &mut dyn Write, matrix: &M) -> Result<()> {
@@ -150,9 +218,15 @@ impl Default for Writer {
 /// Lets `write` fill a file that appears whole or not at all, compressed as its name says.
 pub(crate) fn save_with(
     path: &Path,
+    kind: FileKind,
     write: &mut dyn FnMut(&mut dyn Write) -> Result<()>,
 ) -> Result<()> {
-    match compression_of_matrix(path)? {
+    let named = Named::output(path)?;
+    let is_list = matches!(kind, FileKind::Edges | FileKind::Triplets);
+    if let Some(said) = named.kind.filter(|&it| it != kind && !(it == FileKind::Table && is_list)) {
+        return Err(misnamed(said, kind));
+    }
+    match named.compression {
         Some(compression) => write_atomically(path, &mut |file| compression.encode(file, write)),
         None => write_atomically(path, write),
     }
@@ -259,6 +333,12 @@ impl<T: Scalar, I: Index> Entries for Csr<T, I> {
     fn value_at(&self, row: usize, column: usize) -> Option<T> {
         self.get(row, column)
     }
+
+    #[cfg(any(feature = "numpy", feature = "tables"))]
+    fn row_entries(&self, row: usize) -> impl Iterator<Item = (usize, T)> {
+        let (columns, values) = self.row(row).unwrap_or_default();
+        columns.iter().map(|column| column.to_usize()).zip(values.iter().copied())
+    }
 }
 
 impl<T: Scalar> Writable for Dense<T> {}
@@ -283,5 +363,15 @@ impl<T: Scalar> Entries for Dense<T> {
 
     fn value_at(&self, row: usize, column: usize) -> Option<T> {
         self.view().get(row, column)
+    }
+
+    #[cfg(any(feature = "numpy", feature = "tables"))]
+    fn row_entries(&self, row: usize) -> impl Iterator<Item = (usize, T)> {
+        self.row_elements(row).enumerate().filter(|(_, value)| !value.is_zero())
+    }
+
+    #[cfg(any(feature = "numpy", feature = "tables"))]
+    fn row_elements(&self, row: usize) -> impl Iterator<Item = T> {
+        (0..self.shape().1).map(move |column| self[(row, column)])
     }
 }

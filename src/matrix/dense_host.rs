@@ -168,6 +168,45 @@ impl<'a, T: Value> DenseMut<'a, T> {
     }
 }
 
+#[cfg(any(feature = "faer", feature = "nalgebra"))]
+impl<'a, T: Value> DenseRef<'a, T> {
+    /// Borrows another crate's matrix, given how far apart its rows are, and its columns.
+    ///
+    /// # Safety
+    /// Its elements must be borrowed for `'a`.
+    pub(crate) unsafe fn strided(
+        origin: *const T,
+        shape: (usize, usize),
+        strides: (isize, isize),
+    ) -> Result<Self> {
+        let frame = Frame::strided(shape, strides).ok_or_else(|| {
+            crate::base::Error::invalid(
+                "neither the rows nor the columns are contiguous and in order; copy them with `Dense::try_from`",
+            )
+        })?;
+        // SAFETY: the frame's elements are the matrix's.
+        let span = unsafe { crate::device::Span::from_raw(origin, frame.extent() as usize, None) };
+        Ok(Self { span, frame, conjugated: false })
+    }
+}
+
+#[cfg(any(feature = "faer", feature = "nalgebra"))]
+impl<'a, T: Value> DenseMut<'a, T> {
+    /// # Safety
+    /// As for [`DenseRef::strided`], and the borrow must be exclusive.
+    pub(crate) unsafe fn strided(
+        origin: *mut T,
+        shape: (usize, usize),
+        strides: (isize, isize),
+    ) -> Result<Self> {
+        // SAFETY: the caller's promise.
+        unsafe {
+            let DenseRef { span, frame, .. } = DenseRef::strided(origin, shape, strides)?;
+            Ok(Self { span: crate::device::SpanMut::from_raw(origin, span.len(), None), frame })
+        }
+    }
+}
+
 impl<T: Value, I: Index> Csr<T, I> {
     /// A copy with every element stored.
     ///

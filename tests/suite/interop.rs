@@ -136,3 +136,51 @@ fn matrices_compare_approximately() {
     assert_ulps_eq!(single(0), single(3));
     assert_ulps_ne!(single(0), single(9));
 }
+
+#[test]
+fn sprs_matrices_of_any_index_type_are_converted() {
+    let narrow = sprs::CsMatI::<f64, i16, u16>::new_csc(
+        (2, 3),
+        vec![0, 1, 1, 2],
+        vec![1, 0],
+        vec![4.0, 5.0],
+    );
+    let a = sparlin::Csr::<f64>::try_from(&narrow).unwrap();
+    assert_eq!(a.triplets().collect::<Vec<_>>(), [(0, 2, 5.0), (1, 0, 4.0)]);
+    assert_eq!(sprs::CsMatI::<f64, i16, u16>::try_from(&a).unwrap(), narrow.to_csr());
+    let wide = sparlin::Csr::<f64>::from_triplets((1, 40_000), []).unwrap();
+    crate::support::assert_fails(sprs::CsMatI::<f64, i16>::try_from(&wide), "index type i16");
+}
+
+#[test]
+fn serde_checks_what_comes_in() {
+    use sparlin::{Backend, Bsr, Complex64, Coo, Csr, Dense, Direction, Layout, Permutation};
+    let listed =
+        Coo::<Complex64>::from_triplets((3, 2), [(2, 1, Complex64::I), (0, 0, 2.0.into())])
+            .unwrap();
+    let a = listed.to_csr().unwrap();
+    let blocks = sparlin::Cpu::new().to_bsr(&a, 2, Direction::Column).unwrap();
+    let all = (
+        a.to_dense(Layout::ColumnMajor).unwrap(),
+        a,
+        blocks,
+        listed,
+        Permutation::new(vec![1, 0]).unwrap(),
+    );
+    let text = serde_json::to_string(&all).unwrap();
+    type All = (Dense<Complex64>, Csr<Complex64>, Bsr<Complex64>, Coo<Complex64>, Permutation);
+    assert_eq!(serde_json::from_str::<All>(&text).unwrap(), all);
+    for (valid, invalid, words) in [
+        (r#""columns":[0,1]"#, r#""columns":[0,2]"#, "outside a 3×2 matrix"),
+        (
+            r#""shape":[3,2],"column_major""#,
+            r#""shape":[3,3],"column_major""#,
+            "expected 9 elements",
+        ),
+        ("[2,1,[", "[3,1,[", "outside a 3×2 matrix"),
+        ("[1,0]]", "[1,1]]", "a second time"),
+    ] {
+        let error = serde_json::from_str::<All>(&text.replace(valid, invalid)).unwrap_err();
+        assert!(error.to_string().contains(words), "{error}");
+    }
+}

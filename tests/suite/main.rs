@@ -75,6 +75,7 @@ macro_rules! for_all_values {
     }};
 }
 
+mod build;
 #[cfg(feature = "cli")]
 mod command;
 mod contract;
@@ -82,7 +83,9 @@ mod convert;
 mod dense;
 mod device;
 mod elementwise;
+mod files;
 mod gallery;
+mod graph;
 mod incomplete;
 mod interop;
 mod judge;
@@ -91,6 +94,7 @@ mod level3;
 mod matrix;
 mod matrix_market;
 mod rearrange;
+mod reduce;
 mod sddmm;
 mod solvers;
 mod spgemm;

@@ -219,7 +219,7 @@ fn faults_name_their_line_and_cause() {
         ("H array real skew-symmetric / 2 2 / 0 / 5 / 0", "and not the diagonal itself"),
         ("A title   KEY / 4 1 1 2 0 / RUA   2  2  3  0 / (3I4) (3I4) (3E9.2)", "Harwell-Boeing"),
         ("MATLAB 5.0 MAT-file, Platform", "a MATLAB file"),
-        ("PK\x03\x04", "packed with zip"),
+        ("PK\x03\x04", "the zip archive is damaged"),
         ("H coordinate real general symmetric / 2 2 0", "two symmetries"),
         ("2 2 1 / 1 1 4", "line 1: no banner"),
     ] {

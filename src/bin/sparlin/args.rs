@@ -7,6 +7,9 @@ use bytesize::ByteSize;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use sparlin::{Complex64, Cpu};
 
+use crate::files::Files;
+use crate::reorder::Reorder;
+
 /// Sparse matrix multiply, add and triangular solve, on the CPU or a CUDA GPU.
 #[derive(Parser)]
 #[command(name = "sparlin", version, after_help = OPERANDS)]
@@ -18,9 +21,9 @@ pub struct Cli {
 }
 
 const OPERANDS: &str = "\
-A matrix is a Matrix Market file (plain, .gz, .bz2 or a SuiteSparse .tar.gz), - for standard
-input, or one of stencil7:N, stencil27:N, blocks:N,D, elasticity:N, uniform:N,D, rmat:S,D,
-hubs:N,H, rectangle:M,N,D and pruned:M,N,P.
+A matrix is a file (.mtx, .npz, .npy, .csv, .tsv, .txt or .edges, perhaps with .gz or .bz2, or a
+SuiteSparse .tar.gz), - for standard input, or one of stencil7:N, stencil27:N, blocks:N,D,
+elasticity:N, uniform:N,D, rmat:S,D, hubs:N,H, rectangle:M,N,D and pruned:M,N,P.
 A dense operand B may also be ones:N or random:N, with N columns.";
 
 #[derive(Args)]
@@ -42,6 +45,8 @@ pub struct Common {
     /// Instruction set of the CPU kernels [default: the best there is]
     #[arg(long, global = true, value_enum, value_name = "LEVEL")]
     pub simd: Option<Simd>,
+    #[command(flatten)]
+    pub files: Files,
 }
 
 #[derive(Subcommand)]
@@ -56,8 +61,10 @@ pub enum Verb {
     Trsm(Trsm),
     /// Solve A·X = B iteratively
     Solve(Solve),
-    /// Write a matrix again, as a clean, general Matrix Market file
+    /// Write a matrix again, in the format that the output's name says
     Convert(Convert),
+    /// Reorder a square matrix's rows and columns alike
+    Reorder(Reorder),
     /// Describe a matrix
     Info(Info),
     /// Draw a matrix's pattern
@@ -382,6 +389,7 @@ impl Verb {
             | Self::Trsm(Trsm { formula, .. }) => formula.output.as_deref(),
             Self::Solve(Solve { output, .. })
             | Self::Convert(Convert { output, .. })
+            | Self::Reorder(Reorder { output, .. })
             | Self::Spy(Spy { output, .. }) => output.as_deref(),
             Self::Info(_) | Self::Bench(_) => None,
         }
@@ -399,6 +407,7 @@ impl Verb {
                 return (names.collect(), vec![args.shift]);
             }
             Self::Convert(Convert { a, .. })
+            | Self::Reorder(Reorder { a, .. })
             | Self::Info(Info { a, .. })
             | Self::Spy(Spy { a, .. }) => {
                 return (vec![a], Vec::new());

@@ -12,7 +12,7 @@ use crate::args::{Add, Convert, Op, ScalarType, Spgemm, Spmm, Trsm, Verb};
 use crate::dispatch::Job;
 use crate::inputs::Inputs;
 use crate::progress::Progress;
-use crate::{info, output, solve, spy};
+use crate::{info, output, reorder, solve, spy};
 
 impl Job for Verb {
     fn run<T: Scalar, I: Index, B: Backend>(
@@ -40,6 +40,7 @@ impl Job for Verb {
             Self::Add(args) => add::<T, I, B>(on, inputs, args),
             Self::Solve(args) => solve::run::<T, I, B>(on, inputs, args),
             Self::Convert(args) => convert::<T, I>(inputs, args),
+            Self::Reorder(args) => reorder::run::<T, I, B>(on, inputs, args),
             Self::Info(args) => {
                 info::run(args, inputs.header(&args.a), &inputs.positions::<T, I>(&args.a)?)
             }
@@ -146,7 +147,7 @@ fn spmm<T: Scalar, B: Backend>(
     a.multiply(on, args.ops.op_a, (T::from_complex64(args.formula.alpha), b), (beta, &mut c))?;
     let c = c.download(on)?;
     drop(progress);
-    output::dense(args.formula.output.as_deref(), &c)
+    output::dense(inputs.files, args.formula.output.as_deref(), &c)
 }
 
 fn trsm<T: Scalar, B: Backend>(
@@ -174,7 +175,7 @@ fn trsm<T: Scalar, B: Backend>(
     })?;
     let x = x.download(on)?;
     drop(progress);
-    output::dense(args.formula.output.as_deref(), &x)
+    output::dense(inputs.files, args.formula.output.as_deref(), &x)
 }
 
 /// Matrices by name. Each is loaded once, so that a square takes the memory of one.
@@ -198,6 +199,7 @@ impl<'n, T: Scalar, I: Index, B: Backend> Loaded<'n, T, I, B> {
 
 fn spgemm<T: Scalar, I: Index, B: Backend>(on: &B, inputs: Inputs, args: &Spgemm) -> Result<()> {
     let names = [Some(&args.formula.a), Some(&args.formula.b), args.d.as_ref(), args.mask.as_ref()];
+    let files = inputs.files;
     let matrices = Loaded::<T, I, B>::new(on, inputs, &names)?;
     let a = args.ops.op_a.on_sparse(matrices.get(&args.formula.a).view());
     let b = args.ops.op_b.on_sparse(matrices.get(&args.formula.b).view());
@@ -218,24 +220,29 @@ fn spgemm<T: Scalar, I: Index, B: Backend>(on: &B, inputs: Inputs, args: &Spgemm
     };
     let c = c.into_host(on)?;
     drop(progress);
-    output::sparse(args.formula.output.as_deref(), &c)
+    output::sparse(files, args.formula.output.as_deref(), &c)
 }
 
 fn add<T: Scalar, I: Index, B: Backend>(on: &B, inputs: Inputs, args: &Add) -> Result<()> {
     let (a, b) = (&args.formula.a, &args.formula.b);
+    let files = inputs.files;
     let matrices = Loaded::<T, I, B>::new(on, inputs, &[Some(a), Some(b)])?;
     let (alpha, beta) = (T::from_complex64(args.formula.alpha), T::from_complex64(args.beta));
     let progress = Progress::start("adding");
     let c = on.add(alpha, matrices.get(a), beta, matrices.get(b))?.into_host(on)?;
     drop(progress);
-    output::sparse(args.formula.output.as_deref(), &c)
+    output::sparse(files, args.formula.output.as_deref(), &c)
 }
 
 fn convert<T: Scalar, I: Index>(mut inputs: Inputs, args: &Convert) -> Result<()> {
     match inputs.header(&args.a).filter(|header| header.format == FileFormat::Array) {
-        Some(header) => {
-            output::dense(args.output.as_deref(), &inputs.dense::<T>(&args.a, &|_| header.shape)?)
+        Some(header) => output::dense(
+            inputs.files,
+            args.output.as_deref(),
+            &inputs.dense::<T>(&args.a, &|_| header.shape)?,
+        ),
+        None => {
+            output::sparse(inputs.files, args.output.as_deref(), &inputs.sparse::<T, I>(&args.a)?)
         }
-        None => output::sparse(args.output.as_deref(), &inputs.sparse::<T, I>(&args.a)?),
     }
 }

@@ -4,9 +4,10 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use sparlin::io::{Field, FileFormat, Header, Reader};
+use sparlin::io::{Field, FileFormat, FileKind, Header, Reader};
 use sparlin::{Csr, Dense, Index, Layout, Scalar, gallery};
 
+use crate::files::Files;
 use crate::generator::{Generator, only_dense};
 use crate::positions::Positions;
 use crate::progress::Progress;
@@ -20,12 +21,13 @@ pub struct Inputs {
     headers: HashMap<String, Header>,
     unread: HashMap<String, Reader<'static>>,
     streams: Streams,
+    pub files: Files,
 }
 
 impl Inputs {
-    pub fn open(names: &[&str]) -> Result<Self> {
+    pub fn open(names: &[&str], files: Files) -> Result<Self> {
         let streams = Streams::new(names)?;
-        let mut inputs = Self { headers: HashMap::new(), unread: HashMap::new(), streams };
+        let mut inputs = Self { headers: HashMap::new(), unread: HashMap::new(), streams, files };
         for &name in names {
             if generator(name)?.is_none() && !inputs.unread.contains_key(name) {
                 let reader = inputs.reader(name)?;
@@ -69,7 +71,12 @@ impl Inputs {
     ) -> Result<Dense<T>> {
         let _progress = Progress::start(format!("reading {name}"));
         match generator(name)? {
-            None => self.reader(name)?.read_dense(Layout::RowMajor),
+            None => self.reader(name)?.read_dense(Layout::RowMajor).map(|dense| {
+                // A bare vector may be typed along one line.
+                let is_table = FileKind::of_name(name) == Some(FileKind::Table);
+                let is_lying = is_table && dense.shape().0 == 1 && shape(1) == (dense.shape().1, 1);
+                if is_lying { dense.into_vec().into() } else { dense }
+            }),
             Some(Generator::Ones(n)) => Dense::from_fn(shape(n), Layout::RowMajor, |_, _| T::one()),
             Some(Generator::Random(n)) => gallery::random_dense(shape(n), Layout::RowMajor),
             Some(_) => self.sparse::<T, i64>(name)?.to_dense(Layout::RowMajor),
@@ -95,8 +102,10 @@ impl Inputs {
         if let Some(reader) = self.unread.remove(name) {
             return Ok(reader);
         }
-        let stream = self.streams.open(name)?;
-        stream.map_or_else(|| Reader::open(name), Reader::new).with_context(|| label(name))
+        let (stream, options) = (self.streams.open(name)?, self.files.reading());
+        stream
+            .map_or_else(|| options.open(name), |stream| options.read(stream))
+            .with_context(|| label(name))
     }
 }
 

@@ -6,6 +6,7 @@ mod compute;
 mod dispatch;
 #[cfg(feature = "mpi")]
 mod distributed;
+mod files;
 mod generator;
 mod info;
 mod inputs;
@@ -13,6 +14,7 @@ mod output;
 mod positions;
 mod preflight;
 mod progress;
+mod reorder;
 mod solve;
 mod spy;
 mod streams;
@@ -66,7 +68,7 @@ fn run(cli: &Cli) -> Result<()> {
             return bench::run(&cli.common, args);
         }
         let (names, scalars) = cli.verb.inputs();
-        dispatch::run(&cli.common, Inputs::open(&names)?, &scalars, &cli.verb)
+        dispatch::run(&cli.common, Inputs::open(&names, cli.common.files)?, &scalars, &cli.verb)
     })
 }
 

@@ -7,28 +7,33 @@ use anyhow::{Context, Result, anyhow};
 use sparlin::io::{Writable, Writer};
 use sparlin::{Csr, Dense, Error, Index, PivotKind, Scalar};
 
+use crate::files::Files;
 use crate::progress::Progress;
 
-pub fn sparse<T: Scalar, I: Index>(path: Option<&Path>, matrix: &Csr<T, I>) -> Result<()> {
+pub fn sparse<T: Scalar, I: Index>(
+    files: Files,
+    path: Option<&Path>,
+    matrix: &Csr<T, I>,
+) -> Result<()> {
     path.map_or_else(
         || summarise(stdout(), matrix.shape(), Some(matrix.nnz()), Sizes::of(matrix.values())),
-        |path| write(path, matrix),
+        |path| write(files.writer(path, true), path, matrix),
     )
 }
 
-pub fn dense<T: Scalar>(path: Option<&Path>, matrix: &Dense<T>) -> Result<()> {
+pub fn dense<T: Scalar>(files: Files, path: Option<&Path>, matrix: &Dense<T>) -> Result<()> {
     path.map_or_else(
         || summarise(stdout(), matrix.shape(), None, Sizes::of(matrix.as_slice())),
-        |path| write(path, matrix),
+        |path| write(files.writer(path, false), path, matrix),
     )
 }
 
-fn write(path: &Path, matrix: &impl Writable) -> Result<()> {
+pub fn write(writer: Writer, path: &Path, matrix: &impl Writable) -> Result<()> {
     if path == "-" {
-        return Writer::new().write(stdout().lock(), matrix).context("standard output");
+        return writer.write(stdout().lock(), matrix).context("standard output");
     }
     let _progress = Progress::start(format!("writing {}", path.display()));
-    Writer::new().save(path, matrix).with_context(|| cannot_write(path))
+    writer.save(path, matrix).with_context(|| cannot_write(path))
 }
 
 /// Files count rows from one, where the library counts from zero. Other errors pass unchanged.

@@ -4,10 +4,11 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 use same_file::Handle;
-use sparlin::io::{self, Writer};
+use sparlin::io::{self, FileKind, Writer};
 
 use crate::args::Verb;
 use crate::output::cannot_write;
+use crate::reorder::Reorder;
 
 /// Where Open MPI, and MPICH and its kin, tell a process how many they have started.
 const JOB_SIZES: [&str; 2] = ["OMPI_COMM_WORLD_SIZE", "PMI_SIZE"];
@@ -19,11 +20,23 @@ pub fn check_output(verb: &Verb) -> Result<()> {
             "-o - and --json both want standard output; write X to a file"
         );
     }
-    let Some(path) = verb.output().filter(|&path| path != "-") else { return Ok(()) };
-    check_file(verb, path).with_context(|| cannot_write(path))
+    if let Verb::Reorder(Reorder { output, permutation: Some(path), .. }) = verb {
+        let whole = |path: &Path| {
+            let folder = std::path::absolute(path).ok()?.parent()?.canonicalize().ok()?;
+            path.canonicalize().ok().or(Some(folder.join(path.file_name()?)))
+        };
+        let is_output =
+            output.as_deref().is_some_and(|it| whole(it).is_some() && whole(it) == whole(path));
+        ensure!(!is_output, "-o and --permutation name the same file; choose another name");
+        check_file(verb, path).with_context(|| cannot_write(path))?;
+    }
+    verb.output().map_or(Ok(()), |path| check_file(verb, path).with_context(|| cannot_write(path)))
 }
 
 fn check_file(verb: &Verb, path: &Path) -> Result<()> {
+    if path == "-" {
+        return Ok(());
+    }
     // Opening a pipe could block.
     let handle = |path: &Path| path.is_file().then(|| Handle::from_path(path).ok()).flatten();
     let input = |name: &str| if name == "-" { Handle::stdin().ok() } else { handle(name.as_ref()) };
@@ -37,6 +50,16 @@ fn check_file(verb: &Verb, path: &Path) -> Result<()> {
     }
     if let (Verb::Spmm(_) | Verb::Trsm(_) | Verb::Solve(_), Some(0)) = (verb, place) {
         bail!("it is the matrix A, which a dense result would replace; choose another name");
+    }
+    if is_input && verb.output() != Some(path) {
+        bail!("it is the matrix, which the permutation would replace; choose another name");
+    }
+    if verb.spread() == Some(true)
+        && FileKind::of_name(path).is_some_and(|it| it != FileKind::MatrixMarket)
+    {
+        bail!(
+            "ranks write only Matrix Market together; end the name in .mtx, and convert it afterwards"
+        );
     }
     if is_input {
         Writer::check_replacement(path)?;

@@ -55,7 +55,7 @@ pub fn run<T: Scalar, I: Index, B: Backend>(
 
     if report.converged() && (args.output.is_some() || !args.json) {
         drop((a, m, given, product));
-        output::dense(args.output.as_deref(), &x.download(on)?)?;
+        output::dense(inputs.files, args.output.as_deref(), &x.download(on)?)?;
     }
     tell(stdout(), args, &report, sweeps, [setup_s, solve_s])
 }

@@ -5,10 +5,9 @@
 
 use std::marker::PhantomData;
 
-use crate::base::{Element, Value};
+use crate::base::Value;
 
 pub(crate) type Wide<T> = <T as Value>::Wide;
-pub(crate) type Double<T> = <T as Element>::Double;
 
 /// Something that is made of words.
 pub(crate) trait Words {

@@ -21,7 +21,7 @@ use source::Source;
 
 /// A Matrix Market file whose header all ranks know.
 ///
-/// It takes the files that [`io::Reader`] takes, and refuses the others for the same reasons. Each
+/// It takes the Matrix Market files that [`io::Reader`] takes, and refuses the others for the same reasons. Each
 /// rank parses a share, and sends the entries to the owners of their rows.
 pub struct Reader<'a, B: Backend = Cpu> {
     cluster: &'a Cluster<B>,
@@ -58,8 +58,8 @@ impl<'a, B: Backend> Reader<'a, B> {
         open: impl FnOnce() -> Result<io::Reader<'a>>,
     ) -> Result<Self> {
         let ranks = &cluster.ranks;
-        let root = cluster.agree(ranks.is_root().then(open).transpose())?;
-        let text = root.as_ref().map(|it| it.header().to_text()).unwrap_or_default();
+        let root = cluster.agree(ranks.is_root().then(|| open()?.into_market()).transpose())?;
+        let text = root.as_ref().map(|it| it.header.to_text()).unwrap_or_default();
         let text = ranks.broadcast(0, text.into_bytes());
         let header = cluster.agree(io::Reader::new(&text[..]))?.header();
         let marks = root.as_ref().map(|it| [it.banner_line, it.text.line, it.text.position()]);

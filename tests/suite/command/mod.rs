@@ -2,6 +2,7 @@
 
 #[cfg(target_os = "linux")]
 mod faults;
+mod files;
 
 use std::io::Write;
 use std::process::{Command, Stdio};
@@ -155,8 +156,8 @@ fn failures_have_a_status_and_a_message() {
         ("convert l.mtx -o absent/out.mtx", 1, "cannot write absent/out.mtx"),
         ("convert bad.mtx -o absent/out.mtx", 1, "cannot write absent/out.mtx"),
         ("convert bad.mtx -o .", 1, "cannot write .: is a directory"),
-        ("convert bad.mtx -o x.npz", 1, "its name says NumPy"),
-        ("convert bad.mtx -o x.CSV.gz", 1, "its name says CSV"),
+        ("convert bad.mtx -o x.mat", 1, "its name says MATLAB"),
+        ("convert bad.mtx -o x.JSON.gz", 1, "its name says JSON"),
         ("convert bad.mtx -o x.mtx.xz", 1, "its name says xz"),
         ("convert bad.mtx -o x.mat", 1, "its name says MATLAB"),
         ("spy bad.mtx -o x.svg", 1, "it would be PNG"),

@@ -1,6 +1,7 @@
 //! Sparse + sparse, and work on single entries.
 
 mod blocks;
+mod pairs;
 
 use fastrand::Rng;
 use sparlin::{Backend, Complex32, Complex64, Csr, Index, IndexBase, Scalar, Side, Structure};

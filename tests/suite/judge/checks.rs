@@ -234,3 +234,18 @@ pub fn spgemm<T: Scalar, I: Index, B: Backend>(
     assert_sparse(on, &c, &expected);
     product
 }
+
+/// A random matrix with this meaning's shape, read in any way that its shape allows.
+pub fn any_subject<T: Scalar, I: Index, B: Backend>(
+    on: &B,
+    shape: (usize, usize),
+    random: &mut Rng,
+) -> Subject<T, I, B> {
+    let stored =
+        Model::random(shape, random, |row| if row == 5 { 2000 } else { [0, 3, 70, 9][row % 4] });
+    if shape.0 == shape.1 && random.bool() {
+        let descriptor = Descriptor::Hermitian(sparlin::Triangle::Upper, sparlin::Diagonal::Unit);
+        return Subject::new(on, &stored, descriptor, OPS[random.usize(..3)]);
+    }
+    Subject::general(on, &stored, OPS[random.usize(..3)])
+}

@@ -152,10 +152,13 @@ impl Model {
         })
     }
 
+    /// Zero where nothing is stored.
+    pub fn at(&self, row: usize, column: usize) -> Complex64 {
+        self.rows[row].get(&column).copied().unwrap_or_default()
+    }
+
     pub fn full(&self) -> Full {
-        Full::from_fn(self.shape(), |row, column| {
-            self.rows[row].get(&column).copied().unwrap_or_default()
-        })
+        Full::from_fn(self.shape(), |row, column| self.at(row, column))
     }
 
     pub fn map(&self, map: impl Fn(Complex64) -> Complex64) -> Self {

@@ -54,3 +54,7 @@ pub fn clustered(n: usize, random: &mut Rng) -> Model {
     }
     Model::new((n, n), entries)
 }
+
+/// Empty, small and oblong shapes, and one that threads share.
+pub const SHAPES: [(usize, usize); 8] =
+    [(0, 0), (0, 4), (3, 0), (1, 1), (9, 5), (30, 30), (4, 700), (700, 700)];

@@ -3,3 +3,4 @@
 mod construction;
 mod inspection;
 mod patterns;
+mod views;

@@ -1,6 +1,7 @@
 //! Transposing, applying descriptors, and picking entries.
 
 mod parts;
+mod picks;
 
 use fastrand::Rng;
 use sparlin::{Backend, Complex64, Cpu, Csr, Descriptor, Diagonal, Index, Scalar, Triangle};

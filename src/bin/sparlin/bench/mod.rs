@@ -28,7 +28,7 @@ pub fn run(common: &Common, args: &Bench) -> Result<()> {
     args.matrices.iter().enumerate().try_for_each(|(number, matrix)| {
         dispatch::run(
             common,
-            Inputs::open(&[matrix])?,
+            Inputs::open(&[matrix], common.files)?,
             &[],
             &Run { common, args, matrix, is_first: number == 0 },
         )

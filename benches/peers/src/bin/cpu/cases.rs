@@ -63,7 +63,7 @@ pub struct Bench {
     pub peers: Peers,
 }
 
-fn facts(matrix: &str, work: Work) -> Facts<'_> {
+pub fn facts(matrix: &str, work: Work) -> Facts<'_> {
     Facts { matrix, work, setup: None, one_shot: None, input_bytes: None }
 }
 

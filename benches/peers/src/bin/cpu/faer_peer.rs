@@ -91,7 +91,9 @@ pub fn enter(problem: Problem<'_>) -> Entries<'_> {
             };
             Contender::new("faer", x, run, digest_dense)?
         }
-        Problem::Read(_) | Problem::Masked(_) | Problem::Factorize(_) => return Ok(Vec::new()),
+        Problem::Read(_) | Problem::Masked(_) | Problem::Factorize(_) | Problem::Everyday(..) => {
+            return Ok(Vec::new());
+        }
     };
     Ok(vec![contender])
 }

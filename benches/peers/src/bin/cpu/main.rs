@@ -1,6 +1,7 @@
 //! Times the CPU backend beside MKL, SciPy, GraphBLAS, faer, sprs and matrix-market-rs.
 
 mod cases;
+mod everyday;
 mod faer_peer;
 mod heap;
 mod limits;
@@ -17,10 +18,11 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use clap::{Parser, ValueEnum};
 use sparlin::{Cpu, SimdLevel};
-use sparlin_peers::report::Report;
+use sparlin_peers::report::{Outcome, Report};
 use sparlin_peers::suite::{Choice, Matrix, real_matrices};
 
 use cases::{Bench, Case};
+use everyday::Task;
 use ours::{COLUMNS, Ours};
 use peer::{PeerName, Peers};
 
@@ -44,6 +46,9 @@ struct Args {
     /// The cases to time [default: all]
     #[arg(long, value_delimiter = ',')]
     cases: Vec<Case>,
+    /// Time everyday tasks beside SciPy instead, on the real matrices: these, or else all
+    #[arg(long, value_delimiter = ',', num_args = 0..=1, require_equals = true)]
+    everyday: Option<Vec<Task>>,
     /// The peers to time, which may be none [default: all]
     #[arg(long, value_delimiter = ',', num_args = 0..=1)]
     peers: Option<Vec<PeerName>>,
@@ -69,26 +74,41 @@ struct Args {
 fn main() -> Result<()> {
     let args = Args::parse();
     let level = if args.avx2 { SimdLevel::Avx2 } else { Cpu::new().simd() };
-    let names = args.peers.as_deref().unwrap_or(PeerName::value_variants());
+    let usual =
+        if args.everyday.is_some() { &[PeerName::Scipy] } else { PeerName::value_variants() };
+    let names = args.peers.as_deref().unwrap_or(usual);
     let peers = Peers::load(names, &args.environment, args.avx2)?;
     let race = Duration::try_from_secs_f64(args.seconds)?;
     let bench = Bench { ours: Ours::new(level, race, !args.quick)?, peers };
     let cases = if args.cases.is_empty() { Case::value_variants() } else { &args.cases };
 
     let files = real_matrices()?;
+    if let Some(tasks) = &args.everyday {
+        let tasks = if tasks.is_empty() { Task::value_variants() } else { tasks };
+        let matrices = args.choice.load(&files.iter().map(String::as_str).collect::<Vec<_>>())?;
+        let report = compare(&bench, (tasks, Bench::everyday), "real", &matrices)?;
+        return report.finish(&args.out.join("cpu-everyday"));
+    }
     let suite: Vec<_> = files.iter().map(String::as_str).chain(GENERATED).collect();
     let (real, generated): (Vec<_>, _) =
         args.choice.load(&suite)?.into_iter().partition(|matrix| matrix.path.is_some());
     for (kind, stem, matrices) in [("real", "cpu", real), ("generated", "cpu-generated", generated)]
     {
         if !matrices.is_empty() {
-            compare(&bench, cases, kind, &matrices)?.finish(&args.out.join(stem))?;
+            compare(&bench, (cases, Bench::run), kind, &matrices)?.finish(&args.out.join(stem))?;
         }
     }
     Ok(())
 }
 
-fn compare(bench: &Bench, cases: &[Case], kind: &str, matrices: &[Matrix]) -> Result<Report> {
+type Run<Case> = fn(&Bench, Case, &Matrix) -> Result<Option<Outcome>>;
+
+fn compare<Case: ValueEnum + Copy>(
+    bench: &Bench,
+    (cases, run): (&[Case], Run<Case>),
+    kind: &str,
+    matrices: &[Matrix],
+) -> Result<Report> {
     let mut report = Report {
         title: format!("CPU, {kind} matrices: the fastest peer's time over sparlin's"),
         machine: format!("{:?}", bench.ours.cpu),
@@ -98,7 +118,7 @@ fn compare(bench: &Bench, cases: &[Case], kind: &str, matrices: &[Matrix]) -> Re
     for &case in cases {
         report.begin_case(&case);
         for matrix in matrices {
-            if let Some(outcome) = bench.run(case, matrix).with_context(|| matrix.name.clone())? {
+            if let Some(outcome) = run(bench, case, matrix).with_context(|| matrix.name.clone())? {
                 report.record(outcome);
             }
         }

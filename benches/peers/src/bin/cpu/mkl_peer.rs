@@ -74,7 +74,7 @@ pub fn enter<'a>(mkl: &'a Mkl, problem: Problem<'a>) -> Entries<'a> {
             };
             Contender::new("MKL", a.clone(), run, |factors, ()| Ok(Digest::of_sparse(factors)))?
         }
-        Problem::Read(_) | Problem::Masked(_) => return Ok(Vec::new()),
+        Problem::Read(_) | Problem::Masked(_) | Problem::Everyday(..) => return Ok(Vec::new()),
     };
     Ok(vec![contender])
 }

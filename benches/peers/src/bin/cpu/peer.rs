@@ -61,6 +61,8 @@ pub enum Problem<'a> {
     Masked(&'a Csr<f64>),
     /// ILU(0).
     Factorize(&'a Csr<f64>),
+    /// A task by its name, with two matrices of one shape and a column for them.
+    Everyday(&'a str, [&'a Csr<f64>; 2], &'a Dense<f64>),
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]

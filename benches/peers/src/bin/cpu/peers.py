@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import scipy.io
 import scipy.sparse
+import scipy.sparse.csgraph
 import scipy.sparse.linalg
 from numpy.typing import NDArray
 
@@ -33,11 +34,88 @@ def read_operand(header: Request) -> Any:
     return scipy.sparse.csr_array((values, columns, offsets), shape=(rows, cols))
 
 
+def everyday_call(task: str, a: Any, b: Any, column: NDArray[np.float64]) -> Call:
+    """The fastest plain way in SciPy to each task of `everyday.rs`."""
+    sparse, graph, (rows, cols), x = scipy.sparse, scipy.sparse.csgraph, a.shape, column[:, 0]
+    scrambled = np.arange(max(rows, cols), dtype=np.uint32) * np.uint32(2654435761)
+    order, mask = np.argsort(scrambled[:rows]), scrambled[:cols] < 2**31
+    small, copy = sparse.csr_array([[1.0, 2.0], [0.0, 3.0]]), a.copy()
+    lengths, places = np.diff(a.indptr), np.tile(np.arange(a.nnz), 2)
+    twice, is_fixed = np.tile(a.data, 2), np.arange(rows) % 16 == 0
+
+    def with_values(values: NDArray[Any]) -> Any:
+        return sparse.csr_array((values, a.indices, a.indptr), shape=a.shape)
+
+    def permute() -> Any:
+        c = a[order][:, order]
+        c.sort_indices()
+        return c
+
+    def set_diagonal() -> Any:
+        copy.setdiag(2.0)
+        return copy
+
+    def boundary() -> Any:
+        _moved = copy @ (x * is_fixed)
+        copy.data[np.repeat(is_fixed, np.diff(copy.indptr)) | is_fixed[copy.indices]] = 0
+        copy.setdiag(np.where(is_fixed, 1.0, copy.diagonal()))
+        return copy
+
+    def min_plus() -> Any:
+        best = np.zeros(rows)
+        best[lengths > 0] = np.minimum.reduceat(a.data + x[a.indices], a.indptr[:-1][lengths > 0])
+        return best
+
+    def bandwidth() -> Any:
+        return max(0, *scipy.sparse.linalg.spbandwidth(a))
+
+    calls: dict[str, Call] = {
+        "diags": lambda: sparse.diags_array(
+            [x, x], offsets=[-1, 0], shape=(cols + 1, cols), format="csr"
+        ),
+        "kron": lambda: sparse.kron(a, small, format="csr"),
+        "vstack": lambda: sparse.vstack([a, b], format="csr"),
+        "hstack": lambda: sparse.hstack([a, b], format="csr"),
+        "blocks": lambda: sparse.block_array(
+            [[a, b], [b, sparse.csr_array(a.shape)]], format="csr"
+        ),
+        "block-diagonal": lambda: sparse.block_diag([a, b], format="csr"),
+        "assemble": lambda: with_values(np.bincount(places, twice)),
+        "row-range": lambda: a[rows // 4 : rows * 3 // 4],
+        "row-list": lambda: a[order[: rows // 2]],
+        "column-range": lambda: a[:, cols // 4 : cols * 3 // 4],
+        "column-mask": lambda: a[:, mask],
+        "permute": permute,
+        "diagonal": lambda: a.diagonal(1),
+        "set-diagonal": set_diagonal,
+        "boundary": boundary,
+        "multiply": lambda: a.multiply(b),
+        "maximum": lambda: a.maximum(b),
+        "map": lambda: with_values((np.repeat(np.arange(rows), lengths) + a.indices) * a.data),
+        "cast": lambda: a.astype(np.float32),
+        "row-sums": lambda: a.sum(axis=1),
+        "column-sums": lambda: a.sum(axis=0),
+        "row-maxima": lambda: a.max(axis=1).toarray(),
+        "norm1": lambda: scipy.sparse.linalg.norm(a, 1),
+        "frobenius": lambda: scipy.sparse.linalg.norm(a),
+        "symmetry": lambda: (a != a.T).nnz == 0,
+        "bandwidth": bandwidth,
+        "min-plus": min_plus,
+        "components": lambda: graph.connected_components(a, directed=False)[0],
+        "strong": lambda: graph.connected_components(a, connection="strong")[0],
+        "levels": lambda: len(graph.breadth_first_order(a, rows // 2, return_predecessors=False)),
+        "rcm": lambda: len(graph.reverse_cuthill_mckee(a)),
+    }
+    return calls[task]
+
+
 def scipy_call(request: Request, operands: list[Any], _threads: int) -> Call | None:
     if request["case"] == "read":
         return lambda: scipy.sparse.csr_array(scipy.io.mmread(request["path"]))
     if request["case"] == "masked":
         return None
+    if request["case"] == "everyday":
+        return everyday_call(request["task"], *operands)
     a, b = operands
     if request["case"] == "multiply":
         return lambda: a @ b
@@ -58,7 +136,7 @@ def scipy_call(request: Request, operands: list[Any], _threads: int) -> Call | N
 def graphblas_call(request: Request, operands: list[Any], threads: int) -> Call | None:
     import graphblas as gb
 
-    if request["case"] in ("read", "solve"):
+    if request["case"] in ("read", "solve", "everyday"):
         return None
     gb.ss.config["nthreads"] = threads
     a = gb.io.from_scipy_sparse(operands[0])
@@ -93,6 +171,8 @@ def digest(result: Any) -> NDArray[np.float64]:
     if hasattr(result, "to_csr"):
         offsets, columns, values = result.to_csr()
         result = scipy.sparse.csr_array((values, columns, offsets), shape=result.shape)
+    if np.ndim(result) < 2:
+        result = np.reshape(result, (-1, 1))
     weights = 1 + np.arange(result.shape[1]) * 37 % 101 / 101
     return np.asarray(result @ weights, np.complex128).view(np.float64)
 

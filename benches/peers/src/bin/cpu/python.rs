@@ -63,6 +63,10 @@ impl Python {
             Problem::Solve(l, b) => self.set_up(json!({"case": "solve"}), &[sparse(l), dense(b)]),
             Problem::Read(path) => self.set_up(json!({"case": "read", "path": path}), &[]),
             Problem::Masked(a) => self.set_up(json!({"case": "masked"}), &[sparse(a)]),
+            Problem::Everyday(task, [a, b], x) => self.set_up(
+                json!({"case": "everyday", "task": task}),
+                &[sparse(a), sparse(b), dense(x)],
+            ),
             Problem::ProductAgain(..) | Problem::Factorize(_) => Ok(Vec::new()),
         }
     }

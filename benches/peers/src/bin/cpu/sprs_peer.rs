@@ -68,7 +68,10 @@ pub fn enter(problem: Problem<'_>) -> Entries<'_> {
             let run = move |(): &mut ()| read(path);
             return Ok(Contender::new("matrix-market-rs", (), run, digest).into_iter().collect());
         }
-        Problem::ProductAgain(..) | Problem::Masked(_) | Problem::Factorize(_) => {
+        Problem::ProductAgain(..)
+        | Problem::Masked(_)
+        | Problem::Factorize(_)
+        | Problem::Everyday(..) => {
             return Ok(Vec::new());
         }
     };
