@@ -8,8 +8,8 @@ use crate::ops::reduce::{self, Norm, Reduction};
 
 /// Summaries of a matrix, and products over other semirings. Every [`Backend`] has these calls.
 ///
-/// A call waits for the device if it returns a number, reduces columns, or is given a view with a
-/// transposition or a descriptor.
+/// A call waits for the device if it returns a number or a truth value, reduces columns, or is given
+/// a view with a transposition or a descriptor.
 ///
 /// # Errors
 /// Every call fails if the descriptor does not suit A, complex values would have to be compared, or

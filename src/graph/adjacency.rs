@@ -3,6 +3,7 @@
 use crate::base::{Result, Width, check_square, with_width};
 use crate::device::{Cpu, Indices};
 use crate::matrix::{Operand, PatternRef};
+use crate::ops::common::cpu::prefetch;
 use crate::ops::elementwise::contract::ElementwiseBackend;
 use crate::ops::rearrange::contract::{Keep, Remapping};
 use crate::ops::rearrange::resolve::Resolver;
@@ -22,6 +23,15 @@ impl<'a, W: Width> Adjacency<'a, W> {
 
     pub fn len(&self) -> usize {
         self.offsets.len() - 1
+    }
+
+    /// Hints that the neighbours of one vertex will be read soon, and those of another later.
+    #[inline(always)]
+    pub fn prefetch(&self, [soon, later]: [usize; 2]) {
+        prefetch(self.columns.as_ptr().wrapping_add(self.offsets.get(soon)));
+        prefetch(
+            self.offsets.words.address().wrapping_add(later << usize::from(self.offsets.wide)),
+        );
     }
 
     /// The vertices that edges lead to from this one, in ascending order. It may be among them.

@@ -11,6 +11,9 @@ use crate::matrix::{Lines, PatternRef};
 /// Vertices that a thread collects before it takes room in the queue for them.
 const BATCH: usize = 256;
 
+/// How many vertices ahead a row's entries are asked for.
+const AHEAD: usize = 6;
+
 pub(super) fn search(
     cpu: &Cpu,
     edges: PatternRef<'_, Cpu>,
@@ -40,16 +43,21 @@ pub(super) fn search(
         team.run_ranges(front.len(), |own| {
             with_width!(edges.columns.wide, W => {
                 let (graph, mut batch, mut len) = (Adjacency::<W>::new(edges), [0; BATCH], 0);
-                for vertex in &front[own] {
-                    for other in graph.neighbours(vertex.load(Relaxed)) {
-                        batch[len] = other;
-                        len += usize::from(claim(&is_met[other], team.size() > 1));
+                for at in own {
+                // The rows of a level lie anywhere in the matrix.
+                if let Some([near, .., far]) = front.get(at + AHEAD..at + 2 * AHEAD) {
+                    graph.prefetch([near, far].map(|vertex| vertex.load(Relaxed)));
+                }
+                for other in graph.neighbours(front[at].load(Relaxed)) {
+                    if claim(&is_met[other], team.size() > 1) {
+                        (batch[len], len) = (other, len + 1);
                         if len == BATCH {
                             append(&batch[..std::mem::take(&mut len)]);
                         }
                     }
                 }
-                append(&batch[..len]);
+            }
+            append(&batch[..len]);
             })
         });
         start += front.len();
@@ -57,13 +65,15 @@ pub(super) fn search(
     Ok(levels)
 }
 
-/// Marks a vertex, and returns whether this was the first to. A thread that is alone takes no branch.
+/// Marks a vertex, and returns whether this was the first to. A thread that is alone needs no lock.
 #[inline(always)]
 fn claim(is_met: &AtomicBool, is_shared: bool) -> bool {
-    let is_new = !is_met.load(Relaxed);
+    if is_met.load(Relaxed) {
+        return false;
+    }
     if is_shared {
-        return is_new && !is_met.swap(true, Relaxed);
+        return !is_met.swap(true, Relaxed);
     }
     is_met.store(true, Relaxed);
-    is_new
+    true
 }

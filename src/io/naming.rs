@@ -118,7 +118,7 @@ impl Named {
         let named = Self::new(path);
         let reason = |other| {
             format!(
-                "its name says {other}, which sparlin does not write; end it in .mtx, .npz or .csv"
+                "its name says {other}, which sparlin does not write; choose another name, such as one that ends in .mtx"
             )
         };
         named.other.map_or(Ok(named), |other| Err(Error::invalid(reason(other))))

@@ -60,6 +60,7 @@ pub(super) enum Contents<T: Scalar, I> {
 #[must_use]
 pub struct ReadOptions {
     pub(super) kind: Option<FileKind>,
+    #[cfg_attr(not(feature = "tables"), expect(dead_code))]
     pub(super) base: Option<IndexBase>,
 }
 

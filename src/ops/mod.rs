@@ -4,7 +4,7 @@
 //! once, in its `mod.rs`, so every backend gives the same errors.
 
 pub(crate) mod build;
-mod common;
+pub(crate) mod common;
 #[expect(unsafe_code, reason = "kernels, and vouching for the patterns that they list")]
 pub(crate) mod convert;
 pub(crate) mod dense;

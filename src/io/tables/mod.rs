@@ -93,6 +93,10 @@ fn base(numbers: &Numbers, kind: FileKind, given: Option<IndexBase>) -> Result<u
             format!("{kind} has {fields} on each line, but this has {cols} numbers"),
         ));
     }
+    if let Some(line) = numbers.reversed_header {
+        let reason = "the header names the column or the target first; swap the first two columns";
+        return Err(parse_error(line, reason));
+    }
     if let Some((line, reason)) = &numbers.first_non_index {
         return Err(parse_error(*line, reason));
     }

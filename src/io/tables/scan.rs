@@ -29,6 +29,8 @@ pub(super) struct Numbers {
     /// Whether the first row is `0, 1, 2, …` with nothing above it, and all other cells have a fraction
     /// or an exponent.
     pub may_have_numbered_header: bool,
+    /// The line of a header such as `col,row,value`.
+    pub reversed_header: Option<u64>,
     marks: Separators,
 }
 
@@ -65,7 +67,8 @@ impl Numbers {
             text.line = line;
             text.check_length(numbers.real.len())?;
         }
-        table.ok_or_else(|| titles.no_numbers())?;
+        let mut table = table.ok_or_else(|| titles.no_numbers())?;
+        numbers.reversed_header = titles.names_columns_first(&mut table);
         numbers.may_have_numbered_header &= numbers.rows() > 1;
         numbers.marks.check(Field::Real).map(|()| numbers)
     }

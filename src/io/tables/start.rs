@@ -45,11 +45,12 @@ impl Titles {
 
     fn arrangement(&self, delimiter: u8, line: &[u8]) -> Option<Arrangement> {
         let mut splitter = Splitter::new(delimiter);
-        let has_labels = self.0.last().is_some_and(|(_, header)| {
-            let names: Vec<_> = splitter.split(header).map(<[u8]>::is_empty).collect();
-            names.starts_with(&[true, false])
-        });
+        let header = self.0.last().map(|(_, header)| splitter.split(header).map(<[u8]>::is_empty));
+        let unnamed: Vec<_> = header.into_iter().flatten().collect();
         let cells: Vec<_> = splitter.split(line).collect();
+        let has_labels = unnamed.len() == cells.len()
+            && cells.first().is_some_and(|label| !label.is_empty())
+            && unnamed.iter().enumerate().all(|(at, &is_unnamed)| is_unnamed == (at == 0));
         let start = (usize::from(has_labels)..cells.len()).find(|&at| !cells[at].is_empty())?;
         let columns = start..cells.iter().rposition(|cell| !cell.is_empty())? + 1;
         let own = &cells[columns.clone()];
@@ -65,18 +66,13 @@ impl Titles {
         let header = self.0.len().saturating_sub(usize::from(table.has_labels));
         for (line, text) in &self.0[..header] {
             let cells: Vec<_> = table.splitter.split(text).collect();
-            let own = cells
-                .get(table.columns.clone())
-                .filter(|own| own.iter().any(|it| is_meant_as_value(it)));
-            let rest_is_empty = || cells[table.columns.end..].iter().all(|it| it.is_empty());
-            if let Some(faulty) = own
-                .filter(|_| rest_is_empty())
-                .and_then(|own| own.iter().find(|it| number(it).is_err()))
-            {
-                let cause = if faulty.is_empty() {
-                    "a cell is empty".into()
-                } else {
-                    format!("{} is not a number", quote(faulty))
+            let filled: Vec<_> = cells.iter().filter(|cell| !cell.is_empty()).collect();
+            // A title may mention a number, but does not start with one.
+            let suspects = if filled.len() == table.columns.len() { filled.len() } else { 1 };
+            if filled.iter().take(suspects).any(|cell| is_meant_as_value(cell)) {
+                let cause = match filled.iter().find(|cell| number(cell).is_err()) {
+                    Some(cell) => format!("{} is not a number", quote(cell)),
+                    None => "a cell is empty".into(),
                 };
                 let reason =
                     format!("{cause}; correct it, or if the line is a header, start it with #");
@@ -86,12 +82,25 @@ impl Titles {
         Ok(())
     }
 
+    /// The header's line, if its first name is one for the columns of a list of entries.
+    pub fn names_columns_first(&self, table: &mut Arrangement) -> Option<u64> {
+        const NAMES: [&[u8]; 7] = [b"col", b"cols", b"column", b"j", b"target", b"dst", b"to"];
+        let (line, header) = self.0.last()?;
+        let first = table.splitter.split(header).nth(table.columns.start)?;
+        NAMES.iter().any(|name| first.eq_ignore_ascii_case(name)).then_some(*line)
+    }
+
     pub fn no_numbers(&self) -> crate::base::Error {
         let Some((line, text)) = self.0.last() else {
             return parse_error(1, "the file holds no numbers");
         };
         let other = self.0.iter().find_map(|(_, text)| format_shown_by(text));
-        let reason = || format!("no line so far holds only numbers; this one is {}", quote(text));
+        let reason = || {
+            format!(
+                "no line so far holds only numbers, and this one is {}; delete any column of words",
+                quote(text)
+            )
+        };
         parse_error(*line, other.map_or_else(reason, str::to_owned))
     }
 }

@@ -29,10 +29,6 @@ pub(crate) struct Filled<'a, T, B: Device> {
 }
 
 impl<T, B: Device> Filled<'_, T, B> {
-    pub fn offset(&self) -> i64 {
-        self.stripe.left as i64 - self.stripe.top as i64
-    }
-
     /// How far apart neighbouring elements' values are.
     pub fn step(&self) -> usize {
         usize::from(self.values.len() > 1)

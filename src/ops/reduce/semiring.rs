@@ -8,8 +8,9 @@ use crate::base::{Error, Result, Scalar, check_real, check_shape};
 use crate::device::{Array, Cpu, Device, SpanMut};
 use crate::host::limit::HOST;
 use crate::matrix::{DenseMut, DenseRef, Layout, Operand};
+use crate::ops::dense::{packed, scale_rows};
 use crate::ops::rearrange::with_resolved;
-use crate::ops::{dense, spmm};
+use crate::ops::spmm::multiply as spmm;
 
 /// What an element of `A·B` makes of the stored entries `a` of its row of A, and the elements `b` of
 /// B that they meet. All but the mean need real values, and NaN is passed on by all but `OrAnd`.
@@ -93,14 +94,13 @@ pub(crate) fn multiply<T: Scalar, B: ReduceBackend>(
         Semiring::Mean if winners.is_some() => return Err(Error::invalid("a mean has no winner")),
         Semiring::Mean => {
             let counts = rows(on, Reduction::Count, a)?;
-            spmm::multiply(on, T::one().into(), a, b, T::zero().into(), c.view_mut())?;
-            return dense::scale_rows(on, counts.view(), true, c);
+            spmm(on, T::one().into(), a, b, T::zero().into(), c.view_mut())?;
+            return scale_rows(on, counts.view(), true, c);
         }
     };
     check_real::<T>()?;
     let mut room = None;
-    let b =
-        if b.has_plain_rows() { b } else { dense::packed(on, (b, Layout::RowMajor), &mut room)? };
+    let b = if b.has_plain_rows() { b } else { packed(on, (b, Layout::RowMajor), &mut room)? };
     with_resolved(on, a, |a| on.line_kernels().contest(Contest { term, sign, a, b, c, winners }))
 }
 

@@ -4,8 +4,8 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use sparlin::level3::{Buffer, Handle, SliceMut, csr2csc};
 use sparlin::{
-    Backend, Blas, Cpu, Csr, CsrRef, Dense, Direction, IndexBase, Layout, Result, Side, Stacking,
-    Structure, gallery,
+    Backend, Blas, Cpu, Csr, CsrRef, Dense, Direction, IndexBase, Layout, Reduce, Reduction,
+    Result, Semiring, Side, Stacking, Structure, gallery,
 };
 
 use crate::support::{MakesHandles, assert_fails, bits, dense, elements, gpu, sparse};
@@ -43,13 +43,14 @@ fn every_call<B: Backend>(
         on.add_into(&sum, 0.5, &a, 0.25, a.transpose(), &mut d)?;
         on.scale_by_diagonal(Side::Left, &on.row_scales(&e)?, &mut d)?;
         prepared.update(on, &d)?;
-        on.spmm_prepared(1.0, &prepared, &on.diagonal(&c)?, 0.0, &mut column)?;
         on.spmm_prepared(1.0, &prepared, &*x, 0.0, &mut y)?;
         on.spmm(0.1, c.transpose(), &*x, 1.0, &mut y)?;
         on.spmm(0.1, &blocks, &*x, 1.0, &mut y)?;
         on.dense_spmm(0.1, x.transpose(), &e, 1.0, y.view_mut().transpose())?;
         on.spmm_batched(Stacking::Horizontal, 0.1, &a, &values, &*x, 1.0, &mut y)?;
         on.solve_prepared_in_place(1.0, &triangle, &mut y)?;
+        on.spmm_over(Semiring::Max, &e, &on.reduce_rows(Reduction::Norm2, &d)?, &mut column)?;
+        on.spmm_prepared(1.0, &prepared, &on.diagonal(&c)?, 1.0, &mut column)?;
         on.dotc_columns(&*x, &y, &mut dots)?;
         on.ger(1e-6, &column, &dots, &mut y)?;
         on.gemm(1e-6, x.transpose(), &y, 0.0, &mut gram)?;

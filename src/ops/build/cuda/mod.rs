@@ -99,7 +99,8 @@ impl<T: Scalar> BuildKernels<T, Cuda> for Cuda {
     }
 
     fn diagonals(&self, Outline { shape, wide }: Outline, all: &[Filled<'_, T, Cuda>]) -> Built<T> {
-        let offsets = self.upload(&all.iter().map(Filled::offset).collect::<Vec<_>>())?;
+        let offsets = all.iter().map(|it| it.stripe.left as i64 - it.stripe.top as i64);
+        let offsets = self.upload(&offsets.collect::<Vec<_>>())?;
         let (listed, mut counts) = ((&offsets, all.len()), self.allocate_indices(shape.0, wide)?);
         let (rows, arguments) = (Shape::threads(shape.0), (listed, shape, &mut counts));
         // SAFETY: there is a count for each row.

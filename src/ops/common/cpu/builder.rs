@@ -9,6 +9,9 @@ use crate::host::ranges::balanced_part;
 use crate::host::shared::Shared;
 use crate::matrix::{Pattern, PatternAndValues};
 
+/// Each loop over a short row costs a wrong guess of its end. Longer copies are faster one array at a time.
+const LONGEST_IN_ONE_LOOP: usize = 256;
+
 /// The room for the entries of some rows. Its first `len` slots are written.
 pub(crate) struct Sink<'a, T, W> {
     columns: &'a mut [MaybeUninit<W>],
@@ -34,14 +37,21 @@ impl<T: Plain, W: Width> Sink<'_, T, W> {
     #[inline(always)]
     pub fn extend(&mut self, (columns, values): (&[W], &[T]), shift: usize, map: impl Fn(T) -> T) {
         let slots = self.len..self.len + columns.len();
-        let to = self.columns[slots.clone()].iter_mut().zip(&mut self.values[slots.clone()]);
-        for ((to_column, to_value), (column, &value)) in
-            to.zip(columns.iter().zip(&values[..columns.len()]))
-        {
-            to_column.write(W::new(column.get().wrapping_add(shift)));
-            to_value.write(map(value));
-        }
         self.len = slots.end;
+        let values = self.values[slots.clone()].iter_mut().zip(&values[..slots.len()]);
+        let columns = self.columns[slots].iter_mut().zip(columns);
+        let put_value = |(to, &value): (&mut MaybeUninit<T>, &T)| _ = to.write(map(value));
+        let put_column = |(to, column): (&mut MaybeUninit<W>, &W)| {
+            to.write(W::new(column.get().wrapping_add(shift)));
+        };
+        if columns.len() > LONGEST_IN_ONE_LOOP {
+            columns.for_each(put_column);
+            return values.for_each(put_value);
+        }
+        for (column, value) in columns.zip(values) {
+            put_column(column);
+            put_value(value);
+        }
     }
 }
 

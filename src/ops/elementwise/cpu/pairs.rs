@@ -1,9 +1,6 @@
 //! Products, maxima and minima of two matrices' elements, from the script of their sum.
 
-use std::hint::select_unpredictable;
 use std::mem::MaybeUninit;
-
-use num_traits::Float;
 
 use super::script::Script;
 use super::{SumPlan, union};
@@ -25,7 +22,7 @@ fn words(script: Script<'_>, len: usize) -> impl Iterator<Item = [u64; 2]> {
 pub(super) fn choice<T: Scalar, W: Width>(
     cpu: &Cpu,
     operands: [StoredMatrix<'_, T, Cpu>; 2],
-    beats: impl Fn(T::Real, T::Real) -> bool + Sync,
+    beats: impl Fn(f64, f64) -> bool + Sync,
 ) -> Result<PatternAndValues<T, Cpu>> {
     assert!(!T::IS_COMPLEX);
     let values = operands.map(|it| it.values.as_slice());
@@ -34,23 +31,19 @@ pub(super) fn choice<T: Scalar, W: Width>(
         for (bits, slots) in words(script, slots.len()).zip(slots.chunks_mut(64)) {
             for (step, slot) in slots.iter_mut().enumerate() {
                 let [x, y] = [0, 1].map(|side| {
-                    let is_stored = bits[side] >> step & 1 == 1;
-                    let value = values[side].get(next[side]).copied().unwrap_or(T::zero());
-                    next[side] += usize::from(is_stored);
-                    masked(value, is_stored)
+                    let is_stored = bits[side] >> step & 1;
+                    let value = values[side].get(next[side]).map_or(0.0, |it| it.to_complex64().re);
+                    next[side] += is_stored as usize;
+                    // A mask gives zero for an absent entry without a branch.
+                    f64::from_bits(value.to_bits() & is_stored.wrapping_neg())
                 });
-                slot.write(select_unpredictable(beats(x.re(), y.re()) | x.re().is_nan(), x, y));
+                let chosen = if beats(x, y) { x } else { y };
+                slot.write(T::from_complex64(if x.is_nan() { x } else { chosen }.into()));
             }
         }
     };
     // SAFETY: there is a word for each chunk of slots, so all are written.
     unsafe { union::<T, W>(cpu, operands.map(|it| it.pattern), write) }
-}
-
-/// The value or zero. Choosing between floating-point numbers would take a branch.
-#[inline(always)]
-fn masked<T: Scalar>(value: T, is_kept: bool) -> T {
-    [T::zero(), value][usize::from(is_kept)]
 }
 
 /// Before any place, the entries of both are those of A and of B, less those of their sum.
