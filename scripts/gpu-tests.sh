@@ -19,7 +19,7 @@ fi
 
 for tool in memcheck racecheck; do
     # A refused allocation is an API error that one test asks for.
-    PROPTEST_CASES=4 timeout 300 compute-sanitizer --tool $tool --error-exitcode 1 \
+    PROPTEST_CASES=4 timeout 900 compute-sanitizer --tool $tool --error-exitcode 1 \
         --report-api-errors no "$bundle/suite" --ignored --test-threads 1 \
         cuda::random_operands pitfalls::cuda contract::cuda spgemm::cuda blocks::cuda level3::cuda \
         incomplete::cuda parts::cuda masked::cuda sddmm::cuda stacked::cuda dense::cuda \

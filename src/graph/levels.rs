@@ -9,19 +9,40 @@ use crate::device::Cpu;
 use crate::matrix::{Lines, PatternRef};
 
 /// Vertices that a thread collects before it takes room in the queue for them.
-const BATCH: usize = 256;
+const BATCH: usize = 64;
 
 /// How many vertices ahead a row's entries are asked for.
 const AHEAD: usize = 6;
 
-pub(super) fn search(
-    cpu: &Cpu,
-    edges: PatternRef<'_, Cpu>,
-    sources: &Lines<'_>,
-) -> Result<Vec<Option<usize>>> {
+/// How many edges away from a search's sources each vertex is.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Levels {
+    count: usize,
+    /// One more than each vertex's level, or else zero. So a search pays only for what it reaches.
+    numbers: Vec<usize>,
+}
+
+impl Levels {
+    /// The number of levels, that of the sources included.
+    pub fn count(&self) -> usize {
+        self.count
+    }
+
+    /// A vertex's level, if the search reached it. The sources have level zero.
+    pub fn get(&self, vertex: usize) -> Option<usize> {
+        self.numbers.get(vertex)?.checked_sub(1)
+    }
+
+    /// The level of each vertex in turn.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = Option<usize>> {
+        self.numbers.iter().map(|number| number.checked_sub(1))
+    }
+}
+
+pub(super) fn search(cpu: &Cpu, edges: PatternRef<'_, Cpu>, sources: &Lines<'_>) -> Result<Levels> {
     let (n, memory) = (edges.rows, cpu.memory);
-    let is_met = memory.collect((0..n).map(|_| AtomicBool::new(false)))?;
-    let (queue, end) = (memory.collect((0..n).map(|_| AtomicUsize::new(0)))?, AtomicUsize::new(0));
+    let (is_met, queue) = (memory.zeros::<AtomicBool>(n)?, memory.zeros::<AtomicUsize>(n)?);
+    let end = AtomicUsize::new(0);
     let append = |batch: &[usize]| {
         let room = &queue[end.fetch_add(batch.len(), Relaxed)..];
         room.iter().zip(batch).for_each(|(slot, &vertex)| slot.store(vertex, Relaxed));
@@ -32,14 +53,15 @@ pub(super) fn search(
         }
     }
 
-    let (mut levels, mut start) = (memory.collect(std::iter::repeat_n(None, n))?, 0);
-    for level in 0.. {
+    let (mut levels, mut start) = (Levels { count: 0, numbers: memory.zeros(n)? }, 0);
+    loop {
         let front = &queue[start..end.load(Relaxed)];
         if front.is_empty() {
-            break;
+            return Ok(levels);
         }
-        front.iter().for_each(|vertex| levels[vertex.load(Relaxed)] = Some(level));
-        let team = cpu.team(front.len().saturating_mul(2 * (edges.nnz() / n + 2)));
+        levels.count += 1;
+        front.iter().for_each(|vertex| levels.numbers[vertex.load(Relaxed)] = levels.count);
+        let team = cpu.team(front.len().saturating_mul(edges.nnz() / n + 4));
         team.run_ranges(front.len(), |own| {
             with_width!(edges.columns.wide, W => {
                 let (graph, mut batch, mut len) = (Adjacency::<W>::new(edges), [0; BATCH], 0);
@@ -62,7 +84,6 @@ pub(super) fn search(
         });
         start += front.len();
     }
-    Ok(levels)
 }
 
 /// Marks a vertex, and returns whether this was the first to. A thread that is alone needs no lock.

@@ -10,7 +10,7 @@
 //! let a = Csr::<f64>::from_triplets((4, 4), [(0, 1, 1.0), (1, 0, 1.0), (1, 2, 1.0)])?;
 //! assert_eq!(graph::connected_components(&cpu, &a)?.labels(), [0, 0, 0, 1]);
 //! assert_eq!(graph::strong_components(&cpu, &a)?.count(), 3);
-//! assert_eq!(graph::breadth_first_levels(&cpu, &a, &[0])?, [Some(0), Some(1), Some(2), None]);
+//! assert_eq!(graph::breadth_first_levels(&cpu, &a, &[0])?.get(2), Some(2));
 //! # Ok::<(), sparlin::Error>(())
 //! ```
 //!
@@ -28,6 +28,7 @@ use crate::device::Cpu;
 use crate::host::limit::HOST;
 use crate::matrix::{CsrRef, Permutation, Selection};
 use adjacency::{directed, undirected};
+pub use levels::Levels;
 
 /// A group for each vertex of a graph. The groups are numbered from zero, and none is empty.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -103,7 +104,7 @@ pub fn breadth_first_levels<'a, T: Scalar, I: Index>(
     cpu: &Cpu,
     a: impl Into<CsrRef<'a, T, I>>,
     sources: impl Into<Selection<'a>>,
-) -> Result<Vec<Option<usize>>> {
+) -> Result<Levels> {
     directed(cpu, a.into().operand, |edges| {
         levels::search(cpu, edges, &sources.into().among(edges.rows, "row")?)
     })

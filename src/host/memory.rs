@@ -22,7 +22,7 @@ impl Memory {
     }
 
     /// Large vectors come as untouched pages, so whoever writes them first pays for them.
-    pub fn zeros<T: Plain>(self, len: usize) -> Result<Vec<T>> {
+    pub fn zeros<T: bytemuck::Zeroable>(self, len: usize) -> Result<Vec<T>> {
         let bytes = self.check_room(len as u128, size_of::<T>())?;
         let mut vector: Vec<T> = bytemuck::try_zeroed_vec(len).map_err(|()| refused(bytes))?;
         prefer_huge_pages(vector.as_mut_ptr().cast(), bytes);

@@ -10,6 +10,7 @@ use num_traits::{Float, ToPrimitive, Zero};
 use super::header::{Field, FileFormat, Header, Symmetry};
 use super::naming::{FileKind, Named, misnamed};
 use super::output::{check_writable, write_atomically};
+use super::reader::Reader;
 use super::unpack::{Packing, decompress, unpack};
 use crate::base::{Element, Error, Index, IndexBase, Real, Result, Scalar};
 use crate::host::limit::HOST;
@@ -105,10 +106,15 @@ impl Writer {
     /// If the file cannot be read, is an archive, or is not compressed as its name says.
     pub fn check_replacement(path: impl AsRef<Path>) -> Result<()> {
         let Named { kind, compression, .. } = Named::output(path.as_ref())?;
-        let (found, bytes) = decompress(Box::new(File::open(path)?))?;
+        let (found, bytes) = decompress(Box::new(File::open(&path)?))?;
         let kind = match found {
             Packing { is_archive: true, .. } => "an archive",
             _ if found.compression != compression => "not compressed as its name says",
+            _ if kind == Some(FileKind::Npz)
+                && Reader::open(&path)?.header().format == FileFormat::Array =>
+            {
+                "holds a dense array"
+            }
             // A table's header, and which kind of list it is, would be lost too.
             _ if unpack(bytes)?
                 .shown

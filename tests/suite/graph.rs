@@ -49,7 +49,10 @@ fn searches_agree_with_plain_ones() {
             }
             let sources = [vertex, n / 2, vertex];
             assert_eq!(
-                graph::breadth_first_levels(&cpu, a.transpose(), &sources).unwrap(),
+                graph::breadth_first_levels(&cpu, a.transpose(), &sources)
+                    .unwrap()
+                    .iter()
+                    .collect::<Vec<_>>(),
                 levels(&back, &sources)
             );
         }
@@ -118,7 +121,7 @@ fn a_long_chain_takes_no_stack_and_bad_input_is_refused() {
     let (cpu, n) = (Cpu::new(), 1_000_000);
     let ring: Csr<f64> = cpu.diags((n, n), [(1, &[1.0]), (1 - n as i64, &[1.0])]).unwrap();
     assert_eq!(graph::strong_components(&cpu, &ring).unwrap().count(), 1);
-    assert_eq!(graph::breadth_first_levels(&cpu, &ring, &[1]).unwrap()[0], Some(n - 1));
+    assert_eq!(graph::breadth_first_levels(&cpu, &ring, &[1]).unwrap().get(0), Some(n - 1));
     assert_fails(graph::breadth_first_levels(&cpu, &ring, &[n]), "names row 1000000");
     assert_fails(ordering::amd(&cpu, &cpu.select(&ring, ..2, ..3).unwrap()), "this is 2×3");
 }

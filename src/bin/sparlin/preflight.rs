@@ -27,6 +27,10 @@ pub fn check_output(verb: &Verb) -> Result<()> {
         };
         let is_output =
             output.as_deref().is_some_and(|it| whole(it).is_some() && whole(it) == whole(path));
+        ensure!(
+            path != "-" || output.is_some(),
+            "--permutation - needs -o, or a summary would follow it"
+        );
         ensure!(!is_output, "-o and --permutation name the same file; choose another name");
         check_file(verb, path).with_context(|| cannot_write(path))?;
     }

@@ -14,7 +14,7 @@ use crate::matrix::Layout;
 /// exponential time on nested ones, and multiplies the sizes without a check.
 const LONGEST_HEADER: usize = 4096;
 const MOST_BRACKETS: usize = 4;
-const MOST_DIGITS_OF_A_SHAPE: usize = 18;
+const MOST_DIGITS: usize = 19;
 
 pub(in crate::io) struct Array<R: Read>(NpyFile<BufReader<R>>);
 
@@ -44,8 +44,10 @@ impl<R: Read> Array<R> {
         {
             return Err(not_numbers("records"));
         }
-        let shape = text.rsplit(|&byte| byte == b'(').next().unwrap_or_default();
-        if shape.iter().filter(|it| it.is_ascii_alphanumeric()).count() > MOST_DIGITS_OF_A_SHAPE {
+        // So few decimal digits cannot multiply to more than 64 bits.
+        let digits = text.iter().filter(|it| it.is_ascii_digit()).count();
+        let is_hexadecimal = text.array_windows().any(|pair| matches!(pair, [b'0', b'x' | b'X']));
+        if digits > MOST_DIGITS || is_hexadecimal {
             return Err(Error::invalid("the array's shape is too large to be true"));
         }
         let header = NpyHeader::from_reader(&header[..]).map_err(damaged)?;

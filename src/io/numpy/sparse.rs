@@ -138,8 +138,14 @@ impl Archive {
             let rows = self.array("row")?.indices()?;
             return Ok((rows, self.array("col")?.indices()?));
         }
-        let mut rows = self.array("coords")?.indices()?;
-        let columns = HOST.collect(rows.drain(rows.len() / 2..))?;
-        Ok((rows, columns))
+        let both = self.array("coords")?;
+        if !matches!(both.shape()[..], [2, _]) {
+            return Err(Error::invalid("the archive's coordinates are not two rows of indices"));
+        }
+        let (layout, both) = (both.layout(), both.indices()?);
+        let len = both.len() / 2;
+        let (start, step) = if layout == Layout::RowMajor { (len, 1) } else { (1, 2) };
+        let axis = |start: usize| HOST.collect((0..len).map(|at| both[start + at * step]));
+        Ok((axis(0)?, axis(start)?))
     }
 }

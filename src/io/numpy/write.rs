@@ -20,6 +20,7 @@ pub(in crate::io) fn write_array<M: Entries>(out: &mut dyn Write, matrix: &M) ->
 
 pub(in crate::io) fn write_sparse<M: Entries>(out: &mut dyn Write, matrix: &M) -> Result<()> {
     let (rows, cols) = matrix.shape();
+    HOST.check_room(rows as u128 + 1, size_of::<i32>())?;
     let entries = || (0..rows).flat_map(|row| matrix.row_entries(row));
     let nnz = entries().count();
     let offsets = [0].into_iter().chain((0..rows).scan(0, |end, row| {

@@ -11,11 +11,8 @@ use crate::io::{fields, numbers};
 /// What may separate cells, from the least ambiguous on. A blank stands for any run of them.
 pub(super) const DELIMITERS: [u8; 5] = [b'\t', b';', b',', b'|', b' '];
 
-/// How spreadsheets and statistics programs mark a value that is missing.
-const MISSING: [&[u8]; 12] = [
-    b"#N/A", b"#DIV/0!", b"#VALUE!", b"#REF!", b"#NUM!", b"#NAME?", b"NA", b"N/A", b"null",
-    b"None", b"-", b"?",
-];
+/// How people and statistics programs mark a value that is missing.
+const MISSING: [&[u8]; 6] = [b"NA", b"N/A", b"null", b"None", b"-", b"?"];
 
 /// Splits lines at one delimiter.
 pub(super) struct Splitter {
@@ -71,9 +68,16 @@ impl Splitter {
 
 /// A line without its comment, and without the braces in which NetworkX keeps an edge's weight.
 pub(super) fn content(line: &[u8]) -> std::borrow::Cow<'_, [u8]> {
+    let is_percentage = |before: &[u8], mark: u8| {
+        mark == b'%' && before.trim_ascii_end().last().is_some_and(u8::is_ascii_digit) && {
+            let after = line[before.len() + 1..].trim_ascii_start();
+            after.first().is_none_or(|byte| !byte.is_ascii_alphabetic())
+        }
+    };
     let starts_comment = |&at: &usize| {
         line[..at].last().is_none_or(u8::is_ascii_whitespace)
-            && !MISSING.iter().any(|mark| line[at..].starts_with(mark))
+            && !is_error_mark(&line[at..])
+            && !is_percentage(&line[..at], line[at])
     };
     let mut marks = memchr::memchr2_iter(b'#', b'%', line);
     let line = &line[..marks.find(starts_comment).unwrap_or(line.len())];
@@ -82,10 +86,22 @@ pub(super) fn content(line: &[u8]) -> std::borrow::Cow<'_, [u8]> {
         return line.strip_suffix(b"\x1a").unwrap_or(line).into();
     };
     match inside.rsplitn(2, |&byte| byte == b'{').collect::<Vec<_>>()[..] {
+        [_, ends] if !ends.last().is_some_and(|byte| DELIMITERS.contains(byte)) => line.into(),
         [b"", ends] => [ends, b"1"].concat().into(),
         [data, ends] if data.starts_with(b"'weight': ") => [ends, &data[10..]].concat().into(),
         _ => line.into(),
     }
+}
+
+/// Whether text starts with a spreadsheet's mark for a failed formula, such as `#N/A` or `#DIV/0!`.
+fn is_error_mark(text: &[u8]) -> bool {
+    let word = text.split(|byte| DELIMITERS.contains(byte)).next().unwrap_or_default();
+    let is_shouted =
+        word.starts_with(b"#") && word.len() > 2 && !word.iter().any(u8::is_ascii_lowercase);
+    is_shouted
+        && (word.ends_with(b"!")
+            || word.ends_with(b"?")
+            || [&b"#N/A"[..], b"#NV", b"#N/D"].contains(&word))
 }
 
 /// Whether a cell that is no number was still meant as a value, and not as a name.
@@ -93,6 +109,7 @@ pub(super) fn is_meant_as_value(cell: &[u8]) -> bool {
     let unsigned = cell.iter().find(|byte| !b"+-.(".contains(byte));
     unsigned.is_some_and(u8::is_ascii_digit)
         || MISSING.iter().any(|mark| cell.eq_ignore_ascii_case(mark))
+        || is_error_mark(cell)
         || number(cell).is_ok()
 }
 

@@ -116,10 +116,15 @@ fn base(numbers: &Numbers, kind: FileKind, given: Option<IndexBase>) -> Result<u
 fn sparse_header(numbers: &Numbers, kind: FileKind, base: usize) -> Result<Header> {
     let lines = || numbers.real.chunks(numbers.cols);
     let largest = [0, 1].map(|axis| lines().map(|line| line[axis]).fold(0.0, f64::max));
-    if numbers.rows() > 1
-        && numbers.cols == 3
-        && numbers.real[..3] == [largest[0], largest[1], (numbers.rows() - 1) as f64]
-    {
+    let (first, others) = (&numbers.real[..numbers.cols], (numbers.rows() - 1) as f64);
+    let could_give_sizes = match *first {
+        [vertices, edges] => {
+            edges == others && lines().skip(1).flatten().all(|&it| it < vertices + base as f64)
+        }
+        [rows, cols, entries] => entries == others && [rows, cols] == largest,
+        _ => false,
+    };
+    if could_give_sizes && others > 0.0 {
         return Err(parse_error(
             numbers.first_line,
             "this line could be an entry, or give the shape and the number of entries; delete it, or move it to the end",

@@ -52,14 +52,24 @@ impl Numbers {
                         return Err(parse_error(line, "this is Matrix Market; pass --format mtx"));
                     }
                 } else if row.iter().all(|byte| b",;|\" \t".contains(byte)) {
-                    empty_row = empty_row.or(table.is_some().then_some(line));
-                } else if let Some(line) = empty_row {
-                    return Err(parse_error(line, "the row's cells are empty; fill or delete it"));
+                    // Spreadsheets leave such lines around a table, but not just below its header.
+                    if row.trim_ascii() == b"\"\"" {
+                        return Err(parse_error(line, "a cell is empty; fill it"));
+                    }
+                    let is_inside = table.is_some() || titles.ends_with_header_of(line - 1, &row);
+                    empty_row = empty_row.or(is_inside.then_some(line));
                 } else {
                     if table.is_none() {
                         table = titles.offer(line, &row)?;
+                        empty_row = empty_row.filter(|_| table.is_some());
                         (numbers.first_line, numbers.may_have_numbered_header) =
                             (line, titles.is_empty());
+                    }
+                    if let Some(line) = empty_row {
+                        return Err(parse_error(
+                            line,
+                            "the row's cells are empty; fill or delete it",
+                        ));
                     }
                     table.as_mut().map_or(Ok(()), |table| numbers.push_row(table, line, &row))?;
                 }

@@ -28,10 +28,20 @@ impl Titles {
         self.0.is_empty()
     }
 
+    /// Whether the last title is this line, and has as many cells as another.
+    pub fn ends_with_header_of(&self, line: u64, other: &[u8]) -> bool {
+        let separators = |text: &[u8]| text.iter().filter(|byte| b",;|\t".contains(byte)).count();
+        let is_header = |(number, text): &(u64, Vec<u8>)| {
+            *number == line && separators(text) == separators(other)
+        };
+        self.0.last().is_some_and(is_header)
+    }
+
     /// The table's arrangement if this line is its first row. Otherwise the line is kept as a title.
     pub fn offer(&mut self, number: u64, line: &[u8]) -> Result<Option<Arrangement>> {
-        let fitting =
-            DELIMITERS.into_iter().filter_map(|delimiter| self.arrangement(delimiter, line));
+        let is_header = numbers_columns(line);
+        let fitting = DELIMITERS.into_iter().filter(|_| !is_header);
+        let fitting = fitting.filter_map(|delimiter| self.arrangement(delimiter, line));
         // A line with one cell fits every delimiter, and `1,5` is two cells unless another one cuts it.
         let mut fitting: Vec<_> = fitting.collect();
         let cuts = |it: &mut Arrangement| it.splitter.split(line).len() > 1;
@@ -46,25 +56,27 @@ impl Titles {
     fn arrangement(&self, delimiter: u8, line: &[u8]) -> Option<Arrangement> {
         let mut splitter = Splitter::new(delimiter);
         let header = self.0.last().map(|(_, header)| splitter.split(header).map(<[u8]>::is_empty));
-        let unnamed: Vec<_> = header.into_iter().flatten().collect();
+        let mut unnamed: Vec<_> = header.into_iter().flatten().collect();
+        while unnamed.pop_if(|is_unnamed| *is_unnamed).is_some() {}
         let cells: Vec<_> = splitter.split(line).collect();
-        let has_labels = unnamed.len() == cells.len()
-            && cells.first().is_some_and(|label| !label.is_empty())
+        let end = cells.iter().rposition(|cell| !cell.is_empty())? + 1;
+        // R leaves the labels' name out altogether, and quotes each label.
+        if line.starts_with(b"\"") && !line.ends_with(b"\"") && unnamed.len() + 1 == end {
+            unnamed.insert(0, true);
+        }
+        let has_labels = unnamed.len() == end
+            && !cells[0].is_empty()
             && unnamed.iter().enumerate().all(|(at, &is_unnamed)| is_unnamed == (at == 0));
-        let start = (usize::from(has_labels)..cells.len()).find(|&at| !cells[at].is_empty())?;
-        let columns = start..cells.iter().rposition(|cell| !cell.is_empty())? + 1;
-        let own = &cells[columns.clone()];
-        // pandas numbers the columns of a table that has no names for them.
-        let counts = |(at, cell): (usize, &&[u8])| *cell == at.to_string().as_bytes();
-        let is_header = start == 1 && !has_labels && own.iter().enumerate().all(counts);
-        let is_row = !is_header && own.iter().all(|cell| number(cell).is_ok());
+        let columns = (usize::from(has_labels)..end).find(|&at| !cells[at].is_empty())?..end;
+        let is_row = cells[columns.clone()].iter().all(|cell| number(cell).is_ok());
         is_row.then_some(Arrangement { splitter, columns, has_labels })
     }
 
     /// A first row with a faulty cell must not pass for a header.
     fn check_none_is_a_row(&self, table: &mut Arrangement) -> Result<()> {
-        let header = self.0.len().saturating_sub(usize::from(table.has_labels));
-        for (line, text) in &self.0[..header] {
+        let has_labels = table.has_labels;
+        for (line, text) in self.0.iter().filter(|(_, text)| !(has_labels && numbers_columns(text)))
+        {
             let cells: Vec<_> = table.splitter.split(text).collect();
             let filled: Vec<_> = cells.iter().filter(|cell| !cell.is_empty()).collect();
             // A title may mention a number, but does not start with one.
@@ -103,4 +115,15 @@ impl Titles {
         };
         parse_error(*line, other.map_or_else(reason, str::to_owned))
     }
+}
+
+/// Whether a line is like `,0,1,2`, which pandas writes above a table that has no names for its columns.
+fn numbers_columns(line: &[u8]) -> bool {
+    DELIMITERS.into_iter().any(|delimiter| {
+        let mut splitter = Splitter::new(delimiter);
+        let mut cells = splitter.split(line);
+        cells.len() > 1
+            && cells.next().is_some_and(<[u8]>::is_empty)
+            && cells.enumerate().all(|(at, cell)| cell == at.to_string().as_bytes())
+    })
 }

@@ -56,6 +56,8 @@ fn what_a_kind_cannot_hold_is_refused_and_the_older_file_stays() {
         Writer::new().kind(FileKind::Npz).save(&path, &oblong),
         "its name says an edge list",
     );
+    let tall = Dense::<f64>::from_vec((1 << 54, 0), Layout::RowMajor, vec![]).unwrap();
+    assert_fails(Writer::new().kind(FileKind::Npz).write(Vec::new(), &tall), "out of memory");
     assert_eq!(std::fs::read(&path).unwrap(), b"0 1\n");
 }
 

@@ -106,6 +106,7 @@ fn faulty_and_foreign_arrays_are_refused() {
         (npy(&"[".repeat(900), "False", "1,", &[]), "holds records"),
         (npy("'<f8'", "False", "1, 1, 1", &[0; 8]), "has 3 dimensions"),
         (npy("'<f8'", "False", "2,", &[0; 15]), "cut short"),
+        (npy("'<f8'", "False", "4294967296, 4294967296), 'x': (1,", &[]), "too large"),
         (npy("'<f8'", "False", "1,", &[0; 9]), "more follows"),
         (npy("'<f8'", "False", "99999999999, 99999999999", &[]), "too large"),
         (npy("'<f8'", "False", "999999999, 99999999", &[]), "out of memory"),

@@ -29,6 +29,9 @@ fn a_table_is_the_same_however_it_was_saved() {
         "\"a, b\"\tc / 1.5\t-2 / 30\t0.25",
         ",0,1 / 0,1.5,-2.0 / 1,30.0,0.25",
         "\"\",\"V1\",\"V2\" / \"first\",1.5,-2 / \"second\",30,0.25",
+        ",a,b, / 0,1.5,-2, / 1,30,0.25,",
+        "\"V1\" \"V2\" / \"1\" 1.5 -2 / \"2\" 30 0.25",
+        "Results, / , / x,y / 1.5,-2 / 30,0.25",
         ",Results, / 1.5,-2, / 30,0.25,",
         ",, / ,1.5, -2 / ,30, 0.25",
         "%%MatrixMarket matrix array real general / 2 2 / 1.5 / 30 / -2 / 0.25",
@@ -41,6 +44,8 @@ fn a_table_is_the_same_however_it_was_saved() {
             "{text}"
         );
     }
+    let series = read::<f64>(ReadOptions::new(), "s.csv", ",0 / 0,5 / 1,7").unwrap();
+    assert_eq!(series.as_slice(), [5.0, 7.0]);
     let vector =
         read::<Complex64>(as_kind(FileKind::Triplets), "b.txt", "b / 7 /  (1e+00+-2e-01j) / -3i")
             .unwrap();
@@ -63,6 +68,12 @@ fn an_ambiguous_or_faulty_table_is_refused_with_its_cause() {
         ("1.5,,2 / 2.5,3,4", "line 1: a cell is empty"),
         ("1.5,2,note / 2.5,3", "line 1: `note` is not a number"),
         (",0,1 / ,2.5,3", "line 1: a cell is empty"),
+        (",NA,3 / 1.5,2.5,3.5", "line 1: `NA` is not a number"),
+        ("x / 1.5 / \"\"", "line 3: a cell is empty"),
+        ("a,b / , / 1.5,2.5", "line 2: the row's cells are empty"),
+        ("1.5,2 / #SPILL!,2", "line 2: `#SPILL!` is not a number"),
+        ("1.5;2 / 12.5 %;13.5 %", "line 2: `12.5 %` is not a number"),
+        ("1 / 2.5{}", "line 2: `2.5{}` is not a number"),
         ("NA / 2.5", "line 1: `NA` is not a number"),
         ("1.5 / #N/A / 2", "line 2: `#N/A` is not a number"),
         ("1.5,2 / 2.5,", "line 2: line 1 has 2 numbers"),
@@ -115,6 +126,7 @@ fn lists_give_their_entries() {
         ),
         (triplets, "0 0 1e308 / 0 0 1e308", "add up beyond the range of f64"),
         (triplets, "col,row,value / 0,1,2", "line 1: the header names the column"),
+        (edges, "4 3 / 0 1 / 1 2 / 2 3", "give the shape and the number of entries"),
         (triplets, "0 0", "this has 2 numbers"),
         (edges, "0 1 / 1.5 2", "line 2: `1.5` is no index"),
         (edges, "0 1 / -1 2", "line 2: `-1` is no index"),

@@ -7,6 +7,7 @@ use num_complex::Complex64;
 
 use super::tuning::DENSE_TILE;
 use crate::base::{Result, Scalar};
+use crate::device::cpu::simd::{Isa, Kernel};
 use crate::device::{Cpu, Storage};
 use crate::ops::common::cpu::grid::Grid;
 use crate::ops::common::cpu::tuning::{COLUMNS_PER_UNIT_OF_WORK, ROWS_PER_STRIP};
@@ -24,15 +25,10 @@ impl<T: Scalar> ReduceKernel<T, Cpu> for Cpu {
             for (number, part) in (first..).zip(parts) {
                 let (top, column) = (number / cols * height, number % cols);
                 let [xs, ys] = grids.map(|grid| grid.skip_rows(top).skip_columns(column));
+                let (columns, len) =
+                    ([(xs, x.conjugated), (ys, y.conjugated)], height.min(rows - top));
                 // SAFETY: both have these rows of the column.
-                *part = unsafe {
-                    reduce_run(
-                        reduction,
-                        (xs, x.conjugated),
-                        (ys, y.conjugated),
-                        height.min(rows - top),
-                    )
-                };
+                unsafe { self.simd.run_up_to_avx2(Run { reduction, columns, len, part }) };
                 if finds_largest {
                     part.im += top as f64;
                 }
@@ -53,6 +49,25 @@ impl<T: Scalar> ReduceKernel<T, Cpu> for Cpu {
     }
 }
 
+/// The arguments of [`reduce_run`], whose bits are the same with every instruction set.
+///
+/// Invariant: they keep its promise.
+struct Run<'a, T> {
+    reduction: Reduction,
+    columns: [(Grid<T>, bool); 2],
+    len: usize,
+    part: &'a mut Complex64,
+}
+
+impl<T: Scalar> Kernel for Run<'_, T> {
+    #[inline(always)]
+    unsafe fn run<S: Isa>(self, _: S) {
+        // SAFETY: the invariant.
+        *self.part =
+            unsafe { reduce_run(self.reduction, self.columns[0], self.columns[1], self.len) };
+    }
+}
+
 fn first_largest(earlier: Complex64, later: Complex64) -> Complex64 {
     if later.re > earlier.re || (later.re.is_nan() && !earlier.re.is_nan()) {
         later
@@ -65,6 +80,7 @@ fn first_largest(earlier: Complex64, later: Complex64) -> Complex64 {
 ///
 /// # Safety
 /// The first column of each grid must have `len` rows.
+#[inline(always)]
 pub(crate) unsafe fn reduce_run<T: Scalar>(
     reduction: Reduction,
     (x, x_conjugated): (Grid<T>, bool),
@@ -84,7 +100,10 @@ pub(crate) unsafe fn reduce_run<T: Scalar>(
             }
             Reduction::Squares { scale } => {
                 let square = |z: Complex64| if T::IS_COMPLEX { z.norm_sqr() } else { z.re * z.re };
-                sum([x, x], len, |x, _| square(x.scale(scale))).into()
+                match scale {
+                    1.0 => sum([x, x], len, |x, _| square(x)).into(),
+                    _ => sum([x, x], len, |x, _| square(x.scale(scale))).into(),
+                }
             }
             Reduction::Sizes => sum([x, x], len, |x, _| size(x)).into(),
             Reduction::Largest { scale } => (0..len)

@@ -63,8 +63,8 @@ impl<T: Scalar> SumKernels<T, Cpu> for Cpu {
     ) -> Result<PatternAndValues<T, Cpu>> {
         with_width!(operands[0].pattern.columns.wide, W => match pairing {
             Pairing::Product => pairs::product::<T, W>(self, operands),
-            Pairing::Larger => pairs::choice::<T, W>(self, operands, |x, y| x > y),
-            Pairing::Smaller => pairs::choice::<T, W>(self, operands, |x, y| x < y),
+            Pairing::Larger => pairs::choice::<T, W, true>(self, operands),
+            Pairing::Smaller => pairs::choice::<T, W, false>(self, operands),
         })
     }
 }

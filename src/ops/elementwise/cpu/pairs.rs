@@ -1,8 +1,6 @@
 //! Products, maxima and minima of two matrices' elements, from the script of their sum.
 
-use std::mem::MaybeUninit;
-
-use super::script::Script;
+use super::script::{Choices, Script};
 use super::{SumPlan, union};
 use crate::base::{Result, Scalar, Width, needs_wide};
 use crate::device::{Cpu, IndexBuffer};
@@ -18,32 +16,17 @@ fn words(script: Script<'_>, len: usize) -> impl Iterator<Item = [u64; 2]> {
     })
 }
 
-/// Keeps A's element where it `beats` B's or is NaN, and otherwise B's.
-pub(super) fn choice<T: Scalar, W: Width>(
+pub(super) fn choice<T: Scalar, W: Width, const LARGER: bool>(
     cpu: &Cpu,
-    operands: [StoredMatrix<'_, T, Cpu>; 2],
-    beats: impl Fn(f64, f64) -> bool + Sync,
+    [a, b]: [StoredMatrix<'_, T, Cpu>; 2],
 ) -> Result<PatternAndValues<T, Cpu>> {
-    assert!(!T::IS_COMPLEX);
-    let values = operands.map(|it| it.values.as_slice());
-    let write = |script: Script<'_>, slots: &mut [MaybeUninit<T>]| {
-        let mut next = script.first_entries;
-        for (bits, slots) in words(script, slots.len()).zip(slots.chunks_mut(64)) {
-            for (step, slot) in slots.iter_mut().enumerate() {
-                let [x, y] = [0, 1].map(|side| {
-                    let is_stored = bits[side] >> step & 1;
-                    let value = values[side].get(next[side]).map_or(0.0, |it| it.to_complex64().re);
-                    next[side] += is_stored as usize;
-                    // A mask gives zero for an absent entry without a branch.
-                    f64::from_bits(value.to_bits() & is_stored.wrapping_neg())
-                });
-                let chosen = if beats(x, y) { x } else { y };
-                slot.write(T::from_complex64(if x.is_nan() { x } else { chosen }.into()));
-            }
-        }
-    };
-    // SAFETY: there is a word for each chunk of slots, so all are written.
-    unsafe { union::<T, W>(cpu, operands.map(|it| it.pattern), write) }
+    let operands = [a, b].map(|it| it.values.as_slice());
+    // SAFETY: the script is written from these patterns, and the kernel writes a value for each step.
+    unsafe {
+        union::<T, W>(cpu, [a.pattern, b.pattern], |script, values| {
+            cpu.simd.run(Choices::<T, LARGER> { script, operands, values });
+        })
+    }
 }
 
 /// Before any place, the entries of both are those of A and of B, less those of their sum.

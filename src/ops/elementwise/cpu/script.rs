@@ -5,7 +5,8 @@
 use std::mem::MaybeUninit;
 use std::ops::Range;
 
-use bytemuck::Pod;
+use bytemuck::{Pod, Zeroable, bytes_of, bytes_of_mut, pod_read_unaligned};
+use num_traits::Float;
 
 use crate::base::{Scalar, Width};
 use crate::device::cpu::simd::{Isa, Kernel, Run};
@@ -294,6 +295,38 @@ impl<T: Scalar> Kernel for Values<'_, T> {
                 let from_a = Tile::<T, S, 1>::new(simd, a).times(alpha).expanded(places[0]);
                 let from_b = Tile::new(simd, b).times(beta).expanded(places[1]);
                 from_a.plus(T::one(), from_b).into_vector()
+            },
+        );
+    }
+}
+
+/// As [`Values`], but writes the larger of two real elements, or else the smaller. NaN wins.
+pub(crate) struct Choices<'a, T, const LARGER: bool> {
+    pub script: Script<'a>,
+    pub operands: [&'a [T]; 2],
+    pub values: &'a mut [MaybeUninit<T>],
+}
+
+impl<T: Scalar, const LARGER: bool> Kernel for Choices<'_, T, LARGER> {
+    #[inline(always)]
+    unsafe fn run<S: Isa>(self, simd: S) {
+        assert!(!T::IS_COMPLEX);
+        self.script.follow(
+            self.operands,
+            self.values,
+            #[inline(always)]
+            |[a, b]: [Vector<T, S>; 2], places| {
+                let mut from_a = simd.expand::<T, _>(a, places[0], Zeroable::zeroed());
+                let from_b = simd.expand::<T, _>(b, places[1], Zeroable::zeroed());
+                // As bytes, since a vector may be less strictly aligned than its items.
+                let lanes = bytes_of_mut(&mut from_a).chunks_exact_mut(size_of::<T>());
+                for (own, other) in lanes.zip(bytes_of(&from_b).chunks_exact(size_of::<T>())) {
+                    let (x, y): (T::Real, T::Real) =
+                        (pod_read_unaligned(own), pod_read_unaligned(other));
+                    let wins = (if LARGER { x > y } else { x < y }) | x.is_nan();
+                    own.copy_from_slice(bytes_of(&if wins { x } else { y }));
+                }
+                from_a
             },
         );
     }

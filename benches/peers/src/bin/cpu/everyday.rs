@@ -86,7 +86,7 @@ enum Answer {
     Single(Csr<f32>),
     Column(Dense<f64>),
     Number(f64),
-    Reached(Vec<Option<usize>>),
+    Reached(graph::Levels),
     /// The task has changed its copy of the matrix.
     InPlace,
 }
@@ -114,6 +114,8 @@ impl Bench {
         {
             return Ok(None);
         }
+        // The sums of a stiffness matrix's rows are mere rounding, on which no two libraries agree.
+        let a = &a.map(|it| if matches!(task, RowSums | ColumnSums) { it.abs() } else { it })?;
         let (b, x) =
             (&gallery::rows_rotated(a)?, &gallery::random_dense((cols, 1), Layout::RowMajor)?);
         let mut shuffled: Vec<_> = (0..rows).collect();
