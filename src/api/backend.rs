@@ -150,11 +150,7 @@ pub trait Backend:
         beta: T::Wide,
         y: impl Into<DenseMut<'a, T, Self>>,
     ) -> Result<()> {
-        let (a, x, y): (
-            SparseRef<'_, T, I, Self, F>,
-            DenseRef<'_, T, Self>,
-            DenseMut<'_, T, Self>,
-        ) = (a.into(), x.into(), y.into());
+        let (a, x, y) = (a.into(), x.into(), y.into());
         check_shape("x", x.shape(), (a.shape().1, 1))?;
         check_shape("y", y.shape(), (a.shape().0, 1))?;
         self.spmm(alpha, a, x, beta, y)
