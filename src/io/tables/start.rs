@@ -47,6 +47,7 @@ impl Titles {
         let cuts = |it: &mut Arrangement| it.splitter.split(line).len() > 1;
         let best = fitting.iter_mut().position(cuts).or(fitting.len().checked_sub(1));
         if let Some(mut found) = best.map(|at| fitting.swap_remove(at)) {
+            check_label(&mut found, line).map_err(|reason| parse_error(number, reason))?;
             return self.check_none_is_a_row(&mut found).map(|()| Some(found));
         }
         self.0.push((number, line.to_vec()));
@@ -126,4 +127,16 @@ fn numbers_columns(line: &[u8]) -> bool {
             && cells.next().is_some_and(<[u8]>::is_empty)
             && cells.enumerate().all(|(at, cell)| cell == at.to_string().as_bytes())
     })
+}
+
+/// Labels count from zero or one, or are words. Any other number may be data below a title.
+fn check_label(table: &mut Arrangement, first_row: &[u8]) -> Result<(), String> {
+    let label = table.splitter.split(first_row).next().unwrap_or_default();
+    if !table.has_labels || matches!(label, b"0" | b"1") || number(label).is_err() {
+        return Ok(());
+    }
+    Err(format!(
+        "{} could be a value or the row's label; name its column in the header, or delete the column",
+        quote(label)
+    ))
 }

@@ -32,7 +32,6 @@ fn a_table_is_the_same_however_it_was_saved() {
         ",a,b, / 0,1.5,-2, / 1,30,0.25,",
         "\"V1\" \"V2\" / \"1\" 1.5 -2 / \"2\" 30 0.25",
         "Results, / , / x,y / 1.5,-2 / 30,0.25",
-        ",Results, / 1.5,-2, / 30,0.25,",
         ",, / ,1.5, -2 / ,30, 0.25",
         "%%MatrixMarket matrix array real general / 2 2 / 1.5 / 30 / -2 / 0.25",
     ] {
@@ -74,6 +73,7 @@ fn an_ambiguous_or_faulty_table_is_refused_with_its_cause() {
         ("1.5,2 / #SPILL!,2", "line 2: `#SPILL!` is not a number"),
         ("1.5;2 / 12.5 %;13.5 %", "line 2: `12.5 %` is not a number"),
         ("1 / 2.5{}", "line 2: `2.5{}` is not a number"),
+        (",Results, / 1.5,-2, / 30,0.25,", "line 2: `1.5` could be a value or the row's label"),
         ("NA / 2.5", "line 1: `NA` is not a number"),
         ("1.5 / #N/A / 2", "line 2: `#N/A` is not a number"),
         ("1.5,2 / 2.5,", "line 2: line 1 has 2 numbers"),
