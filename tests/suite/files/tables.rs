@@ -67,7 +67,7 @@ fn an_ambiguous_or_faulty_table_is_refused_with_its_cause() {
         ("1.5,,2 / 2.5,3,4", "line 1: a cell is empty"),
         ("1.5,2,note / 2.5,3", "line 1: `note` is not a number"),
         (",0,1 / ,2.5,3", "line 1: a cell is empty"),
-        (",NA,3 / 1.5,2.5,3.5", "line 1: `NA` is not a number"),
+        (",NA,3 / 0,2.5,3.5", "line 1: `NA` is not a number"),
         ("x / 1.5 / \"\"", "line 3: a cell is empty"),
         ("a,b / , / 1.5,2.5", "line 2: the row's cells are empty"),
         ("1.5,2 / #SPILL!,2", "line 2: `#SPILL!` is not a number"),
