@@ -88,6 +88,8 @@ impl Numbers {
     }
 
     fn push_row(&mut self, table: &mut Arrangement, line: u64, row: &[u8]) -> Result<()> {
+        let is_first = line == self.first_line;
+        table.check_label(row, is_first).map_err(|reason| parse_error(line, reason))?;
         let (cells, columns) = (table.splitter.split(row), table.columns.clone());
         let end = cells.clone().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1);
         let margin = cells.clone().take(columns.start).skip(table.has_labels.into());

@@ -17,6 +17,30 @@ pub(super) struct Arrangement {
     pub columns: Range<usize>,
     /// pandas and R put a label before each row, below an empty cell of the header.
     pub has_labels: bool,
+    /// The label that the next row must have, if the first one was a number.
+    next_label: Option<usize>,
+}
+
+impl Arrangement {
+    /// Labels are words, or count the rows from zero or one. Other numbers may be data below a title.
+    pub fn check_label(&mut self, row: &[u8], is_first: bool) -> Result<(), String> {
+        if !self.has_labels {
+            return Ok(());
+        }
+        let label = self.splitter.split(row).next().unwrap_or_default();
+        if is_first && number(label).is_ok() {
+            self.next_label = Some(usize::from(label == b"1"));
+        }
+        let Some(expected) = self.next_label else { return Ok(()) };
+        self.next_label = Some(expected + 1);
+        if label == itoa::Buffer::new().format(expected).as_bytes() {
+            return Ok(());
+        }
+        Err(format!(
+            "{} could be a value or the row's label; name its column in the header, or delete the column",
+            quote(label)
+        ))
+    }
 }
 
 /// The lines above the numbers.
@@ -39,19 +63,23 @@ impl Titles {
 
     /// The table's arrangement if this line is its first row. Otherwise the line is kept as a title.
     pub fn offer(&mut self, number: u64, line: &[u8]) -> Result<Option<Arrangement>> {
-        let is_header = numbers_columns(line);
-        let fitting = DELIMITERS.into_iter().filter(|_| !is_header);
-        let fitting = fitting.filter_map(|delimiter| self.arrangement(delimiter, line));
-        // A line with one cell fits every delimiter, and `1,5` is two cells unless another one cuts it.
-        let mut fitting: Vec<_> = fitting.collect();
-        let cuts = |it: &mut Arrangement| it.splitter.split(line).len() > 1;
-        let best = fitting.iter_mut().position(cuts).or(fitting.len().checked_sub(1));
-        if let Some(mut found) = best.map(|at| fitting.swap_remove(at)) {
-            check_label(&mut found, line).map_err(|reason| parse_error(number, reason))?;
+        if let Some(mut found) = self.best_arrangement(line) {
             return self.check_none_is_a_row(&mut found).map(|()| Some(found));
         }
         self.0.push((number, line.to_vec()));
         if self.0.len() > MOST_TITLE_LINES { Err(self.no_numbers()) } else { Ok(None) }
+    }
+
+    fn best_arrangement(&self, line: &[u8]) -> Option<Arrangement> {
+        if numbers_columns(line) {
+            return None;
+        }
+        let mut fitting: Vec<_> =
+            DELIMITERS.into_iter().filter_map(|it| self.arrangement(it, line)).collect();
+        // A line with one cell fits every delimiter, and `1,5` is two cells unless another one cuts it.
+        let cuts = |it: &mut Arrangement| it.splitter.split(line).len() > 1;
+        let best = fitting.iter_mut().position(cuts).or(fitting.len().checked_sub(1))?;
+        Some(fitting.swap_remove(best))
     }
 
     fn arrangement(&self, delimiter: u8, line: &[u8]) -> Option<Arrangement> {
@@ -70,7 +98,7 @@ impl Titles {
             && unnamed.iter().enumerate().all(|(at, &is_unnamed)| is_unnamed == (at == 0));
         let columns = (usize::from(has_labels)..end).find(|&at| !cells[at].is_empty())?..end;
         let is_row = cells[columns.clone()].iter().all(|cell| number(cell).is_ok());
-        is_row.then_some(Arrangement { splitter, columns, has_labels })
+        is_row.then_some(Arrangement { splitter, columns, has_labels, next_label: None })
     }
 
     /// A first row with a faulty cell must not pass for a header.
@@ -127,16 +155,4 @@ fn numbers_columns(line: &[u8]) -> bool {
             && cells.next().is_some_and(<[u8]>::is_empty)
             && cells.enumerate().all(|(at, cell)| cell == at.to_string().as_bytes())
     })
-}
-
-/// Labels count from zero or one, or are words. Any other number may be data below a title.
-fn check_label(table: &mut Arrangement, first_row: &[u8]) -> Result<(), String> {
-    let label = table.splitter.split(first_row).next().unwrap_or_default();
-    if !table.has_labels || matches!(label, b"0" | b"1") || number(label).is_err() {
-        return Ok(());
-    }
-    Err(format!(
-        "{} could be a value or the row's label; name its column in the header, or delete the column",
-        quote(label)
-    ))
 }

@@ -32,6 +32,10 @@ fn names_and_options_choose_the_kinds_of_file() {
     assert_eq!(piped, shell.output("convert l.mtx -o -"));
 
     shell.output("add a.npz a.npz -o a.npz");
+    let dense = crate::files::numpy::archive_of_one_array();
+    std::fs::write(shell.0.path().join("d.npz"), &dense).unwrap();
+    shell.assert_refuses("add d.npz d.npz -o d.npz", "holds a dense array");
+    assert_eq!(shell.file("d.npz"), dense);
     shell.assert_refuses(
         "convert a.txt --format triplets --base 1 -o a.txt",
         "another kind of file",
@@ -53,6 +57,10 @@ fn reorder_writes_the_matrix_and_its_order() {
         );
     }
     assert!(shell.output("reorder a.edges --method rcm").ends_with("bandwidth 1, and before 3\n"));
+    shell.assert_refuses("reorder a.edges --method rcm --permutation -", "needs -o");
+    assert!(
+        shell.output("reorder a.edges --method rcm -o c.mtx --permutation -").contains("4 1\n")
+    );
     shell.assert_refuses("reorder b.mtx --method amd", "needs a square matrix");
     shell.assert_refuses(
         "reorder l.mtx --method rcm --permutation l.mtx",

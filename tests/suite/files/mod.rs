@@ -1,6 +1,6 @@
 //! The other kinds of file than Matrix Market.
 
-mod numpy;
+pub mod numpy;
 mod tables;
 
 use sparlin::io::{FileKind, ReadOptions, Reader, Symmetry, Writer};

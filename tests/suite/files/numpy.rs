@@ -26,6 +26,11 @@ fn zipped(members: &[(&str, Vec<u8>)]) -> Vec<u8> {
     archive.finish().unwrap().into_inner()
 }
 
+#[cfg(feature = "cli")]
+pub fn archive_of_one_array() -> Vec<u8> {
+    zipped(&[("arr_0.npy", npy("'<f8'", "False", "1, 1", cast_slice(&[2.0])))])
+}
+
 /// A 2×4 matrix. The values come with their shape.
 fn npz(format: &str, arrays: [(&str, &[i32]); 2], (shape, values): (&str, &[f32])) -> Vec<u8> {
     let whole = |all: &[i32]| npy("'<i4'", "False", &format!("{},", all.len()), cast_slice(all));
@@ -57,6 +62,19 @@ fn arrays_come_in_either_order_and_any_type_of_number() {
         assert_eq!(read(&bytes).unwrap(), expected);
     }
     assert_eq!(read(&npy("'|b1'", "False", "2,", &[1, 0])).unwrap(), ((2, 1), vec![1.0, 0.0]));
+}
+
+#[test]
+fn coordinates_in_one_array_come_in_either_order() {
+    for (order, both) in [("False", [1, 0, 0, 0, 3, 2]), ("True", [1, 0, 0, 3, 0, 2])] {
+        let bytes = zipped(&[
+            ("coords.npy", npy("'<i4'", order, "2, 3", cast_slice::<i32, _>(&both))),
+            ("format.npy", npy("'|S3'", "False", "", b"coo")),
+            ("shape.npy", npy("'<i4'", "False", "2,", cast_slice(&[2i32, 4]))),
+            ("data.npy", npy("'<f4'", "False", "3,", cast_slice(&[3f32, 2.0, 1.0]))),
+        ]);
+        assert_eq!(read(&bytes).unwrap().1, [0.0, 0.0, 1.0, 2.0, 3.0, 0.0, 0.0, 0.0]);
+    }
 }
 
 #[test]

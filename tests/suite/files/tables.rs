@@ -74,6 +74,8 @@ fn an_ambiguous_or_faulty_table_is_refused_with_its_cause() {
         ("1.5;2 / 12.5 %;13.5 %", "line 2: `12.5 %` is not a number"),
         ("1 / 2.5{}", "line 2: `2.5{}` is not a number"),
         (",Results, / 1.5,-2, / 30,0.25,", "line 2: `1.5` could be a value or the row's label"),
+        (",Results, / 0,-2, / 0.5,0.25,", "line 3: `0.5` could be a value or the row's label"),
+        (",Results, / 1,-2, / 2,3, / 4,1,", "line 4: `4` could be a value or the row's label"),
         ("NA / 2.5", "line 1: `NA` is not a number"),
         ("1.5 / #N/A / 2", "line 2: `#N/A` is not a number"),
         ("1.5,2 / 2.5,", "line 2: line 1 has 2 numbers"),
