@@ -16,10 +16,14 @@ use crate::peer::Problem;
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum Task {
+    /// Identity
+    Identity,
     /// Two diagonals
     Diags,
     /// Kronecker product with a 2×2 matrix
     Kron,
+    /// Kronecker sum with a 2×2 matrix
+    Kronsum,
     /// Vertical stack
     Vstack,
     /// Horizontal stack
@@ -50,6 +54,8 @@ pub enum Task {
     Multiply,
     /// Elementwise maximum
     Maximum,
+    /// Elementwise minimum
+    Minimum,
     /// Map with position
     Map,
     /// Change of type
@@ -64,12 +70,20 @@ pub enum Task {
     Norm1,
     /// Frobenius norm
     Frobenius,
+    /// Trace
+    Trace,
     /// Symmetry
     Symmetry,
     /// Bandwidth
     Bandwidth,
     /// Min-plus product
     MinPlus,
+    /// Product with maxima
+    MaxTimes,
+    /// Product with means
+    MeanTimes,
+    /// Or-and product
+    OrAnd,
     /// Connected components
     Components,
     /// Strong components
@@ -110,12 +124,12 @@ impl Bench {
         use {Answer::*, Task::*};
         let (rows, cols) = a.shape();
         if rows != cols
-            && matches!(task, Permute | Boundary | Symmetry | Components | Strong | Levels | Rcm)
+            && matches!(task, Kronsum | Trace | Permute | Boundary | Symmetry | Components | Strong | Levels | Rcm)
         {
             return Ok(None);
         }
         // The sums of a stiffness matrix's rows are mere rounding, on which no two libraries agree.
-        let a = &a.map(|it| if matches!(task, RowSums | ColumnSums) { it.abs() } else { it })?;
+        let a = &a.map(|it| if matches!(task, RowSums | ColumnSums | Trace) { it.abs() } else { it })?;
         let (b, x) =
             (&gallery::rows_rotated(a)?, &gallery::random_dense((cols, 1), Layout::RowMajor)?);
         let mut shuffled: Vec<_> = (0..rows).collect();
@@ -129,7 +143,10 @@ impl Bench {
         let assembly = Assembly::new(&twice)?;
 
         let run = |cpu: &Cpu, (copy, y): &mut (Csr<f64>, Vec<f64>)| {
+            let mut over = |semiring| cpu.spmm_over(semiring, a, x, &mut *y).map(|()| InPlace);
             Ok(match task {
+                Identity => Sparse(cpu.identity(rows)?),
+                Kronsum => Sparse(cpu.kronsum(a, &small)?),
                 Diags => Sparse(cpu.diags((cols + 1, cols), [(-1, x), (0, x)])?),
                 Kron => Sparse(cpu.kron(a, &small)?),
                 Vstack => Sparse(cpu.vstack([a, b])?),
@@ -149,6 +166,7 @@ impl Bench {
                 Boundary => cpu.zero_rows_and_columns(&fixed, 1.0, x, copy, y).map(|()| InPlace)?,
                 Multiply => Sparse(cpu.multiply(a, b)?),
                 Maximum => Sparse(cpu.maximum(a, b)?),
+                Minimum => Sparse(cpu.minimum(a, b)?),
                 Map => Sparse(cpu.map_indexed(a, |row, column, it| (row + column) as f64 * it)?),
                 Cast => Single(cpu.cast(a)?),
                 RowSums => Column(cpu.reduce_rows(Reduction::Sum, a)?),
@@ -156,11 +174,15 @@ impl Bench {
                 RowMaxima => Column(cpu.reduce_rows(Reduction::Max, a)?),
                 Norm1 => Number(cpu.norm(Norm::One, a)?),
                 Frobenius => Number(cpu.norm(Norm::Frobenius, a)?),
+                Trace => Number(cpu.trace(a)?),
                 Symmetry => Number(cpu.is_symmetric(a, 0.0)?.into()),
                 Bandwidth => {
                     Number(cpu.bandwidth(a).map(|(below, above)| below.max(above))? as f64)
                 }
-                MinPlus => cpu.spmm_over(Semiring::MinPlus, a, x, &mut *y).map(|()| InPlace)?,
+                MinPlus => over(Semiring::MinPlus)?,
+                MaxTimes => over(Semiring::Max)?,
+                MeanTimes => over(Semiring::Mean)?,
+                OrAnd => over(Semiring::OrAnd)?,
                 Components => Number(graph::connected_components(cpu, a)?.count() as f64),
                 Strong => Number(graph::strong_components(cpu, a)?.count() as f64),
                 Levels => Reached(graph::breadth_first_levels(cpu, a, &[rows / 2])?),
@@ -168,7 +190,7 @@ impl Bench {
             })
         };
         let digest = |(copy, y): &(Csr<f64>, Vec<f64>), answer: Answer| match task {
-            MinPlus => {
+            MinPlus | MaxTimes | MeanTimes | OrAnd => {
                 Digest::of_fn((rows, 1), |row, _| if y[row].is_finite() { y[row] } else { 0.0 })
             }
             _ => answer.digest(copy),

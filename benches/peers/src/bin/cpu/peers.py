@@ -61,15 +61,17 @@ def everyday_call(task: str, a: Any, b: Any, column: NDArray[np.float64]) -> Cal
         copy.setdiag(np.where(is_fixed, 1.0, copy.diagonal()))
         return copy
 
-    def min_plus() -> Any:
+    def best_of_rows(choose: np.ufunc, terms: NDArray[Any]) -> Any:
         best = np.zeros(rows)
-        best[lengths > 0] = np.minimum.reduceat(a.data + x[a.indices], a.indptr[:-1][lengths > 0])
+        best[lengths > 0] = choose.reduceat(terms, a.indptr[:-1][lengths > 0])
         return best
 
     def bandwidth() -> Any:
         return max(0, *scipy.sparse.linalg.spbandwidth(a))
 
     calls: dict[str, Call] = {
+        "identity": lambda: sparse.eye_array(rows, format="csr"),
+        "kronsum": lambda: sparse.kronsum(a, small, format="csr"),
         "diags": lambda: sparse.diags_array(
             [x, x], offsets=[-1, 0], shape=(cols + 1, cols), format="csr"
         ),
@@ -91,6 +93,7 @@ def everyday_call(task: str, a: Any, b: Any, column: NDArray[np.float64]) -> Cal
         "boundary": boundary,
         "multiply": lambda: a.multiply(b),
         "maximum": lambda: a.maximum(b),
+        "minimum": lambda: a.minimum(b),
         "map": lambda: with_values((np.repeat(np.arange(rows), lengths) + a.indices) * a.data),
         "cast": lambda: a.astype(np.float32),
         "row-sums": lambda: a.sum(axis=1),
@@ -98,9 +101,13 @@ def everyday_call(task: str, a: Any, b: Any, column: NDArray[np.float64]) -> Cal
         "row-maxima": lambda: a.max(axis=1).toarray(),
         "norm1": lambda: scipy.sparse.linalg.norm(a, 1),
         "frobenius": lambda: scipy.sparse.linalg.norm(a),
+        "trace": lambda: a.trace(),
         "symmetry": lambda: (a != a.T).nnz == 0,
         "bandwidth": bandwidth,
-        "min-plus": min_plus,
+        "min-plus": lambda: best_of_rows(np.minimum, a.data + x[a.indices]),
+        "max-times": lambda: best_of_rows(np.maximum, a.data * x[a.indices]),
+        "mean-times": lambda: a @ x / np.maximum(lengths, 1),
+        "or-and": lambda: with_values(a.data != 0) @ (x != 0),
         "components": lambda: graph.connected_components(a, directed=False)[0],
         "strong": lambda: graph.connected_components(a, connection="strong")[0],
         "levels": lambda: len(graph.breadth_first_order(a, rows // 2, return_predecessors=False)),

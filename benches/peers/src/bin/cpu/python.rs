@@ -42,6 +42,8 @@ impl Python {
         let threads = rayon::current_num_threads().to_string();
         let mut child = Command::new(environment.join("bin/python"))
             .args(["-c", include_str!("peers.py"), name, &threads])
+            // SciPy's Frobenius norm is its one call that would start threads, and they spin when idle.
+            .env("OPENBLAS_NUM_THREADS", "1")
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .spawn()
