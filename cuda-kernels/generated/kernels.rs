@@ -590,6 +590,8 @@ pub mod reduce {
 
 pub mod sddmm {
     use super::*;
+    pub const ROW_LANES: usize = 8;
+    pub const ROW_BLOCK: usize = 128;
     pub type Coefficient<T> = (In<Wide<T>>, (Unsigned, Unsigned));
     pub type Grid<T> = (InOrOut<T>, Unsigned, Unsigned);
     pub type Indices = (InOrOut<u32>, Unsigned, Unsigned);
@@ -610,6 +612,14 @@ pub mod sddmm {
         ("bf16", false, include_bytes!("sddmm_sample_bf16_u32.ptx.gz")),
         ("bf16", true, include_bytes!("sddmm_sample_bf16_u64.ptx.gz")),
     ];
+    /// `call, along_log2`
+    pub fn sample_rows_of_one<T: Value>(wide: bool) -> Kernel<(Sampled<T>, Unsigned)> {
+        Kernel::new(Module::new(&SDDMM_SAMPLE, T::NAME, wide), c"sample_rows_of_one")
+    }
+    /// `call, along_log2`
+    pub fn sample_rows_of_two<T: Value>(wide: bool) -> Kernel<(Sampled<T>, Unsigned)> {
+        Kernel::new(Module::new(&SDDMM_SAMPLE, T::NAME, wide), c"sample_rows_of_two")
+    }
     /// `call`
     pub fn sample_short<T: Value>(wide: bool) -> Kernel<(Sampled<T>,)> {
         Kernel::new(Module::new(&SDDMM_SAMPLE, T::NAME, wide), c"sample_short")

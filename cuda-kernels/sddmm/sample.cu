@@ -76,6 +76,59 @@ DEVICE void sample(const Sampled& call) {
     });
 }
 
+// For long rows: LANES lanes keep their row of A in registers, SPANS vectors each, and take every
+// 2^along_log2-th run of its entries.
+template <u32 LANES, u32 SPANS>
+DEVICE void sample_along_rows(const Sampled& call, u32 along_log2) {
+    using Load = Packed<WIDEST>;
+    const T alpha = call.alpha.get(), beta = call.beta.get();
+    const u32 lane = threadIdx.x % LANES, vectors = u32(call.vectors);
+    const u64 group = global_thread() / LANES, row = group >> along_log2;
+    const Range entries = row < call.c.rows ? call.c.row(row) : Range{};
+    auto load = [&](const Stored* own, u32 span) {
+        return span * LANES + lane < vectors ? Load::load(own + span * LANES * WIDEST) : Load{};
+    };
+    T held[SPANS][WIDEST];
+#pragma unroll
+    for (u32 span = 0; span < SPANS; ++span) {
+        const Load x = load(call.a.at(min(row, call.c.rows - 1), 0) + lane * WIDEST, span);
+#pragma unroll
+        for (u32 at = 0; at < WIDEST; ++at) held[span][at] = T(x.get(at));
+    }
+
+    const Stored* b = call.b.origin + lane * WIDEST;
+    const u32 b_down = u32(call.b.down);
+    for (u64 entry = entries.start + (group - (row << along_log2)) * LANES + lane;
+         __any_sync(ALL_LANES, entry < entries.end); entry += LANES << along_log2) {
+        const Column column = entry < entries.end ? call.c.column(entry) : 0;
+        T sums[LANES] = {};
+#pragma unroll
+        for (u32 owner = 0; owner < LANES; ++owner) {
+            const Stored* right = b + u64(__shfl_sync(ALL_LANES, column, owner, LANES)) * b_down;
+#pragma unroll
+            for (u32 span = 0; span < SPANS; ++span) {
+                const Load y = load(right, span);
+#pragma unroll
+                for (u32 at = 0; at < WIDEST; ++at)
+                    sums[owner] = mul_add(held[span][at], T(y.get(at)), sums[owner]);
+            }
+        }
+        const T sum = total_own(sums);
+        if (entry < entries.end) call.values[entry] = blend(alpha, sum, beta, call.values + entry);
+    }
+}
+
+EXPORTED u32 ROW_LANES = 8, ROW_BLOCK = 128;
+
+// α is not zero, and a row has at most so many vectors for each lane.
+KERNEL sample_rows_of_one(Sampled call, u64 along_log2) {
+    sample_along_rows<ROW_LANES, 1>(call, u32(along_log2));
+}
+
+KERNEL sample_rows_of_two(Sampled call, u64 along_log2) {
+    sample_along_rows<ROW_LANES, 2>(call, u32(along_log2));
+}
+
 constexpr u32 RESIDENT_BLOCKS = sizeof(T) == 4 ? 4 : sizeof(T) == 8 ? 3 : 2;
 
 KERNEL __launch_bounds__(BLOCK, RESIDENT_BLOCKS) sample_short(Sampled call) { sample<4>(call); }

@@ -44,25 +44,45 @@ KERNEL split_rows(System system, Indices diagonals, Findings* findings) {
     if (threadIdx.x == 0 && from_missing) atomicMax(&findings->rows_from_missing, from_missing);
 }
 
+// Levels count from one.
+constexpr Column UNKNOWN_LEVEL = 0;
+
+// Each group of lanes has its row's level but for its link to the group before. Returns the whole
+// level, which is unknown if any that it rests on is. `chain` counts the links that lead to it.
+DEVICE Column follow_chain(Column level, u32 chain, u32 group_size) {
+    for (u32 links = 1; links * group_size < WARP; links *= 2) {
+        const Column earlier = __shfl_up_sync(ALL_LANES, level, links * group_size);
+        if (links > chain || level == UNKNOWN_LEVEL) continue;
+        level = earlier == UNKNOWN_LEVEL ? earlier : max(level, earlier + links);
+    }
+    return level;
+}
+
 // Writes each row's level, counted from one, over zeros. Rows of one warp may depend on each
 // other, so no lane ever waits by itself: the warp polls in rounds until all its rows are done.
+// Rows that each need the one before, as along a grid's lines, are done in one round.
 KERNEL find_levels(System system, u64 group_log2, Column* levels, Findings* findings) {
     constexpr u32 IN_FLIGHT = 4;
     const u32 size = 1u << group_log2, lane = threadIdx.x & (size - 1);
-    const u32 members = ALL_LANES >> (WARP - size) << (threadIdx.x % WARP - lane);
+    const u32 first_lane = threadIdx.x % WARP - lane;
+    const u32 members = ALL_LANES >> (WARP - size) << first_lane;
     const u64 turn = (take_ticket(&findings->tickets) * BLOCK + threadIdx.x) >> group_log2;
     bool done = turn >= system.pattern.rows;
-    const u64 row = done ? 0 : system.row_in_turn(turn), length = done ? 0 : system.lengths[row];
+    const u64 row = done ? 0 : system.row_in_turn(turn), whole = done ? 0 : system.lengths[row];
+    auto needed_row = [&](u64 number) { return system.pattern.column(system.entry(row, number)); };
+    const bool is_linked =
+        first_lane > 0 && whole > 0 && needed_row(whole - 1) == system.row_in_turn(turn - 1);
+    const u32 links = __ballot_sync(ALL_LANES, is_linked);
+    const u32 chain = __clz(~links << (WARP - first_lane - size)) >> group_log2;
+    const u64 length = whole - is_linked;
 
-    Column highest = 0;
+    Column highest = 0, level = 0;
     for (u64 next = lane; !__all_sync(ALL_LANES, done);) {
         Column seen[IN_FLIGHT];
 #pragma unroll
         for (u32 ahead = 0; ahead < IN_FLIGHT; ++ahead) {
             u64 number = next + ahead * size;
-            seen[ahead] = number < length
-                              ? poll(levels + system.pattern.column(system.entry(row, number)))
-                              : 0;
+            seen[ahead] = number < length ? poll(levels + needed_row(number)) : 0;
         }
 #pragma unroll
         for (u32 ahead = 0; ahead < IN_FLIGHT && seen[ahead]; ++ahead) {
@@ -70,13 +90,16 @@ KERNEL find_levels(System system, u64 group_log2, Column* levels, Findings* find
             next += size;
         }
         const bool ready = (__ballot_sync(ALL_LANES, next < length) & members) == 0;
+        if (!__any_sync(ALL_LANES, ready && !done)) continue;
         highest = reduce_lanes(highest, size, 1, cub::Max());
-        if (ready && !done && lane == 0) announce(levels + row, Column(highest + 1));
-        done |= ready;
+        level = ready ? highest + 1 : UNKNOWN_LEVEL;
+        if (links) level = follow_chain(level, chain, size);
+        if (level != UNKNOWN_LEVEL && !done && lane == 0) announce(levels + row, level);
+        done |= level != UNKNOWN_LEVEL;
     }
-    u64 level = reduce_lanes(u64(highest) + 1, WARP, 1, cub::Max());
-    if (threadIdx.x % WARP == 0 && level > poll(&findings->levels))
-        atomicMax(&findings->levels, level);
+    const u64 last = reduce_lanes(u64(level), WARP, 1, cub::Max());
+    if (threadIdx.x % WARP == 0 && last > poll(&findings->levels))
+        atomicMax(&findings->levels, last);
 }
 
 // Without `levels`, each row gets a level of its own.

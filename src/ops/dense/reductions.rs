@@ -9,7 +9,7 @@ use crate::matrix::{DenseMut, DenseRef};
 
 /// 2⁶⁰⁰. Squares that overflow fit once their roots are divided by it, and those that underflow
 /// once they are multiplied.
-const RESCALING: f64 = f64::from_bits((1023 + 600) << 52);
+pub(crate) const RESCALING: f64 = f64::from_bits((1023 + 600) << 52);
 
 /// 2⁻⁹⁰⁰. To a larger sum, squares that underflowed make no difference.
 const LEAST_SAFE_SUM: f64 = f64::from_bits((1023 - 900) << 52);

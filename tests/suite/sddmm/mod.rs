@@ -49,6 +49,13 @@ fn dense_products(on: &impl Backend) {
             for_all_values!(check(on, &pattern, inner, random));
         }
     }
+    // Long and even rows, which one group of lanes takes or several.
+    for length in [20, 150] {
+        let pattern = Model::random((37, 300), random, |row| length + row % 11 - 5);
+        for inner in [7, 12, 30, 64, 100] {
+            for_all_values!(check(on, &pattern, inner, random));
+        }
+    }
     check::<f32, i32, _>(
         on,
         &Model::random((5000, 6000), random, |row| if row == 9 { 5000 } else { row % 9 }),

@@ -25,8 +25,12 @@ passed_as! {
 
 /// For a kernel that gives every row as many.
 pub(crate) fn lanes_along_rows(pattern: PatternRef<'_, Cuda>) -> usize {
-    let typical =
-        (pattern.nnz() / pattern.rows.max(1)).div_ceil(ENTRIES_PER_LANE).next_power_of_two();
+    lanes_for(pattern, ENTRIES_PER_LANE)
+}
+
+/// The same, where a lane is to take so many entries of an average row.
+pub(crate) fn lanes_for(pattern: PatternRef<'_, Cuda>, per_lane: usize) -> usize {
+    let typical = (pattern.nnz() / pattern.rows.max(1)).div_ceil(per_lane).next_power_of_two();
     if pattern.longest_row > LONG_ROW { WARP } else { typical.min(WARP) }
 }
 

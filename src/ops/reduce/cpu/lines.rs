@@ -9,6 +9,7 @@ use crate::host::ranges::even_part;
 use crate::host::shared::Shared;
 use crate::matrix::StoredMatrix;
 use crate::ops::common::cpu::rows::Matrix;
+use crate::ops::dense::reductions::RESCALING;
 use crate::ops::reduce::Reduction;
 
 /// Columns are reduced in at most so many parts, each with a share for every column. Their number
@@ -18,9 +19,6 @@ const LEAST_PART: usize = 1 << 15;
 
 /// 2⁴⁸⁰. The squares of magnitudes from its reciprocal up to it can be summed as they are.
 const MODERATE: f64 = f64::from_bits((1023 + 480) << 52);
-
-/// 2⁶⁰⁰, by which the other magnitudes are brought into that range.
-const RESCALING: f64 = f64::from_bits((1023 + 600) << 52);
 
 pub(super) fn reduce<T: Scalar>(
     cpu: &Cpu,

@@ -11,13 +11,16 @@ use crate::device::cuda::arguments::Coefficient;
 use crate::device::cuda::driver::device_error;
 use crate::device::cuda::kernels::WIDEST_LOAD;
 use crate::device::cuda::kernels::sddmm as kernels;
+use crate::device::cuda::kernels::sddmm::{ROW_BLOCK, ROW_LANES};
 use crate::device::cuda::launch::Shape;
 use crate::device::cuda::scratch::Scratch;
 use crate::device::{Array, Cuda, Storage};
-use crate::matrix::{DenseMut, DenseRef, Frame, Layout};
+use crate::matrix::{DenseMut, DenseRef, Frame, Layout, PatternRef};
 use crate::ops::common::cuda::{is_aligned, strides};
 use crate::ops::rearrange::cuda::gather::copy_dense;
-use tuning::VECTORS_OF_FOUR_LANES;
+use tuning::{
+    ENTRIES_OF_A_GROUP, ENTRIES_TO_HOLD_A_ROW, MOST_SPREAD_OF_HELD_ROWS, VECTORS_OF_FOUR_LANES,
+};
 
 impl SddmmBackend for Cuda {
     fn sddmm_kernel<T: Value>(&self) -> &dyn SddmmKernel<T, Self> {
@@ -44,13 +47,7 @@ impl<T: Value> SddmmKernel<T, Cuda> for Cuda {
             a = in_vectors(self, a, vectors * per_vector, &mut rooms.0)?;
             b = in_vectors(self, b, vectors * per_vector, &mut rooms.1)?;
         }
-        let wide = c.pattern.columns.wide;
-        let kernel = if vectors <= VECTORS_OF_FOUR_LANES {
-            kernels::sample_short::<T>(wide)
-        } else {
-            kernels::sample_long::<T>(wide)
-        };
-        let shape = Shape::entries(c.pattern.nnz());
+        let (pattern, wide) = (c.pattern, c.pattern.columns.wide);
         let arguments = (
             Coefficient::Value(alpha),
             a,
@@ -60,9 +57,33 @@ impl<T: Value> SddmmKernel<T, Cuda> for Cuda {
             c.pattern,
             c.values,
         );
+        let along = groups_along_rows(pattern, vectors).filter(|_| !alpha.is_zero());
         // SAFETY: `ops` checked the shapes, and the rows are whole, aligned vectors if they are read.
-        unsafe { self.launch(kernel, shape, arguments) }
+        unsafe {
+            if let Some(along) = along {
+                let kernel = match vectors {
+                    ..=ROW_LANES => kernels::sample_rows_of_one::<T>(wide),
+                    _ => kernels::sample_rows_of_two::<T>(wide),
+                };
+                let shape = Shape::groups(pattern.rows * along, ROW_LANES, ROW_BLOCK);
+                return self.launch(kernel, shape, (arguments, along.ilog2()));
+            }
+            let kernel = match vectors {
+                _ if vectors <= VECTORS_OF_FOUR_LANES => kernels::sample_short::<T>(wide),
+                _ => kernels::sample_long::<T>(wide),
+            };
+            self.launch(kernel, Shape::entries(pattern.nnz()), arguments)
+        }
     }
+}
+
+/// The groups of lanes that share each row, if rows are long and even enough to keep A's in registers.
+fn groups_along_rows(pattern: PatternRef<'_, Cuda>, vectors: usize) -> Option<usize> {
+    let average = pattern.nnz() / pattern.rows.max(1);
+    let suits = (VECTORS_OF_FOUR_LANES + 1..=2 * ROW_LANES).contains(&vectors)
+        && average >= ENTRIES_TO_HOLD_A_ROW
+        && pattern.longest_row <= MOST_SPREAD_OF_HELD_ROWS * average;
+    suits.then(|| (average / ENTRIES_OF_A_GROUP).next_power_of_two())
 }
 
 /// X, or a copy in `room` whose rows are filled up to `width` with zeros. Those only meet each other.

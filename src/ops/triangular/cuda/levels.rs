@@ -1,11 +1,12 @@
 //! Finding each row's level: the length of the longest chain of rows that ends in it.
 
+use super::tuning::ENTRIES_PER_LANE_OF_A_SEARCH;
 use crate::base::{Result, Triangle};
 use crate::device::cuda::kernels::triangular as kernels;
 use crate::device::cuda::launch::Shape;
 use crate::device::{Array, Cuda, IndexBuffer, Indices, Storage};
 use crate::matrix::PatternRef;
-use crate::ops::common::cuda::lanes_along_rows;
+use crate::ops::common::cuda::lanes_for;
 use crate::ops::triangular::contract::{Order, System};
 
 /// With what is found on the way.
@@ -42,8 +43,10 @@ impl Levels {
         let by_level = system.order == Order::ByLevel;
         let mut of_rows = by_level.then(|| IndexBuffer::zeros(cuda, n, wide)).transpose()?;
         if let Some(of_rows) = &mut of_rows {
-            let (lanes, system) =
-                (lanes_along_rows(pattern), argument(system, lengths.view().words));
+            let (lanes, system) = (
+                lanes_for(pattern, ENTRIES_PER_LANE_OF_A_SEARCH),
+                argument(system, lengths.view().words),
+            );
             let arguments = (system, lanes.ilog2(), of_rows.view_mut().words, &mut findings);
             // SAFETY: each row has a level of zero, and no ticket is taken yet.
             unsafe {

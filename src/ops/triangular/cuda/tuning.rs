@@ -30,3 +30,6 @@ pub(super) const LONGEST_ROW_OF_A_LEVEL_LAUNCH: usize = 48;
 
 /// Unknowns from which waiting on X itself saves more than its own fill's launch costs.
 pub(super) const UNKNOWNS_TO_SPARE_A_COPY: usize = 1 << 20;
+
+/// Entries that one lane takes when finding levels. Fewer lanes let more rows wait at once.
+pub(super) const ENTRIES_PER_LANE_OF_A_SEARCH: usize = 4;
