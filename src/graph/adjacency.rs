@@ -40,18 +40,6 @@ impl<'a, W: Width> Adjacency<'a, W> {
         let base = self.base;
         self.columns[self.offsets.range(vertex)].iter().map(move |column| column.get() - base)
     }
-
-    /// The same, as whole runs of `N` and then the rest.
-    #[inline(always)]
-    pub fn neighbours_in_runs<const N: usize>(
-        &self,
-        vertex: usize,
-    ) -> (impl Iterator<Item = [usize; N]>, impl Iterator<Item = usize>) {
-        let (runs, rest) = self.columns[self.offsets.range(vertex)].as_chunks::<N>();
-        let base = self.base;
-        let number = move |column: W| column.get() - base;
-        (runs.iter().map(move |run| run.map(number)), rest.iter().copied().map(number))
-    }
 }
 
 /// Lets `work` see the pattern of op(A).
