@@ -2,7 +2,8 @@
 //!
 //! Every operation is a method of a [`Backend`]. Matrices live in their backend's memory. [`Build`],
 //! [`Structure`], [`Elementwise`] and [`Reduce`] add the everyday work on matrices to a backend, and
-//! [`Blas`] and [`Factorize`] what the [`solvers`] need. [`graph`] and [`ordering`] run on the host.
+//! [`Factorize`] what the [`solvers`] need. [`Blas`], [`Batched`] and the [`decompositions`] are for
+//! dense matrices. [`graph`] and [`ordering`] run on the host.
 //!
 //! ```
 //! use sparlin::{Backend, Cpu, Csr, Dense, Layout, gallery};
@@ -27,6 +28,7 @@ compile_error!("sparlin needs a 64-bit target: its counts and offsets are `usize
 
 mod api;
 mod base;
+pub mod decompositions;
 #[expect(unsafe_code, reason = "views of any backend's memory, SIMD, and calls to the driver")]
 mod device;
 #[cfg(feature = "mpi")]
@@ -44,10 +46,13 @@ pub mod ordering;
 #[forbid(unsafe_code)]
 pub mod solvers;
 
-pub use api::{Backend, Blas, Build, Elementwise, Factorize, Reduce, Structure, sweep};
+pub use api::{
+    Backend, Batched, Blas, Build, Elementwise, Factorize, Reduce, Rotation, Structure, rotmg,
+    sweep,
+};
 pub use base::{
-    Descriptor, Diagonal, Error, Index, IndexBase, Pivot, PivotKind, Result, RowScaling, Scalar,
-    Side, Triangle, Value,
+    Byte, Descriptor, Diagonal, Error, Index, IndexBase, Operation, Pivot, PivotKind, Result,
+    RowScaling, Scalar, Side, Storable, Triangle, Value,
 };
 pub use device::cpu::simd::SimdLevel;
 #[cfg(feature = "cuda")]
@@ -57,8 +62,9 @@ pub use device::{Cpu, Device, Recording};
 pub use half::{bf16, f16};
 pub use host::limit::set_memory_limit;
 pub use matrix::{
-    Assembly, Bsr, BsrRef, Coo, CooRef, Csr, CsrRef, Dense, DenseMut, DenseRef, Direction, Layout,
-    Permutation, RowOffsets, Selection, Sparse, SparseRef, SparsityPattern, format,
+    Assembly, Batch, BatchMut, BatchRef, Bsr, BsrRef, Coo, CooRef, Csr, CsrRef, Dense, DenseMut,
+    DenseRef, Direction, Layout, Permutation, RowOffsets, Selection, Sparse, SparseRef,
+    SparsityPattern, Structured, StructuredMut, StructuredRef, format,
 };
 pub use num_complex::{Complex32, Complex64};
 pub use ops::elementwise::AddInfo;

@@ -1,39 +1,7 @@
-// Dense × dense, for factors that are tall and thin.
-// Variants: scalar
-//
-// A block takes a tile of C. If C is small, its long sums are split among blocks, and a second
-// launch adds their parts in order.
+// Dense × dense without tensor cores, for any GPU.
+// Variants: scalar half
 
-#include "dense.cuh"
-
-// A factor with a line for each row of C, or column, and the terms across.
-struct Factor {
-    Grid grid;
-    u64 conjugated, lines;
-};
-
-struct Gemm {
-    Coefficient alpha;
-    Factor a, b;
-    u64 inner;
-    Coefficient beta;
-    Grid c;
-    u64 only_lower, only_upper, has_real_diagonal;
-    // So many for each element of C, unless that is one.
-    T* parts;
-    // Each has `share` of the terms.
-    u64 part_count, share;
-
-    DEVICE bool wants(u64 row, u64 column) const {
-        return row < a.lines && column < b.lines && !(only_lower && column > row) &&
-               !(only_upper && column < row);
-    }
-
-    DEVICE void write(T alpha, T sum, T beta, T* to, bool is_diagonal) const {
-        const T result = blend(alpha, sum, beta, to);
-        *to = has_real_diagonal && is_diagonal ? from_real(real_part(result)) : result;
-    }
-};
+#include "gemm.cuh"
 
 // A thread's share of LINES lines and DEPTH terms of a factor, on their way to shared memory.
 // Neighbouring threads take neighbouring elements, in either layout.
@@ -45,7 +13,7 @@ struct Slab {
     // The first of its elements, and the way from each to the next.
     const u32 line, term, line_step, term_step;
     const u32 lines;
-    const T* next;
+    const Stored* next;
     T loaded[COUNT];
 
     DEVICE Slab(const Factor& factor, u64 first_line, u64 first_term)
@@ -61,11 +29,11 @@ struct Slab {
     // Takes the next slab, of so many terms.
     DEVICE void load(u32 terms) {
         const u64 step = line_step * factor.grid.down + term_step * factor.grid.across;
-        const T* from = next;
+        const Stored* from = next;
 #pragma unroll
         for (u32 turn = 0; turn < COUNT; ++turn, from += step)
             loaded[turn] =
-                line + turn * line_step < lines && term + turn * term_step < terms ? *from : T{};
+                line + turn * line_step < lines && term + turn * term_step < terms ? T(*from) : T{};
         next += DEPTH * factor.grid.across;
     }
 
@@ -83,17 +51,14 @@ template <u32 ROWS, u32 COLS, u32 OWN_ROWS, u32 OWN_COLS, u32 DEPTH>
 DEVICE void multiply(const Gemm& call) {
     constexpr u32 DOWN = ROWS / OWN_ROWS, ACROSS = COLS / OWN_COLS, ALONG = BLOCK / DOWN / ACROSS;
     __shared__ T a[DEPTH][ROWS + 1], b[DEPTH][COLS + 1];
-    const u32 tiles_across = u32(divide_up(call.b.lines, COLS));
-    const u64 top = u64(blockIdx.x / tiles_across) * ROWS,
-              left = u64(blockIdx.x % tiles_across) * COLS;
-    if ((call.only_lower && left >= top + ROWS) || (call.only_upper && top >= left + COLS)) return;
+    Place own;
+    if (!call.locate(ROWS, COLS, own)) return;
     const u32 column = threadIdx.x % ACROSS, row = threadIdx.x / ACROSS % DOWN,
               slice = threadIdx.x / ACROSS / DOWN;
-    const u64 start = min(blockIdx.y * call.share, call.inner);
-    u64 unloaded = min(call.share, call.inner - start);
+    u64 unloaded = own.terms;
 
-    Slab<ROWS, DEPTH> next_a(call.a, top, start);
-    Slab<COLS, DEPTH> next_b(call.b, left, start);
+    Slab<ROWS, DEPTH> next_a(own.a, own.top, own.first_term);
+    Slab<COLS, DEPTH> next_b(own.b, own.left, own.first_term);
     // Returns the number of terms.
     auto load = [&] {
         const u32 terms = u32(min(unloaded, u64(DEPTH)));
@@ -127,20 +92,14 @@ DEVICE void multiply(const Gemm& call) {
         if (slice == giver - 1) for_each_sum([&](T& sum, u32 i, u32 j) { sum = sum + a[j][i]; });
     }
     if (slice > 0) return;
-    const T alpha = call.alpha.get(), beta = call.beta.get();
-    const bool is_whole = top + ROWS <= call.a.lines && left + COLS <= call.b.lines &&
-                          !call.only_lower && !call.only_upper;
-    T* corner = call.c.at(top, left);
-    if (is_whole && gridDim.y == 1)
+    T* corner = own.c + own.top * call.c.down + own.left * call.c.across;
+    if (call.is_whole(own, ROWS, COLS))
         return for_each_sum([&](T sum, u32 i, u32 j) {
-            call.write(alpha, sum, beta, corner + i * call.c.down + j * call.c.across, false);
+            T* to = corner + i * call.c.down + j * call.c.across;
+            *to = call.blended(sum, to);
         });
-    for_each_sum([&](T sum, u32 i, u32 j) {
-        if (!call.wants(top + i, left + j)) return;
-        if (gridDim.y == 1)
-            call.write(alpha, sum, beta, call.c.at(top + i, left + j), top + i == left + j);
-        else call.parts[((top + i) * call.b.lines + left + j) * gridDim.y + blockIdx.y] = sum;
-    });
+    for_each_sum(
+        [&](T sum, u32 i, u32 j) { call.write_if_wanted(sum, own.c, own.top + i, own.left + j); });
 }
 
 constexpr u32 RESIDENT_BLOCKS = sizeof(T) <= 8 ? 3 : 1;
@@ -173,6 +132,5 @@ KERNEL add_parts(Gemm call) {
     for (u64 part = threadIdx.x % WARP; part < call.part_count; part += WARP)
         sum = sum + call.parts[element * call.part_count + part];
     sum = sum_lanes(sum, WARP, 1);
-    if (threadIdx.x % WARP == 0)
-        call.write(call.alpha.get(), sum, call.beta.get(), call.c.at(row, column), row == column);
+    if (threadIdx.x % WARP == 0) call.write(sum, call.c.origin, row, column);
 }

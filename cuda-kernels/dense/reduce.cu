@@ -6,6 +6,7 @@
 
 #include "dense.cuh"
 #include "flags.cuh"
+#include "loads.cuh"
 #include "rounding.cuh"
 
 struct Reduce {
@@ -45,7 +46,7 @@ DEVICE void reduce(const Reduce& call, Term term, Join join) {
 
     c64 own{};
     if (column < call.cols) {
-#pragma unroll 4
+#pragma unroll 8
         for (u64 row = split * down + line; row < call.rows; row += call.splits * down)
             own = join(own, term(row, column));
     }
@@ -96,12 +97,21 @@ KERNEL sum_sizes(Reduce call) {
     sum(call, [&](u64 row, u64 column) { return c64{size_of(*call.x.at(row, column)), 0}; });
 }
 
+// As `reversed_size` in `src/ops/dense/contract.rs`.
+DEVICE f64 reversed(f64 size) {
+    return isnan(size) ? size
+                       : from_bits<f64>(from_bits<u64>(f64(INFINITY)) - from_bits<u64>(size));
+}
+
 // A share is a size and its row. NaN is above infinity, and the lower row wins a tie.
-KERNEL find_largest(Reduce call, f64 scale) {
+KERNEL find_largest(Reduce call, f64 scale, u64 reverses) {
     auto beats = [](f64 a, f64 b) { return a > b || (isnan(a) && !isnan(b)); };
     reduce(
         call,
-        [&](u64 row, u64 column) { return c64{size_of(*call.x.at(row, column), scale), f64(row)}; },
+        [&](u64 row, u64 column) {
+            const f64 size = size_of(*call.x.at(row, column), scale);
+            return c64{reverses ? reversed(size) : size, f64(row)};
+        },
         [&](c64 a, c64 b) {
             return beats(b.re, a.re) || (!beats(a.re, b.re) && b.im < a.im) ? b : a;
         });

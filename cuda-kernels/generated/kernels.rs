@@ -17,7 +17,7 @@ pub mod build {
     pub type Indices = (InOrOut<u32>, Unsigned, Unsigned);
     pub type Pattern = (Indices, In<u32>, Unsigned, Unsigned, Unsigned, Unsigned);
     pub type Result<T> = (Indices, InOrOut<u32>, InOrOut<Wide<T>>);
-    pub type Diagonals = (Opaque, Unsigned);
+    pub type Diagonals = (In<i64>, Unsigned);
     pub type Stripe = (Unsigned, Unsigned, Unsigned);
     pub type Coefficient<T> = (In<Wide<T>>, (Unsigned, Unsigned));
     pub type Grid<T> = (InOrOut<T>, Unsigned, Unsigned);
@@ -127,8 +127,17 @@ pub mod convert {
 
 pub mod dense {
     use super::*;
-    pub const SMALL_SOLVE: usize = 32;
-    pub const SOLVE_THREADS: usize = 64;
+    pub const UNUSED: usize = 0;
+    pub const PLAIN: usize = 1;
+    pub const CONJUGATED: usize = 2;
+    pub const IN_BAND: usize = 0;
+    pub const REAL_PART: usize = 3;
+    pub const UNIT: usize = 4;
+    pub const TILE_LINES: usize = 128;
+    pub const TILE_PLACES: usize = 256;
+    pub const SOLVED_TOGETHER: usize = 32;
+    pub const BYTES_SIDE: usize = 64;
+    pub const ELEMENTS_IN_FLIGHT: usize = 4;
     pub const TALL_ROWS: usize = 128;
     pub const TALL_COLS: usize = 32;
     pub const TALL_ALONG: usize = 1;
@@ -139,13 +148,86 @@ pub mod dense {
     pub const SMALL_ALONG: usize = 4;
     pub const TINY_SIDE: usize = 8;
     pub const TINY_ALONG: usize = 16;
-    pub type Grid<T> = (InOrOut<T>, Unsigned, Unsigned);
+    pub const DEPTH: usize = 16;
+    pub const LINE_PADDING: usize = 4;
+    pub const TERM_PADDING: usize = 8;
+    pub const LARGE_SIDE: usize = 128;
+    pub const LARGE_THREADS: usize = 256;
+    pub const LARGE_STAGES: usize = 3;
+    pub const SQUARE_THREADS: usize = 128;
+    pub const STAGES: usize = 3;
+    pub const HALF_ROWS: usize = 128;
+    pub const HALF_COLS: usize = 256;
+    pub const HALF_THREADS: usize = 256;
+    pub const HALF_STAGES: usize = 4;
+    pub const HALF_SHARED_BYTES: usize = 197632;
+    pub const SMALL_TRIANGLE: usize = 32;
+    pub const TRIANGLE_THREADS: usize = 64;
+    pub type Band = (Signed, Signed, Signed, Signed, Signed, Signed, Signed);
+    pub type BandMatrix<T> = (In<Wide<T>>, Band, Unsigned, Unsigned, Unsigned);
+    pub type BandProduct<T> = (BandMatrix<T>, In<Wide<T>>, Unsigned, InOrOut<Wide<T>>, InOrOut<Wide<T>>);
     pub type Coefficient<T> = (In<Wide<T>>, (Unsigned, Unsigned));
-    pub type Summand<T> = (Grid<T>, Unsigned, Coefficient<T>, In<Wide<T>>, Unsigned);
+    pub type Grid<T> = (InOrOut<T>, Unsigned, Unsigned);
+    pub type Bytes = (In<u8>, Unsigned, Unsigned, Unsigned, Unsigned, Unsigned);
+    pub type Integers = (InOrOut<i32>, Unsigned, Unsigned);
+    pub type Summand<T> = (Grid<T>, Unsigned, Coefficient<T>, Grid<T>, Unsigned, Unsigned);
+    pub type Spacing = (Unsigned, In<i64>);
+    pub type Items = (Unsigned, Spacing, Spacing, Spacing);
     pub type Indices = (InOrOut<u32>, Unsigned, Unsigned);
     pub type Factor<T> = (Grid<T>, Unsigned, Unsigned);
-    pub type Gemm<T> = (Coefficient<T>, Factor<T>, Factor<T>, Unsigned, Coefficient<T>, Grid<T>, Unsigned, Unsigned, Unsigned, InOrOut<Wide<T>>, Unsigned, Unsigned);
+    pub type Sums<T> = (InOrOut<Wide<T>>, Unsigned, Unsigned);
+    pub type Gemm<T> = (Coefficient<T>, Factor<T>, Factor<T>, Unsigned, Coefficient<T>, Sums<T>, Items, Unsigned, Unsigned, Unsigned, InOrOut<Wide<T>>, Unsigned, Unsigned);
     pub type Reduce<T> = (Grid<T>, Unsigned, Grid<T>, Unsigned, Unsigned, Unsigned, Unsigned, Unsigned, InOrOut<Complex64>, InOrOut<usize>, InOrOut<Complex64>, Grid<T>);
+
+    static DENSE_BAND: [(&str, bool, &[u8]); 4] = [
+        ("f32", false, include_bytes!("dense_band_f32.ptx.gz")),
+        ("f64", false, include_bytes!("dense_band_f64.ptx.gz")),
+        ("c32", false, include_bytes!("dense_band_c32.ptx.gz")),
+        ("c64", false, include_bytes!("dense_band_c64.ptx.gz")),
+    ];
+    /// `call`
+    pub fn multiply_as_rows<T: Value>() -> Kernel<(BandProduct<T>,)> {
+        Kernel::new(Module::new(&DENSE_BAND, T::NAME, false), c"multiply_as_rows")
+    }
+    /// `call`
+    pub fn multiply_as_columns<T: Value>() -> Kernel<(BandProduct<T>,)> {
+        Kernel::new(Module::new(&DENSE_BAND, T::NAME, false), c"multiply_as_columns")
+    }
+    /// `call`
+    pub fn multiply_as_both<T: Value>() -> Kernel<(BandProduct<T>,)> {
+        Kernel::new(Module::new(&DENSE_BAND, T::NAME, false), c"multiply_as_both")
+    }
+    /// `call, alpha, beta, y, len, lanes_log2`
+    pub fn join_tiles<T: Value>() -> Kernel<(BandProduct<T>, Coefficient<T>, Coefficient<T>, Grid<T>, Signed, Unsigned)> {
+        Kernel::new(Module::new(&DENSE_BAND, T::NAME, false), c"join_tiles")
+    }
+    /// `elements, band, tiles_across, factors, terms, more_factors, more_terms, has_real_diagonal`
+    pub fn update_band<T: Value>() -> Kernel<(Out<Wide<T>>, Band, Unsigned, In<Wide<T>>, In<Wide<T>>, In<Wide<T>>, In<Wide<T>>, Unsigned)> {
+        Kernel::new(Module::new(&DENSE_BAND, T::NAME, false), c"update_band")
+    }
+    /// `a, to, cols, len`
+    pub fn unpack_band<T: Value>() -> Kernel<(BandMatrix<T>, Out<Wide<T>>, Unsigned, Unsigned)> {
+        Kernel::new(Module::new(&DENSE_BAND, T::NAME, false), c"unpack_band")
+    }
+
+    static DENSE_BAND_SOLVE: [(&str, bool, &[u8]); 4] = [
+        ("f32", false, include_bytes!("dense_band_solve_f32.ptx.gz")),
+        ("f64", false, include_bytes!("dense_band_solve_f64.ptx.gz")),
+        ("c32", false, include_bytes!("dense_band_solve_c32.ptx.gz")),
+        ("c64", false, include_bytes!("dense_band_solve_c64.ptx.gz")),
+    ];
+    /// `a, is_lower, x, unknowns, tickets`
+    pub fn solve_band<T: Value>() -> Kernel<(BandMatrix<T>, Unsigned, Out<Wide<T>>, Out<Wide<T>>, Out<usize>)> {
+        Kernel::new(Module::new(&DENSE_BAND_SOLVE, T::NAME, false), c"solve_band")
+    }
+
+    static DENSE_BYTES: [(&str, bool, &[u8]); 1] = [
+        ("", false, include_bytes!("dense_bytes.ptx.gz")),
+    ];
+    /// `alpha, a, b, inner, beta, bias, c`
+    pub fn multiply_bytes() -> Kernel<(Float, Bytes, Bytes, Unsigned, Float, Integers, Integers)> {
+        Kernel::new(Module::new(&DENSE_BYTES, "", false), c"multiply_bytes")
+    }
 
     static DENSE_COMBINE: [(&str, bool, &[u8]); 4] = [
         ("f32", false, include_bytes!("dense_combine_f32.ptx.gz")),
@@ -153,9 +235,17 @@ pub mod dense {
         ("c32", false, include_bytes!("dense_combine_c32.ptx.gz")),
         ("c64", false, include_bytes!("dense_combine_c64.ptx.gz")),
     ];
-    /// `first, second, c, rows, cols`
-    pub fn combine<T: Value>() -> Kernel<(Summand<T>, Summand<T>, Grid<T>, Unsigned, Unsigned)> {
+    /// `first, second, c, rows, cols, items`
+    pub fn combine<T: Value>() -> Kernel<(Summand<T>, Summand<T>, Grid<T>, Unsigned, Unsigned, Items)> {
         Kernel::new(Module::new(&DENSE_COMBINE, T::NAME, false), c"combine")
+    }
+    /// `alpha, x, beta, y, c, len`
+    pub fn combine_arrays<T: Value>() -> Kernel<(Coefficient<T>, In<Wide<T>>, Coefficient<T>, In<Wide<T>>, Out<Wide<T>>, Unsigned)> {
+        Kernel::new(Module::new(&DENSE_COMBINE, T::NAME, false), c"combine_arrays")
+    }
+    /// `xx, xy, yx, yy, x, y, rows, cols`
+    pub fn mix<T: Value>() -> Kernel<(Coefficient<T>, Coefficient<T>, Coefficient<T>, Coefficient<T>, Grid<T>, Grid<T>, Unsigned, Unsigned)> {
+        Kernel::new(Module::new(&DENSE_COMBINE, T::NAME, false), c"mix")
     }
     /// `scales, divides, c, rows, cols`
     pub fn scale_rows<T: Value>() -> Kernel<(In<Wide<T>>, Unsigned, Grid<T>, Unsigned, Unsigned)> {
@@ -169,16 +259,14 @@ pub mod dense {
     pub fn add_rows<T: Value>() -> Kernel<(In<Wide<T>>, Indices, Grid<T>, Unsigned, Unsigned)> {
         Kernel::new(Module::new(&DENSE_COMBINE, T::NAME, false), c"add_rows")
     }
-    /// `a, conjugated, lower, unit_diagonal, x, rows, cols`
-    pub fn solve_small<T: Value>() -> Kernel<(Grid<T>, Unsigned, Unsigned, Unsigned, Grid<T>, Unsigned, Unsigned)> {
-        Kernel::new(Module::new(&DENSE_COMBINE, T::NAME, false), c"solve_small")
-    }
 
-    static DENSE_GEMM: [(&str, bool, &[u8]); 4] = [
+    static DENSE_GEMM: [(&str, bool, &[u8]); 6] = [
         ("f32", false, include_bytes!("dense_gemm_f32.ptx.gz")),
         ("f64", false, include_bytes!("dense_gemm_f64.ptx.gz")),
         ("c32", false, include_bytes!("dense_gemm_c32.ptx.gz")),
         ("c64", false, include_bytes!("dense_gemm_c64.ptx.gz")),
+        ("f16", false, include_bytes!("dense_gemm_f16.ptx.gz")),
+        ("bf16", false, include_bytes!("dense_gemm_bf16.ptx.gz")),
     ];
     /// `call`
     pub fn multiply_tall<T: Value>() -> Kernel<(Gemm<T>,)> {
@@ -223,9 +311,72 @@ pub mod dense {
     pub fn sum_sizes<T: Value>() -> Kernel<(Reduce<T>,)> {
         Kernel::new(Module::new(&DENSE_REDUCE, T::NAME, false), c"sum_sizes")
     }
-    /// `call, scale`
-    pub fn find_largest<T: Value>() -> Kernel<(Reduce<T>, Float)> {
+    /// `call, scale, reverses`
+    pub fn find_largest<T: Value>() -> Kernel<(Reduce<T>, Float, Unsigned)> {
         Kernel::new(Module::new(&DENSE_REDUCE, T::NAME, false), c"find_largest")
+    }
+
+    static DENSE_TENSOR_DOUBLE: [(&str, bool, &[u8]); 4] = [
+        ("f32", false, include_bytes!("dense_tensor_double_f32.ptx.gz")),
+        ("f64", false, include_bytes!("dense_tensor_double_f64.ptx.gz")),
+        ("c32", false, include_bytes!("dense_tensor_double_c32.ptx.gz")),
+        ("c64", false, include_bytes!("dense_tensor_double_c64.ptx.gz")),
+    ];
+    /// `call`
+    pub fn tensor_large<T: Value>() -> Kernel<(Gemm<T>,)> {
+        Kernel::new(Module::new(&DENSE_TENSOR_DOUBLE, T::NAME, false), c"tensor_large")
+    }
+    /// `call`
+    pub fn tensor_64<T: Value>() -> Kernel<(Gemm<T>,)> {
+        Kernel::new(Module::new(&DENSE_TENSOR_DOUBLE, T::NAME, false), c"tensor_64")
+    }
+    /// `call`
+    pub fn tensor_32<T: Value>() -> Kernel<(Gemm<T>,)> {
+        Kernel::new(Module::new(&DENSE_TENSOR_DOUBLE, T::NAME, false), c"tensor_32")
+    }
+    /// `call`
+    pub fn tensor_16<T: Value>() -> Kernel<(Gemm<T>,)> {
+        Kernel::new(Module::new(&DENSE_TENSOR_DOUBLE, T::NAME, false), c"tensor_16")
+    }
+    /// `call`
+    pub fn tensor_128_by_32<T: Value>() -> Kernel<(Gemm<T>,)> {
+        Kernel::new(Module::new(&DENSE_TENSOR_DOUBLE, T::NAME, false), c"tensor_128_by_32")
+    }
+    /// `call`
+    pub fn tensor_128_by_16<T: Value>() -> Kernel<(Gemm<T>,)> {
+        Kernel::new(Module::new(&DENSE_TENSOR_DOUBLE, T::NAME, false), c"tensor_128_by_16")
+    }
+
+    static DENSE_TENSOR_HALF: [(&str, bool, &[u8]); 2] = [
+        ("f16", false, include_bytes!("dense_tensor_half_f16.ptx.gz")),
+        ("bf16", false, include_bytes!("dense_tensor_half_bf16.ptx.gz")),
+    ];
+    /// `call`
+    pub fn half_rows_rows<T: Value>() -> Kernel<(Gemm<T>,)> {
+        Kernel::new(Module::new(&DENSE_TENSOR_HALF, T::NAME, false), c"half_rows_rows")
+    }
+    /// `call`
+    pub fn half_rows_columns<T: Value>() -> Kernel<(Gemm<T>,)> {
+        Kernel::new(Module::new(&DENSE_TENSOR_HALF, T::NAME, false), c"half_rows_columns")
+    }
+    /// `call`
+    pub fn half_columns_rows<T: Value>() -> Kernel<(Gemm<T>,)> {
+        Kernel::new(Module::new(&DENSE_TENSOR_HALF, T::NAME, false), c"half_columns_rows")
+    }
+    /// `call`
+    pub fn half_columns_columns<T: Value>() -> Kernel<(Gemm<T>,)> {
+        Kernel::new(Module::new(&DENSE_TENSOR_HALF, T::NAME, false), c"half_columns_columns")
+    }
+
+    static DENSE_TRIANGLE: [(&str, bool, &[u8]); 4] = [
+        ("f32", false, include_bytes!("dense_triangle_f32.ptx.gz")),
+        ("f64", false, include_bytes!("dense_triangle_f64.ptx.gz")),
+        ("c32", false, include_bytes!("dense_triangle_c32.ptx.gz")),
+        ("c64", false, include_bytes!("dense_triangle_c64.ptx.gz")),
+    ];
+    /// `a, conjugated, lower, unit_diagonal, inverts, x, rows, cols, items`
+    pub fn apply_small<T: Value>() -> Kernel<(Grid<T>, Unsigned, Unsigned, Unsigned, Unsigned, Grid<T>, Unsigned, Unsigned, Items)> {
+        Kernel::new(Module::new(&DENSE_TRIANGLE, T::NAME, false), c"apply_small")
     }
 }
 
@@ -555,7 +706,7 @@ pub mod reduce {
         ("c64", true, include_bytes!("reduce_contest_c64_u64.ptx.gz")),
     ];
     /// `a, values, kind, sign, b, c, cols, lanes, winners`
-    pub fn contest<T: Value>(wide: bool) -> Kernel<(Pattern, In<Wide<T>>, Unsigned, Signed, Grid<T>, Grid<T>, Unsigned, Unsigned, Opaque)> {
+    pub fn contest<T: Value>(wide: bool) -> Kernel<(Pattern, In<Wide<T>>, Unsigned, Signed, Grid<T>, Grid<T>, Unsigned, Unsigned, Out<i64>)> {
         Kernel::new(Module::new(&REDUCE_CONTEST, T::NAME, wide), c"contest")
     }
 

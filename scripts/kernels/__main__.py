@@ -24,6 +24,9 @@ FLAGS = ["-ptx", "-std=c++17", "-fmad=false", "-Werror", "all-warnings"]
 # A driver refuses an instruction set that is newer than itself, whatever the code uses.
 ISA = "7.0"
 
+# For a source that only Hopper runs. The oldest driver that is supported has this one.
+HOPPER_ISA = "8.0"
+
 # A source is assembled for these beside its oldest. Turing (T4) holds the fewest threads.
 ARCHITECTURES = [75, 90]
 RESIDENT_THREADS_OF_A_T4 = 1024
@@ -68,10 +71,13 @@ def compile_module(tools: Path, source: Source, scalar: str, width: str) -> None
     defines = [f"-D{name}={value}" for name, value in names.items() if value]
     with tempfile.TemporaryDirectory() as folder:
         ptx = Path(folder, "module.ptx")
-        options = [*FLAGS, *defines, f"-arch=compute_{source.oldest}", "-I", str(ROOT / "include")]
+        newer = [str(it) for it in ARCHITECTURES if it > source.oldest]
+        targets = [source.only] if source.only else [str(source.oldest), *newer]
+        options = [*FLAGS, *defines, f"-arch=compute_{targets[0]}", "-I", str(ROOT / "include")]
         subprocess.run([tools / "nvcc", *options, "-o", ptx, source.path], check=True)
-        ptx.write_text(portable(ptx.read_text()))
-        for architecture in [source.oldest, *(it for it in ARCHITECTURES if it > source.oldest)]:
+        version = HOPPER_ISA if source.only else ISA
+        ptx.write_text(portable(ptx.read_text()).replace(f".version {ISA}", f".version {version}"))
+        for architecture in targets:
             options = [f"-arch=sm_{architecture}", "--warning-as-error", "-o", os.devnull]
             subprocess.run([tools / "ptxas", *options, ptx], check=True)
         source.module(scalar, width).write_bytes(gzip.compress(ptx.read_bytes(), mtime=0))

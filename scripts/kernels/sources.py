@@ -48,6 +48,12 @@ class Source:
         found = re.search(r"^// Oldest: sm_(\d+)", self.path.read_text(), re.MULTILINE)
         return int(found[1]) if found else 70
 
+    @property
+    def only(self) -> str | None:
+        """The one architecture that can run it, if its header says so."""
+        found = re.search(r"^// Only: sm_(\w+)", self.path.read_text(), re.MULTILINE)
+        return found[1] if found else None
+
     def _varies(self, what: str) -> bool:
         return bool(re.search(rf"^// Variants: .*\b{what}\b", self.path.read_text(), re.MULTILINE))
 

@@ -9,7 +9,8 @@ pub enum Descriptor {
     General,
     /// One triangle, mirrored across the diagonal.
     Symmetric(Triangle, Diagonal),
-    /// One triangle, conjugated and mirrored. The diagonal is read as it is stored.
+    /// One triangle, conjugated and mirrored. A sparse diagonal is read as it is stored. Of a dense
+    /// one only the real part is read, as in BLAS.
     Hermitian(Triangle, Diagonal),
     /// One triangle, with nothing in the other.
     Triangular(Triangle, Diagonal),
@@ -33,6 +34,18 @@ pub enum Diagonal {
     Stored,
     /// It is all ones, and stored diagonal entries are not read.
     Unit,
+}
+
+/// op(·) of a formula.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Default)]
+pub enum Operation {
+    /// A.
+    #[default]
+    NonTranspose,
+    /// Aᵀ.
+    Transpose,
+    /// Aᴴ.
+    ConjugateTranspose,
 }
 
 /// The side from which a matrix is multiplied.

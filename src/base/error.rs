@@ -192,6 +192,9 @@ pub(crate) enum Division {
     Lu,
     Cholesky,
     Jacobi,
+    /// A whole factorisation that picks its pivots.
+    Pivoted,
+    WholeCholesky,
 }
 
 impl Pivot {
@@ -239,6 +242,12 @@ impl fmt::Display for Pivot {
             (PivotKind::Structural, _) => "stores no diagonal entry; insert one",
             (_, Division::Solve | Division::Jacobi) => "has a diagonal entry of zero; change it",
             (_, Division::Lu) => "has a diagonal entry that becomes zero; pass a shift",
+            (_, Division::Pivoted) => {
+                "is left without a pivot, so the matrix is singular; use its SVD"
+            }
+            (_, Division::WholeCholesky) => {
+                "has a pivot that is not positive, so the matrix is not positive definite; use LDLᵀ"
+            }
             (_, Division::Cholesky) => {
                 "has a diagonal entry that becomes NaN, zero or negative; pass a shift if the \
                  matrix is finite and symmetric, or use ILU(0)"

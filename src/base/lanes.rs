@@ -12,6 +12,8 @@ pub(crate) trait Lanes: Sized {
     /// `(even, odd, even, odd, …)`.
     fn alternate<S: Fusing>(simd: S, even: Self, odd: Self) -> Self::Vector<S>;
     fn swap_pairs<S: Fusing>(simd: S, a: Self::Vector<S>) -> Self::Vector<S>;
+    fn total<S: Fusing>(simd: S, a: Self::Vector<S>) -> Self;
+    fn plus<S: Fusing>(simd: S, a: Self::Vector<S>, b: Self::Vector<S>) -> Self::Vector<S>;
     fn times<S: Fusing>(simd: S, a: Self::Vector<S>, b: Self::Vector<S>) -> Self::Vector<S>;
     fn divided<S: Fusing>(simd: S, a: Self::Vector<S>, b: Self::Vector<S>) -> Self::Vector<S>;
     /// `a·b + c`.
@@ -43,7 +45,8 @@ pub(crate) trait Lanes: Sized {
 macro_rules! impl_lanes {
     (
         $real:ty, $vector:ident, $mask:ident, $splat:ident, $splat_pair:ident, $swap:ident,
-        $add:ident, $mul:ident, $div:ident, $mul_add:ident, $between:ident, $load:ident, $store:ident
+        $add:ident, $mul:ident, $div:ident, $mul_add:ident, $between:ident, $load:ident, $store:ident,
+        $total:ident
     ) => {
         impl Lanes for $real {
             type Vector<S: Fusing> = S::$vector;
@@ -62,6 +65,16 @@ macro_rules! impl_lanes {
             #[inline(always)]
             fn swap_pairs<S: Fusing>(simd: S, a: S::$vector) -> S::$vector {
                 cast(simd.$swap(cast(a)))
+            }
+
+            #[inline(always)]
+            fn total<S: Fusing>(simd: S, a: S::$vector) -> Self {
+                simd.$total(a)
+            }
+
+            #[inline(always)]
+            fn plus<S: Fusing>(simd: S, a: S::$vector, b: S::$vector) -> S::$vector {
+                simd.$add(a, b)
             }
 
             #[inline(always)]
@@ -116,13 +129,13 @@ macro_rules! impl_lanes {
 #[rustfmt::skip]
 impl_lanes!(
     f32, f32s, m32s, splat_f32s, splat_c32s, swap_re_im_c32s, add_f32s, mul_f32s, div_f32s,
-    mul_add_f32s, mask_between_m32s, mask_load_ptr_f32s, mask_store_ptr_f32s
+    mul_add_f32s, mask_between_m32s, mask_load_ptr_f32s, mask_store_ptr_f32s, reduce_sum_f32s
 );
 
 #[rustfmt::skip]
 impl_lanes!(
     f64, f64s, m64s, splat_f64s, splat_c64s, swap_re_im_c64s, add_f64s, mul_f64s, div_f64s,
-    mul_add_f64s, mask_between_m64s, mask_load_ptr_f64s, mask_store_ptr_f64s
+    mul_add_f64s, mask_between_m64s, mask_load_ptr_f64s, mask_store_ptr_f64s, reduce_sum_f64s
 );
 
 /// An instruction set, as far as arithmetic must know it.

@@ -1,4 +1,4 @@
-//! The four scalar types, and the half-precision ones that are only stored.
+//! The four scalar types, and the narrower ones that are only stored.
 
 use std::convert::identity;
 use std::fmt::{Debug, Display};
@@ -9,15 +9,26 @@ use num_traits::{Float, NumAssign, One, Zero};
 
 use super::lanes::Lanes;
 
-/// A type that a matrix can store: a [`Scalar`], or with the `half` feature `f16` or `bf16`. Sealed.
-///
-/// The half-precision types serve in [`spmm`](crate::Backend::spmm) and its variants,
-/// [`sddmm`](crate::Backend::sddmm) and [`softmax_rows`](crate::Structure::softmax_rows). Those
-/// sum in `f32`, and round each result once.
+/// A type that a dense matrix can store: a [`Value`], or `i8`, `u8` or `i32` for
+/// [`gemm_bias`](crate::Blas::gemm_bias). Sealed.
 #[expect(private_bounds, reason = "the private supertrait seals this one")]
-pub trait Value:
+pub trait Storable:
     Stored + bytemuck::Pod + Debug + Display + PartialEq + Send + Sync + 'static
 {
+}
+
+/// `i8` or `u8`. Sealed.
+pub trait Byte: Storable + Into<i32> {
+    /// The lowest value.
+    const MIN: i32;
+}
+
+/// A type that any matrix can store: a [`Scalar`], or with the `half` feature `f16` or `bf16`. Sealed.
+///
+/// The half-precision types serve in [`spmm`](crate::Backend::spmm) and its variants,
+/// [`sddmm`](crate::Backend::sddmm), [`softmax_rows`](crate::Structure::softmax_rows) and
+/// [`gemm_mixed`](crate::Blas::gemm_mixed). Those sum in `f32`, and round each result once.
+pub trait Value: Storable {
     /// The type of sums and coefficients: `f32` for half precision, and otherwise this one.
     type Wide: Scalar;
 
@@ -45,6 +56,8 @@ pub trait Scalar: Element + Value<Wide = Self> + NumAssign + Neg<Output = Self> 
 pub(crate) trait Stored: Plain {
     /// The type's name in messages and in the names of CUDA modules.
     const NAME: &'static str;
+    /// Whether conjugating can change a value.
+    const CONJUGATES: bool;
 
     fn conjugate(self) -> Self;
 }
@@ -84,6 +97,13 @@ pub(crate) trait Element: Plain {
         (Self::from_parts(turn.0, -turn.1), re * turn.0 + im * turn.1)
     }
 
+    /// `1 / self`, unless that leaves the normal numbers, where only dividing is accurate.
+    #[inline(always)]
+    fn safe_reciprocal(self) -> Option<Self> {
+        let reciprocal = Self::from_parts(Self::Real::one(), Self::Real::zero()).over(self);
+        (reciprocal.re().abs() + reciprocal.im().abs()).is_normal().then_some(reciprocal)
+    }
+
     /// `self / pivot`.
     #[inline(always)]
     fn over(self, pivot: Self) -> Self {
@@ -105,6 +125,8 @@ pub(crate) trait Real: Plain + Float + Lanes + fast_float2::FastFloat + zmij::Fl
 
 macro_rules! impl_value {
     ($type:ty, $name:expr, $wide:ty, $widen:expr, $narrow:expr, $conjugate:expr) => {
+        impl Storable for $type {}
+
         impl Value for $type {
             type Wide = $wide;
 
@@ -121,6 +143,7 @@ macro_rules! impl_value {
 
         impl Stored for $type {
             const NAME: &'static str = $name;
+            const CONJUGATES: bool = <$wide>::IS_COMPLEX;
 
             #[inline(always)]
             fn conjugate(self) -> Self {
@@ -135,6 +158,31 @@ impl_value!(half::f16, "f16", f32, f32::from, Self::from_f32, Self::clone);
 
 #[cfg(feature = "half")]
 impl_value!(half::bf16, "bf16", f32, f32::from, Self::from_f32, Self::clone);
+
+macro_rules! impl_integers {
+    ($($type:ty),*) => {$(
+        impl Storable for $type {}
+
+        impl Stored for $type {
+            const NAME: &'static str = stringify!($type);
+            const CONJUGATES: bool = false;
+
+            fn conjugate(self) -> Self {
+                self
+            }
+        }
+    )*};
+}
+
+impl_integers!(i8, u8, i32);
+
+impl Byte for i8 {
+    const MIN: i32 = -128;
+}
+
+impl Byte for u8 {
+    const MIN: i32 = 0;
+}
 
 macro_rules! impl_scalars {
     ($real:ty, $complex:ty, $complex_name:literal) => {

@@ -54,6 +54,11 @@ pub(crate) trait Storage: Sized + Send + Sync + 'static {
     /// Notes that users will read and write this array as they like.
     fn hand_out<T: Plain>(_: &Self::Buffer<T>) {}
 
+    /// An array's address, for the next call, which will be given it only in a table.
+    fn listed_address<T>(&self, span: Span<'_, T, Self>, _is_written: bool) -> Result<usize> {
+        Ok(span.address().expose_provenance())
+    }
+
     const RECORDS: bool;
 
     fn record_calls(&self, work: impl FnOnce(&Self) -> Result<()>) -> Result<Self::Graph>;

@@ -113,7 +113,7 @@ impl<'a, T, B: Storage> SpanMut<'a, T, B> {
 
     /// # Safety
     /// No element may be used through both.
-    pub unsafe fn twice(&mut self) -> [SpanMut<'_, T, B>; 2] {
+    pub unsafe fn twice(self) -> [Self; 2] {
         [(); 2].map(|()| SpanMut { span: self.span, borrow: PhantomData })
     }
 

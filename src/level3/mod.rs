@@ -37,6 +37,7 @@ mod views;
 mod vocabulary;
 
 use crate::api::Backend;
+pub use crate::base::Operation;
 use crate::base::Result;
 pub use crate::device::Coefficient;
 pub use add::{csrgeam, csrgeam_nnz, csrgeam2, csrgeam2_buffer_size_ext, csrgeam2_nnz};
@@ -52,7 +53,7 @@ pub use triangular::{
     bsrsm2_solve, bsrsm2_zero_pivot, csrsm_analysis, csrsm_solve, csrsm2_analysis,
     csrsm2_buffer_size_ext, csrsm2_solve, csrsm2_zero_pivot,
 };
-pub use vocabulary::{Algorithm, MatrixDescriptor, MatrixType, Operation, Policy};
+pub use vocabulary::{Algorithm, MatrixDescriptor, MatrixType, Policy};
 
 /// What every routine takes first: the backend to run on.
 #[derive(Debug)]

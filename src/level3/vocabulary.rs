@@ -1,21 +1,9 @@
 //! cuSPARSE's enumerations and its matrix descriptor.
 
 use crate::api::Backend;
-use crate::base::{Descriptor, Diagonal, Error, Index, Result, Scalar, Triangle};
+use crate::base::{Descriptor, Diagonal, Error, Index, Operation, Result, Scalar, Triangle};
+use crate::matrix::SparseRef;
 use crate::matrix::format::Format;
-use crate::matrix::{DenseRef, SparseRef};
-
-/// op(·) of a formula.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Default)]
-pub enum Operation {
-    /// A.
-    #[default]
-    NonTranspose,
-    /// Aᵀ.
-    Transpose,
-    /// Aᴴ.
-    ConjugateTranspose,
-}
 
 /// How a [`MatrixDescriptor`] reads the stored entries.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Default)]
@@ -118,16 +106,5 @@ impl Operation {
             ));
         }
         Ok(self.on_sparse(a.described(descriptor)))
-    }
-
-    pub(super) fn on_dense<T: Scalar, B: Backend>(
-        self,
-        b: DenseRef<'_, T, B>,
-    ) -> DenseRef<'_, T, B> {
-        match self {
-            Self::NonTranspose => b,
-            Self::Transpose => b.transpose(),
-            Self::ConjugateTranspose => b.adjoint(),
-        }
     }
 }

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::{Frame, Layout};
-use crate::base::{Result, Scalar, Value, check_length};
+use crate::base::{Result, Storable, check_length};
 use crate::device::{Array, Cpu, Device, Span, SpanMut};
 use crate::host::limit::HOST;
 use crate::host::memory;
@@ -18,7 +18,7 @@ use crate::host::memory;
 /// assert_eq!(x.transpose().get(0, 1), Some(4.0));
 /// # Ok::<(), sparlin::Error>(())
 /// ```
-pub struct Dense<T: Value, B: Device = Cpu> {
+pub struct Dense<T: Storable, B: Device = Cpu> {
     pub(crate) buffer: B::Buffer<T>,
     /// Elements skipped to start on a cache line.
     pub(crate) start: usize,
@@ -38,7 +38,7 @@ pub struct DenseMut<'a, T, B: Device = Cpu> {
     pub(crate) frame: Frame,
 }
 
-impl<T: Value, B: Device> Dense<T, B> {
+impl<T: Storable, B: Device> Dense<T, B> {
     /// A matrix of zeros, without padding and aligned for SIMD.
     ///
     /// # Errors
@@ -98,7 +98,7 @@ impl<T: Value, B: Device> Dense<T, B> {
     }
 }
 
-impl<'a, T: Value, B: Device> DenseRef<'a, T, B> {
+impl<'a, T: Storable, B: Device> DenseRef<'a, T, B> {
     /// The numbers of rows and columns.
     pub fn shape(&self) -> (usize, usize) {
         self.frame.shape
@@ -116,7 +116,7 @@ impl<'a, T: Value, B: Device> DenseRef<'a, T, B> {
 
     /// The conjugate transpose.
     pub fn adjoint(self) -> Self {
-        Self { conjugated: self.conjugated ^ T::Wide::IS_COMPLEX, ..self.transpose() }
+        Self { conjugated: self.conjugated ^ T::CONJUGATES, ..self.transpose() }
     }
 
     /// The elements of an array, as one column.
@@ -152,7 +152,7 @@ impl<'a, T: Value, B: Device> DenseRef<'a, T, B> {
     }
 }
 
-impl<T: Value, B: Device> DenseMut<'_, T, B> {
+impl<T: Storable, B: Device> DenseMut<'_, T, B> {
     /// The numbers of rows and columns.
     pub fn shape(&self) -> (usize, usize) {
         self.frame.shape
@@ -169,12 +169,23 @@ impl<T: Value, B: Device> DenseMut<'_, T, B> {
     }
 
     /// The rows before `row`, and the others.
+    ///
+    /// # Errors
+    /// If there are fewer rows.
     #[expect(unsafe_code, reason = "the parts may be interleaved in memory")]
-    pub(crate) fn split_rows(&mut self, row: usize) -> Result<[DenseMut<'_, T, B>; 2]> {
+    pub fn split_rows(self, row: usize) -> Result<[Self; 2]> {
         let (frame, (rows, cols)) = (self.frame, self.shape());
         // SAFETY: each view is cut down to rows that the other has not.
         let [above, below] = unsafe { self.span.twice() }.map(|span| DenseMut { span, frame });
         Ok([above.submatrix((0, 0), (row, cols))?, below.submatrix((row, 0), (rows - row, cols))?])
+    }
+
+    /// The columns before `column`, and the others.
+    ///
+    /// # Errors
+    /// If there are fewer columns.
+    pub fn split_columns(self, column: usize) -> Result<[Self; 2]> {
+        Ok(self.transpose().split_rows(column)?.map(Self::transpose))
     }
 
     /// The order of the elements.
@@ -197,7 +208,7 @@ impl<T: Value, B: Device> DenseMut<'_, T, B> {
     }
 }
 
-impl<'a, T: Value, B: Device> From<&'a Dense<T, B>> for DenseRef<'a, T, B> {
+impl<'a, T: Storable, B: Device> From<&'a Dense<T, B>> for DenseRef<'a, T, B> {
     fn from(matrix: &'a Dense<T, B>) -> Self {
         matrix.view()
     }
@@ -209,13 +220,13 @@ impl<'a, T, B: Device> From<&DenseRef<'a, T, B>> for DenseRef<'a, T, B> {
     }
 }
 
-impl<'a, T: Value, B: Device> From<&'a mut Dense<T, B>> for DenseMut<'a, T, B> {
+impl<'a, T: Storable, B: Device> From<&'a mut Dense<T, B>> for DenseMut<'a, T, B> {
     fn from(matrix: &'a mut Dense<T, B>) -> Self {
         matrix.view_mut()
     }
 }
 
-impl<'a, T: Value, B: Device> From<&'a mut DenseMut<'_, T, B>> for DenseMut<'a, T, B> {
+impl<'a, T: Storable, B: Device> From<&'a mut DenseMut<'_, T, B>> for DenseMut<'a, T, B> {
     fn from(matrix: &'a mut DenseMut<'_, T, B>) -> Self {
         matrix.view_mut()
     }
@@ -229,7 +240,7 @@ impl<T, B: Device> Clone for DenseRef<'_, T, B> {
     }
 }
 
-impl<T: Value, B: Device> fmt::Debug for Dense<T, B> {
+impl<T: Storable, B: Device> fmt::Debug for Dense<T, B> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.frame.debug_as("Dense", f)
     }

@@ -3,10 +3,10 @@
 use std::ops;
 
 use super::{Csr, Dense, DenseMut, DenseRef, Frame, Layout};
-use crate::base::{Index, Result, Scalar, Value, check_length};
+use crate::base::{Index, Result, Scalar, Storable, Value, check_length};
 use crate::device::{Cpu, Device};
 
-impl<T: Value> Dense<T> {
+impl<T: Storable> Dense<T> {
     /// Takes over `elements`, which have no padding.
     ///
     /// # Errors
@@ -80,7 +80,7 @@ impl<T: Value> Dense<T> {
     }
 }
 
-impl<'a, T: Value> DenseRef<'a, T> {
+impl<'a, T: Storable> DenseRef<'a, T> {
     /// Borrows `elements`, whose rows (or columns, if column-major) are `leading_dim` apart.
     ///
     /// # Errors
@@ -136,7 +136,7 @@ impl<'a, T: Value> DenseRef<'a, T> {
     }
 }
 
-impl<'a, T: Value> DenseMut<'a, T> {
+impl<'a, T: Storable> DenseMut<'a, T> {
     /// Borrows `elements`, whose rows (or columns, if column-major) are `leading_dim` apart.
     ///
     /// # Errors
@@ -169,7 +169,7 @@ impl<'a, T: Value> DenseMut<'a, T> {
 }
 
 #[cfg(any(feature = "faer", feature = "nalgebra"))]
-impl<'a, T: Value> DenseRef<'a, T> {
+impl<'a, T: Storable> DenseRef<'a, T> {
     /// Borrows another crate's matrix, given how far apart its rows are, and its columns.
     ///
     /// # Safety
@@ -191,7 +191,7 @@ impl<'a, T: Value> DenseRef<'a, T> {
 }
 
 #[cfg(any(feature = "faer", feature = "nalgebra"))]
-impl<'a, T: Value> DenseMut<'a, T> {
+impl<'a, T: Storable> DenseMut<'a, T> {
     /// # Safety
     /// As for [`DenseRef::strided`], and the borrow must be exclusive.
     pub(crate) unsafe fn strided(
@@ -219,56 +219,56 @@ impl<T: Value, I: Index> Csr<T, I> {
 }
 
 /// A slice is a matrix of one column.
-impl<'a, T: Value> From<&'a [T]> for DenseRef<'a, T> {
+impl<'a, T: Storable> From<&'a [T]> for DenseRef<'a, T> {
     fn from(column: &'a [T]) -> Self {
         Self::column(column.into())
     }
 }
 
 /// A slice is a matrix of one column.
-impl<'a, T: Value> From<&'a mut [T]> for DenseMut<'a, T> {
+impl<'a, T: Storable> From<&'a mut [T]> for DenseMut<'a, T> {
     fn from(column: &'a mut [T]) -> Self {
         Self { frame: Frame::packed((column.len(), 1), Layout::RowMajor), span: column.into() }
     }
 }
 
 /// A vector is a matrix of one column.
-impl<'a, T: Value> From<&'a Vec<T>> for DenseRef<'a, T> {
+impl<'a, T: Storable> From<&'a Vec<T>> for DenseRef<'a, T> {
     fn from(column: &'a Vec<T>) -> Self {
         column.as_slice().into()
     }
 }
 
 /// A vector is a matrix of one column.
-impl<'a, T: Value> From<&'a mut Vec<T>> for DenseMut<'a, T> {
+impl<'a, T: Storable> From<&'a mut Vec<T>> for DenseMut<'a, T> {
     fn from(column: &'a mut Vec<T>) -> Self {
         column.as_mut_slice().into()
     }
 }
 
 /// An array is a matrix of one column.
-impl<'a, T: Value, const N: usize> From<&'a [T; N]> for DenseRef<'a, T> {
+impl<'a, T: Storable, const N: usize> From<&'a [T; N]> for DenseRef<'a, T> {
     fn from(column: &'a [T; N]) -> Self {
         column.as_slice().into()
     }
 }
 
 /// An array is a matrix of one column.
-impl<'a, T: Value, const N: usize> From<&'a mut [T; N]> for DenseMut<'a, T> {
+impl<'a, T: Storable, const N: usize> From<&'a mut [T; N]> for DenseMut<'a, T> {
     fn from(column: &'a mut [T; N]) -> Self {
         column.as_mut_slice().into()
     }
 }
 
 /// A vector is a matrix of one column.
-impl<T: Value> From<Vec<T>> for Dense<T> {
+impl<T: Storable> From<Vec<T>> for Dense<T> {
     fn from(column: Vec<T>) -> Self {
         Self { frame: Frame::packed((column.len(), 1), Layout::RowMajor), buffer: column, start: 0 }
     }
 }
 
 /// Panics outside the matrix, as a slice does; [`DenseRef::get`] does not.
-impl<T: Value> ops::Index<(usize, usize)> for Dense<T> {
+impl<T: Storable> ops::Index<(usize, usize)> for Dense<T> {
     type Output = T;
 
     fn index(&self, position: (usize, usize)) -> &T {
@@ -276,21 +276,21 @@ impl<T: Value> ops::Index<(usize, usize)> for Dense<T> {
     }
 }
 
-impl<T: Value> ops::IndexMut<(usize, usize)> for Dense<T> {
+impl<T: Storable> ops::IndexMut<(usize, usize)> for Dense<T> {
     fn index_mut(&mut self, position: (usize, usize)) -> &mut T {
         let position = self.position(position);
         &mut self.buffer[position]
     }
 }
 
-impl<T: Value> Clone for Dense<T> {
+impl<T: Storable> Clone for Dense<T> {
     fn clone(&self) -> Self {
         self.upload(&Cpu::new()).expect("memory for a clone")
     }
 }
 
 /// Compares elements, whatever the layouts.
-impl<T: Value> PartialEq for Dense<T> {
+impl<T: Storable> PartialEq for Dense<T> {
     fn eq(&self, other: &Self) -> bool {
         self.agrees(other, |a, b| a == b)
     }

@@ -15,7 +15,7 @@ pub enum Layout {
 }
 
 /// A shape, a layout, and the distance between rows (if row-major) or columns.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) struct Frame {
     pub shape: (usize, usize),
     pub layout: Layout,

@@ -1,6 +1,8 @@
 //! Matrices: storage, views and checked construction. Nothing here computes with them.
 
 mod assembly;
+mod band;
+mod batch;
 mod bsr;
 #[expect(unsafe_code, reason = "tasks share an output")]
 pub(crate) mod compress;
@@ -21,11 +23,14 @@ mod selection;
 mod sparse;
 mod sparse_views;
 mod sparsity;
+mod structured;
 #[expect(unsafe_code, reason = "it vouches for the patterns that it has checked")]
 pub(crate) mod validate;
 
 pub use assembly::Assembly;
 pub(crate) use assembly::Runs;
+pub(crate) use band::Band;
+pub use batch::{Batch, BatchMut, BatchRef};
 pub use bsr::{Bsr, BsrRef};
 pub use coo::{Coo, CooRef};
 pub use csr::{Csr, CsrRef};
@@ -44,3 +49,4 @@ pub use selection::Selection;
 pub(crate) use sparse::Untyped;
 pub use sparse::{Sparse, SparseRef};
 pub use sparsity::SparsityPattern;
+pub use structured::{Structured, StructuredMut, StructuredRef};

@@ -21,6 +21,7 @@ const LAYERS: &[&str] = &[
     "ops::convert",
     "ops::incomplete",
     "api",
+    "decompositions",
     "graph",
     "ordering",
     "gallery",

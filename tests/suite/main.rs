@@ -75,11 +75,22 @@ macro_rules! for_all_values {
     }};
 }
 
+/// Calls a function that is generic over `<T, B>` with each scalar type.
+macro_rules! for_each_type {
+    ($test:ident($($argument:expr),*)) => {{
+        $test::<f32, _>($($argument),*);
+        $test::<f64, _>($($argument),*);
+        $test::<sparlin::Complex32, _>($($argument),*);
+        $test::<sparlin::Complex64, _>($($argument),*);
+    }};
+}
+
 mod build;
 #[cfg(feature = "cli")]
 mod command;
 mod contract;
 mod convert;
+mod decompositions;
 mod dense;
 mod device;
 mod elementwise;

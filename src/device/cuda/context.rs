@@ -21,6 +21,8 @@ pub(crate) struct Context {
     pub memory_bytes: usize,
     /// Of the architectures that have them, only those for data centres run them at speed.
     pub has_fast_double_tensor_cores: bool,
+    /// The one architecture that runs the dense products on tensor cores.
+    pub is_hopper: bool,
     /// `None` on a device that has no memory pools, such as a virtual GPU.
     pub pool: Option<sys::CUmemoryPool>,
     handle: sys::CUdevice,
@@ -110,6 +112,7 @@ impl Context {
             // SAFETY: the handle is valid, and the call writes the size.
             memory_bytes: unsafe { fetch(|bytes| sys::cuDeviceTotalMem_v2(bytes, handle))? },
             has_fast_double_tensor_cores: matches!(architecture, (8..=10, 0)),
+            is_hopper: architecture == (9, 0),
             pool: None,
             handle,
             context,

@@ -14,6 +14,9 @@ use crate::device::Cuda;
 
 pub(crate) const MOST_BLOCKS_DOWN: usize = 65_535;
 
+/// A kernel must be allowed more shared memory than this.
+const USUAL_SHARED_BYTES: usize = 48 << 10;
+
 /// The threads of a launch.
 #[derive(Clone, Copy)]
 pub(crate) struct Shape {
@@ -22,11 +25,12 @@ pub(crate) struct Shape {
     batch: usize,
     block: usize,
     shared_bytes: usize,
+    most_shared_bytes: usize,
 }
 
 impl Shape {
     pub fn blocks(blocks: usize) -> Self {
-        Self { blocks, panels: 1, batch: 1, block: BLOCK, shared_bytes: 0 }
+        Self { blocks, panels: 1, batch: 1, block: BLOCK, shared_bytes: 0, most_shared_bytes: 0 }
     }
 
     /// At least so many threads.
@@ -60,6 +64,11 @@ impl Shape {
 
     pub fn with_shared_bytes(self, shared_bytes: usize) -> Self {
         Self { shared_bytes, ..self }
+    }
+
+    /// For a kernel that may need more than is usual. All its launches must give the same `most`.
+    pub fn with_shared_bytes_of(self, shared_bytes: usize, most: usize) -> Self {
+        Self { shared_bytes, most_shared_bytes: most, ..self }
     }
 }
 
@@ -99,10 +108,16 @@ impl Cuda {
     ) -> Result<()> {
         const BUFFER: usize = 1;
         const BUFFER_SIZE: usize = 2;
+        const MOST_DYNAMIC_SHARED_BYTES: i32 = 8;
         let blocks = i32::try_from(shape.blocks).map_err(|_| {
             device_error("the matrix is too large for one launch; split it by rows")
         })?;
         let kernel = self.device().kernel(current, module, name)?;
+        if shape.shared_bytes > USUAL_SHARED_BYTES {
+            let most = shape.most_shared_bytes as i32;
+            // SAFETY: the kernel is loaded, and the driver checks the size.
+            check(unsafe { sys::cuFuncSetAttribute(kernel, MOST_DYNAMIC_SHARED_BYTES, most) })?;
+        }
         let mut bytes = size_of_val(words);
         let mut parameters: [*mut c_void; 5] = [
             BUFFER as _,

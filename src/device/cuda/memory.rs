@@ -231,6 +231,11 @@ impl Storage for Cuda {
         })
     }
 
+    fn listed_address<T>(&self, span: Span<'_, T, Self>, is_written: bool) -> Result<usize> {
+        let access = if is_written { Access::Write } else { Access::Read };
+        Ok(self.admit(&self.device().enter()?, span, access)? as usize)
+    }
+
     fn fetch<T: Plain>(&self, factor: Coefficient<T>) -> Result<T> {
         let address = match factor {
             Coefficient::Value(value) => return Ok(value),

@@ -161,6 +161,7 @@ driver_functions! {
         name: *const c_char,
     ) -> Status;
     pub fn cuModuleUnload(module: CUmodule) -> Status;
+    pub fn cuFuncSetAttribute(kernel: CUfunction, which: i32, value: i32) -> Status;
     pub fn cuLaunchKernel(
         kernel: CUfunction,
         blocks_x: u32,

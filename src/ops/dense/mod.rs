@@ -1,19 +1,23 @@
-//! Dense BLAS. Sums and scalings are here, and products and reductions have files of their own.
+//! Dense BLAS. Sums, scalings and copies are here, and the other verbs have files of their own.
 
+pub(crate) mod batches;
 pub(crate) mod contract;
 #[expect(unsafe_code, reason = "unchecked kernels, and tasks that share an output")]
 pub(crate) mod cpu;
 #[cfg(feature = "cuda")]
 #[expect(unsafe_code, reason = "kernel launches")]
 mod cuda;
+pub(crate) mod integers;
 pub(crate) mod products;
 pub(crate) mod reductions;
+pub(crate) mod structured;
+pub(crate) mod triangles;
 
-use crate::base::{Result, Scalar, Side, check_shape};
-use crate::device::{Array, Span};
+use crate::base::{Operation, Result, Scalar, Side, check_shape};
+use crate::device::{Array, Device, Span};
 use crate::host::limit::HOST;
 use crate::matrix::{DenseMut, DenseRef, Frame, Layout};
-use contract::{DenseBackend, Scale, Summand};
+use contract::{DenseBackend, Items, Scale, Spacing, Summand};
 
 /// A coefficient and a matrix, or `None` for what the output holds now.
 type Term<'a, T, B> = (T, Option<DenseRef<'a, T, B>>);
@@ -22,20 +26,43 @@ fn combine<T: Scalar, B: DenseBackend>(
     on: &B,
     terms: [Summand<'_, T, B>; 2],
     c: DenseMut<'_, T, B>,
+    items: Items<'_, B>,
 ) -> Result<()> {
     for matrix in terms.iter().filter_map(|term| term.matrix) {
         check_shape("an input", matrix.shape(), c.shape())?;
     }
-    if c.frame.is_empty() { Ok(()) } else { on.combine_kernels().combine(terms, c) }
+    if c.frame.is_empty() || items.is_rehearsal {
+        return Ok(());
+    }
+    on.combine_kernels().combine(terms, c, items)
 }
 
 pub(crate) fn add<T: Scalar, B: DenseBackend>(
     on: &B,
-    (alpha, a): Term<'_, T, B>,
-    (beta, b): Term<'_, T, B>,
+    first: Term<'_, T, B>,
+    second: Term<'_, T, B>,
     c: DenseMut<'_, T, B>,
 ) -> Result<()> {
-    combine(on, [Summand::new(alpha, a), Summand::new(beta, b)], c)
+    add_each(on, [first, second], c, Items::ONE)
+}
+
+pub(crate) fn add_each<T: Scalar, B: DenseBackend>(
+    on: &B,
+    terms: [Term<'_, T, B>; 2],
+    c: DenseMut<'_, T, B>,
+    items: Items<'_, B>,
+) -> Result<()> {
+    combine(on, terms.map(|(coefficient, matrix)| Summand::new(coefficient, matrix)), c, items)
+}
+
+/// `C ← α·X`, for the first input of each item.
+pub(crate) fn copy_each<T: Scalar, B: DenseBackend>(
+    on: &B,
+    (alpha, x): (T, DenseRef<'_, T, B>),
+    c: DenseMut<'_, T, B>,
+    items: Items<'_, B>,
+) -> Result<()> {
+    add_each(on, [(alpha, Some(x)), (T::zero(), None)], c, items)
 }
 
 pub(crate) fn scale<T: Scalar, B: DenseBackend>(
@@ -64,6 +91,7 @@ pub(crate) fn axpby_columns<T: Scalar, B: DenseBackend>(
         on,
         [Summand { scale: first, matrix: Some(x) }, Summand { scale: second, matrix: None }],
         y,
+        Items::ONE,
     )
 }
 
@@ -125,29 +153,63 @@ pub(crate) fn contiguous<'a, 'h, T: Scalar, B: DenseBackend>(
     Ok(plain.span.take(column.shape().0))
 }
 
-pub(crate) fn swap<T: Scalar, B: DenseBackend>(
+/// `(x, y) ← matrix·(x, y)` for each pair of elements.
+pub(crate) fn mix<T: Scalar, B: DenseBackend>(
     on: &B,
-    mut x: DenseMut<'_, T, B>,
-    y: DenseMut<'_, T, B>,
+    matrix: [[T; 2]; 2],
+    [x, y]: [DenseMut<'_, T, B>; 2],
 ) -> Result<()> {
     check_shape("Y", y.shape(), x.shape())?;
-    let mut room = None;
-    let old = packed(on, (x.view(), x.layout()), &mut room)?;
-    add(on, (T::one(), Some(y.view())), (T::zero(), None), x.view_mut())?;
-    add(on, (T::one(), Some(old)), (T::zero(), None), y)
+    if x.frame.is_empty() { Ok(()) } else { on.combine_kernels().mix(matrix, [x, y]) }
 }
 
 pub(crate) fn times_diagonal<T: Scalar, B: DenseBackend>(
     on: &B,
     side: Side,
-    d: DenseRef<'_, T, B>,
-    a: DenseRef<'_, T, B>,
+    [a, d]: [DenseRef<'_, T, B>; 2],
     c: DenseMut<'_, T, B>,
+    items: Items<'_, B>,
 ) -> Result<()> {
     check_shape("C", c.shape(), a.shape())?;
     let (a, c) = if side == Side::Left { (a.transpose(), c.transpose()) } else { (a, c) };
     check_shape("d", d.shape(), (a.shape().1, 1))?;
-    let mut room = None;
-    let scale = Scale::Diagonal(contiguous(on, d, &mut room)?);
-    combine(on, [Summand { scale, matrix: Some(a) }, Summand::new(T::zero(), None)], c)
+    let scaled = Summand { scale: Scale::Diagonal(d), matrix: Some(a) };
+    combine(on, [scaled, Summand::new(T::zero(), None)], c, items)
+}
+
+/// Replaces the matrix A at the start of each array by `α·op(A)`, with the second leading dimension.
+pub(crate) fn copy_in_place<T: Scalar, B: DenseBackend>(
+    on: &B,
+    (alpha, op): (T, Operation),
+    (shape, layout, [before, after]): ((usize, usize), Layout, [usize; 2]),
+    mut array: DenseMut<'_, T, B>,
+    items: Items<'_, B>,
+) -> Result<()> {
+    let a = op.on_dense(array.view().view_as(shape, layout, before)?);
+    let frame = Frame::packed(a.shape(), layout);
+    Frame::checked(frame.shape, layout, after, array.frame.len_as_array()?)?;
+    if frame.is_empty() || items.is_rehearsal {
+        return Ok(());
+    }
+    let len = frame.extent() as usize;
+    let mut copies = on.scratch(len * items.count)?;
+    let (packed, own) = (Spacing::Even(len * size_of::<T>()), items.spacings[2]);
+    let out = Items { spacings: [own, own, packed], ..items };
+    copy_each(on, (alpha, a), DenseMut { span: copies.span_mut(), frame }, out)?;
+    let copy = DenseRef { span: copies.span(), frame, conjugated: false };
+    let result = array.view_mut().view_as(frame.shape, layout, after)?;
+    copy_each(on, (T::one(), copy), result, out.picking([2, 2, 0]))
+}
+
+impl Operation {
+    pub(crate) fn on_dense<T: Scalar, B: Device>(
+        self,
+        a: DenseRef<'_, T, B>,
+    ) -> DenseRef<'_, T, B> {
+        match self {
+            Self::NonTranspose => a,
+            Self::Transpose => a.transpose(),
+            Self::ConjugateTranspose => a.adjoint(),
+        }
+    }
 }

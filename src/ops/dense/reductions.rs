@@ -2,7 +2,7 @@
 
 use num_complex::Complex64;
 
-use super::contract::{DenseBackend, Reduce, Reduction};
+use super::contract::{DenseBackend, Reduce, Reduction, reversed_size};
 use crate::base::{Result, Scalar, check_shape};
 use crate::device::Array;
 use crate::matrix::{DenseMut, DenseRef};
@@ -117,16 +117,34 @@ pub(crate) fn norm<T: Scalar, B: DenseBackend>(on: &B, x: DenseRef<'_, T, B>) ->
     Ok(norms(on, upright(x))?.into_iter().fold(0.0, join_norms))
 }
 
+/// The first row with the largest size.
 pub(crate) fn largest<T: Scalar, B: DenseBackend>(
     on: &B,
     x: DenseRef<'_, T, B>,
 ) -> Result<Option<usize>> {
+    extreme(on, x, |scale| Reduction::Largest { scale }, f64::INFINITY)
+}
+
+pub(crate) fn smallest<T: Scalar, B: DenseBackend>(
+    on: &B,
+    x: DenseRef<'_, T, B>,
+) -> Result<Option<usize>> {
+    extreme(on, x, |scale| Reduction::Smallest { scale }, reversed_size(f64::INFINITY))
+}
+
+/// `overflow` is what the reduction makes of an infinite size.
+fn extreme<T: Scalar, B: DenseBackend>(
+    on: &B,
+    x: DenseRef<'_, T, B>,
+    reduction: fn(f64) -> Reduction,
+    overflow: f64,
+) -> Result<Option<usize>> {
     let rows = x.shape().0;
     check_shape("x", x.shape(), (rows, 1))?;
-    let find = |scale| by_column(on, Reduction::Largest { scale }, x, x).map(|found| found[0]);
+    let find = |scale| by_column(on, reduction(scale), x, x).map(|found| found[0]);
     // Two finite parts can add up to infinity, but their halves cannot.
     let found = match find(1.0)? {
-        found if T::IS_COMPLEX && found.re.is_infinite() => find(0.5)?,
+        found if T::IS_COMPLEX && found.re == overflow => find(0.5)?,
         found => found,
     };
     Ok(Some(found.im as usize).filter(|_| rows > 0))

@@ -224,6 +224,8 @@ fn workloads<B: Backend>(on: &B, a: &Csr<f32, i32, B>, l: &Csr<f32, i32, B>) -> 
     let mut results =
         [elements(on, &gram), elements(on, &dots), vec![(norm * 1e9).fract() as f32]].concat();
 
+    results.extend(dense_blas(on));
+
     let symmetric = on.add(1.0, l, 1.0, l.transpose()).unwrap();
     let info = on.analyze_ilu0(&symmetric).unwrap();
     let (mut factors, mut scores) = (info.zeros(on).unwrap(), on.materialize(a).unwrap());
@@ -234,4 +236,21 @@ fn workloads<B: Backend>(on: &B, a: &Csr<f32, i32, B>, l: &Csr<f32, i32, B>) -> 
         results.extend(c.download(on).unwrap().values());
     }
     results
+}
+
+fn dense_blas<B: Backend>(on: &B) -> Vec<f32> {
+    let n = 601;
+    let a = gallery::random_dense((n, n), Layout::ColumnMajor).unwrap().upload(on).unwrap();
+    let [mut c, mut y] = [n, 1].map(|cols| Dense::zeros(on, (n, cols), Layout::RowMajor).unwrap());
+    let (x, lower) = (a.view().submatrix((0, 3), (n, 1)).unwrap(), sparlin::Triangle::Lower);
+    let symmetric = a.described(sparlin::Descriptor::Symmetric(lower, sparlin::Diagonal::Stored));
+    on.gemm(1e-3, &a, &a, 0.0, &mut c).unwrap();
+    on.syrk(lower, 0.7, a.transpose(), 0.9, &mut c).unwrap();
+    let diagonal = c.view_mut().view_as((n, 1), Layout::RowMajor, n + 1).unwrap();
+    on.scal(2.0, diagonal).unwrap();
+    let factor = sparlin::decompositions::Cholesky::new(on, &c).unwrap();
+    factor.solve(on, &mut c).unwrap();
+    on.gemv(0.3, symmetric, x, 0.0, &mut y).unwrap();
+    on.trsv(factor.l().lower().transpose(), &mut y).unwrap();
+    [elements(on, &c), elements(on, &y)].concat()
 }

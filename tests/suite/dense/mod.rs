@@ -1,5 +1,10 @@
 //! Dense BLAS, on padded operands in every layout.
 
+mod batches;
+mod narrow;
+mod rotations;
+mod structured;
+
 use fastrand::Rng;
 use sparlin::{Backend, Blas, Complex64, Dense, Diagonal, Layout, Scalar, Side, Triangle};
 
@@ -11,21 +16,13 @@ on_every_backend!(
     hashes_are_those_of_splitmix,
     sums_and_reductions,
     products,
+    large_products,
     triangular_solves,
     norms_stay_in_range,
     special_values,
     complex_numbers_near_the_largest,
     refusals
 );
-
-macro_rules! for_each_type {
-    ($test:ident($($argument:expr),*)) => {{
-        $test::<f32, _>($($argument),*);
-        $test::<f64, _>($($argument),*);
-        $test::<sparlin::Complex32, _>($($argument),*);
-        $test::<Complex64, _>($($argument),*);
-    }};
-}
 
 /// Its content if the coefficient is not zero, and otherwise NaNs.
 fn unless_zero(coefficient: Complex64, content: &Full) -> Full {
@@ -108,6 +105,9 @@ fn sums_and_reductions(on: &impl Backend) {
         };
         let column = Padded::<T, B>::input(on, &Full::from_fn((shape.0, 1), peaks), random);
         assert_eq!(on.iamax(column.view()).unwrap(), (shape.0 > 0).then_some(peak));
+        let dips = Full::from_fn((shape.0, 1), |row, _| 18.0 / peaks(row, 0));
+        let column = Padded::<T, B>::input(on, &dips, random);
+        assert_eq!(on.iamin(column.view()).unwrap(), (shape.0 > 0).then_some(peak));
     }
     let random = &mut Rng::with_seed(1);
     let small = [(0, 0), (0, 3), (4, 0), (1, 1), (1, 70), (9, 1), (7, 5), (65, 130)];
@@ -116,55 +116,81 @@ fn sums_and_reductions(on: &impl Backend) {
     }
 }
 
-fn products(on: &impl Backend) {
-    fn check<T: Scalar, B: Backend>(
-        on: &B,
-        (rows, inner, cols): (usize, usize, usize),
-        random: &mut Rng,
-    ) {
-        let [a, b, c] =
-            [(rows, inner), (inner, cols), (rows, cols)].map(|it| Full::random::<T>(it, random));
-        let ((alpha, wide_alpha), (beta, wide_beta)) =
-            (coefficient::<T>(random), coefficient::<T>(random));
-        let [left, right] =
-            [&a, &b].map(|it| Padded::<T, B>::input(on, &unless_zero(wide_alpha, it), random));
-        let mut found = Padded::output(on, &unless_zero(wide_beta, &c), random);
-        match cols {
-            1 => on.gemv(alpha, left.view(), right.view(), beta, found.view_mut()).unwrap(),
-            _ => on.gemm(alpha, left.view(), right.view(), beta, found.view_mut()).unwrap(),
-        }
-        found.assert_holds(on, &a.times(&b).combine(wide_alpha, wide_beta, &c));
-        if inner == 1 {
-            let mut found = Padded::output(on, &c, random);
-            on.ger(alpha, left.view(), right.view().transpose(), found.view_mut()).unwrap();
-            found.assert_holds(on, &a.times(&b).combine(wide_alpha, Complex64::ONE, &c));
-        }
+fn check_product<T: Scalar, B: Backend>(
+    on: &B,
+    (rows, inner, cols): (usize, usize, usize),
+    random: &mut Rng,
+) {
+    let [a, b, c] =
+        [(rows, inner), (inner, cols), (rows, cols)].map(|it| Full::random::<T>(it, random));
+    let ((alpha, wide_alpha), (beta, wide_beta)) =
+        (coefficient::<T>(random), coefficient::<T>(random));
+    let [left, right] =
+        [&a, &b].map(|it| Padded::<T, B>::input(on, &unless_zero(wide_alpha, it), random));
+    let mut found = Padded::output(on, &unless_zero(wide_beta, &c), random);
+    match cols {
+        1 => on.gemv(alpha, left.view(), right.view(), beta, found.view_mut()).unwrap(),
+        _ => on.gemm(alpha, left.view(), right.view(), beta, found.view_mut()).unwrap(),
+    }
+    found.assert_holds(on, &a.times(&b).combine(wide_alpha, wide_beta, &c));
+    if inner == 1 {
+        let mut found = Padded::output(on, &c, random);
+        on.ger(alpha, left.view(), right.view().transpose(), found.view_mut()).unwrap();
+        found.assert_holds(on, &a.times(&b).combine(wide_alpha, Complex64::ONE, &c));
+    }
 
-        let left = Padded::<T, B>::input(on, &a, random);
-        for op in [Op::Transpose, Op::Adjoint].into_iter().filter(|_| rows == cols) {
-            let (triangle, mut found) = (
-                if random.bool() { Triangle::Lower } else { Triangle::Upper },
-                Padded::output(on, &c, random),
-            );
-            let whole = if op == Op::Transpose {
-                on.syrk(triangle, alpha, left.view(), beta, found.view_mut()).unwrap();
-                a.times(&a.op(op)).combine(wide_alpha, wide_beta, &c)
-            } else {
-                on.herk(triangle, wide_alpha.re, left.view(), wide_beta.re, found.view_mut())
-                    .unwrap();
-                a.times(&a.op(op)).combine(wide_alpha.re.into(), wide_beta.re.into(), &c)
-            };
-            let expected = |row, column| match (
-                row == column,
-                (column < row) == (triangle == Triangle::Lower),
-            ) {
+    let left = Padded::<T, B>::input(on, &a, random);
+    for op in [Op::Transpose, Op::Adjoint].into_iter().filter(|_| rows == cols) {
+        let (triangle, mut found) = (
+            if random.bool() { Triangle::Lower } else { Triangle::Upper },
+            Padded::output(on, &c, random),
+        );
+        let whole = if op == Op::Transpose {
+            on.syrk(triangle, alpha, left.view(), beta, found.view_mut()).unwrap();
+            a.times(&a.op(op)).combine(wide_alpha, wide_beta, &c)
+        } else {
+            on.herk(triangle, wide_alpha.re, left.view(), wide_beta.re, found.view_mut()).unwrap();
+            a.times(&a.op(op)).combine(wide_alpha.re.into(), wide_beta.re.into(), &c)
+        };
+        let expected =
+            |row, column| match (row == column, (column < row) == (triangle == Triangle::Lower)) {
                 (true, _) if op == Op::Adjoint => whole.at(row, row).re.into(),
                 (false, false) => c.at(row, column),
                 _ => whole.at(row, column),
             };
-            found.assert_holds(on, &Full::from_fn(c.shape, expected));
-        }
+        found.assert_holds(on, &Full::from_fn(c.shape, expected));
     }
+    if rows == cols {
+        let (whole, mut found) =
+            (a.times(&b).combine(wide_alpha, wide_beta, &c), Padded::output(on, &c, random));
+        on.gemmt(Triangle::Upper, alpha, left.view(), right.view(), beta, found.view_mut())
+            .unwrap();
+        let expected = |row, column| if column < row { &c } else { &whole }.at(row, column);
+        found.assert_holds(on, &Full::from_fn(c.shape, expected));
+    }
+}
+
+/// They have several blocks of each kind, and tiles of every size.
+fn large_products(on: &impl Backend) {
+    let random = &mut Rng::with_seed(5);
+    for shape in [(70, 530, 70), (1600, 9, 70), (30, 260, 300), (17, 8300, 19), (4100, 12, 13)] {
+        for_each_type!(check_product(on, shape, random));
+    }
+    // A result that is written past the caches.
+    let (a, b) = (Full::random::<f64>((200_000, 3), random), Full::random::<f64>((3, 16), random));
+    let mut c = Dense::<f64, _>::zeros(on, (200_000, 16), Layout::RowMajor).unwrap();
+    on.gemm(
+        1.0,
+        Padded::input(on, &a, random).view(),
+        Padded::input(on, &b, random).view(),
+        0.0,
+        &mut c,
+    )
+    .unwrap();
+    assert!(elements(on, &c).into_iter().eq(a.times(&b).elements.iter().map(|it| it.re)));
+}
+
+fn products(on: &impl Backend) {
     let random = &mut Rng::with_seed(2);
     let small = [
         (0, 2, 3),
@@ -186,7 +212,7 @@ fn products(on: &impl Backend) {
         (90, 700, 3),
     ];
     for shape in small.repeat(3).into_iter().chain(large) {
-        for_each_type!(check(on, shape, random));
+        for_each_type!(check_product(on, shape, random));
     }
 }
 
@@ -214,11 +240,8 @@ fn triangular_solves(on: &impl Backend) {
                 if side == Side::Left { (n, others) } else { (others, n) },
                 random,
             );
-            let mut found = Padded::<T, B>::output(
-                on,
-                &if side == Side::Left { a.times(&x) } else { x.times(&a) },
-                random,
-            );
+            let product = if side == Side::Left { a.times(&x) } else { x.times(&a) };
+            let mut found = Padded::<T, B>::output(on, &product, random);
             let (alpha, wide_alpha) = coefficient::<T>(random);
             on.trsm(
                 side,
@@ -230,10 +253,26 @@ fn triangular_solves(on: &impl Backend) {
             )
             .unwrap();
             found.assert_holds(on, &x.combine(wide_alpha, Complex64::ZERO, &x));
+
+            let (stored, mut found) =
+                (Padded::input(on, &poisoned, random), Padded::<T, B>::output(on, &x, random));
+            on.trmm(side, triangle, diagonal, alpha, stored.view(), found.view_mut()).unwrap();
+            found.assert_holds(on, &product.combine(wide_alpha, Complex64::ZERO, &x));
         }
     }
     let random = &mut Rng::with_seed(3);
-    for shape in [(0, 2), (3, 0), (1, 1), (7, 3), (32, 150), (33, 1), (100, 70)] {
+    for shape in [
+        (0, 2),
+        (3, 0),
+        (1, 1),
+        (7, 3),
+        (32, 150),
+        (33, 1),
+        (100, 70),
+        (20, 300),
+        (270, 1),
+        (270, 5),
+    ] {
         for_each_type!(check(on, shape, random));
     }
 }
@@ -262,6 +301,17 @@ fn special_values(on: &impl Backend) {
     assert!(on.nrm2(&dense(on, &[[1.0, nan], [infinity, 1.0]])).unwrap().is_nan());
     assert_eq!(on.iamax(&dense(on, &[[infinity], [nan], [nan]])).unwrap(), Some(1));
     assert_eq!(on.iamax(&dense(on, &[[0.0], [0.0]])).unwrap(), Some(0));
+    assert_eq!(on.iamin(&dense(on, &[[0.0], [nan], [nan]])).unwrap(), Some(1));
+    assert_eq!(on.iamin(&dense(on, &[[infinity], [-infinity]])).unwrap(), Some(0));
+    assert_eq!(on.iamin(&dense(on, &[[infinity], [f64::MAX]])).unwrap(), Some(1));
+
+    // The reciprocal of such a pivot is infinite.
+    let (tiny, mut x) = (dense(on, &[[1e-320]]), dense(on, &[[1e-320, 2e-320]]));
+    on.trsm(Side::Left, Triangle::Lower, Diagonal::Stored, 1.0, &tiny, &mut x).unwrap();
+    assert_eq!(elements(on, &x), [1.0, 2.0]);
+    let mut x = dense(on, &[[2e-320]]);
+    on.trsv(tiny.lower(), &mut x).unwrap();
+    assert_eq!(elements(on, &x), [2.0]);
 
     let (x, mut y) = (dense(on, &[[infinity], [nan]]), dense(on, &[[1.0], [2.0]]));
     on.axpy(0.0, &x, &mut y).unwrap();

@@ -1,9 +1,13 @@
 //! Choosing an instruction set at run time, and the steps that differ from one to another.
 
+#[cfg(feature = "half")]
+pub(crate) mod halves;
 #[cfg(target_arch = "x86_64")]
 mod merge;
 #[cfg(target_arch = "x86_64")]
 mod sort;
+#[cfg(target_arch = "x86_64")]
+mod turn;
 #[cfg(target_arch = "x86_64")]
 mod wide_merge;
 
@@ -73,6 +77,20 @@ pub(crate) trait Isa: Fusing {
     unsafe fn stream<V: Pod>(self, to: *mut V, vector: V) {
         // SAFETY: the caller's promise.
         unsafe { to.write(vector) }
+    }
+
+    /// Transposes lines of 16 bytes into lines of 32, so many items apart on each side.
+    ///
+    /// # Safety
+    /// Both sides must have those lines.
+    #[inline(always)]
+    unsafe fn turn<P: Pod>(self, from: (*const P, usize), to: (*mut P, usize)) {
+        for line in 0..32 / size_of::<P>() {
+            for at in 0..16 / size_of::<P>() {
+                // SAFETY: the caller's promise.
+                unsafe { *to.0.add(at * to.1 + line) = *from.0.add(line * from.1 + at) };
+            }
+        }
     }
 
     /// Sorts the first `len` keys, and may overwrite the others.
@@ -146,6 +164,23 @@ impl Fusing for V3 {
 impl Isa for V3 {
     const MASKED: bool = true;
 
+    /// pulp's own set lacks the conversions of half precision.
+    #[inline(always)]
+    fn enable(self, work: impl FnOnce()) {
+        #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,popcnt")]
+        fn enabled(work: impl FnOnce()) {
+            work();
+        }
+        // SAFETY: `self` proves all but F16C, for which `Dispatch::at` has asked.
+        unsafe { enabled(work) }
+    }
+
+    #[inline(always)]
+    unsafe fn turn<P: Pod>(self, from: (*const P, usize), to: (*mut P, usize)) {
+        // SAFETY: the caller's promise, and `self` proves that AVX is there.
+        unsafe { turn::turn(from, to) }
+    }
+
     #[inline(always)]
     unsafe fn stream<V: Pod>(self, to: *mut V, vector: V) {
         // SAFETY: the caller's promise, and `self` proves that the instruction is there.
@@ -182,6 +217,12 @@ impl Fusing for V4 {
 #[cfg(target_arch = "x86_64")]
 impl Isa for V4 {
     const MASKED: bool = true;
+
+    #[inline(always)]
+    unsafe fn turn<P: Pod>(self, from: (*const P, usize), to: (*mut P, usize)) {
+        // SAFETY: the caller's promise, and `self` proves that AVX is there.
+        unsafe { turn::turn(from, to) }
+    }
 
     #[inline(always)]
     unsafe fn stream<V: Pod>(self, to: *mut V, vector: V) {
@@ -252,6 +293,8 @@ impl Dispatch {
     pub fn at(level: SimdLevel) -> Option<Self> {
         match level {
             SimdLevel::Portable => Some(Self::Portable),
+            #[cfg(target_arch = "x86_64")]
+            _ if !is_x86_feature_detected!("f16c") => None,
             #[cfg(target_arch = "x86_64")]
             SimdLevel::Avx2 => V3::try_new().map(Self::Avx2),
             #[cfg(target_arch = "x86_64")]

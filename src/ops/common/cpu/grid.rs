@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::transpose::Transpose;
 use super::tuning::{ROWS_PER_STRIP, STREAMED_COPY_BYTES};
 use super::{end_streaming, prefetch};
-use crate::base::{Result, Scalar, Value};
+use crate::base::{Result, Scalar, Storable};
 use crate::device::cpu::memory::Scratch;
 use crate::device::{Cpu, Storage};
 use crate::matrix::{DenseMut, DenseRef, Frame};
@@ -27,7 +27,7 @@ unsafe impl<T: Send> Send for Grid<T> {}
 // SAFETY: a shared grid gives out only addresses, whose users keep to their own rows.
 unsafe impl<T: Sync> Sync for Grid<T> {}
 
-impl<T: Value> Grid<T> {
+impl<T: Storable> Grid<T> {
     /// Must not be written through.
     pub fn reading(view: DenseRef<'_, T>) -> Self {
         Self::framed(view.span.address().cast_mut(), view.frame)
@@ -36,7 +36,9 @@ impl<T: Value> Grid<T> {
     pub fn writing(view: &mut DenseMut<'_, T>) -> Self {
         Self::framed(view.span.address(), view.frame)
     }
+}
 
+impl<T: Copy> Grid<T> {
     pub fn row_major(elements: &mut [T], cols: usize) -> Self {
         Self { origin: elements.as_mut_ptr(), down: cols, across: 1 }
     }
@@ -90,7 +92,7 @@ impl<T: Value> Grid<T> {
     /// # Safety
     /// Both grids must have those rows and `cols` columns, and the rows must be the caller's alone.
     #[inline(always)]
-    pub unsafe fn update<U: Value>(
+    pub unsafe fn update<U: Copy>(
         self,
         from: Grid<U>,
         rows: Range<usize>,

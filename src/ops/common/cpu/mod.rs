@@ -29,7 +29,8 @@ macro_rules! unrolled {
         unrolled!($at, $count, $body, 0 1 2 3 4 5 6 7);
     }};
     ($at:ident, $count:expr, $body:expr, $($turn:literal)*) => {
-        $(if const { $turn < $count } {
+        $(#[allow(unconditional_panic, reason = "turns past the count are never taken")]
+        if const { $turn < $count } {
             let $at: usize = $turn;
             $body;
         })*

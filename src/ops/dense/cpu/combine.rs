@@ -1,4 +1,4 @@
-//! Dense work element by element: sums of scaled matrices, and small triangular solves.
+//! Dense work element by element: sums of scaled matrices.
 
 use std::ops::Range;
 
@@ -6,19 +6,21 @@ use num_complex::Complex64;
 use num_traits::Zero;
 
 use super::tuning::DENSE_TILE;
-use crate::base::{Diagonal, Result, Scalar, Triangle};
+use crate::base::{Result, Scalar};
 use crate::device::{Cpu, Span};
-use crate::host::ranges::pieces;
 use crate::matrix::DenseMut;
 use crate::ops::common::cpu::grid::Grid;
 use crate::ops::common::cpu::tuning::{COLUMNS_PER_UNIT_OF_WORK, ROWS_PER_STRIP};
-use crate::ops::dense::contract::{CombineKernels, DenseBackend, Scale, SmallSolve, Summand};
+use crate::ops::dense::contract::{CombineKernels, Items, Scale, Summand};
 
 /// A summand, turned so that the output's rows are contiguous.
+#[derive(Clone, Copy)]
 struct Term<'a, T> {
     grid: Grid<T>,
     conjugated: bool,
     scale: &'a Scale<'a, T, Cpu>,
+    /// The item's, if the scale is a diagonal.
+    diagonal: Grid<T>,
     is_turned: bool,
 }
 
@@ -32,7 +34,12 @@ impl<T: Scalar> Term<'_, T> {
             Scale::Coefficients(factors) => {
                 Some(factors.as_slice()[line]).filter(|it| !it.is_zero())
             }
-            Scale::Diagonal(factors) => Some(factors.as_slice()[line]),
+            Scale::Diagonal(column) => {
+                assert!(line < column.shape().0);
+                // SAFETY: each item's diagonal has the first one's shape.
+                let factor = unsafe { *self.diagonal.at(line, 0) };
+                Some(if column.conjugated { factor.conjugate() } else { factor })
+            }
         }
     }
 
@@ -53,7 +60,12 @@ impl<T: Scalar> Term<'_, T> {
 }
 
 impl<T: Scalar> CombineKernels<T, Cpu> for Cpu {
-    fn combine(&self, summands: [Summand<'_, T, Cpu>; 2], mut c: DenseMut<'_, T>) -> Result<()> {
+    fn combine(
+        &self,
+        summands: [Summand<'_, T, Cpu>; 2],
+        mut c: DenseMut<'_, T>,
+        items: Items<'_, Cpu>,
+    ) -> Result<()> {
         let (output, (mut rows, mut cols)) = (Grid::writing(&mut c), c.shape());
         let is_turned = cols == 1 || !output.has_contiguous_rows();
         let turn = |grid: Grid<T>| if is_turned { grid.transposed() } else { grid };
@@ -61,6 +73,11 @@ impl<T: Scalar> CombineKernels<T, Cpu> for Cpu {
             grid: turn(matrix.map_or(output, Grid::reading)),
             conjugated: matrix.is_some_and(|it| it.conjugated),
             scale,
+            diagonal: if let Scale::Diagonal(column) = *scale {
+                Grid::reading(column)
+            } else {
+                output
+            },
             is_turned,
         });
         let output = turn(output);
@@ -77,11 +94,19 @@ impl<T: Scalar> CombineKernels<T, Cpu> for Cpu {
 
         let width = cols.min(if is_plain || rows == 1 { DENSE_TILE } else { ROWS_PER_STRIP });
         let (height, tiles_across) = (DENSE_TILE / width, cols.div_ceil(width));
-        let team = self.team(rows * cols / if is_plain { COLUMNS_PER_UNIT_OF_WORK } else { 1 });
-        team.run_ranges(rows.div_ceil(height) * tiles_across, |tiles| {
-            for (top, left) in
-                tiles.map(|tile| (tile / tiles_across * height, tile % tiles_across * width))
-            {
+        let tiles = rows.div_ceil(height) * tiles_across;
+        let work = rows * cols / if is_plain { COLUMNS_PER_UNIT_OF_WORK } else { 1 };
+        let spacings =
+            [0, 1].map(|at| items.spacings[if summands[at].matrix.is_some() { at } else { 2 }]);
+        self.team((work + 8) * items.count).run_ranges(tiles * items.count, |own| {
+            for (item, tile) in own.map(|number| (number / tiles, number % tiles)) {
+                let (top, left) = (tile / tiles_across * height, tile % tiles_across * width);
+                let terms = [0, 1].map(|at| Term {
+                    grid: spacings[at].moved(terms[at].grid, item),
+                    diagonal: items.spacings[1].moved(terms[at].diagonal, item),
+                    ..terms[at]
+                });
+                let output = items.spacings[2].moved(output, item);
                 for row in top..rows.min(top + height) {
                     // SAFETY: `ops` checked the shapes, and the tiles are disjoint.
                     unsafe {
@@ -93,6 +118,11 @@ impl<T: Scalar> CombineKernels<T, Cpu> for Cpu {
         Ok(())
     }
 
+    fn mix(&self, matrix: [[T; 2]; 2], pair: [DenseMut<'_, T>; 2]) -> Result<()> {
+        super::mix::mix(self, matrix, pair);
+        Ok(())
+    }
+
     fn scale_rows(
         &self,
         scales: Span<'_, T, Cpu>,
@@ -101,7 +131,19 @@ impl<T: Scalar> CombineKernels<T, Cpu> for Cpu {
     ) -> Result<()> {
         let scales = scales.as_slice();
         let ((rows, cols), c) = (c.shape(), Grid::writing(&mut c));
-        self.team(rows * cols).run_ranges(rows, |rows| {
+        self.team(rows * cols / COLUMNS_PER_UNIT_OF_WORK).run_ranges(rows, |rows| {
+            if (cols, c.down) == (1, 1) {
+                // SAFETY: these elements of C are contiguous, and this task's alone.
+                let own =
+                    unsafe { std::slice::from_raw_parts_mut(c.at(rows.start, 0), rows.len()) };
+                // A scale of one in place of a branch lets the loop be vectors.
+                for (value, scale) in own.iter_mut().zip(&scales[rows]) {
+                    let scale = if scale.re().is_zero() { T::one() } else { *scale }.re();
+                    let scaled = |part| if divides { part / scale } else { part * scale };
+                    *value = T::from_parts(scaled(value.re()), scaled(value.im()));
+                }
+                return;
+            }
             for (row, scale) in rows.map(|row| (row, scales[row].re())).filter(|it| !it.1.is_zero())
             {
                 let scaled = |part| if divides { part / scale } else { part * scale };
@@ -121,43 +163,6 @@ impl<T: Scalar> CombineKernels<T, Cpu> for Cpu {
             for (row, value) in rows.map(|row| (row, hashed(first.wrapping_add(row)))) {
                 // SAFETY: the elements are C's, and their row is this task's alone.
                 (0..cols).for_each(|column| unsafe { *c.at(row, column) = value });
-            }
-        });
-        Ok(())
-    }
-
-    /// Solves a strip of columns at a time, in a row-major copy.
-    fn solve_small(&self, call: SmallSolve<'_, T, Cpu>) -> Result<()> {
-        let SmallSolve { a, triangle, diagonal, mut x } = call;
-        let ((n, cols), x) = (x.shape(), Grid::writing(&mut x));
-        let row_in_turn = |turn| if triangle == Triangle::Lower { turn } else { n - 1 - turn };
-        let element = |row, column| a.get(row, column).expect("inside the triangle");
-        self.team(n * n * cols / COLUMNS_PER_UNIT_OF_WORK).run_ranges(cols, |columns| {
-            let mut strip = [[T::zero(); ROWS_PER_STRIP]; Cpu::SMALL_SOLVE];
-            for columns in pieces(columns, ROWS_PER_STRIP) {
-                let (x, width) = (x.skip_columns(columns.start), columns.len());
-                let grid = |strip: &mut [[T; ROWS_PER_STRIP]]| {
-                    Grid::row_major(strip.as_flattened_mut(), ROWS_PER_STRIP)
-                };
-                // SAFETY: the strip has room for these columns of X, which are this task's.
-                unsafe { grid(&mut strip).update(x, 0..n, width, |value, to| *to = value) };
-                for (turn, row) in (0..n).map(row_in_turn).enumerate() {
-                    let mut rest = strip[row];
-                    for solved in (0..turn).map(row_in_turn) {
-                        let factor = element(row, solved);
-                        rest[..width]
-                            .iter_mut()
-                            .zip(&strip[solved])
-                            .for_each(|(rest, &x)| *rest -= factor * x);
-                    }
-                    if diagonal == Diagonal::Stored {
-                        let pivot = element(row, row);
-                        rest[..width].iter_mut().for_each(|rest| *rest = rest.over(pivot));
-                    }
-                    strip[row] = rest;
-                }
-                // SAFETY: the strip holds these columns of X, which are this task's.
-                unsafe { x.update(grid(&mut strip), 0..n, width, |value, to| *to = value) };
             }
         });
         Ok(())
@@ -208,6 +213,14 @@ unsafe fn combine_row<T: Scalar>(
     // SAFETY: the caller's promise. A term may be the output itself, so no reference is made.
     unsafe {
         match (is_plain, first.factor(row, 0), second.factor(row, 0)) {
+            // The compiler makes vectors only if it sees which arrays are the same.
+            (true, Some(a), Some(b)) if y == to => {
+                columns
+                    .for_each(|at| *to.add(at) = (*x.add(at)).scaled(a) + (*to.add(at)).scaled(b));
+            }
+            (true, Some(a), None) if x == to => {
+                columns.for_each(|at| *to.add(at) = (*to.add(at)).scaled(a));
+            }
             (true, Some(a), Some(b)) => {
                 columns
                     .for_each(|at| *to.add(at) = (*x.add(at)).scaled(a) + (*y.add(at)).scaled(b));
@@ -229,7 +242,7 @@ impl Cpu {
     pub(crate) fn scale<T: Scalar>(&self, beta: T, c: &mut DenseMut<'_, T>) -> Result<()> {
         if !beta.is_one() && !c.frame.is_empty() {
             let terms = [beta, T::zero()].map(|factor| Summand::new(factor, None));
-            self.combine(terms, c.view_mut())?;
+            self.combine(terms, c.view_mut(), Items::ONE)?;
         }
         Ok(())
     }

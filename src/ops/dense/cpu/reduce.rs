@@ -9,9 +9,10 @@ use super::tuning::DENSE_TILE;
 use crate::base::{Result, Scalar};
 use crate::device::cpu::simd::{Isa, Kernel};
 use crate::device::{Cpu, Storage};
+use crate::host::ranges::pieces;
 use crate::ops::common::cpu::grid::Grid;
 use crate::ops::common::cpu::tuning::{COLUMNS_PER_UNIT_OF_WORK, ROWS_PER_STRIP};
-use crate::ops::dense::contract::{Reduce, ReduceKernel, Reduction};
+use crate::ops::dense::contract::{Reduce, ReduceKernel, Reduction, reversed_size};
 
 impl<T: Scalar> ReduceKernel<T, Cpu> for Cpu {
     fn reduce(&self, call: Reduce<'_, T, Cpu>) -> Result<()> {
@@ -20,7 +21,8 @@ impl<T: Scalar> ReduceKernel<T, Cpu> for Cpu {
         let height = (DENSE_TILE / cols).max(ROWS_PER_STRIP);
         let mut parts = self.scratch::<Complex64>(rows.div_ceil(height) * cols)?;
         let parts = parts.as_mut_slice();
-        let finds_largest = matches!(reduction, Reduction::Largest { .. });
+        let finds_largest =
+            matches!(reduction, Reduction::Largest { .. } | Reduction::Smallest { .. });
         self.team(rows * cols / COLUMNS_PER_UNIT_OF_WORK).run_chunks(parts, |first, parts| {
             for (number, part) in (first..).zip(parts) {
                 let (top, column) = (number / cols * height, number % cols);
@@ -106,12 +108,45 @@ pub(crate) unsafe fn reduce_run<T: Scalar>(
                 }
             }
             Reduction::Sizes => sum([x, x], len, |x, _| size(x)).into(),
-            Reduction::Largest { scale } => (0..len)
-                .map(|row| (size((*x.at(row, 0)).to_complex64().scale(scale)), row as f64))
-                .map(|(size, row)| Complex64::new(size, row))
-                .fold(Complex64::ZERO, first_largest),
+            Reduction::Largest { scale } => find_largest(x, len, |x| size(x.scale(scale))),
+            Reduction::Smallest { scale } => {
+                find_largest(x, len, |x| reversed_size(size(x.scale(scale))))
+            }
         }
     }
+}
+
+/// The largest size, and as the imaginary part its first row.
+///
+/// # Safety
+/// As for [`reduce_run`].
+#[inline(always)]
+unsafe fn find_largest<T: Scalar>(
+    x: Grid<T>,
+    len: usize,
+    size: impl Fn(Complex64) -> f64,
+) -> Complex64 {
+    const RUN: usize = 256;
+    // Sizes have the order of their bits, and every NaN becomes the one above infinity.
+    let above_all = f64::INFINITY.to_bits() as i64 + 1;
+    // SAFETY: the caller's promise.
+    let rank = |x: Grid<T>, row| {
+        (size(unsafe { *x.at(row, 0) }.to_complex64()).abs().to_bits() as i64).min(above_all)
+    };
+    let (mut best, mut start) = (0, 0);
+    for rows in pieces(0..len, RUN) {
+        let (first, mut own) = (rows.start, 0);
+        // A constant stride lets the loads be vectors.
+        match x.down {
+            1 => rows.for_each(|row| own = own.max(rank(Grid { down: 1, ..x }, row))),
+            _ => rows.for_each(|row| own = own.max(rank(x, row))),
+        }
+        if own > best {
+            (best, start) = (own, first);
+        }
+    }
+    let row = (start..len).find(|&row| rank(x, row) == best).unwrap_or(0);
+    Complex64::new(f64::from_bits(best as u64), row as f64)
 }
 
 /// Several sums side by side hide the additions' latency.

@@ -1,24 +1,40 @@
-//! Dense work element by element: sums of scaled matrices, and small triangular solves.
+//! Dense work element by element: sums of scaled matrices, and rotations.
 
-use crate::base::{Diagonal, Result, Scalar, Triangle};
+use crate::base::{Result, Scalar};
 use crate::device::cuda::arguments::Coefficient;
 use crate::device::cuda::kernels::dense as kernels;
-use crate::device::cuda::kernels::dense::SOLVE_THREADS;
+use crate::device::cuda::kernels::dense::ELEMENTS_IN_FLIGHT;
 use crate::device::cuda::launch::Shape;
 use crate::device::{Cuda, Span};
 use crate::matrix::{DenseMut, DenseRef};
-use crate::ops::dense::contract::{CombineKernels, Scale, SmallSolve, Summand};
+use crate::ops::dense::contract::{CombineKernels, Items, Scale, Summand};
 
 impl<T: Scalar> CombineKernels<T, Cuda> for Cuda {
     fn combine(
         &self,
         [first, second]: [Summand<'_, T, Cuda>; 2],
         c: DenseMut<'_, T, Cuda>,
+        items: Items<'_, Cuda>,
     ) -> Result<()> {
-        let shape @ (rows, cols) = c.shape();
-        let arguments = (argument(first), argument(second), c, shape);
+        let (shape @ (rows, cols), is_one) = (c.shape(), items.count == 1);
+        if let (true, Some(x), Some(y)) = (is_one, as_array(&first, &c), as_array(&second, &c)) {
+            let (threads, len) = ((rows * cols).div_ceil(ELEMENTS_IN_FLIGHT), rows * cols);
+            let kernel = kernels::combine_arrays::<T>();
+            // SAFETY: each array has so many elements.
+            return unsafe { self.launch(kernel, Shape::threads(threads), (x, y, c.span, len)) };
+        }
+        let threads = Shape::threads(rows * cols * items.count);
+        let arguments = (argument(first), argument(second), c, shape, items);
         // SAFETY: `ops` checked the shapes, and that there is a factor for each column.
-        unsafe { self.launch(kernels::combine::<T>(), Shape::threads(rows * cols), arguments) }
+        unsafe { self.launch(kernels::combine::<T>(), threads, arguments) }
+    }
+
+    fn mix(&self, matrix: [[T; 2]; 2], [x, y]: [DenseMut<'_, T, Cuda>; 2]) -> Result<()> {
+        let shape @ (rows, cols) = x.shape();
+        let [[xx, xy], [yx, yy]] = matrix.map(|row| row.map(Coefficient::Value));
+        let threads = Shape::threads((rows * cols).div_ceil(ELEMENTS_IN_FLIGHT));
+        // SAFETY: `ops` checked the shapes.
+        unsafe { self.launch(kernels::mix::<T>(), threads, (xx, xy, yx, yy, x, y, shape)) }
     }
 
     fn scale_rows(
@@ -41,15 +57,6 @@ impl<T: Scalar> CombineKernels<T, Cuda> for Cuda {
         }
     }
 
-    fn solve_small(&self, call: SmallSolve<'_, T, Cuda>) -> Result<()> {
-        let SmallSolve { a, triangle, diagonal, x } = call;
-        let (sides, shape) = (x.shape(), Shape::groups(x.shape().1, 1, SOLVE_THREADS));
-        let arguments =
-            (a, a.conjugated, triangle == Triangle::Lower, diagonal == Diagonal::Unit, x, sides);
-        // SAFETY: `ops` checked the shapes, and cut the triangle down to a small one.
-        unsafe { self.launch(kernels::solve_small::<T>(), shape, arguments) }
-    }
-
     #[cfg(feature = "mpi")]
     fn add_rows(
         &self,
@@ -65,15 +72,31 @@ impl<T: Scalar> CombineKernels<T, Cuda> for Cuda {
     }
 }
 
-type Scaling<'a, T> = (Option<Coefficient<T>>, Option<Span<'a, T, Cuda>>, bool);
+/// A summand's coefficient and elements, if those and C's are arrays in the same order.
+fn as_array<'a, T: Scalar>(
+    summand: &Summand<'a, T, Cuda>,
+    c: &DenseMut<'_, T, Cuda>,
+) -> Option<(Coefficient<T>, Option<Span<'a, T, Cuda>>)> {
+    let Scale::Coefficient(coefficient) = summand.scale else { return None };
+    let is_array = |it: DenseRef<'_, T, Cuda>| {
+        let has_order_of_c = it.layout() == c.layout() || it.shape().0 == 1 || it.shape().1 == 1;
+        it.frame.len_if_packed().is_some() && has_order_of_c && !it.conjugated
+    };
+    let suits = is_array(c.view()) && summand.matrix.is_none_or(is_array);
+    suits.then(|| (coefficient.into(), summand.matrix.map(|it| it.span)))
+}
+
+/// A matrix that may be absent, and whether it is conjugated.
+type Operand<'a, T> = (Option<DenseRef<'a, T, Cuda>>, bool);
 
 fn argument<T: Scalar>(
     Summand { scale, matrix }: Summand<'_, T, Cuda>,
-) -> (Option<DenseRef<'_, T, Cuda>>, bool, Scaling<'_, T>) {
-    let scale = match scale {
-        Scale::Coefficient(coefficient) => (Some(Coefficient::Value(coefficient)), None, false),
-        Scale::Coefficients(factors) => (None, Some(factors), false),
+) -> (Operand<'_, T>, Option<Coefficient<T>>, Operand<'_, T>, bool) {
+    let (coefficient, factors, multiplies_by_zero) = match scale {
+        Scale::Coefficient(coefficient) => (Some(coefficient.into()), None, false),
+        Scale::Coefficients(factors) => (None, Some(DenseRef::column(factors)), false),
         Scale::Diagonal(factors) => (None, Some(factors), true),
     };
-    (matrix, matrix.is_some_and(|it| it.conjugated), scale)
+    let [matrix, factors] = [matrix, factors].map(|it| (it, it.is_some_and(|it| it.conjugated)));
+    (matrix, coefficient, factors, multiplies_by_zero)
 }

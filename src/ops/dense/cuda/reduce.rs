@@ -36,8 +36,9 @@ impl<T: Scalar> ReduceKernel<T, Cuda> for Cuda {
                     self.launch(kernels::sum_squares::<T>(), shape, (arguments, scale))
                 }
                 Reduction::Sizes => self.launch(kernels::sum_sizes::<T>(), shape, arguments),
-                Reduction::Largest { scale } => {
-                    self.launch(kernels::find_largest::<T>(), shape, (arguments, scale))
+                Reduction::Largest { scale } | Reduction::Smallest { scale } => {
+                    let reverses = matches!(reduction, Reduction::Smallest { .. });
+                    self.launch(kernels::find_largest::<T>(), shape, (arguments, scale, reverses))
                 }
             }
         }
