@@ -152,6 +152,9 @@ fn diagonals<T: Scalar, W: Width>(
     (rows, cols): (usize, usize),
     all: &[Filled<'_, T, Cpu>],
 ) -> Built<T> {
+    if let [only] = all {
+        return one_diagonal::<T, W>(cpu, (rows, cols), only);
+    }
     let above = |row: usize| {
         all.iter().map(|it| row.saturating_sub(it.stripe.top).min(it.stripe.len)).sum::<usize>()
     };
@@ -186,5 +189,30 @@ fn diagonals<T: Scalar, W: Width>(
         Ok(())
     };
     // SAFETY: each row has an element of each diagonal that crosses it, and their offsets ascend.
+    unsafe { build(cpu, offsets, cols, fill) }
+}
+
+/// Each array is a plain run, which is far faster to write than row by row.
+fn one_diagonal<T: Scalar, W: Width>(
+    cpu: &Cpu,
+    (rows, cols): (usize, usize),
+    only: &Filled<'_, T, Cpu>,
+) -> Built<T> {
+    let (stripe, values) = (only.stripe, only.values.as_slice());
+    let above = |row: usize| row.saturating_sub(stripe.top).min(stripe.len);
+    let offsets =
+        prefix::listed(cpu.team(rows / 16), (rows, W::WIDE), (stripe.len, 1), |rows, list| {
+            rows.for_each(|row| list.push(above(row)));
+        })?;
+    let fill = |rows: Range<usize>, sink: &mut Sink<'_, T, W>| {
+        let own = above(rows.start)..above(rows.end);
+        let columns = stripe.left + own.start..stripe.left + own.end;
+        match values {
+            &[value] => sink.extend_along(columns, std::iter::repeat_n(value, own.len())),
+            _ => sink.extend_along(columns, values[own].iter().copied()),
+        }
+        Ok(())
+    };
+    // SAFETY: each row that the diagonal crosses has its element.
     unsafe { build(cpu, offsets, cols, fill) }
 }

@@ -32,6 +32,17 @@ impl<T: Plain, W: Width> Sink<'_, T, W> {
         self.len += usize::from(is_wanted);
     }
 
+    /// Appends an entry for each of some neighbouring columns.
+    #[inline(always)]
+    pub fn extend_along(&mut self, columns: Range<usize>, values: impl Iterator<Item = T>) {
+        let slots = self.len..self.len + columns.len();
+        self.columns[slots.clone()]
+            .iter_mut()
+            .zip(columns)
+            .for_each(|(to, it)| _ = to.write(W::new(it)));
+        self.len += self.values[slots].iter_mut().zip(values).map(|(to, it)| to.write(it)).count();
+    }
+
     /// Appends entries, with `shift` added to their columns and their values mapped. The sum wraps,
     /// so a shift may be negative.
     #[inline(always)]
