@@ -124,12 +124,24 @@ impl Bench {
         use {Answer::*, Task::*};
         let (rows, cols) = a.shape();
         if rows != cols
-            && matches!(task, Kronsum | Trace | Permute | Boundary | Symmetry | Components | Strong | Levels | Rcm)
+            && matches!(
+                task,
+                Kronsum
+                    | Trace
+                    | Permute
+                    | Boundary
+                    | Symmetry
+                    | Components
+                    | Strong
+                    | Levels
+                    | Rcm
+            )
         {
             return Ok(None);
         }
         // The sums of a stiffness matrix's rows are mere rounding, on which no two libraries agree.
-        let a = &a.map(|it| if matches!(task, RowSums | ColumnSums | Trace) { it.abs() } else { it })?;
+        let a =
+            &a.map(|it| if matches!(task, RowSums | ColumnSums | Trace) { it.abs() } else { it })?;
         let (b, x) =
             (&gallery::rows_rotated(a)?, &gallery::random_dense((cols, 1), Layout::RowMajor)?);
         let mut shuffled: Vec<_> = (0..rows).collect();

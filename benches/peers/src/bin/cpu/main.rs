@@ -1,6 +1,7 @@
 //! Times the CPU backend beside MKL, SciPy, GraphBLAS, faer, sprs and matrix-market-rs.
 
 mod cases;
+mod dense;
 mod everyday;
 mod faer_peer;
 mod heap;
@@ -22,7 +23,10 @@ use sparlin_peers::report::{Outcome, Report};
 use sparlin_peers::suite::{Choice, Matrix, real_matrices};
 
 use cases::{Bench, Case};
+use dense::{Cblas, Halved};
 use everyday::Task;
+use limits::Limits;
+use mkl::Mkl;
 use ours::{COLUMNS, Ours};
 use peer::{PeerName, Peers};
 
@@ -49,6 +53,12 @@ struct Args {
     /// Time everyday tasks beside SciPy instead, on the real matrices: these, or else all
     #[arg(long, value_delimiter = ',', num_args = 0..=1, require_equals = true)]
     everyday: Option<Vec<Task>>,
+    /// Time dense BLAS beside MKL and the bandwidth instead: these cases, or else all
+    #[arg(long, value_delimiter = ',', num_args = 0..=1, require_equals = true)]
+    dense: Option<Vec<sparlin_peers::dense::Case>>,
+    /// Time half precision beside `f32` instead, on the real matrices
+    #[arg(long)]
+    half: bool,
     /// The peers to time, which may be none [default: all]
     #[arg(long, value_delimiter = ',', num_args = 0..=1)]
     peers: Option<Vec<PeerName>>,
@@ -74,8 +84,19 @@ struct Args {
 fn main() -> Result<()> {
     let args = Args::parse();
     let level = if args.avx2 { SimdLevel::Avx2 } else { Cpu::new().simd() };
-    let usual =
-        if args.everyday.is_some() { &[PeerName::Scipy] } else { PeerName::value_variants() };
+    if let Some(cases) = &args.dense {
+        let (cpu, limits) = (Cpu::new().with_simd(level)?, Limits::default());
+        let vendor = Cblas(Mkl::load(&args.environment.join("lib"), args.avx2)?, &limits);
+        let title = "CPU, dense: MKL's time, or the bandwidth's, over sparlin's";
+        let mut report = sparlin_peers::dense::compare(&cpu, &vendor, cases, title)?;
+        report.machine += &format!(". {limits}");
+        return report.finish(&args.out.join("cpu-dense"));
+    }
+    let usual = match (args.half, &args.everyday) {
+        (true, _) => &[],
+        (_, Some(_)) => &[PeerName::Scipy][..],
+        _ => PeerName::value_variants(),
+    };
     let names = args.peers.as_deref().unwrap_or(usual);
     let peers = Peers::load(names, &args.environment, args.avx2)?;
     let race = Duration::try_from_secs_f64(args.seconds)?;
@@ -83,10 +104,17 @@ fn main() -> Result<()> {
     let cases = if args.cases.is_empty() { Case::value_variants() } else { &args.cases };
 
     let files = real_matrices()?;
+    let load_real = || args.choice.load(&files.iter().map(String::as_str).collect::<Vec<_>>());
+    if args.half {
+        let run = |bench: &Bench, case, matrix: &Matrix| {
+            dense::halved(&bench.ours.cpu, case, matrix).map(Some)
+        };
+        let report = compare(&bench, (Halved::value_variants(), run), "real", &load_real()?)?;
+        return report.finish(&args.out.join("cpu-half"));
+    }
     if let Some(tasks) = &args.everyday {
         let tasks = if tasks.is_empty() { Task::value_variants() } else { tasks };
-        let matrices = args.choice.load(&files.iter().map(String::as_str).collect::<Vec<_>>())?;
-        let report = compare(&bench, (tasks, Bench::everyday), "real", &matrices)?;
+        let report = compare(&bench, (tasks, Bench::everyday), "real", &load_real()?)?;
         return report.finish(&args.out.join("cpu-everyday"));
     }
     let suite: Vec<_> = files.iter().map(String::as_str).chain(GENERATED).collect();

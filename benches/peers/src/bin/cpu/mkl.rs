@@ -75,6 +75,11 @@ fn frame<T: Value>(x: &Dense<T>) -> (i32, i32, i32) {
 }
 
 impl Mkl {
+    pub fn address(&self, routine: &str) -> Result<usize> {
+        // SAFETY: the symbol is read only as an address.
+        Ok(*unsafe { self.0.get::<usize>(routine) }?)
+    }
+
     pub fn load(folder: &Path, avx2: bool) -> Result<Self> {
         let mut files = folder.read_dir().into_iter().flatten().flatten();
         let file =

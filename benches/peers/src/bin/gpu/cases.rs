@@ -12,7 +12,7 @@ use sparlin_peers::suite::{
 };
 
 use crate::cusparse::Cusparse;
-use crate::learning::{Sample, Thin};
+use crate::learning::Sample;
 use crate::operands::{Value, in_unit_range, random, units};
 use crate::ours::{Bench, Call, Ready, ready};
 use crate::preconditioning::{Factor, Iterate};
@@ -66,10 +66,6 @@ pub enum Case {
     HalfSddmm,
     /// SpMM 128, f16
     Half,
-    /// Dense X·W, 32 columns
-    Tall,
-    /// Dense Xᵀ·X, 32 columns
-    Gram,
 }
 
 /// The matrices that a case runs on by default.
@@ -130,9 +126,6 @@ impl Bench {
             }
             Case::Sddmm => self.measure(name, &Sample::<f32>::new(a, 64)?),
             Case::HalfSddmm => self.measure(name, &Sample::<f16>::new(a, 64)?),
-            Case::Tall | Case::Gram => {
-                self.measure(name, &Thin::new(a.shape().0, case == Case::Gram)?)
-            }
             _ if !is_square => return Ok(None),
             Case::Ilu0 | Case::Ic0 => {
                 self.measure(name, &Factor { a: laplacian(a)?, is_cholesky: case == Case::Ic0 })

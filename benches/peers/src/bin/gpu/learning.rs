@@ -1,13 +1,13 @@
-//! The products of a graph layer, by sparlin and by cuSPARSE or cuBLAS.
+//! The products of a graph layer, by sparlin and by cuSPARSE.
 
 use anyhow::Result;
-use sparlin::{Backend, Blas, Csr, Dense, Layout};
+use sparlin::{Backend, Csr, Dense, Layout};
 use sparlin_peers::digest::Digest;
 use sparlin_peers::race::Contender;
 use sparlin_peers::suite::bytes;
 
 use crate::cusparse::{Array, Cusparse, address};
-use crate::dense_results::{accepted, contender};
+use crate::dense_results::accepted;
 use crate::operands::{DenseArray, SparseArrays, Value, in_unit_range, random, type_code, units};
 use crate::ours::{Call, Ready, ready};
 
@@ -79,55 +79,5 @@ impl<T: Value> Call for Sample<T> {
 
     fn peers<'c>(&self, cusparse: &'c Cusparse) -> Result<Vec<Contender<'c>>> {
         Ok(accepted([false, true].map(|transposes| self.peer(cusparse, transposes))))
-    }
-}
-
-/// `X·W` or `Xᵀ·X`, where X is tall and thin.
-pub struct Thin {
-    x: Dense<f64>,
-    w: Option<Dense<f64>>,
-}
-
-const WIDTH: usize = 32;
-
-impl Thin {
-    pub fn new(rows: usize, is_gram: bool) -> Result<Self> {
-        let w = (!is_gram).then(|| random((WIDTH, WIDTH), Layout::RowMajor)).transpose()?;
-        Ok(Self { x: random((rows, WIDTH), Layout::RowMajor)?, w })
-    }
-
-    fn result_shape(&self) -> (usize, usize) {
-        if self.w.is_some() { self.x.shape() } else { (WIDTH, WIDTH) }
-    }
-}
-
-impl Call for Thin {
-    fn set_up<'a, B: Backend>(&'a self, on: &'a B) -> Result<Box<dyn Ready + 'a>> {
-        let (x, w) = (self.x.upload(on)?, self.w.as_ref().map(|w| w.upload(on)).transpose()?);
-        let bytes = 8 * WIDTH * (x.shape().0 + self.result_shape().0);
-        ready(
-            on,
-            Dense::zeros(on, self.result_shape(), Layout::RowMajor)?,
-            move |c| match &w {
-                Some(w) => on.gemm(1.0, &x, w, 0.0, c),
-                None => on.gemm(1.0, x.transpose(), &x, 0.0, c),
-            },
-            move |c| Ok((Digest::of_dense(&c.download(on)?), bytes)),
-        )
-    }
-
-    /// cuBLAS is column-major, so it sees each matrix transposed.
-    fn peers<'c>(&self, cusparse: &'c Cusparse) -> Result<Vec<Contender<'c>>> {
-        let (x, w) =
-            (DenseArray::upload(&self.x)?, self.w.as_ref().map(DenseArray::upload).transpose()?);
-        let c = DenseArray::unset::<f64>(self.result_shape(), Layout::RowMajor)?;
-        Ok(accepted([contender::<f64>(cusparse, "cuBLAS", c, move |c| {
-            let (rows, first) = (x.shape.0, w.as_ref().unwrap_or(&x));
-            let sizes =
-                if w.is_some() { [0, 0, WIDTH, rows, WIDTH] } else { [0, 1, WIDTH, WIDTH, rows] };
-            let factors = [address(&1.0f64), first.elements.at(), WIDTH, x.elements.at(), WIDTH];
-            let result = [address(&0.0f64), c.elements.at(), WIDTH];
-            cusparse.call("cublasDgemm_v2", &[&[cusparse.blas_handle], &sizes, &factors, &result])
-        })]))
     }
 }

@@ -2,6 +2,7 @@
 
 mod cases;
 mod cusparse;
+mod dense;
 mod dense_results;
 mod formats;
 mod learning;
@@ -48,6 +49,9 @@ struct Args {
     /// The cases to time [default: all]
     #[arg(long, value_delimiter = ',')]
     cases: Vec<Case>,
+    /// Time dense BLAS beside cuBLAS and the bandwidth instead: these cases, or else all
+    #[arg(long, value_delimiter = ',', num_args = 0..=1, require_equals = true)]
+    dense: Option<Vec<sparlin_peers::dense::Case>>,
     /// What to run
     #[arg(long, default_value = "all")]
     extent: Extent,
@@ -58,6 +62,11 @@ struct Args {
 
 fn run(args: &Args) -> Result<()> {
     let bench = Bench::new(args.extent)?;
+    if let Some(cases) = &args.dense {
+        let title = "GPU, dense: cuBLAS's time, or the bandwidth's, over sparlin's";
+        let report = sparlin_peers::dense::compare(&bench.gpu, &bench, cases, title)?;
+        return Report { machine: bench.to_string(), ..report }.finish(&args.out.join("gpu-dense"));
+    }
     let cases = if args.cases.is_empty() { Case::value_variants() } else { &args.cases };
     let load = |suite| match cases.iter().any(|case| case.suite() == suite) {
         true => args.choice.load([&SUITE[..], &BLOCK_SUITE, &GRIDS][suite as usize]),

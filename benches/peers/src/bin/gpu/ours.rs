@@ -31,10 +31,10 @@ pub enum Extent {
 
 pub struct Bench {
     extent: Extent,
-    gpu: Cuda,
+    pub gpu: Cuda,
     cpu: Cpu,
-    cusparse: Cusparse,
-    bytes_per_second: f64,
+    pub cusparse: Cusparse,
+    pub bytes_per_second: f64,
 }
 
 /// A call of sparlin's on any backend.
