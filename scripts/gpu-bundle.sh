@@ -12,11 +12,14 @@ features=cuda tests=(suite released)
 built=$(cargo test --features $features "${tests[@]/#/--test=}" --no-run \
     --message-format=json-render-diagnostics)
 cargo build --release --features $features
+cargo build --package blas-shim --features cuda
 
 mkdir -p gpu-bundle
 for name in "${tests[@]}"; do
     strip -o "gpu-bundle/$name" "$(sed -n "s|.*\"executable\":\"\([^\"]*/$name-[^\"]*\)\".*|\1|p" <<<"$built")"
 done
 strip -o gpu-bundle/sparlin "${CARGO_TARGET_DIR:-target}/release/sparlin"
+strip -o gpu-bundle/libblas.so "${CARGO_TARGET_DIR:-target}/debug/libblas.so"
+cp tests/blas-shim/judge.sh gpu-bundle
 cp scripts/gpu-tests.sh gpu-bundle/run
 du -sh gpu-bundle

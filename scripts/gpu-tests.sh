@@ -3,6 +3,7 @@
 #
 #   gpu-bundle/run [FILTER...]         the suite on the CPU and the GPU, but for the huge operands
 #   gpu-bundle/run --sanitize          the small GPU cases under memcheck and racecheck
+#   gpu-bundle/run --blas [FOLDER]     the reference BLAS testers, which are in FOLDER or installed
 #   gpu-bundle/run --mpi [FILTER...]   the distributed tests, in a bundle that has them
 set -euo pipefail
 bundle=$(cd "$(dirname "$0")" && pwd)
@@ -12,6 +13,8 @@ skipped=(--skip beyond_32_bits)
 
 if [[ ${1:-} == --mpi ]]; then
     exec "$bundle/distributed" --include-ignored "${skipped[@]}" "${@:2}"
+elif [[ ${1:-} == --blas ]]; then
+    exec "$bundle/judge.sh" "$bundle/libblas.so" "${@:2}"
 elif [[ ${1:-} != --sanitize ]]; then
     timeout 60 "$bundle/released" --ignored
     exec timeout 300 "$bundle/suite" --include-ignored "${skipped[@]}" "$@"
@@ -25,5 +28,6 @@ for tool in memcheck racecheck; do
         incomplete::cuda parts::cuda masked::cuda sddmm::cuda stacked::cuda dense::cuda \
         sweep::cuda prepared::cuda::packed jacobi_sweeps::cuda cuda_replays \
         build::cuda edit::cuda picks::cuda pairs::cuda reduce::cuda semiring::cuda \
+        structured::cuda batches::cuda narrow::cuda rotations::cuda \
         --skip large_ --skip many --skip huge
 done

@@ -1,16 +1,21 @@
 // Products and updates of a band, in one pass over it.
 // Variants: scalar
 //
-// A block takes a tile of some lines, in which each warp has its own lines and a lane for each
-// place. A product leaves sums for each tile's lines and places, which a second launch adds in
+// A block takes a tile of some lines, in which each warp has its own lines and a lane every
+// 32nd place. A product leaves sums for each tile's lines and places, which a second launch adds in
 // order.
 
 #include "band.cuh"
+#include "loads.cuh"
 #include "rounding.cuh"
 #include "totals.cuh"
 
 constexpr u32 WARP_LINES = 16, WARPS = BLOCK / WARP;
 EXPORTED u32 TILE_LINES = WARP_LINES * WARPS, TILE_PLACES = BLOCK;
+
+// A lane's places in a tile, and the lines whose loads it has in flight together.
+constexpr u32 STEPS = TILE_PLACES / WARP, ABREAST = sizeof(T) == 4 ? 4 : 2;
+constexpr u32 RESIDENT_BLOCKS = sizeof(T) <= 8 ? 3 : 1;
 
 // The places of a row of tiles, whose first tile starts where they do.
 struct Window {
@@ -19,34 +24,6 @@ struct Window {
     DEVICE Window(const Band& band, i64 number)
         : first(band.first_place(number * TILE_LINES)),
           end(band.end_place(min((number + 1) * TILE_LINES, band.lines) - 1)) {}
-};
-
-// A lane's elements in one place of its warp's lines.
-struct Column {
-    i64 offset, step, bend;
-    // A bit for each line that holds the place.
-    u32 held;
-
-    DEVICE Column(const Band& band, i64 first_line, i64 place)
-        : offset(band.offset(first_line, place)),
-          step(band.step + band.bend * first_line),
-          bend(band.bend) {
-        auto before = [&](i64 line) {
-            return (1u << u32(min(max(line - first_line, 0ll), i64(WARP_LINES)))) - 1;
-        };
-        const u32 reaching =
-            before(min(place - band.low + 1, band.lines)) & ~before(place - band.high);
-        held = place < band.places ? reaching : 0;
-    }
-
-    // Calls `visit(line, offset)` for each element that is held.
-    template <class Visit>
-    DEVICE void for_each(Visit visit) const {
-        i64 at = offset, apart = step;
-#pragma unroll
-        for (u32 line = 0; line < WARP_LINES; ++line, at += apart, apart += bend)
-            if (held >> line & 1) visit(line, at);
-    }
 };
 
 // A block's tile, and its warp's lines.
@@ -62,12 +39,58 @@ struct Tile {
         end_place = min(window.end, first_place + TILE_PLACES);
     }
 
-    // Whether the warp's lines hold any of the places from this one on that its lanes take.
-    DEVICE bool meets(const Band& band, i64 place) const {
-        return place < band.end_place(first_line + WARP_LINES - 1) &&
-               place + WARP > band.first_place(first_line);
+    DEVICE i64 place(u32 step) const { return first_place + step * WARP + threadIdx.x % WARP; }
+
+    // A lane's elements of a vector that has one for each place.
+    DEVICE void load(const T* vector, u64 use, T (&own)[STEPS]) const {
+#pragma unroll
+        for (u32 step = 0; step < STEPS; ++step)
+            own[step] = place(step) < end_place ? read_as(use, vector[place(step)]) : T{};
     }
 };
+
+// What a lane has of one line of a tile.
+struct Run {
+    i64 offset;
+    // Of the lane's first place, from the first that the line holds; and how many it holds.
+    u32 beyond_first, len;
+
+    DEVICE bool holds(u32 step) const { return beyond_first + step * WARP < len; }
+};
+
+// A warp's lines. Each lane works out one, and hands it to the others in turn.
+struct Runs {
+    i64 offset;
+    u32 first, len;
+
+    DEVICE Runs(const Band& band, const Tile& tile) {
+        const i64 line = tile.first_line + threadIdx.x % WARP_LINES;
+        const i64 start = min(max(band.first_place(line), tile.first_place), tile.end_place),
+                  end = min(band.end_place(line), tile.end_place);
+        offset = band.offset(line, tile.first_place);
+        first = u32(start - tile.first_place);
+        len = line < band.lines && start < end ? u32(end - start) : 0;
+    }
+
+    // The whole warp must call.
+    DEVICE Run operator[](u32 line) const {
+        const u32 lane = threadIdx.x % WARP, both = from_lane(first | len << 16, line);
+        return {from_lane(offset, line) + lane, lane - (both & 0xffff), both >> 16};
+    }
+};
+
+// Loads the next few of a warp's lines.
+DEVICE void load_lines(const T* elements, const Runs& runs, u32 first, Run (&own)[ABREAST],
+                       T (&loaded)[ABREAST][STEPS]) {
+#pragma unroll
+    for (u32 line = 0; line < ABREAST; ++line) {
+        own[line] = runs[first + line];
+        const T* from = pinned(elements + own[line].offset);
+#pragma unroll
+        for (u32 step = 0; step < STEPS; ++step)
+            loaded[line][step] = own[line].holds(step) ? from[step * WARP] : T{};
+    }
+}
 
 struct BandProduct {
     BandMatrix a;
@@ -79,56 +102,66 @@ struct BandProduct {
 
 template <bool GATHERS, bool SCATTERS>
 DEVICE void multiply(const BandProduct& call) {
-    __shared__ T factors[TILE_LINES], shares[SCATTERS ? WARPS : 1][TILE_PLACES];
+    __shared__ T shares[SCATTERS ? WARPS : 1][TILE_PLACES];
     const Band& band = call.a.band;
     const Tile tile(band, call.tiles_across);
     if (tile.first_place >= tile.end_place) return;
     const u32 lane = threadIdx.x % WARP, warp = threadIdx.x / WARP;
+    const Runs runs(band, tile);
     // A conjugated line's sum is the conjugate of that with conjugated factors.
-    if (SCATTERS && lane < WARP_LINES && tile.first_line + lane < band.lines)
-        factors[warp * WARP_LINES + lane] =
-            read_as(call.a.as_columns, call.x[tile.first_line + lane]);
-    __syncwarp();
+    const bool has_line = lane < WARP_LINES && tile.first_line + lane < band.lines;
+    const T factor =
+        SCATTERS && has_line ? read_as(call.a.as_columns, call.x[tile.first_line + lane]) : T{};
+    T x[STEPS], own_shares[STEPS] = {}, own_sum{};
+    if (GATHERS) tile.load(call.x, call.a.as_rows, x);
 
-    T sums[WARP_LINES] = {};
 #pragma unroll 1
-    for (u32 at = 0; at < TILE_PLACES; at += WARP) {
-        const i64 place = tile.first_place + at + lane;
-        T share{};
-        if (tile.meets(band, place - lane)) {
-            const Column own(band, tile.first_line, place);
-            T loaded[WARP_LINES];
-            own.for_each([&](u32 line, i64 offset) { loaded[line] = call.a.elements[offset]; });
-            const T x = GATHERS && own.held ? read_as(call.a.as_rows, call.x[place]) : T{};
-            own.for_each([&](u32 line, i64) {
-                if (GATHERS) sums[line] = mul_add(loaded[line], x, sums[line]);
+    for (u32 first = 0; first < WARP_LINES; first += ABREAST) {
+        Run own[ABREAST];
+        T loaded[ABREAST][STEPS], sums[ABREAST] = {};
+        load_lines(call.a.elements, runs, first, own, loaded);
+#pragma unroll
+        for (u32 line = 0; line < ABREAST; ++line) {
+            const T times = SCATTERS ? from_lane(factor, first + line) : T{};
+#pragma unroll
+            for (u32 step = 0; step < STEPS; ++step) {
+                if (!own[line].holds(step)) continue;
+                if (GATHERS) sums[line] = mul_add(loaded[line][step], x[step], sums[line]);
                 if (SCATTERS)
-                    share = mul_add(loaded[line], factors[warp * WARP_LINES + line], share);
-            });
+                    own_shares[step] = mul_add(loaded[line][step], times, own_shares[step]);
+            }
         }
-        if (SCATTERS) shares[warp][at + lane] = share;
+        if (!GATHERS) continue;
+        const T sum = sum_lanes(total_own(sums), WARP / ABREAST, ABREAST);
+        if (lane - first < ABREAST) own_sum = sum;
     }
 
-    if (GATHERS) {
-        T sum = total_own(sums);
-        sum = sum + exchange(sum, WARP_LINES);
-        if (lane < WARP_LINES && tile.first_line + lane < band.lines)
-            call.by_line[tile.number * band.lines + tile.first_line + lane] =
-                read_as(call.a.as_rows, sum);
-    }
-    if (!SCATTERS) return;
-    __syncthreads();
-    T sum{};
+    if (GATHERS && has_line)
+        call.by_line[tile.number * band.lines + tile.first_line + lane] =
+            read_as(call.a.as_rows, own_sum);
+    if (SCATTERS) {
 #pragma unroll
-    for (u32 other = 0; other < WARPS; ++other) sum = sum + shares[other][threadIdx.x];
-    call.by_place[global_thread()] = read_as(call.a.as_columns, sum);
+        for (u32 step = 0; step < STEPS; ++step)
+            shares[warp][step * WARP + lane] = own_shares[step];
+        __syncthreads();
+        T sum{};
+#pragma unroll
+        for (u32 other = 0; other < WARPS; ++other) sum = sum + shares[other][threadIdx.x];
+        call.by_place[global_thread()] = read_as(call.a.as_columns, sum);
+    }
 }
 
-KERNEL multiply_as_rows(BandProduct call) { multiply<true, false>(call); }
+KERNEL __launch_bounds__(BLOCK, RESIDENT_BLOCKS) multiply_as_rows(BandProduct call) {
+    multiply<true, false>(call);
+}
 
-KERNEL multiply_as_columns(BandProduct call) { multiply<false, true>(call); }
+KERNEL __launch_bounds__(BLOCK, RESIDENT_BLOCKS) multiply_as_columns(BandProduct call) {
+    multiply<false, true>(call);
+}
 
-KERNEL multiply_as_both(BandProduct call) { multiply<true, true>(call); }
+KERNEL __launch_bounds__(BLOCK, RESIDENT_BLOCKS) multiply_as_both(BandProduct call) {
+    multiply<true, true>(call);
+}
 
 // A group of lanes takes each element of y.
 KERNEL join_tiles(BandProduct call, Coefficient alpha, Coefficient beta, Grid y, i64 len,
@@ -159,27 +192,38 @@ KERNEL join_tiles(BandProduct call, Coefficient alpha, Coefficient beta, Grid y,
 
 // Adds `factors[line]·terms[place]` to each element, and the same of a second pair unless it is
 // null.
-KERNEL update_band(T* elements, Band band, u64 tiles_across, const T* factors, const T* terms,
-                   const T* more_factors, const T* more_terms, u64 has_real_diagonal) {
+KERNEL __launch_bounds__(BLOCK, RESIDENT_BLOCKS)
+    update_band(T* elements, Band band, u64 tiles_across, const T* factors, const T* terms,
+                const T* more_factors, const T* more_terms, u64 has_real_diagonal) {
     const Tile tile(band, tiles_across);
+    if (tile.first_place >= tile.end_place) return;
+    const Runs runs(band, tile);
+    const i64 own_line = min(tile.first_line + threadIdx.x % WARP_LINES, band.lines - 1);
+    const T factor = factors[own_line], more_factor = more_factors ? more_factors[own_line] : T{};
+    T x[STEPS], more_x[STEPS] = {};
+    tile.load(terms, PLAIN, x);
+    if (more_factors) tile.load(more_terms, PLAIN, more_x);
+
 #pragma unroll 1
-    for (i64 first = tile.first_place; first < tile.end_place; first += WARP) {
-        const i64 place = first + threadIdx.x % WARP;
-        const Column own(band, tile.first_line, place);
-        if (!own.held) continue;
-        T values[WARP_LINES];
-        own.for_each([&](u32 line, i64 offset) { values[line] = elements[offset]; });
-        auto add = [&](const T* by_line, T term) {
-            own.for_each([&](u32 line, i64) {
-                values[line] = mul_add(by_line[tile.first_line + line], term, values[line]);
-            });
-        };
-        add(factors, terms[place]);
-        if (more_factors) add(more_factors, more_terms[place]);
-        own.for_each([&](u32 line, i64 offset) {
-            const bool is_real = IS_COMPLEX && has_real_diagonal && tile.first_line + line == place;
-            elements[offset] = is_real ? from_real(real_part(values[line])) : values[line];
-        });
+    for (u32 first = 0; first < WARP_LINES; first += ABREAST) {
+        Run own[ABREAST];
+        T loaded[ABREAST][STEPS];
+        load_lines(elements, runs, first, own, loaded);
+#pragma unroll
+        for (u32 line = 0; line < ABREAST; ++line) {
+            const T times = from_lane(factor, first + line),
+                    more_times = from_lane(more_factor, first + line);
+            T* to = pinned(elements + own[line].offset);
+#pragma unroll
+            for (u32 step = 0; step < STEPS; ++step) {
+                T value = mul_add(times, x[step], loaded[line][step]);
+                if (more_factors) value = mul_add(more_times, more_x[step], value);
+                if (IS_COMPLEX && has_real_diagonal &&
+                    tile.first_line + first + line == tile.place(step))
+                    value = from_real(real_part(value));
+                if (own[line].holds(step)) to[step * WARP] = value;
+            }
+        }
     }
 }
 

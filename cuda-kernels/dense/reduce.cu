@@ -25,9 +25,11 @@ struct Reduce {
     Grid rounded;
 };
 
-// `term(row, column)` gives an element's share. Joining zero to a share must change nothing.
-template <class Term, class Join>
-DEVICE void reduce(const Reduce& call, Term term, Join join) {
+// `take(share, x, y, row)` gives a share with one more element, from a later row. Y is read only if
+// the elements are PAIRED. Joining zero to a share must change nothing.
+template <bool PAIRED, class Take, class Join>
+DEVICE void reduce(const Reduce& call, Take take, Join join) {
+    constexpr u32 IN_FLIGHT = 64 / sizeof(T) / (PAIRED ? 2 : 1);
     __shared__ c64 shares[BLOCK];
     const u32 across = 1u << call.across_log2, down = BLOCK / across;
     const u32 lane = threadIdx.x % across, line = threadIdx.x / across;
@@ -45,11 +47,22 @@ DEVICE void reduce(const Reduce& call, Term term, Join join) {
     };
 
     c64 own{};
-    if (column < call.cols) {
-#pragma unroll 8
-        for (u64 row = split * down + line; row < call.rows; row += call.splits * down)
-            own = join(own, term(row, column));
-    }
+    const u64 step = call.splits * down, rows = column < call.cols ? call.rows : 0;
+    u64 row = split * down + line;
+    const T *x = call.x.at(row, column), *y = call.y.at(row, column);
+    auto take_next = [&](auto count) {
+        T xs[decltype(count)::value], ys[decltype(count)::value] = {};
+#pragma unroll
+        for (u32 turn = 0; turn < decltype(count)::value; ++turn) {
+            xs[turn] = *x, x += step * call.x.down;
+            if (PAIRED) ys[turn] = *y, y += step * call.y.down;
+        }
+#pragma unroll
+        for (u32 turn = 0; turn < decltype(count)::value; ++turn, row += step)
+            own = take(own, to_c64(xs[turn]), to_c64(ys[turn]), row);
+    };
+    while (row + (IN_FLIGHT - 1) * step < rows) take_next(Count<IN_FLIGHT>{});
+    while (row < rows) take_next(Count<1>{});
     own = join_lines(own);
     c64* parts = call.parts + panel * call.splits * across + lane;
     if (line == 0) parts[split * across] = own;
@@ -64,37 +77,40 @@ DEVICE void reduce(const Reduce& call, Term term, Join join) {
     if (call.rounded.origin) round_into(own, *call.rounded.at(column, 0));
 }
 
-template <class Term>
+// `term(x, y)` is complex, or else real.
+template <bool PAIRED, class Term>
 DEVICE void sum(const Reduce& call, Term term) {
-    reduce(call, term, [](c64 a, c64 b) { return a + b; });
+    auto take = [&](c64 all, c64 x, c64 y, u64) {
+        if constexpr (sizeof(term(x, y)) == sizeof(c64)) return all + term(x, y);
+        else return c64{all.re + term(x, y), 0};
+    };
+    reduce<PAIRED>(call, take, [](c64 a, c64 b) { return a + b; });
 }
 
-DEVICE f64 size_of(T value, f64 scale = 1) {
-    return fabs(scale * to_c64(value).re) + fabs(scale * to_c64(value).im);
+DEVICE f64 size_of(c64 value, f64 scale = 1) {
+    return IS_COMPLEX ? fabs(scale * value.re) + fabs(scale * value.im) : fabs(value.re);
 }
 
 KERNEL sum_elements(Reduce call) {
-    sum(call, [&](u64 row, u64 column) { return to_c64(*call.x.at(row, column)); });
+    sum<false>(call, [](c64 x, c64) { return x; });
 }
 
 KERNEL sum_products(Reduce call) {
-    sum(call, [&](u64 row, u64 column) {
-        const c64 x = to_c64(*call.x.at(row, column)), y = to_c64(*call.y.at(row, column));
-        if (!IS_COMPLEX) return c64{x.re * y.re, 0};
-        return (call.x_conjugated ? conjugate(x) : x) * (call.y_conjugated ? conjugate(y) : y);
+    sum<true>(call, [&](c64 x, c64 y) {
+        if constexpr (!IS_COMPLEX) return x.re * y.re;
+        else return (call.x_conjugated ? conjugate(x) : x) * (call.y_conjugated ? conjugate(y) : y);
     });
 }
 
 KERNEL sum_squares(Reduce call, f64 scale) {
-    sum(call, [&](u64 row, u64 column) {
-        const c64 x = to_c64(*call.x.at(row, column));
+    sum<false>(call, [&](c64 x, c64) {
         const f64 re = scale * x.re, im = scale * x.im;
-        return c64{IS_COMPLEX ? re * re + im * im : re * re, 0};
+        return IS_COMPLEX ? re * re + im * im : re * re;
     });
 }
 
 KERNEL sum_sizes(Reduce call) {
-    sum(call, [&](u64 row, u64 column) { return c64{size_of(*call.x.at(row, column)), 0}; });
+    sum<false>(call, [](c64 x, c64) { return size_of(x); });
 }
 
 // As `reversed_size` in `src/ops/dense/contract.rs`.
@@ -103,16 +119,17 @@ DEVICE f64 reversed(f64 size) {
                        : from_bits<f64>(from_bits<u64>(f64(INFINITY)) - from_bits<u64>(size));
 }
 
-// A share is a size and its row. NaN is above infinity, and the lower row wins a tie.
+// A share is a size and the bits of its row. NaN is above infinity, and the lower row wins a tie.
 KERNEL find_largest(Reduce call, f64 scale, u64 reverses) {
-    auto beats = [](f64 a, f64 b) { return a > b || (isnan(a) && !isnan(b)); };
-    reduce(
+    auto beats = [](f64 a, f64 b) { return !(a <= b) && !isnan(b); };
+    reduce<false>(
         call,
-        [&](u64 row, u64 column) {
-            const f64 size = size_of(*call.x.at(row, column), scale);
-            return c64{reverses ? reversed(size) : size, f64(row)};
+        [&](c64 best, c64 x, c64, u64 row) {
+            const f64 size = reverses ? reversed(size_of(x, scale)) : size_of(x, scale);
+            return beats(size, best.re) ? c64{size, from_bits<f64>(row)} : best;
         },
         [&](c64 a, c64 b) {
-            return beats(b.re, a.re) || (!beats(a.re, b.re) && b.im < a.im) ? b : a;
+            const bool is_earlier = from_bits<u64>(b.im) < from_bits<u64>(a.im);
+            return beats(b.re, a.re) || (!beats(a.re, b.re) && is_earlier) ? b : a;
         });
 }

@@ -1373,6 +1373,10 @@ pub mod triangular {
     pub fn solve_tasks<T: Value>(wide: bool) -> Kernel<(Solve<T>, Unsigned, Unsigned)> {
         Kernel::new(Module::new(&TRIANGULAR_SOLVE, T::NAME, wide), c"solve_tasks")
     }
+    /// `solve, panel_log2, panels`
+    pub fn solve_tasks_with_hubs<T: Value>(wide: bool) -> Kernel<(Solve<T>, Unsigned, Unsigned)> {
+        Kernel::new(Module::new(&TRIANGULAR_SOLVE, T::NAME, wide), c"solve_tasks_with_hubs")
+    }
     /// `solve, first_slot, end_slot, panel_log2`
     pub fn solve_level<T: Value>(wide: bool) -> Kernel<(Solve<T>, Unsigned, Unsigned, Unsigned)> {
         Kernel::new(Module::new(&TRIANGULAR_SOLVE, T::NAME, wide), c"solve_level")

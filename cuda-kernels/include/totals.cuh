@@ -6,15 +6,18 @@
 // Gives each of LANES neighbouring lanes the total of the sums that have its number. The whole warp
 // must call.
 template <u32 LANES>
-DEVICE T total_own(T (&sums)[LANES]) {
+DEVICE T total_own(const T (&sums)[LANES]) {
+    if constexpr (LANES == 1) {
+        return sums[0];
+    } else {
+        constexpr u32 HALF = LANES / 2;
+        const bool is_upper = threadIdx.x & HALF;
+        T kept[HALF];
 #pragma unroll
-    for (u32 half = LANES / 2; half > 0; half /= 2) {
-        const bool is_upper = threadIdx.x & half;
-#pragma unroll
-        for (u32 at = 0; at < half; ++at) {
-            const T low = sums[at], high = sums[at + half];
-            sums[at] = (is_upper ? high : low) + exchange(is_upper ? low : high, half);
+        for (u32 at = 0; at < HALF; ++at) {
+            const T low = sums[at], high = sums[at + HALF];
+            kept[at] = (is_upper ? high : low) + exchange(is_upper ? low : high, HALF);
         }
+        return total_own(kept);
     }
-    return sums[0];
 }

@@ -7,7 +7,7 @@
 #include "matrix.cuh"
 
 // Items of a crossing's shorter list that a lane takes at once.
-constexpr u32 ITEMS = 2;
+constexpr u32 ITEMS = 4;
 
 struct Crossing {
     // Among the entries of A, and of its transpose.

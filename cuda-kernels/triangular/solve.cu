@@ -2,6 +2,7 @@
 // unknowns that they need.
 // Variants: scalar width
 
+#include "loads.cuh"
 #include "solve.cuh"
 #include "tasks.cuh"
 
@@ -18,8 +19,9 @@ KERNEL find_zero_pivot(Indices diagonals, SourceCodes codes, const T* values, u6
 }
 
 // One of the 2^`panel_log2` warps that solve a task's rows for a panel of as many columns.
+template <bool HAS_HUBS>
 DEVICE void solve_part(const Solve& solve, u64 task, u64 first_column, u32 panel_log2, u32 part) {
-    constexpr u32 IN_FLIGHT = 4;
+    constexpr u32 FEW = 4, MANY = 16;
     const u64 first_slot = solve.tasks[task];
     const u32 along_log2 =
         row_lanes_log2(solve.offsets[first_slot + 1] - solve.offsets[first_slot] - 1);
@@ -56,7 +58,9 @@ DEVICE void solve_part(const Solve& solve, u64 task, u64 first_column, u32 panel
         rest = scale(alpha, solve.b_conjugated ? conjugate(b) : b);
         pivot = solve.values[diagonal];
     }
-    for (u64 first = start + lane; first < diagonal; first += IN_FLIGHT * along) {
+    u64 first = start + lane;
+    auto subtract_next = [&](auto count) {
+        constexpr u32 IN_FLIGHT = decltype(count)::value;
         T factors[IN_FLIGHT];
         T* addresses[IN_FLIGHT];
         u32 wanted = 0;
@@ -70,22 +74,35 @@ DEVICE void solve_part(const Solve& solve, u64 task, u64 first_column, u32 panel
         if (is_gated) doze_until(solve.unknown(gate, first_column));
         is_gated = false;
         rest = subtract_unknowns(rest, factors, addresses, wanted);
-    }
+        first += IN_FLIGHT * along;
+    };
+    while (HAS_HUBS && first + MANY * along <= diagonal) subtract_next(Count<MANY>{});
+    while (first < diagonal) subtract_next(Count<FEW>{});
     rest = sum_lanes(rest, along, 1u << across_log2);
     if (!finishes) return;
     solve.finish(row, column, solve.unit_diagonal ? rest : rest / pivot);
 }
 
 // Any grid serves: blocks take tickets until none is left.
-KERNEL solve_tasks(Solve solve, u64 panel_log2, u64 panels) {
+template <bool HAS_HUBS>
+DEVICE void take_tasks(const Solve& solve, u64 panel_log2, u64 panels) {
     const u64 parts = solve.task_count * panels << panel_log2;
     for (u64 first; (first = (take_ticket(solve.tickets) + 1) * (BLOCK / WARP)) < parts;) {
         u64 part = first + threadIdx.x / WARP, task = part >> panel_log2, panel = 0;
         if (panels > 1) panel = task % panels, task /= panels;
         if (part < parts)
-            solve_part(solve, task, panel << panel_log2, u32(panel_log2),
-                       u32(part & ((1u << panel_log2) - 1)));
+            solve_part<HAS_HUBS>(solve, task, panel << panel_log2, u32(panel_log2),
+                                 u32(part & ((1u << panel_log2) - 1)));
     }
+}
+
+KERNEL solve_tasks(Solve solve, u64 panel_log2, u64 panels) {
+    take_tasks<false>(solve, panel_log2, panels);
+}
+
+// It takes more registers, and gives the same bits.
+KERNEL solve_tasks_with_hubs(Solve solve, u64 panel_log2, u64 panels) {
+    take_tasks<true>(solve, panel_log2, panels);
 }
 
 // One level, once those before it are solved: a thread for each row and column, with no waiting.

@@ -12,7 +12,7 @@ use crate::ops::dense::{self, products, triangles};
 ///
 /// # Errors
 /// Every call fails if the batches differ in length, or if the plain call would for any of their
-/// matrices. No output has then changed.
+/// matrices. No output has then changed, unless memory ran out.
 pub trait Batched: Backend {
     /// [`gemm`](crate::Blas::gemm) on each.
     ///

@@ -182,6 +182,8 @@ pub struct Pivot {
     pub row: usize,
     /// Whether its diagonal entry is absent or zero.
     pub kind: PivotKind,
+    /// The number of its matrix, if that is one of a [batch](crate::Batch).
+    pub matrix: Option<usize>,
     pub(crate) division: Division,
 }
 
@@ -199,7 +201,7 @@ pub(crate) enum Division {
 
 impl Pivot {
     pub(crate) fn new(row: usize, kind: PivotKind) -> Self {
-        Self { row, kind, division: Division::Solve }
+        Self { row, kind, matrix: None, division: Division::Solve }
     }
 
     /// One word for a pivot of so many `rows`, or zero for none. The lowest row has the largest.
@@ -255,6 +257,8 @@ impl fmt::Display for Pivot {
         };
         let otherwise =
             if self.division == Division::Solve { ", or declare a unit diagonal" } else { "" };
-        write!(f, "zero pivot: row {} {cause}{otherwise}", self.row)
+        write!(f, "zero pivot: row {} ", self.row)?;
+        self.matrix.map_or(Ok(()), |number| write!(f, "of matrix {number} "))?;
+        write!(f, "{cause}{otherwise}")
     }
 }

@@ -38,7 +38,7 @@ impl<T: Scalar, B: Backend> Eigh<T, B> {
     /// Reads only the lower triangle of op(A).
     ///
     /// # Errors
-    /// If A is not square and finite.
+    /// If A is not square and finite, or an eigenvalue overflows.
     pub fn new<'a>(on: &B, a: impl Into<DenseRef<'a, T, B>>) -> Result<Self> {
         let a = a.into();
         check_square("an eigendecomposition", a.shape())?;
@@ -47,7 +47,7 @@ impl<T: Scalar, B: Backend> Eigh<T, B> {
             with_cpu(on, |cpu| Tridiagonal::new(cpu, a)?.made_diagonal(cpu))?;
         let order = host::sort(&mut diagonal, |it| it);
         let vectors = host::upload(on, &columns_in_order(&vectors, &order)?)?;
-        Ok(Self { values: diagonal.into_iter().map(|it| it * unit).collect(), vectors })
+        Ok(Self { values: host::scaled_back(diagonal, unit)?, vectors })
     }
 }
 

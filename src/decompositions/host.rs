@@ -2,7 +2,7 @@
 
 use std::any::Any;
 
-use super::steps::working_copy;
+use super::steps::{overflowed, working_copy};
 use crate::api::Backend;
 use crate::base::{Error, Result, Scalar, cast};
 use crate::device::Cpu;
@@ -32,6 +32,11 @@ pub(super) fn download<T: Scalar, B: Backend>(
 
 pub(super) fn upload<T: Scalar, B: Backend>(on: &B, a: &Dense<T::Double>) -> Result<Dense<T, B>> {
     Dense::from_fn(a.shape(), Layout::ColumnMajor, |row, column| cast(a[(row, column)]))?.upload(on)
+}
+
+pub(super) fn scaled_back(mut values: Vec<f64>, unit: f64) -> Result<Vec<f64>> {
+    values.iter_mut().for_each(|it| *it *= unit);
+    if values.iter().all(|it| it.is_finite()) { Ok(values) } else { Err(overflowed()) }
 }
 
 /// Sorts the values by a key, and returns the old place of each.

@@ -43,14 +43,14 @@ impl<T: Scalar, B: Backend> Svd<T, B> {
     /// Decomposes op(A).
     ///
     /// # Errors
-    /// If A is not finite.
+    /// If A is not finite, or a singular value overflows.
     pub fn new<'a>(on: &B, a: impl Into<DenseRef<'a, T, B>>) -> Result<Self> {
         let a = a.into();
         let is_wide = a.shape().0 < a.shape().1;
         let (tall, unit) = host::download(on, if is_wide { a.adjoint() } else { a }.into())?;
         let Svd { u, values, v } = with_cpu(on, |cpu| of_tall(cpu, &tall))?;
         let [u, v] = if is_wide { [v, u] } else { [u, v] }.map(|it| host::upload(on, &it));
-        Ok(Self { u: u?, values: values.into_iter().map(|it| it * unit).collect(), v: v? })
+        Ok(Self { u: u?, values: host::scaled_back(values, unit)?, v: v? })
     }
 }
 

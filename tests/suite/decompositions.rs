@@ -248,6 +248,8 @@ fn refusals(on: &impl Backend) {
     assert_fails(Lu::new(on, &flawed), "row 1, column 0 is NaN");
     assert_fails(Svd::new(on, &flawed), "row 1, column 0 is NaN");
     assert_fails(Lu::new(on, &dense(on, &[[1e308, 1e308], [-1e308, 1e308]])), "too large");
+    assert_fails(Eigh::new(on, &dense(on, &[[1e308; 2]; 2])), "too large");
+    assert_fails(Svd::new(on, &dense(on, &[[1e308; 2]; 2])), "too large");
     let factors = Lu::new(on, &dense(on, &[[2.0]])).unwrap();
     assert_fails(factors.solve(on, &mut dense(on, &[[1.0]; 2])), "X is 2×1");
 }

@@ -81,15 +81,13 @@ pub(crate) fn for_each_group<T: Storable, U: Storable, B: DenseBackend, const N:
             let items = Items { count: group.len(), spacings, first: Some(first), is_rehearsal };
             let outcome = work(views, DenseMut { span: span.skip(skipped), frame }, items);
             outcome.map_err(|error| match error {
-                Error::ShapeMismatch { .. } if has_several => in_matrix(first, &error),
+                Error::ShapeMismatch { .. } if has_several => {
+                    Error::invalid(format!("in matrix {first} of the batch: {error}"))
+                }
                 error => error,
             })?;
             first = group.end;
         }
     }
     Ok(())
-}
-
-pub(super) fn in_matrix(number: usize, error: &Error) -> Error {
-    Error::invalid(format!("in matrix {number} of the batch: {error}"))
 }

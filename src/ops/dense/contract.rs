@@ -63,8 +63,8 @@ pub(crate) enum Reduction {
     Squares { scale: f64 },
     /// `Σ |Re x| + |Im x|`.
     Sizes,
-    /// The largest such size of `scale·x`, where NaN is above infinity, and as the imaginary part
-    /// its first row.
+    /// The largest such size of `scale·x`, where NaN is above infinity, and as the imaginary part's
+    /// bits its first row. Only complex numbers need be scaled.
     Largest { scale: f64 },
     /// The same, after each size is [reversed](reversed_size).
     Smallest { scale: f64 },

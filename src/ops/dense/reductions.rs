@@ -147,5 +147,5 @@ fn extreme<T: Scalar, B: DenseBackend>(
         found if T::IS_COMPLEX && found.re == overflow => find(0.5)?,
         found => found,
     };
-    Ok(Some(found.im as usize).filter(|_| rows > 0))
+    Ok(Some(found.im.to_bits() as usize).filter(|_| rows > 0))
 }

@@ -1,6 +1,5 @@
 //! Multiplying and solving in place, by a triangle of a full matrix.
 
-use super::batches::in_matrix;
 use super::contract::{DenseBackend, Items, SmallTriangle, Spacing};
 use super::products::multiply;
 use super::{add_each, copy_each, structured};
@@ -65,11 +64,8 @@ pub(super) fn check_pivots<T: Scalar, B: DenseBackend>(
     first: Option<usize>,
 ) -> Result<()> {
     let Some(at) = on.download(pivots)?.iter().position(T::is_zero) else { return Ok(()) };
-    let error = Error::ZeroPivot(Pivot::new(at % n, PivotKind::Numerical));
-    Err(match first {
-        Some(first) => in_matrix(first + at / n, &error),
-        None => error,
-    })
+    let matrix = first.map(|first| first + at / n);
+    Err(Error::ZeroPivot(Pivot { matrix, ..Pivot::new(at % n, PivotKind::Numerical) }))
 }
 
 /// Halves the triangle until it is small, so that most of the work is products.

@@ -198,6 +198,6 @@ fn refusals(on: &impl Backend) {
     );
     let a = [two.view(), singular.view()].into_iter().collect();
     let solved = on.trsm_batch(Side::Left, Triangle::Lower, Diagonal::Stored, 3.0, &a, &mut x);
-    assert_fails(solved, "in matrix 1 of the batch: zero pivot: row 1");
+    assert_fails(solved, "zero pivot: row 1 of matrix 1");
     assert_eq!((elements(on, &short), elements(on, &long)), (vec![4.0], vec![5.0, 6.0]));
 }

@@ -17,6 +17,7 @@ on_every_backend!(
     sums_and_reductions,
     products,
     large_products,
+    large_results,
     triangular_solves,
     norms_stay_in_range,
     special_values,
@@ -176,18 +177,43 @@ fn large_products(on: &impl Backend) {
     for shape in [(70, 530, 70), (1600, 9, 70), (30, 260, 300), (17, 8300, 19), (4100, 12, 13)] {
         for_each_type!(check_product(on, shape, random));
     }
-    // A result that is written past the caches.
-    let (a, b) = (Full::random::<f64>((200_000, 3), random), Full::random::<f64>((3, 16), random));
-    let mut c = Dense::<f64, _>::zeros(on, (200_000, 16), Layout::RowMajor).unwrap();
-    on.gemm(
-        1.0,
-        Padded::input(on, &a, random).view(),
-        Padded::input(on, &b, random).view(),
-        0.0,
-        &mut c,
+}
+
+/// They are written past the caches, in whole cache lines.
+fn large_results(on: &impl Backend) {
+    let n = 1792;
+    let x = Dense::from(Vec::from_iter((0..3 * n).map(|at| (at % 7) as f64)));
+    let (at, x) = (|row: usize, term: usize| x[(3 * row + term, 0)], x.upload(on).unwrap());
+    let a = x.view().view_as((n, 3), Layout::RowMajor, 3).unwrap();
+    for triangle in [None, Some(Triangle::Lower), Some(Triangle::Upper)] {
+        let mut c = Dense::<f64, _>::zeros(on, (n, n), Layout::RowMajor).unwrap();
+        match triangle {
+            None => on.gemm(1.0, a, a.transpose(), 0.0, &mut c).unwrap(),
+            Some(triangle) => on.syrk(triangle, 1.0, a, 0.0, &mut c).unwrap(),
+        }
+        for (place, found) in elements(on, &c).into_iter().enumerate() {
+            let (row, column) = (place / n, place % n);
+            let is_written = row == column
+                || triangle.is_none_or(|it| (column < row) == (it == Triangle::Lower));
+            let terms = (0..3).filter(|_| is_written).map(|term| at(row, term) * at(column, term));
+            assert_eq!(found, terms.sum::<f64>());
+        }
+    }
+    let (whole, mut copy) = (
+        Dense::from(Vec::from_iter((0..n * n).map(|at| at as f64))),
+        Dense::zeros(on, (n * n, 1), Layout::RowMajor).unwrap(),
+    );
+    let [from, inner] = [(3, 0), (1, 0)];
+    let (source, shape) = (whole.upload(on).unwrap(), (n * n - 5, 1));
+    on.omatcopy(
+        2.0,
+        source.view().submatrix(from, shape).unwrap(),
+        copy.view_mut().submatrix(inner, shape).unwrap(),
     )
     .unwrap();
-    assert!(elements(on, &c).into_iter().eq(a.times(&b).elements.iter().map(|it| it.re)));
+    let expected =
+        (0..n * n).map(|at| if (1..=shape.0).contains(&at) { 2.0 * (at + 2) as f64 } else { 0.0 });
+    assert!(elements(on, &copy).into_iter().eq(expected));
 }
 
 fn products(on: &impl Backend) {

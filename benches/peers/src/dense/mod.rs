@@ -31,6 +31,8 @@ pub enum Case {
     Level1,
     /// Level 2
     Level2,
+    /// Banded solve
+    BandSolve,
 }
 
 /// What a backend is measured against.
@@ -71,10 +73,10 @@ pub fn compare<V: Vendor>(
                     if is_double { ", f64" } else { ", f32" };
             }
             match (case, is_double) {
-                (Case::Level1 | Case::Level2, false) => {
+                (Case::Level1 | Case::Level2 | Case::BandSolve, false) => {
                     streams::measure::<f32, _, V>(on, vendor, case, &mut report)?
                 }
-                (Case::Level1 | Case::Level2, true) => {
+                (Case::Level1 | Case::Level2 | Case::BandSolve, true) => {
                     streams::measure::<f64, _, V>(on, vendor, case, &mut report)?
                 }
                 _ => {

@@ -95,6 +95,12 @@ pub(super) fn measure<T: Scalar, B: Backend, V: Vendor>(
         array.view().view_as((n, width), Layout::RowMajor, width)?.banded((n, n), (REACH, above))
     }
     let lower = Descriptor::Triangular(Triangle::Lower, Diagonal::Stored);
+    if case == Case::BandSolve {
+        return time(
+            long,
+            &[("tbsv", long * (REACH + 3), &|a, [x, _]| on.trsv(banded(&a, long, 0)?.lower(), x))],
+        );
+    }
     time(
         n,
         &[
@@ -129,7 +135,6 @@ pub(super) fn measure<T: Scalar, B: Backend, V: Vendor>(
             ("sbmv", long * (REACH + 3), &|a, [x, y]| {
                 on.gemv(one, banded(&a, long, 0)?.described(SYMMETRIC), &*x, zero, y)
             }),
-            ("tbsv", long * (REACH + 3), &|a, [x, _]| on.trsv(banded(&a, long, 0)?.lower(), x)),
         ],
     )
 }

@@ -5,7 +5,8 @@ use std::ops::Range;
 use num_complex::Complex64;
 use num_traits::Zero;
 
-use super::tuning::DENSE_TILE;
+use super::streamed;
+use super::tuning::{DENSE_TILE, STREAMED_BYTES};
 use crate::base::{Result, Scalar};
 use crate::device::{Cpu, Span};
 use crate::matrix::DenseMut;
@@ -90,6 +91,17 @@ impl<T: Scalar> CombineKernels<T, Cpu> for Cpu {
         };
         if is_plain && output.down == cols && terms.iter().all(is_one_array) {
             (rows, cols) = (1, rows * cols);
+        }
+
+        // A complex factor would round differently in vectors, and so depend on where tasks start.
+        let is_large_array =
+            is_plain && rows * items.count == 1 && cols * size_of::<T>() >= STREAMED_BYTES;
+        let factor =
+            terms[0].factor(0, 0).filter(|it| it.im().is_zero() && summands[0].matrix.is_some());
+        if let (true, Some(factor), None) = (is_large_array, factor, terms[1].factor(0, 0)) {
+            // SAFETY: `ops` checked the shapes.
+            unsafe { streamed::copy(self, factor, [terms[0].grid, output], cols) };
+            return Ok(());
         }
 
         let width = cols.min(if is_plain || rows == 1 { DENSE_TILE } else { ROWS_PER_STRIP });

@@ -6,6 +6,7 @@ mod gemm;
 mod integers;
 mod mix;
 pub(crate) mod reduce;
+mod streamed;
 mod triangle;
 mod tuning;
 mod vectors;

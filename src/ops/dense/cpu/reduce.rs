@@ -2,23 +2,25 @@
 //! in order.
 
 use std::convert::identity;
+use std::hint::{black_box, select_unpredictable};
 
 use num_complex::Complex64;
 
-use super::tuning::DENSE_TILE;
+use super::tuning::{DENSE_TILE, LONE_COLUMN_RUN, STREAM_PREFETCH_BYTES, STREAMS};
 use crate::base::{Result, Scalar};
 use crate::device::cpu::simd::{Isa, Kernel};
 use crate::device::{Cpu, Storage};
-use crate::host::ranges::pieces;
 use crate::ops::common::cpu::grid::Grid;
 use crate::ops::common::cpu::tuning::{COLUMNS_PER_UNIT_OF_WORK, ROWS_PER_STRIP};
+use crate::ops::common::cpu::{prefetch, unrolled};
 use crate::ops::dense::contract::{Reduce, ReduceKernel, Reduction, reversed_size};
 
 impl<T: Scalar> ReduceKernel<T, Cpu> for Cpu {
     fn reduce(&self, call: Reduce<'_, T, Cpu>) -> Result<()> {
         let Reduce { reduction, x, y, totals, rounded } = call;
         let ((rows, cols), grids) = (x.shape(), [x, y].map(Grid::reading));
-        let height = (DENSE_TILE / cols).max(ROWS_PER_STRIP);
+        let height =
+            if cols == 1 { LONE_COLUMN_RUN } else { (DENSE_TILE / cols).max(ROWS_PER_STRIP) };
         let mut parts = self.scratch::<Complex64>(rows.div_ceil(height) * cols)?;
         let parts = parts.as_mut_slice();
         let finds_largest =
@@ -32,7 +34,7 @@ impl<T: Scalar> ReduceKernel<T, Cpu> for Cpu {
                 // SAFETY: both have these rows of the column.
                 unsafe { self.simd.run_up_to_avx2(Run { reduction, columns, len, part }) };
                 if finds_largest {
-                    part.im += top as f64;
+                    part.im = f64::from_bits(part.im.to_bits() + top as u64);
                 }
             }
         });
@@ -116,7 +118,7 @@ pub(crate) unsafe fn reduce_run<T: Scalar>(
     }
 }
 
-/// The largest size, and as the imaginary part its first row.
+/// The largest size, and as the imaginary part's bits its first row.
 ///
 /// # Safety
 /// As for [`reduce_run`].
@@ -126,31 +128,18 @@ unsafe fn find_largest<T: Scalar>(
     len: usize,
     size: impl Fn(Complex64) -> f64,
 ) -> Complex64 {
-    const RUN: usize = 256;
-    // Sizes have the order of their bits, and every NaN becomes the one above infinity.
-    let above_all = f64::INFINITY.to_bits() as i64 + 1;
+    let larger =
+        |best: f64, size: f64| select_unpredictable((size > best) | size.is_nan(), size, best);
     // SAFETY: the caller's promise.
-    let rank = |x: Grid<T>, row| {
-        (size(unsafe { *x.at(row, 0) }.to_complex64()).abs().to_bits() as i64).min(above_all)
-    };
-    let (mut best, mut start) = (0, 0);
-    for rows in pieces(0..len, RUN) {
-        let (first, mut own) = (rows.start, 0);
-        // A constant stride lets the loads be vectors.
-        match x.down {
-            1 => rows.for_each(|row| own = own.max(rank(Grid { down: 1, ..x }, row))),
-            _ => rows.for_each(|row| own = own.max(rank(x, row))),
-        }
-        if own > best {
-            (best, start) = (own, first);
-        }
-    }
-    let row = (start..len).find(|&row| rank(x, row) == best).unwrap_or(0);
-    Complex64::new(f64::from_bits(best as u64), row as f64)
+    let (parts, share) = unsafe { fold_parts([x, x], len, |x, _| size(x), larger) };
+    let best = parts.into_iter().fold(0.0, larger);
+    let is_best = |size: f64| size == best || size.is_nan();
+    let first = parts.into_iter().position(is_best).unwrap_or(0) * share;
+    // SAFETY: the caller's promise.
+    let row = (first..len).find(|&row| is_best(size(unsafe { *x.at(row, 0) }.to_complex64())));
+    Complex64::new(best, f64::from_bits(row.unwrap_or(0) as u64))
 }
 
-/// Several sums side by side hide the additions' latency.
-///
 /// # Safety
 /// As for [`reduce_run`].
 #[inline(always)]
@@ -159,25 +148,58 @@ unsafe fn sum<T: Scalar, Sum: Scalar>(
     len: usize,
     term: impl Fn(Complex64, Complex64) -> Sum,
 ) -> Sum {
-    const LANES: usize = 8;
-    let sum = identity(
+    // SAFETY: the caller's promise.
+    let (parts, _) = unsafe { fold_parts(grids, len, term, Sum::add) };
+    parts.into_iter().fold(Sum::zero(), Sum::add)
+}
+
+/// Joins the terms of several equal parts of a column side by side, and then those that are left.
+/// Also returns the length of such a part.
+///
+/// # Safety
+/// As for [`reduce_run`].
+#[inline(always)]
+unsafe fn fold_parts<T: Scalar, Share: Scalar>(
+    grids: [Grid<T>; 2],
+    len: usize,
+    term: impl Fn(Complex64, Complex64) -> Share,
+    join: impl Fn(Share, Share) -> Share,
+) -> ([Share; STREAMS + 1], usize) {
+    const LANES: usize = 4;
+    let (share, is_long) = (len / (STREAMS * LANES) * LANES, len == LONE_COLUMN_RUN);
+    let fold = identity(
         #[inline(always)]
         |[x, y]: [Grid<T>; 2]| {
             // SAFETY: the caller's promise.
             let term = |row| unsafe {
                 term((*x.at(row, 0)).to_complex64(), (*y.at(row, 0)).to_complex64())
             };
-            let (mut sums, whole) = ([Sum::zero(); LANES], len / LANES * LANES);
-            for first in (0..whole).step_by(LANES) {
-                (first..).zip(&mut sums).for_each(|(row, sum)| *sum += term(row));
+            let mut lanes = [[Share::zero(); LANES]; STREAMS];
+            for first in (0..share / LANES).map(|at| at * LANES) {
+                if is_long && (first * size_of::<T>()).is_multiple_of(64) {
+                    unrolled!(for part in 0..STREAMS => for grid in [x, y] {
+                        prefetch(grid.at(part * share + first, 0).wrapping_byte_add(STREAM_PREFETCH_BYTES))
+                    });
+                }
+                unrolled!(for part in 0..STREAMS => {
+                    let (own, first) = (&mut lanes[part], part * share + first);
+
+                    unrolled!(for lane in 0..LANES => own[lane] = join(own[lane], term(first + lane)));
+                });
             }
-            sums.into_iter().chain((whole..len).map(term)).fold(Sum::zero(), |all, one| all + one)
+            // The compiler makes no vectors of lanes that it sees joined.
+            let (lanes, mut parts) = (black_box(lanes), [Share::zero(); STREAMS + 1]);
+            for (part, [a, b, c, d]) in parts.iter_mut().zip(lanes) {
+                *part = join(join(a, b), join(c, d));
+            }
+            parts[STREAMS] = (STREAMS * share..len).map(term).fold(Share::zero(), &join);
+            parts
         },
     );
     // A constant stride lets the loads be vectors.
-    if grids.iter().all(|grid| grid.down == 1) {
-        sum(grids.map(|grid| Grid { down: 1, ..grid }))
-    } else {
-        sum(grids)
-    }
+    let is_contiguous = grids.iter().all(|grid| grid.down == 1);
+    (
+        if is_contiguous { fold(grids.map(|grid| Grid { down: 1, ..grid })) } else { fold(grids) },
+        share,
+    )
 }

@@ -111,6 +111,10 @@ impl<T: Scalar> Kernel for Strips<T> {
 
             for columns in pieces(self.columns.clone(), width) {
                 let (x, shape) = (self.x.skip_columns(columns.start), (n, columns.len()));
+                if self.inverts && shape.1 == width && x.has_contiguous_rows() {
+                    self.apply(simd, [x, strip], width, &factors);
+                    continue;
+                }
                 if shape.1 < width {
                     self.strip.write_bytes(0, n * strip.down);
                 }
@@ -118,7 +122,7 @@ impl<T: Scalar> Kernel for Strips<T> {
                 for row in (0..n).filter(|_| T::IS_COMPLEX && !self.inverts) {
                     add_turned_row(simd, strip.at(row, 0), width, [self.conjugated, false]);
                 }
-                self.apply(simd, strip, shape.1, &factors);
+                self.apply(simd, [strip; 2], shape.1, &factors);
                 copy_block(simd, strip, x, shape);
             }
         }
@@ -133,9 +137,16 @@ impl<T: Scalar> Strips<T> {
         if self.conjugated { stored.conjugate() } else { stored }
     }
 
-    /// A solve needs the rows that it has done, and a product those that it has not.
+    /// A solve needs the rows that it has done, and a product those that it has not. Rows are read
+    /// from their `home`, and go there and to the strip.
     #[inline(always)]
-    unsafe fn apply<S: Isa>(&self, simd: S, strip: Grid<T>, cols: usize, factors: &[Option<T>]) {
+    unsafe fn apply<S: Isa>(
+        &self,
+        simd: S,
+        [home, strip]: [Grid<T>; 2],
+        cols: usize,
+        factors: &[Option<T>],
+    ) {
         let (n, bands) = (self.n, self.n.div_ceil(ROWS));
         let goes_down = self.is_lower == self.inverts;
         let in_turn = |turn: usize, len: usize| if goes_down { turn } else { len - 1 - turn };
@@ -150,7 +161,7 @@ impl<T: Scalar> Strips<T> {
                 a: (self.a.at(top, others.start).cast(), self.a.down * T::PARTS, self.a.across),
                 b: (strip.at(others.start, 0).cast(), strip.down),
                 beta: one,
-                c: (strip.at(top, 0).cast(), strip.down * T::PARTS),
+                c: (home.at(top, 0).cast(), home.down * T::PARTS),
                 ahead: (strip.origin.cast(), 0),
                 is_streamed: false,
             };
@@ -161,7 +172,7 @@ impl<T: Scalar> Strips<T> {
                 }
                 for row in (0..bottom - top).map(|turn| top + in_turn(turn, bottom - top)) {
                     let others = if self.is_lower { top..row } else { row + 1..bottom };
-                    self.finish_row(simd, strip, (row, others), factors[row]);
+                    self.finish_row(simd, [home, strip], (row, others), factors[row]);
                 }
                 if !self.inverts && tile.terms > 0 {
                     tile.multiply(simd);
@@ -175,11 +186,11 @@ impl<T: Scalar> Strips<T> {
     unsafe fn finish_row<S: Isa>(
         &self,
         simd: S,
-        strip: Grid<T>,
+        [home, strip]: [Grid<T>; 2],
         (row, others): (usize, Range<usize>),
         factor: Option<T>,
     ) {
-        let own = strip.at(row, 0).cast::<Vector<T, S>>();
+        let [own, copy] = [home, strip].map(|it| it.at(row, 0).cast::<Vector<T, S>>());
         let mut sums = [Vector::<T, S>::zeroed(); 4];
         macro_rules! scale {
             ($method:ident($by:expr)) => {
@@ -207,7 +218,10 @@ impl<T: Scalar> Strips<T> {
                 Some(reciprocal) => scale!(times(reciprocal)),
                 None => scale!(over(self.pivot(row))),
             }
-            unrolled!(for at in 0..vectors::<S>() => own.add(at).write_unaligned(sums[at]));
+            unrolled!(for at in 0..vectors::<S>() => {
+                copy.add(at).write_unaligned(sums[at]);
+                own.add(at).write_unaligned(sums[at])
+            });
             if T::IS_COMPLEX && self.inverts {
                 add_turned_row(simd, strip.at(row, 0), width::<T, S>(), [self.conjugated, false]);
             }

@@ -4,6 +4,15 @@
 /// are cut, so changing it changes their last bits.
 pub(super) const DENSE_TILE: usize = 4096;
 
+/// Places that a long pass reads from in turn. A core fetches faster from several than from one.
+pub(super) const STREAMS: usize = 8;
+
+/// Elements of a single column that are reduced together, so that each stream has a page or more.
+pub(super) const LONE_COLUMN_RUN: usize = 16_384;
+
+/// Bytes by which a prefetch runs ahead in each of those streams.
+pub(super) const STREAM_PREFETCH_BYTES: usize = 512;
+
 /// Bytes of a row of A that a product sums at once, so that a tile's rows stay in the first-level
 /// cache. It sets where sums are cut.
 pub(super) const TERM_BYTES: usize = 2048;

@@ -15,6 +15,7 @@ pub(crate) struct Plan {
     pub(super) tasks: Tasks,
     /// The first slot of each level and then the number of slots, if levels are wide and rows short.
     pub(super) level_starts: Option<Vec<usize>>,
+    pub(super) longest_row: usize,
 }
 
 pub(super) fn build(cuda: &Cuda, system: &System<'_, Cuda>) -> Result<Schedule<Cuda>> {
@@ -44,7 +45,11 @@ pub(super) fn build(cuda: &Cuda, system: &System<'_, Cuda>) -> Result<Schedule<C
     let has_wide_levels =
         n > ROWS_TO_LIST_A_LEVEL * levels && offsets.largest_count <= LONGEST_ROW_OF_A_LEVEL_LAUNCH;
     let level_starts = has_wide_levels.then(|| list_levels(cuda, &rows, levels)).transpose()?;
-    let plan = Plan { tasks: Tasks::cut(cuda, &rows, n)?, level_starts };
+    let plan = Plan {
+        tasks: Tasks::cut(cuda, &rows, n)?,
+        level_starts,
+        longest_row: offsets.largest_count,
+    };
     Ok(Schedule {
         offsets: offsets.buffer,
         columns,

@@ -2,8 +2,8 @@
 
 use super::tasks::{Pending, ticket_takers};
 use super::tuning::{
-    BLOCK_LANES_ACROSS, LEVELS_IN_FLIGHT, SMALL_BLOCK_COLUMNS, SMALL_BLOCK_LEVELS,
-    UNKNOWNS_TO_LAUNCH_A_LEVEL, UNKNOWNS_TO_SPARE_A_COPY,
+    BLOCK_LANES_ACROSS, ENTRIES_OF_A_HUB, LEVELS_IN_FLIGHT, SMALL_BLOCK_COLUMNS,
+    SMALL_BLOCK_LEVELS, UNKNOWNS_TO_LAUNCH_A_LEVEL, UNKNOWNS_TO_SPARE_A_COPY,
 };
 use crate::base::{Diagonal, Result, Scalar, Triangle};
 use crate::device::cuda::kernels::WARP;
@@ -57,7 +57,12 @@ pub(super) fn solve<T: Scalar>(cuda: &Cuda, call: Solve<'_, T, Cuda>) -> Result<
     }
     let solve = (inputs, x, cols, tickets, unknowns);
     if !is_blocked {
-        let (kernel, panel) = (kernels::solve_tasks::<T>(wide), panel_of(WARP));
+        // Many columns need the multiprocessors' room more than a hub needs their registers.
+        let kernel = match cols == 1 && schedule.plan.longest_row >= ENTRIES_OF_A_HUB {
+            true => kernels::solve_tasks_with_hubs::<T>(wide),
+            false => kernels::solve_tasks::<T>(wide),
+        };
+        let panel = panel_of(WARP);
         let panels = cols.div_ceil(panel);
         let shape = ticket_takers(cuda, tasks.count() * panels * panel, levels, LEVELS_IN_FLIGHT);
         // SAFETY: `ops` checked the shapes, no unknown is known yet, and no ticket is taken.

@@ -32,4 +32,7 @@ pub(super) const LONGEST_ROW_OF_A_LEVEL_LAUNCH: usize = 48;
 pub(super) const UNKNOWNS_TO_SPARE_A_COPY: usize = 1 << 20;
 
 /// Entries that one lane takes when finding levels. Fewer lanes let more rows wait at once.
-pub(super) const ENTRIES_PER_LANE_OF_A_SEARCH: usize = 4;
+pub(super) const ENTRIES_PER_LANE_OF_A_SEARCH: usize = 8;
+
+/// Entries from which a row holds up its level, unless its warp has many more loads in flight.
+pub(super) const ENTRIES_OF_A_HUB: usize = 4096;

@@ -25,7 +25,7 @@ pub struct Cblas<'a>(pub Mkl, pub &'a Limits);
 impl Vendor for Cblas<'_> {
     const CASES: &'static [Case] = {
         use Case::*;
-        &[Gemm, Syrk, Trsm, Tall, Gram, Batch, Level1, Level2]
+        &[Gemm, Syrk, Trsm, Tall, Gram, Batch, Level1, Level2, BandSolve]
     };
     const SIDES: &'static [usize] = &[128, 256, 512, 1024, 2048, 4096];
     const LARGE_SIDE: usize = 12_000;

@@ -15,7 +15,7 @@ const DEFAULT_ALGORITHM: usize = usize::MAX;
 impl Vendor for Bench {
     const CASES: &'static [Case] = {
         use Case::*;
-        &[Gemm, Half, Tall, Gram, Batch, Level1, Level2]
+        &[Gemm, Half, Tall, Gram, Batch, Level1, Level2, BandSolve]
     };
     const SIDES: &'static [usize] = &[4096];
     const LARGE_SIDE: usize = 24_000;

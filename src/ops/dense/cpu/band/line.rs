@@ -1,74 +1,73 @@
-//! One pass along a line of a band.
+//! One pass along some lines of a band, over places that they all hold.
 
 use bytemuck::Zeroable;
 
-use super::super::tuning::PREFETCH_BYTES;
 use super::super::vectors::{for_each_vector, load, store};
 use crate::base::{Lanes, Scalar};
 use crate::device::cpu::simd::Isa;
 use crate::ops::common::cpu::tile::{Tile, Vector, lanes};
 use crate::ops::common::cpu::{prefetch, unrolled};
 
-/// Sums side by side, which hide the additions' latency.
-const CHAINS: usize = 4;
+/// Invariant: the arrays that are used have `len` elements, and `sums` are this task's alone.
+pub(super) struct Pass<T, const N: usize> {
+    pub lines: [*const T; N],
+    pub len: usize,
+    /// The bytes by which prefetches run ahead in each line.
+    pub ahead: usize,
+    pub x: *const T,
+    pub conjugates: bool,
+    pub factors: [T; N],
+    pub sums: *mut T,
+}
 
-/// Returns `Σ line·x` if it `GATHERS`, with the line `conjugated` or not. Adds `factor·line` to
-/// `sums` if it `SCATTERS`.
-///
-/// # Safety
-/// The arrays that are used must have `len` elements, and `sums` must be the caller's alone.
-#[inline(always)]
-pub(super) unsafe fn pass<T: Scalar, S: Isa, const GATHERS: bool, const SCATTERS: bool>(
-    simd: S,
-    (line, len): (*const T, usize),
-    (x, conjugated): (*const T, bool),
-    (factor, sums): (T, *mut T),
-) -> T {
-    let lanes = lanes::<T, S>();
-    // The products of like parts, and of unlike ones.
-    let mut chains = [[Vector::<T, S>::zeroed(); 2]; CHAINS];
-    macro_rules! step {
-        ($at:expr, $left:expr, $chain:expr) => {{
-            let (at, [like, unlike]) = ($at, &mut chains[$chain]);
-            let own = load(simd, line.add(at), $left);
-            if GATHERS {
-                let x = load(simd, x.add(at), $left);
-                *like = T::Real::times_plus(simd, own, x, *like);
-                if T::IS_COMPLEX {
-                    *unlike = T::Real::times_plus(simd, own, T::Real::swap_pairs(simd, x), *unlike);
+impl<T: Scalar, const N: usize> Pass<T, N> {
+    /// Returns each `Σ line·x` if it `GATHERS`, where the lines may be conjugated. Adds each
+    /// `factor·line` to the sums if it `SCATTERS`.
+    ///
+    /// # Safety
+    /// The invariant must hold.
+    #[inline(always)]
+    pub unsafe fn run<S: Isa, const GATHERS: bool, const SCATTERS: bool>(self, simd: S) -> [T; N] {
+        let Self { lines, len, ahead, x, conjugates, factors, sums } = self;
+        // The products of like parts, and of unlike ones.
+        let zero = Vector::<T, S>::zeroed();
+        let (mut like, mut unlike) = ([zero; N], [zero; N]);
+        // SAFETY: the invariant.
+        unsafe {
+            for_each_vector!(at, left in len, lanes::<T, S>() => {
+                let x = if GATHERS { load(simd, x.add(at), left) } else { zero };
+                let old = if SCATTERS { load(simd, sums.add(at), left) } else { zero };
+                let mut sum = Tile::<T, S, 1>::new(simd, old);
+                unrolled!(for line in 0..N => {
+                    let own = load(simd, lines[line].add(at), left);
+                    prefetch(lines[line].add(at).wrapping_byte_add(ahead));
+                    if GATHERS {
+                        like[line] = T::Real::times_plus(simd, own, x, like[line]);
+                    }
+                    if GATHERS && T::IS_COMPLEX {
+                        let swapped = T::Real::swap_pairs(simd, x);
+                        unlike[line] = T::Real::times_plus(simd, own, swapped, unlike[line]);
+                    }
+                    if SCATTERS {
+                        sum.add(factors[line], Tile::new(simd, own));
+                    }
+                });
+                if SCATTERS {
+                    store(simd, sums.add(at), left, sum.into_vector());
                 }
-            }
-            if SCATTERS {
-                let mut sum = Tile::<T, S, 1>::new(simd, load(simd, sums.add(at), $left));
-                sum.add(factor, Tile::new(simd, own));
-                store(simd, sums.add(at), $left, sum.into_vector());
-            }
-        }};
-    }
-    let whole = len / (CHAINS * lanes) * (CHAINS * lanes);
-    // SAFETY: the caller's promise.
-    unsafe {
-        for first in (0..len / (CHAINS * lanes)).map(|at| at * CHAINS * lanes) {
-            unrolled!(for chain in 0..CHAINS => {
-                prefetch(line.add(first + chain * lanes).wrapping_byte_add(PREFETCH_BYTES));
-                step!(first + chain * lanes, lanes, chain)
             });
         }
-        for_each_vector!(at, left in len - whole, lanes => {
-            prefetch(line.add(whole + at).wrapping_byte_add(PREFETCH_BYTES));
-            step!(whole + at, left, 0)
-        });
-    }
 
-    let [mut like, mut unlike] = chains[0];
-    for [more_like, more_unlike] in chains.into_iter().skip(1) {
-        (like, unlike) =
-            (T::Real::plus(simd, like, more_like), T::Real::plus(simd, unlike, more_unlike));
+        let (mut totals, signs) =
+            ([T::zero(); N], T::Real::alternate(simd, T::one().re(), -T::one().re()));
+        unrolled!(for line in 0..N => {
+            let [like, unlike] = match (T::IS_COMPLEX, conjugates) {
+                (false, _) => [like[line], unlike[line]],
+                (_, false) => [T::Real::times(simd, like[line], signs), unlike[line]],
+                (_, true) => [like[line], T::Real::times(simd, unlike[line], signs)],
+            };
+            totals[line] = T::from_parts(T::Real::total(simd, like), T::Real::total(simd, unlike));
+        });
+        totals
     }
-    if T::IS_COMPLEX {
-        let signed = if conjugated { &mut unlike } else { &mut like };
-        *signed =
-            T::Real::times(simd, *signed, T::Real::alternate(simd, T::one().re(), -T::one().re()));
-    }
-    T::from_parts(T::Real::total(simd, like), T::Real::total(simd, unlike))
 }

@@ -8,13 +8,14 @@ use std::ops::Range;
 
 use num_traits::Zero;
 
-use super::tuning::DENSE_TILE;
+use super::vectors::{for_each_vector, load, store};
 use crate::base::{Result, Scalar};
 use crate::device::cpu::simd::{Isa, Kernel};
 use crate::device::{Cpu, Span, SpanMut};
 use crate::host::ranges::pieces;
 use crate::matrix::{Band, DenseMut};
 use crate::ops::common::cpu::grid::Grid;
+use crate::ops::common::cpu::tile::{Tile, lanes};
 use crate::ops::common::cpu::tuning::{COLUMNS_PER_UNIT_OF_WORK, ROWS_PER_STRIP};
 use crate::ops::dense::contract::{BandDiagonal, BandKernels, BandMatrix, BandUpdate};
 
@@ -35,11 +36,14 @@ impl<T: Scalar> BandKernels<T, Cpu> for Cpu {
     fn update(&self, call: BandUpdate<'_, T, Cpu>) -> Result<()> {
         let BandUpdate { elements, band, first, second, has_real_diagonal } = call;
         let elements = Grid { origin: elements.address(), down: 0, across: 1 };
-        let pairs = [Some(first), second].map(|it| it.map(|pair| pair.map(Span::as_slice)));
+        let (first, second) =
+            (first.map(Span::as_slice).into(), second.map(|it| it.map(Span::as_slice).into()));
         let team = self.team(band.lines * (band.width() + 16) / COLUMNS_PER_UNIT_OF_WORK);
         team.run_ranges(band.lines, |lines| {
             // SAFETY: `ops` checked the lengths, and the lines are this task's alone.
-            unsafe { self.simd.run(Update { elements, band, lines, pairs, has_real_diagonal }) };
+            unsafe {
+                self.simd.run(Update { elements, band, lines, first, second, has_real_diagonal })
+            };
         });
         Ok(())
     }
@@ -107,7 +111,8 @@ struct Update<'a, T> {
     elements: Grid<T>,
     band: Band,
     lines: Range<usize>,
-    pairs: [Option<[&'a [T]; 2]>; 2],
+    first: (&'a [T], &'a [T]),
+    second: Option<(&'a [T], &'a [T])>,
     has_real_diagonal: bool,
 }
 
@@ -115,21 +120,20 @@ impl<T: Scalar> Kernel for Update<'_, T> {
     #[inline(always)]
     unsafe fn run<S: Isa>(self, simd: S) {
         for line in self.lines {
-            let at = |place| self.elements.origin.wrapping_add(self.band.offset(line, place));
+            let start = self.elements.origin.wrapping_add(self.band.offset(line, 0));
+            let at = |place| start.wrapping_add(place);
+            let (places, first) = (self.band.held_by(line..line + 1), self.first);
             // SAFETY: the invariant. A matrix with a real diagonal holds it.
             unsafe {
-                // In pieces, so that a second product finds them in the cache.
-                for places in pieces(self.band.held_by(line..line + 1), DENSE_TILE) {
-                    for [factors, terms] in self.pairs.into_iter().flatten() {
-                        let (terms, sums) = (terms.as_ptr().add(places.start), at(places.start));
-                        line::pass::<T, S, false, true>(
-                            simd,
-                            (terms, places.len()),
-                            (terms, false),
-                            (factors[line], sums),
-                        );
+                for_each_vector!(done, left in places.len(), lanes::<T, S>() => {
+                    let place = places.start + done;
+                    let mut sum = Tile::<T, S, 1>::new(simd, load(simd, at(place), left));
+                    sum.add(first.0[line], Tile::new(simd, load(simd, first.1.as_ptr().add(place), left)));
+                    if let Some((factors, terms)) = self.second {
+                        sum.add(factors[line], Tile::new(simd, load(simd, terms.as_ptr().add(place), left)));
                     }
-                }
+                    store(simd, at(place), left, sum.into_vector())
+                });
                 if self.has_real_diagonal {
                     *at(line) = T::from_parts((*at(line)).re(), Zero::zero());
                 }

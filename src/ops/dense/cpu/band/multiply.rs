@@ -2,8 +2,10 @@
 
 use std::ops::Range;
 
-use super::super::tuning::{LEAST_PART, LEAST_SIDE_OF_A_PART, MOST_SPLITS};
-use super::line::pass;
+use super::super::tuning::{
+    LEAST_PART, LEAST_SIDE_OF_A_PART, MOST_SPLITS, PREFETCH_BYTES, STREAM_PREFETCH_BYTES, STREAMS,
+};
+use super::line::Pass;
 use crate::base::{Result, Scalar};
 use crate::device::cpu::simd::{Isa, Kernel};
 use crate::device::{Cpu, Storage};
@@ -135,25 +137,76 @@ impl<T: Scalar> Kernel for Part<'_, T> {
 }
 
 impl<T: Scalar> Part<'_, T> {
-    /// A conjugated column's share is the conjugate of that of the conjugated factor.
     #[inline(always)]
     unsafe fn walk<S: Isa, const GATHERS: bool, const SCATTERS: bool>(&mut self, simd: S) {
-        let Self { a, x, ref places, .. } = *self;
-        for line in self.lines.clone() {
-            let held = a.band.held_by(line..line + 1);
-            let (first, end) = (held.start.max(places.start), held.end.min(places.end));
-            let factor = match a.as_columns {
-                Some(true) => x[line].conjugate(),
-                Some(false) => x[line],
-                None => T::zero(),
+        let mut line = self.lines.start;
+        while line < self.lines.end {
+            let last = line + STREAMS - 1;
+            // SAFETY: the invariant, and those lines are the part's.
+            line += unsafe {
+                match last < self.lines.end && self.held(last).start < self.held(line).end {
+                    true => self.take::<S, GATHERS, SCATTERS, STREAMS>(simd, line),
+                    false => self.take::<S, GATHERS, SCATTERS, 1>(simd, line),
+                }
             };
-            let elements = a.elements.address().wrapping_add(a.band.offset(line, first));
-            let gathered = (x.as_ptr().wrapping_add(first), a.as_rows == Some(true));
-            let sums = self.by_place.as_mut_ptr().wrapping_add(first - places.start);
-            let own = (elements, end.saturating_sub(first));
-            // SAFETY: the line holds these places, and both vectors have them where they are used.
-            let sum =
-                unsafe { pass::<T, S, GATHERS, SCATTERS>(simd, own, gathered, (factor, sums)) };
+        }
+    }
+
+    /// The part's places that a line holds.
+    #[inline(always)]
+    fn held(&self, line: usize) -> Range<usize> {
+        let Range { start, end } = self.a.band.held_by(line..line + 1);
+        let inside = |place: usize| place.max(self.places.start).min(self.places.end);
+        inside(start)..inside(end)
+    }
+
+    /// Does `N` lines, which overlap, and returns their number. What not all of them hold is done
+    /// element by element.
+    #[inline(always)]
+    unsafe fn take<S: Isa, const GATHERS: bool, const SCATTERS: bool, const N: usize>(
+        &mut self,
+        simd: S,
+        first: usize,
+    ) -> usize {
+        let (a, x, conjugates) = (self.a, self.x, self.a.as_rows == Some(true));
+        let shared = self.held(first + N - 1).start..self.held(first).end;
+        let (mut lines, mut factors) = ([a.elements.address(); N], [T::zero(); N]);
+        for (line, (start, factor)) in (first..).zip(lines.iter_mut().zip(&mut factors)) {
+            *start = start.wrapping_add(a.band.offset(line, shared.start));
+            // A conjugated column's share is the conjugate of that of the conjugated factor.
+            *factor =
+                a.as_columns.map_or(T::zero(), |it| if it { x[line].conjugate() } else { x[line] });
+        }
+        // Short lines end too soon to be streams, so the same places of later ones are fetched.
+        let apart =
+            (a.band.step + a.band.bend * first as i64).unsigned_abs() as usize * size_of::<T>();
+        let ahead = match shared.len() * size_of::<T>() {
+            ..PREFETCH_BYTES => (N * apart).max(PREFETCH_BYTES),
+            _ => STREAM_PREFETCH_BYTES,
+        };
+        let by_place = self.by_place.as_mut_ptr().wrapping_sub(self.places.start);
+        let (sums, gathered) =
+            (by_place.wrapping_add(shared.start), x.as_ptr().wrapping_add(shared.start));
+        let pass = Pass { lines, len: shared.len(), ahead, x: gathered, conjugates, factors, sums };
+        // SAFETY: the lines hold these places, and both vectors have them where they are used.
+        let totals = unsafe { pass.run::<S, GATHERS, SCATTERS>(simd) };
+
+        for (line, ((start, factor), mut sum)) in
+            (first..).zip(lines.into_iter().zip(factors).zip(totals))
+        {
+            let (held, start) = (self.held(line), start.wrapping_sub(shared.start));
+            for place in (held.start..shared.start).chain(shared.end..held.end) {
+                // SAFETY: the line holds the place, and the sums have it if they are used.
+                unsafe {
+                    let element = *start.wrapping_add(place);
+                    if GATHERS {
+                        sum += x[place] * if conjugates { element.conjugate() } else { element };
+                    }
+                    if SCATTERS {
+                        *by_place.wrapping_add(place) += factor * element;
+                    }
+                }
+            }
             let slot = line - self.lines.start;
             match a.diagonal {
                 BandDiagonal::InBand if GATHERS => self.by_line[slot] = sum,
@@ -165,5 +218,6 @@ impl<T: Scalar> Part<'_, T> {
                 _ => self.by_line[slot] = sum + a.on_diagonal(line) * x[line],
             }
         }
+        N
     }
 }

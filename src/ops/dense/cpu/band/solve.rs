@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::super::tuning::SMALL_TRIANGLE;
-use super::line::pass;
+use super::super::tuning::{PREFETCH_BYTES, SMALL_TRIANGLE};
+use super::line::Pass;
 use super::multiply::multiply;
 use crate::base::{Result, Scalar};
 use crate::device::Cpu;
@@ -62,22 +62,30 @@ impl<T: Scalar> Kernel for Substitution<'_, T> {
         };
         conjugate(x);
         let (n, is_lower, unknowns) = (x.len(), a.is_lower(), x.as_mut_ptr());
+        let ahead = PREFETCH_BYTES
+            .next_multiple_of(a.band.step.unsigned_abs().max(1) as usize * size_of::<T>());
+        let ahead = if is_lower { ahead } else { ahead.wrapping_neg() };
         for line in (0..n).map(|turn| if is_lower { turn } else { n - 1 - turn }) {
             let places = a.band.held_by(line..line + 1);
-            let own = (
-                a.elements.address().wrapping_add(a.band.offset(line, places.start)),
-                places.len(),
-            );
+            let lines = [a.elements.address().wrapping_add(a.band.offset(line, places.start))];
             // SAFETY: the invariant, and the line holds these places.
             unsafe {
                 let (unknown, others) = (unknowns.add(line), unknowns.add(places.start));
+                let pass = |factor| Pass {
+                    lines,
+                    len: places.len(),
+                    ahead,
+                    x: others,
+                    conjugates: false,
+                    factors: [factor],
+                    sums: others,
+                };
                 if a.as_rows.is_some() {
-                    let sum =
-                        pass::<T, S, true, false>(simd, own, (others, false), (T::zero(), others));
+                    let [sum] = pass(T::zero()).run::<S, true, false>(simd);
                     *unknown = divided(*unknown - sum, line);
                 } else {
                     *unknown = divided(*unknown, line);
-                    pass::<T, S, false, true>(simd, own, (others, false), (-*unknown, others));
+                    pass(-*unknown).run::<S, false, true>(simd);
                 }
             }
         }

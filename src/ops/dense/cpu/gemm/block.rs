@@ -20,6 +20,16 @@ pub(super) struct Ahead {
     pub steps: [usize; 3],
 }
 
+impl Ahead {
+    /// A stream of which each row of so many `tiles` takes `per_band` bytes.
+    pub fn evenly(first: *const u8, per_band: usize, tiles: usize, terms: usize) -> Self {
+        Self {
+            first,
+            steps: [per_band, per_band / tiles.max(1), per_band.div_ceil((tiles * terms).max(1))],
+        }
+    }
+}
+
 /// `C ← α·A·B + β·C` on some rows and columns of C.
 ///
 /// Invariant: the panels start at those and have so many terms, and that part of C has contiguous

@@ -44,7 +44,8 @@ impl<T: Value> GemmKernel<T, Cpu> for Cpu {
             spacings: items.spacings,
             triangle,
             has_real_diagonal,
-            is_large: items.count == 1 && rows * cols * size_of::<T::Wide>() >= STREAMED_BYTES,
+            is_large: rows * cols * items.count * size_of::<T::Wide>() >= STREAMED_BYTES
+                && matches!(items.spacings[2], Spacing::Even(bytes) if bytes.is_multiple_of(64)),
         };
         if rows * cols > SMALL_RESULT || product.inner < 2 * DENSE_TILE {
             return multiply(self, &product, items.count);
@@ -133,6 +134,7 @@ fn split_sums<T: Value>(cpu: &Cpu, whole: &Product<'_, T>, item: usize) -> Resul
         c,
         spacings: [steps[0], steps[1], len * size_of::<T::Wide>()].map(Spacing::Even),
         has_real_diagonal: false,
+        is_large: false,
         ..*whole
     };
     let (full, done) = (inner / share, inner / share * share);

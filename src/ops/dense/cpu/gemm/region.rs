@@ -126,6 +126,15 @@ impl<T: Value> Kernel for Region<'_, T> {
         };
 
         let is_one_block = blocking.room() == 0 && blocking.terms == inner;
+        let per_band =
+            inner * product.b.down * size_of::<T>() / self.rows.len().div_ceil(ROWS).max(1);
+        let steps_over_b = Ahead::evenly(
+            std::ptr::null(),
+            per_band,
+            self.columns.len().div_ceil(width::<T::Wide, S>()),
+            inner,
+        )
+        .steps;
         for item in self.items.clone() {
             let a = spacings[0].moved(product.a, item).skip_rows(self.rows.start);
             let b = spacings[1].moved(product.b, item).skip_columns(self.columns.start);
@@ -135,6 +144,9 @@ impl<T: Value> Kernel for Region<'_, T> {
                 if is_one_block && self.items.len() > 1 {
                     let whole = |grid| widened(simd, grid, (0, 0), self.room);
                     (block.a, block.b) = (a_in_place(whole(a)), b_in_place(whole(b)));
+                    // The first tile needs all of B at once, so the next item's is fetched meanwhile.
+                    let next = spacings[1].moved(product.b, (item + 1).min(self.items.end - 1));
+                    block.ahead = Ahead { first: next.origin.cast(), steps: steps_over_b };
                     block.multiply(simd);
                 } else {
                     self.multiply_in_blocks(simd, [a, b], &mut block);
@@ -178,7 +190,10 @@ impl<T: Value> Region<'_, T> {
                 let wanted = match product.triangle {
                     None => self.columns.clone(),
                     Some(Triangle::Lower) => self.columns.start..self.columns.end.min(rows.end),
-                    Some(Triangle::Upper) => self.columns.start.max(rows.start)..self.columns.end,
+                    // Tiles that are streamed must start on a cache line.
+                    Some(Triangle::Upper) => {
+                        self.columns.start.max(rows.start / 16 * 16)..self.columns.end
+                    }
                 };
                 block.rows = rows;
                 for columns in pieces(wanted, blocking.columns) {
@@ -210,10 +225,7 @@ fn ahead<T: Value, S: Isa>(block: &Block<T::Wide>, stream: Option<Grid<T>>) -> A
     let (a, real) = (block.a, size_of::<<T::Wide as Element>::Real>());
     let (tiles, terms) =
         (block.columns.len().div_ceil(width::<T::Wide, S>()), block.terms.max(1) * T::Wide::PARTS);
-    let evenly = |first: *const u8, per_band: usize| Ahead {
-        first,
-        steps: [per_band, per_band / tiles, per_band.div_ceil(tiles * terms)],
-    };
+    let evenly = |first, per_band| Ahead::evenly(first, per_band, tiles, terms);
     if let Some(b) = stream.filter(|b| b.down * size_of::<T>() <= COMPACT_BYTES) {
         let bytes = block.terms * b.down * size_of::<T>();
         return evenly(b.at(block.terms, 0).cast(), bytes / block.rows.len().div_ceil(ROWS));
