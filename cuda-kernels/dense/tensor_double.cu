@@ -99,44 +99,62 @@ DEVICE void multiply(const Gemm& call) {
         end_stage();
     };
 #pragma unroll 1
-    for (u32 at = 0; at < STAGES - 1; ++at) start(at);
+    for (u32 at = 0; at < STAGES; ++at) start(at);
 
     const u32 warp = threadIdx.x / WARP, line = threadIdx.x % WARP / 4, deep = threadIdx.x % 4;
     const u32 top = warp / WARPS_ACROSS * DOWN * 16, left = warp % WARPS_ACROSS * ACROSS * 8;
     const u32 in_a = (top + line) * a.down + deep * a.across,
               in_b = Left::STAGE + (left + line) * b.down + deep * b.across;
-    f64 sums[DOWN][ACROSS][PARTS][4] = {};
-    auto add_terms = [&](const T* stage, u32 first) {
-        f64 rights[ACROSS][PARTS][2];
+    // A lane's part of eight terms.
+    struct Terms {
+        f64 lefts[DOWN][PARTS][4], rights[ACROSS][PARTS][2];
+    };
+    auto read = [&](const T* stage, u32 first) {
+        Terms terms;
 #pragma unroll
         for (u32 at = 0; at < 2 * ACROSS; ++at)
-            b.read(stage + in_b, at / 2 * 8, first + at % 2 * 4, rights[at / 2], at % 2);
+            b.read(stage + in_b, at / 2 * 8, first + at % 2 * 4, terms.rights[at / 2], at % 2);
 #pragma unroll
-        for (u32 i = 0; i < DOWN; ++i) {
-            f64 lefts[PARTS][4];
+        for (u32 at = 0; at < 4 * DOWN; ++at)
+            a.read(stage + in_a, at / 4 * 16 + at % 2 * 8, first + at % 4 / 2 * 4,
+                   terms.lefts[at / 4], at % 4);
+        return terms;
+    };
+    f64 sums[DOWN][ACROSS][PARTS][4] = {};
+    auto add = [&](const Terms& terms) {
 #pragma unroll
-            for (u32 at = 0; at < 4; ++at)
-                a.read(stage + in_a, 16 * i + at % 2 * 8, first + at / 2 * 4, lefts, at);
+        for (u32 i = 0; i < DOWN; ++i)
 #pragma unroll
             for (u32 j = 0; j < ACROSS; ++j) {
-                multiply_add(sums[i][j][0], lefts[0], rights[j][0]);
+                const auto& lefts = terms.lefts[i];
+                const auto& rights = terms.rights[j];
+                multiply_add(sums[i][j][0], lefts[0], rights[0]);
                 if (!IS_COMPLEX) continue;
-                const auto& imaginary = rights[j][PARTS - 1];
+                const auto& imaginary = rights[PARTS - 1];
                 multiply_add(sums[i][j][PARTS - 1], lefts[0], imaginary);
                 multiply_add(sums[i][j][0], lefts[PARTS - 1], {-imaginary[0], -imaginary[1]});
-                multiply_add(sums[i][j][PARTS - 1], lefts[PARTS - 1], rights[j][0]);
+                multiply_add(sums[i][j][PARTS - 1], lefts[PARTS - 1], rights[0]);
             }
-        }
     };
+    await_stages<STAGES - 1>();
+    __syncthreads();
+    // Terms that are in registers give the cores work as soon as the barrier opens. Only the
+    // largest real tile has the registers for two sets.
+    constexpr bool READS_AHEAD = DOWN * ACROSS >= 16;
     u32 at = 0;
+    Terms earlier;
+    if (READS_AHEAD && own.terms > 0) earlier = read(stage_at(0), 0);
 #pragma unroll 1
     for (u64 stages = divide_up(own.terms, DEPTH); stages > 0; --stages) {
+        if (!READS_AHEAD) add(read(stage_at(at), 0));
+        const Terms later = read(stage_at(at), 8);
+        if (READS_AHEAD) add(earlier);
         await_stages<STAGES - 2>();
         __syncthreads();
-        add_terms(stage_at(at), 0);
-        start(at == 0 ? STAGES - 1 : at - 1);
-        add_terms(stage_at(at), 8);
-        at = at + 1 == STAGES ? 0 : at + 1;
+        start(at);
+        if (stages > 1) at = at + 1 == STAGES ? 0 : at + 1;
+        if (READS_AHEAD) earlier = read(stage_at(at), 0);
+        add(later);
     }
 
     auto pair = [&](u32 i, u32 j) {

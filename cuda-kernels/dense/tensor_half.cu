@@ -8,11 +8,21 @@
 
 #include "tensor.cuh"
 
-EXPORTED u32 HALF_ROWS = 128, HALF_COLS = 256, HALF_THREADS = 256, HALF_STAGES = 4;
+EXPORTED u32 HALF_ROWS = 128, HALF_COLS = 256, HALF_THREADS = 256;
+constexpr u32 HALF_STAGES = 4;
 // Elements in a run, and terms in a stage.
 constexpr u32 RUN = 64, RUN_BYTES = 128, CHUNK = 8, SWIZZLE_BYTES = 1024;
 constexpr u32 STAGE_BYTES = (HALF_ROWS + HALF_COLS) * RUN_BYTES;
 EXPORTED u32 HALF_SHARED_BYTES = HALF_STAGES * STAGE_BYTES + SWIZZLE_BYTES;
+
+// Copies so many elements, and zeros for the rest. A chunk that is cut may end its array, where
+// nothing must be fetched beyond it.
+DEVICE void copy_chunk(u32 to, const Stored* from, u32 count) {
+    if (count % CHUNK == 0) return start_copy<16>(to, from, count * sizeof(Stored));
+    auto* elements = static_cast<Stored*>(__cvta_shared_to_generic(to));
+#pragma unroll 1
+    for (u32 at = 0; at < CHUNK; ++at) elements[at] = at < count ? from[at] : Stored{};
+}
 
 // A run holds the terms of a line if BY_LINES. Otherwise it holds one term of 64 lines.
 template <u32 LINES, bool BY_LINES>
@@ -31,20 +41,20 @@ struct Stream {
     DEVICE void start(u32 stage, int terms) {
         const u32 to = stage + run * RUN_BYTES + (chunk ^ run % 8) * 16;
         const bool is_whole = terms == RUN && lines == LINES;
-        auto copy_all = [&](auto bytes) {
+        auto copy_all = [&](auto count) {
 #pragma unroll
             for (u32 turn = 0; turn < COUNT; ++turn) {
                 const u32 outer = BY_LINES ? turn * ABREAST : turn * ABREAST % RUN,
                           inner = BY_LINES ? 0 : turn * ABREAST / RUN * RUN;
-                start_copy<16>(to + turn * ABREAST * RUN_BYTES, next + outer * apart + inner,
-                               bytes(int(run + outer), int(chunk * CHUNK + inner)));
+                copy_chunk(to + turn * ABREAST * RUN_BYTES, next + outer * apart + inner,
+                           count(int(run + outer), int(chunk * CHUNK + inner)));
             }
         };
-        if (is_whole) copy_all([](int, int) { return 16; });
+        if (is_whole) copy_all([](int, int) { return CHUNK; });
         else
             copy_all([&](int outer, int inner) {
                 const int left = (BY_LINES ? terms : lines) - inner;
-                return outer < (BY_LINES ? lines : terms) ? 2 * min(max(left, 0), int(CHUNK)) : 0;
+                return outer < (BY_LINES ? lines : terms) ? min(max(left, 0), int(CHUNK)) : 0;
             });
         next += BY_LINES ? RUN : RUN * apart;
     }

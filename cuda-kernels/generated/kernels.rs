@@ -159,7 +159,6 @@ pub mod dense {
     pub const HALF_ROWS: usize = 128;
     pub const HALF_COLS: usize = 256;
     pub const HALF_THREADS: usize = 256;
-    pub const HALF_STAGES: usize = 4;
     pub const HALF_SHARED_BYTES: usize = 197632;
     pub const SMALL_TRIANGLE: usize = 32;
     pub const TRIANGLE_THREADS: usize = 64;

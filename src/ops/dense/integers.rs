@@ -5,10 +5,12 @@ use super::products::check_product;
 use crate::base::{Byte, Error, Result, check_shape};
 use crate::matrix::{DenseMut, DenseRef};
 
-/// Each factor comes with the value that stands for zero.
+/// With the value that stands for zero.
+type Factor<'a, T, B> = (DenseRef<'a, T, B>, T);
+
 pub(crate) fn multiply<L: Byte, R: Byte, B: DenseBackend>(
     on: &B,
-    (alpha, a, b): (f32, (DenseRef<'_, L, B>, L), (DenseRef<'_, R, B>, R)),
+    (alpha, a, b): (f32, Factor<'_, L, B>, Factor<'_, R, B>),
     bias: Option<DenseRef<'_, i32, B>>,
     (beta, c): (f32, DenseMut<'_, i32, B>),
 ) -> Result<()> {

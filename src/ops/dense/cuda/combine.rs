@@ -72,11 +72,13 @@ impl<T: Scalar> CombineKernels<T, Cuda> for Cuda {
     }
 }
 
+type ScaledArray<'a, T> = (Coefficient<T>, Option<Span<'a, T, Cuda>>);
+
 /// A summand's coefficient and elements, if those and C's are arrays in the same order.
 fn as_array<'a, T: Scalar>(
     summand: &Summand<'a, T, Cuda>,
     c: &DenseMut<'_, T, Cuda>,
-) -> Option<(Coefficient<T>, Option<Span<'a, T, Cuda>>)> {
+) -> Option<ScaledArray<'a, T>> {
     let Scale::Coefficient(coefficient) = summand.scale else { return None };
     let is_array = |it: DenseRef<'_, T, Cuda>| {
         let has_order_of_c = it.layout() == c.layout() || it.shape().0 == 1 || it.shape().1 == 1;

@@ -51,11 +51,11 @@ impl<T: Value> Tile<T> {
             ..=16 if is_tall => {
                 (kernels::tensor_128_by_16::<T>(), (128, 16), SQUARE_THREADS, STAGES)
             }
-            ..=32 if is_tall => {
+            17..=32 if is_tall => {
                 (kernels::tensor_128_by_32::<T>(), (128, 32), SQUARE_THREADS, STAGES)
             }
             ..=16 => (kernels::tensor_16::<T>(), (16, 16), WARP, STAGES),
-            ..=32 => (kernels::tensor_32::<T>(), (32, 32), SQUARE_THREADS, STAGES),
+            17..=32 => (kernels::tensor_32::<T>(), (32, 32), SQUARE_THREADS, STAGES),
             65.. if fills => (kernels::tensor_large::<T>(), large, LARGE_THREADS, LARGE_STAGES),
             _ => (kernels::tensor_64::<T>(), (64, 64), SQUARE_THREADS, STAGES),
         };
