@@ -12,13 +12,16 @@ pub type Checked<T> = Result<T, i32>;
 #[derive(Clone, Copy)]
 pub struct Array<T>(*mut T);
 
+/// The testers of level 1 have no `xerbla`, so it is looked up only when it is needed.
 pub fn report(routine: &str, position: i32) {
+    type Xerbla = extern "C" fn(name: *const u8, position: &i32, name_len: usize);
     unsafe extern "C" {
-        fn xerbla_(name: *const u8, position: &i32, name_len: usize);
+        fn dlsym(library: *const u8, name: *const std::ffi::c_char) -> Option<Xerbla>;
     }
+    // SAFETY: null stands for the whole program, and that is how gfortran passes a string and a number.
+    let xerbla = unsafe { dlsym(std::ptr::null(), c"xerbla_".as_ptr()) };
     let name = format!("{:6}", routine.to_uppercase());
-    // SAFETY: that is how gfortran passes a string and a number.
-    unsafe { xerbla_(name.as_ptr(), &position, name.len()) }
+    xerbla.expect("a tester that passes faults has one")(name.as_ptr(), &position, name.len());
 }
 
 fn choose<C: Copy>(letter: &u8, choices: &[(u8, C)], at: i32) -> Checked<C> {

@@ -32,6 +32,8 @@ export! {
         done(ON.axpy(*alpha, load(n, x, incx).view(), load(n, y, incy).view_mut()))
     }
     [s d c z] "copy" (n: &i32, x: Array<T>, incx: &i32, y: Array<T>, incy: &i32) {
+        // With no increments BLAS copies one element again and again, which no view can express.
+        let [n, incx, incy] = if (*incx, *incy) == (0, 0) { [n.min(&1), &1, &1] } else { [n, incx, incy] };
         done(ON.copy(load(n, x, incx).view(), load(n, y, incy).view_mut()))
     }
     [s d c z] "swap" (n: &i32, x: Array<T>, incx: &i32, y: Array<T>, incy: &i32) {

@@ -61,11 +61,14 @@ triangles! {
     "trsm" trsm;
 }
 
+/// With its leading dimension.
+type SecondFactor<'a, T> = Option<(Array<T>, &'a i32)>;
+
 /// An update of rank k, or with B of rank 2k.
 fn update<T: Scalar>(
     is_hermitian: bool,
     (uplo, trans, n, k): (&u8, &u8, &i32, &i32),
-    (alpha, a, lda, b): (T, Array<T>, &i32, Option<(Array<T>, &i32)>),
+    (alpha, a, lda, b): (T, Array<T>, &i32, SecondFactor<'_, T>),
     (beta, c, ldc): (T, Array<T>, &i32),
 ) -> Checked<()> {
     let (triangle, op) = (triangle(uplo, 1)?, operation(trans, 2)?);
