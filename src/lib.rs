@@ -2,7 +2,8 @@
 //!
 //! Every operation is a method of a [`Backend`]. Matrices live in their backend's memory. [`Build`],
 //! [`Structure`], [`Elementwise`] and [`Reduce`] add the everyday work on matrices to a backend, and
-//! [`Factorize`] what the [`solvers`] need. [`Blas`], [`Batched`] and the [`decompositions`] are for
+//! [`Factorize`] what the [`solvers`] need. [`solvers::solve`] solves a system in one call, and [`direct`]
+//! has the sparse factorisations. [`Blas`], [`Batched`] and the [`decompositions`] are for
 //! dense matrices. [`graph`] and [`ordering`] run on the host.
 //!
 //! ```
@@ -31,6 +32,8 @@ mod base;
 pub mod decompositions;
 #[expect(unsafe_code, reason = "views of any backend's memory, SIMD, and calls to the driver")]
 mod device;
+#[forbid(unsafe_code)]
+pub mod direct;
 #[cfg(feature = "mpi")]
 pub mod distributed;
 pub mod gallery;

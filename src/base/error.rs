@@ -74,6 +74,31 @@ pub enum Error {
     #[error("{0}")]
     ZeroPivot(Pivot),
 
+    /// A direct solver could not refine its solution to within rounding.
+    #[error(
+        "the solution keeps a backward error of {backward_error:.1e}; raise the pivot threshold, or \
+         use double precision"
+    )]
+    #[non_exhaustive]
+    Inaccurate {
+        /// The least that was reached.
+        backward_error: f64,
+    },
+
+    /// A factorisation would take more than its caller allows.
+    #[error(
+        "the factorisation would take {operations:.1e} operations, which is more than is allowed; raise the limit, or iterate"
+    )]
+    #[non_exhaustive]
+    TooMuchWork {
+        /// The floating-point operations in the best order that was found.
+        operations: f64,
+    },
+
+    /// A callback asked to stop.
+    #[error("the work was cancelled")]
+    Cancelled,
+
     /// A dimension or a count is too large for an index type.
     #[error("{needed} does not fit the index type {index_type}; use 64-bit indices")]
     #[non_exhaustive]
@@ -197,6 +222,8 @@ pub(crate) enum Division {
     /// A whole factorisation that picks its pivots.
     Pivoted,
     WholeCholesky,
+    /// A sparse factorisation that picks its pivots.
+    Sparse,
 }
 
 impl Pivot {
@@ -240,6 +267,13 @@ impl fmt::Display for Pivot {
             }
             (PivotKind::Structural, Division::Lu | Division::Cholesky) => {
                 "stores no diagonal entry; insert one, or pass a shift"
+            }
+            (PivotKind::Structural, Division::Sparse) => {
+                "has no entry left to pivot on, so the matrix is singular; look for empty rows and columns"
+            }
+            (_, Division::Sparse) => {
+                "gets no pivot beyond rounding errors, so the matrix is singular; look for a \
+                 missing boundary condition or a repeated equation"
             }
             (PivotKind::Structural, _) => "stores no diagonal entry; insert one",
             (_, Division::Solve | Division::Jacobi) => "has a diagonal entry of zero; change it",

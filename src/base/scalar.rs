@@ -116,6 +116,7 @@ pub(crate) trait Element: Plain {
 }
 
 /// The nearest value of another type.
+#[inline(always)]
 pub(crate) fn cast<T: Scalar, U: Scalar>(value: T) -> U {
     U::from_complex64(value.to_complex64())
 }
@@ -194,10 +195,12 @@ macro_rules! impl_scalars {
         impl Scalar for $real {
             const IS_COMPLEX: bool = false;
 
+            #[inline(always)]
             fn from_complex64(value: Complex64) -> Self {
                 value.re as $real
             }
 
+            #[inline(always)]
             fn to_complex64(self) -> Complex64 {
                 Complex64::new(self.into(), 0.0)
             }
@@ -227,10 +230,12 @@ macro_rules! impl_scalars {
         impl Scalar for $complex {
             const IS_COMPLEX: bool = true;
 
+            #[inline(always)]
             fn from_complex64(value: Complex64) -> Self {
                 Complex::new(value.re as $real, value.im as $real)
             }
 
+            #[inline(always)]
             fn to_complex64(self) -> Complex64 {
                 Complex64::new(self.re.into(), self.im.into())
             }

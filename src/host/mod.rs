@@ -4,8 +4,10 @@
 mod board;
 pub(crate) mod handoff;
 pub(crate) mod limit;
+pub(crate) mod lists;
 #[expect(unsafe_code, reason = "advice to the system")]
 pub(crate) mod memory;
+pub(crate) mod pile;
 pub(crate) mod pool;
 mod primitives;
 pub(crate) mod ranges;

@@ -127,6 +127,21 @@ impl<'a> Team<'a> {
         self.run(len, |at| task(at, unsafe { &mut items.slice(at..at + 1)[0] }));
     }
 
+    /// Runs `task` on each of `items`, with one of `states` as [`run_with`](Self::run_with) lends them.
+    pub fn run_each_with<S: Send, T: Send>(
+        self,
+        states: &mut [S],
+        items: &mut [T],
+        task: impl Fn(&mut S, &mut T) + Sync,
+    ) {
+        let len = items.len();
+        let items = Shared::new(items);
+        self.run_with(states, len, |state, at| {
+            // SAFETY: each position is one task's.
+            task(state, unsafe { &mut items.slice(at..at + 1)[0] })
+        });
+    }
+
     /// The lowest number in `0..len` that `matches`.
     pub fn find_first(self, len: usize, matches: impl Fn(usize) -> bool + Sync) -> Option<usize> {
         let first = AtomicUsize::new(len);

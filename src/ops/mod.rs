@@ -9,6 +9,7 @@ pub(crate) mod common;
 pub(crate) mod convert;
 pub(crate) mod dense;
 pub(crate) mod elementwise;
+pub(crate) mod frontal;
 pub(crate) mod incomplete;
 pub(crate) mod rearrange;
 pub(crate) mod reduce;

@@ -1,40 +1,49 @@
-//! Orders that reduce fill, from the feral crates.
+//! What the orders that reduce fill share, and minimum degree from the feral-amd crate.
 
 use feral_amd::{CscPattern, OrderingError};
 
 use crate::base::{Error, Result};
 use crate::device::Cpu;
 use crate::host::limit::Memory;
+use crate::host::lists::Lists;
 use crate::matrix::{PatternRef, Permutation};
 
-/// What those crates may allocate for each entry and each row. They do not ask the memory cap.
+/// What that crate may allocate for each entry and each row. It does not ask the memory cap.
 const BYTES_FOR_EACH: (u128, u128) = (48, 192);
 
-/// The pattern is symmetric.
+fn too_large(n: usize, nnz: usize) -> Error {
+    Error::invalid(format!(
+        "{n} rows and {nnz} entries are too many for this ordering, which counts in 32 bits; \
+         use reverse Cuthill-McKee"
+    ))
+}
+
+/// Lets `method` order a symmetric pattern, as a graph with no loops.
 pub(super) fn order(
     memory: Memory,
     edges: PatternRef<'_, Cpu>,
-    method: fn(&CscPattern<'_>) -> Result<Vec<i32>, OrderingError>,
+    method: impl FnOnce(&Lists<u32>) -> Result<Vec<u32>>,
 ) -> Result<Permutation> {
     let (n, nnz) = (edges.rows, edges.nnz());
-    let too_large = || {
-        Error::invalid(format!(
-            "{n} rows and {nnz} entries are too many for this ordering, which counts in 32 bits; \
-             use reverse Cuthill-McKee"
-        ))
-    };
-    i32::try_from(n.max(nnz)).map_err(|_| too_large())?;
-    memory.check_room(BYTES_FOR_EACH.0 * nnz as u128 + BYTES_FOR_EACH.1 * n as u128, 1)?;
-    let (mut offsets, mut neighbours) = (memory.zeros(n + 1)?, memory.with_capacity(nnz)?);
+    i32::try_from(n.max(nnz)).map_err(|_| too_large(n, nnz))?;
+    let mut graph = Lists { offsets: memory.zeros(n + 1)?, items: memory.with_capacity(nnz)? };
     for row in 0..n {
         let columns = edges.row(row).map(|entry| edges.columns.get(entry));
-        neighbours.extend(columns.filter(|&column| column != row).map(|column| column as i32));
-        offsets[row + 1] = neighbours.len() as i32;
+        graph.items.extend(columns.filter(|&column| column != row).map(|column| column as u32));
+        graph.offsets[row + 1] = graph.items.len();
     }
-    let pattern = CscPattern::new(n, &offsets, &neighbours).expect("a pattern is valid");
-    let order = method(&pattern).map_err(|error| match error {
-        OrderingError::IndexOverflow => too_large(),
+    Permutation::new(memory.collect(method(&graph)?.iter().map(|&old| old as usize))?)
+}
+
+pub(crate) fn by_degree(memory: Memory, graph: &Lists<u32>) -> Result<Vec<u32>> {
+    let (n, nnz) = (graph.len(), graph.items.len());
+    i32::try_from(n.max(nnz)).map_err(|_| too_large(n, nnz))?;
+    memory.check_room(BYTES_FOR_EACH.0 * nnz as u128 + BYTES_FOR_EACH.1 * n as u128, 1)?;
+    let offsets = memory.collect(graph.offsets.iter().map(|&it| it as i32))?;
+    let pattern =
+        CscPattern::new(n, &offsets, bytemuck::cast_slice(&graph.items)).expect("a graph is valid");
+    feral_amd::amd_order(&pattern).map(bytemuck::cast_vec).map_err(|error| match error {
+        OrderingError::IndexOverflow => too_large(n, nnz),
         error => Error::invalid(format!("the ordering failed: {error}; try another")),
-    })?;
-    Permutation::new(memory.collect(order.iter().map(|&old| old as usize))?)
+    })
 }

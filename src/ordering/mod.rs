@@ -18,7 +18,8 @@
 //! Every function fails if the matrix is not square, or memory runs out.
 
 mod band;
-mod fill;
+pub(crate) mod dissection;
+pub(crate) mod fill;
 
 use crate::base::{Index, Result, Scalar};
 use crate::device::Cpu;
@@ -44,7 +45,9 @@ pub fn amd<'a, T: Scalar, I: Index>(
     cpu: &Cpu,
     a: impl Into<CsrRef<'a, T, I>>,
 ) -> Result<Permutation> {
-    undirected(cpu, a.into().operand, |edges| fill::order(cpu.memory, edges, feral_amd::amd_order))
+    undirected(cpu, a.into().operand, |edges| {
+        fill::order(cpu.memory, edges, |graph| fill::by_degree(cpu.memory, graph))
+    })
 }
 
 /// An order that splits the graph again and again, and puts the vertices between the halves last. It
@@ -57,7 +60,7 @@ pub fn nested_dissection<'a, T: Scalar, I: Index>(
     cpu: &Cpu,
     a: impl Into<CsrRef<'a, T, I>>,
 ) -> Result<Permutation> {
-    let dissect = feral_metis::metis_order;
+    let dissect = |graph: &_| dissection::by_dissection(cpu, graph);
     undirected(cpu, a.into().operand, |edges| fill::order(cpu.memory, edges, dissect))
 }
 

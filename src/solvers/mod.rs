@@ -1,6 +1,7 @@
-//! Krylov solvers for `A·X = B`: conjugate gradients, BiCGStab and restarted GMRES.
+//! Solvers for `A·X = B`. [`solve`] picks a method by itself, from the [`direct`](crate::direct) ones
+//! and the Krylov methods here: conjugate gradients, BiCGStab and restarted GMRES.
 //!
-//! They are written over three open traits: a [`Space`], an [`Operator`] and a [`Preconditioner`].
+//! Those are written over three open traits: a [`Space`], an [`Operator`] and a [`Preconditioner`].
 //! Every backend is a space of its dense matrices, whose columns are solved side by side.
 //!
 //! ```
@@ -26,6 +27,7 @@ mod iterate;
 mod jacobi_sweeps;
 mod least_squares;
 mod monitor;
+mod one_call;
 mod operator;
 mod preconditioners;
 mod registers;
@@ -43,6 +45,7 @@ use crate::base::{Error, Result, check_tolerance};
 use iterate::Iterate;
 pub use jacobi_sweeps::JacobiSweeps;
 use monitor::{Attempt, Callback, Monitor};
+pub use one_call::{Route, Solution, SolveOptions, Stage, solve, solve_with};
 pub use operator::Operator;
 pub use preconditioners::{Identity, Incomplete, Jacobi, Preconditioner};
 use registers::SOLUTION;

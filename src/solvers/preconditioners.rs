@@ -5,6 +5,7 @@ use std::fmt;
 use super::Space;
 use super::system::System;
 use crate::base::{Division, Error, Index, Pivot, PivotKind, Result, Scalar, Side, check_shape};
+use crate::direct::Factorization;
 use crate::format::{Format, Rows};
 use crate::{
     Backend, Blas, Cpu, CsrRef, Dense, FactorInfo, Factorize, Layout, PreparedTriangular, Sparse,
@@ -37,6 +38,13 @@ pub trait Preconditioner<S, V> {
 impl<S, V, Map: Fn(&V, &mut V) -> Result<()>> Preconditioner<S, V> for Map {
     fn apply(&self, _: &S, r: &V, z: &mut V) -> Result<()> {
         self(r, z)
+    }
+}
+
+/// The vectors may have another precision than the factors.
+impl<T: Scalar, U: Scalar> Preconditioner<Cpu, Dense<U>> for Factorization<T> {
+    fn apply(&self, cpu: &Cpu, r: &Dense<U>, z: &mut Dense<U>) -> Result<()> {
+        self.substitute(cpu, r, z)
     }
 }
 

@@ -20,10 +20,12 @@ const LAYERS: &[&str] = &[
     "ops::triangular",
     "ops::convert",
     "ops::incomplete",
+    "ops::frontal",
     "api",
     "decompositions",
     "graph",
     "ordering",
+    "direct",
     "gallery",
     "solvers",
     "io",
@@ -67,7 +69,7 @@ fn faults(module: &str, text: &str) -> Vec<String> {
     let is_allowed =
         |import: &String| match (LAYERS[own], layer_of(import).map(|it| (it, LAYERS[it]))) {
             // The solvers see what users see, which is the crate's root.
-            ("solvers", None | Some((_, "base" | "gallery" | "solvers"))) => true,
+            ("solvers", None | Some((_, "base" | "direct" | "gallery" | "solvers"))) => true,
             ("solvers", _) | (_, None) => false,
             (_, Some((imported, _))) => imported <= own,
         };

@@ -93,6 +93,7 @@ mod convert;
 mod decompositions;
 mod dense;
 mod device;
+mod direct;
 mod elementwise;
 mod files;
 mod gallery;

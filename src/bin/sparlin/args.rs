@@ -195,18 +195,18 @@ pub struct Solve {
     /// With auto, A's values choose it, and the next is tried if one fails
     #[arg(long, value_enum, default_value_t = Method::Auto)]
     pub method: Method,
-    /// The preconditioner
-    #[arg(long, value_enum, default_value_t = Precond::None)]
-    pub precond: Precond,
-    /// The relative residual to reach [default: 1e-8, or 1e-5 in single precision]
+    /// The preconditioner. With it, auto picks among the iterative methods [default: none]
+    #[arg(long, value_enum)]
+    pub precond: Option<Precond>,
+    /// The relative residual to reach [default: 1e-8 for iterations, or 1e-5 in single precision]
     #[arg(long, value_name = "X", allow_hyphen_values = true, value_parser = tolerance)]
     pub tol: Option<f64>,
-    /// [default: 10000, for each attempt of auto]
+    /// With it, auto picks among the iterative methods [default: 10000, for each attempt of auto]
     #[arg(long, value_name = "N")]
     pub max_iterations: Option<usize>,
-    /// Iterations after which gmres starts afresh
-    #[arg(long, value_name = "N", default_value = "30")]
-    pub restart: NonZeroUsize,
+    /// Iterations after which gmres starts afresh. With it, auto picks among the iterative methods [default: 30]
+    #[arg(long, value_name = "N")]
+    pub restart: Option<NonZeroUsize>,
     /// What ilu0 and ic0 add to the diagonal first
     #[arg(long, value_name = "X", default_value = "0", allow_hyphen_values = true, value_parser = scalar)]
     pub shift: Complex64,
@@ -224,9 +224,33 @@ pub struct Solve {
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum Method {
     Auto,
+    Lu,
+    Cholesky,
+    Ldlt,
     Cg,
     Bicgstab,
     Gmres,
+}
+
+impl Method {
+    pub fn direct(self) -> Option<sparlin::direct::Method> {
+        match self {
+            Self::Lu => Some(sparlin::direct::Method::Lu),
+            Self::Cholesky => Some(sparlin::direct::Method::Cholesky),
+            Self::Ldlt => Some(sparlin::direct::Method::Ldlt),
+            _ => None,
+        }
+    }
+}
+
+impl Solve {
+    pub fn precond(&self) -> Precond {
+        self.precond.unwrap_or(Precond::None)
+    }
+
+    pub fn restart(&self) -> usize {
+        self.restart.map_or(30, NonZeroUsize::get)
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]

@@ -269,7 +269,12 @@ fn solve_reports_how_it_ended() {
     assert!(errors.contains("iteration limit") && !shell.0.path().join("y.mtx").exists());
     for (line, expected, words) in [
         ("solve gap.mtx --precond ic0", 1, "zero pivot in row 2"),
-        ("solve z.mtx b.mtx", 1, "did not converge"),
+        ("solve z.mtx b.mtx --precond none", 1, "did not converge"),
+        ("solve z.mtx b.mtx", 1, "A is singular: row 2 has no entry left"),
+        ("solve gap.mtx --method cholesky", 1, "not positive definite"),
+        ("solve l.mtx --method ldlt", 1, "ldlt needs a symmetric matrix"),
+        ("solve l.mtx --method lu --precond ilu0", 1, "does not iterate"),
+        ("solve stencil7:3 random:1 --tol 1e-30", 1, "rounding allows no less"),
         ("solve stencil7:3 --method cg", 1, "need a symmetric (Hermitian) matrix, but A is not"),
         ("solve stencil7:3 --precond ic0", 1, "needs a symmetric (Hermitian) matrix, but A is not"),
         ("solve gap.mtx b.mtx", 1, "B has 2 rows"),
@@ -299,12 +304,44 @@ fn solve_chooses_by_the_values() {
     shell.put("indefinite.mtx", "coordinate real symmetric|2 2 3|1 1 2|2 1 1|2 2 -3");
     shell.put("definite.mtx", "array real general|2 2|2|1|1|3");
     for (line, method, norm) in [
-        ("indefinite.mtx ones:1", "gmres", "5.8901508"),
-        ("definite.mtx ones:1", "cg", "4.4721359"),
+        ("indefinite.mtx ones:1", "ldlt", "5.8901508"),
+        ("definite.mtx ones:1", "cholesky", "4.4721359"),
+        ("definite.mtx ones:1 --method lu --tol 1e-14", "lu", "4.4721359"),
+        ("l.mtx b.mtx", "substitution", "2.2360679"),
+        ("indefinite.mtx ones:1 --precond none", "gmres", "5.8901508"),
+        ("definite.mtx ones:1 --max-iterations 9", "cg", "4.4721359"),
         ("gap.mtx --precond ilu0 --shift 2", "", "1.7320508"),
     ] {
         let said = shell.output(&format!("solve {line}"));
         assert!(said.contains(&format!("{method} converged")) && said.contains(norm), "{said}");
+    }
+}
+
+#[test]
+fn solve_tells_its_backward_error_and_its_factors() {
+    let shell = Shell::new();
+    let [direct, iterated] = ["", " --method gmres --restart 99"].map(|options| {
+        serde_json::from_str::<Value>(
+            &shell.output(&format!("solve stencil7:2 random:2 --json{options}")),
+        )
+        .unwrap()
+    });
+    assert_eq!(
+        [&direct["method"], &direct["precond"], &direct["status"]],
+        ["lu", "none", "converged"]
+    );
+    assert!(
+        (32..=64).contains(&direct["factor_nnz"].as_u64().unwrap())
+            && iterated["factor_nnz"].is_null()
+    );
+    let (code, refused, _) = shell.run("solve z.mtx b.mtx --json", b"");
+    let refused: Value = serde_json::from_str(&refused).unwrap();
+    assert!(code == 1 && refused["converged"] == false && refused["status"] == "breakdown");
+    assert!(direct["condition"].as_f64().unwrap() > 1.0);
+    for (report, key) in
+        [&direct, &iterated].into_iter().flat_map(|it| [(it, "backward_error"), (it, "residual")])
+    {
+        assert!((1e-18..1e-8).contains(&report[key].as_f64().unwrap()), "{report}");
     }
 }
 

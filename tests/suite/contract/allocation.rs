@@ -7,6 +7,7 @@ use std::sync::Mutex;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicIsize, AtomicUsize};
 
+use sparlin::direct::{Factorization, Options, Ordering};
 use sparlin::io::{Reader, Writer};
 use sparlin::solvers::Incomplete;
 use sparlin::{
@@ -105,7 +106,12 @@ fn warm_numeric_phases_allocate_nothing() {
         let mut transpose = transposition.zeros(&cpu).unwrap();
         let mut factors =
             [Incomplete::ilu0(&cpu, 9.0, &a).unwrap(), Incomplete::ic0(&cpu, 9.0, &a).unwrap()];
+        let small: Csr<f64> = gallery::stencil7(14).unwrap();
+        let mut whole = Factorization::new(&cpu, small.transpose(), &Options::new()).unwrap();
+        let (given, mut found) = (vec![1.0; small.shape().0], vec![0.0; small.shape().0]);
         let mut step = || {
+            whole.refactor(&cpu, small.transpose()).unwrap();
+            whole.solve(&cpu, &given, &mut found).unwrap();
             cpu.materialize_into(&transposition, a.transpose(), &mut transpose).unwrap();
             cpu.scale_by_diagonal(Side::Left, &vector, &mut transpose).unwrap();
             cpu.sddmm(1.0, &b, b.transpose(), 1.0, &mut transpose).unwrap();
@@ -225,4 +231,23 @@ fn a_refused_allocation_spoils_no_long_row() {
     });
     refuse_each("reading", |_| Reader::new(text.as_slice())?.read_csr::<f64, i32>());
     refuse_each("writing", |_| Writer::new().write(std::io::sink(), &row));
+}
+
+#[test]
+fn a_refused_allocation_spoils_no_direct_solve() {
+    let (n, options) = (35_000, Options::new().ordering(Ordering::NestedDissection));
+    let shifted =
+        (0..n).flat_map(|at| [(at, (at + 1) % n, 3.0), (at, (at + 2) % n, 1.0), (at, at / 3, 0.5)]);
+    let a = Csr::<f64>::from_triplets(
+        (n, n),
+        shifted.filter(|it| it.0.abs_diff(it.1) < 99 || it.2 > 2.0),
+    )
+    .unwrap();
+    refuse_each("a direct solve", |cpu| {
+        let (b, mut x) = (
+            gallery::random_dense((n, 1), Layout::RowMajor)?,
+            Dense::zeros(cpu, (n, 1), Layout::RowMajor)?,
+        );
+        Factorization::new(cpu, &a, &options)?.solve(cpu, &b, &mut x).map(|_| x)
+    });
 }

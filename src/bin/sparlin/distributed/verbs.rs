@@ -123,6 +123,7 @@ fn solve<T: Scalar, B: Backend>(
     mut inputs: Inputs<'_, B>,
     args: &Solve,
 ) -> Result<()> {
+    solve::check_method(args, false)?;
     let a = inputs.sparse::<T>(&args.a, [None; 2])?;
     solve::order(a.shape())?;
     let mut b =
@@ -131,9 +132,11 @@ fn solve<T: Scalar, B: Backend>(
 
     let (start, mut sweeps) = (Instant::now(), 0);
     let m = cluster.block_jacobi(&a, |on, block| {
-        solve::Preconditioning::new(on, args, block).inspect(|it| sweeps = it.sweeps).map(|it| it.m)
+        solve::iterate::Preconditioning::new(on, args, block)
+            .inspect(|it| sweeps = it.sweeps)
+            .map(|it| it.m)
     });
-    let m = m.map_err(|error| solve::advise(error, args.precond))?;
+    let m = m.map_err(|error| solve::iterate::advise(error, args.precond()))?;
     let prepared = cluster.prepare_spmm(&a)?;
     cluster.agree(cluster.backend().synchronize())?;
     let setup_s = start.elapsed().as_secs_f64();
@@ -147,15 +150,25 @@ fn solve<T: Scalar, B: Backend>(
     let (mut x, start) = (zeros(&b)?, Instant::now());
     let progress =
         if cluster.rank() == 0 { Progress::start("solving") } else { Progress::default() };
-    let report = solve::solver(args, &progress, 0).solve(cluster, &prepared, &m, &b, &mut x)?;
-    let times = [setup_s, start.elapsed().as_secs_f64()];
+    let report =
+        solve::iterate::solver(args, &progress, 0).solve(cluster, &prepared, &m, &b, &mut x)?;
+    let seconds = [setup_s, start.elapsed().as_secs_f64()];
     drop(progress);
 
     if report.converged() && (args.output.is_some() || !args.json) {
         output::dense(cluster, args.output.as_deref(), &x)?;
     }
+    let precond = crate::args::spelling(args.precond());
+    let summary = solve::Summary {
+        report,
+        way: solve::Way::Iterated,
+        precond,
+        sweeps,
+        backward_error: None,
+        seconds,
+    };
     match cluster.rank() {
-        0 => solve::tell(standard_output(), args, &report, sweeps, times),
-        _ => solve::tell(sink(), args, &report, sweeps, times),
+        0 => summary.tell(standard_output(), args),
+        _ => summary.tell(sink(), args),
     }
 }

@@ -2,7 +2,7 @@
 
 mod band;
 mod combine;
-mod gemm;
+pub(crate) mod gemm;
 mod integers;
 mod mix;
 pub(crate) mod reduce;

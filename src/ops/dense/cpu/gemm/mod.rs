@@ -3,6 +3,7 @@
 mod block;
 pub(super) mod pack;
 mod region;
+mod subtraction;
 pub(super) mod tile;
 
 use std::ops::Range;
@@ -21,6 +22,7 @@ use crate::ops::common::cpu::blend;
 use crate::ops::common::cpu::grid::Grid;
 use crate::ops::dense::contract::{Gemm, GemmKernel, Spacing};
 use region::{Blocking, Plan, Product, Region};
+pub(crate) use subtraction::Subtraction;
 use tile::{MOST_BYTES, ROWS};
 
 impl<T: Value> GemmKernel<T, Cpu> for Cpu {

@@ -1,0 +1,100 @@
+//! What the pivots tell of a matrix: its determinant, and the signs of its eigenvalues.
+
+use num_complex::Complex64;
+
+use super::Factorization;
+use super::scaling::exponent_of;
+use crate::base::{Result, Scalar};
+use crate::decompositions::Inertia;
+use crate::host::limit::HOST;
+use crate::ops::frontal::contract::Pivoting;
+
+/// A determinant as `sign · exp(log_abs)`, since it is seldom in range itself.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
+pub struct LogDeterminant<T> {
+    /// A number whose absolute value is one.
+    pub sign: T,
+    /// The natural logarithm of the determinant's absolute value.
+    pub log_abs: f64,
+}
+
+/// A block of D⁻¹, whose determinant is `determinant · unit ^ rows`.
+struct Block {
+    rows: usize,
+    first: Complex64,
+    determinant: Complex64,
+    unit: f64,
+}
+
+impl<T: Scalar> Factorization<T> {
+    /// The determinant of A.
+    ///
+    /// # Errors
+    /// If memory runs out.
+    #[doc(alias("slogdet", "logdet", "det"))]
+    pub fn log_determinant(&self) -> Result<LogDeterminant<T>> {
+        self.condition()?;
+        let exponents: f64 = self.scales.0.iter().flatten().map(|&scale| exponent_of(scale)).sum();
+        let (mut sign, mut log_abs) = (Complex64::ONE, -exponents * std::f64::consts::LN_2);
+        for Block { rows, determinant, unit, .. } in self.blocks() {
+            sign *= determinant.conj().unscale(determinant.norm());
+            log_abs -= determinant.norm().ln() + rows as f64 * unit.ln();
+        }
+
+        let layout = &self.analysis.0.layout;
+        let mut pivot_rows = HOST.zeros::<u32>(layout.tree.rows())?;
+        for panel in self.factors.panels(layout.tree.pivoting.sides()) {
+            let [rows, columns] = panel.sides.map(|side| side.names[0]);
+            rows.iter().zip(columns).for_each(|(&row, &column)| pivot_rows[column as usize] = row);
+        }
+        for order in [&layout.positions[0], &layout.positions[1], &pivot_rows] {
+            sign *= parity(order)?;
+        }
+        Ok(LogDeterminant { sign: T::from_complex64(sign.unscale(sign.norm())), log_abs })
+    }
+
+    /// How many eigenvalues have each sign. It is `None` after LU, for a complex matrix that is not
+    /// Hermitian, and if the last factorisation failed.
+    pub fn inertia(&self) -> Option<Inertia> {
+        let tree = &self.analysis.0.layout.tree;
+        let negative_in = |block: Block| match (block.determinant.re < 0.0, block.first.re < 0.0) {
+            (true, _) => 1,
+            (false, true) => block.rows,
+            (false, false) => 0,
+        };
+        let is_known = matches!(tree.pivoting, Pivoting::Definite | Pivoting::Hermitian)
+            && self.condition().is_ok();
+        let negative = is_known.then(|| self.blocks().map(negative_in).sum())?;
+        Some(Inertia { positive: tree.rows() - negative, negative })
+    }
+
+    fn blocks(&self) -> impl Iterator<Item = Block> {
+        let pivoting = self.analysis.0.layout.tree.pivoting;
+        let all = self.factors.panels(pivoting.sides()).flat_map(|panel| panel.inverses);
+        let mut inverses = all.map(|inverse| inverse.map(T::to_complex64));
+        std::iter::from_fn(move || {
+            let [first, below] = inverses.next()?;
+            if below == Complex64::ZERO {
+                return Some(Block { rows: 1, first, determinant: first, unit: 1.0 });
+            }
+            let last = inverses.next()?[0];
+            let unit = below.norm().max(first.norm().sqrt() * last.norm().sqrt());
+            let [a, b, c] = [first, below, last].map(|it| it.unscale(unit));
+            Some(Block { rows: 2, first, determinant: a * c - b * pivoting.mirror(b), unit })
+        })
+    }
+}
+
+/// Minus one if a permutation is an odd number of exchanges.
+fn parity(order: &[u32]) -> Result<f64> {
+    let (mut order, mut sign) = (HOST.collect(order.iter().copied())?, 1.0);
+    for at in 0..order.len() {
+        while order[at] as usize != at {
+            let home = order[at] as usize;
+            order.swap(at, home);
+            sign = -sign;
+        }
+    }
+    Ok(sign)
+}

@@ -1,0 +1,225 @@
+//! Factors, and the calls on them.
+
+use std::fmt;
+
+use super::plan::Layout;
+use super::rows::Rows;
+use super::scaling::Scales;
+use super::{Accuracy, Analysis, Method, NONE, Options, symmetry};
+use crate::base::{Error, Index, Operation, Result, Scalar, check_shape};
+use crate::device::{Cpu, Storage};
+use crate::matrix::{CsrRef, DenseMut, DenseRef, Operand};
+use crate::ops::frontal::contract::Elimination;
+use crate::ops::frontal::factors::Factors;
+
+/// The factors of a sparse matrix, with a copy of it to refine solutions against.
+///
+/// It is a [`Preconditioner`](crate::solvers::Preconditioner) too, for vectors of either precision. So
+/// factors in `f32` can serve a solve in `f64`.
+#[doc(alias("splu", "factorized", "decomposition", "pardiso"))]
+pub struct Factorization<T: Scalar> {
+    pub(super) analysis: Analysis,
+    pub(super) values: Vec<T>,
+    pub(super) scales: Scales,
+    pub(super) factors: Factors<T>,
+    /// `None` while the factors are not those of the values.
+    condition: Option<f64>,
+}
+
+impl<T: Scalar> Factorization<T> {
+    /// Analyses and factorises op(A). If the options name no method and Cholesky finds that A is not
+    /// definite, LDLᵀ takes over. If that fails on a matrix that is only nearly symmetric, LU does.
+    ///
+    /// # Errors
+    /// Those of [`Analysis::new`] and [`Analysis::factor`].
+    pub fn new<'a, I: Index>(
+        cpu: &Cpu,
+        a: impl Into<CsrRef<'a, T, I>>,
+        options: &Options,
+    ) -> Result<Self> {
+        Self::of(cpu, &a.into().operand, options)
+    }
+
+    fn of(cpu: &Cpu, a: &Operand<'_, T, Cpu>, options: &Options) -> Result<Self> {
+        let mut chosen = options.clone();
+        loop {
+            let mut made = Self::reserve(cpu, Analysis::of(cpu, a, &chosen)?)?;
+            made.analysis.0.a.resolver.gather(cpu, a, made.values.as_mut_slice().into())?;
+            let Err(error) = made.eliminate(cpu) else { return Ok(made) };
+            let is_exact =
+                || symmetry::is_exact(cpu, made.matrix(), made.analysis.0.layout.tree.pivoting);
+            chosen = chosen.method(match (&error, made.method()) {
+                (_, method) if method == Method::Lu || options.method.is_some() => {
+                    return Err(error);
+                }
+                (Error::ZeroPivot(_), Method::Cholesky) => Method::Ldlt,
+                (Error::ZeroPivot(_) | Error::Inaccurate { .. }, _) if !is_exact()? => Method::Lu,
+                _ => return Err(error),
+            });
+        }
+    }
+
+    pub(super) fn reserve(cpu: &Cpu, analysis: Analysis) -> Result<Self> {
+        cpu.memory.check_room(analysis.bytes::<T>(cpu), 1)?;
+        let pattern = analysis.0.a.pattern();
+        let (values, scales) =
+            (cpu.memory.zeros(pattern.nnz())?, Scales::ones(cpu.memory, pattern.rows)?);
+        Ok(Self { analysis, values, scales, factors: Factors(Vec::new()), condition: None })
+    }
+
+    /// Factorises new values on the same pattern. With the same handle this allocates nothing, unless
+    /// more pivots must be put off than before.
+    ///
+    /// # Errors
+    /// If A has another pattern, is not finite, or lacks the method's symmetry. The old factors then
+    /// stay. After any other error there are none, until a later call succeeds: a singular matrix, or
+    /// for Cholesky one that is not definite, is a zero pivot that names a row.
+    pub fn refactor<'a, I: Index>(
+        &mut self,
+        cpu: &Cpu,
+        a: impl Into<CsrRef<'a, T, I>>,
+    ) -> Result<()> {
+        self.take_values(cpu, &a.into().operand)?;
+        self.eliminate(cpu)
+    }
+
+    fn take_values(&mut self, cpu: &Cpu, a: &Operand<'_, T, Cpu>) -> Result<()> {
+        let resolved = self.analysis.0.a.resolve(cpu, "A", a)?;
+        let a = Rows { values: resolved.stored().values.as_slice(), ..self.matrix() };
+        a.check_finite(cpu)?;
+        symmetry::check(cpu, a, self.analysis.0.layout.tree.pivoting)?;
+        self.values.copy_from_slice(resolved.stored().values.as_slice());
+        Ok(())
+    }
+
+    fn eliminate(&mut self, cpu: &Cpu) -> Result<()> {
+        self.condition = None;
+        let (plan, Layout { tree, positions, destinations }) =
+            (&*self.analysis.0, &self.analysis.0.layout);
+        let a = Rows { pattern: &plan.pattern, values: &self.values };
+        self.scales.balance(a, tree.pivoting, &plan.scales);
+        {
+            let mut scratch = cpu.scratch::<T>(tree.entries.items.len())?;
+            let values = scratch.as_mut_slice();
+            for row in 0..a.len() {
+                let entries = a.row(row).zip(&destinations[a.pattern.range(row)]);
+                for ((column, value), &to) in entries.take_while(|it| *it.1 != NONE) {
+                    let value = self.scales.of_entry(row, column, value);
+                    let is_above = T::IS_COMPLEX && positions[0][row] < positions[1][column];
+                    values[to as usize] =
+                        if is_above { tree.pivoting.mirror(value) } else { value };
+                }
+            }
+            let (threshold, watcher) = (plan.options.threshold, plan.options.watcher.as_deref());
+            let call = Elimination { tree, values, threshold, watcher };
+            cpu.frontal_kernels().eliminate(call, &mut self.factors).map_err(|mut error| {
+                if let Error::ZeroPivot(pivot) = &mut error {
+                    pivot.row =
+                        positions[0].iter().take_while(|&&it| it as usize != pivot.row).count();
+                }
+                error
+            })?;
+        }
+        self.condition = Some(self.estimate_condition(cpu)?);
+        Ok(())
+    }
+
+    /// `X ← A⁻¹·B`, refined until its backward error stops falling.
+    ///
+    /// # Errors
+    /// If the shapes do not fit, B is not finite, or the backward error stays above about 4,000
+    /// roundings, which is 10⁻¹² in double precision. X is then unchanged.
+    pub fn solve<'b, 'x>(
+        &self,
+        cpu: &Cpu,
+        b: impl Into<DenseRef<'b, T>>,
+        x: impl Into<DenseMut<'x, T>>,
+    ) -> Result<Accuracy> {
+        self.solve_with(cpu, Operation::NonTranspose, b, x)
+    }
+
+    /// `X ← op(A)⁻¹·B`, with the same factors.
+    ///
+    /// # Errors
+    /// As for [`solve`](Self::solve).
+    pub fn solve_with<'b, 'x>(
+        &self,
+        cpu: &Cpu,
+        operation: Operation,
+        b: impl Into<DenseRef<'b, T>>,
+        x: impl Into<DenseMut<'x, T>>,
+    ) -> Result<Accuracy> {
+        let (b, x) = (b.into(), x.into());
+        let condition = self.check_operands(b.shape(), x.shape())?;
+        self.refine(cpu, operation, b, x, condition)
+    }
+
+    /// `X ← A⁻¹·B` by one substitution, with no refinement and no check of the result. The vectors may
+    /// have another precision than the factors.
+    ///
+    /// # Errors
+    /// If the shapes do not fit, or only the factors or only the vectors are complex.
+    pub fn substitute<'b, 'x, U: Scalar>(
+        &self,
+        cpu: &Cpu,
+        b: impl Into<DenseRef<'b, U>>,
+        x: impl Into<DenseMut<'x, U>>,
+    ) -> Result<()> {
+        let (b, mut x) = (b.into(), x.into());
+        self.check_operands(b.shape(), x.shape())?;
+        if U::IS_COMPLEX != T::IS_COMPLEX {
+            return Err(Error::invalid("factors and vectors must both be real, or both complex"));
+        }
+        let mut solution = cpu.scratch::<U>(b.shape().0 * b.shape().1)?;
+        self.apply_inverse(cpu, Operation::NonTranspose, b, solution.as_mut_slice())?;
+        super::refine::hand_over(cpu, solution.as_mut_slice(), x.view_mut())
+    }
+
+    /// Returns the condition.
+    fn check_operands(&self, b: (usize, usize), x: (usize, usize)) -> Result<f64> {
+        check_shape("B", b, (self.matrix().len(), b.1))?;
+        check_shape("X", x, b)?;
+        self.condition()
+    }
+
+    /// An estimate, from below, of the condition in the 1-norm of A with its rows and columns scaled.
+    /// A solution can lose as many digits as this has.
+    ///
+    /// # Errors
+    /// If the last [`refactor`](Self::refactor) left no factors. So do all the other calls that can fail.
+    #[doc(alias("condest", "rcond"))]
+    pub fn condition(&self) -> Result<f64> {
+        self.condition.ok_or_else(|| {
+            Error::invalid("the last factorisation failed; refactor a regular matrix first")
+        })
+    }
+
+    /// The analysis, to factorise other matrices with.
+    pub fn analysis(&self) -> &Analysis {
+        &self.analysis
+    }
+
+    /// The method that was asked for, or chosen.
+    pub fn method(&self) -> Method {
+        self.analysis.method()
+    }
+
+    /// The entries that the factors have, counted as [`Analysis::factor_nnz`] does.
+    pub fn factor_nnz(&self) -> usize {
+        self.factors.len()
+    }
+
+    pub(super) fn matrix(&self) -> Rows<'_, T> {
+        Rows { pattern: &self.analysis.0.pattern, values: &self.values }
+    }
+}
+
+impl<T: Scalar> fmt::Debug for Factorization<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Factorization")
+            .field("method", &self.method())
+            .field("factor_nnz", &self.factor_nnz())
+            .field("condition", &self.condition)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,89 @@
+//! Applying the inverse: into the tree's order and scale, through the factors, and back.
+
+use super::Factorization;
+use super::plan::Layout;
+use super::rows::{larger, magnitude, scaled};
+use super::scaling::{exponent_of, power_of_two};
+use crate::base::{Operation, Result, Scalar};
+use crate::device::{Cpu, Storage};
+use crate::host::ranges::pieces;
+use crate::matrix::DenseRef;
+use crate::ops::frontal::contract::{Pivoting, Substitution};
+
+/// Right-hand sides that share a pass over the factors.
+pub(super) const COLUMNS_AT_ONCE: usize = 32;
+
+impl<T: Scalar> Factorization<T> {
+    /// Solves with the scaled matrix. Both closures take a row of the system, and a column.
+    pub(super) fn solve_scaled(
+        &self,
+        cpu: &Cpu,
+        (operation, columns): (Operation, usize),
+        read: impl Fn(usize, usize) -> T,
+        mut write: impl FnMut(usize, usize, T),
+    ) -> Result<()> {
+        let Layout { tree, positions, .. } = &self.analysis.0.layout;
+        let is_transposed = operation != Operation::NonTranspose;
+        // The transpose of a Hermitian matrix is its conjugate.
+        let is_hermitian = matches!(tree.pivoting, Pivoting::Definite | Pivoting::Hermitian);
+        let conjugates =
+            (operation == Operation::ConjugateTranspose) != (is_transposed && is_hermitian);
+        let turned = |value: T| if conjugates { value.conjugate() } else { value };
+
+        let mut scratch = cpu.scratch::<T>(2 * tree.slots() * columns)?;
+        let (b, x) = scratch.as_mut_slice().split_at_mut(tree.slots() * columns);
+        for (row, &position) in positions[usize::from(is_transposed)].iter().enumerate() {
+            let elements = b[position as usize * columns..][..columns].iter_mut();
+            elements.enumerate().for_each(|(column, it)| *it = turned(read(row, column)));
+        }
+        let (factors, transposed) =
+            (&self.factors, is_transposed && tree.pivoting == Pivoting::General);
+        cpu.frontal_kernels().substitute(Substitution {
+            tree,
+            factors,
+            transposed,
+            columns,
+            vectors: [b, x],
+        })?;
+        for (row, &position) in positions[usize::from(!is_transposed)].iter().enumerate() {
+            let elements = x[position as usize * columns..][..columns].iter();
+            elements.enumerate().for_each(|(column, &it)| write(row, column, turned(it)));
+        }
+        Ok(())
+    }
+
+    /// The scales of op(A)'s equations, and of its unknowns.
+    pub(super) fn scales_of(&self, operation: Operation) -> [&[f64]; 2] {
+        let [rows, columns] = &self.scales.0;
+        if operation == Operation::NonTranspose { [rows, columns] } else { [columns, rows] }
+    }
+
+    /// Writes `op(A)⁻¹·B` to `x`, column by column.
+    pub(super) fn apply_inverse<U: Scalar>(
+        &self,
+        cpu: &Cpu,
+        operation: Operation,
+        b: DenseRef<'_, U>,
+        x: &mut [U],
+    ) -> Result<()> {
+        let ((n, columns), [equations, unknowns]) = (b.shape(), self.scales_of(operation));
+        for some in pieces(0..columns, COLUMNS_AT_ONCE) {
+            let element = |row, column| b.get(row, some.start + column).expect("inside the shape");
+            // Each column is brought near one, in case the factors' type has a narrower range.
+            let mut units = [1.0; COLUMNS_AT_ONCE];
+            for (column, unit) in units[..some.len()].iter_mut().enumerate() {
+                let sizes = (0..n).map(|row| magnitude(element(row, column)) * equations[row]);
+                *unit = power_of_two(-exponent_of(sizes.fold(0.0, larger)));
+            }
+            let read = |row, column| {
+                scaled(element(row, column).to_complex64().scale(equations[row]), units[column])
+            };
+            let (x, sizes) = (&mut x[some.start * n..], units.map(f64::recip));
+            self.solve_scaled(cpu, (operation, some.len()), read, |row, column, value| {
+                x[column * n + row] =
+                    scaled(value.to_complex64().scale(sizes[column]), unknowns[row]);
+            })?;
+        }
+        Ok(())
+    }
+}

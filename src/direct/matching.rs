@@ -1,0 +1,180 @@
+//! Matching rows to columns so that the product of the matched entries is largest, after Duff and
+//! Koster. The dual variables of that problem scale those entries to one, and no other above it.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use super::NONE;
+use super::rows::{Rows, magnitude};
+use super::scaling::{Scales, power_of_two};
+use crate::base::{Division, Pivot, PivotKind, Result, Scalar};
+use crate::device::Cpu;
+use crate::host::limit::Memory;
+use crate::host::lists::Lists;
+use crate::host::memory::refused;
+
+/// Scales beyond two to this power are dropped, since they would take most vectors out of range.
+const WIDEST_EXPONENT: f64 = 900.0;
+
+/// Putting off one pivot in so many adds little to the factors.
+const ROWS_PER_WEAK_PIVOT: usize = 32;
+
+pub(super) struct Matching {
+    pub column_of_row: Vec<u32>,
+    pub scales: Scales,
+}
+
+/// Whether nearly all of the diagonal will pass as pivots. A matching would then only spoil the
+/// symmetry of the pattern.
+pub(super) fn is_needless<T: Scalar>(a: Rows<'_, T>, threshold: f64) -> bool {
+    let mut weak = 0;
+    (0..a.len()).all(|row| {
+        let diagonal = magnitude(a.diagonal(row));
+        weak += usize::from(diagonal < threshold * a.peak(row, |_| 1.0));
+        diagonal > 0.0 && weak <= a.len() / ROWS_PER_WEAK_PIVOT
+    })
+}
+
+/// Fails with a row that no matching can cover.
+pub(super) fn largest_product<T: Scalar>(cpu: &Cpu, a: Rows<'_, T>) -> Result<Matching> {
+    let mut costs = cpu.memory.zeros::<f64>(a.values.len())?;
+    cpu.team(4 * costs.len()).run_chunks(&mut costs, |first, costs| {
+        costs
+            .iter_mut()
+            .zip(&a.values[first..])
+            .for_each(|(cost, &it)| *cost = -magnitude(it).log2());
+    });
+    Assignment::new(cpu.memory, a.pattern, &costs)?.complete()
+}
+
+/// Invariant: no cost is below the prices of its row and column together, and a matched one equals them.
+struct Assignment<'a> {
+    memory: Memory,
+    pattern: &'a Lists<u32>,
+    /// Infinite for a stored zero.
+    costs: &'a [f64],
+    row_prices: Vec<f64>,
+    column_prices: Vec<f64>,
+    column_of_row: Vec<u32>,
+    row_of_column: Vec<u32>,
+}
+
+/// The state of Dijkstra's search from an unmatched row.
+struct Search {
+    distances: Vec<f64>,
+    reached_from: Vec<u32>,
+    reached: Vec<u32>,
+    /// Distances are not negative, so their bits are in their order.
+    queue: BinaryHeap<Reverse<(u64, u32)>>,
+}
+
+impl<'a> Assignment<'a> {
+    fn new(memory: Memory, pattern: &'a Lists<u32>, costs: &'a [f64]) -> Result<Self> {
+        let n = pattern.len();
+        let least_in =
+            |row| costs[pattern.range(row)].iter().copied().fold(f64::INFINITY, f64::min);
+        let row_prices = memory.collect((0..n).map(least_in))?;
+        let mut column_prices = memory.collect(std::iter::repeat_n(f64::INFINITY, n))?;
+        for (row, price) in row_prices.iter().enumerate() {
+            for at in pattern.range(row) {
+                let least = &mut column_prices[pattern.items[at] as usize];
+                *least = least.min(costs[at] - price);
+            }
+        }
+        let unmatched = || memory.collect(std::iter::repeat_n(NONE, n));
+        let (column_of_row, row_of_column) = (unmatched()?, unmatched()?);
+        Ok(Self { memory, pattern, costs, row_prices, column_prices, column_of_row, row_of_column })
+    }
+
+    /// What an entry costs beyond its prices. It is infinite or NaN for a zero.
+    fn slack(&self, row: usize, at: usize) -> f64 {
+        self.costs[at] - self.row_prices[row] - self.column_prices[self.pattern.items[at] as usize]
+    }
+
+    fn complete(mut self) -> Result<Matching> {
+        let (memory, n) = (self.memory, self.pattern.len());
+        // The diagonal goes first, which keeps a symmetric pattern so wherever that costs nothing.
+        for row in 0..n {
+            if self.pattern[row]
+                .binary_search(&(row as u32))
+                .is_ok_and(|at| self.slack(row, self.pattern.offsets[row] + at) <= 0.0)
+            {
+                (self.column_of_row[row], self.row_of_column[row]) = (row as u32, row as u32);
+            }
+        }
+        let mut search = Search {
+            distances: memory.collect(std::iter::repeat_n(f64::INFINITY, n))?,
+            reached_from: memory.zeros(n)?,
+            reached: memory.with_capacity(n)?,
+            queue: BinaryHeap::new(),
+        };
+        for row in 0..n {
+            if self.column_of_row[row] == NONE {
+                self.augment(row, &mut search)?;
+            }
+        }
+
+        let prices = [&self.row_prices, &self.column_prices];
+        let is_in_range = prices.iter().copied().flatten().all(|it| it.abs() <= WIDEST_EXPONENT);
+        let scales = |side: usize| {
+            memory.collect(
+                prices[side].iter().map(|&it| if is_in_range { power_of_two(it) } else { 1.0 }),
+            )
+        };
+        Ok(Matching { scales: Scales([scales(0)?, scales(1)?]), column_of_row: self.column_of_row })
+    }
+
+    /// Matches one more row, along the path of least slack to a free column.
+    fn augment(&mut self, start: usize, search: &mut Search) -> Result<()> {
+        let Search { distances, reached_from, reached, queue } = search;
+        let (mut free, mut shortest) = (NONE, f64::INFINITY);
+        let mut next = Some((start, 0.0));
+        while let Some((row, so_far)) = next.take() {
+            let entries = self.pattern.range(row);
+            if queue.try_reserve(entries.len()).is_err() {
+                return Err(refused(size_of::<(u64, u32)>() * (queue.len() + entries.len())));
+            }
+            for at in entries.filter(|&at| self.costs[at].is_finite()) {
+                let (column, distance) =
+                    (self.pattern.items[at] as usize, so_far + self.slack(row, at).max(0.0));
+                if distance < distances[column].min(shortest) {
+                    if distances[column].is_infinite() {
+                        reached.push(column as u32);
+                    }
+                    (distances[column], reached_from[column]) = (distance, row as u32);
+                    match self.row_of_column[column] {
+                        NONE => (free, shortest) = (column as u32, distance),
+                        _ => queue.push(Reverse((distance.to_bits(), column as u32))),
+                    }
+                }
+            }
+            while next.is_none()
+                && let Some(Reverse((bits, column))) = queue.pop()
+                && f64::from_bits(bits) < shortest
+            {
+                let distance = distances[column as usize];
+                next = (distance.to_bits() == bits)
+                    .then(|| (self.row_of_column[column as usize] as usize, distance));
+            }
+        }
+        if free == NONE {
+            return Err(Pivot::new(start, PivotKind::Structural).met_in(Division::Sparse));
+        }
+
+        queue.clear();
+        self.row_prices[start] += shortest;
+        for column in reached.drain(..).map(|it| it as usize) {
+            let gain = shortest - std::mem::replace(&mut distances[column], f64::INFINITY);
+            if gain > 0.0 {
+                self.column_prices[column] -= gain;
+                self.row_prices[self.row_of_column[column] as usize] += gain;
+            }
+        }
+        while free != NONE {
+            let row = reached_from[free as usize];
+            self.row_of_column[free as usize] = row;
+            free = std::mem::replace(&mut self.column_of_row[row as usize], free);
+        }
+        Ok(())
+    }
+}

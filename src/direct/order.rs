@@ -1,0 +1,131 @@
+//! Choosing the order of elimination.
+
+use super::rows::{Rows, magnitude};
+use super::scaling::Scales;
+use super::skeleton::Skeleton;
+use super::{NONE, Options, Ordering};
+use crate::base::{Result, Scalar};
+use crate::device::Cpu;
+use crate::host::limit::Memory;
+use crate::host::lists::Lists;
+use crate::ordering::dissection::by_dissection;
+use crate::ordering::fill;
+
+/// A scaled diagonal entry below this will probably fail as a pivot by itself.
+const WEAK_DIAGONAL: f64 = 0.01;
+
+/// Dissection takes about as long for each vertex and edge as so many multiplications of a
+/// factorisation do, and saves about half of them.
+const MULTIPLICATIONS_TO_DISSECT: f64 = 8000.0;
+
+/// Dissection hardly ever divides the work by more.
+const MOST_GAIN_OF_DISSECTION: f64 = 8.0;
+
+/// The graph with these edges in both directions, and no loops.
+pub(super) fn graph_of<Edges: Iterator<Item = (u32, u32)>>(
+    cpu: &Cpu,
+    vertices: usize,
+    edges: impl Fn() -> Edges,
+) -> Result<Lists<u32>> {
+    let both_ways = || {
+        edges()
+            .filter(|(from, to)| from != to)
+            .flat_map(|(from, to)| [(from as usize, to), (to as usize, from)])
+    };
+    let Lists { mut offsets, mut items } = Lists::grouped(cpu.memory, vertices, both_ways)?;
+    let mut kept = 0;
+    for vertex in 0..vertices {
+        let listed = offsets[vertex]..offsets[vertex + 1];
+        items[listed.clone()].sort_unstable();
+        offsets[vertex] = kept;
+        for at in listed {
+            items[kept] = items[at];
+            kept += usize::from(kept == offsets[vertex] || items[kept] != items[kept - 1]);
+        }
+    }
+    offsets[vertices] = kept;
+    items.truncate(kept);
+    Ok(Lists { offsets, items })
+}
+
+/// For each row of a symmetric matrix, the one that it should form a block with, if there is any.
+pub(super) fn partners<T: Scalar>(
+    memory: Memory,
+    a: Rows<'_, T>,
+    column_of_row: &[u32],
+    scales: &Scales,
+) -> Result<Vec<u32>> {
+    let is_weak =
+        |row: usize| magnitude(scales.of_entry(row, row, a.diagonal(row))) < WEAK_DIAGONAL;
+    let mut partners = memory.collect(std::iter::repeat_n(NONE, a.len()))?;
+    for (row, column) in column_of_row.iter().map(|&it| it as usize).enumerate() {
+        let are_free = row != column && partners[row] == NONE && partners[column] == NONE;
+        if are_free && (is_weak(row) || is_weak(column)) {
+            (partners[row], partners[column]) = (column as u32, row as u32);
+        }
+    }
+    Ok(partners)
+}
+
+/// Partners, if there are any, come one after the other. A multiplication of the symmetric
+/// factorisation stands for so many `operations`.
+pub(super) fn choose(
+    cpu: &Cpu,
+    graph: &Lists<u32>,
+    partners: &[u32],
+    options: &Options,
+    operations: f64,
+) -> Result<Skeleton> {
+    let memory = cpu.memory;
+    let joined =
+        partners.iter().any(|&it| it != NONE).then(|| join(cpu, graph, partners)).transpose()?;
+    let ordered = joined.as_ref().map_or(graph, |(joined, _)| joined);
+    let skeleton_of = |mut order: Vec<u32>| {
+        options.check_cancelled()?;
+        if let Some((_, leaders)) = &joined {
+            let pairs = order
+                .iter()
+                .map(|&it| leaders[it as usize])
+                .flat_map(|it| [it, partners[it as usize]]);
+            let mut all = memory.with_capacity(graph.len())?;
+            all.extend(pairs.filter(|&it| it != NONE));
+            order = all;
+        }
+        Skeleton::new(memory, graph, &order)
+    };
+    let by_degree = match options.ordering {
+        Ordering::Natural => return skeleton_of(memory.collect(0..ordered.len() as u32)?),
+        Ordering::NestedDissection => return skeleton_of(by_dissection(cpu, ordered)?),
+        Ordering::Amd => return skeleton_of(fill::by_degree(memory, ordered)?),
+        Ordering::Auto => skeleton_of(fill::by_degree(memory, ordered)?)?,
+    };
+    let work = by_degree.multiplications() * operations;
+    let cost_of_dissection =
+        2.0 * MULTIPLICATIONS_TO_DISSECT * (graph.len() + graph.items.len()) as f64;
+    if work < cost_of_dissection || work > MOST_GAIN_OF_DISSECTION * options.most_operations {
+        return Ok(by_degree);
+    }
+    let dissected = skeleton_of(by_dissection(cpu, ordered)?)?;
+    Ok(if dissected.multiplications() < by_degree.multiplications() {
+        dissected
+    } else {
+        by_degree
+    })
+}
+
+/// The graph in which partners are one vertex, and the first row of each such vertex.
+fn join(cpu: &Cpu, graph: &Lists<u32>, partners: &[u32]) -> Result<(Lists<u32>, Vec<u32>)> {
+    let (mut vertices, mut leaders) =
+        (cpu.memory.zeros::<u32>(graph.len())?, cpu.memory.with_capacity(graph.len())?);
+    for (&partner, row) in partners.iter().zip(0..) {
+        vertices[row as usize] =
+            if partner < row { vertices[partner as usize] } else { leaders.len() as u32 };
+        leaders.extend((partner > row).then_some(row));
+    }
+    let vertices = &vertices;
+    let from = |row: usize| {
+        let earlier = graph[row].iter().map(|&it| it as usize).take_while(move |&it| it < row);
+        earlier.map(move |other| (vertices[row], vertices[other]))
+    };
+    Ok((graph_of(cpu, leaders.len(), || (0..graph.len()).flat_map(from))?, leaders))
+}

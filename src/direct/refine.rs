@@ -1,0 +1,186 @@
+//! Iterative refinement: solving again for the residual, while that lowers the backward error.
+
+use super::Factorization;
+use super::inverse::COLUMNS_AT_ONCE;
+use super::residual::{Equation, evaluate};
+use super::rows::{epsilon, larger, magnitude};
+use crate::api::Blas;
+use crate::base::{Error, Operation, Result, Scalar};
+use crate::device::{Cpu, Storage};
+use crate::host::ranges::pieces;
+use crate::matrix::{DenseMut, DenseRef, Layout};
+
+/// Backward errors, in roundings: one that is not worth another step, and the most that is accepted.
+const GOOD: f64 = 8.0;
+const ACCEPTED: f64 = 4096.0;
+
+/// Each step must halve the error, and few ever do so this often.
+const MOST_STEPS: usize = 20;
+
+/// How good a solution is. Its relative error is at most about the product of the first two figures.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
+pub struct Accuracy {
+    /// The [backward error](super::backward_error). An equation whose terms are all as small as
+    /// rounding, beside the largest unknown, is measured against that unknown instead.
+    pub backward_error: f64,
+    /// The [estimate of the condition](Factorization::condition).
+    pub condition: f64,
+    /// The most steps of refinement that any column took.
+    pub refinements: usize,
+}
+
+/// The backward error of a column, as it is and with negligible equations excused.
+#[derive(Clone, Copy)]
+struct Errors {
+    strict: f64,
+    lenient: f64,
+    /// The largest scaled residual of an excused equation that has a right-hand side and is not met.
+    /// It is infinite until the lenient error is acceptable.
+    neglected: f64,
+}
+
+fn is_acceptable<T: Scalar>(backward_error: f64) -> bool {
+    backward_error <= ACCEPTED * epsilon::<T>()
+}
+
+/// Copies a solution that is stored column by column.
+pub(super) fn hand_over<T: Scalar>(cpu: &Cpu, solution: &[T], x: DenseMut<'_, T>) -> Result<()> {
+    Blas::copy(cpu, as_matrix(solution, x.shape())?, x)
+}
+
+fn as_matrix<T: Scalar>(elements: &[T], shape: (usize, usize)) -> Result<DenseRef<'_, T>> {
+    DenseRef::new(shape, Layout::ColumnMajor, shape.0.max(1), elements)
+}
+
+impl<T: Scalar> Factorization<T> {
+    pub(super) fn refine(
+        &self,
+        cpu: &Cpu,
+        operation: Operation,
+        b: DenseRef<'_, T>,
+        x: DenseMut<'_, T>,
+        condition: f64,
+    ) -> Result<Accuracy> {
+        let ((n, columns), mut accuracy) =
+            (b.shape(), Accuracy { backward_error: 0.0, condition, refinements: 0 });
+        if n == 0 {
+            return Ok(accuracy);
+        }
+        let mut solution = cpu.scratch::<T>(n * columns)?;
+        let mut given = cpu.scratch::<T>(n * columns.min(COLUMNS_AT_ONCE))?;
+        for some in pieces(0..columns, COLUMNS_AT_ONCE) {
+            let given = &mut given.as_mut_slice()[..n * some.len()];
+            let own = b.submatrix((0, some.start), (n, some.len()))?;
+            Blas::copy(cpu, own, DenseMut::new(own.shape(), Layout::ColumnMajor, n, given)?)?;
+            if let Some(at) = given.iter().position(|it| !it.to_complex64().is_finite()) {
+                let (row, column) = (at % n, some.start + at / n);
+                return Err(Error::invalid(format!(
+                    "row {row}, column {column} (from zero) of B is NaN or infinite; only finite systems can be solved"
+                )));
+            }
+            let best = &mut solution.as_mut_slice()[some.start * n..some.end * n];
+            self.refine_block(cpu, operation, given, best, &mut accuracy)?;
+        }
+        if !is_acceptable::<T>(accuracy.backward_error) {
+            return Err(Error::Inaccurate { backward_error: accuracy.backward_error });
+        }
+        hand_over(cpu, solution.as_mut_slice(), x).map(|()| accuracy)
+    }
+
+    fn refine_block(
+        &self,
+        cpu: &Cpu,
+        operation: Operation,
+        b: &[T],
+        best: &mut [T],
+        accuracy: &mut Accuracy,
+    ) -> Result<()> {
+        let (n, good) = (self.matrix().len(), GOOD * epsilon::<T>());
+        let (mut vectors, mut equations) =
+            (cpu.scratch::<T>(2 * b.len())?, cpu.scratch::<Equation>(n)?);
+        let ((residuals, steps), equations) =
+            (vectors.as_mut_slice().split_at_mut(b.len()), equations.as_mut_slice());
+        let mut errors =
+            [Errors { strict: f64::INFINITY, lenient: f64::INFINITY, neglected: f64::INFINITY };
+                COLUMNS_AT_ONCE];
+        // The columns that are still improving. Their residuals are in this order.
+        let (mut open, mut count): ([usize; COLUMNS_AT_ONCE], _) =
+            (std::array::from_fn(|at| at), b.len() / n);
+        residuals.copy_from_slice(b);
+        best.fill(T::zero());
+        for step in 0..=MOST_STEPS {
+            self.apply_inverse(
+                cpu,
+                operation,
+                as_matrix(&residuals[..count * n], (n, count))?,
+                steps,
+            )?;
+            accuracy.refinements = accuracy.refinements.max(step);
+            let tried = std::mem::take(&mut count);
+            for (column, trial) in open.into_iter().zip(steps.chunks_exact_mut(n)).take(tried) {
+                let (b, best, before) =
+                    (&b[column * n..][..n], &mut best[column * n..][..n], errors[column]);
+                trial.iter_mut().zip(&*best).for_each(|(change, &so_far)| *change += so_far);
+                evaluate(cpu, (self.matrix(), operation), [b, trial], equations);
+                let now = self.errors(operation, equations, [b, trial]);
+                if now.lenient > before.lenient.max(good) {
+                    continue;
+                }
+                best.copy_from_slice(trial);
+                errors[column] = now;
+                // What is left of the met equations would drown the neglected ones, so it is left out.
+                let turns_to_neglected =
+                    now.neglected > 0.0 && now.neglected < before.neglected / 2.0;
+                let is_improving =
+                    now.strict < before.strict / 2.0 || now.lenient < before.lenient / 2.0;
+                if turns_to_neglected || (now.strict > good && is_improving) {
+                    for (to, equation) in residuals[count * n..].iter_mut().zip(&*equations) {
+                        let is_left_out = turns_to_neglected
+                            && is_acceptable::<T>(equation.error::<T>(equation.size));
+                        *to = if is_left_out {
+                            T::zero()
+                        } else {
+                            T::from_complex64(equation.residual)
+                        };
+                    }
+                    (open[count], count) = (column, count + 1);
+                }
+            }
+            if count == 0 {
+                break;
+            }
+        }
+        for Errors { strict, lenient, .. } in &errors[..b.len() / n] {
+            let own = if is_acceptable::<T>(*strict) { strict } else { lenient };
+            accuracy.backward_error = accuracy.backward_error.max(*own);
+        }
+        Ok(())
+    }
+
+    /// Where the true unknowns of an equation are zero, computed ones are all rounding, and no
+    /// refinement makes their error small beside themselves. Arioli, Demmel and Duff excuse those.
+    fn errors(&self, operation: Operation, equations: &[Equation], [b, x]: [&[T]; 2]) -> Errors {
+        let [of_equations, of_unknowns] = self.scales_of(operation);
+        let largest =
+            x.iter().zip(of_unknowns).map(|(&it, scale)| magnitude(it) / scale).fold(0.0, larger);
+        let mut errors = Errors { strict: 0.0, lenient: 0.0, neglected: 0.0 };
+        for ((equation, scale), given) in equations.iter().zip(of_equations).zip(b) {
+            let (strict, usual) = (equation.error::<T>(equation.size), largest / scale);
+            let is_excused = usual.is_finite() && equation.is_negligible::<T>(usual);
+            errors.strict = larger(errors.strict, strict);
+            errors.lenient = larger(
+                errors.lenient,
+                if is_excused { equation.error::<T>(usual) } else { strict },
+            );
+            if !is_acceptable::<T>(strict) && !given.is_zero() {
+                errors.neglected = larger(errors.neglected, strict * equation.size * scale);
+            }
+        }
+        if is_acceptable::<T>(errors.lenient) {
+            errors
+        } else {
+            Errors { neglected: f64::INFINITY, ..errors }
+        }
+    }
+}

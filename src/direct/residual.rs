@@ -1,0 +1,115 @@
+//! How nearly a vector solves a system.
+
+use bytemuck::{Pod, Zeroable};
+use num_complex::Complex64;
+
+use super::rows::{Rows, epsilon, magnitude};
+use crate::base::{Index, Operation, Result, Scalar, cast, check_shape};
+use crate::device::{Cpu, Storage};
+use crate::matrix::{CsrRef, DenseRef, Layout};
+use crate::ops::rearrange::resolve::Resolver;
+
+/// One row of `b − A·x`, and of `|b| + |A|·|x|`.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Equation {
+    pub residual: Complex64,
+    pub size: f64,
+}
+
+impl Equation {
+    pub fn of<T: Scalar>(b: T) -> Self {
+        Self { residual: b.to_complex64(), size: magnitude(b) }
+    }
+
+    /// Single precision is summed in double.
+    #[inline]
+    pub fn less<T: Scalar>(self, entry: T, unknown: T) -> Self {
+        let product = cast::<T, T::Double>(entry) * cast::<T, T::Double>(unknown);
+        Self {
+            residual: self.residual - product.to_complex64(),
+            size: self.size + magnitude(product),
+        }
+    }
+
+    /// Infinite if the residual is not finite.
+    pub fn error<T: Scalar>(self, size: f64) -> f64 {
+        match magnitude(cast::<_, T::Double>(self.residual)) {
+            0.0 => 0.0,
+            residual if residual.is_finite() => residual / size,
+            _ => f64::INFINITY,
+        }
+    }
+
+    /// Whether all its terms could be mere rounding of terms of the size `usual`.
+    pub fn is_negligible<T: Scalar>(self, usual: f64) -> bool {
+        self.size <= 1000.0 * epsilon::<T>() * usual
+    }
+}
+
+pub(super) fn evaluate<T: Scalar>(
+    cpu: &Cpu,
+    (a, operation): (Rows<'_, T>, Operation),
+    [b, x]: [&[T]; 2],
+    equations: &mut [Equation],
+) {
+    if operation == Operation::NonTranspose {
+        return cpu.team(a.values.len()).run_chunks(equations, |first, equations| {
+            for (equation, row) in equations.iter_mut().zip(first..) {
+                *equation = a
+                    .row(row)
+                    .fold(Equation::of(b[row]), |sum, (column, entry)| sum.less(entry, x[column]));
+            }
+        });
+    }
+    equations.iter_mut().zip(b).for_each(|(equation, &b)| *equation = Equation::of(b));
+    a.entries().for_each(|(row, column, entry)| {
+        let entry = if operation == Operation::Transpose { entry } else { entry.conjugate() };
+        equations[column] = equations[column].less(entry, x[row]);
+    });
+}
+
+/// The least share by which each entry of op(A) and B must change for X to be the exact solution. It
+/// is the largest element of `|B − A·X| / (|B| + |A|·|X|)`, as Oettli and Prager showed.
+///
+/// ```
+/// use sparlin::{Cpu, Csr, direct};
+///
+/// let a = Csr::<f64>::identity(2)?;
+/// assert_eq!(direct::backward_error(&Cpu::new(), &a, &[1.0, 5.0], &[1.0, 3.0])?, 0.25);
+/// # Ok::<(), sparlin::Error>(())
+/// ```
+///
+/// # Errors
+/// If the shapes do not fit.
+pub fn backward_error<'a, 'b, 'x, T: Scalar, I: Index>(
+    cpu: &Cpu,
+    a: impl Into<CsrRef<'a, T, I>>,
+    b: impl Into<DenseRef<'b, T>>,
+    x: impl Into<DenseRef<'x, T>>,
+) -> Result<f64> {
+    let (a, b, x) = (a.into().operand, b.into(), x.into());
+    let ((rows, cols), columns) = (a.shape(), b.shape().1);
+    check_shape("B", b.shape(), (rows, columns))?;
+    check_shape("X", x.shape(), (cols, columns))?;
+    let resolver = Resolver::new(cpu, &a)?;
+    let (pattern, resolved) = (resolver.pattern(&a), resolver.resolve(cpu, &a)?);
+    let (values, mut errors) = (resolved.stored().values.as_slice(), cpu.scratch::<f64>(rows)?);
+    (0..columns).try_fold(0.0, |worst, column| {
+        let own = |all: DenseRef<'_, T>| {
+            all.submatrix((0, column), (all.shape().0, 1))?.to_dense(Layout::RowMajor)
+        };
+        let (b, x) = (own(b)?, own(x)?);
+        let (b, x) = (b.as_slice(), x.as_slice());
+        cpu.team(values.len()).run_chunks(errors.as_mut_slice(), |first, errors| {
+            for (error, row) in errors.iter_mut().zip(first..) {
+                let entries = pattern.offsets.get(row)..pattern.offsets.get(row + 1);
+                let equation = entries.fold(Equation::of(b[row]), |sum, at| {
+                    sum.less(values[at], x[pattern.columns.get(at)])
+                });
+                *error = equation.error::<T>(equation.size);
+            }
+        });
+        Ok(errors.as_mut_slice().iter().copied().fold(worst, f64::max))
+    })
+}

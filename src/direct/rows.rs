@@ -1,0 +1,110 @@
+//! A matrix on the host, as the steps of a direct solver read it.
+
+use num_traits::Float;
+
+use crate::base::{Error, Result, Scalar};
+use crate::device::Cpu;
+use crate::host::limit::Memory;
+use crate::host::lists::Lists;
+use crate::matrix::PatternRef;
+
+#[derive(Clone, Copy)]
+pub(super) struct Rows<'a, T> {
+    /// The columns of each row.
+    pub pattern: &'a Lists<u32>,
+    pub values: &'a [T],
+}
+
+/// The absolute value, which for a complex number is out of range only if a part nearly is.
+#[inline]
+pub(super) fn magnitude<T: Scalar>(value: T) -> f64 {
+    let value = value.to_complex64();
+    if !T::IS_COMPLEX {
+        return value.re.abs();
+    }
+    let square = value.norm_sqr();
+    if square.is_normal() { square.sqrt() } else { value.norm() }
+}
+
+/// Faster than `max`, since the first is never NaN.
+#[inline]
+pub(super) fn larger(so_far: f64, other: f64) -> f64 {
+    if other > so_far { other } else { so_far }
+}
+
+/// The product with a real number, in any precision.
+#[inline]
+pub(super) fn scaled<T: Scalar, U: Scalar>(value: T, factor: f64) -> U {
+    U::from_complex64(value.to_complex64().scale(factor))
+}
+
+/// The distance from one to the next number.
+pub(super) fn epsilon<T: Scalar>() -> f64 {
+    magnitude(T::from_parts(T::Real::epsilon(), num_traits::zero()))
+}
+
+/// A copy at one known width, which spares every loop a choice.
+pub(super) fn columns_of(memory: Memory, pattern: PatternRef<'_, Cpu>) -> Result<Lists<u32>> {
+    let (size, nnz) = (pattern.rows.max(pattern.cols), pattern.nnz());
+    if i32::try_from(size.max(nnz)).is_err() {
+        return Err(Error::invalid(format!(
+            "{size} rows and {nnz} entries are too many for the direct solvers, which count in 32 bits"
+        )));
+    }
+    Ok(Lists {
+        offsets: memory.collect((0..pattern.rows + 1).map(|row| pattern.offsets.get(row)))?,
+        items: memory.collect((0..nnz).map(|at| pattern.columns.get(at) as u32))?,
+    })
+}
+
+impl<'a, T: Scalar> Rows<'a, T> {
+    pub fn len(self) -> usize {
+        self.pattern.len()
+    }
+
+    /// The column and the value of each entry.
+    #[inline]
+    pub fn row(self, row: usize) -> impl Iterator<Item = (usize, T)> + Clone + use<'a, T> {
+        let entries = self.pattern[row].iter().zip(&self.values[self.pattern.range(row)]);
+        entries.map(|(&column, &value)| (column as usize, value))
+    }
+
+    pub fn entries(self) -> impl Iterator<Item = (usize, usize, T)> + use<'a, T> {
+        (0..self.len())
+            .flat_map(move |row| self.row(row).map(move |(column, value)| (row, column, value)))
+    }
+
+    #[inline]
+    pub fn diagonal(self, row: usize) -> T {
+        let found = self.pattern[row].binary_search(&(row as u32));
+        found.map_or(T::zero(), |at| self.values[self.pattern.offsets[row] + at])
+    }
+
+    /// The largest magnitude in a row whose columns are scaled.
+    #[inline]
+    pub fn peak(self, row: usize, scale: impl Fn(usize) -> f64) -> f64 {
+        self.row(row)
+            .fold(0.0, |peak, (column, value)| larger(peak, magnitude(value) * scale(column)))
+    }
+
+    /// The first entry, row by row, that `matches`.
+    pub fn find(
+        self,
+        cpu: &Cpu,
+        matches: impl Fn(usize, usize, T) -> bool + Sync,
+    ) -> Option<(usize, usize)> {
+        let in_row = |row| self.row(row).find(|&(column, value)| matches(row, column, value));
+        let row =
+            cpu.team(self.values.len()).find_first(self.len(), |row| in_row(row).is_some())?;
+        in_row(row).map(|(column, _)| (row, column))
+    }
+
+    pub fn check_finite(self, cpu: &Cpu) -> Result<()> {
+        match self.find(cpu, |_, _, value| !value.to_complex64().is_finite()) {
+            None => Ok(()),
+            Some((row, column)) => Err(Error::invalid(format!(
+                "row {row}, column {column} (from zero) is NaN or infinite; only finite matrices can be factorised"
+            ))),
+        }
+    }
+}

@@ -1,0 +1,100 @@
+//! Scaling rows and columns, so that each has its largest entry near one. Thresholds then mean the
+//! same in every equation. The scales are powers of two, which change no digit.
+
+use super::rows::{Rows, larger, magnitude};
+use crate::base::{Result, Scalar};
+use crate::host::limit::Memory;
+use crate::ops::frontal::contract::Pivoting;
+
+/// Each sweep over a symmetric matrix halves the exponents that are left, so few are ever needed.
+const MOST_SWEEPS: usize = 16;
+
+/// A row with so many times the average number of entries is a hub.
+const HUB: usize = 20;
+
+/// The factors of the rows, and of the columns.
+pub(super) struct Scales(pub [Vec<f64>; 2]);
+
+/// For the nearest whole exponent at which both it and its reciprocal are normal.
+#[inline]
+pub(super) fn power_of_two(exponent: f64) -> f64 {
+    f64::from_bits(((exponent.clamp(-1022.0, 1022.0) + 1023.5) as u64) << 52)
+}
+
+/// The whole part of the logarithm, or zero for zero.
+#[inline]
+pub(super) fn exponent_of(size: f64) -> f64 {
+    if size == 0.0 { 0.0 } else { (size.to_bits() >> 52) as f64 - 1023.0 }
+}
+
+impl Scales {
+    pub fn ones(memory: Memory, n: usize) -> Result<Self> {
+        let ones = || memory.collect(std::iter::repeat_n(1.0, n));
+        Ok(Self([ones()?, ones()?]))
+    }
+
+    #[inline]
+    pub fn of_entry<T: Scalar>(&self, row: usize, column: usize, value: T) -> T {
+        T::from_complex64(value.to_complex64().scale(self.0[0][row]).scale(self.0[1][column]))
+    }
+
+    /// Gives each row and its column the geometric mean of their scales.
+    pub fn make_symmetric(&mut self) {
+        let [rows, columns] = &mut self.0;
+        for (row, column) in rows.iter_mut().zip(columns) {
+            *row = power_of_two((exponent_of(*row) + exponent_of(*column)) / 2.0);
+            *column = *row;
+        }
+    }
+
+    /// Adapts the scales of an analysis to the values that are to be factorised.
+    pub fn balance<T: Scalar>(&mut self, a: Rows<'_, T>, pivoting: Pivoting, planned: &Self) {
+        let ([rows, columns], [_, first_guess]) = (&mut self.0, &planned.0);
+        // Elimination gathers a hub's entries into a few, which would then outweigh every pivot. So a
+        // hub is measured by their sum.
+        let is_hub = |row: usize| a.pattern[row].len() * a.len() > HUB * a.values.len();
+        let sum = |row, columns: &[f64]| {
+            a.row(row).map(|(column, value)| magnitude(value) * columns[column]).sum::<f64>()
+        };
+        match pivoting {
+            Pivoting::Definite => {
+                for (row, scale) in rows.iter_mut().enumerate() {
+                    *scale = power_of_two(-exponent_of(magnitude(a.diagonal(row))) / 2.0);
+                }
+                columns.copy_from_slice(rows);
+            }
+            Pivoting::General => {
+                for (row, scale) in rows.iter_mut().enumerate() {
+                    let size = if is_hub(row) {
+                        sum(row, first_guess)
+                    } else {
+                        a.peak(row, |it| first_guess[it])
+                    };
+                    *scale = power_of_two(-exponent_of(size));
+                }
+                columns.fill(0.0);
+                a.entries().for_each(|(row, column, value)| {
+                    columns[column] = larger(columns[column], magnitude(value) * rows[row])
+                });
+                columns.iter_mut().for_each(|peak| *peak = power_of_two(-exponent_of(*peak)));
+            }
+            Pivoting::Hermitian | Pivoting::Symmetric => {
+                columns.copy_from_slice(first_guess);
+                for _ in 0..MOST_SWEEPS {
+                    for (row, scale) in rows.iter_mut().enumerate() {
+                        let excess = exponent_of(a.peak(row, |it| columns[it]) * columns[row]);
+                        *scale = power_of_two(exponent_of(columns[row]) - (excess / 2.0).trunc());
+                    }
+                    if rows == columns {
+                        break;
+                    }
+                    columns.copy_from_slice(rows);
+                }
+                for hub in (0..a.len()).filter(|&row| is_hub(row)) {
+                    rows[hub] = power_of_two(-exponent_of(sum(hub, columns)));
+                }
+                columns.copy_from_slice(rows);
+            }
+        }
+    }
+}

@@ -1,0 +1,136 @@
+//! Which factorisations a matrix's values allow.
+
+use super::Method;
+use super::rows::{Rows, columns_of, epsilon, magnitude};
+use crate::base::{Error, Index, Result, Scalar, check_square};
+use crate::device::{Cpu, Storage};
+use crate::host::lists::Lists;
+use crate::matrix::CsrRef;
+use crate::ops::frontal::contract::Pivoting;
+use crate::ops::rearrange::resolve::Resolver;
+
+/// Roundings by which an entry may differ from its mirror image, as it does after most assemblies.
+/// The factors are of the lower triangle, and refinement makes up for the difference.
+const ROUNDINGS: f64 = 64.0;
+
+impl Method {
+    /// The cheapest method that op(A)'s values do not rule out. Only factorising can tell for sure
+    /// that a matrix is definite, so [`Cholesky`](Self::Cholesky) may still fail.
+    ///
+    /// # Errors
+    /// If A is not square.
+    pub fn suiting<'a, T: Scalar, I: Index>(
+        cpu: &Cpu,
+        a: impl Into<CsrRef<'a, T, I>>,
+    ) -> Result<Self> {
+        let a = a.into().operand;
+        check_square("a factorisation", a.shape())?;
+        let resolver = Resolver::new(cpu, &a)?;
+        let resolved = resolver.resolve(cpu, &a)?;
+        let (pattern, values) =
+            (&columns_of(cpu.memory, resolver.pattern(&a))?, resolved.stored().values.as_slice());
+        pivoting_for(cpu, Rows { pattern, values }, None).map(Self::of)
+    }
+
+    pub(super) fn of(pivoting: Pivoting) -> Self {
+        match pivoting {
+            Pivoting::Definite => Self::Cholesky,
+            Pivoting::Hermitian | Pivoting::Symmetric => Self::Ldlt,
+            Pivoting::General => Self::Lu,
+        }
+    }
+}
+
+pub(super) fn pivoting_for<T: Scalar>(
+    cpu: &Cpu,
+    a: Rows<'_, T>,
+    method: Option<Method>,
+) -> Result<Pivoting> {
+    let allowed = |pivoting| check(cpu, a, pivoting).map(|()| pivoting);
+    let either_symmetry = || match allowed(Pivoting::Hermitian) {
+        Err(error @ Error::InvalidArgument { .. }) if T::IS_COMPLEX => {
+            allowed(Pivoting::Symmetric).map_err(|_| error)
+        }
+        found => found,
+    };
+    match method {
+        Some(Method::Cholesky) => allowed(Pivoting::Definite),
+        Some(Method::Ldlt) => either_symmetry(),
+        Some(Method::Lu) => Ok(Pivoting::General),
+        None => match either_symmetry() {
+            Ok(Pivoting::Hermitian) if may_be_definite(cpu, a)? => Ok(Pivoting::Definite),
+            Err(Error::InvalidArgument { .. }) => Ok(Pivoting::General),
+            found => found,
+        },
+    }
+}
+
+pub(super) fn check<T: Scalar>(cpu: &Cpu, a: Rows<'_, T>, pivoting: Pivoting) -> Result<()> {
+    if pivoting == Pivoting::General {
+        return Ok(());
+    }
+    let mut scratch = cpu.scratch::<usize>(a.len())?;
+    let Err((row, column)) = compare_mirrors(a, pivoting, ROUNDINGS, scratch.as_mut_slice()) else {
+        return Ok(());
+    };
+    let kind =
+        if T::IS_COMPLEX && pivoting != Pivoting::Symmetric { "Hermitian" } else { "symmetric" };
+    Err(Error::invalid(format!(
+        "{} needs a {kind} matrix, but row {row}, column {column} (from zero) does not match its mirror image; \
+         use lu, or if only one triangle is stored, describe the matrix as {kind}",
+        Method::of(pivoting)
+    )))
+}
+
+pub(super) fn is_exact<T: Scalar>(cpu: &Cpu, a: Rows<'_, T>, pivoting: Pivoting) -> Result<bool> {
+    Ok(compare_mirrors(a, pivoting, 0.0, cpu.scratch::<usize>(a.len())?.as_mut_slice()).is_ok())
+}
+
+/// Fails with an entry that differs. Row by row, the entries right of the diagonal meet those left of
+/// it in their stored order, so `unmet` has the next of each row.
+fn compare_mirrors<T: Scalar>(
+    a: Rows<'_, T>,
+    pivoting: Pivoting,
+    roundings: f64,
+    unmet: &mut [usize],
+) -> Result<(), (usize, usize)> {
+    let (Lists { offsets, items: columns }, allowed) = (a.pattern, roundings * epsilon::<T>());
+    let compare = |row: usize, column: usize, value: T, mirrored: T| {
+        let scale = || {
+            (magnitude(a.diagonal(row)).sqrt() * magnitude(a.diagonal(column)).sqrt())
+                .max(magnitude(value))
+        };
+        let agrees = value == mirrored || magnitude(value - mirrored) <= allowed * scale();
+        if agrees { Ok(()) } else { Err((row, column)) }
+    };
+    unmet.copy_from_slice(&offsets[..a.len()]);
+    for row in 0..a.len() {
+        for at in unmet[row]..offsets[row + 1] {
+            let column = columns[at] as usize;
+            let mut mirrored = if column == row { a.values[at] } else { T::zero() };
+            while column > row
+                && unmet[column] < offsets[column + 1]
+                && columns[unmet[column]] as usize <= row
+            {
+                let (other, value) = (columns[unmet[column]] as usize, a.values[unmet[column]]);
+                unmet[column] += 1;
+                if other == row {
+                    mirrored = value
+                } else {
+                    compare(column, other, value, T::zero())?
+                }
+            }
+            compare(row, column, a.values[at], pivoting.mirror(mirrored))?;
+        }
+    }
+    Ok(())
+}
+
+/// Whether all the principal submatrices of one and two rows are definite.
+fn may_be_definite<T: Scalar>(cpu: &Cpu, a: Rows<'_, T>) -> Result<bool> {
+    let roots =
+        cpu.memory.collect((0..a.len()).map(|row| a.diagonal(row).to_complex64().re.sqrt()))?;
+    let is_too_large =
+        |row, column, value| column < row && magnitude(value) >= roots[row] * roots[column];
+    Ok(roots.iter().all(|&root| root > 0.0) && a.find(cpu, is_too_large).is_none())
+}

@@ -1,0 +1,96 @@
+//! Eliminating a front's candidates in panels, so that nearly all the work is in products.
+
+use std::ops::Range;
+
+use super::super::contract::Pivoting;
+use super::super::factors::Store;
+use super::crew::Crew;
+use super::front::Front;
+use super::pivots::Leaf;
+use super::progress::Tally;
+use super::tuning::{LEAF, PANEL};
+use crate::base::{Division, Error, Pivot, PivotKind, Result, Scalar};
+
+pub(super) struct Paneller<'a, 'f, 'c, 't, T> {
+    pub front: &'a mut Front<'f, T>,
+    pub crew: &'a mut Crew<'c, T>,
+    pub store: &'a mut Store<T>,
+    pub tally: &'a mut Tally<'t>,
+    pub threshold: f64,
+}
+
+impl<T: Scalar> Paneller<'_, '_, '_, '_, T> {
+    /// Candidates that fail the threshold are left for the parent. A root has none to leave them to.
+    pub fn eliminate_all(&mut self) -> Result<()> {
+        let candidates = self.front.candidates;
+        while self.front.start < candidates {
+            let (before, mut untried) = (self.front.start, candidates);
+            while self.front.start < untried {
+                let panel = self.front.start..untried.min(self.front.start + PANEL);
+                let done = self.eliminate(panel.clone())?;
+                self.end_panel(done, panel.end)?;
+                untried = self.set_aside(done..panel.end, untried);
+            }
+            // The partner in a block of two may lie outside a leaf, so the last try has them all.
+            if self.front.start == before && self.front.is_symmetric() && candidates - before > LEAF
+            {
+                let done = self.leaf(before..candidates)?;
+                self.end_panel(done, candidates)?;
+            }
+            if self.front.start == before {
+                return if candidates < self.front.size {
+                    Ok(())
+                } else {
+                    Err(self.failure(before))
+                };
+            }
+        }
+        Ok(())
+    }
+
+    /// The columns before `pending` are up to date.
+    fn end_panel(&mut self, done: usize, pending: usize) -> Result<()> {
+        let (start, size) = (self.front.start, self.front.size);
+        self.front.update(self.crew, start..done, pending..size)?;
+        self.front.store(self.crew, done, self.store)?;
+        self.tally.add(done - start, size - done)
+    }
+
+    /// Returns the end of the pivots. The columns that failed follow them, and are up to date.
+    fn eliminate(&mut self, columns: Range<usize>) -> Result<usize> {
+        if columns.len() <= LEAF {
+            return self.leaf(columns);
+        }
+        let middle = columns.start + (columns.len() / 2).next_multiple_of(LEAF);
+        let half_done = self.eliminate(columns.start..middle)?;
+        self.front.update(self.crew, columns.start..half_done, middle..columns.end)?;
+        let untried = self.set_aside(half_done..middle, columns.end);
+        let done = self.eliminate(half_done..untried)?;
+        self.front.update(self.crew, half_done..done, untried..columns.end)?;
+        Ok(done)
+    }
+
+    /// Moves the failed columns to just before `end`, and returns where they start there.
+    fn set_aside(&mut self, failed: Range<usize>, end: usize) -> usize {
+        let untried = (failed.end..end).rev();
+        failed.clone().zip(untried).for_each(|(failed, other)| self.front.exchange(failed, other));
+        end - failed.len()
+    }
+
+    fn leaf(&mut self, columns: Range<usize>) -> Result<usize> {
+        let (mut outcome, threshold) = (Ok(0), self.threshold);
+        let leaf = Leaf { front: self.front, columns, threshold, outcome: &mut outcome };
+        // SAFETY: a leaf checks its own bounds.
+        unsafe { self.crew.cpu.simd.run_up_to_avx2(leaf) };
+        outcome.map_err(|row| self.failure(row))
+    }
+
+    fn failure(&self, row: usize) -> Error {
+        let is_definite = self.front.pivoting == Pivoting::Definite;
+        Pivot::new(self.front.names[0][row] as usize, PivotKind::Numerical).met_in(if is_definite {
+            Division::WholeCholesky
+        } else {
+            Division::Sparse
+        })
+    }
+}

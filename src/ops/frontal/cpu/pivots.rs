@@ -1,0 +1,229 @@
+//! Choosing pivots among a few columns, and eliminating them one by one.
+
+use std::ops::Range;
+
+use num_complex::Complex64;
+use num_traits::{Float, NumCast, Zero};
+
+use super::super::contract::Pivoting;
+use super::front::Front;
+use super::lines::{peak, size, subtract_multiple};
+use super::tuning::{MOST_PUT_OFF_IN_VAIN, PANEL};
+use crate::base::{Element, Scalar, cast};
+use crate::device::cpu::simd::{Isa, Kernel};
+
+/// Eliminates as many of some columns as will pass the threshold and fit the panel. The others come
+/// last, and are up to date. It has no invariant beyond the front's.
+pub(super) struct Leaf<'a, 'f, T> {
+    pub front: &'a mut Front<'f, T>,
+    pub columns: Range<usize>,
+    pub threshold: f64,
+    /// The end of the pivots, or else a row that can never have one.
+    pub outcome: &'a mut Result<usize, usize>,
+}
+
+enum Verdict<T> {
+    /// The pivot is in this row.
+    Single(usize),
+    /// The column forms a block with this other one. The lower triangle of its inverse follows.
+    Double(usize, [T; 3]),
+    TooSmall,
+    Hopeless,
+}
+
+impl<T: Scalar> Kernel for Leaf<'_, '_, T> {
+    #[inline(always)]
+    unsafe fn run<S: Isa>(self, _: S) {
+        let Self { front, columns: Range { start: mut next, end }, .. } = self;
+        let threshold = <T::Real as NumCast>::from(self.threshold).unwrap_or_else(T::Real::zero);
+        // Candidates are tried in a circle, so that one that fails is not tried again at once.
+        let (mut column, mut failures) = (next, 0);
+        while failures < end - next && next <= front.start + PANEL {
+            if !(next..end).contains(&column) {
+                column = next;
+            }
+            let verdict = match front.pivoting {
+                Pivoting::Definite
+                    if is_usable(front.at(next, next))
+                        && front.at(next, next).re() > T::Real::zero() =>
+                {
+                    Verdict::Single(next)
+                }
+                Pivoting::Definite => Verdict::Hopeless,
+                Pivoting::General => judge_general(front, next, column, threshold),
+                _ => judge_symmetric(front, next..end, column, threshold),
+            };
+            match verdict {
+                Verdict::Single(row) => {
+                    front.exchange(next, column);
+                    if !front.is_symmetric() {
+                        let moved = if row == column {
+                            next
+                        } else if row == next {
+                            column
+                        } else {
+                            row
+                        };
+                        front.exchange_rows(next, moved);
+                    }
+                    eliminate_single(front, next..end);
+                    (next, failures) = (next + 1, 0);
+                }
+                Verdict::Double(partner, inverse) => {
+                    front.exchange(next, column.min(partner));
+                    front.exchange(next + 1, column.max(partner));
+                    eliminate_double(front, next..end, inverse);
+                    (next, failures) = (next + 2, 0);
+                }
+                Verdict::TooSmall => failures += 1,
+                Verdict::Hopeless => return *self.outcome = Err(column),
+            }
+            column += 1;
+        }
+        *self.outcome = Ok(next);
+    }
+}
+
+/// Whether it has a finite reciprocal.
+#[inline(always)]
+fn is_usable<T: Scalar>(pivot: T) -> bool {
+    size(pivot).is_normal()
+}
+
+/// Rounding leaves a Hermitian diagonal with imaginary parts, which are dropped.
+#[inline(always)]
+fn diagonal<T: Scalar>(front: &Front<'_, T>, at: usize) -> T {
+    match front.pivoting {
+        Pivoting::Definite | Pivoting::Hermitian => {
+            T::from_parts(front.at(at, at).re(), Zero::zero())
+        }
+        _ => front.at(at, at),
+    }
+}
+
+/// The diagonal is preferred, since the order was planned for it.
+#[inline(always)]
+fn judge_general<T: Scalar>(
+    front: &Front<'_, T>,
+    next: usize,
+    column: usize,
+    threshold: T::Real,
+) -> Verdict<T> {
+    let (elements, largest) = (front.below(0, column), peak(front.below(next, column)));
+    let passes =
+        |row: usize| is_usable(elements[row]) && size(elements[row]) >= threshold * largest;
+    if passes(column) {
+        return Verdict::Single(column);
+    }
+    let best = peak(&elements[next..front.candidates]);
+    match (next..front.candidates).find(|&row| size(elements[row]) == best) {
+        Some(row) if passes(row) => Verdict::Single(row),
+        _ if largest.is_normal() || front.put_off < MOST_PUT_OFF_IN_VAIN => Verdict::TooSmall,
+        _ => Verdict::Hopeless,
+    }
+}
+
+/// The tests of Duff and Reid, which bound the elements of L by the threshold's reciprocal.
+#[inline(always)]
+fn judge_symmetric<T: Scalar>(
+    front: &Front<'_, T>,
+    open: Range<usize>,
+    column: usize,
+    threshold: T::Real,
+) -> Verdict<T> {
+    let (own, largest) = (diagonal(front, column), off_diagonal(front, open.start, column, column));
+    if is_usable(own) && size(own) >= threshold * largest {
+        return Verdict::Single(column);
+    }
+    if !largest.is_normal() {
+        return Verdict::Hopeless;
+    }
+    let coupling = |other: usize| front.at(other.max(column), other.min(column));
+    let stronger =
+        |best, other| if size(coupling(other)) > size(coupling(best)) { other } else { best };
+    let partner = open.clone().filter(|&other| other != column).reduce(stronger);
+    let Some(partner) = partner.filter(|&it| is_usable(coupling(it))) else {
+        return Verdict::TooSmall;
+    };
+
+    // The coupling is the block's measure, so that its determinant stays in range.
+    let (first, second) = (column.min(partner), column.max(partner));
+    let real = |size: T::Real| T::from_parts(size, Zero::zero()).to_complex64().re;
+    let unit = real(size(coupling(partner))).recip();
+    let [a, b, c] = [diagonal(front, first), coupling(partner), diagonal(front, second)]
+        .map(|it| it.to_complex64().scale(unit));
+    let [in_first, in_second] = [(first, second), (second, first)]
+        .map(|(own, other)| real(off_diagonal(front, open.start, own, other)) * unit);
+    let products = [a * c, b * front.pivoting.mirror(b)];
+    let determinant = products[0] - products[1];
+    let growth = (size(c) * in_first + in_second).max(in_first + size(a) * in_second);
+    let is_stable = size(determinant) >= (real(threshold) * growth).max(0.5 * peak(&products));
+    match is_stable && determinant.is_finite() {
+        true => Verdict::Double(
+            partner,
+            [c, -b, a].map(|it| cast::<Complex64, T>(it.over(determinant).scale(unit))),
+        ),
+        false => Verdict::TooSmall,
+    }
+}
+
+/// The largest size in a symmetric front's column from the row `next` down, but for its diagonal and
+/// the row `skipped`.
+#[inline(always)]
+fn off_diagonal<T: Scalar>(
+    front: &Front<'_, T>,
+    next: usize,
+    column: usize,
+    skipped: usize,
+) -> T::Real {
+    let in_row = (next..column).filter(|&it| it != skipped).map(|it| size(front.at(column, it)));
+    let between = &front.below(0, column)[column + 1..skipped.max(column + 1)];
+    in_row.fold(peak(between).max(peak(front.below(skipped.max(column) + 1, column))), Float::max)
+}
+
+/// The pivot is the first of the columns.
+#[inline(always)]
+fn eliminate_single<T: Scalar>(front: &mut Front<'_, T>, columns: Range<usize>) {
+    let (pivot, pivoting, stride) = (columns.start, front.pivoting, front.stride);
+    let (inverse, slot) = (T::one().over(diagonal(front, pivot)), pivot - front.start);
+    front.inverses[slot] = [inverse, T::zero()];
+    let (earlier, later) = front.elements.split_at_mut((pivot + 1) * stride);
+    let l = &mut earlier[pivot * stride..][..front.size];
+    let later = later.chunks_exact_mut(stride).zip(pivot + 1..columns.end);
+    if pivoting == Pivoting::General {
+        l[pivot + 1..].iter_mut().for_each(|it| *it *= inverse);
+        for (column, _) in later {
+            let of_u = column[pivot];
+            subtract_multiple(&mut column[pivot + 1..], &l[pivot + 1..], of_u);
+        }
+        return;
+    }
+    let of_u = &mut front.mirrored[slot * stride..][..front.size];
+    for (l, of_u) in l[pivot + 1..].iter_mut().zip(&mut of_u[pivot + 1..]) {
+        (*of_u, *l) = (pivoting.mirror(*l), *l * inverse);
+    }
+    for (column, at) in later {
+        subtract_multiple(&mut column[at..], &l[at..], of_u[at]);
+    }
+}
+
+/// The pivot is the first two of the columns.
+#[inline(always)]
+fn eliminate_double<T: Scalar>(front: &mut Front<'_, T>, columns: Range<usize>, [a, b, c]: [T; 3]) {
+    let (pivot, pivoting, stride) = (columns.start, front.pivoting, front.stride);
+    let slot = pivot - front.start;
+    front.inverses[slot..slot + 2].copy_from_slice(&[[a, b], [c, T::zero()]]);
+    let (first, rest) = front.elements[pivot * stride..].split_at_mut(stride);
+    let (second, later) = rest.split_at_mut(stride);
+    let (first_of_u, second_of_u) = front.mirrored[slot * stride..].split_at_mut(stride);
+    first[pivot + 1] = T::zero();
+    for row in pivot + 2..front.size {
+        let (x, y) = (first[row], second[row]);
+        (first_of_u[row], second_of_u[row]) = (pivoting.mirror(x), pivoting.mirror(y));
+        (first[row], second[row]) = (x * a + y * b, x * pivoting.mirror(b) + y * c);
+    }
+    for (column, at) in later.chunks_exact_mut(stride).zip(pivot + 2..columns.end) {
+        subtract_multiple(&mut column[at..front.size], &first[at..], first_of_u[at]);
+        subtract_multiple(&mut column[at..front.size], &second[at..], second_of_u[at]);
+    }
+}

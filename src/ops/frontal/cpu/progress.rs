@@ -1,0 +1,59 @@
+//! Telling a watcher how far a factorisation is, and stopping all threads if it asks.
+
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64};
+
+use super::super::contract::{Pivoting, Watcher};
+use super::super::tree::{Cost, Tree};
+use super::tuning::WORK_BETWEEN_REPORTS;
+use crate::base::{Error, Result};
+
+pub(super) struct Progress<'a> {
+    watcher: Option<&'a Watcher>,
+    pivoting: Pivoting,
+    planned: f64,
+    done: AtomicU64,
+    is_cancelled: AtomicBool,
+}
+
+/// One thread's work that it has not reported yet.
+pub(super) struct Tally<'a> {
+    progress: &'a Progress<'a>,
+    unreported: u64,
+}
+
+impl<'a> Progress<'a> {
+    pub fn new(tree: &Tree, watcher: Option<&'a Watcher>) -> Self {
+        let (planned, pivoting) = (tree.cost().multiplications.max(1.0), tree.pivoting);
+        Self { watcher, pivoting, planned, done: 0.into(), is_cancelled: false.into() }
+    }
+
+    pub fn tally(&'a self) -> Tally<'a> {
+        Tally { progress: self, unreported: 0 }
+    }
+}
+
+impl Tally<'_> {
+    pub fn add(&mut self, pivots: usize, later_rows: usize) -> Result<()> {
+        if self.progress.watcher.is_none() {
+            return Ok(());
+        }
+        let cost = Cost::of_front(self.progress.pivoting, pivots, later_rows);
+        self.unreported += cost.multiplications as u64;
+        if self.unreported < WORK_BETWEEN_REPORTS { Ok(()) } else { self.report() }
+    }
+
+    pub fn report(&mut self) -> Result<()> {
+        let (progress, more) = (self.progress, std::mem::take(&mut self.unreported));
+        let Some(watcher) = progress.watcher else { return Ok(()) };
+        let done = (progress.done.fetch_add(more, Relaxed) + more) as f64;
+        // Pivots that are put off add to the planned work.
+        if progress.is_cancelled.load(Relaxed)
+            || watcher((done / progress.planned).min(1.0)).is_break()
+        {
+            progress.is_cancelled.store(true, Relaxed);
+            return Err(Error::Cancelled);
+        }
+        Ok(())
+    }
+}

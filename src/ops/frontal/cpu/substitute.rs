@@ -1,0 +1,239 @@
+//! Solving with the factors: forwards with L and D, and backwards with U.
+
+use std::sync::OnceLock;
+
+use super::super::contract::{Pivoting, Substitution};
+use super::super::factors::{Panel, Side, Store, triangle_before};
+use super::crew::Crew;
+use super::lines::{dot, subtract_multiple};
+use crate::base::{Error, Result, Scalar};
+use crate::device::Cpu;
+use crate::device::cpu::simd::{Isa, Kernel};
+use crate::host::shared::Shared;
+use crate::host::team::Order;
+use crate::ops::common::cpu::grid::Grid;
+use crate::ops::dense::cpu::gemm::Subtraction;
+
+pub(super) fn substitute<T: Scalar>(cpu: &Cpu, call: Substitution<'_, T>) -> Result<()> {
+    let Substitution { tree, factors, transposed, columns, vectors: [b, x] } = call;
+    let branches = tree.parts.iter().filter(|part| part.is_branch);
+    let team =
+        cpu.team(branches.map(|part| part.cost.entries * columns).sum()).in_order(Order::Queued);
+    let len = factors.0.iter().map(|store| store.tallest).max().unwrap_or(0) * columns;
+    let mut rooms =
+        cpu.states(team, |[gathered, _]: &mut [Vec<T>; 2]| cpu.memory.ensure_len(gathered, len))?;
+    let mut run = |b: &mut [T], x: &mut [T], backwards: bool, is_branch: bool| {
+        let (b, x, pivoting) = (Shared::new(b), Shared::new(x), tree.pivoting);
+        let (system, failure) =
+            (System { pivoting, transposed, backwards, columns, b, x }, OnceLock::new());
+        let pass = |number: usize, [gathered, room]: &mut [Vec<T>; 2]| {
+            if tree.parts[number].is_branch == is_branch {
+                let (store, crew) =
+                    (&factors.0[number], Crew { cpu, room: is_branch.then_some(room) });
+                let pass = Pass { system: &system, store, crew, gathered, failure: &failure };
+                // SAFETY: a branch names only its own rows and ghosts, and the trunk's parts take turns.
+                unsafe { cpu.simd.run_up_to_avx2(pass) };
+            }
+        };
+        let count = tree.parts.len();
+        match (is_branch, backwards) {
+            (true, _) => team.run_with(&mut rooms, count, |rooms, number| pass(number, rooms)),
+            (false, false) => (0..count).for_each(|number| pass(number, &mut rooms[0])),
+            (false, true) => (0..count).rev().for_each(|number| pass(number, &mut rooms[0])),
+        }
+        failure.into_inner().map_or(Ok(()), Err)
+    };
+
+    let first_ghost = tree.rows() * columns;
+    let haunted = || {
+        tree.ghosts
+            .iter()
+            .flat_map(|&row| row as usize * columns..(row as usize + 1) * columns)
+            .zip(first_ghost..)
+    };
+    b[first_ghost..].fill(T::zero());
+    run(b, x, false, true)?;
+    haunted().for_each(|(own, ghost)| b[own] += b[ghost]);
+    run(b, x, false, false)?;
+    run(b, x, true, false)?;
+    haunted().for_each(|(own, ghost)| x[ghost] = x[own]);
+    run(b, x, true, true)?;
+    if T::IS_COMPLEX {
+        x.iter_mut().for_each(|it| *it = tree.pivoting.mirror(*it));
+    }
+    Ok(())
+}
+
+/// While a Hermitian system is solved, X is kept conjugated, so that U is the plain transpose of L.
+struct System<'a, T> {
+    pivoting: Pivoting,
+    transposed: bool,
+    backwards: bool,
+    columns: usize,
+    b: Shared<'a, T>,
+    x: Shared<'a, T>,
+}
+
+/// Invariant: no other thread uses the rows of B and X that the store names.
+struct Pass<'a, 'v, T> {
+    system: &'a System<'v, T>,
+    store: &'a Store<T>,
+    crew: Crew<'a, T>,
+    gathered: &'a mut [T],
+    failure: &'a OnceLock<Error>,
+}
+
+impl<T: Scalar> Kernel for Pass<'_, '_, T> {
+    #[inline(always)]
+    unsafe fn run<S: Isa>(mut self, _: S) {
+        let System { pivoting, backwards, columns, .. } = *self.system;
+        for panel in self.store.panels(pivoting.sides(), backwards) {
+            // SAFETY: the invariant. The constant makes a version for one column.
+            let outcome = unsafe {
+                if columns == 1 { self.apply(panel, 1) } else { self.apply(panel, columns) }
+            };
+            if let Err(error) = outcome {
+                return drop(self.failure.set(error));
+            }
+        }
+    }
+}
+
+impl<'v, T: Scalar> Pass<'_, 'v, T> {
+    #[inline(always)]
+    unsafe fn apply(&mut self, panel: Panel<'_, T>, columns: usize) -> Result<()> {
+        let System { pivoting, transposed, backwards, b, x, .. } = *self.system;
+        let (lower, upper) =
+            (panel.sides[usize::from(transposed)], panel.sides[usize::from(!transposed)]);
+        let [width, later] = lower.names.map(<[u32]>::len);
+        let (own, others) =
+            self.gathered[..(width + later) * columns].split_at_mut(width * columns);
+        // SAFETY: the invariant, and each row is let go before the next is taken.
+        let row = |of: Shared<'v, T>, name: u32| unsafe {
+            of.slice(name as usize * columns..(name as usize + 1) * columns)
+        };
+        let gather = |to: &mut [T], from, names: &[u32]| {
+            to.chunks_exact_mut(columns)
+                .zip(names)
+                .for_each(|(to, &name)| to.copy_from_slice(row(from, name)));
+        };
+
+        if backwards {
+            gather(own, x, upper.names[0]);
+            gather(others, x, upper.names[1]);
+            backward(&mut self.crew, upper, columns, own, others)?;
+            for (from, &name) in own.chunks_exact(columns).zip(upper.names[0]) {
+                row(x, name).copy_from_slice(from);
+            }
+            return Ok(());
+        }
+        gather(own, b, lower.names[0]);
+        others.fill(T::zero());
+        forward(&mut self.crew, lower, columns, own, others)?;
+        for (from, &name) in others.chunks_exact(columns).zip(lower.names[1]) {
+            row(b, name).iter_mut().zip(from).for_each(|(to, &more)| *to += more);
+        }
+        let mut above = T::zero();
+        for (at, (&[inverse, below], &name)) in
+            panel.inverses.iter().zip(upper.names[0]).enumerate()
+        {
+            for (to, at) in row(x, name).iter_mut().zip(at * columns..) {
+                let mut sum = inverse * own[at];
+                if !above.is_zero() {
+                    sum += above * own[at - columns];
+                } else if !below.is_zero() {
+                    sum += pivoting.mirror(below) * own[at + columns];
+                }
+                *to = pivoting.mirror(sum);
+            }
+            above = below;
+        }
+        Ok(())
+    }
+}
+
+/// Solves for the pivots' rows, and subtracts their part from the others.
+#[inline(always)]
+fn forward<T: Scalar>(
+    crew: &mut Crew<'_, T>,
+    side: Side<'_, T>,
+    columns: usize,
+    own: &mut [T],
+    others: &mut [T],
+) -> Result<()> {
+    let [width, later] = side.names.map(<[u32]>::len);
+    for pivot in 0..width {
+        let factors =
+            &side.triangle[triangle_before(width, pivot)..triangle_before(width, pivot + 1)];
+        let (known, rest) = own[pivot * columns..].split_at_mut(columns);
+        if columns == 1 {
+            subtract_multiple(rest, factors, known[0]);
+            subtract_multiple(others, &side.rectangle[pivot * later..][..later], known[0]);
+        } else {
+            rest.chunks_exact_mut(columns)
+                .zip(factors)
+                .for_each(|(row, &factor)| subtract_multiple(row, known, factor));
+        }
+    }
+    if columns == 1 {
+        return Ok(());
+    }
+    let rectangle = Grid { origin: side.rectangle.as_ptr().cast_mut(), down: 1, across: later };
+    let (factors, from) =
+        ([rectangle, Grid::row_major(own, columns)], Grid::row_major(others, columns));
+    // SAFETY: the three arrays are apart, and have these shapes.
+    unsafe {
+        crew.subtract(Subtraction {
+            shape: (later, columns),
+            inner: width,
+            factors,
+            from,
+            triangle: None,
+        })
+    }
+}
+
+/// Solves for the pivots' rows, given the others.
+#[inline(always)]
+fn backward<T: Scalar>(
+    crew: &mut Crew<'_, T>,
+    side: Side<'_, T>,
+    columns: usize,
+    own: &mut [T],
+    others: &mut [T],
+) -> Result<()> {
+    let [width, later] = side.names.map(<[u32]>::len);
+    if columns == 1 {
+        own.iter_mut().enumerate().for_each(|(pivot, own)| {
+            *own -= dot(&side.rectangle[pivot * later..][..later], others)
+        });
+    } else {
+        let rectangle = Grid { origin: side.rectangle.as_ptr().cast_mut(), down: later, across: 1 };
+        let (factors, from) =
+            ([rectangle, Grid::row_major(others, columns)], Grid::row_major(own, columns));
+        // SAFETY: the three arrays are apart, and have these shapes.
+        unsafe {
+            crew.subtract(Subtraction {
+                shape: (width, columns),
+                inner: later,
+                factors,
+                from,
+                triangle: None,
+            })?
+        };
+    }
+    for pivot in (0..width).rev() {
+        let factors =
+            &side.triangle[triangle_before(width, pivot)..triangle_before(width, pivot + 1)];
+        let (unknown, known) = own[pivot * columns..].split_at_mut(columns);
+        if columns == 1 {
+            unknown[0] -= dot(factors, known);
+        } else {
+            known
+                .chunks_exact(columns)
+                .zip(factors)
+                .for_each(|(row, &factor)| subtract_multiple(unknown, row, factor));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,13 @@
+//! The numbers of a multifrontal factorisation: `L·D·U` front by front, and substitution with it.
+//!
+//! A front is the dense matrix of some pivots and the rows that they touch. Eliminating the pivots
+//! leaves an update, which is added to the parent's front. `direct` plans the tree of fronts.
+
+pub(crate) mod contract;
+#[expect(
+    unsafe_code,
+    reason = "dense products on parts of a front, and tasks that share an output"
+)]
+mod cpu;
+pub(crate) mod factors;
+pub(crate) mod tree;

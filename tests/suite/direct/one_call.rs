@@ -1,0 +1,124 @@
+//! What the one-call solve picks, and what it does when that fails.
+
+use std::ops::ControlFlow;
+
+use fastrand::Rng;
+use sparlin::direct::Method;
+use sparlin::io::{Field, Reader};
+use sparlin::solvers::{Route, SolveOptions, solve, solve_with};
+use sparlin::{Complex64, Cpu, Csr, Dense, Error, Layout, Operation, Scalar, Structure};
+
+use super::{Kind, backward_error, laplacian, matrix, right_sides, times};
+use crate::support::{assert_fails, sparse, test_data};
+
+#[track_caller]
+fn route<T: Scalar>(a: &Csr<T>, b: &Dense<T>) -> String {
+    let solution = solve(&Cpu::new(), a, b).unwrap();
+    let error = backward_error(a, Operation::NonTranspose, b, &solution.x);
+    assert!(error <= 1e-12 && solution.backward_error <= 1e-12, "{error:e} for {a:?}");
+    solution.route.to_string()
+}
+
+#[test]
+fn the_values_choose_the_method() {
+    let (cpu, random) = (Cpu::new(), &mut Rng::with_seed(1));
+    let b = right_sides::<Complex64>((50, 2), random);
+    for (kind, name) in [
+        (Kind::Definite, "cholesky"),
+        (Kind::Hermitian, "ldlt"),
+        (Kind::Symmetric, "ldlt"),
+        (Kind::General, "lu"),
+    ] {
+        assert_eq!(route(&matrix(kind, 50, 3, random), &b), name);
+    }
+    let a = matrix(Kind::Definite, 50, 3, random);
+    for triangle in [cpu.band(&a, ..=0), cpu.band(&a, 0..)] {
+        assert_eq!(route(&triangle.unwrap(), &b), "substitution");
+    }
+    let chosen = solve_with(&cpu, &a, &b, &SolveOptions::new().method(Method::Lu)).unwrap();
+    assert!(matches!(chosen.route, Route::Factors { method: Method::Lu, .. }));
+    assert_eq!(
+        solve(&cpu, &Csr::<f64>::identity(0).unwrap(), &[0.0; 0]).unwrap().x.shape(),
+        (0, 1)
+    );
+    assert_fails(solve(&cpu, &a, &[Complex64::ONE]), "B is 1×1");
+    assert_fails(solve(&cpu, &sparse(&cpu, &[[1.0, 2.0]]), &[1.0]), "square");
+    assert_fails(solve(&cpu, &sparse(&cpu, &[[f64::NAN]]), &[1.0]), "NaN");
+}
+
+#[test]
+fn a_large_factor_is_avoided() {
+    let (cpu, random) = (Cpu::new(), &mut Rng::with_seed(2));
+    let (a, b) =
+        (matrix::<f64>(Kind::Definite, 30_000, 4, random), right_sides((30_000, 1), random));
+    let solution = solve_with(&cpu, &a, &b, &SolveOptions::new().tolerance(1e-12)).unwrap();
+    assert!(matches!(solution.route, Route::Iterations { preconditioner: "ic0", .. }));
+    assert!(backward_error(&a, Operation::NonTranspose, &b, &solution.x) < 1e-9);
+    let stopping = SolveOptions::new().on_progress(|stage| match stage {
+        sparlin::solvers::Stage::Iterating(_) => ControlFlow::Break(()),
+        _ => ControlFlow::Continue(()),
+    });
+    assert!(matches!(solve_with(&cpu, &a, &b, &stopping), Err(Error::Cancelled)));
+}
+
+#[test]
+fn an_unstable_factorisation_is_done_again_with_care() {
+    // With the diagonal as pivots, each step multiplies the last column by ten.
+    let n = 60;
+    let element = |row: usize, column: usize| match column {
+        _ if column == n - 1 => 1.0 + (row as f64).sin() / 3.0,
+        _ if column == row => 0.1,
+        _ if column < row => -0.9 + ((row * column) as f64).cos() / 20.0,
+        _ => 1e-30,
+    };
+    let a: Csr<f64> =
+        Dense::from_fn((n, n), Layout::RowMajor, element).unwrap().view().to_csr().unwrap();
+    let b = right_sides((n, 1), &mut Rng::with_seed(3));
+    let options = sparlin::direct::Options::new().ordering(sparlin::direct::Ordering::Natural);
+    assert!(matches!(
+        sparlin::direct::Factorization::new(&Cpu::new(), &a, &options),
+        Err(Error::Inaccurate { .. })
+    ));
+    assert_eq!(route(&a, &b), "lu");
+}
+
+#[test]
+fn a_singular_system_is_solved_only_if_it_has_a_solution() {
+    let (cpu, a) = (Cpu::new(), laplacian(&[12, 12], true));
+    let any = right_sides((144, 1), &mut Rng::with_seed(4));
+    let solution = solve(&cpu, &a, &times(&a, &any)).unwrap();
+    assert!(
+        matches!(&solution.route, Route::Iterations { report, .. } if report.residual() <= 1e-8)
+    );
+    assert_fails(solve(&cpu, &a, &any), "so the matrix is singular");
+    assert_fails(
+        solve(&cpu, &sparse(&cpu, &[[1.0, 0.0], [1.0, 0.0]]), &[1.0, 2.0]),
+        "row 1 has no entry left",
+    );
+}
+
+outside_data::test! {
+    fn with_data_every_real_system_is_solved_with_no_options() {
+        fn check<T: Scalar>(a: Csr<T>) {
+            let x = right_sides((a.shape().0, 1), &mut Rng::with_seed(5));
+            let b = times(&a, &x);
+            let solution = solve(&Cpu::new(), &a, &b).unwrap();
+            match solution.route {
+                Route::Iterations { report, .. } => assert!(report.residual() <= 1e-8),
+                _ => assert!(backward_error(&a, Operation::NonTranspose, &b, &solution.x) <= 1e-12, "{a:?}"),
+            }
+        }
+        let mut count = 0;
+        for path in test_data("matrices").read_dir().unwrap().map(|it| it.unwrap().path()) {
+            let Ok(file) = Reader::open(&path) else { continue };
+            match file.header().field {
+                _ if file.header().shape.0 != file.header().shape.1 => continue,
+                Field::Pattern => continue,
+                Field::Complex => check::<Complex64>(file.read_csr().unwrap()),
+                _ => check::<f64>(file.read_csr().unwrap()),
+            }
+            count += 1;
+        }
+        assert_eq!(count, 17);
+    }
+}
