@@ -13,6 +13,9 @@ use crate::digest::Digest;
 use crate::race::{least_time, race};
 use crate::report::Outcome;
 
+/// The factors, and C.
+type Operands<T, Wide> = ([Dense<T>; 2], Dense<Wide>);
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Routine {
     /// `C ← A·B`.
@@ -77,7 +80,7 @@ impl Product {
         }
     }
 
-    fn operands<T: Value>(self) -> Result<([Dense<T>; 2], Dense<T::Wide>)> {
+    fn operands<T: Value>(self) -> Result<Operands<T, T::Wide>> {
         let Self { routine, rows, cols, inner, count } = self;
         let mut a = hashed::<T>(
             if routine == Routine::Gram { (inner, rows) } else { (count * rows, inner) },

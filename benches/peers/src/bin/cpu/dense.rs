@@ -113,7 +113,7 @@ pub fn halved(cpu: &Cpu, case: Halved, Matrix { name, a, .. }: &Matrix) -> Resul
     } else {
         enter::<f16>(cpu, case, a)?
     };
-    half.digest.tolerance *= 4.0;
+    half.digest.tolerance = 4e-2;
     let times = race(&half.digest, &mut half.turn, vec![single], Duration::ZERO)?;
     Ok(Outcome { matrix: name.clone(), times, figures: vec![None; crate::ours::COLUMNS.len()] })
 }
@@ -122,12 +122,16 @@ fn enter<'a, T: Value>(cpu: &'a Cpu, case: Halved, a: &Csr<f64>) -> Result<Conte
     let mut values = hashed::<T>((a.nnz(), 1), 0)?.into_vec().into_iter();
     let (a, (rows, cols)) = (a.map(|_| values.next().expect("one for each entry"))?, a.shape());
     let [one, zero] = [1.0, 0.0].map(|it| T::Wide::from_complex64(it.into()));
+    // Magnitudes are compared, since the roundings of a row would outweigh a sum that cancels.
+    let size = |it: T| it.widen().to_complex64().norm() as f32;
     if let Halved::Sddmm = case {
         let (x, y) = (hashed::<T>((rows, 64), 1)?, hashed::<T>((cols, 64), 2)?);
         let run = move |c: &mut Csr<T>| Ok(cpu.sddmm(one, &x, y.transpose(), zero, c)?);
-        return Contender::new("f32", a, run, |c, ()| Ok(Digest::of_sparse(c)));
+        return Contender::new("f32", a, run, |c, ()| Ok(Digest::of_sparse(&c.map(size)?)));
     }
     let x = hashed::<T>((cols, 128), 1)?;
     let run = move |y: &mut Dense<T>| Ok(cpu.spmm(one, &a, &x, zero, y)?);
-    Contender::new("f32", hashed((rows, 128), 2)?, run, |y, ()| Ok(Digest::of_dense(y)))
+    Contender::new("f32", hashed((rows, 128), 2)?, run, |y, ()| {
+        Ok(Digest::of_fn(y.shape(), |row, column| size(y[(row, column)])))
+    })
 }

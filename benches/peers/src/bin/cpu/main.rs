@@ -2,6 +2,7 @@
 
 mod cases;
 mod dense;
+mod direct;
 mod everyday;
 mod faer_peer;
 mod heap;
@@ -9,6 +10,7 @@ mod limits;
 mod mkl;
 mod mkl_peer;
 mod ours;
+mod pardiso;
 mod peer;
 mod python;
 mod sprs_peer;
@@ -56,6 +58,12 @@ struct Args {
     /// Time dense BLAS beside MKL and the bandwidth instead: these cases, or else all
     #[arg(long, value_delimiter = ',', num_args = 0..=1, require_equals = true)]
     dense: Option<Vec<sparlin_peers::dense::Case>>,
+    /// Time direct solves instead, beside these peers, or else all
+    #[arg(long, value_delimiter = ',', num_args = 0..=1, require_equals = true)]
+    direct: Option<Vec<direct::Peer>>,
+    /// For --direct, a conda environment that has petsc4py and SciPy. Give one for real numbers and one for complex
+    #[arg(long)]
+    petsc: Vec<PathBuf>,
     /// Time half precision beside `f32` instead, on the real matrices
     #[arg(long)]
     half: bool,
@@ -91,6 +99,22 @@ fn main() -> Result<()> {
         let mut report = sparlin_peers::dense::compare(&cpu, &vendor, cases, title)?;
         report.machine += &format!(". {limits}");
         return report.finish(&args.out.join("cpu-dense"));
+    }
+    if let Some(peers) = &args.direct {
+        let solvers = direct::Solvers {
+            cpu: Cpu::new().with_simd(level)?,
+            mkl: Mkl::load(&args.environment.join("lib"), args.avx2)?,
+            scipy: python::Python::start(&args.environment, "SciPy")?,
+            petsc: args
+                .petsc
+                .iter()
+                .flat_map(|it| {
+                    ["CHOLMOD", "UMFPACK", "MUMPS"].map(|name| python::Python::start(it, name))
+                })
+                .collect::<Result<_>>()?,
+        };
+        let report = solvers.compare(peers, &args.choice.load(&direct::SUITE)?)?;
+        return report.finish(&args.out.join("cpu-direct"));
     }
     let usual = match (args.half, &args.everyday) {
         (true, _) => &[],

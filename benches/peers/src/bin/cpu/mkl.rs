@@ -55,7 +55,7 @@ macro_rules! inferred {
     };
 }
 
-pub struct Mkl(Library);
+pub struct Mkl(pub Library);
 
 pub struct Matrix<'m, T: Value> {
     mkl: &'m Mkl,

@@ -1,4 +1,4 @@
-"""Sets up and times SciPy or GraphBLAS, as `python.rs` asks on standard input."""
+"""Sets up and times SciPy, GraphBLAS or a solver of PETSc's, as `python.rs` asks on standard input."""
 
 import json
 import sys
@@ -131,6 +131,9 @@ def scipy_call(request: Request, operands: list[Any], _threads: int) -> Call | N
     if request["case"] == "solve":
         by_columns = a.tocsc()
         return lambda: scipy.sparse.linalg.spsolve_triangular(by_columns, b)
+    if request["case"] == "direct":
+        by_columns = a.tocsc()
+        return lambda: scipy.sparse.linalg.splu(by_columns).solve(b)
 
     def product() -> Any:
         c = a @ b
@@ -173,6 +176,34 @@ def graphblas_call(request: Request, operands: list[Any], threads: int) -> Call 
     return multiply
 
 
+def petsc_call(request: Request, operands: list[Any], _threads: int) -> Call | None:
+    """A direct solve by the package that this process is named for, with its own ordering."""
+    from petsc4py import PETSc
+
+    (a, b), package, is_definite = operands, sys.argv[1].lower(), request["method"] == "cholesky"
+    suits = {"cholmod": is_definite, "umfpack": not is_definite, "mumps": True}[package]
+    if not suits or a.dtype != PETSc.ScalarType:
+        return None
+    matrix = PETSc.Mat().createAIJ(a.shape, csr=(a.indptr, a.indices, a.data))
+    is_symmetric = request["method"] != "lu" and (a.dtype == np.float64 or (a != a.T).nnz == 0)
+    matrix.setOption(PETSc.Mat.Option.SYMMETRIC, is_symmetric)
+    if is_definite and (is_symmetric or package == "cholmod"):
+        matrix.setOption(PETSc.Mat.Option.SPD if is_symmetric else PETSc.Mat.Option.HERMITIAN, True)
+    given = PETSc.Vec().createWithArray(b[:, 0])
+
+    def solve() -> Any:
+        factors, x = PETSc.PC().create(), given.duplicate()
+        keeps_half = package == "cholmod" or (package == "mumps" and is_symmetric)
+        factors.setType("cholesky" if keeps_half else "lu")
+        factors.setFactorSolverType(package)
+        factors.setOperators(matrix)
+        factors.apply(given, x)
+        factors.destroy()
+        return x.getArray().copy()
+
+    return solve
+
+
 def digest(result: Any) -> NDArray[np.float64]:
     """The same as `digest.rs` computes."""
     if hasattr(result, "to_csr"):
@@ -195,7 +226,7 @@ def least_time(call: Call, turn: float) -> float:
 
 
 def main() -> None:
-    set_up = {"SciPy": scipy_call, "GraphBLAS": graphblas_call}[sys.argv[1]]
+    set_up = {"SciPy": scipy_call, "GraphBLAS": graphblas_call}.get(sys.argv[1], petsc_call)
     call = None
     while line := sys.stdin.buffer.readline():
         request = json.loads(line)

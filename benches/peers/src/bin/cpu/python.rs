@@ -1,4 +1,4 @@
-//! SciPy and GraphBLAS, each in a process of its own that runs `peers.py` and times itself.
+//! SciPy, GraphBLAS and PETSc's solvers, each in a process of its own that runs `peers.py` and times itself.
 
 use std::cell::RefCell;
 use std::io::{BufReader, Read, Write};
@@ -7,6 +7,7 @@ use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
 
 use anyhow::{Context, Result};
 use serde_json::{Value as Json, json};
+use sparlin::direct::Method;
 use sparlin::{Csr, Dense, Layout};
 use sparlin_peers::digest::Digest;
 use sparlin_peers::race::{Contender, TURN};
@@ -43,7 +44,8 @@ impl Python {
         let mut child = Command::new(environment.join("bin/python"))
             .args(["-c", include_str!("peers.py"), name, &threads])
             // SciPy's Frobenius norm is its one call that would start threads, and they spin when idle.
-            .env("OPENBLAS_NUM_THREADS", "1")
+            .env("OPENBLAS_NUM_THREADS", if name == "SciPy" { "1" } else { &threads })
+            .env("OPENBLAS_THREAD_TIMEOUT", "22")
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .spawn()
@@ -54,6 +56,15 @@ impl Python {
 
     pub fn multiply<T: Value>(&self, problem: Multiply<'_, T>) -> Entries<'_> {
         self.set_up(json!({"case": "multiply"}), &[sparse(problem.op_a), dense(problem.x)])
+    }
+
+    pub fn solve_directly<T: Value>(
+        &self,
+        method: Method,
+        a: &Csr<T>,
+        b: &Dense<T>,
+    ) -> Entries<'_> {
+        self.set_up(json!({"case": "direct", "method": method.to_string()}), &[sparse(a), dense(b)])
     }
 
     pub fn enter(&self, problem: Problem<'_>) -> Entries<'_> {
