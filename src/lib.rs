@@ -47,6 +47,8 @@ mod matrix;
 mod ops;
 pub mod ordering;
 #[forbid(unsafe_code)]
+mod preconditioners;
+#[forbid(unsafe_code)]
 pub mod solvers;
 
 pub use api::{

@@ -159,6 +159,15 @@ impl Error {
     pub(crate) fn invalid(reason: impl Into<String>) -> Self {
         Self::InvalidArgument { reason: reason.into() }
     }
+
+    /// For a part of a matrix that starts at the row `first`.
+    #[cfg(feature = "mpi")]
+    pub(crate) fn with_rows_from(self, first: usize) -> Self {
+        match self {
+            Self::ZeroPivot(pivot) => Self::ZeroPivot(Pivot { row: first + pivot.row, ..pivot }),
+            other => other,
+        }
+    }
 }
 
 pub(crate) fn check_shape(
@@ -219,6 +228,8 @@ pub(crate) enum Division {
     Lu,
     Cholesky,
     Jacobi,
+    /// The blocks of block Jacobi.
+    Block,
     /// A whole factorisation that picks its pivots.
     Pivoted,
     WholeCholesky,
@@ -277,6 +288,7 @@ impl fmt::Display for Pivot {
             }
             (PivotKind::Structural, _) => "stores no diagonal entry; insert one",
             (_, Division::Solve | Division::Jacobi) => "has a diagonal entry of zero; change it",
+            (_, Division::Block) => "is in a singular block; choose another size of block",
             (_, Division::Lu) => "has a diagonal entry that becomes zero; pass a shift",
             (_, Division::Pivoted) => {
                 "is left without a pivot, so the matrix is singular; use its SVD"

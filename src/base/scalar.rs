@@ -121,6 +121,28 @@ pub(crate) fn cast<T: Scalar, U: Scalar>(value: T) -> U {
     U::from_complex64(value.to_complex64())
 }
 
+/// The absolute value, which for a complex number is out of range only if a part nearly is.
+#[inline]
+pub(crate) fn magnitude<T: Scalar>(value: T) -> f64 {
+    let value = value.to_complex64();
+    if !T::IS_COMPLEX {
+        return value.re.abs();
+    }
+    let square = value.norm_sqr();
+    if square.is_normal() { square.sqrt() } else { value.norm() }
+}
+
+/// The distance from one to the next number.
+pub(crate) fn epsilon<T: Scalar>() -> f64 {
+    magnitude(T::from_parts(T::Real::epsilon(), Zero::zero()))
+}
+
+/// A real number as the nearest of any type.
+#[inline(always)]
+pub(crate) fn real<T: Scalar>(number: f64) -> T {
+    T::from_complex64(number.into())
+}
+
 /// `f32` or `f64`.
 pub(crate) trait Real: Plain + Float + Lanes + fast_float2::FastFloat + zmij::Float {}
 

@@ -1,9 +1,9 @@
 //! `A = V·Λ·Vᴴ`: reflections make A tridiagonal, and shifted QR steps make that diagonal.
 
-use super::host::{self, columns_in_order, did_not_converge, identity, with_cpu};
-use super::steps::{real, reflect};
+use super::host::{self, columns_in_order, did_not_converge, identity};
+use super::steps::reflect;
 use crate::api::{Backend, Blas, Rotation};
-use crate::base::{Descriptor, Diagonal, Result, Scalar, Triangle, check_square};
+use crate::base::{Descriptor, Diagonal, Result, Scalar, Triangle, check_square, real};
 use crate::device::Cpu;
 use crate::matrix::{Dense, DenseRef};
 
@@ -44,7 +44,7 @@ impl<T: Scalar, B: Backend> Eigh<T, B> {
         check_square("an eigendecomposition", a.shape())?;
         let (a, unit) = host::download(on, a.described(LOWER))?;
         let Tridiagonal { mut diagonal, vectors, .. } =
-            with_cpu(on, |cpu| Tridiagonal::new(cpu, a)?.made_diagonal(cpu))?;
+            Cpu::beside(on, |cpu| Tridiagonal::new(cpu, a)?.made_diagonal(cpu))?;
         let order = host::sort(&mut diagonal, |it| it);
         let vectors = host::upload(on, &columns_in_order(&vectors, &order)?)?;
         Ok(Self { values: host::scaled_back(diagonal, unit)?, vectors })

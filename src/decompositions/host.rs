@@ -1,20 +1,9 @@
 //! Moving a matrix to the host, in double precision and scaled to about one, and back.
 
-use std::any::Any;
-
 use super::steps::{overflowed, working_copy};
 use crate::api::Backend;
 use crate::base::{Error, Result, Scalar, cast};
-use crate::device::Cpu;
 use crate::matrix::{Dense, Layout, StructuredRef};
-
-/// Gives `work` the backend if that is a CPU, and otherwise a new handle.
-pub(super) fn with_cpu<R>(on: &impl Backend, work: impl FnOnce(&Cpu) -> R) -> R {
-    match (on as &dyn Any).downcast_ref() {
-        Some(cpu) => work(cpu),
-        None => work(&Cpu::new()),
-    }
-}
 
 /// A column-major copy of A over a power of two, and that power.
 pub(super) fn download<T: Scalar, B: Backend>(

@@ -5,7 +5,7 @@ use std::ops::Range;
 use num_complex::Complex64;
 
 use crate::api::{Backend, Blas};
-use crate::base::{Error, Result, Scalar};
+use crate::base::{Error, Result, Scalar, real};
 use crate::matrix::{Dense, DenseMut, DenseRef, Layout, Permutation, StructuredRef};
 
 impl<'a, T: Scalar, B: Backend> DenseRef<'a, T, B> {
@@ -62,10 +62,6 @@ impl<'a, T: Scalar, B: Backend> DenseMut<'a, T, B> {
         }
         on.scal(T::from_complex64(divisor.scale(unit).finv()), self)
     }
-}
-
-pub(super) fn real<T: Scalar>(number: f64) -> T {
-    T::from_complex64(number.into())
 }
 
 /// A power of two that takes a size away from the ends of T's range, and is one for most.

@@ -144,11 +144,10 @@ fn plan<T: Scalar>(cpu: &Cpu, a: Rows<'_, T>, options: &Options) -> Result<(Layo
     }
     options.check_cancelled()?;
 
-    let is_read =
-        |&(row, column, _): &(usize, usize, T)| pivoting == Pivoting::General || column < row;
-    let edges =
-        || a.entries().filter(is_read).map(|(row, column, _)| (column_of_row[row], column as u32));
-    let graph = order::graph_of(cpu, n, edges)?;
+    let graph = order::graph_of(cpu, [n; 2], |row| {
+        let end = if pivoting == Pivoting::General { u32::MAX } else { row as u32 };
+        (column_of_row[row], a.pattern[row].iter().copied().take_while(move |&column| column < end))
+    })?;
     let weight = operations_per_multiplication(T::IS_COMPLEX) * pivoting.sides() as f64;
     let skeleton = order::choose(cpu, &graph, &partners, options, weight)?;
     let operations = skeleton.multiplications() * weight;

@@ -7,8 +7,10 @@ use num_complex::Complex64;
 
 use super::Factorization;
 use super::residual::Equation;
-use super::rows::{epsilon, larger, magnitude, scaled};
-use crate::base::{Division, Error, Operation, Pivot, PivotKind, Result, Scalar};
+use super::rows::{larger, scaled};
+use crate::base::{
+    Division, Error, Operation, Pivot, PivotKind, Result, Scalar, epsilon, magnitude,
+};
 use crate::device::{Cpu, Storage};
 
 /// If the factors miss their matrix by this share along those vectors, they fix no digit there.

@@ -165,14 +165,12 @@ impl<T: Scalar> Factorization<T> {
         b: impl Into<DenseRef<'b, U>>,
         x: impl Into<DenseMut<'x, U>>,
     ) -> Result<()> {
-        let (b, mut x) = (b.into(), x.into());
+        let (b, x) = (b.into(), x.into());
         self.check_operands(b.shape(), x.shape())?;
         if U::IS_COMPLEX != T::IS_COMPLEX {
             return Err(Error::invalid("factors and vectors must both be real, or both complex"));
         }
-        let mut solution = cpu.scratch::<U>(b.shape().0 * b.shape().1)?;
-        self.apply_inverse(cpu, Operation::NonTranspose, b, solution.as_mut_slice())?;
-        super::refine::hand_over(cpu, solution.as_mut_slice(), x.view_mut())
+        self.apply_inverse(cpu, Operation::NonTranspose, b, x)
     }
 
     /// Returns the condition.

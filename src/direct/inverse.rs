@@ -2,12 +2,12 @@
 
 use super::Factorization;
 use super::plan::Layout;
-use super::rows::{larger, magnitude, scaled};
+use super::rows::{larger, scaled};
 use super::scaling::{exponent_of, power_of_two};
-use crate::base::{Operation, Result, Scalar};
+use crate::base::{Operation, Result, Scalar, magnitude};
 use crate::device::{Cpu, Storage};
 use crate::host::ranges::pieces;
-use crate::matrix::DenseRef;
+use crate::matrix::{DenseMut, DenseRef};
 use crate::ops::frontal::contract::{Pivoting, Substitution};
 
 /// Right-hand sides that share a pass over the factors.
@@ -58,29 +58,31 @@ impl<T: Scalar> Factorization<T> {
         if operation == Operation::NonTranspose { [rows, columns] } else { [columns, rows] }
     }
 
-    /// Writes `op(A)⁻¹·B` to `x`, column by column.
+    /// `X ← op(A)⁻¹·B`.
     pub(super) fn apply_inverse<U: Scalar>(
         &self,
         cpu: &Cpu,
         operation: Operation,
         b: DenseRef<'_, U>,
-        x: &mut [U],
+        mut x: DenseMut<'_, U>,
     ) -> Result<()> {
-        let ((n, columns), [equations, unknowns]) = (b.shape(), self.scales_of(operation));
+        let (columns, [equations, unknowns]) = (b.shape().1, self.scales_of(operation));
         for some in pieces(0..columns, COLUMNS_AT_ONCE) {
             let element = |row, column| b.get(row, some.start + column).expect("inside the shape");
             // Each column is brought near one, in case the factors' type has a narrower range.
-            let mut units = [1.0; COLUMNS_AT_ONCE];
-            for (column, unit) in units[..some.len()].iter_mut().enumerate() {
-                let sizes = (0..n).map(|row| magnitude(element(row, column)) * equations[row]);
-                *unit = power_of_two(-exponent_of(sizes.fold(0.0, larger)));
+            let mut peaks = [0.0; COLUMNS_AT_ONCE];
+            for (row, scale) in equations.iter().enumerate() {
+                for (column, peak) in peaks[..some.len()].iter_mut().enumerate() {
+                    *peak = larger(*peak, magnitude(element(row, column)) * scale);
+                }
             }
+            let units = peaks.map(|peak| power_of_two(-exponent_of(peak)));
             let read = |row, column| {
                 scaled(element(row, column).to_complex64().scale(equations[row]), units[column])
             };
-            let (x, sizes) = (&mut x[some.start * n..], units.map(f64::recip));
+            let sizes = units.map(f64::recip);
             self.solve_scaled(cpu, (operation, some.len()), read, |row, column, value| {
-                x[column * n + row] =
+                *x.get_mut(row, some.start + column).expect("inside the shape") =
                     scaled(value.to_complex64().scale(sizes[column]), unknowns[row]);
             })?;
         }

@@ -2,19 +2,24 @@
 //! Koster. The dual variables of that problem scale those entries to one, and no other above it.
 
 use std::cmp::Reverse;
-use std::collections::BinaryHeap;
+use std::collections::{BinaryHeap, VecDeque};
 
 use super::NONE;
-use super::rows::{Rows, magnitude};
+use super::rows::{Rows, columns_of};
 use super::scaling::{Scales, power_of_two};
-use crate::base::{Division, Pivot, PivotKind, Result, Scalar};
+use crate::base::{Division, Pivot, PivotKind, Result, Scalar, magnitude, real};
 use crate::device::Cpu;
 use crate::host::limit::Memory;
 use crate::host::lists::Lists;
 use crate::host::memory::refused;
+use crate::matrix::Csr;
+use crate::ops::frontal::contract::Pivoting;
 
 /// Scales beyond two to this power are dropped, since they would take most vectors out of range.
 const WIDEST_EXPONENT: f64 = 900.0;
+
+/// A slack below this is the rounding of the prices.
+const TIGHT: f64 = 1e-9;
 
 /// Putting off one pivot in so many adds little to the factors.
 const ROWS_PER_WEAK_PIVOT: usize = 32;
@@ -47,6 +52,20 @@ pub(super) fn largest_product<T: Scalar>(cpu: &Cpu, a: Rows<'_, T>) -> Result<Ma
     Assignment::new(cpu.memory, a.pattern, &costs)?.complete()
 }
 
+/// E and F, with one entry in each row and column, such that `E·A·F` has the matched entries on its
+/// diagonal. They are about one, and no other is far above that.
+pub(crate) fn equilibrate<T: Scalar>(cpu: &Cpu, a: &Csr<T>) -> Result<[Csr<T>; 2]> {
+    let pattern = &columns_of(cpu.memory, a.stored().pattern)?;
+    let rows = Rows { pattern, values: a.values() };
+    let Matching { column_of_row, scales: planned } = largest_product(cpu, rows)?;
+    let mut scales = Scales::ones(cpu.memory, rows.len())?;
+    scales.balance(rows, Pivoting::General, &planned);
+    let [of_rows, of_columns] = scales.0.map(|it| it.into_iter().map(real::<T>).enumerate());
+    let equations = of_rows.map(|(row, scale)| (column_of_row[row] as usize, row, scale));
+    let unknowns = of_columns.map(|(column, scale)| (column, column, scale));
+    Ok([Csr::from_triplets(a.shape(), equations)?, Csr::from_triplets(a.shape(), unknowns)?])
+}
+
 /// Invariant: no cost is below the prices of its row and column together, and a matched one equals them.
 struct Assignment<'a> {
     memory: Memory,
@@ -64,6 +83,8 @@ struct Search {
     distances: Vec<f64>,
     reached_from: Vec<u32>,
     reached: Vec<u32>,
+    /// Columns at the distance that the search has come to, which need no place in the queue.
+    level: VecDeque<u32>,
     /// Distances are not negative, so their bits are in their order.
     queue: BinaryHeap<Reverse<(u64, u32)>>,
 }
@@ -102,10 +123,23 @@ impl<'a> Assignment<'a> {
                 (self.column_of_row[row], self.row_of_column[row]) = (row as u32, row as u32);
             }
         }
+        // Searches are far shorter once every row that can has taken a column at no cost.
+        for row in 0..n {
+            let is_free = |at: &usize| self.row_of_column[self.pattern.items[*at] as usize] == NONE;
+            if self.column_of_row[row] == NONE
+                && let Some(at) =
+                    self.pattern.range(row).filter(is_free).find(|&at| self.slack(row, at) <= 0.0)
+            {
+                let column = self.pattern.items[at];
+                (self.column_of_row[row], self.row_of_column[column as usize]) =
+                    (column, row as u32);
+            }
+        }
         let mut search = Search {
             distances: memory.collect(std::iter::repeat_n(f64::INFINITY, n))?,
             reached_from: memory.zeros(n)?,
             reached: memory.with_capacity(n)?,
+            level: memory.with_capacity(n)?.into(),
             queue: BinaryHeap::new(),
         };
         for row in 0..n {
@@ -126,7 +160,7 @@ impl<'a> Assignment<'a> {
 
     /// Matches one more row, along the path of least slack to a free column.
     fn augment(&mut self, start: usize, search: &mut Search) -> Result<()> {
-        let Search { distances, reached_from, reached, queue } = search;
+        let Search { distances, reached_from, reached, level, queue } = search;
         let (mut free, mut shortest) = (NONE, f64::INFINITY);
         let mut next = Some((start, 0.0));
         while let Some((row, so_far)) = next.take() {
@@ -135,8 +169,10 @@ impl<'a> Assignment<'a> {
                 return Err(refused(size_of::<(u64, u32)>() * (queue.len() + entries.len())));
             }
             for at in entries.filter(|&at| self.costs[at].is_finite()) {
-                let (column, distance) =
-                    (self.pattern.items[at] as usize, so_far + self.slack(row, at).max(0.0));
+                let (column, distance) = (
+                    self.pattern.items[at] as usize,
+                    so_far + Some(self.slack(row, at)).filter(|&it| it > TIGHT).unwrap_or(0.0),
+                );
                 if distance < distances[column].min(shortest) {
                     if distances[column].is_infinite() {
                         reached.push(column as u32);
@@ -144,9 +180,15 @@ impl<'a> Assignment<'a> {
                     (distances[column], reached_from[column]) = (distance, row as u32);
                     match self.row_of_column[column] {
                         NONE => (free, shortest) = (column as u32, distance),
+                        _ if distance == so_far => level.push_back(column as u32),
                         _ => queue.push(Reverse((distance.to_bits(), column as u32))),
                     }
                 }
+            }
+            if so_far < shortest {
+                next = level
+                    .pop_front()
+                    .map(|column| (self.row_of_column[column as usize] as usize, so_far));
             }
             while next.is_none()
                 && let Some(Reverse((bits, column))) = queue.pop()
@@ -162,6 +204,7 @@ impl<'a> Assignment<'a> {
         }
 
         queue.clear();
+        level.clear();
         self.row_prices[start] += shortest;
         for column in reached.drain(..).map(|it| it as usize) {
             let gain = shortest - std::mem::replace(&mut distances[column], f64::INFINITY);

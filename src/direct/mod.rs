@@ -30,7 +30,7 @@ mod condition;
 mod determinant;
 mod factorization;
 mod inverse;
-mod matching;
+pub(crate) mod matching;
 mod options;
 mod order;
 mod parts;

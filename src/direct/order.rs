@@ -1,10 +1,10 @@
 //! Choosing the order of elimination.
 
-use super::rows::{Rows, magnitude};
+use super::rows::Rows;
 use super::scaling::Scales;
 use super::skeleton::Skeleton;
 use super::{NONE, Options, Ordering};
-use crate::base::{Result, Scalar};
+use crate::base::{Result, Scalar, magnitude};
 use crate::device::Cpu;
 use crate::host::limit::Memory;
 use crate::host::lists::Lists;
@@ -21,18 +21,20 @@ const MULTIPLICATIONS_TO_DISSECT: f64 = 8000.0;
 /// Dissection hardly ever divides the work by more.
 const MOST_GAIN_OF_DISSECTION: f64 = 8.0;
 
-/// The graph with these edges in both directions, and no loops.
-pub(super) fn graph_of<Edges: Iterator<Item = (u32, u32)>>(
+/// A graph with no loops. Each row gives a vertex and its `edges`, which then go both ways.
+pub(super) fn graph_of<Ends: Iterator<Item = u32>>(
     cpu: &Cpu,
-    vertices: usize,
-    edges: impl Fn() -> Edges,
+    [rows, vertices]: [usize; 2],
+    edges: impl Fn(usize) -> (u32, Ends),
 ) -> Result<Lists<u32>> {
-    let both_ways = || {
-        edges()
-            .filter(|(from, to)| from != to)
-            .flat_map(|(from, to)| [(from as usize, to), (to as usize, from)])
-    };
-    let Lists { mut offsets, mut items } = Lists::grouped(cpu.memory, vertices, both_ways)?;
+    let Lists { mut offsets, mut items } = Lists::filled(cpu.memory, vertices, |lists| {
+        for (from, ends) in (0..rows).map(&edges) {
+            for to in ends.filter(|&to| to != from) {
+                lists.put(from as usize, to);
+                lists.put(to as usize, from);
+            }
+        }
+    })?;
     let mut kept = 0;
     for vertex in 0..vertices {
         let listed = offsets[vertex]..offsets[vertex + 1];
@@ -125,7 +127,7 @@ fn join(cpu: &Cpu, graph: &Lists<u32>, partners: &[u32]) -> Result<(Lists<u32>, 
     let vertices = &vertices;
     let from = |row: usize| {
         let earlier = graph[row].iter().map(|&it| it as usize).take_while(move |&it| it < row);
-        earlier.map(move |other| (vertices[row], vertices[other]))
+        (vertices[row], earlier.map(move |other| vertices[other]))
     };
-    Ok((graph_of(cpu, leaders.len(), || (0..graph.len()).flat_map(from))?, leaders))
+    Ok((graph_of(cpu, [graph.len(), leaders.len()], from)?, leaders))
 }

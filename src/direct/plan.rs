@@ -95,18 +95,23 @@ fn group_entries(
 ) -> Result<(Lists<[u32; 2]>, Vec<u32>)> {
     let mut front_of = memory.zeros::<u32>(a.len())?;
     (0..pivots.len()).for_each(|front| front_of[pivots.range(front)].fill(front as u32));
-    let (is_general, front_of) = (pivoting == Pivoting::General, &front_of);
-    let in_row = |row: usize| {
-        let all = a.range(row).map(move |at| (at as u32, a.items[at] as usize));
-        all.take_while(move |&(_, column)| is_general || column <= row).map(move |(at, column)| {
-            let (row, column) = (rows[row], columns[column]);
-            let entry =
-                if is_general { [at, row, column] } else { [at, row.max(column), row.min(column)] };
-            (front_of[row.min(column) as usize] as usize, entry)
-        })
-    };
-    let Lists { offsets, items } =
-        Lists::grouped(memory, pivots.len(), || (0..a.len()).flat_map(in_row))?;
+    let Lists { offsets, items } = Lists::filled(memory, pivots.len(), |lists| {
+        for (own, &row) in rows.iter().enumerate() {
+            let end = if pivoting == Pivoting::General { u32::MAX } else { own as u32 };
+            for (&column, at) in
+                a[own].iter().take_while(|&&it| it <= end).zip(a.offsets[own] as u32..)
+            {
+                let column = columns[column as usize];
+                let (first, last) = (row.min(column), row.max(column));
+                let entry = if pivoting == Pivoting::General {
+                    [at, row, column]
+                } else {
+                    [at, last, first]
+                };
+                lists.put(front_of[first as usize] as usize, entry);
+            }
+        }
+    })?;
     let mut destinations = memory.collect(std::iter::repeat_n(NONE, a.items.len()))?;
     items
         .iter()

@@ -3,9 +3,9 @@
 use super::Factorization;
 use super::inverse::COLUMNS_AT_ONCE;
 use super::residual::{Equation, evaluate};
-use super::rows::{epsilon, larger, magnitude};
+use super::rows::larger;
 use crate::api::Blas;
-use crate::base::{Error, Operation, Result, Scalar};
+use crate::base::{Error, Operation, Result, Scalar, epsilon, magnitude};
 use crate::device::{Cpu, Storage};
 use crate::host::ranges::pieces;
 use crate::matrix::{DenseMut, DenseRef, Layout};
@@ -44,11 +44,6 @@ fn is_acceptable<T: Scalar>(backward_error: f64) -> bool {
     backward_error <= ACCEPTED * epsilon::<T>()
 }
 
-/// Copies a solution that is stored column by column.
-pub(super) fn hand_over<T: Scalar>(cpu: &Cpu, solution: &[T], x: DenseMut<'_, T>) -> Result<()> {
-    Blas::copy(cpu, as_matrix(solution, x.shape())?, x)
-}
-
 fn as_matrix<T: Scalar>(elements: &[T], shape: (usize, usize)) -> Result<DenseRef<'_, T>> {
     DenseRef::new(shape, Layout::ColumnMajor, shape.0.max(1), elements)
 }
@@ -85,7 +80,7 @@ impl<T: Scalar> Factorization<T> {
         if !is_acceptable::<T>(accuracy.backward_error) {
             return Err(Error::Inaccurate { backward_error: accuracy.backward_error });
         }
-        hand_over(cpu, solution.as_mut_slice(), x).map(|()| accuracy)
+        Blas::copy(cpu, as_matrix(solution.as_mut_slice(), x.shape())?, x).map(|()| accuracy)
     }
 
     fn refine_block(
@@ -114,7 +109,7 @@ impl<T: Scalar> Factorization<T> {
                 cpu,
                 operation,
                 as_matrix(&residuals[..count * n], (n, count))?,
-                steps,
+                DenseMut::new((n, count), Layout::ColumnMajor, n, &mut steps[..count * n])?,
             )?;
             accuracy.refinements = accuracy.refinements.max(step);
             let tried = std::mem::take(&mut count);

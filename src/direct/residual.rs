@@ -3,8 +3,8 @@
 use bytemuck::{Pod, Zeroable};
 use num_complex::Complex64;
 
-use super::rows::{Rows, epsilon, magnitude};
-use crate::base::{Index, Operation, Result, Scalar, cast, check_shape};
+use super::rows::Rows;
+use crate::base::{Index, Operation, Result, Scalar, cast, check_shape, epsilon, magnitude};
 use crate::device::{Cpu, Storage};
 use crate::matrix::{CsrRef, DenseRef, Layout};
 use crate::ops::rearrange::resolve::Resolver;

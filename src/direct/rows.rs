@@ -1,8 +1,6 @@
 //! A matrix on the host, as the steps of a direct solver read it.
 
-use num_traits::Float;
-
-use crate::base::{Error, Result, Scalar};
+use crate::base::{Error, Result, Scalar, magnitude};
 use crate::device::Cpu;
 use crate::host::limit::Memory;
 use crate::host::lists::Lists;
@@ -15,17 +13,6 @@ pub(super) struct Rows<'a, T> {
     pub values: &'a [T],
 }
 
-/// The absolute value, which for a complex number is out of range only if a part nearly is.
-#[inline]
-pub(super) fn magnitude<T: Scalar>(value: T) -> f64 {
-    let value = value.to_complex64();
-    if !T::IS_COMPLEX {
-        return value.re.abs();
-    }
-    let square = value.norm_sqr();
-    if square.is_normal() { square.sqrt() } else { value.norm() }
-}
-
 /// Faster than `max`, since the first is never NaN.
 #[inline]
 pub(super) fn larger(so_far: f64, other: f64) -> f64 {
@@ -36,11 +23,6 @@ pub(super) fn larger(so_far: f64, other: f64) -> f64 {
 #[inline]
 pub(super) fn scaled<T: Scalar, U: Scalar>(value: T, factor: f64) -> U {
     U::from_complex64(value.to_complex64().scale(factor))
-}
-
-/// The distance from one to the next number.
-pub(super) fn epsilon<T: Scalar>() -> f64 {
-    magnitude(T::from_parts(T::Real::epsilon(), num_traits::zero()))
 }
 
 /// A copy at one known width, which spares every loop a choice.

@@ -1,8 +1,8 @@
 //! Scaling rows and columns, so that each has its largest entry near one. Thresholds then mean the
 //! same in every equation. The scales are powers of two, which change no digit.
 
-use super::rows::{Rows, larger, magnitude};
-use crate::base::{Result, Scalar};
+use super::rows::{Rows, larger};
+use crate::base::{Result, Scalar, magnitude};
 use crate::host::limit::Memory;
 use crate::ops::frontal::contract::Pivoting;
 

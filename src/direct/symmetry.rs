@@ -1,8 +1,8 @@
 //! Which factorisations a matrix's values allow.
 
 use super::Method;
-use super::rows::{Rows, columns_of, epsilon, magnitude};
-use crate::base::{Error, Index, Result, Scalar, check_square};
+use super::rows::{Rows, columns_of};
+use crate::base::{Error, Index, Result, Scalar, check_square, epsilon, magnitude};
 use crate::device::{Cpu, Storage};
 use crate::host::lists::Lists;
 use crate::matrix::CsrRef;

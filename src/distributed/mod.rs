@@ -34,6 +34,7 @@ pub mod gallery;
 mod halo;
 #[expect(unsafe_code, reason = "calls to MPI")]
 mod library;
+mod multigrid;
 mod partition;
 mod ranks;
 mod reader;
@@ -51,6 +52,7 @@ pub use csr::{Csr, CsrRef};
 pub use dense::Dense;
 /// Version 0.8 of the `mpi` crate.
 pub use mpi;
+pub use multigrid::Multigrid;
 pub use partition::Partition;
 pub use ranks::Traffic;
 pub use reader::Reader;

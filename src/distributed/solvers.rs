@@ -34,16 +34,12 @@ impl<B: Backend> Cluster<B> {
         a.row_partition().check_on(&self.ranks)?;
         check_shape("A", a.shape(), (a.shape().0, a.shape().0))?;
         a.column_partition().check_matches("A's columns", a.row_partition(), "its rows")?;
-        let made = make(&self.on, a.diagonal_block()).map_err(|mut error| {
-            if let Error::ZeroPivot(pivot) = &mut error {
-                pivot.row += a.row_partition().range(self.rank()).start;
-            }
-            error
-        });
+        let first = a.row_partition().range(self.rank()).start;
+        let made = make(&self.on, a.diagonal_block()).map_err(|error| error.with_rows_from(first));
         Ok(BlockJacobi { rows: a.row_partition().clone(), local: self.agree(made)? })
     }
 
-    fn check_alike<T: Scalar>(&self, x: &Dense<T, B>, y: &Dense<T, B>) -> Result<()> {
+    pub(super) fn check_alike<T: Scalar>(&self, x: &Dense<T, B>, y: &Dense<T, B>) -> Result<()> {
         x.rows.check_on(&self.ranks)?;
         check_shape("Y", y.shape(), x.shape())?;
         y.rows.check_matches("Y's rows", &x.rows, "X's")

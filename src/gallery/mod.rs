@@ -1,9 +1,10 @@
 //! Generated matrices for tests and benchmarks.
 //!
-//! Values are random in (−1, 1), in both parts if complex, from a fixed seed: a call always gives
+//! [`diffusion`] and [`elastic_block`] are problems to solve. The others have values that are random in (−1, 1), in both parts if complex, from a fixed seed: a call always gives
 //! the same matrix. Every function fails if the shape does not fit `I`, or memory runs out.
 
 mod generator;
+mod problems;
 mod recipe;
 
 use fastrand::Rng;
@@ -13,6 +14,7 @@ use crate::base::{Index, Result, Scalar};
 use crate::host::limit::HOST;
 use crate::matrix::{Csr, Dense, Layout};
 pub use generator::Generator;
+pub use problems::{diffusion, elastic_block};
 pub(crate) use recipe::Recipe;
 
 const SEED: u64 = 0x5EED_0F5A_11E5;

@@ -21,16 +21,35 @@ impl<T: Zeroable> Lists<T> {
         count: usize,
         all: impl Fn() -> All,
     ) -> Result<Self> {
+        Self::filled(memory, count, |to| all().for_each(|(list, item)| to.put(list, item)))
+    }
+
+    /// The same for plain loops, which are faster than nested iterators.
+    pub fn filled(memory: Memory, count: usize, all: impl Fn(&mut Filler<'_, T>)) -> Result<Self> {
         let mut offsets = memory.zeros::<usize>(count + 2)?;
-        all().for_each(|(list, _)| offsets[list + 2] += 1);
+        all(&mut Filler { ends: &mut offsets[2..], items: &mut [] });
         (1..count + 2).for_each(|at| offsets[at] += offsets[at - 1]);
         let mut items = memory.zeros(offsets[count + 1])?;
-        all().for_each(|(list, item)| {
-            items[offsets[list + 1]] = item;
-            offsets[list + 1] += 1;
-        });
+        all(&mut Filler { ends: &mut offsets[1..], items: &mut items });
         offsets.pop();
         Ok(Self { offsets, items })
+    }
+}
+
+/// Takes the items of [`Lists`]. While it has no room for them, it only counts.
+pub(crate) struct Filler<'a, T> {
+    ends: &'a mut [usize],
+    items: &'a mut [T],
+}
+
+impl<T> Filler<'_, T> {
+    #[inline(always)]
+    pub fn put(&mut self, list: usize, item: T) {
+        let end = &mut self.ends[list];
+        if let Some(place) = self.items.get_mut(*end) {
+            *place = item;
+        }
+        *end += 1;
     }
 }
 

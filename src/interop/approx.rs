@@ -3,16 +3,11 @@
 //! Sparse matrices must have the same pattern, as for `==`.
 
 use approx::{AbsDiffEq, RelativeEq, UlpsEq};
-use num_traits::{Float, ToPrimitive};
 
-use crate::base::{Index, Scalar};
+use crate::base::{Index, Scalar, epsilon};
 use crate::device::Cpu;
 use crate::matrix::format::Format;
 use crate::matrix::{Dense, Sparse};
-
-fn epsilon<T: Scalar>() -> f64 {
-    T::Real::epsilon().to_f64().unwrap_or(f64::EPSILON)
-}
 
 fn parts_agree<T: Scalar>(a: T, b: T, agree: impl Fn(f64, f64) -> bool) -> bool {
     let (a, b) = (a.to_complex64(), b.to_complex64());

@@ -85,6 +85,7 @@ impl<T: Scalar, I: Index> Csr<T, I> {
 
 impl<T: Value, I: Index> Csr<T, I> {
     /// A row's columns and values, or `None` past the last row.
+    #[inline(always)]
     pub fn row(&self, row: usize) -> Option<(&[I], &[T])> {
         let entries = (row < self.shape().0).then(|| self.pattern.view().row(row))?;
         Some((&self.column_indices()[entries.clone()], &self.values[entries]))

@@ -158,8 +158,9 @@ impl<'a, T: Storable> DenseMut<'a, T> {
 
     /// The element at a position, to be changed in place, or `None` outside the matrix.
     pub fn get_mut(&mut self, row: usize, column: usize) -> Option<&mut T> {
-        let element = self.view_mut().submatrix((row, column), (1, 1)).ok()?;
-        element.span.take(1).into_slice().first_mut()
+        let (shape, (down, across)) = (self.shape(), self.frame.strides());
+        let offset = (row < shape.0 && column < shape.1).then(|| row * down + column * across)?;
+        self.view_mut().span.skip(offset).take(1).into_slice().first_mut()
     }
 
     /// The elements in storage order, unless there is padding between them.

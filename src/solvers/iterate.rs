@@ -6,8 +6,8 @@ use num_complex::Complex64;
 
 use super::Space;
 use super::monitor::{Column, Monitor, Norms};
-use super::system::{ONE, System, ZERO, epsilon, normal_range};
-use crate::base::{Result, Scalar};
+use super::system::{ONE, System, ZERO, normal_range};
+use crate::base::{Result, Scalar, epsilon};
 
 /// A scaled residual within so many roundings of the iterate says nothing of how to improve that.
 const ROUNDINGS: f64 = 16.0;

@@ -3,7 +3,9 @@
 use super::engine::State;
 use crate::format::Format;
 use crate::sweep::{Block, Sweep, Sweeps};
-use crate::{Backend, Dense, Index, PreparedSpmm, Result, Scalar, Sparse, SparseRef, Structure};
+use crate::{
+    Backend, Cpu, CsrRef, Dense, Index, PreparedSpmm, Result, Scalar, Sparse, SparseRef, Structure,
+};
 
 /// A linear map on the vectors of a space: a sparse matrix, a view or a prepared copy of one, or a
 /// closure `|x: &V, y: &mut V|`.
@@ -19,7 +21,8 @@ pub trait Operator<S, V> {
         None
     }
 
-    /// The map Aᴴ, if it is offered. Matrices and views offer it, and prepared copies do not.
+    /// The map Aᴴ, if it is offered. Matrices and views offer it. A prepared copy does so as
+    /// [`WithAdjoint`].
     fn adjoint_operator(&self) -> Option<Box<dyn Operator<S, V> + '_>> {
         None
     }
@@ -123,5 +126,60 @@ impl<T: Scalar, I: Index, B: Backend, F: Format> Operator<B, Dense<T, B>>
         state: State<'_, Dense<T, B>>,
     ) -> Result<bool> {
         on.multiply_and_sweep(self, factors, sweep, state.into_operands()).map(|()| true)
+    }
+}
+
+/// Prepared copies of a matrix and of its adjoint, for the methods that need both.
+#[derive(Debug)]
+pub struct WithAdjoint<T: Scalar, I: Index = i32, B: Backend = Cpu> {
+    pub(super) both: [PreparedSpmm<T, I, B>; 2],
+}
+
+impl<T: Scalar, I: Index, B: Backend> WithAdjoint<T, I, B> {
+    /// Prepares op(A) and its adjoint.
+    ///
+    /// # Errors
+    /// As for [`Backend::prepare_spmm`].
+    pub fn new<'a>(on: &B, a: impl Into<CsrRef<'a, T, I, B>>) -> Result<Self> {
+        let a = a.into();
+        Ok(Self { both: [on.prepare_spmm(a)?, on.prepare_spmm(a.adjoint())?] })
+    }
+}
+
+impl<T: Scalar, I: Index, B: Backend> Operator<B, Dense<T, B>> for WithAdjoint<T, I, B> {
+    fn apply(&self, on: &B, x: &Dense<T, B>, y: &mut Dense<T, B>) -> Result<()> {
+        self.both[0].apply(on, x, y)
+    }
+
+    fn shape(&self) -> Option<(usize, usize)> {
+        Some(self.both[0].shape())
+    }
+
+    fn adjoint_operator(&self) -> Option<Box<dyn Operator<B, Dense<T, B>> + '_>> {
+        Some(Box::new(Borrowed(&self.both[1])))
+    }
+
+    fn row_scales(&self, on: &B) -> Result<Option<Dense<T, B>>> {
+        self.both[0].row_scales(on).map(Some)
+    }
+
+    fn is_replayable(&self) -> bool {
+        true
+    }
+}
+
+struct Borrowed<'a, S, V>(&'a dyn Operator<S, V>);
+
+impl<S, V> Operator<S, V> for Borrowed<'_, S, V> {
+    fn apply(&self, space: &S, x: &V, y: &mut V) -> Result<()> {
+        self.0.apply(space, x, y)
+    }
+
+    fn shape(&self) -> Option<(usize, usize)> {
+        self.0.shape()
+    }
+
+    fn row_scales(&self, space: &S) -> Result<Option<V>> {
+        self.0.row_scales(space)
     }
 }

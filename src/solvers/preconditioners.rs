@@ -1,16 +1,9 @@
 //! Approximate inverses.
 
-use std::fmt;
-
-use super::Space;
-use super::system::System;
-use crate::base::{Division, Error, Index, Pivot, PivotKind, Result, Scalar, Side, check_shape};
+use super::{BlockJacobi, Chebyshev, Ilut, Multigrid, Space};
+use crate::base::{Division, Index, Pivot, PivotKind, Result, Scalar, Side, check_shape};
 use crate::direct::Factorization;
-use crate::format::{Format, Rows};
-use crate::{
-    Backend, Blas, Cpu, CsrRef, Dense, FactorInfo, Factorize, Layout, PreparedTriangular, Sparse,
-    SparseRef, Structure,
-};
+use crate::{Backend, Blas, Cpu, CsrRef, Dense, Layout, Structure};
 
 /// An approximation M of a matrix that is cheap to solve with, or a closure `|r: &V, z: &mut V|`.
 pub trait Preconditioner<S, V> {
@@ -125,111 +118,18 @@ impl<T: Scalar, B: Backend> Preconditioner<B, Dense<T, B>> for Jacobi<T, B> {
     }
 }
 
-/// An [incomplete factorisation](Factorize), with both triangles prepared for solving.
-pub struct Incomplete<T: Scalar, I = i32, B: Backend = Cpu, F = Rows> {
-    info: FactorInfo<I, B, F>,
-    factors: Sparse<T, I, B, F>,
-    triangles: [PreparedTriangular<T, B>; 2],
-    levels: usize,
-}
+macro_rules! made_on_the_host {
+    ($($kind:ident),*) => {$(
+        impl<T: Scalar, B: Backend> Preconditioner<B, Dense<T, B>> for $kind<T, B> {
+            fn apply(&self, on: &B, r: &Dense<T, B>, z: &mut Dense<T, B>) -> Result<()> {
+                self.precondition(on, r, z)
+            }
 
-impl<T: Scalar, I: Index, B: Backend> Incomplete<T, I, B> {
-    /// IC(0) of `op(A) + shift·I`. Waits for the device.
-    ///
-    /// # Errors
-    /// As for [`Factorize::analyze_ic0`] and [`Factorize::factorize_into`].
-    pub fn ic0<'a>(on: &B, shift: T, a: impl Into<CsrRef<'a, T, I, B>>) -> Result<Self> {
-        let a = a.into();
-        Self::new(on, on.analyze_ic0(a)?, shift, a)
-    }
-}
-
-impl<T: Scalar, I: Index, B: Backend, F: Format> Incomplete<T, I, B, F> {
-    /// ILU(0) of `op(A) + shift·I`. Waits for the device.
-    ///
-    /// # Errors
-    /// As for [`Factorize::analyze_ilu0`] and [`Factorize::factorize_into`].
-    pub fn ilu0<'a>(on: &B, shift: T, a: impl Into<SparseRef<'a, T, I, B, F>>) -> Result<Self> {
-        let a = a.into();
-        Self::new(on, on.analyze_ilu0(a)?, shift, a)
-    }
-
-    fn new(
-        on: &B,
-        info: FactorInfo<I, B, F>,
-        shift: T,
-        a: SparseRef<'_, T, I, B, F>,
-    ) -> Result<Self> {
-        let mut factors = info.zeros(on)?;
-        factorize(on, &info, shift, a, &mut factors)?;
-        let mut levels = 0;
-        let [lower, upper] = info.triangles(&factors).map(|triangle| {
-            let analysis = on.analyze_triangular(triangle)?;
-            levels += analysis.levels();
-            on.prepare_triangular(&analysis, triangle)
-        });
-        Ok(Self { info, factors, triangles: [lower?, upper?], levels })
-    }
-
-    pub(super) fn triangles(&self) -> [SparseRef<'_, T, I, B, F>; 2] {
-        self.info.triangles(&self.factors)
-    }
-
-    /// Of both triangles together.
-    pub(super) fn levels(&self) -> usize {
-        self.levels
-    }
-
-    /// Factorises new values on the same pattern. Once warm, it allocates nothing. Waits for the device.
-    ///
-    /// # Errors
-    /// If `a` has a zero pivot, or differs from the first matrix in more than its values. The old
-    /// factors then stay.
-    pub fn update<'a>(
-        &mut self,
-        on: &B,
-        shift: T,
-        a: impl Into<SparseRef<'a, T, I, B, F>>,
-    ) -> Result<()> {
-        factorize(on, &self.info, shift, a.into(), &mut self.factors)?;
-        let mut pairs = self.triangles.iter_mut().zip(self.info.triangles(&self.factors));
-        pairs.try_for_each(|(prepared, triangle)| prepared.update(on, triangle))
-    }
-}
-
-/// Names the asymmetry where that is why IC(0) fails, since no shift would then help.
-fn factorize<T: Scalar, I: Index, B: Backend, F: Format>(
-    on: &B,
-    info: &FactorInfo<I, B, F>,
-    shift: T,
-    a: SparseRef<'_, T, I, B, F>,
-    factors: &mut Sparse<T, I, B, F>,
-) -> Result<()> {
-    let mut outcome = on.factorize_into(info, shift, a, factors);
-    if let (Err(Error::ZeroPivot(pivot)), true) = (&mut outcome, info.assumes_symmetry()) {
-        let column = Dense::zeros(on, (a.shape().0, 1), Layout::RowMajor)?;
-        if !System::new(on, &a, &column)?.is_hermitian(&column)? {
-            pivot.kind = PivotKind::NotHermitian;
+            fn is_replayable(&self) -> bool {
+                true
+            }
         }
-    }
-    outcome
+    )*};
 }
 
-impl<T: Scalar, I: Index, B: Backend, F: Format> Preconditioner<B, Dense<T, B>>
-    for Incomplete<T, I, B, F>
-{
-    fn apply(&self, on: &B, r: &Dense<T, B>, z: &mut Dense<T, B>) -> Result<()> {
-        on.solve_prepared(T::one(), &self.triangles[0], r, &mut *z)?;
-        on.solve_prepared_in_place(T::one(), &self.triangles[1], z)
-    }
-
-    fn is_replayable(&self) -> bool {
-        true
-    }
-}
-
-impl<T: Scalar, I: Index, B: Backend, F: Format> fmt::Debug for Incomplete<T, I, B, F> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Incomplete").field(&self.info).finish()
-    }
-}
+made_on_the_host!(BlockJacobi, Chebyshev, Ilut, Multigrid);

@@ -1,6 +1,9 @@
 //! What a solver tells of its progress and its end.
 
 use std::fmt;
+use std::ops::ControlFlow;
+
+pub(super) type UsersCallback<'p> = dyn FnMut(Progress<'_>) -> ControlFlow<()> + Send + 'p;
 
 /// How a solve ended.
 #[derive(Debug, Clone, PartialEq)]
@@ -23,6 +26,12 @@ pub enum Method {
     Bicgstab,
     /// The generalised minimal residual method, with restarts.
     Gmres,
+    /// The same for a preconditioner that changes.
+    Fgmres,
+    /// The minimal residual method.
+    Minres,
+    /// MINRES on the normal equations, without forming them.
+    Lsmr,
 }
 
 /// How the solve of one right-hand side ended.
@@ -43,19 +52,20 @@ pub struct Outcome {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Status {
-    /// The true residual is within the tolerance, and so are the scaled ones.
+    /// The true residual is within the tolerance, and so are the scaled ones. For
+    /// [least squares](super::Lsmr::tolerance), it may also be as small as it can be.
     Converged,
     /// The iterations ran out.
     IterationLimit,
     /// Starting afresh no longer lowers the true residual. The tolerance may be below what rounding
     /// allows, or GMRES may restart too soon.
     Stagnated,
-    /// The method met a division by zero or a number that is not finite, or CG a matrix that is not
-    /// definite, and starting afresh did not help.
+    /// The method met a division by zero or a number that is not finite, or CG a matrix or MINRES a
+    /// preconditioner that is not definite, and starting afresh did not help.
     Breakdown,
     /// The callback asked to stop.
     Stopped,
-    /// CG failed, and the matrix is not symmetric, or if complex not Hermitian. Use another method.
+    /// CG or MINRES failed, and the matrix is not symmetric, or if complex not Hermitian. Use another method.
     NotHermitian,
 }
 
@@ -88,6 +98,9 @@ impl fmt::Display for Method {
             Self::Cg => "cg",
             Self::Bicgstab => "bicgstab",
             Self::Gmres => "gmres",
+            Self::Fgmres => "fgmres",
+            Self::Minres => "minres",
+            Self::Lsmr => "lsmr",
         })
     }
 }

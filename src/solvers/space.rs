@@ -1,8 +1,7 @@
 //! Vectors, as the solvers see them.
 
 use super::engine::{Engine, Fused, StepByStep};
-use super::system::epsilon;
-use crate::base::{Error, Result, Scalar};
+use crate::base::{Error, Result, Scalar, epsilon};
 use crate::{Backend, Blas, Dense, Layout, RowScaling};
 
 /// Arithmetic on blocks `V` of vectors, with one result or coefficient for each column of a block.

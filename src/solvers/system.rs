@@ -4,11 +4,10 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use num_complex::Complex64;
-use num_traits::{Float, ToPrimitive};
 
 use super::monitor::Norms;
 use super::{Operator, Space};
-use crate::base::{Element, Result, RowScaling, Scalar, check_length};
+use crate::base::{Result, RowScaling, Scalar, check_length, epsilon};
 
 pub(super) const ZERO: Complex64 = Complex64::ZERO;
 
@@ -23,10 +22,6 @@ pub(super) struct System<'a, S, V> {
     width: usize,
     /// The operator's row scales if it has any, and room for a block that is scaled by them.
     scales: Option<Rc<(V, RefCell<V>)>>,
-}
-
-pub(super) fn epsilon<T: Scalar>() -> f64 {
-    <T as Element>::Real::epsilon().to_f64().unwrap_or(f64::EPSILON)
 }
 
 /// The least normal number, and the largest.

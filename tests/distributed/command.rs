@@ -106,6 +106,7 @@ fn real_matrices() {
     for ranks in RANKS {
         shell.assert_writes_alike(ranks, "spgemm young1c young1c", 1e-14);
         shell.assert_writes_alike(ranks, "solve bcsstk16 random:2 --precond ic0 --tol 1e-10", 1e-7);
+        shell.assert_writes_alike(ranks, "solve bcsstk16 random:2 --precond amg --tol 1e-10", 1e-7);
     }
 }
 

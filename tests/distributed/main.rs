@@ -54,6 +54,7 @@ mod failures;
 mod files;
 mod judge;
 mod launch;
+mod multigrid;
 mod products;
 mod solvers;
 #[expect(dead_code, reason = "the main suite uses the rest")]

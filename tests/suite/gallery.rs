@@ -60,3 +60,26 @@ fn generators_are_chosen_by_name() {
     assert_fails(named("blocks:2"), "must have the form blocks:N,D");
     assert_fails(named("stencil9:2"), "is no generator; those are stencil7:N");
 }
+
+#[test]
+fn a_solid_resists_all_but_its_rigid_motions() {
+    use sparlin::{Backend, Reduce};
+    let (cpu, (a, motions)) =
+        (sparlin::Cpu::new(), gallery::elastic_block::<f64, i32>([3, 2, 4]).unwrap());
+    let mut forces = motions.clone();
+    cpu.spmm(1.0, &a, &motions, 0.0, &mut forces).unwrap();
+    // Only the nodes next to the clamped face are held back.
+    let is_held =
+        |node: usize| forces.as_slice()[18 * node..][..18].iter().any(|it| it.abs() > 1e-13);
+    assert!(
+        (0..45).all(|node| is_held(node) == (node % 3 == 0))
+            && cpu.is_symmetric(&a, 1e-15).unwrap()
+    );
+
+    // A stretch along x alone stores λ + 2μ in each cube.
+    let stretch: Vec<_> =
+        (0..135).map(|row| if row % 3 == 0 { (row / 3 % 3 + 1) as f64 } else { 0.0 }).collect();
+    let energy: f64 =
+        a.triplets().map(|(row, column, it)| stretch[row] * it * stretch[column]).sum();
+    assert!((energy - 24.0 * 0.7 / (1.3 * 0.4)).abs() < 1e-11);
+}

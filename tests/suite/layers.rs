@@ -26,6 +26,7 @@ const LAYERS: &[&str] = &[
     "graph",
     "ordering",
     "direct",
+    "preconditioners",
     "gallery",
     "solvers",
     "io",
@@ -69,7 +70,15 @@ fn faults(module: &str, text: &str) -> Vec<String> {
     let is_allowed =
         |import: &String| match (LAYERS[own], layer_of(import).map(|it| (it, LAYERS[it]))) {
             // The solvers see what users see, which is the crate's root.
-            ("solvers", None | Some((_, "base" | "direct" | "gallery" | "solvers"))) => true,
+            (
+                "solvers",
+                None
+                | Some((
+                    _,
+                    "base" | "decompositions" | "direct" | "preconditioners" | "gallery"
+                    | "solvers",
+                )),
+            ) => true,
             ("solvers", _) | (_, None) => false,
             (_, Some((imported, _))) => imported <= own,
         };

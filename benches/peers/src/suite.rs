@@ -13,8 +13,8 @@ const SAMPLED_BLOCK_ROWS: usize = 256;
 #[derive(clap::Args)]
 pub struct Choice {
     /// Matrix Market files, folders of them, generators such as stencil7:64, or the names of files
-    /// in SPARLIN_TEST_DATA/matrices. NAME*4 has blocks of 4 in place of NAME's entries, and poisson:100
-    /// is a square grid's Laplacian [default: the suite]
+    /// in SPARLIN_TEST_DATA/matrices. NAME*4 has blocks of 4 in place of NAME's entries, and the equations
+    /// poisson:N, poisson3d:N, anisotropic:N, jumps:N and solid:N are on grids with sides of N [default: the suite]
     matrices: Vec<String>,
 }
 
@@ -66,13 +66,14 @@ pub fn real_matrices() -> Result<Vec<String>> {
 }
 
 /// Of a complex file, the real parts.
-fn load(name: &str) -> Result<Matrix> {
+pub fn load(name: &str) -> Result<Matrix> {
     let mut path = PathBuf::from(name);
     if !path.exists() {
         if name.contains([':', '*']) {
-            let a = match (name.rsplit_once('*'), name.strip_prefix("poisson:")) {
+            let known = name.split_once(':').and_then(|(kind, side)| problem(kind, side.parse().ok()?));
+            let a = match (name.rsplit_once('*'), known) {
                 (Some((pattern, dim)), _) => with_random_blocks(&load(pattern)?.a, dim.parse()?)?,
-                (None, Some(side)) => poisson(side.parse()?)?,
+                (None, Some(known)) => known?,
                 (None, None) => name.parse::<gallery::Generator>()?.generate()?,
             };
             return Ok(Matrix { name: name.into(), path: None, a });
@@ -101,15 +102,17 @@ fn with_random_blocks(a: &Csr<f64>, dim: usize) -> Result<Csr<f64>> {
     Ok(Csr::from_triplets((a.shape().0 * dim, a.shape().1 * dim), entries)?)
 }
 
-/// The five-point Laplacian of a square grid.
-fn poisson(side: usize) -> Result<Csr<f64>> {
-    let rows = side * side;
-    let entries = (0..rows).flat_map(|row| {
-        let earlier = [(row % side > 0).then(|| row - 1), row.checked_sub(side)];
-        let edges = earlier.into_iter().flatten();
-        edges.flat_map(move |it| [(row, it, -1.0), (it, row, -1.0)]).chain([(row, row, 4.0)])
-    });
-    Ok(Csr::from_triplets((rows, rows), entries)?)
+/// A discretised equation on a grid with so many cells along each side, if there is one of this name.
+fn problem(name: &str, side: usize) -> Option<sparlin::Result<Csr<f64>>> {
+    let checkered = |_, cell: [usize; 3]| if cell.iter().map(|it| it / 10).sum::<usize>() % 2 == 0 { 1.0 } else { 1e6 };
+    Some(match name {
+        "poisson" => gallery::diffusion([side; 2], |_, _| 1.0),
+        "poisson3d" => gallery::diffusion([side; 3], |_, _| 1.0),
+        "anisotropic" => gallery::diffusion([side; 2], |axis, _| [1e-3, 1.0][axis]),
+        "jumps" => gallery::diffusion([side; 3], checkered),
+        "solid" => gallery::elastic_block([side; 3]).map(|(stiffness, _)| stiffness),
+        _ => return None,
+    })
 }
 
 pub fn with_imaginary_parts(a: &Csr<f64>) -> Result<Csr<Complex64>> {

@@ -9,8 +9,10 @@ use sparlin::{Complex64, Cpu};
 
 use crate::files::Files;
 use crate::reorder::Reorder;
+use crate::solve::Solve;
+use crate::spectrum::{Eigs, Svds};
 
-/// Sparse matrix multiply, add and triangular solve, on the CPU or a CUDA GPU.
+/// Sparse matrix products, solvers and eigenvalues, on the CPU or a CUDA GPU.
 #[derive(Parser)]
 #[command(name = "sparlin", version, after_help = OPERANDS)]
 pub struct Cli {
@@ -20,7 +22,7 @@ pub struct Cli {
     pub common: Common,
 }
 
-const OPERANDS: &str = "\
+pub const OPERANDS: &str = "\
 A matrix is a file (.mtx, .npz, .npy, .csv, .tsv, .txt or .edges, perhaps with .gz or .bz2, or a
 SuiteSparse .tar.gz), - for standard input, or one of stencil7:N, stencil27:N, blocks:N,D,
 elasticity:N, uniform:N,D, rmat:S,D, hubs:N,H, rectangle:M,N,D and pruned:M,N,P.
@@ -59,8 +61,12 @@ pub enum Verb {
     Add(Add),
     /// Triangular solve: op(A)·X = α·op(B)
     Trsm(Trsm),
-    /// Solve A·X = B iteratively
+    /// Solve A·X = B, or its least-squares problem
     Solve(Solve),
+    /// A few eigenvalues and vectors of a symmetric (Hermitian) matrix
+    Eigs(Eigs),
+    /// The largest few singular values
+    Svds(Svds),
     /// Write a matrix again, in the format that the output's name says
     Convert(Convert),
     /// Reorder a square matrix's rows and columns alike
@@ -183,85 +189,6 @@ pub struct TriangleFlags {
 }
 
 #[derive(Args)]
-#[command(after_help = OPERANDS)]
-pub struct Solve {
-    /// The square matrix
-    pub a: String,
-    /// The right-hand sides [default: A times a column of ones]
-    pub b: Option<String>,
-    /// Where to write X, or - for standard output [default: print a summary]
-    #[arg(short, long, value_name = "FILE")]
-    pub output: Option<PathBuf>,
-    /// With auto, A's values choose it, and the next is tried if one fails
-    #[arg(long, value_enum, default_value_t = Method::Auto)]
-    pub method: Method,
-    /// The preconditioner. With it, auto picks among the iterative methods [default: none]
-    #[arg(long, value_enum)]
-    pub precond: Option<Precond>,
-    /// The relative residual to reach [default: 1e-8 for iterations, or 1e-5 in single precision]
-    #[arg(long, value_name = "X", allow_hyphen_values = true, value_parser = tolerance)]
-    pub tol: Option<f64>,
-    /// With it, auto picks among the iterative methods [default: 10000, for each attempt of auto]
-    #[arg(long, value_name = "N")]
-    pub max_iterations: Option<usize>,
-    /// Iterations after which gmres starts afresh. With it, auto picks among the iterative methods [default: 30]
-    #[arg(long, value_name = "N")]
-    pub restart: Option<NonZeroUsize>,
-    /// What ilu0 and ic0 add to the diagonal first
-    #[arg(long, value_name = "X", default_value = "0", allow_hyphen_values = true, value_parser = scalar)]
-    pub shift: Complex64,
-    /// Jacobi sweeps in place of each triangular solve of ilu0 and ic0, or 0 for the solves
-    /// [default: whichever is faster, and with --distributed the solves]
-    #[arg(long, value_name = "N")]
-    pub sweeps: Option<usize>,
-    /// Print one JSON object
-    #[arg(long)]
-    pub json: bool,
-    #[command(flatten)]
-    pub spread: Spread,
-}
-
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-pub enum Method {
-    Auto,
-    Lu,
-    Cholesky,
-    Ldlt,
-    Cg,
-    Bicgstab,
-    Gmres,
-}
-
-impl Method {
-    pub fn direct(self) -> Option<sparlin::direct::Method> {
-        match self {
-            Self::Lu => Some(sparlin::direct::Method::Lu),
-            Self::Cholesky => Some(sparlin::direct::Method::Cholesky),
-            Self::Ldlt => Some(sparlin::direct::Method::Ldlt),
-            _ => None,
-        }
-    }
-}
-
-impl Solve {
-    pub fn precond(&self) -> Precond {
-        self.precond.unwrap_or(Precond::None)
-    }
-
-    pub fn restart(&self) -> usize {
-        self.restart.map_or(30, NonZeroUsize::get)
-    }
-}
-
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-pub enum Precond {
-    None,
-    Jacobi,
-    Ilu0,
-    Ic0,
-}
-
-#[derive(Args)]
 pub struct Convert {
     /// The matrix
     pub a: String,
@@ -359,7 +286,7 @@ pub fn spelling(value: impl ValueEnum) -> String {
     value.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default()
 }
 
-fn scalar(text: &str) -> Result<Complex64, &'static str> {
+pub fn scalar(text: &str) -> Result<Complex64, &'static str> {
     let number: Complex64 =
         text.parse().map_err(|_| "expected a number such as 2, -0.5 or 1+2i")?;
     check_range(text).map(|()| number)
@@ -383,7 +310,7 @@ fn check_range(text: &str) -> Result<(), &'static str> {
     if parts.iter().any(is_lost) { Err("it is beyond the range of f64") } else { Ok(()) }
 }
 
-fn tolerance(text: &str) -> Result<f64, &'static str> {
+pub fn tolerance(text: &str) -> Result<f64, &'static str> {
     let number = text.parse().ok().filter(|it| (0.0..f64::INFINITY).contains(it));
     number.ok_or("expected a finite number that is zero or more, such as 1e-8")
 }
@@ -412,11 +339,23 @@ impl Verb {
             | Self::Add(Add { formula, .. })
             | Self::Trsm(Trsm { formula, .. }) => formula.output.as_deref(),
             Self::Solve(Solve { output, .. })
+            | Self::Eigs(Eigs { output, .. })
             | Self::Convert(Convert { output, .. })
             | Self::Reorder(Reorder { output, .. })
             | Self::Spy(Spy { output, .. }) => output.as_deref(),
-            Self::Info(_) | Self::Bench(_) => None,
+            Self::Svds(_) | Self::Info(_) | Self::Bench(_) => None,
         }
+    }
+
+    /// The files that it writes beside its output, each with its flag.
+    pub fn further_outputs(&self) -> Vec<(&'static str, &Path)> {
+        let named = match self {
+            Self::Reorder(args) => vec![("--permutation", &args.permutation)],
+            Self::Solve(args) => vec![("--history", &args.history)],
+            Self::Svds(args) => vec![("--left", &args.left), ("--right", &args.right)],
+            _ => Vec::new(),
+        };
+        named.into_iter().filter_map(|(flag, path)| Some((flag, path.as_deref()?))).collect()
     }
 
     /// The names of the matrices that it reads, and its scalars. `bench` takes its own in turn.
@@ -426,11 +365,12 @@ impl Verb {
             Self::Spgemm(args) => (&args.formula, [&args.d, &args.mask], args.beta),
             Self::Add(args) => (&args.formula, [&None; 2], Some(args.beta)),
             Self::Trsm(args) => (&args.formula, [&None; 2], None),
-            Self::Solve(args) => {
-                let names = [&args.a].into_iter().chain(&args.b).map(String::as_str);
-                return (names.collect(), vec![args.shift]);
+            Self::Solve(args) => return (args.inputs(), vec![args.shift]),
+            Self::Eigs(Eigs { a, mass, .. }) => {
+                return ([a].into_iter().chain(mass).map(String::as_str).collect(), Vec::new());
             }
-            Self::Convert(Convert { a, .. })
+            Self::Svds(Svds { a, .. })
+            | Self::Convert(Convert { a, .. })
             | Self::Reorder(Reorder { a, .. })
             | Self::Info(Info { a, .. })
             | Self::Spy(Spy { a, .. }) => {

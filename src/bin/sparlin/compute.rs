@@ -12,7 +12,7 @@ use crate::args::{Add, Convert, Op, ScalarType, Spgemm, Spmm, Trsm, Verb};
 use crate::dispatch::Job;
 use crate::inputs::Inputs;
 use crate::progress::Progress;
-use crate::{info, output, reorder, solve, spy};
+use crate::{info, output, reorder, solve, spectrum, spy};
 
 impl Job for Verb {
     fn run<T: Scalar, I: Index, B: Backend>(
@@ -39,6 +39,8 @@ impl Job for Verb {
             Self::Spgemm(args) => spgemm::<T, I, B>(on, inputs, args),
             Self::Add(args) => add::<T, I, B>(on, inputs, args),
             Self::Solve(args) => solve::run::<T, I, B>(on, inputs, args),
+            Self::Eigs(args) => spectrum::eigs::<T, I, B>(on, inputs, args),
+            Self::Svds(args) => spectrum::svds::<T, I, B>(on, inputs, args),
             Self::Convert(args) => convert::<T, I>(inputs, args),
             Self::Reorder(args) => reorder::run::<T, I, B>(on, inputs, args),
             Self::Info(args) => {

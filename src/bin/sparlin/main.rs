@@ -16,6 +16,7 @@ mod preflight;
 mod progress;
 mod reorder;
 mod solve;
+mod spectrum;
 mod spy;
 mod streams;
 

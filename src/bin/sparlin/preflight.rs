@@ -8,36 +8,44 @@ use sparlin::io::{self, FileKind, Writer};
 
 use crate::args::Verb;
 use crate::output::cannot_write;
-use crate::reorder::Reorder;
+use crate::solve::Solve;
+use crate::spectrum::Eigs;
 
 /// Where Open MPI, and MPICH and its kin, tell a process how many they have started.
 const JOB_SIZES: [&str; 2] = ["OMPI_COMM_WORLD_SIZE", "PMI_SIZE"];
 
 pub fn check_output(verb: &Verb) -> Result<()> {
-    if let Verb::Solve(args) = verb {
-        ensure!(
-            !(args.json && verb.output().is_some_and(|path| path == "-")),
-            "-o - and --json both want standard output; write X to a file"
-        );
+    let (further, is_piped) =
+        (verb.further_outputs(), verb.output().is_some_and(|path| path == "-"));
+    if let Verb::Solve(Solve { json: true, .. }) | Verb::Eigs(Eigs { json: true, .. }) = verb {
+        ensure!(!is_piped, "-o - and --json both want standard output; write X to a file");
     }
-    if let Verb::Reorder(Reorder { output, permutation: Some(path), .. }) = verb {
-        let whole = |path: &Path| {
-            let folder = std::path::absolute(path).ok()?.parent()?.canonicalize().ok()?;
-            path.canonicalize().ok().or(Some(folder.join(path.file_name()?)))
-        };
-        let is_output =
-            output.as_deref().is_some_and(|it| whole(it).is_some() && whole(it) == whole(path));
-        ensure!(
-            path != "-" || output.is_some(),
-            "--permutation - needs -o, or a summary would follow it"
-        );
-        ensure!(!is_output, "-o and --permutation name the same file; choose another name");
-        check_file(verb, path).with_context(|| cannot_write(path))?;
+    let whole = |path: &Path| {
+        let folder = std::path::absolute(path).ok()?.parent()?.canonicalize().ok()?;
+        path.canonicalize().ok().or(Some(folder.join(path.file_name()?)))
+    };
+    let mut earlier = Vec::from_iter(verb.output().map(|path| ("-o", path)));
+    for (flag, path) in further {
+        match verb {
+            _ if path != "-" => {}
+            Verb::Reorder(_) => {
+                ensure!(verb.output().is_some(), "{flag} - needs -o, or a summary would follow it")
+            }
+            _ => bail!("{flag} needs a file, and cannot use standard output"),
+        }
+        if let Some((other, _)) =
+            earlier.iter().find(|it| whole(it.1).is_some() && whole(it.1) == whole(path))
+        {
+            bail!("{other} and {flag} name the same file; choose another name");
+        }
+        check_file(verb, flag, path).with_context(|| cannot_write(path))?;
+        earlier.push((flag, path));
     }
-    verb.output().map_or(Ok(()), |path| check_file(verb, path).with_context(|| cannot_write(path)))
+    verb.output()
+        .map_or(Ok(()), |path| check_file(verb, "-o", path).with_context(|| cannot_write(path)))
 }
 
-fn check_file(verb: &Verb, path: &Path) -> Result<()> {
+fn check_file(verb: &Verb, flag: &str, path: &Path) -> Result<()> {
     if path == "-" {
         return Ok(());
     }
@@ -52,10 +60,21 @@ fn check_file(verb: &Verb, path: &Path) -> Result<()> {
         ensure!(!is_input, "it is the input, which a picture would replace; choose another name");
         return Ok(io::check_picture_name(path).and_then(|()| io::check_writable(path))?);
     }
+    if flag == "--history" {
+        let is_svg = path.extension().is_some_and(|it| it.eq_ignore_ascii_case("svg"));
+        ensure!(
+            is_svg && !is_input,
+            "the history is drawn as SVG; choose a new name that ends in .svg"
+        );
+        return Ok(io::check_writable(path)?);
+    }
+    if is_input && matches!(verb, Verb::Eigs(_) | Verb::Svds(_)) {
+        bail!("it is an input, which the vectors would replace; choose another name");
+    }
     if let (Verb::Spmm(_) | Verb::Trsm(_) | Verb::Solve(_), Some(0)) = (verb, place) {
         bail!("it is the matrix A, which a dense result would replace; choose another name");
     }
-    if is_input && verb.output() != Some(path) {
+    if is_input && flag == "--permutation" {
         bail!("it is the matrix, which the permutation would replace; choose another name");
     }
     if verb.spread() == Some(true)

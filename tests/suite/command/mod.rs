@@ -3,6 +3,7 @@
 #[cfg(target_os = "linux")]
 mod faults;
 mod files;
+mod solvers;
 
 use std::io::Write;
 use std::process::{Command, Stdio};
@@ -278,7 +279,7 @@ fn solve_reports_how_it_ended() {
         ("solve stencil7:3 --method cg", 1, "need a symmetric (Hermitian) matrix, but A is not"),
         ("solve stencil7:3 --precond ic0", 1, "needs a symmetric (Hermitian) matrix, but A is not"),
         ("solve gap.mtx b.mtx", 1, "B has 2 rows"),
-        ("solve b.mtx", 1, "only a square matrix"),
+        ("solve b.mtx --method gmres", 1, "gmres needs a square matrix"),
         ("solve l.mtx --tol -1", 2, "zero or more"),
     ] {
         let (status, _, errors) = shell.run(line, b"");
@@ -308,7 +309,7 @@ fn solve_chooses_by_the_values() {
         ("definite.mtx ones:1", "cholesky", "4.4721359"),
         ("definite.mtx ones:1 --method lu --tol 1e-14", "lu", "4.4721359"),
         ("l.mtx b.mtx", "substitution", "2.2360679"),
-        ("indefinite.mtx ones:1 --precond none", "gmres", "5.8901508"),
+        ("indefinite.mtx ones:1 --precond none", "minres", "5.8901508"),
         ("definite.mtx ones:1 --max-iterations 9", "cg", "4.4721359"),
         ("gap.mtx --precond ilu0 --shift 2", "", "1.7320508"),
     ] {

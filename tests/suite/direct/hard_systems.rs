@@ -169,8 +169,11 @@ fn a_singular_matrix_names_a_row() {
             .map(|(row, column, it)| (3, column, it * [0.3, -1.7][row]));
         let a =
             Csr::from_triplets((n, n), a.triplets().filter(|it| it.0 != 3).chain(mixed)).unwrap();
-        let row = singular_row(&a, &Options::new()).0;
-        assert!([0, 1, 3].contains(&row), "row {row} of {n}");
+        // Where the old row held a column's only entry, the pattern alone is singular, and names any row.
+        let has_empty_column = (0..n).any(|column| a.triplets().all(|it| it.1 != column));
+        let (row, kind) = singular_row(&a, &Options::new());
+        assert_eq!(kind == PivotKind::Structural, has_empty_column, "{n} rows");
+        assert!(has_empty_column || [0, 1, 3].contains(&row), "row {row} of {n}");
     }
 }
 

@@ -151,10 +151,14 @@ fn agree_with_dense_factors<T: Scalar>(
     let full = a.to_dense(Layout::RowMajor).unwrap();
     let dense = Lu::new(cpu, &full).unwrap();
     dense.solve(cpu, &mut expected).unwrap();
-    let allowed = 3e2 / threshold * epsilon::<T>() * factors.condition().unwrap();
+    // Two pivots in a row can each make the factors grow by the threshold's reciprocal.
+    let allowed =
+        (30.0 / threshold.powi(2)).max(1e2) * epsilon::<T>() * factors.condition().unwrap();
     let largest = expected.as_slice().iter().fold(0.0, |all, it| it.to_complex64().norm().max(all));
-    let mut pairs = plain.as_slice().iter().zip(expected.as_slice());
-    assert!(pairs.all(|(&x, &y)| (x - y).to_complex64().norm() <= allowed * largest), "{context}");
+    let pairs = plain.as_slice().iter().zip(expected.as_slice());
+    let error =
+        pairs.map(|(&x, &y)| (x - y).to_complex64().norm()).max_by(f64::total_cmp).unwrap_or(0.0);
+    assert!(error <= allowed * largest, "{context}: {error:e}");
 
     let mut u = Dense::<T>::zeros(cpu, (n, n), Layout::RowMajor).unwrap();
     sparlin::Blas::unpack(cpu, dense.u(), &mut u).unwrap();

@@ -42,7 +42,8 @@ fn the_values_choose_the_method() {
         (0, 1)
     );
     assert_fails(solve(&cpu, &a, &[Complex64::ONE]), "B is 1×1");
-    assert_fails(solve(&cpu, &sparse(&cpu, &[[1.0, 2.0]]), &[1.0]), "square");
+    let by_lu = SolveOptions::new().method(Method::Lu);
+    assert_fails(solve_with(&cpu, &sparse(&cpu, &[[1.0, 2.0]]), &[1.0], &by_lu), "square");
     assert_fails(solve(&cpu, &sparse(&cpu, &[[f64::NAN]]), &[1.0]), "NaN");
 }
 
@@ -52,13 +53,32 @@ fn a_large_factor_is_avoided() {
     let (a, b) =
         (matrix::<f64>(Kind::Definite, 30_000, 4, random), right_sides((30_000, 1), random));
     let solution = solve_with(&cpu, &a, &b, &SolveOptions::new().tolerance(1e-12)).unwrap();
-    assert!(matches!(solution.route, Route::Iterations { preconditioner: "ic0", .. }));
+    assert!(matches!(solution.route, Route::Iterations { preconditioner: "amg", .. }));
     assert!(backward_error(&a, Operation::NonTranspose, &b, &solution.x) < 1e-9);
     let stopping = SolveOptions::new().on_progress(|stage| match stage {
-        sparlin::solvers::Stage::Iterating(_) => ControlFlow::Break(()),
+        sparlin::solvers::Stage::Iterating { .. } => ControlFlow::Break(()),
         _ => ControlFlow::Continue(()),
     });
     assert!(matches!(solve_with(&cpu, &a, &b, &stopping), Err(Error::Cancelled)));
+}
+
+#[test]
+fn multigrid_comes_first_only_where_it_pays() {
+    let (cpu, random) = (Cpu::new(), &mut Rng::with_seed(6));
+    let grid = laplacian(&[150, 150], false);
+    let indefinite =
+        cpu.map_indexed(&grid, |row, column, it| if row == column { 3.5 } else { it }).unwrap();
+    for (a, columns, method) in [
+        (&grid, 1, "cg"),
+        (&grid, 9, "cholesky"),
+        (&indefinite, 1, "ldlt"),
+        (&laplacian(&[22_500], false), 1, "cholesky"),
+    ] {
+        assert_eq!(
+            solve(&cpu, a, &right_sides((22_500, columns), random)).unwrap().route.to_string(),
+            method
+        );
+    }
 }
 
 #[test]

@@ -115,7 +115,7 @@ fn the_values_choose_the_method(on: &impl Backend) {
     for (a, x, method) in [
         ([[2.0, 1.0], [1.0, 3.0]], [0.4, 0.2], Method::Cg),
         ([[2.0, 0.0], [1.0, 4.0]], [0.5, 0.125], Method::Gmres),
-        ([[1.0, 0.0], [0.0, -1.0]], [1.0, -1.0], Method::Gmres),
+        ([[1.0, 0.0], [0.0, -1.0]], [1.0, -1.0], Method::Minres),
     ] {
         let solved = solve(on, Solver::auto(), &sparse(on, &a), &[1.0; 2]);
         assert_eq!(solved.0.method, method);

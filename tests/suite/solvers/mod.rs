@@ -1,9 +1,14 @@
 //! The Krylov solvers and their preconditioners.
 
+mod eigen;
 mod hard_systems;
 mod jacobi_sweeps;
+mod least_squares;
 mod looks;
+mod methods;
+mod multigrid;
 mod operators;
+mod preconditioners;
 
 use std::ops::ControlFlow;
 
@@ -28,8 +33,8 @@ on_every_backend!(
 );
 on_every_backend!(with_data: iteration_counts_on_real_matrices);
 
-fn methods() -> [Solver<'static>; 3] {
-    [Solver::cg(), Solver::bicgstab(), Solver::gmres(7)]
+fn methods() -> [Solver<'static>; 5] {
+    [Solver::cg(), Solver::bicgstab(), Solver::gmres(7), Solver::minres(), Solver::fgmres(7)]
 }
 
 /// Diagonally dominant, and Hermitian if `mirror` is one.
@@ -49,8 +54,8 @@ fn full<T: Scalar>(x: &Dense<T>) -> Full {
 
 fn every_method_and_preconditioner(on: &impl Backend) {
     fn check<T: Scalar, I: Index, B: Backend>(on: &B) {
-        let tolerance = if narrowed::<T>(0.1.into()) == 0.1.into() { 1e-8 } else { 1e-5 };
-        for (mut solver, mirror) in methods().into_iter().zip([1.0, 0.4, -0.7]) {
+        let tolerance = if is_double::<T>() { 1e-8 } else { 1e-5 };
+        for (mut solver, mirror) in methods().into_iter().zip([1.0, 0.4, -0.7, 1.0, 0.4]) {
             let model = dominant::<T>(mirror);
             let (a, zero) = (model.upload::<T, I, B>(on), T::zero());
             let mut preconditioners: Vec<Box<dyn Preconditioner<B, Dense<T, B>>>> = vec![
@@ -94,6 +99,66 @@ fn every_method_and_preconditioner(on: &impl Backend) {
         }
     }
     for_all_scalars!(check(on));
+}
+
+fn is_double<T: Scalar>() -> bool {
+    narrowed::<T>(0.1.into()) == 0.1.into()
+}
+
+fn poisson<T: Scalar, const N: usize>(sides: [usize; N]) -> Csr<T> {
+    gallery::diffusion(sides, |_, _| 1.0).unwrap()
+}
+
+/// The Laplacian of the graph that a matrix has, which is singular.
+fn floating(a: &Csr<f64>) -> Csr<f64> {
+    let edges =
+        a.triplets().filter(|it| it.0 != it.1).map(|(row, column, it)| (row, column, it.abs()));
+    let entries = edges.flat_map(|(i, j, weight)| {
+        [(i, j, -weight), (j, i, -weight), (i, i, weight), (j, j, weight)]
+    });
+    Csr::from_triplets(a.shape(), entries).unwrap()
+}
+
+/// With each unknown turned by a phase of its own, if the type has those. The eigenvalues stay.
+fn turned<T: Scalar>(a: &Csr<f64>) -> Csr<T> {
+    let phase = |at: usize| if T::IS_COMPLEX { Complex64::cis(at as f64) } else { Complex64::ONE };
+    Cpu::new()
+        .map_indexed(a, |row, column, it| T::from_complex64(phase(row) * phase(column).conj() * it))
+        .unwrap()
+}
+
+/// The iterations for a random solution. Plain loops check the residual.
+#[track_caller]
+fn iterations<T: Scalar, B: Backend>(
+    on: &B,
+    mut solver: Solver<'_>,
+    a: &Csr<T>,
+    m: &dyn Preconditioner<B, Dense<T, B>>,
+) -> usize {
+    let times = |x: &Dense<T>| {
+        let mut image = x.clone();
+        image.as_mut_slice().fill(T::zero());
+        a.triplets().for_each(|(row, column, it)| {
+            (0..2).for_each(|at| image[(row, at)] += it * x[(column, at)])
+        });
+        image
+    };
+    let b = times(&gallery::random_dense((a.shape().0, 2), Layout::RowMajor).unwrap());
+    let mut x = Dense::zeros(on, b.shape(), Layout::RowMajor).unwrap();
+    let report =
+        solver.solve(on, &a.upload(on).unwrap(), m, &b.upload(on).unwrap(), &mut x).unwrap();
+    let (image, given) = (times(&x.download(on).unwrap()).into_vec(), b.into_vec());
+    let missed = length(image.iter().zip(&given).map(|(&found, &given)| found - given));
+    assert!(
+        report.converged()
+            && missed <= if is_double::<T>() { 1.1e-8 } else { 1.1e-5 } * length(given),
+        "{report:?}"
+    );
+    report.iterations()
+}
+
+fn length<T: Scalar>(elements: impl IntoIterator<Item = T>) -> f64 {
+    elements.into_iter().fold(0.0, |all, it| all.hypot(it.to_complex64().norm()))
 }
 
 fn from_ones<T: Scalar, B: Backend>(

@@ -5,15 +5,17 @@ use std::time::Instant;
 
 use anyhow::{Result, ensure};
 use sparlin::distributed::{Cluster, Csr, Dense};
+use sparlin::solvers::Preconditioner;
 use sparlin::{Backend, Scalar};
 
 use super::inputs::{Inputs, view};
 use super::launcher::standard_output;
 use super::output;
-use crate::args::{Add, Op, Solve, Spgemm, Spmm, Verb};
+use crate::args::{Add, Op, Spgemm, Spmm, Verb};
 use crate::compute::beta_or_one;
 use crate::progress::Progress;
-use crate::solve;
+use crate::solve::iterate::Preconditioning;
+use crate::solve::{self, Precond, Solve, Summary, Watch};
 
 pub fn run<T: Scalar, B: Backend>(
     cluster: &Cluster<B>,
@@ -123,23 +125,28 @@ fn solve<T: Scalar, B: Backend>(
     mut inputs: Inputs<'_, B>,
     args: &Solve,
 ) -> Result<()> {
-    solve::check_method(args, false)?;
+    args.check(false)?;
     let a = inputs.sparse::<T>(&args.a, [None; 2])?;
-    solve::order(a.shape())?;
+    args.check_shape(a.shape())?;
     let mut b =
         inputs.dense::<T>(args.b.as_deref().unwrap_or("ones:1"), Op::N, a.row_partition())?;
     let zeros = |b: &Dense<T, B>| Dense::zeros(cluster, b.row_partition(), b.shape().1);
 
     let (start, mut sweeps) = (Instant::now(), 0);
-    let m = cluster.block_jacobi(&a, |on, block| {
-        solve::iterate::Preconditioning::new(on, args, block)
-            .inspect(|it| sweeps = it.sweeps)
-            .map(|it| it.m)
-    });
-    let m = m.map_err(|error| solve::iterate::advise(error, args.precond()))?;
+    let m: sparlin::Result<Box<dyn Preconditioner<_, _>>> = match args.precond() {
+        Precond::Amg => cluster.multigrid(&a).map(|m| Box::new(m) as _),
+        _ => cluster
+            .block_jacobi(&a, |on, block| {
+                Preconditioning::new(on, args, (block, None))
+                    .inspect(|it| sweeps = it.sweeps)
+                    .map(|it| it.m)
+            })
+            .map(|m| Box::new(m) as _),
+    };
+    let m = m.map_err(|error| solve::iterate::advise(error, args))?;
     let prepared = cluster.prepare_spmm(&a)?;
     cluster.agree(cluster.backend().synchronize())?;
-    let setup_s = start.elapsed().as_secs_f64();
+    let setup = start.elapsed();
     drop(a);
     if args.b.is_none() {
         let mut product = zeros(&b)?;
@@ -150,23 +157,16 @@ fn solve<T: Scalar, B: Backend>(
     let (mut x, start) = (zeros(&b)?, Instant::now());
     let progress =
         if cluster.rank() == 0 { Progress::start("solving") } else { Progress::default() };
+    let watch = Watch::new(progress, args);
     let report =
-        solve::iterate::solver(args, &progress, 0).solve(cluster, &prepared, &m, &b, &mut x)?;
-    let seconds = [setup_s, start.elapsed().as_secs_f64()];
-    drop(progress);
+        solve::iterate::solver(args, &watch, 0).solve(cluster, &prepared, &m, &b, &mut x)?;
+    let times = [setup, setup + start.elapsed()];
+    drop(watch);
 
     if report.converged() && (args.output.is_some() || !args.json) {
         output::dense(cluster, args.output.as_deref(), &x)?;
     }
-    let precond = crate::args::spelling(args.precond());
-    let summary = solve::Summary {
-        report,
-        way: solve::Way::Iterated,
-        precond,
-        sweeps,
-        backward_error: None,
-        seconds,
-    };
+    let summary = Summary::iterated(report, args, sweeps, times);
     match cluster.rank() {
         0 => summary.tell(standard_output(), args),
         _ => summary.tell(sink(), args),

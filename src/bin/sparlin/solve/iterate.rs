@@ -1,43 +1,53 @@
 //! Solving by the Krylov method and the preconditioner that were asked for.
 
+use std::ops::ControlFlow;
 use std::time::Instant;
 
 use anyhow::Result;
-use sparlin::solvers::{Identity, Incomplete, Jacobi, JacobiSweeps, Preconditioner, Solver};
-use sparlin::{Backend, CsrRef, Dense, Error, Index, Layout, PivotKind, Scalar, Structure};
+use sparlin::solvers::{
+    Chebyshev, Identity, Ilut, IlutOptions, Incomplete, Jacobi, JacobiSweeps, Lsmr, Multigrid,
+    MultigridOptions, Preconditioner, Progress, Solver, WithAdjoint,
+};
+use sparlin::{Backend, CsrRef, Dense, Error, Index, PivotKind, Scalar, Structure};
 
-use super::{Summary, Way};
-use crate::args::{Method, Precond, Solve, spelling};
+use super::args::{Method, Precond};
+use super::{Solve, Summary, Watch};
 use crate::output;
-use crate::progress::Progress;
+
+const CHEBYSHEV_STEPS: usize = 4;
+
+/// A, and perhaps its near-null space.
+type System<'a, T, I, B> = (CsrRef<'a, T, I, B>, Option<&'a Dense<T>>);
 
 pub fn solve<T: Scalar, I: Index, B: Backend>(
     on: &B,
-    a: CsrRef<'_, T, I, B>,
-    b: &Dense<T, B>,
+    system @ (a, _): System<'_, T, I, B>,
+    (b, x): (&Dense<T, B>, &mut Dense<T, B>),
     args: &Solve,
-) -> Result<(Dense<T, B>, Summary)> {
-    let mut x = Dense::zeros(on, b.shape(), Layout::RowMajor)?;
-    let (progress, start) = (Progress::start("setting up"), Instant::now());
+    watch: &Watch,
+) -> Result<Summary> {
+    let start = Instant::now();
+    if args.wants_lsmr(a.shape()) {
+        let (a, setup) = (WithAdjoint::new(on, a)?, start.elapsed());
+        let report = lsmr(args, watch).solve(on, &a, b, x)?;
+        return Ok(Summary::iterated(report, args, 0, [setup, start.elapsed()]));
+    }
     let Preconditioning { m, mut sweeps, fallback } =
-        Preconditioning::new(on, args, a).map_err(|error| advise(error, args.precond()))?;
+        Preconditioning::new(on, args, system).map_err(|error| advise(error, args))?;
     let a = on.prepare_spmm(a)?;
     on.synchronize()?;
-    let setup_s = start.elapsed().as_secs_f64();
-    drop(progress);
+    let setup = start.elapsed();
 
-    let (progress, start) = (Progress::start("solving"), Instant::now());
-    let mut report = solver(args, &progress, 0).solve(on, &a, &m, b, &mut x)?;
+    let mut report = solver(args, watch, 0).solve(on, &a, &m, b, x)?;
     let has_iterations_left = args.max_iterations.is_none_or(|most| report.iterations() < most);
     if let Some(factors) = fallback.filter(|_| !report.converged() && has_iterations_left) {
         let first = report;
-        report = solver(args, &progress, first.iterations()).solve(on, &a, &factors, b, &mut x)?;
+        report = solver(args, watch, first.iterations()).solve(on, &a, &factors, b, x)?;
         let pairs = report.columns.iter_mut().zip(first.columns);
         pairs.for_each(|(column, before)| column.iterations += before.iterations);
         sweeps = 0;
     }
-    let (precond, seconds) = (spelling(args.precond()), [setup_s, start.elapsed().as_secs_f64()]);
-    Ok((x, Summary { report, way: Way::Iterated, precond, sweeps, backward_error: None, seconds }))
+    Ok(Summary::iterated(report, args, sweeps, [setup, start.elapsed()]))
 }
 
 pub struct Preconditioning<T: Scalar, I, B: Backend> {
@@ -48,12 +58,24 @@ pub struct Preconditioning<T: Scalar, I, B: Backend> {
 }
 
 impl<T: Scalar, I: Index, B: Backend> Preconditioning<T, I, B> {
-    pub fn new(on: &B, args: &Solve, a: CsrRef<'_, T, I, B>) -> sparlin::Result<Self> {
+    pub fn new(
+        on: &B,
+        args: &Solve,
+        (a, near_null_space): System<'_, T, I, B>,
+    ) -> sparlin::Result<Self> {
         let plain = |m| Ok(Self { m, sweeps: 0, fallback: None });
         let shift = T::from_complex64(args.shift);
         let factors = match args.precond() {
             Precond::None => return plain(Box::new(Identity)),
             Precond::Jacobi => return plain(Box::new(Jacobi::new(on, a)?)),
+            Precond::Chebyshev => return plain(Box::new(Chebyshev::new(on, a, CHEBYSHEV_STEPS)?)),
+            Precond::Ilut => return plain(Box::new(Ilut::new(on, a, &IlutOptions::new())?)),
+            Precond::Amg => {
+                let usual = MultigridOptions::new();
+                let options =
+                    near_null_space.map_or(usual, |columns| usual.near_null_space(columns));
+                return plain(Box::new(Multigrid::with_options(on, a, &options)?));
+            }
             Precond::Ilu0 => Incomplete::ilu0(on, shift, a)?,
             Precond::Ic0 => Incomplete::ic0(on, shift, a).or_else(|it| Err(blame(on, a, it)?))?,
         };
@@ -84,11 +106,13 @@ fn blame<T: Scalar, I: Index, B: Backend>(
 }
 
 /// For a solve that has `taken` some iterations already.
-pub fn solver<'p>(args: &Solve, progress: &'p Progress, taken: usize) -> Solver<'p> {
+pub fn solver<'p>(args: &Solve, watch: &'p Watch, taken: usize) -> Solver<'p> {
     let mut solver = match args.method {
         // IC(0) is of one triangle, so it suits only the matrices that CG does.
         Method::Auto if args.precond() == Precond::Ic0 => Solver::cg(),
         Method::Cg => Solver::cg(),
+        Method::Minres => Solver::minres(),
+        Method::Fgmres => Solver::fgmres(args.restart()),
         Method::Bicgstab => Solver::bicgstab(),
         Method::Gmres => Solver::gmres(args.restart()),
         _ => Solver::auto().restart(args.restart()),
@@ -99,25 +123,39 @@ pub fn solver<'p>(args: &Solve, progress: &'p Progress, taken: usize) -> Solver<
     if let Some(most) = args.max_iterations {
         solver = solver.max_iterations(most - taken);
     }
-    // On a cluster, a callback costs a collective in each iteration.
-    if !progress.is_shown() {
-        return solver;
+    match watch.needs_each_iteration() {
+        true => solver.on_progress(telling(watch, taken)),
+        false if watch.is_needed() => solver.on_checkpoint(telling(watch, taken)),
+        // On a cluster, a callback costs a collective in each iteration.
+        false => solver,
     }
-    solver.on_checkpoint(move |now| {
-        let residual = now.residuals.iter().copied().fold(0.0, f64::max);
-        progress.say(|| {
-            format!("solving: iteration {}, residual {residual:.1e}", taken + now.iteration)
-        });
-        std::ops::ControlFlow::Continue(())
-    })
 }
 
-pub fn advise(error: Error, precond: Precond) -> anyhow::Error {
-    output::zero_pivot(error, |kind| match (kind, precond) {
+fn lsmr<'p>(args: &Solve, watch: &'p Watch) -> Lsmr<'p> {
+    let mut lsmr = Lsmr::new().damping(args.damp.unwrap_or(0.0)).on_progress(telling(watch, 0));
+    if let Some(tolerance) = args.tol {
+        lsmr = lsmr.tolerance(tolerance);
+    }
+    if let Some(most) = args.max_iterations {
+        lsmr = lsmr.max_iterations(most);
+    }
+    lsmr
+}
+
+fn telling(watch: &Watch, taken: usize) -> impl FnMut(Progress<'_>) -> ControlFlow<()> + Send {
+    move |now| {
+        watch.hear(taken + now.iteration, now.residuals.iter().copied().fold(0.0, f64::max));
+        ControlFlow::Continue(())
+    }
+}
+
+pub fn advise(error: Error, args: &Solve) -> anyhow::Error {
+    output::zero_pivot(error, |kind| match (kind, args.precond()) {
+        (_, Precond::Ilut) => "cannot be found, so A is singular; look for empty rows and columns",
         (PivotKind::Structural, Precond::Ilu0 | Precond::Ic0) => {
             "is missing; store one, or pass --shift or --precond none"
         }
-        (PivotKind::Structural, _) => "is missing; store one, or pass --precond none",
+        (PivotKind::Structural, _) => "is missing; store one, or pass --precond ilut or none",
         (_, Precond::Ic0) => "becomes NaN, zero or negative; pass --shift, or --precond ilu0",
         (_, Precond::Ilu0) => "becomes zero; pass --shift",
         _ => "is zero; set it, or pass --precond none",

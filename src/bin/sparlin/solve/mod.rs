@@ -1,8 +1,10 @@
 //! The `solve` verb.
 
+mod args;
 pub mod iterate;
 mod one_call;
 mod summary;
+mod watch;
 
 use std::any::Any;
 use std::io::stdout;
@@ -10,10 +12,14 @@ use std::io::stdout;
 use anyhow::{Result, ensure};
 use sparlin::{Backend, Cpu, Dense, Index, Layout, Scalar, direct};
 
-use crate::args::{Method, Solve, spelling};
 use crate::inputs::Inputs;
 use crate::output;
+use crate::progress::Progress;
+#[cfg(feature = "mpi")]
+pub use args::Precond;
+pub use args::Solve;
 pub use summary::{Summary, Way};
+pub use watch::Watch;
 
 pub fn run<T: Scalar, I: Index, B: Backend>(
     on: &B,
@@ -21,62 +27,62 @@ pub fn run<T: Scalar, I: Index, B: Backend>(
     args: &Solve,
 ) -> Result<()> {
     let cpu = (on as &dyn Any).downcast_ref::<Cpu>();
-    check_method(args, cpu.is_some())?;
-    let a = inputs.sparse::<T, I>(&args.a)?;
-    let n = order(a.shape())?;
-    let mut b = inputs.dense::<T>(args.b.as_deref().unwrap_or("ones:1"), &|cols| (n, cols))?;
-    ensure!(b.shape().0 == n, "B has {} rows, but A has {n}", b.shape().0);
-    let host = Cpu::new();
-    if args.b.is_none() {
-        let ones = std::mem::replace(&mut b, Dense::zeros(&host, (n, 1), Layout::RowMajor)?);
-        cpu.unwrap_or(&host).spmm(T::one(), &a, &ones, T::zero(), &mut b)?;
-    }
-
-    let (x, summary) = match cpu.filter(|_| !is_iterative(args)) {
-        Some(cpu) => one_call::solve(cpu, a, &b, args)?,
+    args.check(cpu.is_some())?;
+    let (host, a) = (Cpu::new(), inputs.sparse::<T, I>(&args.a)?);
+    let (rows, cols) = a.shape();
+    args.check_shape(a.shape())?;
+    let mut read = |name: &Option<String>, label: &str, height: usize| {
+        let Some(name) = name else { return Ok(None) };
+        let found = inputs.dense::<T>(name, &|width| (height, width))?;
+        ensure!(
+            found.shape().0 == height,
+            "{label} has {} rows, but A has {height}",
+            found.shape().0
+        );
+        Ok(Some(found))
+    };
+    let (b, guess) = (read(&args.b, "B", rows)?, read(&args.guess, "the guess", cols)?);
+    let near_null_space = read(&args.near_null_space, "the near-null space", rows)?;
+    let b = match b {
+        Some(b) => b,
         None => {
-            let uploaded = a.upload(on)?;
+            let mut b = Dense::zeros(&host, (rows, 1), Layout::RowMajor)?;
+            let ones = Dense::from_fn((cols, 1), Layout::RowMajor, |_, _| T::one())?;
+            cpu.unwrap_or(&host).spmm(T::one(), &a, &ones, T::zero(), &mut b).map(|()| b)?
+        }
+    };
+
+    let watch = Watch::new(Progress::start("setting up"), args);
+    let (x, summary, mut history) = match cpu.filter(|_| !args.is_iterative()) {
+        Some(cpu) => one_call::solve(cpu, a, &b, args, watch)?,
+        None => {
+            let (uploaded, shape) = (a.upload(on)?, (cols, b.shape().1));
             drop(a);
-            let (x, mut summary) = iterate::solve(on, uploaded.view(), &b.upload(on)?, args)?;
+            let mut x = guess
+                .map_or_else(|| Dense::zeros(on, shape, Layout::RowMajor), |it| it.upload(on))?;
+            ensure!(
+                x.shape() == shape,
+                "the guess has {} columns, but B has {}",
+                x.shape().1,
+                shape.1
+            );
+            let system = (uploaded.view(), near_null_space.as_ref());
+            let mut summary = iterate::solve(on, system, (&b.upload(on)?, &mut x), args, &watch)?;
             let x = x.download(on)?;
             if args.json {
                 summary.backward_error =
                     Some(direct::backward_error(&host, &uploaded.into_host(on)?, &b, &x)?);
             }
-            (x, summary)
+            (x, summary, watch.into_history())
         }
     };
     drop(b);
     if summary.is_solved(args) && (args.output.is_some() || !args.json) {
         output::dense(inputs.files, args.output.as_deref(), &x)?;
     }
-    summary.tell(stdout(), args)
-}
-
-fn has_iterative_options(args: &Solve) -> bool {
-    args.precond.is_some() || args.max_iterations.is_some() || args.restart.is_some()
-}
-
-fn is_iterative(args: &Solve) -> bool {
-    args.method.direct().is_none() && (args.method != Method::Auto || has_iterative_options(args))
-}
-
-pub fn check_method(args: &Solve, is_on_one_cpu: bool) -> Result<()> {
-    if args.method.direct().is_some() {
-        let method = spelling(args.method);
-        ensure!(
-            is_on_one_cpu,
-            "{method} runs only on the CPU of one process; leave out --device and --distributed, or pass --method auto"
-        );
-        ensure!(
-            !has_iterative_options(args),
-            "{method} does not iterate; leave out --precond, --max-iterations and --restart"
-        );
+    if let Some(path) = &args.history {
+        history.extend(matches!(summary.way, Way::Direct(_)).then(|| summary.report.residual()));
+        watch::draw(path, &summary.title(args), &history)?;
     }
-    Ok(())
-}
-
-pub fn order((n, cols): (usize, usize)) -> Result<usize> {
-    ensure!(n == cols, "only a square matrix can be solved with, but A is {n}×{cols}");
-    Ok(n)
+    summary.tell(stdout(), args)
 }

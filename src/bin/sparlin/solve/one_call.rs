@@ -1,23 +1,25 @@
 //! Leaving the choice to the library, or asking it for a factorisation.
 
 use std::ops::ControlFlow;
+use std::sync::Arc;
 use std::time::Instant;
 
 use anyhow::Result;
-use sparlin::solvers::{Identity, Route, SolveOptions, Solver, Stage, solve_with};
+use sparlin::solvers::{Identity, Lsmr, Route, SolveOptions, Solver, Stage, solve_with};
 use sparlin::{Cpu, Csr, Dense, Error, Index, Layout, PivotKind, Scalar};
 
-use super::{Summary, Way};
-use crate::args::{Method, Solve};
-use crate::progress::Progress;
+use super::args::Method;
+use super::{Solve, Summary, Watch, Way};
 
+/// Also returns the history of the residual.
 pub fn solve<T: Scalar, I: Index>(
     cpu: &Cpu,
     a: Csr<T, I>,
     b: &Dense<T>,
     args: &Solve,
-) -> Result<(Dense<T>, Summary)> {
-    let (progress, start) = (Progress::start("ordering"), Instant::now());
+    watch: Watch,
+) -> Result<(Dense<T>, Summary, Vec<f64>)> {
+    let (watch, start) = (Arc::new(watch), Instant::now());
     let mut options = SolveOptions::new();
     if let Some(method) = args.method.direct() {
         options = options.method(method);
@@ -25,54 +27,49 @@ pub fn solve<T: Scalar, I: Index>(
     if let Some(tolerance) = args.tol {
         options = options.tolerance(tolerance);
     }
-    if progress.is_shown() {
+    if watch.is_needed() {
+        let watch = Arc::clone(&watch);
         options = options.on_progress(move |stage| {
-            progress.say(|| match stage {
+            match stage {
+                Stage::Iterating { done, residual, .. } => watch.hear(done, residual),
                 Stage::Factorizing(share) if share > 0.0 => {
-                    format!("factorising: {:.0}%", 100.0 * share)
+                    watch.progress.say(|| format!("factorising: {:.0}%", 100.0 * share))
                 }
-                Stage::Iterating(done) => format!("solving: iteration {done}"),
-                _ => "ordering".into(),
-            });
+                _ => watch.progress.say(|| "ordering".into()),
+            }
             ControlFlow::Continue(())
         });
     }
-    let outcome = solve_with(cpu, &a, b, &options);
+    let (outcome, whole) = (solve_with(cpu, &a, b, &options), start.elapsed());
     drop(options);
+    let history = Arc::into_inner(watch).map(Watch::into_history).unwrap_or_default();
+
     let judge = |x: &Dense<T>| {
-        let mut idle = Solver::bicgstab().max_iterations(0).tolerance(args.tol.unwrap_or(0.0));
-        idle.solve(cpu, &a, &Identity, b, &mut x.upload(cpu)?)
+        let (tolerance, x) = (args.tol.unwrap_or(0.0), &mut x.upload(cpu)?);
+        match args.wants_lsmr(a.shape()) {
+            true => Lsmr::new().max_iterations(0).tolerance(tolerance).solve(cpu, &a, b, x),
+            false => Solver::bicgstab()
+                .max_iterations(0)
+                .tolerance(tolerance)
+                .solve(cpu, &a, &Identity, b, x),
+        }
     };
     let solution = match outcome {
         Ok(solution) => solution,
         Err(error) => {
-            let (way, x) =
-                (refusal(error, args.method)?, Dense::zeros(cpu, b.shape(), Layout::RowMajor)?);
-            let (report, seconds) = (judge(&x)?, [start.elapsed().as_secs_f64(), 0.0]);
-            return Ok((
-                x,
-                Summary {
-                    report,
-                    way,
-                    precond: "none".into(),
-                    sweeps: 0,
-                    backward_error: None,
-                    seconds,
-                },
-            ));
+            let way = refusal(error, args.method)?;
+            let x = Dense::zeros(cpu, (a.shape().1, b.shape().1), Layout::RowMajor)?;
+            let summary = Summary { way, ..Summary::iterated(judge(&x)?, args, 0, [whole; 2]) };
+            return Ok((x, summary, history));
         }
     };
-    let seconds =
-        [solution.setup_time, start.elapsed() - solution.setup_time].map(|it| it.as_secs_f64());
     let (report, way, precond) = match solution.route {
         Route::Iterations { report, preconditioner, .. } => (report, Way::Iterated, preconditioner),
         route => (judge(&solution.x)?, Way::Direct(route), "none"),
     };
-    let backward_error = Some(solution.backward_error);
-    Ok((
-        solution.x,
-        Summary { report, way, precond: precond.into(), sweeps: 0, backward_error, seconds },
-    ))
+    let (precond, backward_error) = (precond.into(), Some(solution.backward_error));
+    let plain = Summary::iterated(report, args, 0, [solution.setup_time, whole]);
+    Ok((solution.x, Summary { way, precond, backward_error, ..plain }, history))
 }
 
 /// Any error that is not about the matrix's numbers is passed on.

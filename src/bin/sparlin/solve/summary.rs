@@ -1,12 +1,14 @@
 //! Telling how a solve ended.
 
 use std::io::Write;
+use std::time::Duration;
 
 use anyhow::{Result, bail};
 use serde_json::json;
 use sparlin::solvers::{Report, Route, Status};
 
-use crate::args::{Solve, spelling};
+use super::Solve;
+use crate::args::spelling;
 
 pub enum Way {
     Iterated,
@@ -30,6 +32,32 @@ pub struct Summary {
 }
 
 impl Summary {
+    /// From the time of the set-up, and that of the whole.
+    pub fn iterated(
+        report: Report,
+        args: &Solve,
+        sweeps: usize,
+        [setup, whole]: [Duration; 2],
+    ) -> Self {
+        let (precond, seconds) =
+            (spelling(args.precond()), [setup, whole - setup].map(|it| it.as_secs_f64()));
+        Self { report, way: Way::Iterated, precond, sweeps, backward_error: None, seconds }
+    }
+
+    fn method(&self, args: &Solve) -> String {
+        match &self.way {
+            Way::Iterated => self.report.method.to_string(),
+            Way::Direct(route) => route.to_string(),
+            Way::Refused { .. } => spelling(args.method),
+        }
+    }
+
+    /// The method, with its preconditioner if the caller has not named that.
+    pub fn title(&self, args: &Solve) -> String {
+        let (method, is_news) = (self.method(args), self.precond != spelling(args.precond()));
+        if is_news { format!("{method} with {}", self.precond) } else { method }
+    }
+
     /// A direct solution is as good as rounding allows, which can leave any residual.
     pub fn is_solved(&self, args: &Solve) -> bool {
         match self.way {
@@ -43,11 +71,7 @@ impl Summary {
     pub fn tell(&self, mut out: impl Write, args: &Solve) -> Result<()> {
         let (report, is_solved) = (&self.report, self.is_solved(args));
         let (residual, scaled) = (report.residual(), report.scaled_residual());
-        let method = match &self.way {
-            Way::Iterated => report.method.to_string(),
-            Way::Direct(route) => route.to_string(),
-            Way::Refused { .. } => spelling(args.method),
-        };
+        let (method, title) = (self.method(args), self.title(args));
         let factors = match self.way {
             Way::Direct(Route::Factors { nnz, accuracy, .. }) => Some((nnz, accuracy)),
             _ => None,
@@ -70,7 +94,7 @@ impl Summary {
             });
             writeln!(out, "{object}")?;
         } else if is_solved && args.output.is_none() {
-            writeln!(out, "{method} converged in {figures}")?;
+            writeln!(out, "{title} converged in {figures}")?;
             if let Some((nnz, accuracy)) = factors {
                 let (error, condition) = (accuracy.backward_error, accuracy.condition);
                 writeln!(
@@ -101,7 +125,7 @@ impl Summary {
             }
             Some(Status::NotHermitian) => (
                 "not symmetric",
-                "cg and ic0 need a symmetric (Hermitian) matrix, but A is not; pass --method gmres, and \
+                "cg, minres and ic0 need a symmetric (Hermitian) matrix, but A is not; pass --method gmres, and \
                  --precond ilu0",
             ),
             _ => ("iteration limit", "raise --max-iterations, or try a --precond"),

@@ -77,7 +77,23 @@ pub(crate) unsafe fn store<S: Isa, H: Value<Wide = f32>>(_: S, to: *mut H, vecto
         }
     }
     for lane in 0..lanes::<S>() {
-        // SAFETY: the caller's promise.
-        unsafe { *to.add(lane) = H::narrow(*(&raw const vector).cast::<f32>().add(lane)) };
+        // SAFETY: the caller's promise, and a half that is not `f16` is `bf16`.
+        unsafe {
+            let value = *(&raw const vector).cast::<f32>().add(lane);
+            if is_f16::<H>() {
+                *to.add(lane) = H::narrow(value);
+            } else {
+                *to.add(lane).cast() = nearest_bf16(value);
+            }
+        }
     }
+}
+
+/// Its bits, without the branches that would keep a loop of these from becoming vectors.
+#[inline(always)]
+fn nearest_bf16(value: f32) -> u16 {
+    const QUIET: u32 = 1 << 22;
+    let bits = value.to_bits();
+    let to_even = bits.wrapping_add(0x7FFF + (bits >> 16 & 1));
+    ((if value.is_nan() { bits | QUIET } else { to_even }) >> 16) as u16
 }

@@ -6,6 +6,7 @@ mod direct;
 mod everyday;
 mod faer_peer;
 mod heap;
+mod iterative;
 mod limits;
 mod mkl;
 mod mkl_peer;
@@ -61,7 +62,10 @@ struct Args {
     /// Time direct solves instead, beside these peers, or else all
     #[arg(long, value_delimiter = ',', num_args = 0..=1, require_equals = true)]
     direct: Option<Vec<direct::Peer>>,
-    /// For --direct, a conda environment that has petsc4py and SciPy. Give one for real numbers and one for complex
+    /// Time multigrid and eigenvalues instead: these cases, or else all
+    #[arg(long, value_delimiter = ',', num_args = 0..=1, require_equals = true)]
+    iterative: Option<Vec<iterative::Case>>,
+    /// A conda environment that has petsc4py and SciPy. Give one for real numbers, and for --direct then one for complex
     #[arg(long)]
     petsc: Vec<PathBuf>,
     /// Time half precision beside `f32` instead, on the real matrices
@@ -99,6 +103,11 @@ fn main() -> Result<()> {
         let mut report = sparlin_peers::dense::compare(&cpu, &vendor, cases, title)?;
         report.machine += &format!(". {limits}");
         return report.finish(&args.out.join("cpu-dense"));
+    }
+    if let Some(cases) = &args.iterative {
+        let petsc = args.petsc.first().map(PathBuf::as_path);
+        let report = iterative::compare(cases, &args.choice, &iterative::Environments { scipy: &args.environment, petsc })?;
+        return report.finish(&args.out.join("cpu-iterative"));
     }
     if let Some(peers) = &args.direct {
         let solvers = direct::Solvers {

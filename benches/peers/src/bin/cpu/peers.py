@@ -1,6 +1,7 @@
 """Sets up and times SciPy, GraphBLAS or a solver of PETSc's, as `python.rs` asks on standard input."""
 
 import json
+import os
 import sys
 import time
 from collections.abc import Callable
@@ -201,6 +202,11 @@ def petsc_call(request: Request, operands: list[Any], _threads: int) -> Call | N
         factors.destroy()
         return x.getArray().copy()
 
+    try:
+        solve()
+    except PETSc.Error:
+        # With 32-bit indices, UMFPACK runs out of room for large factors.
+        return None
     return solve
 
 
@@ -227,7 +233,9 @@ def least_time(call: Call, turn: float) -> float:
 
 def main() -> None:
     set_up = {"SciPy": scipy_call, "GraphBLAS": graphblas_call}.get(sys.argv[1], petsc_call)
-    call = None
+    # Libraries print their complaints, which must not get among the answers.
+    call, answers = None, os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)
     while line := sys.stdin.buffer.readline():
         request = json.loads(line)
         if call and "turn" in request:
@@ -237,8 +245,8 @@ def main() -> None:
             operands = [read_operand(header) for header in request["operands"]]
             call = set_up(request, operands, int(sys.argv[2]))
             answer = digest(call()) if call else np.empty(0)
-        sys.stdout.buffer.write(np.uint64(answer.size).tobytes() + answer.tobytes())
-        sys.stdout.buffer.flush()
+        answers.write(np.uint64(answer.size).tobytes() + answer.tobytes())
+        answers.flush()
 
 
 main()

@@ -4,20 +4,23 @@
 //! The careful attempt avoids both: it hashes its shadow, and limits that angle as Sleijpen and van
 //! der Vorst (1995) do.
 
-use super::Space;
-use super::registers::{
+use crate::base::Result;
+use crate::solvers::Space;
+use crate::solvers::registers::{
     BROKEN, NORM, RESIDUAL, SCALE, SOLUTION, ending_an_iteration, own_blocks, own_registers,
 };
-use super::run::Run;
-use super::system::{ONE, ZERO};
-use crate::base::Result;
+use crate::solvers::run::Run;
+use crate::solvers::system::{ONE, ZERO};
 use crate::sweep::{Register, Sweep, abs, if_below, sqrt};
 
 /// The least cosine that the careful attempt takes a stabilising step's angle to have.
 const LEAST_COSINE: f64 = 0.7;
 
 /// `number` counts the attempt's cycles.
-pub(super) fn cycle<S: Space<V>, V>(run: &mut Run<'_, '_, S, V>, number: u64) -> Result<()> {
+pub(in crate::solvers) fn cycle<S: Space<V>, V>(
+    run: &mut Run<'_, '_, S, V>,
+    number: u64,
+) -> Result<()> {
     let blocks @ [shadow, search, image, second_image, room] = own_blocks();
     let registers @ [rho, next_rho, alpha, beta, omega, forth, back, along, length, squares, gain] =
         own_registers();

@@ -1,18 +1,20 @@
 //! GMRES (Saad and Schultz, 1986), preconditioned on the right, with modified Gram–Schmidt.
 //!
+//! The flexible form (Saad, 1993) also keeps each preconditioned vector, so M may change as it goes.
+//!
 //! The registers carry enough of the Givens rotations to know the residual's norm. The host solves the
 //! least-squares problem from the columns of H, which it collects when it looks.
 
-use super::Space;
-use super::least_squares::LeastSquares;
-use super::registers::{
+use super::hessenberg::LeastSquares;
+use crate::base::Result;
+use crate::solvers::Space;
+use crate::solvers::registers::{
     BROKEN, NORM, OWN_BLOCKS, OWN_REGISTERS, RESIDUAL, SOLUTION, TAKEN, ending_an_iteration,
     own_blocks, own_registers,
 };
-use super::run::Run;
-use super::system::{ONE, ZERO};
-use super::work::Work;
-use crate::base::Result;
+use crate::solvers::run::Run;
+use crate::solvers::system::{ONE, ZERO};
+use crate::solvers::work::Work;
 use crate::sweep::{Block, Register, Sweep, hypot};
 
 /// Columns of H that the registers hold, and so the most iterations between two looks.
@@ -45,12 +47,34 @@ impl Rows {
     }
 }
 
-/// The first own block is spare.
-fn basis(number: usize) -> Block {
-    if number == 0 { RESIDUAL } else { Block::at(OWN_BLOCKS + number) }
+/// Where the vectors are kept. The first own block is spare.
+#[derive(Clone, Copy)]
+struct Vectors {
+    is_flexible: bool,
 }
 
-pub(super) fn cycle<S: Space<V>, V>(run: &mut Run<'_, '_, S, V>, restart: usize) -> Result<()> {
+impl Vectors {
+    /// The own blocks that so many iterations fill.
+    fn blocks(self, iterations: usize) -> usize {
+        (iterations << usize::from(self.is_flexible)) + 1
+    }
+
+    fn basis(self, number: usize) -> Block {
+        if number == 0 { RESIDUAL } else { Block::at(OWN_BLOCKS + self.blocks(number) - 1) }
+    }
+
+    /// M⁻¹ of a vector of the basis.
+    fn preconditioned(self, number: usize) -> Block {
+        Block::at(OWN_BLOCKS + if self.is_flexible { self.blocks(number) } else { 0 })
+    }
+}
+
+pub(in crate::solvers) fn cycle<S: Space<V>, V>(
+    run: &mut Run<'_, '_, S, V>,
+    restart: usize,
+    is_flexible: bool,
+) -> Result<()> {
+    let vectors = Vectors { is_flexible: is_flexible && !run.m.is_identity() };
     let rows = Rows { columns_kept: if run.runs_ahead { COLUMNS_KEPT } else { 1 } };
     let (epsilon, mut done) = (run.monitor.epsilon, 0);
     let mut problems = vec![LeastSquares::new(); run.monitor.columns.len()];
@@ -58,28 +82,30 @@ pub(super) fn cycle<S: Space<V>, V>(run: &mut Run<'_, '_, S, V>, restart: usize)
         let numbers = run.stride(done, restart.min(done + rows.columns_kept));
         done = numbers.end;
         let height = restart.min(done.next_power_of_two().max(FIRST_ROWS)) + 1;
-        run.grow(done + 1, rows.before(height))?;
-        run.advance(numbers, Some(restart), &|work, number| iterate(work, number, rows, epsilon))?;
+        run.grow(vectors.blocks(done), rows.before(height))?;
+        run.advance(numbers, Some(restart), &|work, number| {
+            iterate(work, number, (rows, vectors), epsilon)
+        })?;
         run.look()?;
         collect(run, rows, &mut problems)?;
         if !run.monitor.advance(&run.table) {
             break;
         }
     }
-    update_solution(run, problems)
+    update_solution(run, vectors, problems)
 }
 
 /// Adds a vector to the basis, and a column to H.
 fn iterate<S: Space<V>, V>(
     work: &mut Work<'_, S, V>,
     column: usize,
-    rows: Rows,
+    (rows, vectors): (Rows, Vectors),
     epsilon: f64,
 ) -> Result<()> {
     // `carried` is the column's lowest element so far, after the rotations above it.
-    let ([spare], [carried, back, factor]) = (own_blocks(), own_registers::<SCALARS>());
+    let (basis, [carried, back, factor]) = (|at| vectors.basis(at), own_registers::<SCALARS>());
     let (last, next) = (basis(column), basis(column + 1));
-    let preconditioned = if work.m.is_identity() { last } else { spare };
+    let preconditioned = if work.m.is_identity() { last } else { vectors.preconditioned(column) };
     work.precondition([last, preconditioned])?;
     let top = rows.element(0, column);
     let project = Sweep::new().dot(top, basis(0), next).set(back, -top).set(carried, top);
@@ -132,6 +158,7 @@ fn collect<S: Space<V>, V>(
 
 fn update_solution<S: Space<V>, V>(
     run: &mut Run<'_, '_, S, V>,
+    vectors: Vectors,
     problems: Vec<LeastSquares>,
 ) -> Result<()> {
     let (weights, [spare]): (Vec<_>, _) =
@@ -145,9 +172,14 @@ fn update_solution<S: Space<V>, V>(
     for number in 0..weights.iter().map(Vec::len).max().unwrap_or(0).max(1) {
         let weight = |column: usize| weights[column].get(number).copied().unwrap_or(ZERO);
         let kept = if number == 0 { ZERO } else { ONE };
-        add(run, &|column| (weight(column), kept), [basis(number), spare])?;
+        let term = if vectors.is_flexible {
+            vectors.preconditioned(number)
+        } else {
+            vectors.basis(number)
+        };
+        add(run, &|column| (weight(column), kept), [term, spare])?;
     }
-    let step = run.preconditioned(spare, RESIDUAL);
+    let step = if vectors.is_flexible { spare } else { run.preconditioned(spare, RESIDUAL) };
     run.work(None).precondition([spare, step])?;
     let scales: Vec<_> = run.monitor.columns.iter().map(|column| column.scale).collect();
     let scale = |column: usize| if weights[column].is_empty() { 0.0 } else { scales[column] };

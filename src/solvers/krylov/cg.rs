@@ -1,14 +1,14 @@
 //! Preconditioned conjugate gradients (Hestenes and Stiefel, 1952).
 
-use super::Space;
-use super::registers::{
+use crate::base::{Result, RowScaling};
+use crate::solvers::Space;
+use crate::solvers::registers::{
     BROKEN, NORM, RESIDUAL, SCALE, SOLUTION, ending_an_iteration, own_blocks, own_registers,
 };
-use super::run::Run;
-use crate::base::{Result, RowScaling};
+use crate::solvers::run::Run;
 use crate::sweep::{Block, Register, Sweep, abs, sqrt};
 
-pub(super) fn cycle<S: Space<V>, V>(run: &mut Run<'_, '_, S, V>) -> Result<()> {
+pub(in crate::solvers) fn cycle<S: Space<V>, V>(run: &mut Run<'_, '_, S, V>) -> Result<()> {
     let [direction, image, unscaled] = own_blocks();
     let registers @ [rho, next_rho, beta, curvature, alpha, forth, back, squares] = own_registers();
     let is_careful = run.monitor.is_careful;

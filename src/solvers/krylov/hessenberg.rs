@@ -2,7 +2,7 @@
 
 use num_complex::Complex64;
 
-use super::system::ONE;
+use crate::solvers::system::ONE;
 
 /// H has lost rank once its least singular value is within so many roundings of zero.
 const ROUNDINGS_OF_RANK: f64 = 32.0;

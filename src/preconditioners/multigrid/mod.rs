@@ -1,0 +1,259 @@
+//! Algebraic multigrid.
+//!
+//! Every level keeps its matrix with [scaled rows](RowWeights), and its right-hand side likewise. The
+//! restrictions carry those scales, so a cycle needs no pass for them.
+
+mod aggregation;
+pub(crate) mod classical;
+mod coarsest;
+mod cycle;
+pub(crate) mod galerkin;
+mod options;
+
+use std::fmt;
+
+use super::host::{download, prepared, uploaded, with_uploaded};
+use super::smoother::Smoother;
+use crate::api::Backend;
+use crate::base::{Error, Index, Result, Scalar};
+use crate::device::Cpu;
+use crate::matrix::{Csr, CsrRef, Dense, SparsityPattern};
+use crate::ops::spmm::PreparedSpmm;
+use aggregation::Candidates;
+use galerkin::{Galerkin, Grid};
+pub use options::{Coarsening, Cycle, MultigridOptions};
+
+/// A level of at most so many rows is solved exactly.
+const COARSEST_ROWS: usize = 48;
+
+/// A level that keeps more than this share of the rows is not worth its cost.
+pub(crate) const MOST_KEPT: f64 = 0.85;
+
+/// A coarse matrix with more than so many times the entries is made again, from a plainer interpolation.
+pub(crate) const MOST_GROWTH: usize = 2;
+
+/// Algebraic multigrid, with which iterations hardly grow with the size of a grid.
+///
+/// It is for matrices of diffusion, elasticity and graphs, which may be singular. It is Hermitian and
+/// definite if the matrix is, and so suits conjugate gradients. The hierarchy is built on the host, and
+/// its cycles run on the backend.
+///
+/// ```
+/// use sparlin::solvers::{Multigrid, Solver};
+/// use sparlin::{Cpu, Csr, io::Reader};
+///
+/// let (cpu, a): (_, Csr<f64>) = (Cpu::new(), Reader::open("data/poisson.mtx")?.read_csr()?);
+/// let m = Multigrid::new(&cpu, &a)?;
+/// let report = Solver::cg().solve(&cpu, &a, &m, &[1.0; 64], &mut [0.0; 64])?;
+/// assert!(report.converged() && report.iterations() < 10 && m.levels().len() == 2);
+/// # Ok::<(), sparlin::Error>(())
+/// ```
+///
+/// It is displayed as a table of its levels.
+#[doc(alias("amg", "BoomerAMG", "gamg", "ruge_stuben_solver", "smoothed_aggregation_solver"))]
+pub struct Multigrid<T: Scalar, B: Backend = Cpu> {
+    pattern: SparsityPattern,
+    /// Of the finest level.
+    weights: Dense<T, B>,
+    smoothers: Vec<Smoother<T, B>>,
+    /// From each level to the next.
+    transfers: Vec<Transfer<T, B>>,
+    /// Of the last level, if that is small. Otherwise it has nothing to coarsen, and is only smoothed.
+    inverse: Option<PreparedSpmm<T, i32, B>>,
+    sizes: Vec<LevelSize>,
+    coarsening: Coarsening,
+    cycle: Cycle,
+}
+
+struct Transfer<T: Scalar, B: Backend> {
+    galerkin: Galerkin<T>,
+    down: PreparedSpmm<T, i32, B>,
+    up: PreparedSpmm<T, i32, B>,
+}
+
+/// The size of one level's matrix.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct LevelSize {
+    /// Its rows.
+    pub rows: usize,
+    /// Its stored entries.
+    pub nnz: usize,
+}
+
+impl<T: Scalar, B: Backend> Multigrid<T, B> {
+    /// Builds the hierarchy of op(A), with no parameters. Waits for the device.
+    ///
+    /// # Errors
+    /// If op(A) is not square and finite, has 2³¹ rows or more, a row that is not all zeros has a zero
+    /// pivot, or memory runs out.
+    pub fn new<'a, I: Index>(on: &B, a: impl Into<CsrRef<'a, T, I, B>>) -> Result<Self> {
+        Self::with_options(on, a, &MultigridOptions::new())
+    }
+
+    /// As [`new`](Self::new), with settings.
+    ///
+    /// # Errors
+    /// Also if the settings do not fit each other or the matrix.
+    pub fn with_options<'a, I: Index>(
+        on: &B,
+        a: impl Into<CsrRef<'a, T, I, B>>,
+        options: &MultigridOptions<'_, T>,
+    ) -> Result<Self> {
+        Self::of(on, download(on, "multigrid", a.into())?, None, options)
+    }
+
+    /// A matrix that is a coarse level already comes with its [gross](Grid::gross) diagonal.
+    pub(crate) fn of(
+        on: &B,
+        a: Csr<T>,
+        gross: Option<Vec<f64>>,
+        options: &MultigridOptions<'_, T>,
+    ) -> Result<Self> {
+        options.check(a.shape().0)?;
+        Cpu::beside(on, |cpu| {
+            let (pattern, candidates) = (a.pattern(), Candidates::chosen(&a, options)?);
+            let (grid, weights) = match gross {
+                Some(gross) => Grid::new(cpu, a, gross)?,
+                None => Grid::finest(cpu, a)?,
+            };
+            let mut made = Self {
+                pattern,
+                weights: uploaded(on, weights)?,
+                smoothers: Vec::new(),
+                transfers: Vec::new(),
+                inverse: None,
+                sizes: Vec::new(),
+                coarsening: candidates
+                    .as_ref()
+                    .map_or(Coarsening::Classical, |_| Coarsening::Aggregation),
+                cycle: options.cycle,
+            };
+            made.add_levels((on, cpu), grid, candidates, options.steps).map(|()| made)
+        })
+    }
+
+    fn add_levels(
+        &mut self,
+        (on, cpu): (&B, &Cpu),
+        mut grid: Grid<T>,
+        mut candidates: Option<Candidates<T>>,
+        steps: usize,
+    ) -> Result<()> {
+        loop {
+            let (rows, nnz) = (grid.a.shape().0, grid.a.nnz());
+            let smoother = Smoother::new(on, &grid.a, steps)?;
+            let radius = smoother.radius;
+            self.smoothers.push(smoother);
+            self.sizes.push(LevelSize { rows, nnz });
+            if rows <= COARSEST_ROWS {
+                self.inverse = Some(prepared(on, &coarsest::pseudoinverse(cpu, &grid)?)?);
+                return Ok(());
+            }
+            let interpolation = match &mut candidates {
+                Some(candidates) => candidates.coarsen(cpu, &grid.a, radius)?,
+                None => classical::interpolation(cpu, &grid.a, grid.is_finest)?,
+            };
+            if !(1.0..MOST_KEPT * rows as f64).contains(&(interpolation.shape().1 as f64)) {
+                return Ok(());
+            }
+            let mut galerkin = Galerkin::new(interpolation);
+            let (mut coarse, mut restriction) = galerkin.coarsen(cpu, &grid)?;
+            // Around the hubs of a graph, every coarse row would meet every other.
+            if coarse.a.nnz() > MOST_GROWTH * nnz {
+                drop((coarse, restriction));
+                galerkin = Galerkin::new(match &candidates {
+                    Some(candidates) => candidates.tentative.clone(),
+                    None => classical::strongest_only(cpu, &galerkin.interpolation)?,
+                });
+                (coarse, restriction) = galerkin.coarsen(cpu, &grid)?;
+            }
+            grid = coarse;
+            let (down, up) = (prepared(on, &restriction)?, prepared(on, &galerkin.interpolation)?);
+            self.transfers.push(Transfer { galerkin, down, up });
+        }
+    }
+
+    /// Takes new values on the same pattern. It keeps the interpolations, and so every pattern, and forms
+    /// only the values of the coarse matrices again. The first call also analyses those products.
+    ///
+    /// A matrix that has changed beyond recognition is better served by a new hierarchy.
+    ///
+    /// # Errors
+    /// If `a` has another pattern, and as for [`new`](Self::new). Unless memory ran out, the old values
+    /// then stay.
+    #[doc(alias("refresh", "rebuild", "resetup"))]
+    pub fn update<'a, I: Index>(
+        &mut self,
+        on: &B,
+        a: impl Into<CsrRef<'a, T, I, B>>,
+    ) -> Result<()> {
+        self.take_values(on, download(on, "multigrid", a.into())?)
+    }
+
+    fn take_values(&mut self, on: &B, a: Csr<T>) -> Result<()> {
+        if a.pattern() != self.pattern {
+            return Err(Error::AnalysisMismatch { operand: "A" });
+        }
+        Cpu::beside(on, |cpu| {
+            let (mut grid, weights) = Grid::finest(cpu, a)?;
+            self.weights.set_values(on, &weights)?;
+            self.smoothers[0].update(on, &grid.a)?;
+            for (transfer, smoother) in self.transfers.iter_mut().zip(&mut self.smoothers[1..]) {
+                let restriction;
+                (grid, restriction) = transfer.galerkin.coarsen_again(cpu, &grid)?;
+                with_uploaded(on, &restriction, |it| transfer.down.update(on, it))?;
+                smoother.update(on, &grid.a)?;
+            }
+            if let Some(inverse) = &mut self.inverse {
+                *inverse = prepared(on, &coarsest::pseudoinverse(cpu, &grid)?)?;
+            }
+            Ok(())
+        })
+    }
+
+    /// The levels, from the finest on.
+    pub fn levels(&self) -> &[LevelSize] {
+        &self.sizes
+    }
+
+    /// The coarsening that was asked for, or chosen.
+    pub fn coarsening(&self) -> Coarsening {
+        self.coarsening
+    }
+
+    /// The entries of all levels over those of the finest. A V-cycle's cost goes by this.
+    pub fn operator_complexity(&self) -> f64 {
+        self.complexity(|level| level.nnz)
+    }
+
+    /// The rows of all levels over those of the finest.
+    pub fn grid_complexity(&self) -> f64 {
+        self.complexity(|level| level.rows)
+    }
+
+    fn complexity(&self, size: fn(&LevelSize) -> usize) -> f64 {
+        self.sizes.iter().map(size).sum::<usize>().max(1) as f64
+            / size(&self.sizes[0]).max(1) as f64
+    }
+}
+
+impl<T: Scalar, B: Backend> fmt::Display for Multigrid<T, B> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "level {:>12} {:>12}", "rows", "entries")?;
+        for (number, LevelSize { rows, nnz }) in self.sizes.iter().enumerate() {
+            writeln!(f, "{number:>5} {rows:>12} {nnz:>12}")?;
+        }
+        write!(f, "ratio {:>12.2} {:>12.2}", self.grid_complexity(), self.operator_complexity())
+    }
+}
+
+impl<T: Scalar, B: Backend> fmt::Debug for Multigrid<T, B> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Multigrid")
+            .field("coarsening", &self.coarsening)
+            .field("cycle", &self.cycle)
+            .field("levels", &self.sizes)
+            .finish_non_exhaustive()
+    }
+}

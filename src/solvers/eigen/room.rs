@@ -1,0 +1,142 @@
+//! Tall blocks that are used again, and the products between them and small matrices on the host.
+
+use std::cell::RefCell;
+use std::ops::{Deref, DerefMut, Range};
+
+use super::Map;
+use crate::base::{Result, Scalar, real};
+use crate::{Backend, Blas, Dense, DenseRef, Layout};
+
+/// Blocks that wait to be used again. Older ones have a width that is no longer asked for.
+const MOST_IDLE: usize = 8;
+
+/// Fresh memory costs more than a pass over it, so blocks come back here when they are dropped.
+pub(super) struct Room<'a, T: Scalar, B: Backend> {
+    pub on: &'a B,
+    idle: RefCell<Vec<Dense<T, B>>>,
+}
+
+/// A row-major matrix on loan from a [`Room`].
+pub(super) struct Tall<'r, T: Scalar, B: Backend> {
+    home: &'r RefCell<Vec<Dense<T, B>>>,
+    block: Option<Dense<T, B>>,
+}
+
+pub(super) fn columns<T: Scalar, B: Backend>(
+    of: &Dense<T, B>,
+    some: Range<usize>,
+) -> Result<DenseRef<'_, T, B>> {
+    of.view().submatrix((0, some.start), (of.shape().0, some.len()))
+}
+
+impl<'a, T: Scalar, B: Backend> Room<'a, T, B> {
+    pub fn new(on: &'a B) -> Self {
+        Self { on, idle: RefCell::default() }
+    }
+
+    /// It holds arbitrary numbers.
+    pub fn take(&self, shape: (usize, usize)) -> Result<Tall<'_, T, B>> {
+        let mut idle = self.idle.borrow_mut();
+        let block = match idle.iter().rposition(|block| block.shape() == shape) {
+            Some(at) => idle.remove(at),
+            None => Dense::zeros(self.on, shape, Layout::RowMajor)?,
+        };
+        let stale = idle.len().saturating_sub(MOST_IDLE);
+        idle.drain(..stale);
+        Ok(Tall { home: &self.idle, block: Some(block) })
+    }
+
+    /// Columns in no special direction, which are the same on every run.
+    pub fn random(&self, shape: (usize, usize)) -> Result<Tall<'_, T, B>> {
+        let (mut block, host) =
+            (self.take(shape)?, crate::gallery::random_dense(shape, Layout::RowMajor)?);
+        block.set_values(self.on, host.as_slice()).map(|()| block)
+    }
+
+    pub fn copy_of(&self, x: DenseRef<'_, T, B>) -> Result<Tall<'_, T, B>> {
+        let mut copy = self.take(x.shape())?;
+        self.on.copy(x, &mut *copy).map(|()| copy)
+    }
+
+    /// The image under a square map.
+    pub fn image(&self, map: Map<'_, T, B>, x: &Dense<T, B>) -> Result<Tall<'_, T, B>> {
+        let mut image = self.take(x.shape())?;
+        map.apply(self.on, x, &mut image).map(|()| image)
+    }
+
+    /// `y ← α·A·x + β·y`.
+    pub fn accumulate(
+        &self,
+        a: Map<'_, T, B>,
+        [alpha, beta]: [f64; 2],
+        x: &Dense<T, B>,
+        y: &mut Dense<T, B>,
+    ) -> Result<()> {
+        let mut image = self.take(y.shape())?;
+        a.apply(self.on, x, &mut image)?;
+        self.on.axpby(real(alpha), &*image, real(beta), y)
+    }
+
+    /// `y ← α·x + β·y`, where `both` gives each column's α and β.
+    pub fn mix(
+        &self,
+        both: impl Fn(usize) -> (f64, f64),
+        x: DenseRef<'_, T, B>,
+        y: &mut Dense<T, B>,
+    ) -> Result<()> {
+        let (alpha, beta): (Vec<T>, Vec<T>) =
+            (0..x.shape().1).map(both).map(|it| (real::<T>(it.0), real::<T>(it.1))).unzip();
+        self.on.axpby_columns(&alpha, x, &beta, y)
+    }
+
+    /// `Xᴴ·Y`, on the host.
+    pub fn inner(&self, x: &Dense<T, B>, y: &Dense<T, B>) -> Result<Dense<T>> {
+        let mut product = Dense::zeros(self.on, (x.shape().1, y.shape().1), Layout::RowMajor)?;
+        self.on.gemm(T::one(), x.adjoint(), y, T::zero(), &mut product)?;
+        product.download(self.on)
+    }
+
+    /// Blocks side by side, times a matrix on the host.
+    pub fn combine(&self, blocks: &[&Dense<T, B>], weights: &Dense<T>) -> Result<Tall<'_, T, B>> {
+        let (weights, width) = (weights.upload(self.on)?, weights.shape().1);
+        let (mut sum, mut first) = (self.take((blocks[0].shape().0, width))?, 0);
+        for &block in blocks {
+            let own = weights.view().submatrix((first, 0), (block.shape().1, width))?;
+            self.on.gemm(T::one(), block, own, real(f64::from(first > 0)), &mut *sum)?;
+            first += block.shape().1;
+        }
+        Ok(sum)
+    }
+}
+
+const HELD: &str = "it is held until it is dropped";
+
+impl<T: Scalar, B: Backend> Tall<'_, T, B> {
+    pub fn width(&self) -> usize {
+        self.shape().1
+    }
+
+    pub fn keep(mut self) -> Dense<T, B> {
+        self.block.take().expect(HELD)
+    }
+}
+
+impl<T: Scalar, B: Backend> Deref for Tall<'_, T, B> {
+    type Target = Dense<T, B>;
+
+    fn deref(&self) -> &Dense<T, B> {
+        self.block.as_ref().expect(HELD)
+    }
+}
+
+impl<T: Scalar, B: Backend> DerefMut for Tall<'_, T, B> {
+    fn deref_mut(&mut self) -> &mut Dense<T, B> {
+        self.block.as_mut().expect(HELD)
+    }
+}
+
+impl<T: Scalar, B: Backend> Drop for Tall<'_, T, B> {
+    fn drop(&mut self) {
+        self.home.borrow_mut().extend(self.block.take());
+    }
+}

@@ -1,0 +1,213 @@
+//! The single methods that a solve in one call can try.
+
+use std::ops::ControlFlow;
+use std::time::{Duration, Instant};
+
+use super::{Route, Solution, SolveOptions, Stage};
+use crate::base::{Error, Index, Result, Scalar, epsilon, magnitude, real};
+use crate::direct::{self, Factorization, Method};
+use crate::solvers::report::UsersCallback;
+use crate::solvers::solver::{USUAL_ITERATIONS, tolerance_for};
+use crate::solvers::{
+    Identity, Ilut, IlutOptions, Incomplete, Lsmr, Multigrid, Preconditioner, Progress, Report,
+    Solver, WithAdjoint,
+};
+use crate::{Backend, Blas, Build, Cpu, Csr, CsrRef, Dense, DenseRef, Layout};
+
+/// The threshold of a second factorisation, after the usual one has proved unstable.
+const CAREFUL_THRESHOLD: f64 = 0.9;
+
+/// α in `[αI, A; Aᴴ, 0]` is this share of A's largest entry, as Björck suggests.
+const RESIDUAL_WEIGHT: f64 = 1e-3;
+
+/// From this share of its iterations on, an attempt ends if it has gained under a third of the digits
+/// that it should have by then.
+const PROBATION: f64 = 0.25;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Iteration {
+    Multigrid,
+    Ic0,
+    Ilu0,
+    Ilut,
+    Plain,
+    Lsmr,
+}
+
+pub(super) struct Problem<'a, T: Scalar, I: Index> {
+    pub cpu: &'a Cpu,
+    pub a: CsrRef<'a, T, I>,
+    pub b: DenseRef<'a, T>,
+    pub options: &'a SolveOptions,
+    pub start: Instant,
+}
+
+impl<T: Scalar, I: Index> Problem<'_, T, I> {
+    fn zeros(&self, rows: usize) -> Result<Dense<T>> {
+        Dense::zeros(self.cpu, (rows, self.b.shape().1), Layout::RowMajor)
+    }
+
+    fn judged(&self, x: Dense<T>, route: Route, setup_time: Duration) -> Result<Solution<T>> {
+        let backward_error = direct::backward_error(self.cpu, self.a, self.b, &x)?;
+        Ok(Solution { x, route, backward_error, setup_time })
+    }
+
+    /// Whatever goes wrong is left for the factorisation to meet, and to name.
+    pub fn substitute(&self, bandwidth: (usize, usize)) -> Result<Option<Solution<T>>> {
+        let triangle = match bandwidth {
+            _ if !self.a.is_as_stored() => return Ok(None),
+            (_, 0) => self.a.lower(),
+            (0, _) => self.a.upper(),
+            _ => return Ok(None),
+        };
+        let (info, mut x, setup_time) = (
+            self.cpu.analyze_triangular(triangle),
+            self.zeros(self.a.shape().1)?,
+            self.start.elapsed(),
+        );
+        if info
+            .and_then(|info| self.cpu.solve_triangular(&info, T::one(), triangle, self.b, &mut x))
+            .is_err()
+        {
+            return Ok(None);
+        }
+        let solution = self.judged(x, Route::Substitution, setup_time)?;
+        Ok((solution.backward_error <= 4096.0 * epsilon::<T>()).then_some(solution))
+    }
+
+    pub fn factorize(&self, most_operations: f64) -> Result<Solution<T>> {
+        let (cpu, a, (rows, cols), width) = (self.cpu, self.a, self.a.shape(), self.b.shape().1);
+        if rows == cols {
+            return self.factorize_square(a, self.b, most_operations);
+        }
+        // The longer side comes first. Its unknowns are the residual, or else the solution of least norm.
+        let (tall, [b_start, x_start]) =
+            if rows > cols { (a, [0, rows]) } else { (a.adjoint(), [cols, 0]) };
+        if let Some((row, column, _)) = a.triplets().find(|it| !it.2.to_complex64().is_finite()) {
+            return Err(Error::invalid(format!(
+                "row {row}, column {column} (from zero) of A is NaN or infinite"
+            )));
+        }
+        let largest = a.triplets().map(|it| magnitude(it.2)).fold(0.0, f64::max);
+        let weights =
+            Csr::<T, I>::identity(rows.max(cols))?.map(|_| real(RESIDUAL_WEIGHT * largest))?;
+        let whole =
+            cpu.block_matrix([[Some(weights.view()), Some(tall)], [Some(tall.adjoint()), None]])?;
+        let mut b = self.zeros(rows + cols)?;
+        Blas::copy(cpu, self.b, b.view_mut().submatrix((b_start, 0), (rows, width))?)?;
+        let found = self.factorize_square(whole.view(), b.view(), most_operations)?;
+        let x =
+            found.x.view().submatrix((x_start, 0), (cols, width))?.to_dense(Layout::RowMajor)?;
+        Ok(Solution { x, ..found })
+    }
+
+    fn factorize_square(
+        &self,
+        a: CsrRef<'_, T, I>,
+        b: DenseRef<'_, T>,
+        most_operations: f64,
+    ) -> Result<Solution<T>> {
+        let mut options = direct::Options::new().max_operations(most_operations);
+        if let Some(method) = self.options.method {
+            options = options.method(method);
+        }
+        if let Some(callback) = self.options.on_progress.clone() {
+            options = options.on_progress(move |share| callback(Stage::Factorizing(share)));
+        }
+        let attempt = |options: &direct::Options| {
+            let (factors, mut x) =
+                (Factorization::new(self.cpu, a, options)?, self.zeros(b.shape().0)?);
+            let setup_time = self.start.elapsed();
+            let accuracy = factors.solve(self.cpu, b, &mut x)?;
+            let route =
+                Route::Factors { method: factors.method(), nnz: factors.factor_nnz(), accuracy };
+            Ok(Solution { x, route, backward_error: accuracy.backward_error, setup_time })
+        };
+        match attempt(&options) {
+            // The matching's scales can be extreme, and are then the cause, so they go too.
+            Err(Error::Inaccurate { .. }) => {
+                let careful = options.pivot_threshold(CAREFUL_THRESHOLD).matching(false);
+                attempt(&careful.method(self.options.method.unwrap_or(Method::Lu)))
+            }
+            outcome => outcome,
+        }
+    }
+
+    /// `None` if it does not converge within the `most` iterations, or cannot even be set up.
+    pub fn iterate(&self, way: Iteration, most: Option<usize>) -> Result<Option<Solution<T>>> {
+        let (tolerance, mut is_cancelled) = (tolerance_for::<T>(self.options.tolerance)?, false);
+        let mut least = f64::INFINITY;
+        let watch = |now: Progress<'_>| {
+            let (done, residual) =
+                (now.iteration, now.residuals.iter().copied().fold(0.0, f64::max));
+            let heard =
+                self.options.on_progress.as_ref().map(|it| it(Stage::Iterating { done, residual }));
+            (is_cancelled, least) = (heard.is_some_and(|it| it.is_break()), least.min(residual));
+            let spent = most.map_or(0.0, |most| done as f64 / most as f64);
+            let is_hopeless =
+                spent >= PROBATION && least > tolerance.max(epsilon::<T>()).powf(spent / 3.0);
+            if is_cancelled || is_hopeless {
+                ControlFlow::Break(())
+            } else {
+                ControlFlow::Continue(())
+            }
+        };
+        let (b, mut x) = (self.b.to_dense(Layout::RowMajor)?, self.zeros(self.a.shape().1)?);
+        let outcome = self.run(way, (tolerance, most), Box::new(watch), (&b, &mut x));
+        match outcome {
+            _ if is_cancelled => Err(Error::Cancelled),
+            Ok((report, setup_time)) if report.converged() => self
+                .judged(
+                    x,
+                    Route::Iterations { report, preconditioner: way.preconditioner() },
+                    setup_time,
+                )
+                .map(Some),
+            _ => Ok(None),
+        }
+    }
+
+    /// Also returns the time at which the iterations began.
+    fn run(
+        &self,
+        way: Iteration,
+        (tolerance, most): (f64, Option<usize>),
+        watch: Box<UsersCallback<'_>>,
+        (b, x): (&Dense<T>, &mut Dense<T>),
+    ) -> Result<(Report, Duration)> {
+        let (cpu, a) = (self.cpu, self.a);
+        let m: Box<dyn Preconditioner<Cpu, Dense<T>>> = match way {
+            Iteration::Multigrid => Box::new(Multigrid::new(cpu, a)?),
+            Iteration::Ic0 => Box::new(Incomplete::ic0(cpu, T::zero(), a)?),
+            Iteration::Ilu0 => Box::new(Incomplete::ilu0(cpu, T::zero(), a)?),
+            Iteration::Ilut => Box::new(Ilut::new(cpu, a, &IlutOptions::new())?),
+            Iteration::Plain => Box::new(Identity),
+            Iteration::Lsmr => {
+                let lsmr = Lsmr::new().tolerance(tolerance).on_progress(watch);
+                let (a, setup_time) = (WithAdjoint::new(cpu, a)?, self.start.elapsed());
+                return Ok((
+                    lsmr.max_iterations(most.unwrap_or(USUAL_ITERATIONS)).solve(cpu, &a, b, x)?,
+                    setup_time,
+                ));
+            }
+        };
+        let mut solver = Solver::auto().tolerance(tolerance).on_checkpoint(watch);
+        if let Some(most) = most {
+            solver = solver.max_iterations(most);
+        }
+        let (a, setup_time) = (cpu.prepare_spmm(a)?, self.start.elapsed());
+        Ok((solver.solve(cpu, &a, &m, b, x)?, setup_time))
+    }
+}
+
+impl Iteration {
+    fn preconditioner(self) -> &'static str {
+        match self {
+            Self::Multigrid => "amg",
+            Self::Ic0 => "ic0",
+            Self::Ilu0 => "ilu0",
+            Self::Ilut => "ilut",
+            Self::Plain | Self::Lsmr => "none",
+        }
+    }
+}

@@ -1,0 +1,83 @@
+//! The order in which methods are tried. It depends on the matrix alone, and never on a clock.
+
+use super::Solution;
+use super::attempts::{Iteration, Problem};
+use crate::Reduce;
+use crate::base::{Error, Index, Result, Scalar, check_square};
+use crate::direct::Method;
+
+/// Operations of a factorisation that take about a second, which is never worth trying to save.
+const AFFORDABLE_OPERATIONS: f64 = 1e11;
+
+/// Operations of a factorisation that take as long as an iteration does for one entry of the matrix.
+const OPERATIONS_PER_ITERATED_ENTRY: f64 = 150.0;
+
+/// Iterations that are tried first if a factorisation would take longer, and the most that are tried.
+const FEW_ITERATIONS: f64 = 400.0;
+const MANY_ITERATIONS: f64 = 10_000.0;
+
+/// The longer side of a square matrix, and of another, from which a quick iteration is tried before any
+/// ordering. Below that, exact factors take only moments.
+const LARGE: [usize; 2] = [20_000, 5000];
+const QUICK_ITERATIONS: usize = 80;
+
+/// Factors are cheaper than any iteration for more right-hand sides than this, or within such a band.
+const FEW_COLUMNS: usize = 8;
+const NARROW_BAND: usize = 16;
+
+pub(super) fn solve<T: Scalar, I: Index>(problem: &Problem<'_, T, I>) -> Result<Solution<T>> {
+    use Iteration::{Ic0, Ilu0, Ilut, Lsmr, Multigrid, Plain};
+    let (a, (rows, cols)) = (problem.a, problem.a.shape());
+    if problem.options.method.is_some() {
+        check_square("a chosen factorisation", a.shape())?;
+        return problem.factorize(f64::INFINITY);
+    }
+    let (is_square, bandwidth) = (rows == cols, problem.cpu.bandwidth(a)?);
+    if is_square && let Some(solution) = problem.substitute(bandwidth)? {
+        return Ok(solution);
+    }
+
+    let looks_definite = || matches!(Method::suiting(problem.cpu, a), Ok(Method::Cholesky));
+    let is_large = rows.max(cols) >= LARGE[usize::from(!is_square)]
+        && problem.b.shape().1 <= FEW_COLUMNS
+        && bandwidth.0.max(bandwidth.1) > NARROW_BAND;
+    let quick = if is_square { Multigrid } else { Lsmr };
+    if is_large
+        && (!is_square || looks_definite())
+        && let Some(solution) = problem.iterate(quick, Some(QUICK_ITERATIONS))?
+    {
+        return Ok(solution);
+    }
+
+    let preconditioned = || match is_square {
+        true if looks_definite() => &[Multigrid, Ic0][..],
+        true => &[Ilu0, Ilut],
+        false => &[Lsmr],
+    };
+    let first_of = |ways: &[Iteration], most| {
+        ways.iter().find_map(|&way| problem.iterate(way, most).transpose())
+    };
+    let iteration = OPERATIONS_PER_ITERATED_ENTRY * a.nnz() as f64;
+    let mut outcome = problem.factorize(AFFORDABLE_OPERATIONS.max(FEW_ITERATIONS * iteration));
+    if let Err(Error::TooMuchWork { operations }) = outcome {
+        let most = (operations / iteration).min(MANY_ITERATIONS) as usize;
+        outcome = first_of(preconditioned(), Some(most))
+            .unwrap_or_else(|| problem.factorize(f64::INFINITY));
+    }
+    let last_resorts = match outcome {
+        Err(Error::ZeroPivot(_) | Error::Inaccurate { .. }) if is_square => vec![Plain],
+        Err(Error::ZeroPivot(_) | Error::Inaccurate { .. }) => vec![Lsmr],
+        Err(Error::InvalidArgument { .. }) if i32::try_from(2 * a.nnz()).is_ok() => Vec::new(),
+        Err(Error::OutOfMemory { .. } | Error::InvalidArgument { .. }) => {
+            preconditioned().iter().copied().chain(is_square.then_some(Plain)).collect()
+        }
+        _ => Vec::new(),
+    };
+    match (first_of(&last_resorts, None), outcome) {
+        (Some(found), _) => found,
+        (None, Err(Error::ZeroPivot(_))) if !is_square => Err(Error::invalid(
+            "A lacks full rank, or nearly so, and LSMR does not converge; damp it, or scale its columns",
+        )),
+        (None, outcome) => outcome,
+    }
+}

@@ -1,0 +1,364 @@
+//! Eigenpairs and singular triplets, judged by formulas and by the dense decompositions.
+
+use std::f64::consts::PI;
+use std::ops::ControlFlow;
+
+use sparlin::decompositions::{Eigh, Svd};
+use sparlin::io::Reader;
+use sparlin::solvers::eigen::{Eigenpairs, Eigs, Svds};
+use sparlin::solvers::{Identity, Multigrid, WithAdjoint};
+use sparlin::{Backend, Build, Complex64, Cpu, Csr, Dense, Layout, Scalar, gallery};
+
+use super::{floating, is_double, length, poisson, turned};
+use crate::support::{assert_fails, bits, sparse, test_data};
+
+on_every_backend!(
+    repeated_values_come_back_repeated,
+    any_size_and_count,
+    a_mass_matrix,
+    stiff_and_singular_matrices,
+    operators,
+    singular_triplets,
+    endings_and_refusals,
+);
+on_every_backend!(with_data: the_lowest_modes_of_a_real_stiffness_matrix);
+
+fn column<T: Scalar>(x: &Dense<T>, at: usize) -> Vec<Complex64> {
+    (0..x.shape().0).map(|row| x[(row, at)].to_complex64()).collect()
+}
+
+fn times<T: Scalar>(a: &Csr<T>, x: &[Complex64]) -> Vec<Complex64> {
+    let mut image = vec![Complex64::ZERO; a.shape().0];
+    a.triplets().for_each(|(row, column, it)| image[row] += it.to_complex64() * x[column]);
+    image
+}
+
+fn allowed<T: Scalar>() -> f64 {
+    if is_double::<T>() { 1e-7 } else { 1e-3 }
+}
+
+#[track_caller]
+fn assert_orthonormal<T: Scalar>(x: &Dense<T>, mass: &Csr<T>) {
+    for one in 0..x.shape().1 {
+        let weighted = times(mass, &column(x, one));
+        for other in 0..=one {
+            let product: Complex64 =
+                column(x, other).iter().zip(&weighted).map(|(x, y)| x.conj() * y).sum();
+            assert!((product - f64::from(one == other)).norm() < allowed::<T>(), "{product}");
+        }
+    }
+}
+
+/// Errors are measured against the largest of the values, or else against `floor`.
+#[track_caller]
+fn assert_pairs<T: Scalar, B: Backend>(
+    on: &B,
+    (a, mass): (&Csr<T>, Option<&Csr<T>>),
+    found: Eigenpairs<T, B>,
+    expected: &[f64],
+    floor: f64,
+) {
+    let (unit, vectors) =
+        (Csr::identity(a.shape().0).unwrap(), found.vectors.download(on).unwrap());
+    let (mass, size) =
+        (mass.unwrap_or(&unit), expected.iter().fold(floor, |all, it| all.max(it.abs())));
+    assert!(found.converged && found.values.len() == expected.len(), "{found:?}");
+    assert_orthonormal(&vectors, mass);
+    for (at, (value, expected)) in found.values.iter().zip(expected).enumerate() {
+        let [image, weighted] = [a, mass].map(|it| times(it, &column(&vectors, at)));
+        let missed =
+            length(image.iter().zip(&weighted).map(|(image, weighted)| image - weighted * value));
+        assert!(
+            (value - expected).abs() <= allowed::<T>() * size,
+            "{value} for {expected} in {found:?}"
+        );
+        assert!(
+            missed <= allowed::<T>() * size * length(weighted)
+                && found.residuals[at] < allowed::<T>(),
+            "{missed:e} in {found:?}"
+        );
+    }
+}
+
+/// Those of Poisson's matrix, in ascending order.
+fn grid_values(sides: &[usize]) -> Vec<f64> {
+    let mut values = sides.iter().fold(vec![0.0], |sums, &side| {
+        let own = |at: usize| 4.0 * (at as f64 * PI / (2 * side + 2) as f64).sin().powi(2);
+        sums.into_iter().flat_map(|sum| (1..=side).map(move |at| sum + own(at))).collect()
+    });
+    values.sort_by(f64::total_cmp);
+    values
+}
+
+/// Each way to ask for so many of these values, with its answer.
+fn searches(all: &[f64], count: usize, targets: &[f64]) -> Vec<(Eigs<'static>, Vec<f64>)> {
+    let near = |&target: &f64| {
+        let mut nearest = all.to_vec();
+        nearest.sort_by(|one, other| (one - target).abs().total_cmp(&(other - target).abs()));
+        nearest.truncate(count);
+        nearest.sort_by(f64::total_cmp);
+        (Eigs::near(target, count), nearest)
+    };
+    let ends = [
+        (Eigs::smallest(count), all[..count].to_vec()),
+        (Eigs::largest(count), all[all.len() - count..].to_vec()),
+    ];
+    ends.into_iter().chain(targets.iter().map(near)).collect()
+}
+
+fn repeated_values_come_back_repeated(on: &impl Backend) {
+    fn check<T: Scalar, B: Backend>(on: &B) {
+        for shift in [0.0, -3.0, 20.0] {
+            let shifted = Cpu::new().map_indexed(&poisson::<f64, 3>([7; 3]), |row, column, it| {
+                it + shift * f64::from(row == column)
+            });
+            let (a, all) = (
+                turned::<T>(&shifted.unwrap()),
+                Vec::from_iter(grid_values(&[7; 3]).iter().map(|it| it + shift)),
+            );
+            for (mut eigs, expected) in searches(&all, 10, &[all[12], 2.9 + shift, 1e4]) {
+                assert_pairs(
+                    on,
+                    (&a, None),
+                    eigs.solve(on, &a.upload(on).unwrap()).unwrap(),
+                    &expected,
+                    1.0,
+                );
+            }
+        }
+    }
+    for_each_type!(check(on));
+}
+
+fn any_size_and_count(on: &impl Backend) {
+    for (rows, count) in
+        [(0, 0), (5, 0), (1, 1), (7, 7), (13, 2), (40, 9), (200, 0), (200, 1), (200, 45)]
+    {
+        let random = gallery::uniform::<f64, i32>(rows, 3).unwrap();
+        let a = Cpu::new().add(1.0, &random, 1.0, random.transpose()).unwrap();
+        let all = Eigh::new(&Cpu::new(), &a.to_dense(Layout::RowMajor).unwrap()).unwrap().values;
+        for (mut eigs, expected) in searches(&all, count, &[0.1]) {
+            assert_pairs(
+                on,
+                (&a, None),
+                eigs.solve(on, &a.upload(on).unwrap()).unwrap(),
+                &expected,
+                1.0,
+            );
+        }
+    }
+    for value in [0.0, 1e-200, -3.0, 1e200] {
+        let a = Csr::<f64>::identity(100).unwrap().map(|_| value).unwrap();
+        for (mut eigs, expected) in searches(&[value; 100], 3, &[value]) {
+            assert_pairs(
+                on,
+                (&a, None),
+                eigs.solve(on, &a.upload(on).unwrap()).unwrap(),
+                &expected,
+                0.0,
+            );
+        }
+    }
+}
+
+fn a_mass_matrix(on: &impl Backend) {
+    let stiffness = poisson::<f64, 1>([300]);
+    let mass = stiffness.map(|it| if it > 0.0 { 4e-6 } else { 1e-6 }).unwrap();
+    let all: Vec<_> = grid_values(&[300]).iter().map(|it| 1e6 * it / (6.0 - it)).collect();
+    let [a, mass] = [stiffness, mass].map(|it| turned::<Complex64>(&it));
+    for (mut eigs, expected) in searches(&all, 5, &[3e5]) {
+        let found =
+            eigs.solve_with_mass(on, &a.upload(on).unwrap(), &mass.upload(on).unwrap()).unwrap();
+        assert_pairs(on, (&a, Some(&mass)), found, &expected, 0.0);
+    }
+
+    // Only every other point of the chain has a mass, so the springs between those are half as stiff.
+    let (a, lumps) = (
+        poisson::<f64, 1>([201]),
+        Csr::from_triplets((201, 201), (0..100).map(|at| (2 * at + 1, 2 * at + 1, 1.0))).unwrap(),
+    );
+    let found = Eigs::smallest(4)
+        .solve_with_mass(on, &a.upload(on).unwrap(), &lumps.upload(on).unwrap())
+        .unwrap();
+    assert_pairs(
+        on,
+        (&a, Some(&lumps)),
+        found,
+        &Vec::from_iter(grid_values(&[100])[..4].iter().map(|it| it / 2.0)),
+        0.0,
+    );
+}
+
+fn stiff_and_singular_matrices(on: &impl Backend) {
+    let cpu = Cpu::new();
+    let lowest =
+        |a: &Csr<f64>, count| Eigs::smallest(count).solve(on, &a.upload(on).unwrap()).unwrap();
+    // A beam, whose condition is 10¹⁰.
+    let beam = cpu.spgemm(1.0, &poisson::<f64, 1>([500]), &poisson([500])).unwrap();
+    let found = lowest(&beam, 6);
+    assert!(
+        found.converged
+            && found.values.iter().zip(grid_values(&[500])).all(|(found, root)| (found
+                / (root * root)
+                - 1.0)
+                .abs()
+                < 1e-6)
+    );
+
+    for rows in [20, 400] {
+        let pinned =
+            cpu.map_indexed(&poisson::<f64, 1>([rows + 1]), |row, column, it| {
+                if row + column == 0 { 1e30 } else { it }
+            })
+            .unwrap();
+        assert_pairs(on, (&pinned, None), lowest(&pinned, 3), &grid_values(&[rows])[..3], 0.0);
+    }
+    let chain = floating(&poisson([100]));
+    let (pieces, first) = (cpu.block_diagonal([&chain; 3]).unwrap(), 2.0 * grid_values(&[99])[0]);
+    assert_pairs(on, (&pieces, None), lowest(&pieces, 5), &[0.0, 0.0, 0.0, first, first], 0.0);
+    assert_pairs(on, (&pieces, None), lowest(&pieces, 2), &[0.0; 2], first);
+}
+
+fn operators<B: Backend>(on: &B) {
+    let (a, all) = (poisson::<f64, 2>([30; 2]), grid_values(&[30; 2]));
+    let uploaded = a.upload(on).unwrap();
+    let closure = |x: &Dense<f64, B>, y: &mut Dense<f64, B>| on.spmm(1.0, &uploaded, x, 0.0, y);
+    for (mut eigs, expected) in searches(&all, 6, &[]) {
+        assert_pairs(
+            on,
+            (&a, None),
+            eigs.solve_operator(on, 900, &closure, None, &Identity).unwrap(),
+            &expected,
+            0.0,
+        );
+    }
+    let (mass, m) = (
+        Csr::<f64>::identity(900).unwrap().map(|_| 0.5).unwrap(),
+        Multigrid::new(on, &uploaded).unwrap(),
+    );
+    let found = Eigs::smallest(3)
+        .max_iterations(30)
+        .solve_operator(on, 900, &uploaded, Some(&mass.upload(on).unwrap()), &m)
+        .unwrap();
+    assert_pairs(on, (&a, Some(&mass)), found, &[0, 1, 2].map(|at| 2.0 * all[at]), 0.0);
+    assert_fails(
+        Eigs::near(1.0, 2).solve_operator(on, 900, &closure, None, &Identity),
+        "pass a matrix",
+    );
+    assert_fails(Svds::largest(2).solve_operator(on, &closure), "adjoint");
+    let found =
+        Svds::largest(3).solve_operator(on, &WithAdjoint::new(on, &uploaded).unwrap()).unwrap();
+    assert!((0..3).all(|at| (found.values[at] - all[899 - at]).abs() < 1e-10));
+}
+
+fn singular_triplets(on: &impl Backend) {
+    fn check<T: Scalar, B: Backend>(on: &B) {
+        let (cpu, real) = (Cpu::new(), |it: f64| T::from_complex64(it.into()));
+        let wide = cpu
+            .hstack([
+                &gallery::uniform::<T, i32>(45, 3).unwrap(),
+                &gallery::uniform(45, 2).unwrap(),
+            ])
+            .unwrap();
+        let twice = cpu.block_diagonal([wide.adjoint(); 2]).unwrap();
+        let graded =
+            cpu.map_indexed(&wide, |row, _, it| it * real(0.05f64.powi(row as i32))).unwrap();
+        let of_rank_two =
+            cpu.map_indexed(&wide, |row, _, it| it * real(f64::from(row < 2) * 1e15)).unwrap();
+        for (a, count) in [
+            (wide.map(|_| T::zero()).unwrap(), 2),
+            (twice, 6),
+            (graded, 8),
+            (of_rank_two, 5),
+            (wide.clone(), 45),
+            (wide, 0),
+        ] {
+            let expected = Svd::new(
+                &cpu,
+                &a.map(T::to_complex64).unwrap().to_dense(Layout::RowMajor).unwrap(),
+            )
+            .unwrap()
+            .values;
+            let found = Svds::largest(count).solve(on, &a.upload(on).unwrap()).unwrap();
+            let [u, v] = [&found.u, &found.v].map(|it| it.download(on).unwrap());
+            assert!(found.converged && found.values.len() == count, "{found:?}");
+            assert_orthonormal(&u, &Csr::identity(a.shape().0).unwrap());
+            assert_orthonormal(&v, &Csr::identity(a.shape().1).unwrap());
+            let adjoint = cpu.materialize(a.adjoint()).unwrap();
+            for (at, value) in found.values.iter().enumerate() {
+                let missed = |a, [x, y]: [&Dense<T>; 2]| {
+                    length(
+                        times(a, &column(x, at))
+                            .iter()
+                            .zip(column(y, at))
+                            .map(|(image, y)| image - y * value),
+                    )
+                };
+                assert!(
+                    missed(&a, [&v, &u]).max(missed(&adjoint, [&u, &v]))
+                        <= allowed::<T>() * expected[0]
+                );
+                let bound = allowed::<T>() * expected[at]
+                    + if is_double::<T>() { 1e-13 } else { 2e-5 } * expected[0];
+                assert!(
+                    (value - expected[at]).abs() <= bound && found.residuals[at] < allowed::<T>(),
+                    "{found:?} {expected:?}"
+                );
+            }
+        }
+    }
+    for_each_type!(check(on));
+}
+
+#[test]
+fn the_bits_do_not_depend_on_the_threads() {
+    let a = poisson::<f64, 2>([120, 110]);
+    let [alone, five] = [1, 5].map(|threads| {
+        let cpu = Cpu::with_threads(threads).unwrap();
+        [Eigs::smallest(3), Eigs::largest(3)]
+            .map(|mut it| bits(it.solve(&cpu, &a).unwrap().vectors.as_slice()))
+    });
+    assert!(alone == five);
+}
+
+/// The values are those of LAPACK's dense solver.
+fn the_lowest_modes_of_a_real_stiffness_matrix(on: &impl Backend) {
+    let a: Csr<f64> =
+        Reader::open(test_data("matrices").join("bcsstk13.mtx.gz")).unwrap().read_csr().unwrap();
+    let found = Eigs::smallest(6).solve(on, &a.upload(on).unwrap()).unwrap();
+    let expected = [284.333, 406.101, 419.446, 583.337, 719.864, 837.406];
+    assert!(
+        found.converged
+            && found.values.iter().zip(expected).all(|(found, it)| (found - it).abs() < 0.01),
+        "{found:?}"
+    );
+}
+
+fn endings_and_refusals(on: &impl Backend) {
+    let a = poisson::<f64, 2>([30; 2]).upload(on).unwrap();
+    for mut eigs in [
+        Eigs::smallest(4).max_iterations(1),
+        Eigs::largest(4).on_progress(|_| ControlFlow::Break(())),
+    ] {
+        let found = eigs.solve(on, &a).unwrap();
+        assert!(!found.converged && found.iterations == 1 && found.residuals[3] > 1e-6);
+    }
+    assert_fails(Eigs::smallest(901).solve(on, &a), "only 900");
+    assert_fails(Eigs::near(f64::NAN, 1).solve(on, &a), "finite");
+    assert_fails(Eigs::smallest(1).tolerance(-1.0).solve(on, &a), "zero or more");
+    assert_fails(Eigs::smallest(1).solve(on, &sparse(on, &[[1.0, 2.0]])), "square");
+    assert_fails(
+        Eigs::smallest(1).solve(on, &sparse(on, &[[1.0, 2.0], [0.0, 1.0]])),
+        "not symmetric",
+    );
+    assert_fails(Eigs::smallest(1).solve(on, &sparse(on, &[[f64::INFINITY]])), "infinity");
+    assert_fails(Svds::largest(1).solve(on, &sparse(on, &[[f64::NAN, 1.0]])), "finite");
+    let unit = sparse(on, &[[1.0, 0.0], [0.0, 1.0]]);
+    assert_fails(Eigs::smallest(1).solve_with_mass(on, &a, &unit), "M is 2×2");
+    for mass in [[[1.0, 0.0], [0.0, -1.0]], [[1.0, 2.0], [2.0, 1.0]]] {
+        assert_fails(
+            Eigs::smallest(1).solve_with_mass(on, &unit, &sparse(on, &mass)),
+            "not positive definite",
+        );
+    }
+}
