@@ -2,8 +2,8 @@
 //!
 //! Every operation is a method of a [`Backend`]. Matrices live in their backend's memory. [`Build`],
 //! [`Structure`], [`Elementwise`] and [`Reduce`] add the everyday work on matrices to a backend, and
-//! [`Factorize`] what the [`solvers`] need. [`solvers::solve`] solves a system in one call, and [`direct`]
-//! has the sparse factorisations. [`Blas`], [`Batched`] and the [`decompositions`] are for
+//! [`Factorize`] what the [`solvers`] need. [`solvers::solve`] solves a system in one call, [`direct`]
+//! has the sparse factorisations, and [`solvers::eigen`] finds eigenvalues. [`Blas`], [`Batched`] and the [`decompositions`] are for
 //! dense matrices. [`graph`] and [`ordering`] run on the host.
 //!
 //! ```

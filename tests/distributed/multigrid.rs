@@ -6,8 +6,7 @@ use sparlin::{Backend, Cpu, Csr, Dense, Error, Layout, gallery};
 
 use crate::judge::*;
 
-on_ranks!([1, 3, 8] => takes_about_the_iterations_of_one_process);
-on_ranks!([3] => small_lopsided_and_faulty_matrices);
+on_ranks!([1, 3, 8] => takes_about_the_iterations_of_one_process, small_lopsided_and_faulty_matrices);
 
 /// Those on the cluster, and those of one process.
 fn iterations<B: Backend>(
@@ -49,7 +48,6 @@ fn takes_about_the_iterations_of_one_process<B: Backend>(cluster: &Cluster<B>) {
     ] {
         let [spread, alone] =
             iterations(cluster, &Partition::even(cluster, whole.shape().0).unwrap(), &whole);
-        eprintln!("ITS {} {spread} {alone}", cluster.size());
         assert!(10 * spread <= 13 * alone, "{spread} against {alone} for {whole:?}");
     }
 }

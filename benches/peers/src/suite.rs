@@ -70,7 +70,8 @@ pub fn load(name: &str) -> Result<Matrix> {
     let mut path = PathBuf::from(name);
     if !path.exists() {
         if name.contains([':', '*']) {
-            let known = name.split_once(':').and_then(|(kind, side)| problem(kind, side.parse().ok()?));
+            let known =
+                name.split_once(':').and_then(|(kind, side)| problem(kind, side.parse().ok()?));
             let a = match (name.rsplit_once('*'), known) {
                 (Some((pattern, dim)), _) => with_random_blocks(&load(pattern)?.a, dim.parse()?)?,
                 (None, Some(known)) => known?,
@@ -104,7 +105,9 @@ fn with_random_blocks(a: &Csr<f64>, dim: usize) -> Result<Csr<f64>> {
 
 /// A discretised equation on a grid with so many cells along each side, if there is one of this name.
 fn problem(name: &str, side: usize) -> Option<sparlin::Result<Csr<f64>>> {
-    let checkered = |_, cell: [usize; 3]| if cell.iter().map(|it| it / 10).sum::<usize>() % 2 == 0 { 1.0 } else { 1e6 };
+    let checkered = |_, cell: [usize; 3]| {
+        if cell.iter().map(|it| it / 10).sum::<usize>() % 2 == 0 { 1.0 } else { 1e6 }
+    };
     Some(match name {
         "poisson" => gallery::diffusion([side; 2], |_, _| 1.0),
         "poisson3d" => gallery::diffusion([side; 3], |_, _| 1.0),

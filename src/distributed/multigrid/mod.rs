@@ -55,7 +55,10 @@ impl<B: Backend> Cluster<B> {
             loop {
                 let a = coarse.as_ref().unwrap_or(a);
                 let (patch, rows) = (Patch::new((self, cpu), a, gross)?, a.shape().0);
-                if rows <= GATHERED_ROWS {
+                let p = (rows > GATHERED_ROWS).then(|| patch.interpolation(false)).transpose()?;
+                // Once the strong couplings all cross between ranks, none can coarsen by itself.
+                let Some(mut p) = p.filter(|p| (p.shape().1 as f64) < MOST_KEPT * rows as f64)
+                else {
                     let p = patch.gathering()?;
                     levels.push(Level::new(self, a, None, Some(&p))?);
                     let own =
@@ -64,10 +67,9 @@ impl<B: Backend> Cluster<B> {
                     let gathered =
                         self.agree(preconditioners::Multigrid::of(&self.on, own, gross, &options))?;
                     return Ok(Multigrid { levels, gathered: Some(gathered) });
-                }
+                };
                 let smoother = Some(Smoother::new(self, a, &patch.weights, options.steps)?);
-                let mut p = patch.interpolation(false)?;
-                if !(1.0..MOST_KEPT * rows as f64).contains(&(p.shape().1 as f64)) {
+                if p.shape().1 == 0 {
                     levels.push(Level::new(self, a, smoother, None)?);
                     return Ok(Multigrid { levels, gathered: None });
                 }

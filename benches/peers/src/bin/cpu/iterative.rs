@@ -15,10 +15,13 @@ use sparlin_peers::race::Times;
 use sparlin_peers::report::{Column, Outcome, Report};
 use sparlin_peers::suite::{Choice, Matrix};
 
-const SYSTEMS: [&str; 6] = ["poisson:1000", "poisson3d:100", "anisotropic:1000", "jumps:100", "solid:40", "G3_circuit"];
+const SYSTEMS: [&str; 6] =
+    ["poisson:1000", "poisson3d:100", "anisotropic:1000", "jumps:100", "solid:40", "G3_circuit"];
 const DEFINITE: [&str; 5] = ["poisson:500", "poisson3d:40", "solid:20", "bcsstk13", "pyamg_bar"];
-const SYMMETRIC: [&str; 6] = ["poisson:200", "poisson3d:40", "bcsstk16", "ca-CondMat", "wave", "road-NY"];
-const GENERAL: [&str; 6] = ["cage11", "bayer10", "Franz6_aug", "wiki-Vote", "web-NotreDame", "soc-Slashdot0902"];
+const SYMMETRIC: [&str; 6] =
+    ["poisson:200", "poisson3d:40", "bcsstk16", "ca-CondMat", "wave", "road-NY"];
+const GENERAL: [&str; 6] =
+    ["cage11", "bayer10", "Franz6_aug", "wiki-Vote", "web-NotreDame", "soc-Slashdot0902"];
 
 /// Of the values that are wanted.
 const COUNT: usize = 10;
@@ -50,9 +53,13 @@ impl Case {
     fn plan(self) -> (&'static [&'static str], &'static [&'static str]) {
         match self {
             Self::Pyamg => (&SYSTEMS, &["PyAMG, classical", "PyAMG, aggregation"]),
-            Self::Petsc => (&SYSTEMS, &["hypre, aggressive", "hypre", "GAMG", "GAMG, with a threshold"]),
+            Self::Petsc => {
+                (&SYSTEMS, &["hypre, aggressive", "hypre", "GAMG", "GAMG, with a threshold"])
+            }
             Self::OneCall => (&SYSTEMS, &[]),
-            Self::Smallest => (&DEFINITE, &["eigsh, inverted", "eigsh, lowest", "lobpcg with PyAMG"]),
+            Self::Smallest => {
+                (&DEFINITE, &["eigsh, inverted", "eigsh, lowest", "lobpcg with PyAMG"])
+            }
             Self::Largest => (&SYMMETRIC, &["eigsh, highest", "lobpcg"]),
             Self::Singular => (&GENERAL, &["svds", "svds, PROPACK"]),
         }
@@ -67,9 +74,18 @@ pub struct Environments<'a> {
 
 pub fn compare(cases: &[Case], choice: &Choice, environments: &Environments<'_>) -> Result<Report> {
     let title = "CPU, iterations: the peer's time over sparlin's".into();
-    let mut report = Report { title, machine: format!("{:?}", Cpu::new()), columns: &COLUMNS, cases: Vec::new() };
+    let mut report = Report {
+        title,
+        machine: format!("{:?}", Cpu::new()),
+        columns: &COLUMNS,
+        cases: Vec::new(),
+    };
     for &case in if cases.is_empty() { Case::value_variants() } else { cases } {
-        let Some(environment) = (if case == Case::Petsc { environments.petsc } else { Some(environments.scipy) }) else { continue };
+        let Some(environment) =
+            (if case == Case::Petsc { environments.petsc } else { Some(environments.scipy) })
+        else {
+            continue;
+        };
         report.begin_case(&case);
         for matrix in choice.load(case.plan().0)? {
             report.record(Problem::new(matrix)?.measure(case, environment)?);
@@ -100,9 +116,18 @@ impl Problem {
     fn new(matrix: Matrix) -> Result<Self> {
         let (cpu, (rows, cols)) = (Cpu::new(), matrix.a.shape());
         let mut b = Dense::zeros(&cpu, (rows, 1), Layout::RowMajor)?;
-        cpu.spmm(1.0, &matrix.a, &gallery::random_dense((cols, 1), Layout::RowMajor)?, 0.0, &mut b)?;
+        cpu.spmm(
+            1.0,
+            &matrix.a,
+            &gallery::random_dense((cols, 1), Layout::RowMajor)?,
+            0.0,
+            &mut b,
+        )?;
         let side = matrix.name.strip_prefix("solid:").map(str::parse).transpose()?;
-        let motions = side.map(|side| gallery::elastic_block::<f64, i32>([side; 3])).transpose()?.map(|it| it.1);
+        let motions = side
+            .map(|side| gallery::elastic_block::<f64, i32>([side; 3]))
+            .transpose()?
+            .map(|it| it.1);
         Ok(Self { matrix, b, motions })
     }
 
@@ -111,17 +136,25 @@ impl Problem {
         let (converged, iterations, values) = match case {
             Case::Pyamg | Case::Petsc => {
                 let usual = MultigridOptions::new();
-                let m = Multigrid::with_options(cpu, a, &self.motions.as_ref().map_or(usual, |it| usual.near_null_space(it)))?;
+                let m = Multigrid::with_options(
+                    cpu,
+                    a,
+                    &self.motions.as_ref().map_or(usual, |it| usual.near_null_space(it)),
+                )?;
                 let mut x = Dense::zeros(cpu, b.shape(), Layout::RowMajor)?;
                 let report = Solver::cg().solve(cpu, &cpu.prepare_spmm(a)?, &m, b, &mut x)?;
                 (report.converged(), report.iterations(), Vec::new())
             }
             Case::OneCall => match solve(cpu, a, b)?.route {
-                sparlin::solvers::Route::Iterations { report, .. } => (true, report.iterations(), Vec::new()),
+                sparlin::solvers::Route::Iterations { report, .. } => {
+                    (true, report.iterations(), Vec::new())
+                }
                 _ => (true, 1, Vec::new()),
             },
             Case::Smallest | Case::Largest => {
-                let found = (if case == Case::Smallest { Eigs::smallest } else { Eigs::largest })(COUNT).solve(cpu, a)?;
+                let found =
+                    (if case == Case::Smallest { Eigs::smallest } else { Eigs::largest })(COUNT)
+                        .solve(cpu, a)?;
                 (found.converged, found.iterations, found.values)
             }
             Case::Singular => {
@@ -141,37 +174,77 @@ impl Problem {
         }
         self.write(folder.path())?;
         for preset in case.plan().1 {
-            let patience = times.fastest_peer().map_or(LONGEST, |fastest| START_UP + 2.0 * fastest.1);
+            let patience =
+                times.fastest_peer().map_or(LONGEST, |fastest| START_UP + 2.0 * fastest.1);
             let runs = self.run_peer((case, preset), [environment, folder.path()], patience)?;
-            let Some(best) = runs.iter().min_by(|one, other| one[0].total_cmp(&other[0])) else { continue };
+            let Some(best) = runs.iter().min_by(|one, other| one[0].total_cmp(&other[0])) else {
+                continue;
+            };
             // A peer that misses a repeated value still counts, and is marked.
-            let agrees = values.iter().zip(&best[1..]).all(|(ours, theirs)| (ours - theirs).abs() <= 1e-5 * ours.abs());
-            times.peers.push((format!("{preset}{}", if agrees { "" } else { " (other values)" }), best[0]));
+            let agrees = values
+                .iter()
+                .zip(&best[1..])
+                .all(|(ours, theirs)| (ours - theirs).abs() <= 1e-5 * ours.abs());
+            times.peers.push((
+                format!("{preset}{}", if agrees { "" } else { " (other values)" }),
+                best[0],
+            ));
         }
-        Ok(Outcome { matrix: self.matrix.name.clone(), times, figures: vec![Some(iterations as f64)] })
+        Ok(Outcome {
+            matrix: self.matrix.name.clone(),
+            times,
+            figures: vec![Some(iterations as f64)],
+        })
     }
 
     fn write(&self, folder: &Path) -> Result<()> {
-        let (a, write) = (&self.matrix.a, |name: &str, bytes: &[u8]| std::fs::write(folder.join(name), bytes));
-        write("offsets", &a.row_offsets().flat_map(|offset| (offset as i32).to_ne_bytes()).collect::<Vec<_>>())?;
+        let (a, write) =
+            (&self.matrix.a, |name: &str, bytes: &[u8]| std::fs::write(folder.join(name), bytes));
+        write(
+            "offsets",
+            &a.row_offsets().flat_map(|offset| (offset as i32).to_ne_bytes()).collect::<Vec<_>>(),
+        )?;
         write("columns", bytemuck::cast_slice(a.column_indices()))?;
         let motions = self.motions.as_ref().map_or(&[][..], Dense::as_slice);
-        for (name, numbers) in [("values", a.values()), ("b", self.b.as_slice()), ("motions", motions)] {
+        for (name, numbers) in
+            [("values", a.values()), ("b", self.b.as_slice()), ("motions", motions)]
+        {
             write(name, bytemuck::cast_slice(numbers))?;
         }
         Ok(())
     }
 
     /// What each run has printed.
-    fn run_peer(&self, (case, preset): (Case, &str), [environment, folder]: [&Path; 2], patience: f64) -> Result<Vec<Vec<f64>>> {
+    fn run_peer(
+        &self,
+        (case, preset): (Case, &str),
+        [environment, folder]: [&Path; 2],
+        patience: f64,
+    ) -> Result<Vec<Vec<f64>>> {
         let mut command = Command::new("timeout");
         command.arg(format!("{patience:.1}"));
         if case == Case::Petsc {
-            command.arg(environment.join("bin/mpiexec")).args(["-n", &Cpu::new().threads().to_string()]);
+            command
+                .arg(environment.join("bin/mpiexec"))
+                .args(["-n", &Cpu::new().threads().to_string()]);
             command.env("OMP_NUM_THREADS", "1").env("OPENBLAS_NUM_THREADS", "1");
         }
-        command.arg(environment.join("bin/python")).args(["-W", "ignore", "-c", include_str!("iterative.py"), preset]);
-        let printed = command.arg(folder).arg(self.matrix.a.shape().1.to_string()).stderr(Stdio::inherit()).output()?.stdout;
-        Ok(serde_json::Deserializer::from_slice(&printed).into_iter().map_while(Result::ok).collect())
+        command.arg(environment.join("bin/python")).args([
+            "-W",
+            "ignore",
+            "-c",
+            include_str!("iterative.py"),
+            preset,
+        ]);
+        let printed = command
+            .arg(folder)
+            .arg(self.matrix.a.shape().1.to_string())
+            .stderr(Stdio::inherit())
+            .output()?
+            .stdout;
+        Ok(serde_json::Deserializer::from_slice(&printed)
+            .into_iter()
+            .map_while(Result::ok)
+            .collect())
     }
 }

@@ -106,7 +106,11 @@ fn main() -> Result<()> {
     }
     if let Some(cases) = &args.iterative {
         let petsc = args.petsc.first().map(PathBuf::as_path);
-        let report = iterative::compare(cases, &args.choice, &iterative::Environments { scipy: &args.environment, petsc })?;
+        let report = iterative::compare(
+            cases,
+            &args.choice,
+            &iterative::Environments { scipy: &args.environment, petsc },
+        )?;
         return report.finish(&args.out.join("cpu-iterative"));
     }
     if let Some(peers) = &args.direct {
