@@ -22,6 +22,7 @@
 //! # Ok::<(), sparlin::Error>(())
 //! ```
 
+mod definite;
 pub mod eigen;
 mod engine;
 mod incomplete;

@@ -125,7 +125,7 @@ pub fn eigs<T: Scalar, I: Index, B: Backend>(
             return Ok(());
         }
     }
-    found.tell(args.json)
+    found.tell(&args.search, args.json)
 }
 
 pub fn svds<T: Scalar, I: Index, B: Backend>(
@@ -152,7 +152,7 @@ pub fn svds<T: Scalar, I: Index, B: Backend>(
             output::dense(inputs.files, path.as_deref(), &vectors.download(on)?)?;
         }
     }
-    found.tell(args.json)
+    found.tell(&args.search, args.json)
 }
 
 struct Found {
@@ -166,7 +166,7 @@ struct Found {
 
 impl Found {
     /// Fails unless the search has converged.
-    fn tell(self, as_json: bool) -> Result<()> {
+    fn tell(self, search: &Search, as_json: bool) -> Result<()> {
         let Self { values, residuals, converged, iterations, times: [setup, whole] } = self;
         let mut out = stdout().lock();
         if as_json {
@@ -180,10 +180,13 @@ impl Found {
                 writeln!(out, "{value:>22.14e}   residual {residual:.1e}")?;
             }
         }
-        let worst = residuals.iter().copied().fold(0.0, f64::max);
+        ensure!(
+            converged || iterations < search.max_iterations,
+            "the search did not converge in {iterations} iterations; raise --max-iterations"
+        );
         ensure!(
             converged,
-            "the search did not converge: a residual of {worst:.1e} is left after {iterations} iterations; raise --tol or --max-iterations"
+            "the search did not converge: it stalled after {iterations} iterations; raise --tol, or use double precision"
         );
         Ok(())
     }

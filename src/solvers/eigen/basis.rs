@@ -1,7 +1,7 @@
 //! Blocks that are orthonormal in the inner product of the mass, after Stathopoulos and Wu (2002).
 
 use super::Map;
-use super::room::{Room, Tall};
+use super::room::{Room, Tall, product};
 use crate::base::{Error, Result, Scalar, epsilon, magnitude, real};
 use crate::decompositions::Eigh;
 use crate::{Backend, Blas, Cpu, Dense, Layout};
@@ -49,6 +49,7 @@ impl<'r, T: Scalar, B: Backend> Basis<'r, T, B> {
                 |at: usize| (0.0, if lengths[at].is_normal() { lengths[at].recip() } else { 0.0 });
             room.mix(unit, room.take(directions.shape())?.view(), &mut directions)?;
         }
+        let mut is_straight = false;
         for _ in 0..MOST_PASSES {
             let along = room.inner(self.weighted(), &directions)?;
             room.on.gemm(
@@ -59,10 +60,19 @@ impl<'r, T: Scalar, B: Backend> Basis<'r, T, B> {
                 &mut *directions,
             )?;
             let rest = Self::new(room, mass, directions)?;
-            let (straightening, loss) =
+            if is_straight
+                && along.as_slice().iter().all(|&it| magnitude(it).powi(2) <= epsilon::<T>())
+            {
+                return Ok(rest);
+            }
+            let (straightening, least) =
                 straighten(&room.inner(&rest.vectors, rest.weighted())?, &along)?;
             directions = room.combine(&[&rest.vectors], &straightening)?;
-            if loss <= epsilon::<T>().powf(-0.2) {
+            is_straight = least >= epsilon::<T>().powf(0.2);
+            // A projection passes on this basis's own errors, which must not grow from step to step.
+            let cpu = Cpu::new();
+            if is_straight && cpu.nrm2(&product(&cpu, along.view(), straightening.view())?)? <= 0.5
+            {
                 break;
             }
         }
@@ -74,17 +84,17 @@ pub(super) fn not_finite() -> Error {
     Error::invalid("a product is NaN or infinite; the matrix must be finite, and not near overflow")
 }
 
-/// The matrix that makes a block with this Gram matrix orthonormal, and by how many roundings it may
-/// fail to. The block has just lost its parts `along` a basis.
+/// The matrix that makes a block with this Gram matrix orthonormal, and the least eigenvalue that it
+/// had to divide by. The block has just lost its parts `along` a basis.
 fn straighten<T: Scalar>(gram: &Dense<T>, along: &Dense<T>) -> Result<(Dense<T>, f64)> {
     let (width, noise) = (gram.shape().0, ROUNDINGS * epsilon::<T>());
-    let (mut units, mut shrinkage) = (vec![0.0; width], 1.0f64);
+    let mut units = vec![0.0; width];
     for (at, unit) in units.iter_mut().enumerate() {
         let after = magnitude(gram[(at, at)]);
         let before = after
             + (0..along.shape().0).map(|row| magnitude(along[(row, at)]).powi(2)).sum::<f64>();
         if after > noise * noise * before {
-            (*unit, shrinkage) = (after.sqrt().recip(), shrinkage.max(before / after));
+            *unit = after.sqrt().recip();
         }
     }
     let cosines = Dense::from_fn(gram.shape(), Layout::RowMajor, |row, column| {
@@ -100,5 +110,9 @@ fn straighten<T: Scalar>(gram: &Dense<T>, along: &Dense<T>) -> Result<(Dense<T>,
             vectors[(row, dropped + column)] * real(units[row] / values[dropped + column].sqrt())
         })?;
     let least = values.get(dropped).map_or(1.0, |&it| it);
-    Ok((straightening, (shrinkage / least).sqrt().max(least.recip())))
+    if dropped > 0 {
+        return Ok((straightening, least));
+    }
+    // Turning back leaves each column near itself, so that one of a huge value does not drown the others.
+    Ok((product(&Cpu::new(), straightening.view(), vectors.adjoint())?, least))
 }

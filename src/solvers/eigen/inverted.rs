@@ -7,23 +7,37 @@ use super::Map;
 use super::basis::Basis;
 use super::lobpcg::{Pairs, Problem, Quest};
 use super::room::{Room, Tall, columns};
-use crate::base::{Result, Scalar, epsilon, magnitude};
+use crate::base::{Result, Scalar, Side, epsilon, magnitude};
 use crate::direct::Factorization;
 use crate::{Backend, Blas, Cpu, Dense};
+
+/// A residual within so many roundings cannot be lowered.
+const ROUNDINGS: f64 = 64.0;
 
 pub(super) struct Inverted<'a, 'r, T: Scalar, B: Backend> {
     pub room: &'r Room<'r, T, B>,
     pub cpu: &'a Cpu,
     pub mass: Option<Map<'a, T, B>>,
+    /// Zeros in the rows without mass, if there are any. Nothing would keep the vectors from growing there.
+    pub massive: Option<&'a Dense<T, B>>,
     pub factors: Factorization<T>,
     pub shift: f64,
     /// The values nearest to this are wanted. The shift is only close to it, if it is an eigenvalue.
     pub target: f64,
+    /// The usual size of a row of A, against which it rounds.
+    pub unit: f64,
 }
 
 impl<T: Scalar, B: Backend> Inverted<'_, '_, T, B> {
     pub fn original(&self, value: f64) -> f64 {
         self.shift + value.recip()
+    }
+
+    /// How much a relative error grows on the way back to the original value, if the shift is far away.
+    fn magnification(&self, wanted: &[f64], at: usize, tolerance: f64) -> f64 {
+        let sizes = [at, wanted.len() - 1].map(|at| self.original(wanted[at]).abs());
+        let floor = self.unit * (ROUNDINGS * epsilon::<T>() / tolerance).min(1.0);
+        (wanted[at].recip().abs() / sizes[0].max(sizes[1]).max(floor)).max(1.0)
     }
 }
 
@@ -62,12 +76,16 @@ impl<'r, T: Scalar, B: Backend> Problem<'r, T, B> for Inverted<'_, 'r, T, B> {
         self.room.mix(|at| (pairs.values[at].recip(), 0.0), residuals.view(), &mut relative)?;
         let weighted = self.mass.map(|mass| self.room.image(mass, &relative)).transpose()?;
         let squares = on.column_dots(&*relative, &**weighted.as_ref().unwrap_or(&relative))?;
-        let errors = squares[..quest.count].iter().map(|&it| magnitude(it).sqrt());
-        Ok(errors
-            .map(|it| {
-                if it.is_nan() { f64::INFINITY } else { it * f64::from(it > 64.0 * epsilon::<T>()) }
-            })
-            .collect())
+        let (wanted, noise) = (&pairs.values[..quest.count], ROUNDINGS * epsilon::<T>());
+        let error = |at: usize| match (
+            magnitude(squares[at]).sqrt(),
+            self.magnification(wanted, at, quest.tolerance),
+        ) {
+            (error, _) if error.is_nan() => f64::INFINITY,
+            (error, ..=4.0) if error <= noise => 0.0,
+            (error, factor) => error.max(epsilon::<T>()) * factor,
+        };
+        Ok((0..quest.count).map(error).collect())
     }
 
     fn directions(
@@ -77,17 +95,24 @@ impl<'r, T: Scalar, B: Backend> Problem<'r, T, B> for Inverted<'_, 'r, T, B> {
         active: Range<usize>,
         _: usize,
     ) -> Result<Tall<'r, T, B>> {
-        if active.start == 0 {
-            Ok(residuals)
-        } else {
-            self.room.copy_of(columns(&residuals, active)?)
+        let (own, mut directions) = (
+            columns(&residuals, active.clone())?,
+            self.room.take((residuals.shape().0, active.len()))?,
+        );
+        match self.massive {
+            Some(mask) => self.room.on.dgmm(Side::Left, mask, own, &mut *directions)?,
+            None if active.start == 0 => return Ok(residuals),
+            None => self.room.on.copy(own, &mut *directions)?,
         }
+        Ok(directions)
     }
 
-    /// The rounding of the largest must leave the least its digits.
+    /// The rounding of the largest must leave the least its digits, and so must that of the shift.
     fn is_lopsided(&self, wanted: &[f64], tolerance: f64) -> bool {
-        let sizes = || wanted.iter().map(|value| value.abs());
+        let largest = wanted.iter().fold(0.0, |all, it| it.abs().max(all));
         let bearable = (0.1 * tolerance / epsilon::<T>()).max(100.0);
-        sizes().fold(0.0, f64::max) > bearable * sizes().fold(f64::INFINITY, f64::min)
+        (0..wanted.len()).any(|at| {
+            largest / wanted[at].abs() * self.magnification(wanted, at, tolerance) > bearable
+        })
     }
 }

@@ -8,12 +8,12 @@ use std::time::{Duration, Instant};
 
 use super::Map;
 use super::basis::{Basis, not_finite};
-use super::room::{Room, Tall, columns};
+use super::room::{Room, Tall, columns, product};
 use crate::base::{Error, Result, Scalar, real};
 use crate::decompositions::{Eigh, Qr};
 use crate::solvers::Progress;
 use crate::solvers::report::UsersCallback;
-use crate::{Backend, Blas, Cpu, Dense, DenseRef, Layout};
+use crate::{Backend, Cpu, Dense, DenseRef, Layout};
 
 /// Products are fastest with a multiple of so many columns.
 const COLUMNS_ABREAST: usize = 4;
@@ -33,20 +33,9 @@ pub(super) struct Quest<'a, 'p> {
 }
 
 impl Quest<'_, '_> {
-    /// It has a few vectors to spare, or is the whole space if that is small.
-    pub fn first_block<'r, T: Scalar, B: Backend>(
-        &self,
-        room: &'r Room<'_, T, B>,
-        rows: usize,
-    ) -> Result<Tall<'r, T, B>> {
-        let width = (self.count + (self.count / 5).max(2)).next_multiple_of(COLUMNS_ABREAST);
-        if 3 * width < rows {
-            return room.random((rows, width));
-        }
-        let identity = Dense::from_fn((rows, rows), Layout::RowMajor, |row, column| {
-            real(f64::from(row == column))
-        })?;
-        room.copy_of(identity.upload(room.on)?.view())
+    /// Of a block with a few vectors to spare.
+    pub fn width(&self) -> usize {
+        (self.count + (self.count / 5).max(2)).next_multiple_of(COLUMNS_ABREAST)
     }
 }
 
@@ -268,9 +257,4 @@ impl<'a, 'r, T: Scalar, B: Backend> Lobpcg<'a, 'r, T, B> {
                 .map_or_else(|| directions[(row, at - kept.len())], |&own| vectors[(row, own)])
         })
     }
-}
-
-fn product<T: Scalar>(cpu: &Cpu, a: DenseRef<'_, T>, b: DenseRef<'_, T>) -> Result<Dense<T>> {
-    let mut c = Dense::zeros(cpu, (a.shape().0, b.shape().1), Layout::RowMajor)?;
-    cpu.gemm(T::one(), a, b, T::zero(), &mut c).map(|()| c)
 }

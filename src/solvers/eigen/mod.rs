@@ -18,9 +18,11 @@ mod basis;
 mod filter;
 mod inverted;
 mod lobpcg;
+mod peel;
+mod pencil;
 mod plain;
 mod room;
-mod shifts;
+mod rounds;
 mod singular;
 
 use std::fmt;
@@ -167,7 +169,7 @@ impl<'p> Eigs<'p> {
         mass.map_or(Ok(()), |mass| check_shape("M", mass.shape(), a.shape()))?;
         let mut quest = self.settings.quest::<T>(a.shape().0)?;
         let download = |a| on.cast(a)?.into_host(on);
-        shifts::search(on, download(a)?, mass.map(download).transpose()?, self.which, &mut quest)
+        rounds::search(on, download(a)?, mass.map(download).transpose()?, self.which, &mut quest)
     }
 
     /// Finds the smallest or the largest eigenpairs of a Hermitian operator with so many `rows`, on the
@@ -199,7 +201,8 @@ impl<'p> Eigs<'p> {
         };
         let plain = Plain::new(&room, rows, &product, mass, a.row_scales(on)?)?;
         let problem = plain.preconditioned(m);
-        let mut search = Lobpcg::new(&room, &problem, mass, quest.first_block(&room, rows)?)?;
+        let mut search =
+            Lobpcg::new(&room, &problem, mass, room.first_block(rows, quest.width())?)?;
         let ending = search.run(&mut quest, usize::MAX)?;
         plain.conclude(search.leading(quest.count)?, sign, (ending == Ending::Converged, &quest))
     }

@@ -5,7 +5,7 @@ use std::ops::{Deref, DerefMut, Range};
 
 use super::Map;
 use crate::base::{Result, Scalar, real};
-use crate::{Backend, Blas, Dense, DenseRef, Layout};
+use crate::{Backend, Blas, Cpu, Dense, DenseRef, Layout};
 
 /// Blocks that wait to be used again. Older ones have a width that is no longer asked for.
 const MOST_IDLE: usize = 8;
@@ -27,6 +27,16 @@ pub(super) fn columns<T: Scalar, B: Backend>(
     some: Range<usize>,
 ) -> Result<DenseRef<'_, T, B>> {
     of.view().submatrix((0, some.start), (of.shape().0, some.len()))
+}
+
+/// Of small matrices on the host.
+pub(super) fn product<T: Scalar>(
+    cpu: &Cpu,
+    a: DenseRef<'_, T>,
+    b: DenseRef<'_, T>,
+) -> Result<Dense<T>> {
+    let mut c = Dense::zeros(cpu, (a.shape().0, b.shape().1), Layout::RowMajor)?;
+    cpu.gemm(T::one(), a, b, T::zero(), &mut c).map(|()| c)
 }
 
 impl<'a, T: Scalar, B: Backend> Room<'a, T, B> {
@@ -51,6 +61,17 @@ impl<'a, T: Scalar, B: Backend> Room<'a, T, B> {
         let (mut block, host) =
             (self.take(shape)?, crate::gallery::random_dense(shape, Layout::RowMajor)?);
         block.set_values(self.on, host.as_slice()).map(|()| block)
+    }
+
+    /// Random, or else the whole space, if a search would soon fill that.
+    pub fn first_block(&self, rows: usize, width: usize) -> Result<Tall<'_, T, B>> {
+        if 3 * width < rows {
+            return self.random((rows, width));
+        }
+        let identity = Dense::from_fn((rows, rows), Layout::RowMajor, |row, column| {
+            real(f64::from(row == column))
+        })?;
+        self.copy_of(identity.upload(self.on)?.view())
     }
 
     pub fn copy_of(&self, x: DenseRef<'_, T, B>) -> Result<Tall<'_, T, B>> {

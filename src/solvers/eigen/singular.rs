@@ -1,19 +1,16 @@
 //! The largest singular values, as eigenvalues of `Aᴴ·A` on A's shorter side.
-//!
-//! Squaring loses the digits of values far below the largest. So those that are safe are taken out of A,
-//! and the rest are looked for again.
 
 use std::ops::ControlFlow;
 use std::time::Duration;
 
 use super::Settings;
 use super::filter::Product;
-use super::lobpcg::{Ending, Lobpcg, Quest};
-use super::plain::Plain;
+use super::lobpcg::{Ending, Quest};
+use super::peel::peel;
 use super::room::{Room, Tall};
 use crate::base::{Error, Index, Result, Scalar, epsilon, real};
 use crate::decompositions::{Qr, Svd};
-use crate::solvers::{Identity, Operator, Progress, WithAdjoint};
+use crate::solvers::{Operator, Progress, WithAdjoint};
 use crate::{Backend, Blas, Cpu, CsrRef, Dense};
 
 /// How many singular values are wanted, and when the search stops.
@@ -59,7 +56,7 @@ impl<'p> Svds<'p> {
         Self(Settings::new(count))
     }
 
-    /// As for [`Eigs`](super::Eigs::tolerance).
+    /// As for [`Eigs`](super::Eigs::tolerance). No value is more exact than a rounding of the largest.
     pub fn tolerance(self, tolerance: f64) -> Self {
         Self(Settings { tolerance: Some(tolerance), ..self.0 })
     }
@@ -135,27 +132,29 @@ fn search<T: Scalar, B: Backend>(
         });
     }
     let (on, tall) = (room.on, TallMap { room, forth, back, rows });
-    let (right, converged) = tall.right_vectors(cols, quest)?;
+    let (right, ending) = tall.right_vectors(cols, quest)?;
 
     // A small problem that is not squared gives the values their last digits.
-    let right = Qr::new(on, &*right)?.q(on)?;
     let image = Qr::new(on, &*tall.forth(&right)?)?;
     let Svd { u, values, v, .. } = Svd::new(&Cpu::new(), &image.r().download(on)?)?;
-    let (u, v) = (room.combine(&[&image.q(on)?], &u)?, room.combine(&[&right], &v)?);
+    let (u, v) = (room.combine(&[&image.q(on)?], &u)?, room.combine(&[&*right], &v)?);
     let (mut left_miss, mut right_miss) = (tall.forth(&v)?, room.take(v.shape())?);
     back(1.0, &u, 0.0, &mut right_miss)?;
     room.mix(|at| (-values[at], 1.0), u.view(), &mut left_miss)?;
     room.mix(|at| (-values[at], 1.0), v.view(), &mut right_miss)?;
     let misses = on.column_norms(&*left_miss)?.into_iter().zip(on.column_norms(&*right_miss)?);
-    let residuals =
+    let residuals: Vec<_> =
         misses.map(|(left, right)| left.max(right) / values[0].max(f64::MIN_POSITIVE)).collect();
+    // Values far below the largest can stall at its rounding.
+    let is_rounding =
+        ending == Ending::Slow && residuals.iter().all(|&it| it <= 64.0 * epsilon::<T>());
     let (iterations, setup_time) = (quest.iterations, quest.setup_time.unwrap_or_default());
     Ok(SingularTriplets {
         values,
         u: u.keep(),
         v: v.keep(),
         residuals,
-        converged,
+        converged: ending == Ending::Converged || is_rounding,
         iterations,
         setup_time,
     })
@@ -175,74 +174,22 @@ impl<'r, T: Scalar, B: Backend> TallMap<'_, 'r, T, B> {
         (self.forth)(1.0, x, 0.0, &mut image).map(|()| image)
     }
 
-    /// Takes from `x` its parts along some orthonormal vectors.
-    fn deflate(&self, known: &Dense<T, B>, x: &mut Dense<T, B>) -> Result<()> {
-        let along = self.room.inner(known, x)?.upload(self.room.on)?;
-        self.room.on.gemm(-T::one(), known, &along, T::one(), x)
-    }
-
-    /// `y ← α·Aᴴ·A·x / unit² + β·y`, at right angles to the `known` vectors.
-    fn square(
-        &self,
-        (known, unit): (&Dense<T, B>, f64),
-        [alpha, beta]: [f64; 2],
-        x: &Dense<T, B>,
-        y: &mut Dense<T, B>,
-    ) -> Result<()> {
-        let on = self.room.on;
-        let mut copy = (known.shape().1 > 0).then(|| self.room.copy_of(x.view())).transpose()?;
-        copy.iter_mut().try_for_each(|copy| self.deflate(known, copy))?;
-        let (mut half, mut factor) = (self.forth(copy.as_deref().unwrap_or(x))?, alpha / unit);
-        // The square of a unit that is far from one could leave the range.
-        if (1e-9..1e9).contains(&unit) {
-            factor /= unit
-        } else {
-            on.scal(real(unit.recip()), &mut *half)?
-        }
-        (self.back)(factor, &half, beta, y)?;
-        copy.map_or(Ok(()), |_| self.deflate(known, y))
-    }
-
-    /// Also returns whether they have converged.
+    /// The vectors of the largest squares, as the smallest values of their negatives.
     fn right_vectors(
         &self,
         cols: usize,
         quest: &mut Quest<'_, '_>,
-    ) -> Result<(Tall<'r, T, B>, bool)> {
-        let (room, on, wanted) = (self.room, self.room.on, quest.count);
-        let probe = room.random((cols, 1))?;
-        let unit = Some(on.nrm2(&*self.forth(&probe)?)? / on.nrm2(&*probe)?)
-            .filter(|it| it.is_normal())
-            .unwrap_or(1.0);
-        let (mut known, mut first_top) = (room.take((cols, 0))?, None);
-        loop {
-            quest.count = wanted - known.width();
-            let product = |alpha: f64, x: &Dense<T, B>, beta, y: &mut Dense<T, B>| {
-                self.square((&known, unit), [-alpha, beta], x, y)
-            };
-            let mut plain = Plain::new(room, cols, &product, None, None)?;
-            let (top, first_top) = (plain.size, *first_top.get_or_insert(plain.size));
-            // No square is negative, and one of the two products still rounds against the whole of A.
-            (plain.spectrum.end, plain.size) = (0.0, (top * first_top).sqrt());
-            let problem = plain.preconditioned(&Identity);
-            let mut search = Lobpcg::new(room, &problem, None, quest.first_block(room, cols)?)?;
-            let ending = search.run(quest, usize::MAX)?;
-
-            let is_safe = |value: &&f64| -**value >= epsilon::<T>().powf(0.25) * top;
-            let safe = search.values[..quest.count].iter().take_while(is_safe).count();
-            let is_last =
-                safe == 0 || ending == Ending::Over || top <= epsilon::<T>().powi(2) * first_top;
-            let (found, before) =
-                (search.leading(if is_last { quest.count } else { safe })?, known.width());
-            let mut all = room.take((cols, before + found.width()))?;
-            let [earlier, later] = all.view_mut().split_columns(before)?;
-            on.copy(&*known, earlier)?;
-            on.copy(&*found, later)?;
-            if all.width() == wanted {
-                return Ok((all, ending == Ending::Converged));
-            }
-            drop(search);
-            known = all;
-        }
+    ) -> Result<(Tall<'r, T, B>, Ending)> {
+        let (on, probe) = (self.room.on, self.room.random((cols, 1))?);
+        let gain = on.nrm2(&*self.forth(&probe)?)? / on.nrm2(&*probe)?;
+        // The square of a size that is far from one could leave the range.
+        let unit =
+            if gain.is_normal() && !(1e-6..1e6).contains(&gain) { gain.recip() } else { 1.0 };
+        let squares = |alpha: f64, x: &Dense<T, B>, beta, y: &mut Dense<T, B>| {
+            let mut half = self.room.take((self.rows, x.shape().1))?;
+            (self.forth)(unit, x, 0.0, &mut half)?;
+            (self.back)(-alpha * unit, &half, beta, y)
+        };
+        peel(self.room, cols, &squares, true, quest)
     }
 }

@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
 use super::{Route, Solution, SolveOptions, Stage};
-use crate::base::{Error, Index, Result, Scalar, epsilon, magnitude, real};
+use crate::base::{Error, Index, PivotKind, Result, Scalar, epsilon, magnitude, real};
 use crate::direct::{self, Factorization, Method};
 use crate::solvers::report::UsersCallback;
 use crate::solvers::solver::{USUAL_ITERATIONS, tolerance_for};
@@ -17,7 +17,8 @@ use crate::{Backend, Blas, Build, Cpu, Csr, CsrRef, Dense, DenseRef, Layout};
 /// The threshold of a second factorisation, after the usual one has proved unstable.
 const CAREFUL_THRESHOLD: f64 = 0.9;
 
-/// α in `[αI, A; Aᴴ, 0]` is this share of A's largest entry, as Björck suggests.
+/// α in `[αI, A; Aᴴ, 0]` is first this share of A's largest entry, and then that of the last α. Björck shows
+/// that the best is about A's least singular value.
 const RESIDUAL_WEIGHT: f64 = 1e-3;
 
 /// From this share of its iterations on, an attempt ends if it has gained under a third of the digits
@@ -89,13 +90,22 @@ impl<T: Scalar, I: Index> Problem<'_, T, I> {
             )));
         }
         let largest = a.triplets().map(|it| magnitude(it.2)).fold(0.0, f64::max);
-        let weights =
-            Csr::<T, I>::identity(rows.max(cols))?.map(|_| real(RESIDUAL_WEIGHT * largest))?;
-        let whole =
-            cpu.block_matrix([[Some(weights.view()), Some(tall)], [Some(tall.adjoint()), None]])?;
         let mut b = self.zeros(rows + cols)?;
         Blas::copy(cpu, self.b, b.view_mut().submatrix((b_start, 0), (rows, width))?)?;
-        let found = self.factorize_square(whole.view(), b.view(), most_operations)?;
+        let mut share = RESIDUAL_WEIGHT;
+        let found = loop {
+            let weights = Csr::<T, I>::identity(rows.max(cols))?.map(|_| real(share * largest))?;
+            let whole = cpu
+                .block_matrix([[Some(weights.view()), Some(tall)], [Some(tall.adjoint()), None]])?;
+            share *= RESIDUAL_WEIGHT;
+            let may_retry = share > 8.0 * epsilon::<T>();
+            match self.factorize_square(whole.view(), b.view(), most_operations) {
+                Err(Error::ZeroPivot(pivot)) if pivot.kind == PivotKind::Numerical && may_retry => {
+                }
+                Err(Error::Inaccurate { .. }) if may_retry => {}
+                outcome => break outcome?,
+            }
+        };
         let x =
             found.x.view().submatrix((x_start, 0), (cols, width))?.to_dense(Layout::RowMajor)?;
         Ok(Solution { x, ..found })

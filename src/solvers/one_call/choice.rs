@@ -4,7 +4,7 @@ use super::Solution;
 use super::attempts::{Iteration, Problem};
 use crate::Reduce;
 use crate::base::{Error, Index, Result, Scalar, check_square};
-use crate::direct::Method;
+use crate::solvers::definite::looks_semidefinite;
 
 /// Operations of a factorisation that take about a second, which is never worth trying to save.
 const AFFORDABLE_OPERATIONS: f64 = 1e11;
@@ -37,7 +37,7 @@ pub(super) fn solve<T: Scalar, I: Index>(problem: &Problem<'_, T, I>) -> Result<
         return Ok(solution);
     }
 
-    let looks_definite = || matches!(Method::suiting(problem.cpu, a), Ok(Method::Cholesky));
+    let looks_definite = || looks_semidefinite(problem.cpu, a).unwrap_or(false);
     let is_large = rows.max(cols) >= LARGE[usize::from(!is_square)]
         && problem.b.shape().1 <= FEW_COLUMNS
         && bandwidth.0.max(bandwidth.1) > NARROW_BAND;
@@ -64,20 +64,20 @@ pub(super) fn solve<T: Scalar, I: Index>(problem: &Problem<'_, T, I>) -> Result<
         outcome = first_of(preconditioned(), Some(most))
             .unwrap_or_else(|| problem.factorize(f64::INFINITY));
     }
-    let last_resorts = match outcome {
-        Err(Error::ZeroPivot(_) | Error::Inaccurate { .. }) if is_square => vec![Plain],
-        Err(Error::ZeroPivot(_) | Error::Inaccurate { .. }) => vec![Lsmr],
-        Err(Error::InvalidArgument { .. }) if i32::try_from(2 * a.nnz()).is_ok() => Vec::new(),
-        Err(Error::OutOfMemory { .. } | Error::InvalidArgument { .. }) => {
-            preconditioned().iter().copied().chain(is_square.then_some(Plain)).collect()
+    let many = Some(MANY_ITERATIONS as usize);
+    let found = match outcome {
+        // Plain iterations come first, since they find the solution of least norm.
+        Err(Error::ZeroPivot(_) | Error::Inaccurate { .. }) if is_square => {
+            first_of(&[Plain, Multigrid], Some(FEW_ITERATIONS as usize)).or_else(|| first_of(&[Plain], many))
         }
-        _ => Vec::new(),
-    };
-    match (first_of(&last_resorts, None), outcome) {
-        (Some(found), _) => found,
-        (None, Err(Error::ZeroPivot(_))) if !is_square => Err(Error::invalid(
+        Err(Error::ZeroPivot(_) | Error::Inaccurate { .. }) => first_of(&[Lsmr], None).or(Some(Err(Error::invalid(
             "A lacks full rank, or nearly so, and LSMR does not converge; damp it, or scale its columns",
-        )),
-        (None, outcome) => outcome,
-    }
+        )))),
+        Err(Error::InvalidArgument { .. }) if i32::try_from(2 * a.nnz()).is_ok() => None,
+        Err(Error::OutOfMemory { .. } | Error::InvalidArgument { .. }) => {
+            first_of(preconditioned(), None).or_else(|| first_of(&[Plain][..usize::from(is_square)], None))
+        }
+        _ => None,
+    };
+    found.unwrap_or(outcome)
 }

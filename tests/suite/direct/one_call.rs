@@ -110,6 +110,11 @@ fn a_singular_system_is_solved_only_if_it_has_a_solution() {
     assert!(
         matches!(&solution.route, Route::Iterations { report, .. } if report.residual() <= 1e-8)
     );
+    let chain = laplacian(&[30_000], true);
+    let solution =
+        solve(&cpu, &chain, &times(&chain, &right_sides((30_000, 1), &mut Rng::with_seed(4))))
+            .unwrap();
+    assert!(matches!(solution.route, Route::Iterations { preconditioner: "amg", .. }));
     assert_fails(solve(&cpu, &a, &any), "so the matrix is singular");
     assert_fails(
         solve(&cpu, &sparse(&cpu, &[[1.0, 0.0], [1.0, 0.0]]), &[1.0, 2.0]),

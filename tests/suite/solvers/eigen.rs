@@ -15,8 +15,10 @@ use crate::support::{assert_fails, bits, sparse, test_data};
 on_every_backend!(
     repeated_values_come_back_repeated,
     any_size_and_count,
+    no_value_near_a_target_is_missed,
     a_mass_matrix,
     stiff_and_singular_matrices,
+    values_of_very_different_sizes,
     operators,
     singular_triplets,
     endings_and_refusals,
@@ -161,6 +163,27 @@ fn any_size_and_count(on: &impl Backend) {
     }
 }
 
+fn no_value_near_a_target_is_missed(on: &impl Backend) {
+    let (cpu, random) = (Cpu::new(), gallery::uniform::<f64, i32>(50, 2).unwrap());
+    let part = cpu.add(1.0, &random, 1.0, random.transpose()).unwrap();
+    let a = cpu.block_diagonal([&part; 5]).unwrap();
+    let all = Eigh::new(&cpu, &a.to_dense(Layout::RowMajor).unwrap()).unwrap().values;
+    // Five copies on either side are nearly as near.
+    let targets: Vec<_> =
+        (3..45).step_by(5).map(|at| 0.505 * all[5 * at] + 0.495 * all[5 * at + 15]).collect();
+    for (mut eigs, expected) in
+        [10, 14].into_iter().flat_map(|count| searches(&all, count, &targets))
+    {
+        assert_pairs(
+            on,
+            (&a, None),
+            eigs.solve(on, &a.upload(on).unwrap()).unwrap(),
+            &expected,
+            1.0,
+        );
+    }
+}
+
 fn a_mass_matrix(on: &impl Backend) {
     let stiffness = poisson::<f64, 1>([300]);
     let mass = stiffness.map(|it| if it > 0.0 { 4e-6 } else { 1e-6 }).unwrap();
@@ -186,6 +209,16 @@ fn a_mass_matrix(on: &impl Backend) {
         found,
         &Vec::from_iter(grid_values(&[100])[..4].iter().map(|it| it / 2.0)),
         0.0,
+    );
+    let [uploaded, weights] = [&a, &lumps].map(|it| it.upload(on).unwrap());
+    let found = Eigs::near(2.1, 2).solve_with_mass(on, &uploaded, &weights).unwrap();
+    assert!(
+        found.converged && (found.values[1] - grid_values(&[100])[99] / 2.0).abs() < 1e-9,
+        "{found:?}"
+    );
+    assert_fails(
+        Eigs::largest(1).solve_with_mass(on, &uploaded, &weights),
+        "row 0 (from zero) has no mass",
     );
 }
 
@@ -217,6 +250,61 @@ fn stiff_and_singular_matrices(on: &impl Backend) {
     let (pieces, first) = (cpu.block_diagonal([&chain; 3]).unwrap(), 2.0 * grid_values(&[99])[0]);
     assert_pairs(on, (&pieces, None), lowest(&pieces, 5), &[0.0, 0.0, 0.0, first, first], 0.0);
     assert_pairs(on, (&pieces, None), lowest(&pieces, 2), &[0.0; 2], first);
+}
+
+fn values_of_very_different_sizes<B: Backend>(on: &B) {
+    fn diagonal<T: Scalar>(values: &[f64]) -> Csr<T> {
+        Csr::from_triplets(
+            (values.len(), values.len()),
+            values.iter().enumerate().map(|(at, &it)| (at, at, T::from_complex64(it.into()))),
+        )
+        .unwrap()
+    }
+    #[track_caller]
+    fn assert_each(found: (bool, Vec<f64>), expected: &[f64], share: f64) {
+        assert!(
+            found.0 && found.1.iter().zip(expected).all(|(x, y)| (x - y).abs() <= share * y.abs()),
+            "{found:?}"
+        );
+    }
+    fn search<T: Scalar, B: Backend>(on: &B, mut eigs: Eigs<'_>, a: &Csr<T>) -> (bool, Vec<f64>) {
+        eigs.solve(on, &a.upload(on).unwrap()).map(|it| (it.converged, it.values)).unwrap()
+    }
+    let with = |first: &[f64]| {
+        Vec::from_iter(first.iter().copied().chain((0..300).map(|at| 2.0 - at as f64 / 300.0)))
+    };
+    assert_each(
+        search(on, Eigs::near(2e-9, 1), &diagonal::<f64>(&with(&[0.0, 1e-9, 2e-9]))),
+        &[2e-9],
+        1e-6,
+    );
+    let all = with(&[1e10]);
+    assert_each(
+        search(on, Eigs::largest(3), &diagonal::<f64>(&all)),
+        &[all[2], all[1], all[0]],
+        1e-5,
+    );
+    assert_each(
+        search(on, Eigs::largest(3), &diagonal::<f32>(&with(&[1e6]))),
+        &[all[2], all[1], 1e6],
+        1e-3,
+    );
+    for (all, count) in
+        [(with(&[1e13]), 4), (Vec::from_iter((0..200).map(|at| 0.1f64.powi(at))), 11)]
+    {
+        let found =
+            Svds::largest(count).solve(on, &diagonal::<f64>(&all).upload(on).unwrap()).unwrap();
+        assert_each((found.converged, found.values), &all, 1e-5);
+    }
+
+    let pinned = Cpu::new().map_indexed(&poisson::<f64, 1>([401]), |row, column, it| {
+        if row + column == 0 { 1e30 } else { it - f64::from(row == column) }
+    });
+    assert_each(
+        search(on, Eigs::smallest(3), &pinned.unwrap()),
+        &Vec::from_iter(grid_values(&[400]).iter().map(|it| it - 1.0)),
+        1e-10,
+    );
 }
 
 fn operators<B: Backend>(on: &B) {

@@ -90,6 +90,28 @@ fn one_call_takes_any_shape_and_rank() {
     }
 }
 
+#[test]
+fn one_call_fits_polynomials_of_high_degree() {
+    fn misfit<T: Scalar>(terms: usize) -> f64 {
+        let (at, real) = (|row: usize| row as f64 / 99.0, |it: f64| T::from_complex64(it.into()));
+        let a: Csr<T> = Dense::from_fn((100, terms), Layout::RowMajor, |row, power| {
+            real(at(row).powi(power as i32))
+        })
+        .unwrap()
+        .view()
+        .to_csr()
+        .unwrap();
+        let mut b = Vec::from_iter(
+            (0..100).map(|row| real(((terms - 1) as f64 * (2.0 * at(row) - 1.0).acos()).cos())),
+        );
+        let solution = solve(&Cpu::new(), &a, &b).unwrap();
+        Cpu::new().spmv(-T::one(), &a, &solution.x, T::one(), &mut b).unwrap();
+        length(b)
+    }
+    // Chebyshev's polynomial needs the direction that the matrix shrinks most.
+    assert!(misfit::<f64>(15) < 1e-3 && misfit::<f32>(6) < 1e-2);
+}
+
 fn scales_hide_nothing(on: &impl Backend) {
     let small_column = ([[1.0, 0.0], [0.0, 1e-10], [1.0, 0.0]], [[1.0], [2.0], [3.0]], [2.0, 2e10]);
     let small_row = ([[1.0, 0.0], [0.0, 1e-10], [0.0, 0.0]], [[1.0], [2e-10], [0.0]], [1.0, 2.0]);

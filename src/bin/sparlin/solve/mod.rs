@@ -31,18 +31,19 @@ pub fn run<T: Scalar, I: Index, B: Backend>(
     let (host, a) = (Cpu::new(), inputs.sparse::<T, I>(&args.a)?);
     let (rows, cols) = a.shape();
     args.check_shape(a.shape())?;
-    let mut read = |name: &Option<String>, label: &str, height: usize| {
+    let mut read = |name: &Option<String>, label: &str, (height, side): (usize, &str)| {
         let Some(name) = name else { return Ok(None) };
         let found = inputs.dense::<T>(name, &|width| (height, width))?;
         ensure!(
             found.shape().0 == height,
-            "{label} has {} rows, but A has {height}",
+            "{label} has {} rows, but A has {height} {side}",
             found.shape().0
         );
         Ok(Some(found))
     };
-    let (b, guess) = (read(&args.b, "B", rows)?, read(&args.guess, "the guess", cols)?);
-    let near_null_space = read(&args.near_null_space, "the near-null space", rows)?;
+    let (b, guess) =
+        (read(&args.b, "B", (rows, "rows"))?, read(&args.guess, "the guess", (cols, "columns"))?);
+    let near_null_space = read(&args.near_null_space, "the near-null space", (rows, "rows"))?;
     let b = match b {
         Some(b) => b,
         None => {

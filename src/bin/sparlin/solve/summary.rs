@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use anyhow::{Result, bail};
 use serde_json::json;
-use sparlin::solvers::{Report, Route, Status};
+use sparlin::solvers::{Method, Report, Route, Status};
 
 use super::Solve;
 use crate::args::spelling;
@@ -111,14 +111,18 @@ impl Summary {
     }
 
     fn failure(&self) -> (&'static str, &'static str) {
+        let is_lsmr = self.report.method == Method::Lsmr;
         let mut statuses = self.report.columns.iter().map(|column| column.status);
         match statuses.find(|&status| status != Status::Converged) {
             _ if let Way::Refused { status, .. } = self.way => (status, ""),
             _ if let Way::Direct(_) = self.way => {
                 ("stagnation", "rounding allows no less, so raise --tol")
             }
+            Some(Status::Stagnated) if is_lsmr => {
+                ("stagnation", "raise --tol, pass --damp, or scale A's columns")
+            }
             Some(Status::Stagnated) => {
-                ("stagnation", "raise --tol or --restart, or try a --precond")
+                ("stagnation", "raise --tol or --restart, or try another --precond")
             }
             Some(Status::Breakdown) => {
                 ("breakdown", "try another --method or --precond, and check that A is regular")
@@ -128,7 +132,13 @@ impl Summary {
                 "cg, minres and ic0 need a symmetric (Hermitian) matrix, but A is not; pass --method gmres, and \
                  --precond ilu0",
             ),
-            _ => ("iteration limit", "raise --max-iterations, or try a --precond"),
+            _ if is_lsmr => {
+                ("iteration limit", "raise --max-iterations, pass --damp, or scale A's columns")
+            }
+            _ => (
+                "iteration limit",
+                "raise --max-iterations, or try another --precond; if A is singular, try --method lsmr",
+            ),
         }
     }
 }

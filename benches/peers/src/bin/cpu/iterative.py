@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 import scipy.sparse
-import scipy.sparse.linalg as linalg
+from scipy.sparse import linalg
 
 TOLERANCE, MOST_ITERATIONS, COUNT = 1e-8, 200, 10
 

@@ -1,0 +1,205 @@
+//! The search in a matrix: whether to factorise, and at which shift.
+//!
+//! It goes in rounds. One that is slow still tells where the wanted values lie, and the next starts from
+//! its vectors with a better shift.
+
+use super::inverted::Inverted;
+use super::lobpcg::{Ending, Lobpcg, Quest};
+use super::peel::{PLAIN_STEPS, outlier, peel};
+use super::pencil::{Factors, Pencil};
+use super::plain::Plain;
+use super::room::{Room, Tall};
+use super::{Eigenpairs, Map, Which};
+use crate::base::{Error, Result, Scalar, Side, real};
+use crate::solvers::definite::looks_semidefinite;
+use crate::solvers::{Identity, Jacobi, Multigrid, Preconditioner};
+use crate::{Backend, Blas, Cpu, Csr, Dense, Layout};
+
+const MOST_ROUNDS: usize = 8;
+
+/// The steps after which a round with factors is slow.
+const INVERTED_STEPS: usize = 30;
+
+pub(super) fn search<T: Scalar, B: Backend>(
+    on: &B,
+    a: Csr<T>,
+    mass: Option<Csr<T>>,
+    which: Which,
+    quest: &mut Quest<'_, '_>,
+) -> Result<Eigenpairs<T, B>> {
+    Cpu::beside(on, |cpu| {
+        let mut pencil = Pencil::new(cpu, a, mass)?;
+        let (which, factors) = match which {
+            Which::Near(target) => pencil.factorize_near(target)?,
+            _ => (which, None),
+        };
+        if which == Which::Largest {
+            if let Some(row) = pencil.massless_row() {
+                return Err(Error::invalid(format!(
+                    "row {row} (from zero) has no mass, so the largest values are infinite"
+                )));
+            }
+            pencil.a.values_mut().iter_mut().for_each(|value| *value = -*value);
+        }
+        let factors = factors.map_or_else(|| pencil.factorize_if_definite(), Ok)?;
+        pencil.run_rounds(on, which, factors, quest)
+    })
+}
+
+impl<T: Scalar> Pencil<'_, T> {
+    fn preconditioner<B: Backend>(
+        &self,
+        on: &B,
+        factors: &Factors<T>,
+    ) -> Result<Box<dyn Preconditioner<B, Dense<T, B>>>> {
+        Ok(match factors {
+            Factors::TooCostly if looks_semidefinite(self.cpu, self.a.view())? => {
+                Box::new(Multigrid::new(on, &self.a.upload(on)?)?)
+            }
+            Factors::Failed | Factors::TooCostly
+                if self.has_mass && self.massless_row().is_none() =>
+            {
+                Box::new(Jacobi::new(on, &self.mass.upload(on)?)?)
+            }
+            _ => Box::new(Identity),
+        })
+    }
+
+    fn column<B: Backend>(&self, on: &B, element: impl Fn(usize) -> f64) -> Result<Dense<T, B>> {
+        Dense::from_fn(self.quotients.shape(), Layout::RowMajor, |row, _| real(element(row)))?
+            .upload(on)
+    }
+
+    /// The smallest values keep clear of rows with a huge diagonal, whose rounding would drown them.
+    fn first_block<'r, B: Backend>(
+        &self,
+        room: &'r Room<'_, T, B>,
+        which: Which,
+        quest: &Quest<'_, '_>,
+    ) -> Result<Tall<'r, T, B>> {
+        let (rows, block) = (self.a.shape().0, room.first_block(self.a.shape().0, quest.width())?);
+        let excess = |row: usize| self.quotients[(row, 0)] / (outlier::<T>() * self.unit);
+        let is_stiff = |row: usize| {
+            excess(row) > 1.0 && self.a.get(row, row).is_some_and(|it| it.to_complex64().re > 0.0)
+        };
+        if matches!(which, Which::Near(_)) || block.width() == rows || !(0..rows).any(is_stiff) {
+            return Ok(block);
+        }
+        let (weights, mut damped) = (
+            self.column(room.on, |row| if is_stiff(row) { excess(row).recip() } else { 1.0 })?,
+            room.take(block.shape())?,
+        );
+        room.on.dgmm(Side::Left, &weights, &*block, &mut *damped).map(|()| damped)
+    }
+
+    /// Values on both sides of a target compete for the block, and a repeated one can lose a place in it. So
+    /// they are counted, and looked for again with a wider block if some are missing.
+    fn run_inverted<'a, 'r, B: Backend>(
+        &self,
+        problem: &'a Inverted<'a, 'r, T, B>,
+        which: Which,
+        mut block: Tall<'r, T, B>,
+        quest: &mut Quest<'_, '_>,
+        most: usize,
+    ) -> Result<(Lobpcg<'a, 'r, T, B>, Ending)> {
+        let rows = self.a.shape().0;
+        loop {
+            let (width, mut search) =
+                (block.width(), Lobpcg::new(problem.room, problem, problem.mass, block)?);
+            let ending = search.run(quest, most)?;
+            let found: Vec<_> =
+                search.values[..quest.count].iter().map(|&it| problem.original(it)).collect();
+            match which {
+                Which::Near(target)
+                    if ending == Ending::Converged
+                        && width < rows
+                        && self.has_nearer(target, &found)? =>
+                {
+                    block = problem.room.first_block(rows, 2 * width)?;
+                }
+                _ => return Ok((search, ending)),
+            }
+        }
+    }
+
+    fn run_rounds<B: Backend>(
+        &self,
+        on: &B,
+        which: Which,
+        mut factors: Factors<T>,
+        quest: &mut Quest<'_, '_>,
+    ) -> Result<Eigenpairs<T, B>> {
+        let (rows, count, room) = (self.a.shape().0, quest.count, &Room::new(on));
+        let prepare = |a: &Csr<T>| on.prepare_spmm(&a.upload(on)?);
+        let (a, mass) =
+            (prepare(&self.a)?, self.has_mass.then(|| prepare(&self.mass)).transpose()?);
+        let mass = mass.as_ref().map(|it| it as Map<'_, T, B>);
+        let product = |alpha, x: &Dense<T, B>, beta, y: &mut Dense<T, B>| {
+            on.spmm_prepared(real(alpha), &a, x, real(beta), y)
+        };
+        let plain = Plain::new(room, rows, &product, mass, Some(a.row_scales(on)?))?;
+        let (m, mut block) =
+            (self.preconditioner(on, &factors)?, self.first_block(room, which, quest)?);
+        let is_massive = |row: usize| self.mass.get(row, row).is_some_and(|it| !it.is_zero());
+        let massive = self
+            .massless_row()
+            .map(|_| self.column(on, |row| is_massive(row).into()))
+            .transpose()?;
+
+        for round in 1.. {
+            let is_last = round == MOST_ROUNDS || matches!(factors, Factors::TooCostly);
+            let most = |steps: usize| if is_last { usize::MAX } else { steps };
+            let (ending, values, found): (_, Vec<f64>, Tall<'_, T, B>);
+            if let Factors::At(shift, factors) = factors {
+                let (target, massive) = (
+                    if let Which::Near(target) = which { target } else { shift },
+                    massive.as_ref(),
+                );
+                let problem = Inverted {
+                    room,
+                    cpu: self.cpu,
+                    mass,
+                    massive,
+                    factors: *factors,
+                    shift,
+                    target,
+                    unit: self.unit,
+                };
+                let search;
+                (search, ending) =
+                    self.run_inverted(&problem, which, block, quest, most(INVERTED_STEPS))?;
+                values = search.values.iter().map(|&value| problem.original(value)).collect();
+                // One more solve rids the vectors of what A would magnify most.
+                (found, block) = (search.leading_images(count)?, search.leading(values.len())?);
+            } else {
+                let problem = plain.preconditioned(&*m);
+                let mut search = Lobpcg::new(room, &problem, mass, block)?;
+                ending = search.run(quest, most(PLAIN_STEPS))?;
+                (found, block) = (search.leading(count)?, search.leading(search.values.len())?);
+                values = search.values;
+                // No shift below a value that is far out could tell the others apart.
+                if ending == Ending::Slow
+                    && !self.has_mass
+                    && m.is_identity()
+                    && -values[0] > outlier::<T>() * self.unit.max(values[count - 1].abs())
+                {
+                    let (found, ending) = peel(room, rows, &product, false, quest)?;
+                    return plain.conclude(
+                        found,
+                        which.sign(),
+                        (ending == Ending::Converged, quest),
+                    );
+                }
+            }
+            if ending != Ending::Slow || is_last {
+                return plain.conclude(found, which.sign(), (ending == Ending::Converged, quest));
+            }
+            // The nearest values on the two sides of a target can be too alike for a narrow block.
+            if matches!(which, Which::Near(_)) && round % 3 == 0 {
+                block = room.first_block(rows, 2 * block.width())?;
+            }
+            factors = self.factorize_again(which, &values, [count, round])?;
+        }
+        unreachable!("the last round returns")
+    }
+}
