@@ -42,8 +42,8 @@ pub(super) fn peel<'r, T: Scalar, B: Backend>(
         let (problem, count) = (plain.preconditioned(&Identity), wanted - known.width());
         quest.count = count;
         let mut search = Lobpcg::new(room, &problem, None, room.first_block(rows, quest.width())?)?;
-        // What is left of A may be nothing but rounding.
-        let is_spent = plain.size < epsilon::<T>().powi(2) * first_size;
+        // What is left of B may be nothing but rounding.
+        let is_spent = are_squares && plain.size < epsilon::<T>().powi(2) * first_size;
         let mut ending =
             if is_spent { Ending::Converged } else { search.run(quest, PLAIN_STEPS)? };
 
