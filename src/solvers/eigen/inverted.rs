@@ -95,13 +95,13 @@ impl<'r, T: Scalar, B: Backend> Problem<'r, T, B> for Inverted<'_, 'r, T, B> {
         active: Range<usize>,
         _: usize,
     ) -> Result<Tall<'r, T, B>> {
-        let (own, mut directions) = (
-            columns(&residuals, active.clone())?,
-            self.room.take((residuals.shape().0, active.len()))?,
-        );
+        if self.massive.is_none() && active.start == 0 {
+            return Ok(residuals);
+        }
+        let mut directions = self.room.take((residuals.shape().0, active.len()))?;
+        let own = columns(&residuals, active)?;
         match self.massive {
             Some(mask) => self.room.on.dgmm(Side::Left, mask, own, &mut *directions)?,
-            None if active.start == 0 => return Ok(residuals),
             None => self.room.on.copy(own, &mut *directions)?,
         }
         Ok(directions)

@@ -64,7 +64,7 @@ fn hermitian<T: Scalar>(cpu: &Cpu, name: &str, a: Csr<T>) -> Result<Csr<T>> {
     }
 }
 
-pub(super) fn real_diagonal<T: Scalar>(a: &Csr<T>) -> impl Iterator<Item = f64> {
+fn real_diagonal<T: Scalar>(a: &Csr<T>) -> impl Iterator<Item = f64> {
     (0..a.shape().0).map(|row| a.get(row, row).map_or(0.0, |it| it.to_complex64().re))
 }
 
