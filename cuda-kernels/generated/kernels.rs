@@ -167,6 +167,7 @@ pub mod dense {
     pub type BandProduct<T> = (BandMatrix<T>, In<Wide<T>>, Unsigned, InOrOut<Wide<T>>, InOrOut<Wide<T>>);
     pub type Coefficient<T> = (In<Wide<T>>, (Unsigned, Unsigned));
     pub type Grid<T> = (InOrOut<T>, Unsigned, Unsigned);
+    pub type Stretches<T> = (Unsigned, Unsigned, Unsigned, InOrOut<Wide<T>>);
     pub type Bytes = (In<u8>, Unsigned, Unsigned, Unsigned, Unsigned, Unsigned);
     pub type Integers = (InOrOut<i32>, Unsigned, Unsigned);
     pub type Summand<T> = (Grid<T>, Unsigned, Coefficient<T>, Grid<T>, Unsigned, Unsigned);
@@ -215,8 +216,16 @@ pub mod dense {
         ("c32", false, include_bytes!("dense_band_solve_c32.ptx.gz")),
         ("c64", false, include_bytes!("dense_band_solve_c64.ptx.gz")),
     ];
-    /// `a, is_lower, x, unknowns, tickets`
-    pub fn solve_band<T: Value>() -> Kernel<(BandMatrix<T>, Unsigned, Out<Wide<T>>, Out<Wide<T>>, Out<usize>)> {
+    /// `a, is_lower, x, stretches, counters`
+    pub fn solve_stretches<T: Value>() -> Kernel<(BandMatrix<T>, Unsigned, Out<Wide<T>>, Stretches<T>, Opaque)> {
+        Kernel::new(Module::new(&DENSE_BAND_SOLVE, T::NAME, false), c"solve_stretches")
+    }
+    /// `stretches, reach, counters`
+    pub fn compare_stretches<T: Value>() -> Kernel<(Stretches<T>, Unsigned, Opaque)> {
+        Kernel::new(Module::new(&DENSE_BAND_SOLVE, T::NAME, false), c"compare_stretches")
+    }
+    /// `a, is_lower, x, stretches, counters, unknowns`
+    pub fn solve_band<T: Value>() -> Kernel<(BandMatrix<T>, Unsigned, Out<Wide<T>>, Stretches<T>, Opaque, Out<Wide<T>>)> {
         Kernel::new(Module::new(&DENSE_BAND_SOLVE, T::NAME, false), c"solve_band")
     }
 
@@ -527,6 +536,92 @@ pub mod elementwise {
     }
 }
 
+pub mod frontal {
+    use super::*;
+    pub const PANEL: usize = 32;
+    pub const TILE: usize = 64;
+    pub const STRIP: usize = 128;
+    pub const DEFINITE: usize = 0;
+    pub const HERMITIAN: usize = 1;
+    pub const SYMMETRIC: usize = 2;
+    pub const GENERAL: usize = 3;
+    pub const STAGE: usize = 256;
+    pub type Level<T> = (Opaque, Unsigned, Unsigned, InOrOut<Wide<T>>, InOrOut<Wide<T>>, InOrOut<Wide<T>>, InOrOut<u32>);
+    pub type Tree = (In<u32>, In<u32>, In<u32>);
+    pub type System<T> = (InOrOut<Wide<T>>, InOrOut<Wide<T>>, Unsigned, Unsigned);
+
+    static FRONTAL_ASSEMBLE: [(&str, bool, &[u8]); 4] = [
+        ("f32", false, include_bytes!("frontal_assemble_f32.ptx.gz")),
+        ("f64", false, include_bytes!("frontal_assemble_f64.ptx.gz")),
+        ("c32", false, include_bytes!("frontal_assemble_c32.ptx.gz")),
+        ("c64", false, include_bytes!("frontal_assemble_c64.ptx.gz")),
+    ];
+    /// `level, below, tree`
+    pub fn add_children<T: Value>() -> Kernel<(Level<T>, Level<T>, Tree)> {
+        Kernel::new(Module::new(&FRONTAL_ASSEMBLE, T::NAME, false), c"add_children")
+    }
+    /// `level, tree, values`
+    pub fn add_entries<T: Value>() -> Kernel<(Level<T>, Tree, In<Wide<T>>)> {
+        Kernel::new(Module::new(&FRONTAL_ASSEMBLE, T::NAME, false), c"add_entries")
+    }
+
+    static FRONTAL_DIAGONAL: [(&str, bool, &[u8]); 4] = [
+        ("f32", false, include_bytes!("frontal_diagonal_f32.ptx.gz")),
+        ("f64", false, include_bytes!("frontal_diagonal_f64.ptx.gz")),
+        ("c32", false, include_bytes!("frontal_diagonal_c32.ptx.gz")),
+        ("c64", false, include_bytes!("frontal_diagonal_c64.ptx.gz")),
+    ];
+    /// `level, panels, threshold`
+    pub fn try_diagonal<T: Value>() -> Kernel<(Level<T>, Out<Wide<T>>, Float)> {
+        Kernel::new(Module::new(&FRONTAL_DIAGONAL, T::NAME, false), c"try_diagonal")
+    }
+
+    static FRONTAL_PIVOTS: [(&str, bool, &[u8]); 4] = [
+        ("f32", false, include_bytes!("frontal_pivots_f32.ptx.gz")),
+        ("f64", false, include_bytes!("frontal_pivots_f64.ptx.gz")),
+        ("c32", false, include_bytes!("frontal_pivots_c32.ptx.gz")),
+        ("c64", false, include_bytes!("frontal_pivots_c64.ptx.gz")),
+    ];
+    /// `level, panels, threshold, most_put_off_in_vain`
+    pub fn choose_pivots<T: Value>() -> Kernel<(Level<T>, Out<Wide<T>>, Float, Unsigned)> {
+        Kernel::new(Module::new(&FRONTAL_PIVOTS, T::NAME, false), c"choose_pivots")
+    }
+
+    static FRONTAL_SUBSTITUTE: [(&str, bool, &[u8]); 4] = [
+        ("f32", false, include_bytes!("frontal_substitute_f32.ptx.gz")),
+        ("f64", false, include_bytes!("frontal_substitute_f64.ptx.gz")),
+        ("c32", false, include_bytes!("frontal_substitute_c32.ptx.gz")),
+        ("c64", false, include_bytes!("frontal_substitute_c64.ptx.gz")),
+    ];
+    /// `level, below, tree, system`
+    pub fn lower_triangles<T: Value>() -> Kernel<(Level<T>, Level<T>, Tree, System<T>)> {
+        Kernel::new(Module::new(&FRONTAL_SUBSTITUTE, T::NAME, false), c"lower_triangles")
+    }
+    /// `level, system`
+    pub fn lower_rectangles<T: Value>() -> Kernel<(Level<T>, System<T>)> {
+        Kernel::new(Module::new(&FRONTAL_SUBSTITUTE, T::NAME, false), c"lower_rectangles")
+    }
+    /// `level, system`
+    pub fn upper_rectangles<T: Value>() -> Kernel<(Level<T>, System<T>)> {
+        Kernel::new(Module::new(&FRONTAL_SUBSTITUTE, T::NAME, false), c"upper_rectangles")
+    }
+    /// `level, system`
+    pub fn upper_triangles<T: Value>() -> Kernel<(Level<T>, System<T>)> {
+        Kernel::new(Module::new(&FRONTAL_SUBSTITUTE, T::NAME, false), c"upper_triangles")
+    }
+
+    static FRONTAL_UPDATE: [(&str, bool, &[u8]); 4] = [
+        ("f32", false, include_bytes!("frontal_update_f32.ptx.gz")),
+        ("f64", false, include_bytes!("frontal_update_f64.ptx.gz")),
+        ("c32", false, include_bytes!("frontal_update_c32.ptx.gz")),
+        ("c64", false, include_bytes!("frontal_update_c64.ptx.gz")),
+    ];
+    /// `level, panels`
+    pub fn subtract_panel<T: Value>() -> Kernel<(Level<T>, Out<Wide<T>>)> {
+        Kernel::new(Module::new(&FRONTAL_UPDATE, T::NAME, false), c"subtract_panel")
+    }
+}
+
 pub mod incomplete {
     use super::*;
     pub type Indices = (InOrOut<u32>, Unsigned, Unsigned);
@@ -815,7 +910,7 @@ pub mod spgemm {
     pub type Terms = (Pattern, Pattern, Pattern);
     pub type Pairs = (Opaque, InOrOut<u16>, InOrOut<u16>, InOrOut<u32>);
     pub type Listing = (InOrOut<u32>, In<u32>, Pairs);
-    pub type Classes = (InOrOut<u32>, InOrOut<u32>, InOrOut<u32>, Opaque, InOrOut<u8>);
+    pub type Classes = (InOrOut<u32>, InOrOut<u32>, InOrOut<u32>, InOrOut<u32>, Opaque, In<u8>, In<u8>);
     pub type Places = (InOrOut<u32>, InOrOut<u16>);
     pub type Placing<T> = (Coefficient<T>, Pattern, Indices, Indices, In<Wide<T>>, In<Wide<T>>, InOrOut<Wide<T>>, Places, Unsigned);
     pub type Product<T> = (Coefficient<T>, Coefficient<T>, In<Wide<T>>, In<Wide<T>>, In<Wide<T>>, InOrOut<Wide<T>>);

@@ -45,9 +45,8 @@ struct Expansion {
         total = warp.broadcast(end, WARP - 1);
     }
 
-    // Gives `use` the sorted keys, whose ranks count through a lane's keys first. Before that, it
-    // calls `load(from_d, entry)` and then `keep(number, summand's lane, from_d, loaded)` for each
-    // term.
+    // Gives `use` the keys. Before that, it calls `load(from_d, entry)` and then `keep(number,
+    // summand's lane, from_d, loaded)` for each term.
     template <u32 KEYS, class Load, class Keep, class Use>
     DEVICE void expand(Load load, Keep keep, Use use) const {
         const u32 lane = threadIdx.x % WARP, addend = u32(factors.length());
@@ -72,24 +71,54 @@ struct Expansion {
             keys[at] = number < total ? column << TERM_BITS | number : NO_TERM;
             keep(number, owners[at], owners[at] == addend, loaded[at]);
         }
-        sort_keys(keys);
         use(keys);
     }
 
     // Does nothing if there are no terms.
     template <class Load, class Keep, class Use>
-    DEVICE void sort(Load load, Keep keep, Use use) const {
+    DEVICE void list(Load load, Keep keep, Use use) const {
         if (total > 4 * WARP) expand<MODEST_TERMS / WARP>(load, keep, use);
         else if (total > 2 * WARP) expand<4>(load, keep, use);
         else if (total > 0) expand<2>(load, keep, use);
     }
+
+    template <class Use>
+    DEVICE void list_keys(Use use) const {
+        list([](bool, u32) { return false; }, [](auto...) {}, use);
+    }
 };
 
-// Calls `start(entry, rank, column)` for the first term of each entry, and returns how many entries
-// there are. The whole warp must call.
-template <u32 KEYS, class Start>
-DEVICE u32 find_entries(const u32 (&keys)[KEYS], Start start) {
+// How many entries there are, which a hash set tells sooner than a sort. The whole warp must call.
+template <u32 KEYS>
+DEVICE u32 count_entries(const u32 (&keys)[KEYS], uint4 (&room)[MODEST_TERMS]) {
+    constexpr u32 SLOTS = 4 * KEYS * WARP;
+    u32* table = reinterpret_cast<u32*>(room);
     const Warp warp;
+    warp.sync();
+#pragma unroll
+    for (u32 at = 0; at < KEYS; ++at) room[at * WARP + warp.lane] = {~0u, ~0u, ~0u, ~0u};
+    warp.sync();
+    u32 count = 0;
+#pragma unroll
+    for (const u32 key : keys) {
+        const u32 column = key >> TERM_BITS;
+        u32 seen = column;
+        for (u32 slot = __umulhi(column * 0x9e3779b1u, SLOTS); key != NO_TERM;
+             slot = (slot + 1) % SLOTS) {
+            seen = atomicCAS(table + slot, NO_TERM, column);
+            if (seen == NO_TERM || seen == column) break;
+        }
+        count += __popc(warp.vote(seen == NO_TERM));
+    }
+    return count;
+}
+
+// Sorts the keys, whose ranks then count through a lane's first, and calls `start(entry, rank,
+// column)` for the first term of each entry. The whole warp must call.
+template <u32 KEYS, class Start>
+DEVICE void find_entries(u32 (&keys)[KEYS], Start start) {
+    const Warp warp;
+    sort_keys(keys);
     u32 previous = __shfl_up_sync(ALL_LANES, keys[KEYS - 1], 1), firsts = 0;
     if (warp.lane == 0) previous = NO_TERM;
 #pragma unroll
@@ -99,5 +128,4 @@ DEVICE u32 find_entries(const u32 (&keys)[KEYS], Start start) {
 #pragma unroll
     for (u32 at = 0, entry = through - __popc(firsts); at < KEYS; ++at)
         if (firsts >> at & 1) start(entry++, warp.lane * KEYS + at, keys[at] >> TERM_BITS);
-    return warp.broadcast(through, WARP - 1);
 }

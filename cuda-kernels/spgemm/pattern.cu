@@ -11,15 +11,24 @@
 
 // All zero at first.
 struct Lengths {
-    u64 modest, medium, large, pieces, listed_pieces;
+    u64 modest, medium, leading, large, pieces, listed_pieces;
 };
 
-// The modest rows, those that are more than that, and those of them that turn out large.
+// The modest rows, those that are more than that, those of them that follow no other, and those
+// that turn out large.
 struct Classes {
-    Column *modest, *medium, *large;
+    Column *modest, *medium, *leading, *large;
     Lengths* lengths;
-    // Whether each row of B has the columns of the one before. It may be null.
-    bool* repeats;
+    // Whether each row of A has the columns of the one before, and each of B. Either may be null.
+    const bool *repeats_in_a, *repeats_in_b;
+
+    // Whether a row takes its columns from the one before, as the unknowns of a mesh's node can.
+    // Such a row is never small, so the two are in one class.
+    DEVICE bool follows(const Terms& terms, u64 row) const {
+        constexpr u32 LONGEST_RUN = 12;
+        return repeats_in_a && row < terms.a.rows && row % LONGEST_RUN > 0 && repeats_in_a[row] &&
+               terms.a.row(row).length() > SUMMANDS;
+    }
 };
 
 EXPORTED u32 COMPARING_LANES = 8;
@@ -47,25 +56,22 @@ KERNEL count_small(Terms terms, Classes classes, Column* counts) {
     const bool is_listed = row < terms.a.rows && !merger.is_small;
     const bool is_sorted = is_listed && is_modest(terms, row);
     append(is_sorted, Column(row), classes.modest, &classes.lengths->modest);
-    append(is_listed && !is_sorted, Column(row), classes.medium, &classes.lengths->medium);
-}
-
-// Returns how many columns a row has, and calls `start` as `find_entries` does.
-template <class Start>
-DEVICE u32 sort_row(const Terms& terms, u64 row, Start start) {
-    u32 count = 0;
-    Expansion(terms, row)
-        .sort([](bool, u32) { return false; }, [](auto...) {},
-              [&](const auto& keys) { count = find_entries(keys, start); });
-    return count;
+    const bool is_medium = is_listed && !is_sorted;
+    append(is_medium, Column(row), classes.medium, &classes.lengths->medium);
+    append(is_medium && !classes.follows(terms, row), Column(row), classes.leading,
+           &classes.lengths->leading);
 }
 
 // It reads the list's length on the device, so any grid serves.
 KERNEL count_modest(Terms terms, Classes classes, Column* counts) {
+    __shared__ uint4 rooms[EXPANDING_BLOCK / WARP][MODEST_TERMS];
     const u64 len = classes.lengths->modest, warps = u64(gridDim.x) * (EXPANDING_BLOCK / WARP);
     for (u64 at = global_thread() / WARP; at < len; at += warps) {
         const Column row = classes.modest[at];
-        const u32 count = sort_row(terms, row, [](u32, u32, u32) {});
+        u32 count = 0;
+        Expansion(terms, row).list_keys([&](const auto& keys) {
+            count = count_entries(keys, rooms[threadIdx.x / WARP]);
+        });
         if (threadIdx.x % WARP == 0) counts[row] = count;
     }
 }
@@ -74,7 +80,9 @@ KERNEL fill_modest(Terms terms, const Column* rows, u64 len, Indices offsets, Co
     const u64 at = global_thread() / WARP;
     if (at >= len) return;
     Column* own = columns + offsets[rows[at]];
-    sort_row(terms, rows[at], [&](u32 entry, u32, u32 column) { own[entry] = column; });
+    Expansion(terms, rows[at]).list_keys([&](auto& keys) {
+        find_entries(keys, [&](u32 entry, u32, u32 column) { own[entry] = column; });
+    });
 }
 
 KERNEL fill_small(Terms terms, Indices offsets, Column* columns) {
@@ -128,24 +136,31 @@ DEVICE u32 hash_row(const Terms& terms, const bool* repeats, u64 row, Column* fo
 
 // It reads the list's length on the device, so any grid serves.
 KERNEL count_medium(Terms terms, Classes classes, Column* counts) {
-    const u64 len = classes.lengths->medium;
+    const u64 len = classes.lengths->leading;
     for (u64 at = global_thread() / WARP; at < len; at += u64(gridDim.x) * (WALKING_BLOCK / WARP)) {
-        const Column row = classes.medium[at];
+        Column row = classes.leading[at];
         const u32 count =
-            terms.is_narrow() ? hash_row(terms, classes.repeats, row, nullptr) : MEDIUM + 1;
+            terms.is_narrow() ? hash_row(terms, classes.repeats_in_b, row, nullptr) : MEDIUM + 1;
         if (threadIdx.x % WARP > 0) continue;
-        if (count <= MEDIUM) counts[row] = count;
-        else classes.large[atomicAdd(&classes.lengths->large, 1ull)] = row;
+        do {
+            if (count <= MEDIUM) counts[row] = count;
+            else classes.large[atomicAdd(&classes.lengths->large, 1ull)] = row;
+        } while (classes.follows(terms, ++row));
     }
 }
 
 KERNEL fill_medium(Terms terms, Classes classes, u64 len, Indices offsets, Column* columns) {
     const u64 at = global_thread() / WARP;
     if (at >= len) return;
-    const u64 row = classes.medium[at], start = offsets[row], count = offsets[row + 1] - start;
+    u64 row = classes.leading[at];
+    const u64 start = offsets[row], count = offsets[row + 1] - start;
     if (terms.is_large(count)) return;
-    hash_row(terms, classes.repeats, row, columns + start);
-    sort_in_warp(columns + start, u32(count));
+    Column* own = columns + start;
+    hash_row(terms, classes.repeats_in_b, row, own);
+    sort_in_warp(own, u32(count));
+    __syncwarp();
+    for (Column* next = own + count; classes.follows(terms, ++row); next += count)
+        for (u32 entry = threadIdx.x % WARP; entry < count; entry += WARP) next[entry] = own[entry];
 }
 
 // The row's lowest column from `low` on, or all ones. The whole block must call.
@@ -187,7 +202,11 @@ DEVICE u64 mark_row(const Terms& terms, u64 row, u32 words, Column* columns) {
 #pragma unroll
                 for (u32 step = 0; step < STEPS; ++step) bits[step] = u32(found[step] - low);
             },
-            [&](u32 bit) { atomicOr(&bitmap[bit / 32], 1u << bit % 32); });
+            [&](u32 bit) {
+                // Where rows fill up, most terms find their bit set, and need no atomic.
+                if (!(static_cast<volatile u32*>(bitmap)[bit / 32] >> bit % 32 & 1))
+                    atomicOr(&bitmap[bit / 32], 1u << bit % 32);
+            });
         __syncthreads();
 
         u64 own = 0, total;

@@ -85,16 +85,16 @@ KERNEL sum_modest_rows(Terms terms, Pattern c, Product product, Column* columns,
     const u64 factor = expansion.factors.start + lane;
     const T own_weight = product.weigh(factor >= expansion.factors.end, factor);
 
-    expansion.sort(
+    expansion.list(
         [&](bool from_d, u32 entry) { return product.load(from_d, entry); },
         [&](u32 number, u32 owner, bool from_d, T value) {
             room.terms[number] = product.term(from_d, from_lane(own_weight, owner), value);
         },
-        [&](const auto& keys) {
+        [&](auto& keys) {
             constexpr u32 KEYS = sizeof(keys) / sizeof(u32);
+            find_entries(keys, [&](u32 entry, u32 rank, u32) { room.starts[entry] = u16(rank); });
 #pragma unroll
             for (u32 at = 0; at < KEYS; ++at) room.keys[lane * KEYS + at] = keys[at];
-            find_entries(keys, [&](u32 entry, u32 rank, u32) { room.starts[entry] = u16(rank); });
         });
     if (lane == 0) room.starts[entries.length()] = u16(expansion.total);
     __syncwarp();

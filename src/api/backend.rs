@@ -7,6 +7,7 @@ use crate::matrix::{Bsr, BsrRef, Csr, CsrRef, DenseMut, DenseRef, Direction, Spa
 use crate::ops::build::contract::BuildBackend;
 use crate::ops::elementwise::contract::ElementwiseBackend;
 use crate::ops::elementwise::{self, AddInfo};
+use crate::ops::frontal::contract::FrontalBackend;
 use crate::ops::incomplete::contract::IncompleteBackend;
 use crate::ops::rearrange::resolve::{Resolver, target};
 use crate::ops::reduce::contract::ReduceBackend;
@@ -47,6 +48,7 @@ pub trait Backend:
     + SweepBackend
     + BuildBackend
     + ReduceBackend
+    + FrontalBackend
 {
     /// Waits until all work started through this handle is done.
     ///

@@ -44,7 +44,7 @@ impl<T: Scalar, B: Backend> Eigh<T, B> {
         check_square("an eigendecomposition", a.shape())?;
         let (a, unit) = host::download(on, a.described(LOWER))?;
         let Tridiagonal { mut diagonal, vectors, .. } =
-            Cpu::beside(on, |cpu| Tridiagonal::new(cpu, a)?.made_diagonal(cpu))?;
+            Tridiagonal::new(on.host(), a)?.made_diagonal(on.host())?;
         let order = host::sort(&mut diagonal, |it| it);
         let vectors = host::upload(on, &columns_in_order(&vectors, &order)?)?;
         Ok(Self { values: host::scaled_back(diagonal, unit)?, vectors })

@@ -48,7 +48,7 @@ impl<T: Scalar, B: Backend> Svd<T, B> {
         let a = a.into();
         let is_wide = a.shape().0 < a.shape().1;
         let (tall, unit) = host::download(on, if is_wide { a.adjoint() } else { a }.into())?;
-        let Svd { u, values, v } = Cpu::beside(on, |cpu| of_tall(cpu, &tall))?;
+        let Svd { u, values, v } = of_tall(on.host(), &tall)?;
         let [u, v] = if is_wide { [v, u] } else { [u, v] }.map(|it| host::upload(on, &it));
         Ok(Self { u: u?, values: host::scaled_back(values, unit)?, v: v? })
     }

@@ -48,6 +48,9 @@ pub(crate) trait Storage: Sized + Send + Sync + 'static {
         align_of::<T>()
     }
 
+    /// The handle for steps that run on the host.
+    fn host(&self) -> &Cpu;
+
     /// Waits for all work that was started through this handle.
     fn finish(&self) -> Result<()>;
 

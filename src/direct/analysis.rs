@@ -9,6 +9,7 @@ use super::plan::{Layout, lay_out};
 use super::rows::{Rows, columns_of};
 use super::scaling::Scales;
 use super::{Factorization, Method, Options, order, symmetry};
+use crate::api::Backend;
 use crate::base::{Error, Index, Result, Scalar, check_square};
 use crate::device::Cpu;
 use crate::host::lists::Lists;
@@ -18,7 +19,7 @@ use crate::ops::rearrange::resolve::Analysed;
 
 /// The order of a matrix's rows and columns, and the plan of its factors. Clones share it.
 ///
-/// It serves every matrix with that pattern, and with the symmetry that its method needs. The values
+/// It serves every backend, and every matrix with that pattern and with the symmetry that its method needs. The values
 /// that it was made from only guide the plan: a factorisation chooses its own pivots. Where it must put some off, the factors
 /// come out larger than is said here.
 #[derive(Clone)]
@@ -40,18 +41,18 @@ fn operations_per_multiplication(is_complex: bool) -> f64 {
 }
 
 impl Analysis {
-    /// Analyses op(A). Cholesky and LDLᵀ need both of its triangles, or else a
+    /// Analyses op(A), on the host. Cholesky and LDLᵀ need both of its triangles, or else a
     /// [descriptor](crate::Descriptor) that mirrors one.
     ///
     /// # Errors
     /// If A is not square and finite, lacks the symmetry that the method needs, or has 2³¹ rows or
     /// entries or more. A row that the matching can give no nonzero entry is a zero pivot.
-    pub fn new<'a, T: Scalar, I: Index>(
-        cpu: &Cpu,
-        a: impl Into<CsrRef<'a, T, I>>,
+    pub fn new<'a, T: Scalar, I: Index, B: Backend>(
+        on: &B,
+        a: impl Into<CsrRef<'a, T, I, B>>,
         options: &Options,
     ) -> Result<Self> {
-        Self::of(cpu, &a.into().operand, options)
+        on.reading_sparse(a.into(), |a| Self::of(on.host(), &a.operand, options))
     }
 
     pub(super) fn of<T: Scalar>(
@@ -84,13 +85,13 @@ impl Analysis {
     ///
     /// # Errors
     /// As for [`Factorization::refactor`], and if the [memory](Self::bytes) is not there.
-    pub fn factor<'a, T: Scalar, I: Index>(
+    pub fn factor<'a, T: Scalar, I: Index, B: Backend>(
         &self,
-        cpu: &Cpu,
-        a: impl Into<CsrRef<'a, T, I>>,
-    ) -> Result<Factorization<T>> {
-        let mut factors = Factorization::reserve(cpu, self.clone())?;
-        factors.refactor(cpu, a).map(|()| factors)
+        on: &B,
+        a: impl Into<CsrRef<'a, T, I, B>>,
+    ) -> Result<Factorization<T, B>> {
+        let mut factors = Factorization::reserve(on, self.clone())?;
+        factors.refactor(on, a).map(|()| factors)
     }
 
     /// The method that was asked for, or chosen.
@@ -100,8 +101,7 @@ impl Analysis {
 
     /// The entries of L and U, or of L alone if A is symmetric, with the diagonal counted once.
     pub fn factor_nnz(&self) -> usize {
-        let tree = &self.0.layout.tree;
-        tree.cost().entries * tree.pivoting.sides() + tree.rows()
+        self.0.layout.tree.factor_len()
     }
 
     /// The floating-point operations of a factorisation, of values as real or complex as the analysed.
@@ -110,14 +110,15 @@ impl Analysis {
         self.0.layout.tree.cost().multiplications * operations_per_multiplication(self.0.is_complex)
     }
 
-    /// About the most memory that a factorisation in `T` takes, with this handle's work space.
-    pub fn bytes<T: Scalar>(&self, cpu: &Cpu) -> u128 {
+    /// About the most of a backend's memory that a factorisation in `T` takes, with its work space.
+    ///
+    /// # Errors
+    /// If the host's memory runs out.
+    pub fn bytes<T: Scalar>(&self, on: &impl Backend) -> Result<u128> {
         let Layout { tree, destinations, .. } = &self.0.layout;
-        let values =
-            self.factor_nnz() + destinations.len() + tree.entries.items.len() + 3 * tree.slots();
-        let names = tree.pivoting.sides() * (tree.rows() + tree.borders.items.len());
-        (values as u128 + tree.work_space(cpu.threads())) * size_of::<T>() as u128
-            + (names * size_of::<u32>() + 2 * tree.rows() * size_of::<f64>()) as u128
+        let values = destinations.len() + tree.entries.items.len() + 3 * tree.slots();
+        let on_host = values * size_of::<T>() + 2 * tree.rows() * size_of::<f64>();
+        on.frontal_kernels::<T>().bytes(tree, on_host as u128)
     }
 }
 

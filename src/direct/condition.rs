@@ -8,10 +8,11 @@ use num_complex::Complex64;
 use super::Factorization;
 use super::residual::Equation;
 use super::rows::{larger, scaled};
+use crate::api::Backend;
 use crate::base::{
     Division, Error, Operation, Pivot, PivotKind, Result, Scalar, epsilon, magnitude,
 };
-use crate::device::{Cpu, Storage};
+use crate::device::Storage;
 
 /// If the factors miss their matrix by this share along those vectors, they fix no digit there.
 const MOST_MISMATCH: f64 = 0.25;
@@ -25,18 +26,18 @@ fn probe(row: usize) -> f64 {
 }
 
 /// The scaled system with the probe as its right-hand side, once it is solved.
-struct Trial<'a, T: Scalar> {
-    cpu: &'a Cpu,
-    factors: &'a Factorization<T>,
+struct Trial<'a, T: Scalar, B: Backend> {
+    on: &'a B,
+    factors: &'a Factorization<T, B>,
     equations: &'a [Equation],
     /// Room for one more solution.
     vector: &'a mut [T],
 }
 
-impl<T: Scalar> Factorization<T> {
+impl<T: Scalar, B: Backend> Factorization<T, B> {
     /// This is the first round of Hager's method, on the scaled matrix.
-    pub(super) fn estimate_condition(&self, cpu: &Cpu) -> Result<f64> {
-        let n = self.matrix().len();
+    pub(super) fn estimate_condition(&self, on: &B) -> Result<f64> {
+        let (cpu, n) = (on.host(), self.matrix().len());
         if n == 0 {
             return Ok(1.0);
         }
@@ -45,7 +46,7 @@ impl<T: Scalar> Factorization<T> {
             (vectors.as_mut_slice().split_at_mut(n), figures.as_mut_slice());
         let given = |row| scaled::<T, T>(T::one(), probe(row));
         self.solve_scaled(
-            cpu,
+            on,
             (Operation::NonTranspose, 1),
             |row, _| given(row),
             |row, _, it| right[row] = it,
@@ -62,7 +63,7 @@ impl<T: Scalar> Factorization<T> {
         }
         let norm = of_columns.iter().copied().fold(0.0, larger);
 
-        let mut trial = Trial { cpu, factors: self, equations: equations.as_mut_slice(), vector };
+        let mut trial = Trial { on, factors: self, equations: equations.as_mut_slice(), vector };
         let sign = |row: usize| {
             if right[row].is_zero() {
                 T::one()
@@ -86,13 +87,13 @@ impl<T: Scalar> Factorization<T> {
     }
 }
 
-impl<T: Scalar> Trial<'_, T> {
+impl<T: Scalar, B: Backend> Trial<'_, T, B> {
     /// Fails unless the matrix fixes this combination of the unknowns, whose size is `scale`. Returns
     /// the largest weight that an equation has in it.
     fn judge(&mut self, combination: impl Fn(usize) -> T, scale: f64) -> Result<f64> {
         let weights = &mut *self.vector;
         self.factors.solve_scaled(
-            self.cpu,
+            self.on,
             (Operation::ConjugateTranspose, 1),
             |row, _| combination(row),
             |row, _, it| weights[row] = it,
@@ -124,12 +125,9 @@ impl<T: Scalar> Trial<'_, T> {
                 equations[row].residual + epsilon::<T>() * probe(row) * equations[row].size,
             )
         };
-        self.factors.solve_scaled(
-            self.cpu,
-            (Operation::NonTranspose, 1),
-            nudge,
-            |row, _, it| changes[row] = it,
-        )?;
+        self.factors.solve_scaled(self.on, (Operation::NonTranspose, 1), nudge, |row, _, it| {
+            changes[row] = it
+        })?;
         reaches.fill(f64::INFINITY);
         for (row, equation) in equations.iter().enumerate() {
             for (column, entry) in self.factors.scaled_row(row) {

@@ -3,11 +3,13 @@
 use num_complex::Complex64;
 
 use super::Factorization;
+use super::plan::Layout;
 use super::scaling::exponent_of;
+use crate::api::Backend;
 use crate::base::{Result, Scalar};
 use crate::decompositions::Inertia;
 use crate::host::limit::HOST;
-use crate::ops::frontal::contract::Pivoting;
+use crate::ops::frontal::contract::{Inverse, Pivoting};
 
 /// A determinant as `sign · exp(log_abs)`, since it is seldom in range itself.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -27,63 +29,72 @@ struct Block {
     unit: f64,
 }
 
-impl<T: Scalar> Factorization<T> {
+impl<T: Scalar, B: Backend> Factorization<T, B> {
     /// The determinant of A.
     ///
     /// # Errors
-    /// If memory runs out.
+    /// If memory runs out, or the last factorisation failed.
     #[doc(alias("slogdet", "logdet", "det"))]
-    pub fn log_determinant(&self) -> Result<LogDeterminant<T>> {
+    pub fn log_determinant(&self, on: &B) -> Result<LogDeterminant<T>> {
         self.condition()?;
+        let Layout { tree, positions, .. } = &self.analysis.0.layout;
         let exponents: f64 = self.scales.0.iter().flatten().map(|&scale| exponent_of(scale)).sum();
         let (mut sign, mut log_abs) = (Complex64::ONE, -exponents * std::f64::consts::LN_2);
-        for Block { rows, determinant, unit, .. } in self.blocks() {
-            sign *= determinant.conj().unscale(determinant.norm());
-            log_abs -= determinant.norm().ln() + rows as f64 * unit.ln();
-        }
-
-        let layout = &self.analysis.0.layout;
-        let mut pivot_rows = HOST.zeros::<u32>(layout.tree.rows())?;
-        for panel in self.factors.panels(layout.tree.pivoting.sides()) {
-            let [rows, columns] = panel.sides.map(|side| side.names[0]);
-            rows.iter().zip(columns).for_each(|(&row, &column)| pivot_rows[column as usize] = row);
-        }
-        for order in [&layout.positions[0], &layout.positions[1], &pivot_rows] {
+        let mut pivot_rows = HOST.zeros::<u32>(tree.rows())?;
+        on.frontal_kernels().visit_pivots(
+            tree,
+            &self.factors,
+            &mut |[rows, columns], inverses| {
+                rows.iter()
+                    .zip(columns)
+                    .for_each(|(&row, &column)| pivot_rows[column as usize] = row);
+                for Block { rows, determinant, unit, .. } in blocks(tree.pivoting, inverses) {
+                    sign *= determinant.conj().unscale(determinant.norm());
+                    log_abs -= determinant.norm().ln() + rows as f64 * unit.ln();
+                }
+            },
+        )?;
+        for order in [&positions[0], &positions[1], &pivot_rows] {
             sign *= parity(order)?;
         }
         Ok(LogDeterminant { sign: T::from_complex64(sign.unscale(sign.norm())), log_abs })
     }
 
-    /// How many eigenvalues have each sign. It is `None` after LU, for a complex matrix that is not
-    /// Hermitian, and if the last factorisation failed.
-    pub fn inertia(&self) -> Option<Inertia> {
-        let tree = &self.analysis.0.layout.tree;
+    /// How many eigenvalues have each sign. It is `None` after LU, and for a complex matrix that is not
+    /// Hermitian.
+    ///
+    /// # Errors
+    /// If memory runs out, or the last factorisation failed.
+    pub fn inertia(&self, on: &B) -> Result<Option<Inertia>> {
+        self.condition()?;
+        let (tree, mut negative) = (&self.analysis.0.layout.tree, 0);
+        if !matches!(tree.pivoting, Pivoting::Definite | Pivoting::Hermitian) {
+            return Ok(None);
+        }
         let negative_in = |block: Block| match (block.determinant.re < 0.0, block.first.re < 0.0) {
             (true, _) => 1,
             (false, true) => block.rows,
             (false, false) => 0,
         };
-        let is_known = matches!(tree.pivoting, Pivoting::Definite | Pivoting::Hermitian)
-            && self.condition().is_ok();
-        let negative = is_known.then(|| self.blocks().map(negative_in).sum())?;
-        Some(Inertia { positive: tree.rows() - negative, negative })
+        on.frontal_kernels().visit_pivots(tree, &self.factors, &mut |_, inverses| {
+            negative += blocks(tree.pivoting, inverses).map(negative_in).sum::<usize>();
+        })?;
+        Ok(Some(Inertia { positive: tree.rows() - negative, negative }))
     }
+}
 
-    fn blocks(&self) -> impl Iterator<Item = Block> {
-        let pivoting = self.analysis.0.layout.tree.pivoting;
-        let all = self.factors.panels(pivoting.sides()).flat_map(|panel| panel.inverses);
-        let mut inverses = all.map(|inverse| inverse.map(T::to_complex64));
-        std::iter::from_fn(move || {
-            let [first, below] = inverses.next()?;
-            if below == Complex64::ZERO {
-                return Some(Block { rows: 1, first, determinant: first, unit: 1.0 });
-            }
-            let last = inverses.next()?[0];
-            let unit = below.norm().max(first.norm().sqrt() * last.norm().sqrt());
-            let [a, b, c] = [first, below, last].map(|it| it.unscale(unit));
-            Some(Block { rows: 2, first, determinant: a * c - b * pivoting.mirror(b), unit })
-        })
-    }
+fn blocks<T: Scalar>(pivoting: Pivoting, inverses: &[Inverse<T>]) -> impl Iterator<Item = Block> {
+    let mut inverses = inverses.iter().map(|inverse| inverse.map(T::to_complex64));
+    std::iter::from_fn(move || {
+        let [first, below] = inverses.next()?;
+        if below == Complex64::ZERO {
+            return Some(Block { rows: 1, first, determinant: first, unit: 1.0 });
+        }
+        let last = inverses.next()?[0];
+        let unit = below.norm().max(first.norm().sqrt() * last.norm().sqrt());
+        let [a, b, c] = [first, below, last].map(|it| it.unscale(unit));
+        Some(Block { rows: 2, first, determinant: a * c - b * pivoting.mirror(b), unit })
+    })
 }
 
 /// Minus one if a permutation is an odd number of exchanges.

@@ -6,46 +6,47 @@ use super::plan::Layout;
 use super::rows::Rows;
 use super::scaling::Scales;
 use super::{Accuracy, Analysis, Method, NONE, Options, symmetry};
+use crate::api::Backend;
 use crate::base::{Error, Index, Operation, Result, Scalar, check_shape};
 use crate::device::{Cpu, Storage};
 use crate::matrix::{CsrRef, DenseMut, DenseRef, Operand};
 use crate::ops::frontal::contract::Elimination;
-use crate::ops::frontal::factors::Factors;
 
 /// The factors of a sparse matrix, with a copy of it to refine solutions against.
 ///
 /// It is a [`Preconditioner`](crate::solvers::Preconditioner) too, for vectors of either precision. So
 /// factors in `f32` can serve a solve in `f64`.
 #[doc(alias("splu", "factorized", "decomposition", "pardiso"))]
-pub struct Factorization<T: Scalar> {
+pub struct Factorization<T: Scalar, B: Backend = Cpu> {
     pub(super) analysis: Analysis,
     pub(super) values: Vec<T>,
     pub(super) scales: Scales,
-    pub(super) factors: Factors<T>,
+    pub(super) factors: B::Factors<T>,
+    factor_nnz: usize,
     /// `None` while the factors are not those of the values.
     condition: Option<f64>,
 }
 
-impl<T: Scalar> Factorization<T> {
+impl<T: Scalar, B: Backend> Factorization<T, B> {
     /// Analyses and factorises op(A). If the options name no method and Cholesky finds that A is not
     /// definite, LDLᵀ takes over. If that fails on a matrix that is only nearly symmetric, LU does.
     ///
     /// # Errors
     /// Those of [`Analysis::new`] and [`Analysis::factor`].
     pub fn new<'a, I: Index>(
-        cpu: &Cpu,
-        a: impl Into<CsrRef<'a, T, I>>,
+        on: &B,
+        a: impl Into<CsrRef<'a, T, I, B>>,
         options: &Options,
     ) -> Result<Self> {
-        Self::of(cpu, &a.into().operand, options)
+        on.reading_sparse(a.into(), |a| Self::of(on, &a.operand, options))
     }
 
-    fn of(cpu: &Cpu, a: &Operand<'_, T, Cpu>, options: &Options) -> Result<Self> {
-        let mut chosen = options.clone();
+    fn of(on: &B, a: &Operand<'_, T, Cpu>, options: &Options) -> Result<Self> {
+        let (cpu, mut chosen) = (on.host(), options.clone());
         loop {
-            let mut made = Self::reserve(cpu, Analysis::of(cpu, a, &chosen)?)?;
+            let mut made = Self::reserve(on, Analysis::of(cpu, a, &chosen)?)?;
             made.analysis.0.a.resolver.gather(cpu, a, made.values.as_mut_slice().into())?;
-            let Err(error) = made.eliminate(cpu) else { return Ok(made) };
+            let Err(error) = made.eliminate(on) else { return Ok(made) };
             let is_exact =
                 || symmetry::is_exact(cpu, made.matrix(), made.analysis.0.layout.tree.pivoting);
             chosen = chosen.method(match (&error, made.method()) {
@@ -59,15 +60,14 @@ impl<T: Scalar> Factorization<T> {
         }
     }
 
-    pub(super) fn reserve(cpu: &Cpu, analysis: Analysis) -> Result<Self> {
-        cpu.memory.check_room(analysis.bytes::<T>(cpu), 1)?;
-        let pattern = analysis.0.a.pattern();
-        let (values, scales) =
-            (cpu.memory.zeros(pattern.nnz())?, Scales::ones(cpu.memory, pattern.rows)?);
-        Ok(Self { analysis, values, scales, factors: Factors(Vec::new()), condition: None })
+    pub(super) fn reserve(on: &B, analysis: Analysis) -> Result<Self> {
+        let (kernels, memory, rows) = (on.frontal_kernels(), on.host().memory, &analysis.0.pattern);
+        let factors = kernels.reserve(&analysis.0.layout.tree, analysis.bytes::<T>(on)?)?;
+        let (values, scales) = (memory.zeros(rows.items.len())?, Scales::ones(memory, rows.len())?);
+        Ok(Self { analysis, values, scales, factors, factor_nnz: 0, condition: None })
     }
 
-    /// Factorises new values on the same pattern. With the same handle this allocates nothing, unless
+    /// Factorises new values on the same pattern. With the same CPU handle this allocates nothing, unless
     /// more pivots must be put off than before.
     ///
     /// # Errors
@@ -76,11 +76,11 @@ impl<T: Scalar> Factorization<T> {
     /// for Cholesky one that is not definite, is a zero pivot that names a row.
     pub fn refactor<'a, I: Index>(
         &mut self,
-        cpu: &Cpu,
-        a: impl Into<CsrRef<'a, T, I>>,
+        on: &B,
+        a: impl Into<CsrRef<'a, T, I, B>>,
     ) -> Result<()> {
-        self.take_values(cpu, &a.into().operand)?;
-        self.eliminate(cpu)
+        on.reading_sparse(a.into(), |a| self.take_values(on.host(), &a.operand))?;
+        self.eliminate(on)
     }
 
     fn take_values(&mut self, cpu: &Cpu, a: &Operand<'_, T, Cpu>) -> Result<()> {
@@ -92,14 +92,14 @@ impl<T: Scalar> Factorization<T> {
         Ok(())
     }
 
-    fn eliminate(&mut self, cpu: &Cpu) -> Result<()> {
+    fn eliminate(&mut self, on: &B) -> Result<()> {
         self.condition = None;
         let (plan, Layout { tree, positions, destinations }) =
             (&*self.analysis.0, &self.analysis.0.layout);
         let a = Rows { pattern: &plan.pattern, values: &self.values };
         self.scales.balance(a, tree.pivoting, &plan.scales);
         {
-            let mut scratch = cpu.scratch::<T>(tree.entries.items.len())?;
+            let mut scratch = on.host().scratch::<T>(tree.entries.items.len())?;
             let values = scratch.as_mut_slice();
             for row in 0..a.len() {
                 let entries = a.row(row).zip(&destinations[a.pattern.range(row)]);
@@ -110,9 +110,11 @@ impl<T: Scalar> Factorization<T> {
                         if is_above { tree.pivoting.mirror(value) } else { value };
                 }
             }
-            let (threshold, watcher) = (plan.options.threshold, plan.options.watcher.as_deref());
+            let (threshold, watcher) =
+                (tree.pivoting.threshold(plan.options.threshold), plan.options.watcher.as_deref());
             let call = Elimination { tree, values, threshold, watcher };
-            cpu.frontal_kernels().eliminate(call, &mut self.factors).map_err(|mut error| {
+            let outcome = on.frontal_kernels().eliminate(call, &mut self.factors);
+            self.factor_nnz = outcome.map_err(|mut error| {
                 if let Error::ZeroPivot(pivot) = &mut error {
                     pivot.row =
                         positions[0].iter().take_while(|&&it| it as usize != pivot.row).count();
@@ -120,7 +122,7 @@ impl<T: Scalar> Factorization<T> {
                 error
             })?;
         }
-        self.condition = Some(self.estimate_condition(cpu)?);
+        self.condition = Some(self.estimate_condition(on)?);
         Ok(())
     }
 
@@ -131,11 +133,11 @@ impl<T: Scalar> Factorization<T> {
     /// roundings, which is 10⁻¹² in double precision. X is then unchanged.
     pub fn solve<'b, 'x>(
         &self,
-        cpu: &Cpu,
-        b: impl Into<DenseRef<'b, T>>,
-        x: impl Into<DenseMut<'x, T>>,
+        on: &B,
+        b: impl Into<DenseRef<'b, T, B>>,
+        x: impl Into<DenseMut<'x, T, B>>,
     ) -> Result<Accuracy> {
-        self.solve_with(cpu, Operation::NonTranspose, b, x)
+        self.solve_with(on, Operation::NonTranspose, b, x)
     }
 
     /// `X ← op(A)⁻¹·B`, with the same factors.
@@ -144,14 +146,14 @@ impl<T: Scalar> Factorization<T> {
     /// As for [`solve`](Self::solve).
     pub fn solve_with<'b, 'x>(
         &self,
-        cpu: &Cpu,
+        on: &B,
         operation: Operation,
-        b: impl Into<DenseRef<'b, T>>,
-        x: impl Into<DenseMut<'x, T>>,
+        b: impl Into<DenseRef<'b, T, B>>,
+        x: impl Into<DenseMut<'x, T, B>>,
     ) -> Result<Accuracy> {
         let (b, x) = (b.into(), x.into());
         let condition = self.check_operands(b.shape(), x.shape())?;
-        self.refine(cpu, operation, b, x, condition)
+        on.reading(b, |b| on.overwriting(x, |x| self.refine(on, operation, b, x, condition)))
     }
 
     /// `X ← A⁻¹·B` by one substitution, with no refinement and no check of the result. The vectors may
@@ -161,16 +163,18 @@ impl<T: Scalar> Factorization<T> {
     /// If the shapes do not fit, or only the factors or only the vectors are complex.
     pub fn substitute<'b, 'x, U: Scalar>(
         &self,
-        cpu: &Cpu,
-        b: impl Into<DenseRef<'b, U>>,
-        x: impl Into<DenseMut<'x, U>>,
+        on: &B,
+        b: impl Into<DenseRef<'b, U, B>>,
+        x: impl Into<DenseMut<'x, U, B>>,
     ) -> Result<()> {
         let (b, x) = (b.into(), x.into());
         self.check_operands(b.shape(), x.shape())?;
         if U::IS_COMPLEX != T::IS_COMPLEX {
             return Err(Error::invalid("factors and vectors must both be real, or both complex"));
         }
-        self.apply_inverse(cpu, Operation::NonTranspose, b, x)
+        on.reading(b, |b| {
+            on.overwriting(x, |x| self.apply_inverse(on, Operation::NonTranspose, b, x))
+        })
     }
 
     /// Returns the condition.
@@ -204,7 +208,7 @@ impl<T: Scalar> Factorization<T> {
 
     /// The entries that the factors have, counted as [`Analysis::factor_nnz`] does.
     pub fn factor_nnz(&self) -> usize {
-        self.factors.len()
+        self.factor_nnz
     }
 
     pub(super) fn matrix(&self) -> Rows<'_, T> {
@@ -212,7 +216,7 @@ impl<T: Scalar> Factorization<T> {
     }
 }
 
-impl<T: Scalar> fmt::Debug for Factorization<T> {
+impl<T: Scalar, B: Backend> fmt::Debug for Factorization<T, B> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Factorization")
             .field("method", &self.method())

@@ -4,8 +4,9 @@ use super::Factorization;
 use super::plan::Layout;
 use super::rows::{larger, scaled};
 use super::scaling::{exponent_of, power_of_two};
+use crate::api::Backend;
 use crate::base::{Operation, Result, Scalar, magnitude};
-use crate::device::{Cpu, Storage};
+use crate::device::Storage;
 use crate::host::ranges::pieces;
 use crate::matrix::{DenseMut, DenseRef};
 use crate::ops::frontal::contract::{Pivoting, Substitution};
@@ -13,11 +14,11 @@ use crate::ops::frontal::contract::{Pivoting, Substitution};
 /// Right-hand sides that share a pass over the factors.
 pub(super) const COLUMNS_AT_ONCE: usize = 32;
 
-impl<T: Scalar> Factorization<T> {
+impl<T: Scalar, B: Backend> Factorization<T, B> {
     /// Solves with the scaled matrix. Both closures take a row of the system, and a column.
     pub(super) fn solve_scaled(
         &self,
-        cpu: &Cpu,
+        on: &B,
         (operation, columns): (Operation, usize),
         read: impl Fn(usize, usize) -> T,
         mut write: impl FnMut(usize, usize, T),
@@ -30,21 +31,15 @@ impl<T: Scalar> Factorization<T> {
             (operation == Operation::ConjugateTranspose) != (is_transposed && is_hermitian);
         let turned = |value: T| if conjugates { value.conjugate() } else { value };
 
-        let mut scratch = cpu.scratch::<T>(2 * tree.slots() * columns)?;
+        let mut scratch = on.host().scratch::<T>(2 * tree.slots() * columns)?;
         let (b, x) = scratch.as_mut_slice().split_at_mut(tree.slots() * columns);
         for (row, &position) in positions[usize::from(is_transposed)].iter().enumerate() {
             let elements = b[position as usize * columns..][..columns].iter_mut();
             elements.enumerate().for_each(|(column, it)| *it = turned(read(row, column)));
         }
-        let (factors, transposed) =
-            (&self.factors, is_transposed && tree.pivoting == Pivoting::General);
-        cpu.frontal_kernels().substitute(Substitution {
-            tree,
-            factors,
-            transposed,
-            columns,
-            vectors: [b, x],
-        })?;
+        let transposed = is_transposed && tree.pivoting == Pivoting::General;
+        let call = Substitution { tree, transposed, columns, vectors: [b, x] };
+        on.frontal_kernels().substitute(call, &self.factors)?;
         for (row, &position) in positions[usize::from(!is_transposed)].iter().enumerate() {
             let elements = x[position as usize * columns..][..columns].iter();
             elements.enumerate().for_each(|(column, &it)| write(row, column, turned(it)));
@@ -61,7 +56,7 @@ impl<T: Scalar> Factorization<T> {
     /// `X ← op(A)⁻¹·B`.
     pub(super) fn apply_inverse<U: Scalar>(
         &self,
-        cpu: &Cpu,
+        on: &B,
         operation: Operation,
         b: DenseRef<'_, U>,
         mut x: DenseMut<'_, U>,
@@ -81,7 +76,7 @@ impl<T: Scalar> Factorization<T> {
                 scaled(element(row, column).to_complex64().scale(equations[row]), units[column])
             };
             let sizes = units.map(f64::recip);
-            self.solve_scaled(cpu, (operation, some.len()), read, |row, column, value| {
+            self.solve_scaled(on, (operation, some.len()), read, |row, column, value| {
                 *x.get_mut(row, some.start + column).expect("inside the shape") =
                     scaled(value.to_complex64().scale(sizes[column]), unknowns[row]);
             })?;

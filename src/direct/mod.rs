@@ -1,8 +1,11 @@
-//! Direct solvers for a sparse `A·X = B`: Cholesky, LDLᵀ and LU, on the CPU.
+//! Direct solvers for a sparse `A·X = B`: Cholesky, LDLᵀ and LU.
 //!
 //! An [`Analysis`] orders a matrix and plans its factors. A [`Factorization`] holds them, solves with
 //! them, and takes new values on the same pattern. [`solvers::solve`](crate::solvers::solve) does all
 //! of that in one call.
+//!
+//! On a GPU, the factors are computed, kept and solved with on the device. Ordering, scaling and the
+//! residuals of refinement are the host's work, so every call copies its operands there and waits.
 //!
 //! ```
 //! use sparlin::direct::{Analysis, Options};
@@ -11,7 +14,7 @@
 //! let cpu = Cpu::new();
 //! let mut a = Csr::<f64>::from_triplets((2, 2), [(0, 1, 2.0), (1, 0, 4.0), (1, 1, 1.0)])?;
 //! let analysis = Analysis::new(&cpu, &a, &Options::new())?;
-//! assert!(analysis.bytes::<f64>(&cpu) < 1 << 20);
+//! assert!(analysis.bytes::<f64>(&cpu)? < 1 << 20);
 //!
 //! let (mut factors, mut x) = (analysis.factor(&cpu, &a)?, [0.0; 2]);
 //! let accuracy = factors.solve(&cpu, &[6.0, 7.0], &mut x)?;

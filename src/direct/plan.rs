@@ -73,6 +73,7 @@ pub(super) fn lay_out(
     let mut tree = Tree {
         pivoting,
         starts: memory.collect(fronts.pivots.offsets.iter().map(|&it| it as u32))?,
+        parents: memory.collect(fronts.parents.iter().copied())?,
         child_counts: memory.collect((0..count).map(|front| children[front].len() as u32))?,
         borders,
         places,

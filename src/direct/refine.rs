@@ -4,9 +4,9 @@ use super::Factorization;
 use super::inverse::COLUMNS_AT_ONCE;
 use super::residual::{Equation, evaluate};
 use super::rows::larger;
-use crate::api::Blas;
+use crate::api::{Backend, Blas};
 use crate::base::{Error, Operation, Result, Scalar, epsilon, magnitude};
-use crate::device::{Cpu, Storage};
+use crate::device::Storage;
 use crate::host::ranges::pieces;
 use crate::matrix::{DenseMut, DenseRef, Layout};
 
@@ -48,10 +48,10 @@ fn as_matrix<T: Scalar>(elements: &[T], shape: (usize, usize)) -> Result<DenseRe
     DenseRef::new(shape, Layout::ColumnMajor, shape.0.max(1), elements)
 }
 
-impl<T: Scalar> Factorization<T> {
+impl<T: Scalar, B: Backend> Factorization<T, B> {
     pub(super) fn refine(
         &self,
-        cpu: &Cpu,
+        on: &B,
         operation: Operation,
         b: DenseRef<'_, T>,
         x: DenseMut<'_, T>,
@@ -62,6 +62,7 @@ impl<T: Scalar> Factorization<T> {
         if n == 0 {
             return Ok(accuracy);
         }
+        let cpu = on.host();
         let mut solution = cpu.scratch::<T>(n * columns)?;
         let mut given = cpu.scratch::<T>(n * columns.min(COLUMNS_AT_ONCE))?;
         for some in pieces(0..columns, COLUMNS_AT_ONCE) {
@@ -75,7 +76,7 @@ impl<T: Scalar> Factorization<T> {
                 )));
             }
             let best = &mut solution.as_mut_slice()[some.start * n..some.end * n];
-            self.refine_block(cpu, operation, given, best, &mut accuracy)?;
+            self.refine_block(on, operation, given, best, &mut accuracy)?;
         }
         if !is_acceptable::<T>(accuracy.backward_error) {
             return Err(Error::Inaccurate { backward_error: accuracy.backward_error });
@@ -85,13 +86,13 @@ impl<T: Scalar> Factorization<T> {
 
     fn refine_block(
         &self,
-        cpu: &Cpu,
+        on: &B,
         operation: Operation,
         b: &[T],
         best: &mut [T],
         accuracy: &mut Accuracy,
     ) -> Result<()> {
-        let (n, good) = (self.matrix().len(), GOOD * epsilon::<T>());
+        let (cpu, n, good) = (on.host(), self.matrix().len(), GOOD * epsilon::<T>());
         let (mut vectors, mut equations) =
             (cpu.scratch::<T>(2 * b.len())?, cpu.scratch::<Equation>(n)?);
         let ((residuals, steps), equations) =
@@ -106,7 +107,7 @@ impl<T: Scalar> Factorization<T> {
         best.fill(T::zero());
         for step in 0..=MOST_STEPS {
             self.apply_inverse(
-                cpu,
+                on,
                 operation,
                 as_matrix(&residuals[..count * n], (n, count))?,
                 DenseMut::new((n, count), Layout::ColumnMajor, n, &mut steps[..count * n])?,

@@ -4,9 +4,10 @@ use bytemuck::{Pod, Zeroable};
 use num_complex::Complex64;
 
 use super::rows::Rows;
+use crate::api::Backend;
 use crate::base::{Index, Operation, Result, Scalar, cast, check_shape, epsilon, magnitude};
 use crate::device::{Cpu, Storage};
-use crate::matrix::{CsrRef, DenseRef, Layout};
+use crate::matrix::{CsrRef, DenseRef, Layout, Operand};
 use crate::ops::rearrange::resolve::Resolver;
 
 /// One row of `b − A·x`, and of `|b| + |A|·|x|`.
@@ -70,7 +71,8 @@ pub(super) fn evaluate<T: Scalar>(
 }
 
 /// The least share by which each entry of op(A) and B must change for X to be the exact solution. It
-/// is the largest element of `|B − A·X| / (|B| + |A|·|X|)`, as Oettli and Prager showed.
+/// is the largest element of `|B − A·X| / (|B| + |A|·|X|)`, as Oettli and Prager showed. It is
+/// computed on the host.
 ///
 /// ```
 /// use sparlin::{Cpu, Csr, direct};
@@ -82,13 +84,23 @@ pub(super) fn evaluate<T: Scalar>(
 ///
 /// # Errors
 /// If the shapes do not fit.
-pub fn backward_error<'a, 'b, 'x, T: Scalar, I: Index>(
-    cpu: &Cpu,
-    a: impl Into<CsrRef<'a, T, I>>,
-    b: impl Into<DenseRef<'b, T>>,
-    x: impl Into<DenseRef<'x, T>>,
+pub fn backward_error<'a, 'b, 'x, T: Scalar, I: Index, B: Backend>(
+    on: &B,
+    a: impl Into<CsrRef<'a, T, I, B>>,
+    b: impl Into<DenseRef<'b, T, B>>,
+    x: impl Into<DenseRef<'x, T, B>>,
 ) -> Result<f64> {
-    let (a, b, x) = (a.into().operand, b.into(), x.into());
+    on.reading_sparse(a.into(), |a| {
+        on.reading(b.into(), |b| on.reading(x.into(), |x| worst_error(on.host(), a.operand, b, x)))
+    })
+}
+
+fn worst_error<T: Scalar>(
+    cpu: &Cpu,
+    a: Operand<'_, T, Cpu>,
+    b: DenseRef<'_, T>,
+    x: DenseRef<'_, T>,
+) -> Result<f64> {
     let ((rows, cols), columns) = (a.shape(), b.shape().1);
     check_shape("B", b.shape(), (rows, columns))?;
     check_shape("X", x.shape(), (cols, columns))?;

@@ -16,5 +16,6 @@ pub(crate) mod reduce;
 pub(crate) mod sddmm;
 pub(crate) mod spgemm;
 pub(crate) mod spmm;
+pub(crate) mod staging;
 pub(crate) mod sweep;
 pub(crate) mod triangular;

@@ -40,7 +40,7 @@ impl<T: Scalar, B: Backend> BlockJacobi<T, B> {
             return Err(Error::invalid("a block needs at least one row"));
         }
         let a = download(on, "block Jacobi", a.into())?;
-        let inverse = Cpu::beside(on, |cpu| invert_blocks(cpu.memory, &a, size))?;
+        let inverse = invert_blocks(on.host().memory, &a, size)?;
         Ok(Self { inverse: prepared(on, &inverse)? })
     }
 

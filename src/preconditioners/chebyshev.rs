@@ -42,10 +42,8 @@ impl<T: Scalar, B: Backend> Chebyshev<T, B> {
     ) -> Result<Self> {
         check_steps(steps)?;
         let mut a = download(on, "a polynomial", a.into())?;
-        let RowWeights { weights, .. } = Cpu::beside(on, |cpu| {
-            checked_diagonal(cpu, &a)?;
-            RowWeights::apply(cpu, &mut a, |_| 0.0)
-        })?;
+        checked_diagonal(on.host(), &a)?;
+        let RowWeights { weights, .. } = RowWeights::apply(on.host(), &mut a, |_| 0.0)?;
         Ok(Self { smoother: Smoother::new(on, &a, steps)?, weights: uploaded(on, weights)? })
     }
 

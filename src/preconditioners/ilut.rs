@@ -106,8 +106,7 @@ impl<T: Scalar, B: Backend> Ilut<T, B> {
     }
 
     fn of(on: &B, a: &Csr<T>, options: &IlutOptions) -> Result<Self> {
-        let [equations, l, u, unknowns] =
-            Cpu::beside(on, |cpu| arrange_and_factorize(cpu, a, options))?;
+        let [equations, l, u, unknowns] = arrange_and_factorize(on.host(), a, options)?;
         let triangle = |factor: &Csr<T>, is_lower: bool| {
             with_uploaded(on, factor, |factor| {
                 let factor = if is_lower { factor.lower() } else { factor.upper() };

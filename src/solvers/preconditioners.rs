@@ -35,9 +35,9 @@ impl<S, V, Map: Fn(&V, &mut V) -> Result<()>> Preconditioner<S, V> for Map {
 }
 
 /// The vectors may have another precision than the factors.
-impl<T: Scalar, U: Scalar> Preconditioner<Cpu, Dense<U>> for Factorization<T> {
-    fn apply(&self, cpu: &Cpu, r: &Dense<U>, z: &mut Dense<U>) -> Result<()> {
-        self.substitute(cpu, r, z)
+impl<T: Scalar, U: Scalar, B: Backend> Preconditioner<B, Dense<U, B>> for Factorization<T, B> {
+    fn apply(&self, on: &B, r: &Dense<U, B>, z: &mut Dense<U, B>) -> Result<()> {
+        self.substitute(on, r, z)
     }
 }
 

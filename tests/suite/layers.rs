@@ -10,6 +10,7 @@ const LAYERS: &[&str] = &[
     "ops::common",
     "ops::rearrange",
     "ops::dense",
+    "ops::staging",
     "ops::elementwise",
     "ops::build",
     "ops::spmm",

@@ -67,6 +67,10 @@ impl Storage for Cpu {
         Some(factor)
     }
 
+    fn host(&self) -> &Cpu {
+        self
+    }
+
     fn finish(&self) -> Result<()> {
         Ok(())
     }

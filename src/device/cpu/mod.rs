@@ -99,14 +99,6 @@ impl Cpu {
         self.team(usize::MAX).size()
     }
 
-    /// For a step on the host: gives `work` the backend if that is a CPU, and otherwise a new handle.
-    pub(crate) fn beside<R>(on: &dyn Any, work: impl FnOnce(&Self) -> R) -> R {
-        match on.downcast_ref() {
-            Some(cpu) => work(cpu),
-            None => work(&Self::new()),
-        }
-    }
-
     pub(crate) fn team(&self, work: usize) -> Team<'_> {
         Team::new(self.threads.as_ref(), work).with_memory(self.memory)
     }

@@ -142,6 +142,7 @@ impl Cuda {
             stream: Arc::clone(&self.stream),
             scratch: Pool::default(),
             budget: self.budget.clone(),
+            host: crate::device::Cpu::new(),
             capture: Some(Capture { number, stream, is_for_safe_code, held: Arc::new(held) }),
         }
     }

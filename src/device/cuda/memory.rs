@@ -253,6 +253,10 @@ impl Storage for Cuda {
         size_of::<T>()
     }
 
+    fn host(&self) -> &crate::device::Cpu {
+        &self.host
+    }
+
     fn finish(&self) -> Result<()> {
         self.check_may_wait()?;
         self.stream.synchronize(&self.device().enter()?)

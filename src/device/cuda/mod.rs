@@ -25,6 +25,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use crate::base::Result;
+use crate::device::Cpu;
 use crate::host::pool::Pool;
 use budget::Budget;
 use capture::Capture;
@@ -50,6 +51,7 @@ pub struct Cuda {
     stream: Arc<Stream>,
     scratch: Pool,
     budget: Budget,
+    host: Cpu,
     /// If its launches go into a graph. The stream is then another handle's.
     capture: Option<Capture>,
 }
@@ -65,7 +67,7 @@ impl Cuda {
 
     fn on(stream: Stream) -> Self {
         let (stream, scratch) = (Arc::new(stream), Pool::default());
-        Self { stream, scratch, budget: Budget::unlimited(), capture: None }
+        Self { stream, scratch, budget: Budget::unlimited(), host: Cpu::new(), capture: None }
     }
 
     /// This handle, with a cap on the device memory that it has allocated and that is still in use:

@@ -49,39 +49,36 @@ impl<B: Backend> Cluster<B> {
         a.row_partition().check_on(&self.ranks)?;
         check_square("multigrid", a.shape())?;
         a.column_partition().check_matches("A's columns", a.row_partition(), "its rows")?;
-        Cpu::beside(&self.on, |cpu| {
-            let (mut levels, mut coarse, mut gross) = (Vec::new(), None, None);
-            let options = MultigridOptions::new().coarsening(Coarsening::Classical);
-            loop {
-                let a = coarse.as_ref().unwrap_or(a);
-                let (patch, rows) = (Patch::new((self, cpu), a, gross)?, a.shape().0);
-                let p = (rows > GATHERED_ROWS).then(|| patch.interpolation(false)).transpose()?;
-                // Once the strong couplings all cross between ranks, none can coarsen by itself.
-                let Some(mut p) = p.filter(|p| (p.shape().1 as f64) < MOST_KEPT * rows as f64)
-                else {
-                    let p = patch.gathering()?;
-                    levels.push(Level::new(self, a, None, Some(&p))?);
-                    let own =
-                        self.agree(patch.product(a, &p)?.diagonal_block().download(&self.on))?;
-                    let gross = Some(patch.coarse_gross(&p)?);
-                    let gathered =
-                        self.agree(preconditioners::Multigrid::of(&self.on, own, gross, &options))?;
-                    return Ok(Multigrid { levels, gathered: Some(gathered) });
-                };
-                let smoother = Some(Smoother::new(self, a, &patch.weights, options.steps)?);
-                if p.shape().1 == 0 {
-                    levels.push(Level::new(self, a, smoother, None)?);
-                    return Ok(Multigrid { levels, gathered: None });
-                }
-                let mut next = patch.product(a, &p)?;
-                if next.nnz() > MOST_GROWTH * a.nnz() {
-                    p = patch.interpolation(true)?;
-                    next = patch.product(a, &p)?;
-                }
-                levels.push(Level::new(self, a, smoother, Some(&p))?);
-                (coarse, gross) = (Some(next), Some(patch.coarse_gross(&p)?));
+        let cpu = self.on.host();
+        let (mut levels, mut coarse, mut gross) = (Vec::new(), None, None);
+        let options = MultigridOptions::new().coarsening(Coarsening::Classical);
+        loop {
+            let a = coarse.as_ref().unwrap_or(a);
+            let (patch, rows) = (Patch::new((self, cpu), a, gross)?, a.shape().0);
+            let p = (rows > GATHERED_ROWS).then(|| patch.interpolation(false)).transpose()?;
+            // Once the strong couplings all cross between ranks, none can coarsen by itself.
+            let Some(mut p) = p.filter(|p| (p.shape().1 as f64) < MOST_KEPT * rows as f64) else {
+                let p = patch.gathering()?;
+                levels.push(Level::new(self, a, None, Some(&p))?);
+                let own = self.agree(patch.product(a, &p)?.diagonal_block().download(&self.on))?;
+                let gross = Some(patch.coarse_gross(&p)?);
+                let gathered =
+                    self.agree(preconditioners::Multigrid::of(&self.on, own, gross, &options))?;
+                return Ok(Multigrid { levels, gathered: Some(gathered) });
+            };
+            let smoother = Some(Smoother::new(self, a, &patch.weights, options.steps)?);
+            if p.shape().1 == 0 {
+                levels.push(Level::new(self, a, smoother, None)?);
+                return Ok(Multigrid { levels, gathered: None });
             }
-        })
+            let mut next = patch.product(a, &p)?;
+            if next.nnz() > MOST_GROWTH * a.nnz() {
+                p = patch.interpolation(true)?;
+                next = patch.product(a, &p)?;
+            }
+            levels.push(Level::new(self, a, smoother, Some(&p))?);
+            (coarse, gross) = (Some(next), Some(patch.coarse_gross(&p)?));
+        }
     }
 }
 

@@ -9,5 +9,8 @@ pub(crate) mod contract;
     reason = "dense products on parts of a front, and tasks that share an output"
 )]
 mod cpu;
-pub(crate) mod factors;
+#[cfg(feature = "cuda")]
+#[expect(unsafe_code, reason = "kernel launches")]
+mod cuda;
+mod progress;
 pub(crate) mod tree;

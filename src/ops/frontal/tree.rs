@@ -10,6 +10,8 @@ pub(crate) struct Tree {
     pub pivoting: Pivoting,
     /// The first pivot of each front, and then the number of rows.
     pub starts: Vec<u32>,
+    /// A root's is beyond the fronts.
+    pub parents: Vec<u32>,
     pub child_counts: Vec<u32>,
     /// The later rows of each front, ascending. In a branch, a row of the trunk is named by its ghost.
     pub borders: Lists<u32>,
@@ -88,6 +90,11 @@ impl Tree {
 
     pub fn cost(&self) -> Cost {
         self.parts.iter().fold(Cost::default(), |sum, part| sum.plus(part.cost))
+    }
+
+    /// The planned elements of L, D and U, where a symmetric matrix has no U.
+    pub fn factor_len(&self) -> usize {
+        self.cost().entries * self.pivoting.sides() + self.rows()
     }
 
     /// The elements of an update with so many rows, of which a symmetric one keeps a triangle.

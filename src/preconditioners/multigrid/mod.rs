@@ -111,35 +111,35 @@ impl<T: Scalar, B: Backend> Multigrid<T, B> {
         options: &MultigridOptions<'_, T>,
     ) -> Result<Self> {
         options.check(a.shape().0)?;
-        Cpu::beside(on, |cpu| {
-            let (pattern, candidates) = (a.pattern(), Candidates::chosen(&a, options)?);
-            let (grid, weights) = match gross {
-                Some(gross) => Grid::new(cpu, a, gross)?,
-                None => Grid::finest(cpu, a)?,
-            };
-            let mut made = Self {
-                pattern,
-                weights: uploaded(on, weights)?,
-                smoothers: Vec::new(),
-                transfers: Vec::new(),
-                inverse: None,
-                sizes: Vec::new(),
-                coarsening: candidates
-                    .as_ref()
-                    .map_or(Coarsening::Classical, |_| Coarsening::Aggregation),
-                cycle: options.cycle,
-            };
-            made.add_levels((on, cpu), grid, candidates, options.steps).map(|()| made)
-        })
+        let cpu = on.host();
+        let (pattern, candidates) = (a.pattern(), Candidates::chosen(&a, options)?);
+        let (grid, weights) = match gross {
+            Some(gross) => Grid::new(cpu, a, gross)?,
+            None => Grid::finest(cpu, a)?,
+        };
+        let mut made = Self {
+            pattern,
+            weights: uploaded(on, weights)?,
+            smoothers: Vec::new(),
+            transfers: Vec::new(),
+            inverse: None,
+            sizes: Vec::new(),
+            coarsening: candidates
+                .as_ref()
+                .map_or(Coarsening::Classical, |_| Coarsening::Aggregation),
+            cycle: options.cycle,
+        };
+        made.add_levels(on, grid, candidates, options.steps).map(|()| made)
     }
 
     fn add_levels(
         &mut self,
-        (on, cpu): (&B, &Cpu),
+        on: &B,
         mut grid: Grid<T>,
         mut candidates: Option<Candidates<T>>,
         steps: usize,
     ) -> Result<()> {
+        let cpu = on.host();
         loop {
             let (rows, nnz) = (grid.a.shape().0, grid.a.nnz());
             let smoother = Smoother::new(on, &grid.a, steps)?;
@@ -195,21 +195,20 @@ impl<T: Scalar, B: Backend> Multigrid<T, B> {
         if a.pattern() != self.pattern {
             return Err(Error::AnalysisMismatch { operand: "A" });
         }
-        Cpu::beside(on, |cpu| {
-            let (mut grid, weights) = Grid::finest(cpu, a)?;
-            self.weights.set_values(on, &weights)?;
-            self.smoothers[0].update(on, &grid.a)?;
-            for (transfer, smoother) in self.transfers.iter_mut().zip(&mut self.smoothers[1..]) {
-                let restriction;
-                (grid, restriction) = transfer.galerkin.coarsen_again(cpu, &grid)?;
-                with_uploaded(on, &restriction, |it| transfer.down.update(on, it))?;
-                smoother.update(on, &grid.a)?;
-            }
-            if let Some(inverse) = &mut self.inverse {
-                *inverse = prepared(on, &coarsest::pseudoinverse(cpu, &grid)?)?;
-            }
-            Ok(())
-        })
+        let cpu = on.host();
+        let (mut grid, weights) = Grid::finest(cpu, a)?;
+        self.weights.set_values(on, &weights)?;
+        self.smoothers[0].update(on, &grid.a)?;
+        for (transfer, smoother) in self.transfers.iter_mut().zip(&mut self.smoothers[1..]) {
+            let restriction;
+            (grid, restriction) = transfer.galerkin.coarsen_again(cpu, &grid)?;
+            with_uploaded(on, &restriction, |it| transfer.down.update(on, it))?;
+            smoother.update(on, &grid.a)?;
+        }
+        if let Some(inverse) = &mut self.inverse {
+            *inverse = prepared(on, &coarsest::pseudoinverse(cpu, &grid)?)?;
+        }
+        Ok(())
     }
 
     /// The levels, from the finest on.

@@ -70,9 +70,8 @@ impl<'r, T: Scalar, B: Backend> Basis<'r, T, B> {
             directions = room.combine(&[&rest.vectors], &straightening)?;
             is_straight = least >= epsilon::<T>().powf(0.2);
             // A projection passes on this basis's own errors, which must not grow from step to step.
-            let cpu = Cpu::new();
-            if is_straight && cpu.nrm2(&product(&cpu, along.view(), straightening.view())?)? <= 0.5
-            {
+            let cpu = room.on.host();
+            if is_straight && cpu.nrm2(&product(cpu, along.view(), straightening.view())?)? <= 0.5 {
                 break;
             }
         }

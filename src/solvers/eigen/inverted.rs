@@ -9,18 +9,17 @@ use super::lobpcg::{Pairs, Problem, Quest};
 use super::room::{Room, Tall, columns};
 use crate::base::{Result, Scalar, Side, epsilon, magnitude};
 use crate::direct::Factorization;
-use crate::{Backend, Blas, Cpu, Dense};
+use crate::{Backend, Blas, Dense};
 
 /// A residual within so many roundings cannot be lowered.
 const ROUNDINGS: f64 = 64.0;
 
 pub(super) struct Inverted<'a, 'r, T: Scalar, B: Backend> {
     pub room: &'r Room<'r, T, B>,
-    pub cpu: &'a Cpu,
     pub mass: Option<Map<'a, T, B>>,
     /// Zeros in the rows without mass, if there are any. Nothing would keep the vectors from growing there.
     pub massive: Option<&'a Dense<T, B>>,
-    pub factors: Factorization<T>,
+    pub factors: Factorization<T, B>,
     pub shift: f64,
     /// The values nearest to this are wanted. The shift is only close to it, if it is an eigenvalue.
     pub target: f64,
@@ -48,17 +47,7 @@ impl<'r, T: Scalar, B: Backend> Problem<'r, T, B> for Inverted<'_, 'r, T, B> {
 
     fn image(&self, x: &Basis<'r, T, B>) -> Result<Tall<'r, T, B>> {
         let (on, mut image) = (self.room.on, self.room.take(x.vectors.shape())?);
-        let (given, found): (&dyn std::any::Any, &mut dyn std::any::Any) =
-            (x.weighted(), &mut *image);
-        if let (Some(given), Some(found)) =
-            (given.downcast_ref::<Dense<T>>(), found.downcast_mut::<Dense<T>>())
-        {
-            return self.factors.substitute(self.cpu, given, found).map(|()| image);
-        }
-        let given = x.weighted().download(on)?;
-        let mut found = given.upload(self.cpu)?;
-        self.factors.substitute(self.cpu, &given, &mut found)?;
-        image.set_values(on, found.as_slice()).map(|()| image)
+        self.factors.substitute(on, x.weighted(), &mut *image).map(|()| image)
     }
 
     fn rank(&self, value: f64) -> f64 {

@@ -189,7 +189,7 @@ impl<'a, 'r, T: Scalar, B: Backend> Lobpcg<'a, 'r, T, B> {
 
     /// Returns whether the directions add anything. The `active` vectors keep theirs for the next step.
     fn step(&mut self, directions: Tall<'r, T, B>, active: Range<usize>) -> Result<bool> {
-        let (room, cpu) = (self.room, Cpu::new());
+        let (room, cpu) = (self.room, self.room.on.host());
         let new = self.basis.extension(room, self.mass, directions)?;
         if new.vectors.width() == 0 {
             self.values.truncate(self.basis.vectors.width());
@@ -203,9 +203,9 @@ impl<'a, 'r, T: Scalar, B: Backend> Lobpcg<'a, 'r, T, B> {
             )
         });
         let whole = self.bordered(&across?, &corner?)?;
-        let weights = self.choose(&cpu, &whole, active)?;
+        let weights = self.choose(cpu, &whole, active)?;
         self.projection =
-            product(&cpu, weights.adjoint(), product(&cpu, whole.view(), weights.view())?.view())?;
+            product(cpu, weights.adjoint(), product(cpu, whole.view(), weights.view())?.view())?;
         self.images = room.combine(&[&self.images, &images], &weights)?;
         drop(images);
         self.basis = Basis::new(

@@ -20,8 +20,9 @@ const MOST_RETREATS: usize = 12;
 const OFFSETS: [f64; 4] = [0.06, -0.03, 0.04, -0.08];
 
 /// The smallest values are wanted, or those near a target.
-pub(super) struct Pencil<'a, T: Scalar> {
-    pub cpu: &'a Cpu,
+pub(super) struct Pencil<'a, T: Scalar, B> {
+    /// Where the factors are.
+    pub on: &'a B,
     pub a: Csr<T>,
     /// The identity, unless it `has_mass`.
     pub mass: Csr<T>,
@@ -32,8 +33,8 @@ pub(super) struct Pencil<'a, T: Scalar> {
     pub unit: f64,
 }
 
-pub(super) enum Factors<T: Scalar> {
-    At(f64, Box<Factorization<T>>),
+pub(super) enum Factors<T: Scalar, B: Backend> {
+    At(f64, Box<Factorization<T, B>>),
     /// The matrix was singular at every shift that was tried, or not definite.
     Failed,
     TooCostly,
@@ -68,8 +69,9 @@ fn real_diagonal<T: Scalar>(a: &Csr<T>) -> impl Iterator<Item = f64> {
     (0..a.shape().0).map(|row| a.get(row, row).map_or(0.0, |it| it.to_complex64().re))
 }
 
-impl<'a, T: Scalar> Pencil<'a, T> {
-    pub fn new(cpu: &'a Cpu, a: Csr<T>, mass: Option<Csr<T>>) -> Result<Self> {
+impl<'a, T: Scalar, B: Backend> Pencil<'a, T, B> {
+    pub fn new(on: &'a B, a: Csr<T>, mass: Option<Csr<T>>) -> Result<Self> {
+        let cpu = on.host();
         let (a, has_mass) = (hermitian(cpu, "A", a)?, mass.is_some());
         let mass =
             mass.map_or_else(|| Csr::identity(a.shape().0), |mass| hermitian(cpu, "M", mass))?;
@@ -88,7 +90,7 @@ impl<'a, T: Scalar> Pencil<'a, T> {
         let middle = usual.len().checked_sub(1).map(|last| last / 2);
         let unit =
             middle.map_or(1.0, |middle| *usual.select_nth_unstable_by(middle, f64::total_cmp).1);
-        Ok(Self { cpu, a, mass, has_mass, quotients, unit })
+        Ok(Self { on, a, mass, has_mass, quotients, unit })
     }
 
     pub fn massless_row(&self) -> Option<usize> {
@@ -102,12 +104,13 @@ impl<'a, T: Scalar> Pencil<'a, T> {
         first_step: f64,
         retreats: usize,
         options: &Options,
-    ) -> Result<Factors<T>> {
+    ) -> Result<Factors<T, B>> {
         for retreat in 0..=retreats {
             let shift = start
                 - if retreat == 0 { 0.0 } else { first_step * RETREAT.powi(retreat as i32 - 1) };
-            let shifted = self.cpu.add(T::one(), &self.a, real(-shift), &self.mass)?;
-            match Factorization::new(self.cpu, &shifted, options) {
+            let shifted =
+                self.on.host().add(T::one(), &self.a, real(-shift), &self.mass)?.upload(self.on)?;
+            match Factorization::new(self.on, &shifted, options) {
                 Ok(factors) => return Ok(Factors::At(shift, Box::new(factors))),
                 Err(Error::ZeroPivot(_) | Error::Inaccurate { .. }) => {}
                 Err(Error::TooMuchWork { .. }) => return Ok(Factors::TooCostly),
@@ -118,7 +121,12 @@ impl<'a, T: Scalar> Pencil<'a, T> {
     }
 
     /// At a shift below all eigenvalues.
-    fn factorize_below(&self, start: f64, first_step: f64, retreats: usize) -> Result<Factors<T>> {
+    fn factorize_below(
+        &self,
+        start: f64,
+        first_step: f64,
+        retreats: usize,
+    ) -> Result<Factors<T, B>> {
         let most = AFFORDABLE_OPERATIONS.max(OPERATIONS_PER_ENTRY * self.a.nnz() as f64);
         match self.factorize(
             start,
@@ -131,7 +139,7 @@ impl<'a, T: Scalar> Pencil<'a, T> {
         }
     }
 
-    pub fn factorize_if_definite(&self) -> Result<Factors<T>> {
+    pub fn factorize_if_definite(&self) -> Result<Factors<T, B>> {
         let is_plausible = |(row, pivot): (usize, f64)| {
             pivot > 0.0 || self.a.row(row).is_some_and(|it| it.1.iter().all(T::is_zero))
         };
@@ -143,28 +151,26 @@ impl<'a, T: Scalar> Pencil<'a, T> {
     }
 
     /// The shift may be an eigenvalue, and then moves as little as it must.
-    fn factorize_at(&self, shift: f64) -> Result<Factors<T>> {
+    fn factorize_at(&self, shift: f64) -> Result<(f64, Box<Factorization<T, B>>)> {
         let options = Options::new().method(Method::Ldlt).pivot_threshold(0.1);
         let nudge = epsilon::<T>() * (256.0 * shift.abs()).max(self.unit / 4.0);
         match self.factorize(shift, nudge, MOST_RETREATS, &options)? {
-            Factors::Failed => {
+            Factors::At(shift, factors) => Ok((shift, factors)),
+            _ => {
                 Err(Error::invalid("A − σ·M is singular for every σ; A and M share a null vector"))
             }
-            factors => Ok(factors),
         }
     }
 
     /// A target that is outside the spectrum stands for that end of it.
-    pub fn factorize_near(&self, target: f64) -> Result<(Which, Option<Factors<T>>)> {
+    pub fn factorize_near(&self, target: f64) -> Result<(Which, Option<Factors<T, B>>)> {
         if !target.is_finite() {
             return Err(Error::invalid(format!("σ must be finite, but is {target}")));
         }
-        let factors = self.factorize_at(target)?;
-        let Factors::At(shift, made) = &factors else {
-            unreachable!("there is no limit to the cost")
-        };
-        Ok(match made.inertia() {
-            Some(signs) if signs.negative == 0 && *shift == target => {
+        let (shift, made) = self.factorize_at(target)?;
+        let (inertia, factors) = (made.inertia(self.on)?, Factors::At(shift, made));
+        Ok(match inertia {
+            Some(signs) if signs.negative == 0 && shift == target => {
                 (Which::Smallest, Some(factors))
             }
             Some(signs) if signs.positive == 0 => (Which::Largest, None),
@@ -182,11 +188,9 @@ impl<'a, T: Scalar> Pencil<'a, T> {
         if radius <= 0.0 {
             return Ok(false);
         }
-        let below = |shift: f64| match self.factorize_at(shift)? {
-            Factors::At(_, factors) => {
-                Ok::<_, Error>(factors.inertia().map_or(0, |signs| signs.negative))
-            }
-            _ => unreachable!("there is no limit to the cost"),
+        let below = |shift: f64| {
+            let inertia = self.factorize_at(shift)?.1.inertia(self.on);
+            inertia.map(|signs| signs.map_or(0, |signs| signs.negative))
         };
         let within = found.iter().filter(|&value| (value - target).abs() < radius + margin).count();
         Ok(below(target + radius)? > below(target - radius)? + within)
@@ -198,17 +202,16 @@ impl<'a, T: Scalar> Pencil<'a, T> {
         which: Which,
         values: &[f64],
         [count, round]: [usize; 2],
-    ) -> Result<Factors<T>> {
+    ) -> Result<Factors<T, B>> {
         let values: Vec<_> = values.iter().copied().filter(|value| value.is_finite()).collect();
         let (Some(&first), Some(&last)) = (values.first(), values.last()) else {
             return Ok(Factors::Failed);
         };
         if let Which::Near(target) = which {
-            return self.factorize_at(
-                target
-                    + OFFSETS[round % OFFSETS.len()]
-                        * (values[count.min(values.len()) - 1] - target).abs(),
-            );
+            let reach = (values[count.min(values.len()) - 1] - target).abs();
+            let (shift, factors) =
+                self.factorize_at(target + OFFSETS[round % OFFSETS.len()] * reach)?;
+            return Ok(Factors::At(shift, factors));
         }
         let step = (0.05 * (last - first))
             .max(epsilon::<T>().sqrt() * first.abs())
@@ -216,7 +219,7 @@ impl<'a, T: Scalar> Pencil<'a, T> {
         // Huge rows can make the values mere rounding, and these bounds do not feel them.
         let lowest = || {
             Ok::<_, Error>(
-                discs(self.cpu, self.a.view())?
+                discs(self.on.host(), self.a.view())?
                     .as_slice()
                     .chunks(2)
                     .map(|it| it[0] - it[1])

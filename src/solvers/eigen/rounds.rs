@@ -13,7 +13,7 @@ use super::{Eigenpairs, Map, Which};
 use crate::base::{Error, Result, Scalar, Side, real};
 use crate::solvers::definite::looks_semidefinite;
 use crate::solvers::{Identity, Jacobi, Multigrid, Preconditioner};
-use crate::{Backend, Blas, Cpu, Csr, Dense, Layout};
+use crate::{Backend, Blas, Csr, Dense, Layout};
 
 const MOST_ROUNDS: usize = 8;
 
@@ -27,33 +27,31 @@ pub(super) fn search<T: Scalar, B: Backend>(
     which: Which,
     quest: &mut Quest<'_, '_>,
 ) -> Result<Eigenpairs<T, B>> {
-    Cpu::beside(on, |cpu| {
-        let mut pencil = Pencil::new(cpu, a, mass)?;
-        let (which, factors) = match which {
-            Which::Near(target) => pencil.factorize_near(target)?,
-            _ => (which, None),
-        };
-        if which == Which::Largest {
-            if let Some(row) = pencil.massless_row() {
-                return Err(Error::invalid(format!(
-                    "row {row} (from zero) has no mass, so the largest values are infinite"
-                )));
-            }
-            pencil.a.values_mut().iter_mut().for_each(|value| *value = -*value);
+    let mut pencil = Pencil::new(on, a, mass)?;
+    let (which, factors) = match which {
+        Which::Near(target) => pencil.factorize_near(target)?,
+        _ => (which, None),
+    };
+    if which == Which::Largest {
+        if let Some(row) = pencil.massless_row() {
+            return Err(Error::invalid(format!(
+                "row {row} (from zero) has no mass, so the largest values are infinite"
+            )));
         }
-        let factors = factors.map_or_else(|| pencil.factorize_if_definite(), Ok)?;
-        pencil.run_rounds(on, which, factors, quest)
-    })
+        pencil.a.values_mut().iter_mut().for_each(|value| *value = -*value);
+    }
+    let factors = factors.map_or_else(|| pencil.factorize_if_definite(), Ok)?;
+    pencil.run_rounds(which, factors, quest)
 }
 
-impl<T: Scalar> Pencil<'_, T> {
-    fn preconditioner<B: Backend>(
+impl<T: Scalar, B: Backend> Pencil<'_, T, B> {
+    fn preconditioner(
         &self,
-        on: &B,
-        factors: &Factors<T>,
+        factors: &Factors<T, B>,
     ) -> Result<Box<dyn Preconditioner<B, Dense<T, B>>>> {
+        let on = self.on;
         Ok(match factors {
-            Factors::TooCostly if looks_semidefinite(self.cpu, self.a.view())? => {
+            Factors::TooCostly if looks_semidefinite(on.host(), self.a.view())? => {
                 Box::new(Multigrid::new(on, &self.a.upload(on)?)?)
             }
             Factors::Failed | Factors::TooCostly
@@ -65,13 +63,13 @@ impl<T: Scalar> Pencil<'_, T> {
         })
     }
 
-    fn column<B: Backend>(&self, on: &B, element: impl Fn(usize) -> f64) -> Result<Dense<T, B>> {
+    fn column(&self, element: impl Fn(usize) -> f64) -> Result<Dense<T, B>> {
         Dense::from_fn(self.quotients.shape(), Layout::RowMajor, |row, _| real(element(row)))?
-            .upload(on)
+            .upload(self.on)
     }
 
     /// The smallest values keep clear of rows with a huge diagonal, whose rounding would drown them.
-    fn first_block<'r, B: Backend>(
+    fn first_block<'r>(
         &self,
         room: &'r Room<'_, T, B>,
         which: Which,
@@ -86,7 +84,7 @@ impl<T: Scalar> Pencil<'_, T> {
             return Ok(block);
         }
         let (weights, mut damped) = (
-            self.column(room.on, |row| if is_stiff(row) { excess(row).recip() } else { 1.0 })?,
+            self.column(|row| if is_stiff(row) { excess(row).recip() } else { 1.0 })?,
             room.take(block.shape())?,
         );
         room.on.dgmm(Side::Left, &weights, &*block, &mut *damped).map(|()| damped)
@@ -94,7 +92,7 @@ impl<T: Scalar> Pencil<'_, T> {
 
     /// Values on both sides of a target compete for the block, and a repeated one can lose a place in it. So
     /// they are counted, and looked for again with a wider block if some are missing.
-    fn run_inverted<'a, 'r, B: Backend>(
+    fn run_inverted<'a, 'r>(
         &self,
         problem: &'a Inverted<'a, 'r, T, B>,
         which: Which,
@@ -122,13 +120,13 @@ impl<T: Scalar> Pencil<'_, T> {
         }
     }
 
-    fn run_rounds<B: Backend>(
+    fn run_rounds(
         &self,
-        on: &B,
         which: Which,
-        mut factors: Factors<T>,
+        mut factors: Factors<T, B>,
         quest: &mut Quest<'_, '_>,
     ) -> Result<Eigenpairs<T, B>> {
+        let on = self.on;
         let (rows, count, room) = (self.a.shape().0, quest.count, &Room::new(on));
         let prepare = |a: &Csr<T>| on.prepare_spmm(&a.upload(on)?);
         let (a, mass) =
@@ -139,12 +137,10 @@ impl<T: Scalar> Pencil<'_, T> {
         };
         let plain = Plain::new(room, rows, &product, mass, Some(a.row_scales(on)?))?;
         let (m, mut block) =
-            (self.preconditioner(on, &factors)?, self.first_block(room, which, quest)?);
+            (self.preconditioner(&factors)?, self.first_block(room, which, quest)?);
         let is_massive = |row: usize| self.mass.get(row, row).is_some_and(|it| !it.is_zero());
-        let massive = self
-            .massless_row()
-            .map(|_| self.column(on, |row| is_massive(row).into()))
-            .transpose()?;
+        let massive =
+            self.massless_row().map(|_| self.column(|row| is_massive(row).into())).transpose()?;
 
         for round in 1.. {
             let is_last = round == MOST_ROUNDS || matches!(factors, Factors::TooCostly);
@@ -157,7 +153,6 @@ impl<T: Scalar> Pencil<'_, T> {
                 );
                 let problem = Inverted {
                     room,
-                    cpu: self.cpu,
                     mass,
                     massive,
                     factors: *factors,

@@ -12,7 +12,7 @@ use crate::solvers::{
     Identity, Ilut, IlutOptions, Incomplete, Lsmr, Multigrid, Preconditioner, Progress, Report,
     Solver, WithAdjoint,
 };
-use crate::{Backend, Blas, Build, Cpu, Csr, CsrRef, Dense, DenseRef, Layout};
+use crate::{Backend, Blas, Build, Csr, CsrRef, Dense, DenseRef, Layout};
 
 /// The threshold of a second factorisation, after the usual one has proved unstable.
 const CAREFUL_THRESHOLD: f64 = 0.9;
@@ -35,26 +35,31 @@ pub(super) enum Iteration {
     Lsmr,
 }
 
-pub(super) struct Problem<'a, T: Scalar, I: Index> {
-    pub cpu: &'a Cpu,
-    pub a: CsrRef<'a, T, I>,
-    pub b: DenseRef<'a, T>,
+pub(super) struct Problem<'a, T: Scalar, I: Index, B: Backend> {
+    pub on: &'a B,
+    pub a: CsrRef<'a, T, I, B>,
+    pub b: DenseRef<'a, T, B>,
     pub options: &'a SolveOptions,
     pub start: Instant,
 }
 
-impl<T: Scalar, I: Index> Problem<'_, T, I> {
-    fn zeros(&self, rows: usize) -> Result<Dense<T>> {
-        Dense::zeros(self.cpu, (rows, self.b.shape().1), Layout::RowMajor)
+impl<T: Scalar, I: Index, B: Backend> Problem<'_, T, I, B> {
+    fn zeros(&self, rows: usize) -> Result<Dense<T, B>> {
+        Dense::zeros(self.on, (rows, self.b.shape().1), Layout::RowMajor)
     }
 
-    fn judged(&self, x: Dense<T>, route: Route, setup_time: Duration) -> Result<Solution<T>> {
-        let backward_error = direct::backward_error(self.cpu, self.a, self.b, &x)?;
+    fn copied(&self, columns: DenseRef<'_, T, B>) -> Result<Dense<T, B>> {
+        let mut copy = self.zeros(columns.shape().0)?;
+        Blas::copy(self.on, columns, &mut copy).map(|()| copy)
+    }
+
+    fn judged(&self, x: Dense<T, B>, route: Route, setup_time: Duration) -> Result<Solution<T, B>> {
+        let backward_error = direct::backward_error(self.on, self.a, self.b, &x)?;
         Ok(Solution { x, route, backward_error, setup_time })
     }
 
     /// Whatever goes wrong is left for the factorisation to meet, and to name.
-    pub fn substitute(&self, bandwidth: (usize, usize)) -> Result<Option<Solution<T>>> {
+    pub fn substitute(&self, bandwidth: (usize, usize)) -> Result<Option<Solution<T, B>>> {
         let triangle = match bandwidth {
             _ if !self.a.is_as_stored() => return Ok(None),
             (_, 0) => self.a.lower(),
@@ -62,12 +67,12 @@ impl<T: Scalar, I: Index> Problem<'_, T, I> {
             _ => return Ok(None),
         };
         let (info, mut x, setup_time) = (
-            self.cpu.analyze_triangular(triangle),
+            self.on.analyze_triangular(triangle),
             self.zeros(self.a.shape().1)?,
             self.start.elapsed(),
         );
         if info
-            .and_then(|info| self.cpu.solve_triangular(&info, T::one(), triangle, self.b, &mut x))
+            .and_then(|info| self.on.solve_triangular(&info, T::one(), triangle, self.b, &mut x))
             .is_err()
         {
             return Ok(None);
@@ -76,26 +81,22 @@ impl<T: Scalar, I: Index> Problem<'_, T, I> {
         Ok((solution.backward_error <= 4096.0 * epsilon::<T>()).then_some(solution))
     }
 
-    pub fn factorize(&self, most_operations: f64) -> Result<Solution<T>> {
-        let (cpu, a, (rows, cols), width) = (self.cpu, self.a, self.a.shape(), self.b.shape().1);
+    pub fn factorize(&self, most_operations: f64) -> Result<Solution<T, B>> {
+        let (on, a, (rows, cols), width) = (self.on, self.a, self.a.shape(), self.b.shape().1);
         if rows == cols {
             return self.factorize_square(a, self.b, most_operations);
         }
         // The longer side comes first. Its unknowns are the residual, or else the solution of least norm.
         let (tall, [b_start, x_start]) =
             if rows > cols { (a, [0, rows]) } else { (a.adjoint(), [cols, 0]) };
-        if let Some((row, column, _)) = a.triplets().find(|it| !it.2.to_complex64().is_finite()) {
-            return Err(Error::invalid(format!(
-                "row {row}, column {column} (from zero) of A is NaN or infinite"
-            )));
-        }
-        let largest = a.triplets().map(|it| magnitude(it.2)).fold(0.0, f64::max);
+        let (largest, identity) =
+            (on.reading_sparse(a, largest_entry)?, Csr::<T, I>::identity(rows.max(cols))?);
         let mut b = self.zeros(rows + cols)?;
-        Blas::copy(cpu, self.b, b.view_mut().submatrix((b_start, 0), (rows, width))?)?;
+        Blas::copy(on, self.b, b.view_mut().submatrix((b_start, 0), (rows, width))?)?;
         let mut share = RESIDUAL_WEIGHT;
         let found = loop {
-            let weights = Csr::<T, I>::identity(rows.max(cols))?.map(|_| real(share * largest))?;
-            let whole = cpu
+            let weights = identity.map(|_| real(share * largest))?.upload(on)?;
+            let whole = on
                 .block_matrix([[Some(weights.view()), Some(tall)], [Some(tall.adjoint()), None]])?;
             share *= RESIDUAL_WEIGHT;
             let may_retry = share > 8.0 * epsilon::<T>();
@@ -106,17 +107,16 @@ impl<T: Scalar, I: Index> Problem<'_, T, I> {
                 outcome => break outcome?,
             }
         };
-        let x =
-            found.x.view().submatrix((x_start, 0), (cols, width))?.to_dense(Layout::RowMajor)?;
+        let x = self.copied(found.x.view().submatrix((x_start, 0), (cols, width))?)?;
         Ok(Solution { x, ..found })
     }
 
     fn factorize_square(
         &self,
-        a: CsrRef<'_, T, I>,
-        b: DenseRef<'_, T>,
+        a: CsrRef<'_, T, I, B>,
+        b: DenseRef<'_, T, B>,
         most_operations: f64,
-    ) -> Result<Solution<T>> {
+    ) -> Result<Solution<T, B>> {
         let mut options = direct::Options::new().max_operations(most_operations);
         if let Some(method) = self.options.method {
             options = options.method(method);
@@ -126,9 +126,9 @@ impl<T: Scalar, I: Index> Problem<'_, T, I> {
         }
         let attempt = |options: &direct::Options| {
             let (factors, mut x) =
-                (Factorization::new(self.cpu, a, options)?, self.zeros(b.shape().0)?);
+                (Factorization::new(self.on, a, options)?, self.zeros(b.shape().0)?);
             let setup_time = self.start.elapsed();
-            let accuracy = factors.solve(self.cpu, b, &mut x)?;
+            let accuracy = factors.solve(self.on, b, &mut x)?;
             let route =
                 Route::Factors { method: factors.method(), nnz: factors.factor_nnz(), accuracy };
             Ok(Solution { x, route, backward_error: accuracy.backward_error, setup_time })
@@ -144,7 +144,7 @@ impl<T: Scalar, I: Index> Problem<'_, T, I> {
     }
 
     /// `None` if it does not converge within the `most` iterations, or cannot even be set up.
-    pub fn iterate(&self, way: Iteration, most: Option<usize>) -> Result<Option<Solution<T>>> {
+    pub fn iterate(&self, way: Iteration, most: Option<usize>) -> Result<Option<Solution<T, B>>> {
         let (tolerance, mut is_cancelled) = (tolerance_for::<T>(self.options.tolerance)?, false);
         let mut least = f64::INFINITY;
         let watch = |now: Progress<'_>| {
@@ -162,7 +162,7 @@ impl<T: Scalar, I: Index> Problem<'_, T, I> {
                 ControlFlow::Continue(())
             }
         };
-        let (b, mut x) = (self.b.to_dense(Layout::RowMajor)?, self.zeros(self.a.shape().1)?);
+        let (b, mut x) = (self.copied(self.b)?, self.zeros(self.a.shape().1)?);
         let outcome = self.run(way, (tolerance, most), Box::new(watch), (&b, &mut x));
         match outcome {
             _ if is_cancelled => Err(Error::Cancelled),
@@ -183,20 +183,20 @@ impl<T: Scalar, I: Index> Problem<'_, T, I> {
         way: Iteration,
         (tolerance, most): (f64, Option<usize>),
         watch: Box<UsersCallback<'_>>,
-        (b, x): (&Dense<T>, &mut Dense<T>),
+        (b, x): (&Dense<T, B>, &mut Dense<T, B>),
     ) -> Result<(Report, Duration)> {
-        let (cpu, a) = (self.cpu, self.a);
-        let m: Box<dyn Preconditioner<Cpu, Dense<T>>> = match way {
-            Iteration::Multigrid => Box::new(Multigrid::new(cpu, a)?),
-            Iteration::Ic0 => Box::new(Incomplete::ic0(cpu, T::zero(), a)?),
-            Iteration::Ilu0 => Box::new(Incomplete::ilu0(cpu, T::zero(), a)?),
-            Iteration::Ilut => Box::new(Ilut::new(cpu, a, &IlutOptions::new())?),
+        let (on, a) = (self.on, self.a);
+        let m: Box<dyn Preconditioner<B, Dense<T, B>>> = match way {
+            Iteration::Multigrid => Box::new(Multigrid::new(on, a)?),
+            Iteration::Ic0 => Box::new(Incomplete::ic0(on, T::zero(), a)?),
+            Iteration::Ilu0 => Box::new(Incomplete::ilu0(on, T::zero(), a)?),
+            Iteration::Ilut => Box::new(Ilut::new(on, a, &IlutOptions::new())?),
             Iteration::Plain => Box::new(Identity),
             Iteration::Lsmr => {
                 let lsmr = Lsmr::new().tolerance(tolerance).on_progress(watch);
-                let (a, setup_time) = (WithAdjoint::new(cpu, a)?, self.start.elapsed());
+                let (a, setup_time) = (WithAdjoint::new(on, a)?, self.start.elapsed());
                 return Ok((
-                    lsmr.max_iterations(most.unwrap_or(USUAL_ITERATIONS)).solve(cpu, &a, b, x)?,
+                    lsmr.max_iterations(most.unwrap_or(USUAL_ITERATIONS)).solve(on, &a, b, x)?,
                     setup_time,
                 ));
             }
@@ -205,9 +205,20 @@ impl<T: Scalar, I: Index> Problem<'_, T, I> {
         if let Some(most) = most {
             solver = solver.max_iterations(most);
         }
-        let (a, setup_time) = (cpu.prepare_spmm(a)?, self.start.elapsed());
-        Ok((solver.solve(cpu, &a, &m, b, x)?, setup_time))
+        let (a, setup_time) = (on.prepare_spmm(a)?, self.start.elapsed());
+        Ok((solver.solve(on, &a, &m, b, x)?, setup_time))
     }
+}
+
+fn largest_entry<T: Scalar, I: Index>(a: CsrRef<'_, T, I>) -> Result<f64> {
+    a.triplets().try_fold(0.0, |largest, (row, column, value)| {
+        match value.to_complex64().is_finite() {
+            true => Ok(magnitude(value).max(largest)),
+            false => Err(Error::invalid(format!(
+                "row {row}, column {column} (from zero) of A is NaN or infinite"
+            ))),
+        }
+    })
 }
 
 impl Iteration {

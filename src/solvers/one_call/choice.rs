@@ -1,10 +1,12 @@
 //! The order in which methods are tried. It depends on the matrix alone, and never on a clock.
 
+use std::cell::LazyCell;
+
 use super::Solution;
 use super::attempts::{Iteration, Problem};
-use crate::Reduce;
 use crate::base::{Error, Index, Result, Scalar, check_square};
 use crate::solvers::definite::looks_semidefinite;
+use crate::{Backend, Reduce};
 
 /// Operations of a factorisation that take about a second, which is never worth trying to save.
 const AFFORDABLE_OPERATIONS: f64 = 1e11;
@@ -25,32 +27,36 @@ const QUICK_ITERATIONS: usize = 80;
 const FEW_COLUMNS: usize = 8;
 const NARROW_BAND: usize = 16;
 
-pub(super) fn solve<T: Scalar, I: Index>(problem: &Problem<'_, T, I>) -> Result<Solution<T>> {
+pub(super) fn solve<T: Scalar, I: Index, B: Backend>(
+    problem: &Problem<'_, T, I, B>,
+) -> Result<Solution<T, B>> {
     use Iteration::{Ic0, Ilu0, Ilut, Lsmr, Multigrid, Plain};
-    let (a, (rows, cols)) = (problem.a, problem.a.shape());
+    let (on, a, (rows, cols)) = (problem.on, problem.a, problem.a.shape());
     if problem.options.method.is_some() {
         check_square("a chosen factorisation", a.shape())?;
         return problem.factorize(f64::INFINITY);
     }
-    let (is_square, bandwidth) = (rows == cols, problem.cpu.bandwidth(a)?);
+    let (is_square, bandwidth) = (rows == cols, on.bandwidth(a)?);
     if is_square && let Some(solution) = problem.substitute(bandwidth)? {
         return Ok(solution);
     }
 
-    let looks_definite = || looks_semidefinite(problem.cpu, a).unwrap_or(false);
+    let looks_definite = LazyCell::new(|| {
+        on.reading_sparse(a, |a| looks_semidefinite(on.host(), a)).unwrap_or(false)
+    });
     let is_large = rows.max(cols) >= LARGE[usize::from(!is_square)]
         && problem.b.shape().1 <= FEW_COLUMNS
         && bandwidth.0.max(bandwidth.1) > NARROW_BAND;
     let quick = if is_square { Multigrid } else { Lsmr };
     if is_large
-        && (!is_square || looks_definite())
+        && (!is_square || *looks_definite)
         && let Some(solution) = problem.iterate(quick, Some(QUICK_ITERATIONS))?
     {
         return Ok(solution);
     }
 
     let preconditioned = || match is_square {
-        true if looks_definite() => &[Multigrid, Ic0][..],
+        true if *looks_definite => &[Multigrid, Ic0][..],
         true => &[Ilu0, Ilut],
         false => &[Lsmr],
     };

@@ -11,15 +11,15 @@ use std::time::{Duration, Instant};
 use super::Report;
 use crate::base::{Index, Result, Scalar, check_shape, check_tolerance};
 use crate::direct::{Accuracy, Method};
-use crate::{Cpu, CsrRef, Dense, DenseRef};
+use crate::{Backend, Cpu, CsrRef, Dense, DenseRef, Device};
 use attempts::Problem;
 
 /// The solution of a system, and how it was found.
-#[derive(Debug, Clone)]
+#[derive(Debug)]
 #[non_exhaustive]
-pub struct Solution<T: Scalar> {
+pub struct Solution<T: Scalar, B: Device = Cpu> {
     /// It has B's shape, and is row-major.
-    pub x: Dense<T>,
+    pub x: Dense<T, B>,
     /// The method that succeeded.
     pub route: Route,
     /// The [backward error](crate::direct::backward_error), or after a factorisation [its own](Accuracy).
@@ -128,28 +128,28 @@ impl SolveOptions {
 /// factorisation's: a singular matrix is a zero pivot that names a row, and factors that do not fit
 /// give their size. A singular system that has solutions gets one of them, if iterations find it.
 #[doc(alias("spsolve", "mldivide", "backslash", "lstsq"))]
-pub fn solve<'a, 'b, T: Scalar, I: Index>(
-    cpu: &Cpu,
-    a: impl Into<CsrRef<'a, T, I>>,
-    b: impl Into<DenseRef<'b, T>>,
-) -> Result<Solution<T>> {
-    solve_with(cpu, a, b, &SolveOptions::new())
+pub fn solve<'a, 'b, T: Scalar, I: Index, B: Backend>(
+    on: &B,
+    a: impl Into<CsrRef<'a, T, I, B>>,
+    b: impl Into<DenseRef<'b, T, B>>,
+) -> Result<Solution<T, B>> {
+    solve_with(on, a, b, &SolveOptions::new())
 }
 
 /// As [`solve`], with settings.
 ///
 /// # Errors
 /// As for [`solve`].
-pub fn solve_with<'a, 'b, T: Scalar, I: Index>(
-    cpu: &Cpu,
-    a: impl Into<CsrRef<'a, T, I>>,
-    b: impl Into<DenseRef<'b, T>>,
+pub fn solve_with<'a, 'b, T: Scalar, I: Index, B: Backend>(
+    on: &B,
+    a: impl Into<CsrRef<'a, T, I, B>>,
+    b: impl Into<DenseRef<'b, T, B>>,
     options: &SolveOptions,
-) -> Result<Solution<T>> {
+) -> Result<Solution<T, B>> {
     let (a, b) = (a.into(), b.into());
     check_shape("B", b.shape(), (a.shape().0, b.shape().1))?;
     options.tolerance.map_or(Ok(()), check_tolerance)?;
-    choice::solve(&Problem { cpu, a, b, options, start: Instant::now() })
+    choice::solve(&Problem { on, a, b, options, start: Instant::now() })
 }
 
 impl fmt::Display for Route {

@@ -10,7 +10,13 @@ use crate::judge::checks::{Padded, coefficient};
 use crate::judge::reference::{Full, OPS, Op, narrowed, stored_as};
 use crate::support::{assert_fails, dense, elements};
 
-on_every_backend!(every_view, large_views, what_is_not_stored_meets_no_infinity, refusals);
+on_every_backend!(
+    every_view,
+    large_views,
+    large_narrow_bands,
+    what_is_not_stored_meets_no_infinity,
+    refusals
+);
 
 #[derive(Debug, Clone, Copy)]
 enum Storage {
@@ -264,6 +270,62 @@ fn large_views(on: &impl Backend) {
         match random.bool() {
             true => check::<f32, _>(on, form, random),
             false => check::<Complex64, _>(on, form, random),
+        }
+    }
+}
+
+/// They are solved in stretches, which agree only if the diagonal is dominant. Either way the first rows
+/// get the bits that they have in a band too short for stretches.
+fn large_narrow_bands(on: &impl Backend) {
+    fn check<T: Scalar, B: Backend>(
+        on: &B,
+        (reach, weight): (usize, f64),
+        op: Op,
+        random: &mut Rng,
+    ) {
+        let (n, short) = (30_001, 16_000);
+        let beside = |random: &mut Rng| -weight / reach as f64 * (1.0 - 1e-6 * random.f64());
+        let mut element = |at| if at == reach { 1.0 } else { beside(random) };
+        let stored: Vec<f64> = (0..n * (reach + 1)).map(|at| element(at % (reach + 1))).collect();
+        let entry = |row: usize, at| narrowed::<T>(Complex64::from(stored[row * (reach + 1) + at]));
+        let truth: Vec<_> =
+            (0..n).map(|_| narrowed::<T>(Complex64::new(random.f64(), 0.5))).collect();
+        let array = Dense::from_fn((n, reach + 1), Layout::RowMajor, |row, at| {
+            T::from_complex64(entry(row, at))
+        });
+        let array = array.unwrap().upload(on).unwrap();
+        let band = |first: usize, rows| {
+            let part = array.view().submatrix((first, 0), (rows, reach + 1)).unwrap();
+            let lower = part.banded((rows, rows), (reach, 0)).unwrap().lower();
+            if op == Op::None { lower } else { lower.adjoint() }
+        };
+        let mut b = Dense::from(truth.iter().map(|&it| T::from_complex64(it)).collect::<Vec<_>>())
+            .upload(on)
+            .unwrap();
+        on.trmv(band(0, n), &mut b).unwrap();
+        let given = elements(on, &b);
+        let solved = |first: usize, rows: usize| {
+            let mut x = Dense::from(given[first..first + rows].to_vec()).upload(on).unwrap();
+            on.trsv(band(first, rows), &mut x).unwrap();
+            elements(on, &x)
+        };
+        let (whole, first) = (solved(0, n), if op == Op::None { 0 } else { n - short });
+        assert!(solved(first, short) == whole[first..first + short], "{reach} {weight} {op:?}");
+        let worst = whole
+            .iter()
+            .zip(&truth)
+            .map(|(x, y)| (x.to_complex64() - y).norm())
+            .fold(0.0, f64::max);
+        assert!(
+            worst < if size_of::<T>() == 4 { 2e-3 } else { 1e-10 },
+            "{reach} {weight} {op:?}: {worst}"
+        );
+    }
+    let random = &mut Rng::with_seed(3);
+    for band in [(1, 0.3), (1, 1.0), (5, 0.9), (33, 0.2), (33, 1.0)] {
+        for op in [Op::None, Op::Adjoint] {
+            check::<f32, _>(on, band, op, random);
+            check::<Complex64, _>(on, band, op, random);
         }
     }
 }

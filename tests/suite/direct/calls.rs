@@ -11,28 +11,35 @@ use sparlin::{
     Structure, Triangle,
 };
 
-use super::{KINDS, backward_error, laplacian, matrix, right_sides, solved};
-use crate::support::{assert_fails, sparse};
+use super::{KINDS, backward_error, factorize, laplacian, matrix, right_sides, solved};
+use crate::support::{assert_fails, dense, elements, sparse};
 
-#[test]
-fn an_analysis_serves_new_values_of_any_scale() {
+on_every_backend!(
+    an_analysis_serves_new_values_of_any_scale,
+    descriptors_and_transpositions_are_honoured,
+    bad_input_changes_nothing,
+    progress_is_told_and_can_cancel,
+    single_precision_factors_precondition_a_double_solve
+);
+
+fn an_analysis_serves_new_values_of_any_scale(on: &impl Backend) {
     let (cpu, random) = (Cpu::new(), &mut Rng::with_seed(1));
     for kind in KINDS {
         let (a, b) = (matrix::<f64>(kind, 300, 2, random), right_sides((300, 2), random));
-        let analysis = Analysis::new(&cpu, &a, &Options::new()).unwrap();
+        let uploaded = a.upload(on).unwrap();
+        let analysis = Analysis::new(on, &uploaded, &Options::new()).unwrap();
         assert_eq!(analysis.method(), kind.method());
-        let mut factors = analysis.factor(&cpu, &a).unwrap();
-        let first = solved(&cpu, &factors, &b);
+        let mut factors = analysis.factor(on, &uploaded).unwrap();
+        let first = solved(on, &factors, &b);
         let scale = |at: usize| 10f64.powi(at as i32 * 7 % 13 - 6);
         let other =
             cpu.map_indexed(&a, |row, column, it| it * (scale(row) * scale(column))).unwrap();
-        factors.refactor(&cpu, &other).unwrap();
+        factors.refactor(on, &other.upload(on).unwrap()).unwrap();
         assert!(
-            backward_error(&other, Operation::NonTranspose, &b, &solved(&cpu, &factors, &b))
-                < 1e-14
+            backward_error(&other, Operation::NonTranspose, &b, &solved(on, &factors, &b)) < 1e-14
         );
-        factors.refactor(&cpu, &a).unwrap();
-        assert_eq!(solved(&cpu, &factors, &b), first);
+        factors.refactor(on, &uploaded).unwrap();
+        assert_eq!(solved(on, &factors, &b), first);
     }
 }
 
@@ -59,7 +66,7 @@ fn the_analysis_foretells_the_factors() {
     );
     assert_eq!(amd.factor(&cpu, &a).unwrap().factor_nnz(), amd.factor_nnz());
 
-    let needed = natural.bytes::<f64>(&cpu);
+    let needed = natural.bytes::<f64>(&cpu).unwrap();
     let refused = natural.factor(&Cpu::new().with_memory_limit(needed as usize - 1), &a);
     assert!(matches!(refused, Err(Error::OutOfMemory { bytes, .. }) if bytes == needed));
     assert_fails(
@@ -76,8 +83,7 @@ fn the_condition_is_estimated_from_below() {
     assert!((factors.condition().unwrap() / 5e5 - 1.0).abs() < 1e-6);
 }
 
-#[test]
-fn descriptors_and_transpositions_are_honoured() {
+fn descriptors_and_transpositions_are_honoured(on: &impl Backend) {
     let (cpu, random) = (Cpu::new(), &mut Rng::with_seed(2));
     let (a, b) = (
         matrix::<sparlin::Complex64>(super::Kind::General, 60, 3, random),
@@ -85,85 +91,84 @@ fn descriptors_and_transpositions_are_honoured() {
     );
     let definite = matrix(super::Kind::Definite, 60, 3, random);
     let half = cpu.band(&definite, 0..).unwrap();
+    let [a, definite, half] = [a, definite, half].map(|it| it.upload(on).unwrap());
     for view in [
         a.adjoint(),
         half.described(Descriptor::Hermitian(Triangle::Upper, Diagonal::Stored)),
         definite.lower(),
     ] {
-        let x = solved(&cpu, &Factorization::new(&cpu, view, &Options::new()).unwrap(), &b);
+        let x = solved(on, &Factorization::new(on, view, &Options::new()).unwrap(), &b);
         assert!(
-            backward_error(&cpu.materialize(view).unwrap(), Operation::NonTranspose, &b, &x)
-                < 1e-14
+            backward_error(
+                &on.materialize(view).unwrap().download(on).unwrap(),
+                Operation::NonTranspose,
+                &b,
+                &x
+            ) < 1e-14
         );
     }
     assert_fails(
-        Factorization::new(&cpu, &half, &Options::new().method(Method::Cholesky)),
+        Factorization::new(on, &half, &Options::new().method(Method::Cholesky)),
         "describe the matrix as Hermitian",
     );
 }
 
-#[test]
-fn bad_input_changes_nothing() {
-    let cpu = Cpu::new();
-    let a = sparse(&cpu, &[[4.0, 1.0], [1.0, 3.0]]);
-    let (mut factors, mut x) = (Factorization::new(&cpu, &a, &Options::new()).unwrap(), [7.0; 2]);
+fn bad_input_changes_nothing(on: &impl Backend) {
+    let column = |values: [f64; 2]| dense(on, &values.map(|it| [it]));
+    let a = sparse(on, &[[4.0, 1.0], [1.0, 3.0]]);
+    let (mut factors, mut x) =
+        (Factorization::new(on, &a, &Options::new()).unwrap(), column([7.0; 2]));
+    assert_fails(factors.refactor(on, &sparse(on, &[[4.0, 0.0], [0.0, 3.0]])), "analyse it again");
     assert_fails(
-        factors.refactor(&cpu, &sparse(&cpu, &[[4.0, 0.0], [0.0, 3.0]])),
-        "analyse it again",
-    );
-    assert_fails(
-        factors.refactor(&cpu, &sparse(&cpu, &[[4.0, 1.0], [2.0, 3.0]])),
+        factors.refactor(on, &sparse(on, &[[4.0, 1.0], [2.0, 3.0]])),
         "row 0, column 1 (from zero) does not match",
     );
     assert_fails(
-        factors.refactor(&cpu, &sparse(&cpu, &[[4.0, 1.0], [1.0, f64::NAN]])),
+        factors.refactor(on, &sparse(on, &[[4.0, 1.0], [1.0, f64::NAN]])),
         "NaN or infinite",
     );
-    assert_fails(factors.solve(&cpu, &[1.0; 3], &mut x), "B is 3×1");
+    assert_fails(factors.solve(on, &dense(on, &[[1.0]; 3]), &mut x), "B is 3×1");
     assert_fails(
-        factors.solve(&cpu, &[1.0, f64::INFINITY], &mut x),
+        factors.solve(on, &column([1.0, f64::INFINITY]), &mut x),
         "row 1, column 0 (from zero) of B",
     );
-    assert_fails(
-        factors.substitute(&cpu, &[sparlin::Complex64::ONE; 2], &mut [sparlin::Complex64::ONE; 2]),
-        "both be real",
-    );
-    assert_fails(Analysis::new(&cpu, &a, &Options::new().pivot_threshold(f64::NAN)), "from 0 to 1");
-    assert_fails(Analysis::new(&cpu, &sparse(&cpu, &[[1.0, 2.0]]), &Options::new()), "square");
-    assert_eq!(x, [7.0; 2]);
-    factors.solve(&cpu, &[4.0, 1.0], &mut x).unwrap();
-    assert_eq!(x, [1.0, 0.0]);
+    let [complex, mut other] =
+        [(); 2].map(|()| Dense::from(vec![sparlin::Complex64::ONE; 2]).upload(on).unwrap());
+    assert_fails(factors.substitute(on, &complex, &mut other), "both be real");
+    assert_fails(Analysis::new(on, &a, &Options::new().pivot_threshold(f64::NAN)), "from 0 to 1");
+    assert_fails(Analysis::new(on, &sparse(on, &[[1.0, 2.0]]), &Options::new()), "square");
+    assert_eq!(elements(on, &x), [7.0; 2]);
+    factors.solve(on, &column([4.0, 1.0]), &mut x).unwrap();
+    assert_eq!(elements(on, &x), [1.0, 0.0]);
 
     assert_fails(
-        factors.refactor(&cpu, &sparse(&cpu, &[[1.0, 2.0], [2.0, 1.0]])),
+        factors.refactor(on, &sparse(on, &[[1.0, 2.0], [2.0, 1.0]])),
         "not positive definite",
     );
-    assert_fails(factors.solve(&cpu, &[4.0, 1.0], &mut x), "the last factorisation failed");
-    assert!(factors.inertia().is_none() && factors.log_determinant().is_err());
-    factors.refactor(&cpu, &a).unwrap();
-    assert!((factors.log_determinant().unwrap().log_abs - 11f64.ln()).abs() < 1e-14);
+    assert_fails(factors.solve(on, &column([4.0, 1.0]), &mut x), "the last factorisation failed");
+    assert!(factors.inertia(on).is_err() && factors.log_determinant(on).is_err());
+    factors.refactor(on, &a).unwrap();
+    assert!((factors.log_determinant(on).unwrap().log_abs - 11f64.ln()).abs() < 1e-14);
 
-    let tiny = Factorization::new(&cpu, &sparse(&cpu, &[[1e-200]]), &Options::new()).unwrap();
-    assert!(
-        matches!(tiny.solve(&cpu, &[1e200], &mut x[..1]), Err(Error::Inaccurate { .. }))
-            && x[0] == 1.0
-    );
+    let tiny = Factorization::new(on, &sparse(on, &[[1e-200]]), &Options::new()).unwrap();
+    let mut x = dense(on, &[[1.0]]);
+    assert!(matches!(
+        tiny.solve(on, &dense(on, &[[1e200]]), &mut x),
+        Err(Error::Inaccurate { .. })
+    ));
+    assert_eq!(elements(on, &x), [1.0]);
 }
 
-#[test]
-fn progress_is_told_and_can_cancel() {
+fn progress_is_told_and_can_cancel(on: &impl Backend) {
     let a = laplacian(&[24, 24, 24], false);
-    for (cpu, last) in [1, 3]
-        .into_iter()
-        .flat_map(|threads| [0.0, 0.4, 2.0].map(|it| (Cpu::with_threads(threads).unwrap(), it)))
-    {
+    for last in [0.0, 0.4, 2.0] {
         let shares = Arc::new(Mutex::new(Vec::new()));
         let heard = Arc::clone(&shares);
         let options = Options::new().on_progress(move |share| {
             heard.lock().unwrap().push(share);
             if share >= last { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         });
-        let outcome = Factorization::new(&cpu, &a, &options);
+        let outcome = factorize(on, &a, &options);
         let most = shares.lock().unwrap().iter().copied().fold(0.0, f64::max);
         match outcome {
             Ok(_) => assert!(last > 1.0 && most > 0.99),
@@ -175,16 +180,35 @@ fn progress_is_told_and_can_cancel() {
     }
 }
 
+#[cfg(feature = "cuda")]
 #[test]
-fn single_precision_factors_precondition_a_double_solve() {
+#[ignore = "needs a GPU"]
+fn cuda_refuses_factors_with_their_size() {
+    let (gpu, a) = (crate::support::gpu(), laplacian(&[22, 22, 22], false));
+    let a = a.upload(gpu).unwrap();
+    let analysis = Analysis::new(gpu, &a, &Options::new()).unwrap();
+    let needed = analysis.bytes::<f64>(gpu).unwrap();
+    let within = |share: f64| {
+        let capped =
+            sparlin::Cuda::new(0).unwrap().with_memory_limit((share * needed as f64) as usize);
+        analysis.factor(&capped, &a).map(|factors| factors.factor_nnz())
+    };
+    assert_eq!(within(1.05).unwrap(), analysis.factor_nnz());
+    for share in [0.1, 0.9] {
+        assert!(matches!(within(share), Err(Error::OutOfMemory { bytes, .. }) if bytes == needed));
+    }
+}
+
+fn single_precision_factors_precondition_a_double_solve(on: &impl Backend) {
     let (cpu, a) = (Cpu::new(), laplacian(&[60, 60], false));
     let single: Csr<f32> = cpu.cast(&a).unwrap();
-    let factors = Factorization::new(&cpu, &single, &Options::new()).unwrap();
+    let factors = factorize(on, &single, &Options::new()).unwrap();
     let b = Dense::from_fn((3600, 2), Layout::RowMajor, |row, column| {
         [1e-60, 1e60][column] * (row % 7) as f64
     })
     .unwrap();
-    let mut x = Dense::zeros(&cpu, b.shape(), Layout::RowMajor).unwrap();
-    let report = Solver::cg().tolerance(1e-12).solve(&cpu, &a, &factors, &b, &mut x).unwrap();
+    let (a, b) = (a.upload(on).unwrap(), b.upload(on).unwrap());
+    let mut x = Dense::zeros(on, b.shape(), Layout::RowMajor).unwrap();
+    let report = Solver::cg().tolerance(1e-12).solve(on, &a, &factors, &b, &mut x).unwrap();
     assert!(report.converged() && report.iterations() <= 5, "{report:?}");
 }

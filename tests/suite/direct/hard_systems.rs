@@ -2,23 +2,35 @@
 
 use fastrand::Rng;
 use sparlin::direct::{Factorization, Method, Options};
-use sparlin::{Build, Cpu, Csr, Dense, Error, Layout, Operation, PivotKind, Structure};
+use sparlin::{Backend, Build, Cpu, Csr, Dense, Error, Layout, Operation, PivotKind, Structure};
 
-use super::{Kind, backward_error, laplacian, matrix, right_sides, solved, times};
+use super::{Kind, backward_error, factorize, laplacian, matrix, right_sides, solved, times};
 use crate::support::{sparse, stored};
 
+on_every_backend!(
+    saddle_points,
+    a_full_matrix_whose_only_pivots_are_far_apart,
+    rows_and_columns_of_any_scale,
+    an_indefinite_matrix_that_looks_definite_goes_on_to_ldlt,
+    a_singular_matrix_names_a_row,
+    shapes_of_tree_that_are_not_bushy,
+    a_huge_inverse_hides_no_singular_part,
+    a_constraint_on_the_mean_puts_off_few_pivots,
+    a_matrix_that_only_its_asymmetry_makes_regular_goes_on_to_lu
+);
+
 #[track_caller]
-fn assert_solves(a: &Csr<f64>, options: &Options) -> Factorization<f64> {
-    let (cpu, b) = (Cpu::new(), times(a, &right_sides((a.shape().0, 1), &mut Rng::with_seed(1))));
-    let factors = Factorization::new(&cpu, a, options).unwrap();
-    let error = backward_error(a, Operation::NonTranspose, &b, &solved(&cpu, &factors, &b));
+fn assert_solves<B: Backend>(on: &B, a: &Csr<f64>, options: &Options) -> Factorization<f64, B> {
+    let b = times(a, &right_sides((a.shape().0, 1), &mut Rng::with_seed(1)));
+    let factors = factorize(on, a, options).unwrap();
+    let error = backward_error(a, Operation::NonTranspose, &b, &solved(on, &factors, &b));
     assert!(error < 1e-14, "{error:e} with {options:?}");
     factors
 }
 
 #[track_caller]
-fn singular_row(a: &Csr<f64>, options: &Options) -> (usize, PivotKind) {
-    match Factorization::new(&Cpu::new(), a, options) {
+fn singular_row(on: &impl Backend, a: &Csr<f64>, options: &Options) -> (usize, PivotKind) {
+    match factorize(on, a, options) {
         Err(Error::ZeroPivot(pivot)) => (pivot.row, pivot.kind),
         other => panic!("{other:?} with {options:?}"),
     }
@@ -30,8 +42,7 @@ fn pivoting_options() -> impl Iterator<Item = Options> {
     [Method::Ldlt, Method::Lu].into_iter().flat_map(both)
 }
 
-#[test]
-fn saddle_points() {
+fn saddle_points(on: &impl Backend) {
     let (cpu, stiffness) = (Cpu::new(), laplacian(&[40, 40], false));
     let differences = (0..700)
         .flat_map(|row| [(row, 2 * row, 1.0), (row, 2 * row + 41, -1.0), (row, 2 * row + 2, 0.3)]);
@@ -48,24 +59,22 @@ fn saddle_points() {
         let a = cpu.block_matrix(blocks).unwrap();
         pivoting_options()
             .step_by(if weight == 1.0 { 1 } else { 2 })
-            .for_each(|options| _ = assert_solves(&a, &options));
-        let inertia = assert_solves(&a, &Options::new()).inertia().unwrap();
+            .for_each(|options| _ = assert_solves(on, &a, &options));
+        let inertia = assert_solves(on, &a, &Options::new()).inertia(on).unwrap().unwrap();
         assert_eq!((inertia.positive, inertia.negative), (1600, 700));
     }
 }
 
-#[test]
-fn a_full_matrix_whose_only_pivots_are_far_apart() {
+fn a_full_matrix_whose_only_pivots_are_far_apart(on: &impl Backend) {
     let n = 300;
     let element = |row: usize, column: usize| {
         if row + column == n - 1 { 1.0 } else { 1e-4 * ((row * column) as f64).sin() }
     };
     let a = Dense::from_fn((n, n), Layout::RowMajor, element).unwrap().view().to_csr().unwrap();
-    pivoting_options().for_each(|options| _ = assert_solves(&a, &options));
+    pivoting_options().for_each(|options| _ = assert_solves(on, &a, &options));
 }
 
-#[test]
-fn rows_and_columns_of_any_scale() {
+fn rows_and_columns_of_any_scale(on: &impl Backend) {
     let (cpu, random) = (Cpu::new(), &mut Rng::with_seed(5));
     let [left, right] =
         [(); 2].map(|()| (0..400).map(|_| 10f64.powi(random.i32(-100..=100))).collect::<Vec<_>>());
@@ -82,8 +91,8 @@ fn rows_and_columns_of_any_scale() {
                 (1 + row % 3) as f64 / scale_of(row)
             })
             .unwrap();
-            let factors = Factorization::new(&cpu, &scaled, &Options::new()).unwrap();
-            let found = solved(&cpu, &factors, &times(&scaled, &x));
+            let factors = factorize(on, &scaled, &Options::new()).unwrap();
+            let found = solved(on, &factors, &times(&scaled, &x));
             assert!(
                 found
                     .as_slice()
@@ -95,8 +104,7 @@ fn rows_and_columns_of_any_scale() {
     }
 }
 
-#[test]
-fn an_indefinite_matrix_that_looks_definite_goes_on_to_ldlt() {
+fn an_indefinite_matrix_that_looks_definite_goes_on_to_ldlt(on: &impl Backend) {
     let a = Cpu::new()
         .map_indexed(
             &laplacian(&[30, 30], false),
@@ -104,8 +112,8 @@ fn an_indefinite_matrix_that_looks_definite_goes_on_to_ldlt() {
         )
         .unwrap();
     assert_eq!(Method::suiting(&Cpu::new(), &a).unwrap(), Method::Cholesky);
-    assert_eq!(assert_solves(&a, &Options::new()).method(), Method::Ldlt);
-    singular_row(&a, &Options::new().method(Method::Cholesky));
+    assert_eq!(assert_solves(on, &a, &Options::new()).method(), Method::Ldlt);
+    singular_row(on, &a, &Options::new().method(Method::Cholesky));
 }
 
 #[test]
@@ -115,7 +123,7 @@ fn asymmetry_of_a_few_roundings_is_refined_away() {
         let a = cpu.map_indexed(&laplacian(&[30, 30], false), |row, column, it| {
             if row < column { it + change } else { it }
         });
-        assert_eq!(assert_solves(&a.unwrap(), &Options::new()).method(), method);
+        assert_eq!(assert_solves(&cpu, &a.unwrap(), &Options::new()).method(), method);
     }
     for lone in [(0, 2, 1.0), (2, 0, 1.0), (1, 0, 1.0)] {
         let a = stored(
@@ -139,12 +147,11 @@ fn a_solution_that_is_mostly_zero_is_accepted() {
     assert!(found.as_slice().iter().zip(x.as_slice()).all(|(found, x)| (found - x).abs() < 1e-14));
 }
 
-#[test]
-fn a_singular_matrix_names_a_row() {
+fn a_singular_matrix_names_a_row(on: &impl Backend) {
     let (cpu, random) = (Cpu::new(), &mut Rng::with_seed(7));
     let empty_row = sparse(&cpu, &[[1.0, 2.0, 0.0], [0.0, 0.0, 0.0], [3.0, 0.0, 1.0]]);
-    assert_eq!(singular_row(&empty_row, &Options::new()), (1, PivotKind::Structural));
-    assert_eq!(singular_row(&empty_row, &Options::new().matching(false)).0, 1);
+    assert_eq!(singular_row(on, &empty_row, &Options::new()), (1, PivotKind::Structural));
+    assert_eq!(singular_row(on, &empty_row, &Options::new().matching(false)).0, 1);
 
     // Rounding leaves these with a last pivot that is tiny, and not zero.
     for sides in [&[2][..], &[1000], &[70, 50], &[12, 13, 14]] {
@@ -158,7 +165,7 @@ fn a_singular_matrix_names_a_row() {
         assert!(
             pivoting_options()
                 .chain([Options::new()])
-                .all(|options| singular_row(&a, &options).0 >= 9)
+                .all(|options| singular_row(on, &a, &options).0 >= 9)
         );
     }
     for n in 4..60 {
@@ -171,14 +178,13 @@ fn a_singular_matrix_names_a_row() {
             Csr::from_triplets((n, n), a.triplets().filter(|it| it.0 != 3).chain(mixed)).unwrap();
         // Where the old row held a column's only entry, the pattern alone is singular, and names any row.
         let has_empty_column = (0..n).any(|column| a.triplets().all(|it| it.1 != column));
-        let (row, kind) = singular_row(&a, &Options::new());
+        let (row, kind) = singular_row(on, &a, &Options::new());
         assert_eq!(kind == PivotKind::Structural, has_empty_column, "{n} rows");
         assert!(has_empty_column || [0, 1, 3].contains(&row), "row {row} of {n}");
     }
 }
 
-#[test]
-fn shapes_of_tree_that_are_not_bushy() {
+fn shapes_of_tree_that_are_not_bushy(on: &impl Backend) {
     let (cpu, n) = (Cpu::new(), 30_000);
     let arrow =
         (1..n).flat_map(|at| [(0, at, 1.0), (at, 0, 0.5), (at, at, 2.0)]).chain([(0, 0, 1.0)]);
@@ -191,27 +197,26 @@ fn shapes_of_tree_that_are_not_bushy() {
         for ordering in
             [sparlin::direct::Ordering::Auto, sparlin::direct::Ordering::NestedDissection]
         {
-            let nnz = assert_solves(&a, &Options::new().ordering(ordering)).factor_nnz();
+            let nnz = assert_solves(on, &a, &Options::new().ordering(ordering)).factor_nnz();
             assert!(nnz < 20 * n, "{nnz} entries for {a:?} by {ordering:?}");
         }
     }
 }
 
-#[test]
-fn a_huge_inverse_hides_no_singular_part() {
+fn a_huge_inverse_hides_no_singular_part(on: &impl Backend) {
     let cpu = Cpu::new();
     let doubling = Csr::from_triplets(
         (80, 80),
         (0..80).map(|at| (at, at, 1.0)).chain((1..80).map(|at| (at - 1, at, -2.0))),
     )
     .unwrap();
-    assert!(assert_solves(&doubling, &Options::new()).condition().unwrap() > 1e23);
+    assert!(assert_solves(on, &doubling, &Options::new()).condition().unwrap() > 1e23);
     for step in 1..40 {
         let row = |first: f64| [0.0, 1.0, 2.0].map(|it| 0.1 * f64::from(step) + 0.1 * (first + it));
         let a = cpu
             .block_diagonal([&doubling, &sparse(&cpu, &[row(1.0), row(4.0), row(7.0)])])
             .unwrap();
-        assert!(singular_row(&a, &Options::new()).0 >= 80);
+        assert!(singular_row(on, &a, &Options::new()).0 >= 80);
     }
 }
 
@@ -239,22 +244,22 @@ fn unknowns_far_below_the_largest_are_found_too() {
     );
 }
 
-#[test]
-fn a_constraint_on_the_mean_puts_off_few_pivots() {
+fn a_constraint_on_the_mean_puts_off_few_pivots(on: &impl Backend) {
     let (cpu, n) = (Cpu::new(), 30_000);
     let (floating, ones) =
         (laplacian(&[n], true), Csr::from_triplets((1, n), (0..n).map(|at| (0, at, 1.0))).unwrap());
     let a = cpu
         .block_matrix([[Some(floating.view()), Some(ones.transpose())], [Some(ones.view()), None]])
         .unwrap();
-    assert!(pivoting_options().all(|options| assert_solves(&a, &options).factor_nnz() < 16 * n));
+    assert!(
+        pivoting_options().all(|options| assert_solves(on, &a, &options).factor_nnz() < 16 * n)
+    );
 }
 
-#[test]
-fn a_matrix_that_only_its_asymmetry_makes_regular_goes_on_to_lu() {
+fn a_matrix_that_only_its_asymmetry_makes_regular_goes_on_to_lu(on: &impl Backend) {
     let a = sparse(&Cpu::new(), &[[1.0, 1.0 + 60.0 * f64::EPSILON], [1.0, 1.0]]);
     assert_eq!(Method::suiting(&Cpu::new(), &a).unwrap(), Method::Ldlt);
-    assert_eq!(assert_solves(&a, &Options::new()).method(), Method::Lu);
+    assert_eq!(assert_solves(on, &a, &Options::new()).method(), Method::Lu);
 }
 
 #[test]

@@ -9,7 +9,12 @@ use sparlin::decompositions::{Ldl, Lu};
 use sparlin::direct::{Factorization, Method, Options, Ordering};
 use sparlin::{Backend, Build, Complex64, Cpu, Csr, Dense, Layout, Operation, Scalar};
 
-use crate::support::cpus;
+use crate::support::bits;
+
+on_every_backend!(
+    random_systems_agree_with_dense_factors,
+    large_fronts_give_the_same_bits_each_time
+);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Kind {
@@ -94,10 +99,18 @@ fn backward_error<T: Scalar>(a: &Csr<T>, operation: Operation, b: &Dense<T>, x: 
     (0..b.shape().1).flat_map(of_column).map(f64::abs).max_by(f64::total_cmp).unwrap_or(0.0)
 }
 
-fn solved<T: Scalar>(cpu: &Cpu, factors: &Factorization<T>, b: &Dense<T>) -> Dense<T> {
-    let mut x = b.clone();
-    factors.solve(cpu, b, &mut x).unwrap();
-    x
+fn factorize<T: Scalar, B: Backend>(
+    on: &B,
+    a: &Csr<T>,
+    options: &Options,
+) -> sparlin::Result<Factorization<T, B>> {
+    Factorization::new(on, &a.upload(on)?, options)
+}
+
+fn solved<T: Scalar, B: Backend>(on: &B, factors: &Factorization<T, B>, b: &Dense<T>) -> Dense<T> {
+    let [b, mut x] = [(); 2].map(|()| b.upload(on).unwrap());
+    factors.solve(on, &b, &mut x).unwrap();
+    x.download(on).unwrap()
 }
 
 /// The Laplacian of a grid, whose boundary is held at zero unless it is `free`.
@@ -120,25 +133,27 @@ fn times<T: Scalar>(a: &Csr<T>, x: &Dense<T>) -> Dense<T> {
 }
 
 fn agree_with_dense_factors<T: Scalar>(
-    cpu: &Cpu,
+    on: &impl Backend,
     kind: Kind,
     (n, per_row): (usize, usize),
     random: &mut Rng,
 ) {
-    let a = matrix::<T>(kind, n, per_row, random);
+    let (cpu, a) = (&Cpu::new(), matrix::<T>(kind, n, per_row, random));
     let ordering =
         random.choice([Ordering::Auto, Ordering::NestedDissection, Ordering::Natural]).unwrap();
     let options = Options::new().method(kind.method()).ordering(ordering).matching(random.bool());
     let threshold = random.choice([0.01, 0.1, 1.0]).unwrap();
     let options = options.pivot_threshold(threshold);
     let context = format!("{kind:?}, {n} rows, {options:?}");
-    let factors = Factorization::new(cpu, &a, &options).expect(&context);
+    let factors = factorize(on, &a, &options).expect(&context);
     let b = right_sides::<T>((n, random.choice([0, 1, 1, 3, 35]).unwrap()), random);
+    let given = b.upload(on).unwrap();
     for operation in [Operation::NonTranspose, Operation::Transpose, Operation::ConjugateTranspose]
     {
-        let mut x = right_sides(b.shape(), random);
-        let told = factors.solve_with(cpu, operation, &b, &mut x).expect(&context).backward_error;
-        let found = backward_error(&a, operation, &b, &x);
+        let mut x = right_sides(b.shape(), random).upload(on).unwrap();
+        let told =
+            factors.solve_with(on, operation, &given, &mut x).expect(&context).backward_error;
+        let found = backward_error(&a, operation, &b, &x.download(on).unwrap());
         assert!(
             found <= 16.0 * epsilon::<T>() && (found - told).abs() <= 4.0 * epsilon::<T>(),
             "{context}: {found} {told}"
@@ -146,8 +161,9 @@ fn agree_with_dense_factors<T: Scalar>(
     }
 
     // Refinement would hide factors that are only nearly right.
-    let (mut plain, mut expected) = (b.clone(), b.clone());
-    factors.substitute(cpu, &b, &mut plain).unwrap();
+    let (mut plain, mut expected) = (b.upload(on).unwrap(), b.clone());
+    factors.substitute(on, &given, &mut plain).unwrap();
+    let plain = plain.download(on).unwrap();
     let full = a.to_dense(Layout::RowMajor).unwrap();
     let dense = Lu::new(cpu, &full).unwrap();
     dense.solve(cpu, &mut expected).unwrap();
@@ -167,7 +183,7 @@ fn agree_with_dense_factors<T: Scalar>(
         (0..n).map(|at| order[..at].iter().filter(|&&it| it > order[at]).count()).sum::<usize>();
     let logarithm: Complex64 = (0..n).map(|at| u[(at, at)].to_complex64().ln()).sum();
     let sign = Complex64::cis(logarithm.im + inversions as f64 * std::f64::consts::PI);
-    let found = factors.log_determinant().unwrap();
+    let found = factors.log_determinant(on).unwrap();
     let allowed = allowed.min(0.1) + 1e-10;
     assert!(
         (found.log_abs - logarithm.re).abs() <= allowed
@@ -177,56 +193,59 @@ fn agree_with_dense_factors<T: Scalar>(
 
     let has_signs = kind != Kind::General && (kind != Kind::Symmetric || !T::IS_COMPLEX || n == 0);
     assert_eq!(
-        factors.inertia(),
+        factors.inertia(on).unwrap(),
         has_signs.then(|| Ldl::new(cpu, &full).unwrap().inertia().unwrap()),
         "{context}"
     );
 }
 
-#[test]
-fn random_systems_agree_with_dense_factors() {
+fn random_systems_agree_with_dense_factors(on: &impl Backend) {
     let random = &mut Rng::with_seed(24);
-    for cpu in cpus() {
-        for size in [
-            (0, 0),
-            (1, 1),
-            (2, 1),
-            (5, 2),
-            (9, 1),
-            (20, 9),
-            (41, 2),
-            (150, 1),
-            (180, 60),
-            (420, 3),
-        ] {
-            for kind in KINDS {
-                agree_with_dense_factors::<f32>(&cpu, kind, size, random);
-                agree_with_dense_factors::<f64>(&cpu, kind, size, random);
-                agree_with_dense_factors::<sparlin::Complex32>(&cpu, kind, size, random);
-                agree_with_dense_factors::<Complex64>(&cpu, kind, size, random);
-            }
+    for size in
+        [(0, 0), (1, 1), (2, 1), (5, 2), (9, 1), (20, 9), (41, 2), (150, 1), (180, 60), (420, 3)]
+    {
+        for kind in KINDS {
+            agree_with_dense_factors::<f32>(on, kind, size, random);
+            agree_with_dense_factors::<f64>(on, kind, size, random);
+            agree_with_dense_factors::<sparlin::Complex32>(on, kind, size, random);
+            agree_with_dense_factors::<Complex64>(on, kind, size, random);
         }
+    }
+}
+
+fn large_systems(random: &mut Rng) -> impl Iterator<Item = (Csr<f64>, Options)> + use<> {
+    let grids = [
+        (laplacian(&[18, 19, 20], false), Method::Cholesky),
+        (sparlin::gallery::stencil7(17).unwrap(), Method::Lu),
+    ];
+    let all =
+        KINDS.map(|kind| (matrix(kind, 2500, 1, random), kind.method())).into_iter().chain(grids);
+    all.map(|(a, method)| (a, Options::new().method(method).ordering(Ordering::NestedDissection)))
+}
+
+/// All that a factorisation tells of a system, once its solutions have been checked.
+fn findings<B: Backend>(on: &B, a: &Csr<f64>, options: &Options) -> impl PartialEq + use<B> {
+    let factors = factorize(on, a, options).unwrap();
+    let solutions = [1, 5].map(|columns| {
+        let b = right_sides((a.shape().0, columns), &mut Rng::with_seed(4));
+        let x = solved(on, &factors, &b);
+        assert!(backward_error(a, Operation::NonTranspose, &b, &x) < 1e-14, "{options:?}");
+        bits(x.as_slice())
+    });
+    (solutions, factors.condition().unwrap(), factors.log_determinant(on).unwrap())
+}
+
+fn large_fronts_give_the_same_bits_each_time(on: &impl Backend) {
+    for (a, options) in large_systems(&mut Rng::with_seed(3)) {
+        assert!(findings(on, &a, &options) == findings(on, &a, &options), "{options:?}");
     }
 }
 
 #[test]
 fn the_bits_do_not_depend_on_the_threads() {
-    let random = &mut Rng::with_seed(3);
-    let mut systems =
-        KINDS.map(|kind| (matrix::<f64>(kind, 2500, 1, random), kind.method())).to_vec();
-    systems.push((laplacian(&[18, 19, 20], false), Method::Cholesky));
-    systems.push((sparlin::gallery::stencil7(17).unwrap(), Method::Lu));
-    for (a, method) in systems {
-        let options = Options::new().method(method).ordering(Ordering::NestedDissection);
-        let sides = [1, 5].map(|columns| right_sides((a.shape().0, columns), random));
-        let [alone, two, five] = [1, 2, 5].map(|threads| {
-            let cpu = Cpu::with_threads(threads).unwrap();
-            let factors = Factorization::new(&cpu, &a, &options).unwrap();
-            let solutions = sides
-                .each_ref()
-                .map(|b| crate::support::bits(solved(&cpu, &factors, b).as_slice()));
-            (solutions, factors.condition().unwrap(), factors.log_determinant().unwrap())
-        });
-        assert!(alone == two && alone == five, "{method}");
+    for (a, options) in large_systems(&mut Rng::with_seed(3)) {
+        let [alone, two, five] =
+            [1, 2, 5].map(|threads| findings(&Cpu::with_threads(threads).unwrap(), &a, &options));
+        assert!(alone == two && alone == five, "{options:?}");
     }
 }

@@ -16,6 +16,7 @@ on_every_backend!(
     random_operands,
     every_row_size,
     a_mesh,
+    repeated_rows_of_every_size,
     a_grid_with_flaws,
     each_short_length,
     wider_than_any_window,
@@ -54,6 +55,19 @@ fn a_mesh(on: &impl Backend) {
     let a = mesh(7, random);
     product::<f32, i32, _>(on, [&a, &a, &skewed(a.shape(), random)], random);
     product::<Complex32, i64, _>(on, [&a, &a, &a], random);
+}
+
+fn repeated_rows_of_every_size(on: &impl Backend) {
+    let random = &mut Rng::with_seed(17);
+    let distinct = Model::random((60, 400), random, |row| [3, 9, 14, 40, 200][row % 5]);
+    let copies = distinct.rows.iter().enumerate().flat_map(|(at, row)| vec![row; 1 + at % 29]);
+    let entries = copies.enumerate().flat_map(|(row, own)| own.keys().map(move |&at| (row, at)));
+    let a = Model::new((900, 400), entries.map(|(row, column)| (row, column, small(random))));
+    for cols in [450, 5000] {
+        let [b, d] =
+            [400, 900].map(|rows| Model::random((rows, cols), random, |row| 20 + row % 70));
+        product::<f64, i32, _>(on, [&a, &b, &d], random);
+    }
 }
 
 fn a_grid_with_flaws(on: &impl Backend) {

@@ -20,6 +20,26 @@ const REACH: usize = 64;
 type Routine<'r, T, B> =
     (&'r str, usize, &'r dyn Fn(DenseMut<'_, T, B>, &mut [Dense<T, B>; 2]) -> sparlin::Result<()>);
 
+type Filler<'r, T, B> = &'r dyn Fn(DenseMut<'_, T, B>) -> sparlin::Result<()>;
+
+/// A lower band with ones on its diagonal. Beside them it is small and random, or else averages.
+fn fill_band<T: Scalar, B: Backend>(
+    on: &B,
+    array: DenseMut<'_, T, B>,
+    rows: usize,
+    is_dominant: bool,
+) -> sparlin::Result<()> {
+    let mut band = array.view_as((rows, REACH + 1), Layout::RowMajor, REACH + 1)?;
+    let (ones, share) = (Dense::from(vec![T::one(); rows]).upload(on)?, 1.0 / REACH as f64);
+    (0..=REACH)
+        .try_for_each(|at| on.copy(&ones, band.view_mut().submatrix((0, at), (rows, 1))?))?;
+    let mut beside = band.submatrix((0, 0), (rows, REACH))?;
+    if is_dominant {
+        on.fill_hashed(0, beside.view_mut())?;
+    }
+    on.scal(T::from_complex64((-share).into()), beside)
+}
+
 pub(super) fn measure<T: Scalar, B: Backend, V: Vendor>(
     on: &B,
     vendor: &V,
@@ -29,11 +49,13 @@ pub(super) fn measure<T: Scalar, B: Backend, V: Vendor>(
     let (n, one, zero) = (V::LARGE_SIDE, T::one(), T::zero());
     let (whole, half, long) = (n * n, n * (n + 1) / 2, n * n / (2 * REACH + 1));
     let mut array = Dense::<T, B>::zeros(on, (whole, 1), Layout::RowMajor)?;
-    let mut time = |len: usize, routines: &[Routine<'_, T, B>]| {
+    let hashed = |array: DenseMut<'_, T, B>| on.fill_hashed(0, array);
+    let mut time = |len: usize, fill: Filler<'_, T, B>, routines: &[Routine<'_, T, B>]| {
         let [x, y] = [(); 2].map(|()| Dense::zeros(on, (len, 1), Layout::RowMajor));
         let mut vectors = [x?, y?];
         for &(name, elements, call) in routines {
-            vectors.iter_mut().chain([&mut array]).try_for_each(|it| on.fill_hashed(0, it))?;
+            vectors.iter_mut().try_for_each(|it| on.fill_hashed(0, it))?;
+            fill(array.view_mut())?;
             let ours = setup_time(|| {
                 Ok(call(array.view_mut(), &mut vectors).and_then(|()| on.synchronize())?)
             })?;
@@ -50,6 +72,7 @@ pub(super) fn measure<T: Scalar, B: Backend, V: Vendor>(
         let rotation = Rotation::rotg(one, one).0;
         return time(
             whole,
+            &hashed,
             &[
                 ("axpy", 3 * whole, &|y, [x, _]| on.axpy(one + one, &*x, y)),
                 ("copy", 2 * whole, &|y, [x, _]| on.copy(&*x, y)),
@@ -96,13 +119,19 @@ pub(super) fn measure<T: Scalar, B: Backend, V: Vendor>(
     }
     let lower = Descriptor::Triangular(Triangle::Lower, Diagonal::Stored);
     if case == Case::BandSolve {
-        return time(
-            long,
-            &[("tbsv", long * (REACH + 3), &|a, [x, _]| on.trsv(banded(&a, long, 0)?.lower(), x))],
-        );
+        let solve = |a: DenseMut<'_, T, B>, [x, _]: &mut [Dense<T, B>; 2]| {
+            on.trsv(banded(&a, long, 0)?.lower(), x)
+        };
+        // The second forms running means, and so never forgets its first rows.
+        for (name, is_dominant) in [("tbsv, dominant diagonal", true), ("tbsv, means", false)] {
+            let fill = |array: DenseMut<'_, T, B>| fill_band(on, array, long, is_dominant);
+            time(long, &fill, &[(name, long * (REACH + 3), &solve)])?;
+        }
+        return Ok(());
     }
     time(
         n,
+        &hashed,
         &[
             ("gemv", whole, &|a, [x, y]| on.gemv(one, full(a, n)?.view(), &*x, zero, y)),
             ("gemv, transposed", whole, &|a, [x, y]| {
@@ -128,6 +157,7 @@ pub(super) fn measure<T: Scalar, B: Backend, V: Vendor>(
     )?;
     time(
         long,
+        &hashed,
         &[
             ("gbmv", long * (2 * REACH + 3), &|a, [x, y]| {
                 on.gemv(one, banded(&a, long, REACH)?, &*x, zero, y)

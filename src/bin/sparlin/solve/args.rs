@@ -119,12 +119,12 @@ impl Solve {
             || (self.method == Method::Auto && (rows != cols || self.damp.is_some()))
     }
 
-    pub fn check(&self, is_on_one_cpu: bool) -> Result<()> {
+    pub fn check(&self, is_one_process: bool) -> Result<()> {
         let method = spelling(self.method);
         if self.method.direct().is_some() {
             ensure!(
-                is_on_one_cpu,
-                "{method} runs only on the CPU of one process; leave out --device and --distributed, or pass --method auto"
+                is_one_process,
+                "{method} runs only in one process; leave out --distributed, or pass --method auto"
             );
             ensure!(
                 !self.has_iterative_options(),

@@ -6,11 +6,10 @@ mod one_call;
 mod summary;
 mod watch;
 
-use std::any::Any;
 use std::io::stdout;
 
 use anyhow::{Result, ensure};
-use sparlin::{Backend, Cpu, Dense, Index, Layout, Scalar, direct};
+use sparlin::{Backend, Dense, Index, Layout, Scalar, direct};
 
 use crate::inputs::Inputs;
 use crate::output;
@@ -26,9 +25,8 @@ pub fn run<T: Scalar, I: Index, B: Backend>(
     mut inputs: Inputs,
     args: &Solve,
 ) -> Result<()> {
-    let cpu = (on as &dyn Any).downcast_ref::<Cpu>();
-    args.check(cpu.is_some())?;
-    let (host, a) = (Cpu::new(), inputs.sparse::<T, I>(&args.a)?);
+    args.check(true)?;
+    let a = inputs.sparse::<T, I>(&args.a)?;
     let (rows, cols) = a.shape();
     args.check_shape(a.shape())?;
     let mut read = |name: &Option<String>, label: &str, (height, side): (usize, &str)| {
@@ -44,42 +42,34 @@ pub fn run<T: Scalar, I: Index, B: Backend>(
     let (b, guess) =
         (read(&args.b, "B", (rows, "rows"))?, read(&args.guess, "the guess", (cols, "columns"))?);
     let near_null_space = read(&args.near_null_space, "the near-null space", (rows, "rows"))?;
+    let a = { a }.upload(on)?;
     let b = match b {
-        Some(b) => b,
+        Some(b) => b.upload(on)?,
         None => {
-            let mut b = Dense::zeros(&host, (rows, 1), Layout::RowMajor)?;
-            let ones = Dense::from_fn((cols, 1), Layout::RowMajor, |_, _| T::one())?;
-            cpu.unwrap_or(&host).spmm(T::one(), &a, &ones, T::zero(), &mut b).map(|()| b)?
+            let mut b = Dense::zeros(on, (rows, 1), Layout::RowMajor)?;
+            let ones = Dense::from_fn((cols, 1), Layout::RowMajor, |_, _| T::one())?.upload(on)?;
+            on.spmm(T::one(), &a, &ones, T::zero(), &mut b).map(|()| b)?
         }
     };
 
     let watch = Watch::new(Progress::start("setting up"), args);
-    let (x, summary, mut history) = match cpu.filter(|_| !args.is_iterative()) {
-        Some(cpu) => one_call::solve(cpu, a, &b, args, watch)?,
-        None => {
-            let (uploaded, shape) = (a.upload(on)?, (cols, b.shape().1));
-            drop(a);
-            let mut x = guess
-                .map_or_else(|| Dense::zeros(on, shape, Layout::RowMajor), |it| it.upload(on))?;
-            ensure!(
-                x.shape() == shape,
-                "the guess has {} columns, but B has {}",
-                x.shape().1,
-                shape.1
-            );
-            let system = (uploaded.view(), near_null_space.as_ref());
-            let mut summary = iterate::solve(on, system, (&b.upload(on)?, &mut x), args, &watch)?;
-            let x = x.download(on)?;
-            if args.json {
-                summary.backward_error =
-                    Some(direct::backward_error(&host, &uploaded.into_host(on)?, &b, &x)?);
-            }
-            (x, summary, watch.into_history())
+    let (x, summary, mut history) = if args.is_iterative() {
+        let shape = (cols, b.shape().1);
+        let mut x =
+            guess.map_or_else(|| Dense::zeros(on, shape, Layout::RowMajor), |it| it.upload(on))?;
+        ensure!(x.shape() == shape, "the guess has {} columns, but B has {}", x.shape().1, shape.1);
+        let system = (a.view(), near_null_space.as_ref());
+        let mut summary = iterate::solve(on, system, (&b, &mut x), args, &watch)?;
+        if args.json {
+            summary.backward_error = Some(direct::backward_error(on, &a, &b, &x)?);
         }
+        (x, summary, watch.into_history())
+    } else {
+        one_call::solve(on, &a, &b, args, watch)?
     };
-    drop(b);
+    drop((a, b));
     if summary.is_solved(args) && (args.output.is_some() || !args.json) {
-        output::dense(inputs.files, args.output.as_deref(), &x)?;
+        output::dense(inputs.files, args.output.as_deref(), &x.download(on)?)?;
     }
     if let Some(path) = &args.history {
         history.extend(matches!(summary.way, Way::Direct(_)).then(|| summary.report.residual()));

@@ -6,19 +6,19 @@ use std::time::Instant;
 
 use anyhow::Result;
 use sparlin::solvers::{Identity, Lsmr, Route, SolveOptions, Solver, Stage, solve_with};
-use sparlin::{Cpu, Csr, Dense, Error, Index, Layout, PivotKind, Scalar};
+use sparlin::{Backend, Csr, Dense, Error, Index, Layout, PivotKind, Scalar};
 
 use super::args::Method;
 use super::{Solve, Summary, Watch, Way};
 
 /// Also returns the history of the residual.
-pub fn solve<T: Scalar, I: Index>(
-    cpu: &Cpu,
-    a: Csr<T, I>,
-    b: &Dense<T>,
+pub fn solve<T: Scalar, I: Index, B: Backend>(
+    on: &B,
+    a: &Csr<T, I, B>,
+    b: &Dense<T, B>,
     args: &Solve,
     watch: Watch,
-) -> Result<(Dense<T>, Summary, Vec<f64>)> {
+) -> Result<(Dense<T, B>, Summary, Vec<f64>)> {
     let (watch, start) = (Arc::new(watch), Instant::now());
     let mut options = SolveOptions::new();
     if let Some(method) = args.method.direct() {
@@ -40,25 +40,25 @@ pub fn solve<T: Scalar, I: Index>(
             ControlFlow::Continue(())
         });
     }
-    let (outcome, whole) = (solve_with(cpu, &a, b, &options), start.elapsed());
+    let (outcome, whole) = (solve_with(on, a, b, &options), start.elapsed());
     drop(options);
     let history = Arc::into_inner(watch).map(Watch::into_history).unwrap_or_default();
 
-    let judge = |x: &Dense<T>| {
-        let (tolerance, x) = (args.tol.unwrap_or(0.0), &mut x.upload(cpu)?);
+    let judge = |x: &Dense<T, B>| {
+        let (tolerance, x) = (args.tol.unwrap_or(0.0), &mut x.download(on)?.upload(on)?);
         match args.wants_lsmr(a.shape()) {
-            true => Lsmr::new().max_iterations(0).tolerance(tolerance).solve(cpu, &a, b, x),
+            true => Lsmr::new().max_iterations(0).tolerance(tolerance).solve(on, a, b, x),
             false => Solver::bicgstab()
                 .max_iterations(0)
                 .tolerance(tolerance)
-                .solve(cpu, &a, &Identity, b, x),
+                .solve(on, a, &Identity, b, x),
         }
     };
     let solution = match outcome {
         Ok(solution) => solution,
         Err(error) => {
             let way = refusal(error, args.method)?;
-            let x = Dense::zeros(cpu, (a.shape().1, b.shape().1), Layout::RowMajor)?;
+            let x = Dense::zeros(on, (a.shape().1, b.shape().1), Layout::RowMajor)?;
             let summary = Summary { way, ..Summary::iterated(judge(&x)?, args, 0, [whole; 2]) };
             return Ok((x, summary, history));
         }

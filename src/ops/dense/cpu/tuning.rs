@@ -56,3 +56,8 @@ pub(super) const SMALL_TRIANGLE: usize = 256;
 
 /// Columns of X from which such a triangle is copied, in case its lines collide in the cache.
 pub(super) const COLUMNS_TO_PACK_A_TRIANGLE: usize = 256;
+
+/// The least rows of a narrow band's solve that a thread takes, and those that are first solved again.
+pub(super) const ROWS_OF_A_STRETCH: usize = 8192;
+
+pub(super) const ROWS_SOLVED_AGAIN: usize = 2 * SMALL_TRIANGLE;

@@ -1,6 +1,8 @@
 //! Level 2 on a GPU: cutting a band into tiles.
 
-use super::tuning::TILES_PER_LANE;
+use super::tuning::{
+    FEWEST_STRETCHES, LEAST_OVERLAP, OVERLAP_IN_REACHES, STRIDE_IN_OVERLAPS, TILES_PER_LANE,
+};
 use crate::base::{Result, Scalar};
 use crate::device::cuda::arguments::{Argument, Coefficient, Packet, passed_as};
 use crate::device::cuda::kernels::WARP;
@@ -71,14 +73,40 @@ impl<T: Scalar> BandKernels<T, Cuda> for Cuda {
         }
     }
 
-    fn solve(&self, a: BandMatrix<'_, T, Cuda>, x: SpanMut<'_, T, Cuda>) -> Result<()> {
-        let (mut unknowns, mut tickets) = (self.scratch::<T>(x.len())?, self.scratch::<usize>(1)?);
+    fn solve(&self, a: BandMatrix<'_, T, Cuda>, mut x: SpanMut<'_, T, Cuda>) -> Result<()> {
+        let (n, reach) = (x.len(), a.band.width().max(1));
+        let overlap = (OVERLAP_IN_REACHES * reach).max(LEAST_OVERLAP).next_multiple_of(WARP);
+        let stride = STRIDE_IN_OVERLAPS * overlap;
+        let count = if n >= FEWEST_STRETCHES * stride { (n - overlap).div_ceil(stride) } else { 0 };
+        let mut in_stretches = self.scratch::<T>(count * (stride + overlap))?;
+        let (mut unknowns, mut counters) = (self.scratch::<T>(n)?, self.scratch::<[usize; 2]>(2)?);
+        self.fill(in_stretches.span_mut(), 0xff)?;
         self.fill(unknowns.span_mut(), 0xff)?;
-        self.fill(tickets.span_mut(), 0xff)?;
-        let shape = Shape::blocks(x.len().div_ceil(SOLVED_TOGETHER));
-        let arguments = (a, a.is_lower(), x, unknowns.span_mut(), tickets.span_mut());
-        // SAFETY: x and the unknowns have an element for each line, and there is a block for each ticket.
-        unsafe { self.launch(kernels::solve_band::<T>(), shape, arguments) }
+        self.fill(counters.span_mut(), 0xff)?;
+
+        let steps = |rows: usize| Shape::blocks(rows.div_ceil(SOLVED_TOGETHER));
+        // SAFETY: x and the unknowns have an element for each line, each stretch has one for each of
+        // its rows, and there is a block for each ticket.
+        unsafe {
+            let stretches = (count, stride, overlap, in_stretches.span_mut());
+            let arguments = (a, a.is_lower(), x.reborrow(), stretches, counters.span_mut());
+            self.launch(
+                kernels::solve_stretches::<T>(),
+                steps(count * (stride + overlap)),
+                arguments,
+            )?;
+            let stretches = (count, stride, overlap, in_stretches.span_mut());
+            let arguments = (stretches, reach, counters.span_mut());
+            self.launch(
+                kernels::compare_stretches::<T>(),
+                Shape::threads(count * reach),
+                arguments,
+            )?;
+            let stretches = (count, stride, overlap, in_stretches.span_mut());
+            let arguments =
+                (a, a.is_lower(), x, stretches, counters.span_mut(), unknowns.span_mut());
+            self.launch(kernels::solve_band::<T>(), steps(n), arguments)
+        }
     }
 
     fn update(&self, call: BandUpdate<'_, T, Cuda>) -> Result<()> {

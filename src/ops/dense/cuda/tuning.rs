@@ -28,3 +28,14 @@ pub(super) const THINNEST_BAND: usize = 64;
 
 /// Sums of tiles that one lane adds up for an element of a band's product.
 pub(super) const TILES_PER_LANE: usize = 32;
+
+/// Rows within which a band with a dominant diagonal forgets how a solve began, to the last bit.
+pub(super) const LEAST_OVERLAP: usize = 1024;
+
+pub(super) const OVERLAP_IN_REACHES: usize = 32;
+
+/// Stretches of a solve lie so far apart that the rows which are solved twice cost little.
+pub(super) const STRIDE_IN_OVERLAPS: usize = 7;
+
+/// With fewer, stretches that fail to agree would have wasted over a quarter of the time.
+pub(super) const FEWEST_STRETCHES: usize = 4;

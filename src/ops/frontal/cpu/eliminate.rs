@@ -3,15 +3,15 @@
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::super::contract::{Elimination, Pivoting};
-use super::super::factors::{Factors, Inverse, Store};
+use super::super::contract::{Elimination, Inverse, Pivoting};
+use super::super::progress::Progress;
 use super::super::tree::{BRANCHES_PER_THREAD, Part};
 use super::crew::Crew;
+use super::factors::{Factors, Store};
 use super::front::{Front, stride_for};
 use super::panels::Paneller;
-use super::progress::Progress;
 use super::stack::Stack;
-use super::tuning::{MOST_SYMMETRIC_THRESHOLD, PANEL};
+use super::tuning::PANEL;
 use crate::base::{Result, Scalar};
 use crate::device::Cpu;
 use crate::host::limit::Memory;
@@ -146,11 +146,6 @@ impl<T: Scalar> Job<'_, T> {
     ) -> Result<()> {
         let (&Elimination { tree, values, threshold, .. }, mut tally) =
             (&self.call, self.progress.tally());
-        let threshold = if tree.pivoting == Pivoting::General {
-            threshold
-        } else {
-            threshold.min(MOST_SYMMETRIC_THRESHOLD)
-        };
         for number in part.fronts.clone() {
             let (pivots, border) = (tree.pivots(number), &tree.borders[number]);
             let children = tree.child_counts[number] as usize;

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use super::super::contract::Pivoting;
-use super::super::factors::{Inverse, Store, side_len, triangle_before};
+use super::super::contract::{Inverse, Pivoting};
 use super::crew::Crew;
+use super::factors::{Store, side_len, triangle_before};
 use super::lines::subtract_multiple;
 use super::tuning::{COLUMNS_OF_U, LEAF, ROWS_TO_SKIP_A_HALF};
 use crate::base::{Result, Scalar, Triangle};

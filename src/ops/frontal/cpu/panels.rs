@@ -2,14 +2,13 @@
 
 use std::ops::Range;
 
-use super::super::contract::Pivoting;
-use super::super::factors::Store;
+use super::super::progress::Tally;
 use super::crew::Crew;
+use super::factors::Store;
 use super::front::Front;
 use super::pivots::Leaf;
-use super::progress::Tally;
 use super::tuning::{LEAF, PANEL};
-use crate::base::{Division, Error, Pivot, PivotKind, Result, Scalar};
+use crate::base::{Error, Result, Scalar};
 
 pub(super) struct Paneller<'a, 'f, 'c, 't, T> {
     pub front: &'a mut Front<'f, T>,
@@ -86,11 +85,6 @@ impl<T: Scalar> Paneller<'_, '_, '_, '_, T> {
     }
 
     fn failure(&self, row: usize) -> Error {
-        let is_definite = self.front.pivoting == Pivoting::Definite;
-        Pivot::new(self.front.names[0][row] as usize, PivotKind::Numerical).met_in(if is_definite {
-            Division::WholeCholesky
-        } else {
-            Division::Sparse
-        })
+        self.front.pivoting.failure(self.front.names[0][row])
     }
 }

@@ -5,10 +5,10 @@ use std::ops::Range;
 use num_complex::Complex64;
 use num_traits::{Float, NumCast, Zero};
 
-use super::super::contract::Pivoting;
+use super::super::contract::{MOST_PUT_OFF_IN_VAIN, Pivoting};
 use super::front::Front;
 use super::lines::{peak, size, subtract_multiple};
-use super::tuning::{MOST_PUT_OFF_IN_VAIN, PANEL};
+use super::tuning::PANEL;
 use crate::base::{Element, Scalar, cast};
 use crate::device::cpu::simd::{Isa, Kernel};
 

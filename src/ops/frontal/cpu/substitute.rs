@@ -3,8 +3,8 @@
 use std::sync::OnceLock;
 
 use super::super::contract::{Pivoting, Substitution};
-use super::super::factors::{Panel, Side, Store, triangle_before};
 use super::crew::Crew;
+use super::factors::{Factors, Panel, Side, Store, triangle_before};
 use super::lines::{dot, subtract_multiple};
 use crate::base::{Error, Result, Scalar};
 use crate::device::Cpu;
@@ -14,8 +14,12 @@ use crate::host::team::Order;
 use crate::ops::common::cpu::grid::Grid;
 use crate::ops::dense::cpu::gemm::Subtraction;
 
-pub(super) fn substitute<T: Scalar>(cpu: &Cpu, call: Substitution<'_, T>) -> Result<()> {
-    let Substitution { tree, factors, transposed, columns, vectors: [b, x] } = call;
+pub(super) fn substitute<T: Scalar>(
+    cpu: &Cpu,
+    call: Substitution<'_, T>,
+    factors: &Factors<T>,
+) -> Result<()> {
+    let Substitution { tree, transposed, columns, vectors: [b, x] } = call;
     let branches = tree.parts.iter().filter(|part| part.is_branch);
     let team =
         cpu.team(branches.map(|part| part.cost.entries * columns).sum()).in_order(Order::Queued);

@@ -14,13 +14,3 @@ pub(super) const COLUMNS_OF_U: usize = 256;
 
 /// Elements that are copied or added for one unit of a team's work.
 pub(super) const ELEMENTS_PER_UNIT_OF_WORK: usize = 4;
-
-/// Multiplications between two calls of a watcher, which are a few milliseconds' work.
-pub(super) const WORK_BETWEEN_REPORTS: u64 = 1 << 24;
-
-/// With a higher threshold, a regular symmetric matrix could be left without any pivot.
-pub(super) const MOST_SYMMETRIC_THRESHOLD: f64 = 0.3;
-
-/// A column of zeros is put off to the root, where only rows that depend on others are left to name.
-/// Beyond so many, the larger fronts are not worth that better message.
-pub(super) const MOST_PUT_OFF_IN_VAIN: usize = 256;

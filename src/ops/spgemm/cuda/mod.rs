@@ -52,8 +52,8 @@ struct Found {
 
 /// With the spare tallies, these are `Classes` in `cuda-kernels/spgemm/pattern.cu`.
 struct Classes {
-    lists: [IndexBuffer<Cuda>; 3],
-    repeats: Option<Buffer<u8>>,
+    lists: [IndexBuffer<Cuda>; 4],
+    repeats: [Option<Buffer<u8>>; 2],
 }
 
 struct Counted {
@@ -169,30 +169,46 @@ fn bitmap_words(terms: Terms<'_, Cuda>) -> usize {
 }
 
 type Words<'a> = SpanMut<'a, u32, Cuda>;
+type RowLists<'a> = (Words<'a>, Words<'a>, Words<'a>, Words<'a>);
+type Flags<'a> = Option<&'a Buffer<u8>>;
 
 impl Classes {
     fn argument<'a>(
         &'a mut self,
         tallies: &'a mut Buffer<usize>,
-    ) -> (Words<'a>, Words<'a>, Words<'a>, SpanMut<'a, usize, Cuda>, Option<&'a Buffer<u8>>) {
-        let [modest, medium, large] = self.lists.each_mut().map(|list| list.view_mut().words);
-        (modest, medium, large, Scan::spare_tallies(tallies), self.repeats.as_ref())
+    ) -> (RowLists<'a>, SpanMut<'a, usize, Cuda>, (Flags<'a>, Flags<'a>)) {
+        let lists = self.lists.each_mut().map(|list| list.view_mut().words);
+        (
+            lists.into(),
+            Scan::spare_tallies(tallies),
+            self.repeats.each_ref().map(Option::as_ref).into(),
+        )
     }
+}
+
+/// Whether each row has the columns of the one before, if that is `wanted`.
+fn find_repeats(cuda: &Cuda, of: PatternRef<'_, Cuda>, wanted: bool) -> Result<Option<Buffer<u8>>> {
+    if !wanted {
+        return Ok(None);
+    }
+    let (mut flags, shape) = (cuda.allocate(of.rows)?, Shape::threads(of.rows * COMPARING_LANES));
+    // SAFETY: there is a flag for each row.
+    unsafe { cuda.launch(kernels::find_repeats(of.columns.wide), shape, (of, &mut flags))? };
+    Ok(Some(flags))
 }
 
 fn count_rows(cuda: &Cuda, terms: Terms<'_, Cuda>) -> Result<Counted> {
     let (Terms { a, b, d }, wide, words) = (terms, terms.a.columns.wide, bitmap_words(terms));
     let per_row = || cuda.allocate_indices(a.rows, a.columns.wide);
-    let (mut counts, mut tallies) = (per_row()?, Scan::tallies(cuda, 5)?);
-    let mut classes = Classes { lists: [per_row()?, per_row()?, per_row()?], repeats: None };
-    if b.nnz().min(a.nnz()) >= ENTRIES_TO_FIND_REPEATS * b.rows {
-        let (repeats, shape) = (
-            classes.repeats.insert(cuda.allocate(b.rows)?),
-            Shape::threads(b.rows * COMPARING_LANES),
-        );
-        // SAFETY: there is a flag for each row of B.
-        unsafe { cuda.launch(kernels::find_repeats(wide), shape, (b, repeats))? };
-    }
+    let (mut counts, mut tallies) = (per_row()?, Scan::tallies(cuda, 6)?);
+    let are_long = |rows: usize| b.nnz().min(a.nnz()) >= ENTRIES_TO_FIND_REPEATS * rows;
+    let mut classes = Classes {
+        lists: [per_row()?, per_row()?, per_row()?, per_row()?],
+        repeats: [
+            find_repeats(cuda, a, d.is_none() && are_long(a.rows))?,
+            find_repeats(cuda, b, are_long(b.rows))?,
+        ],
+    };
 
     // A class that no row can be in needs no launch.
     let most_terms =
@@ -231,7 +247,7 @@ fn find(cuda: &Cuda, terms: Terms<'_, Cuda>, value_bytes: usize) -> Result<Found
     let Counted { mut classes, tallies, counts } = count_rows(cuda, terms)?;
     let scan = Scan::with_tallies(cuda, counts.view(), tallies)?;
     let totals = scan.totals()?;
-    let [modest, listed, large, piece_count] = std::array::from_fn(|at| totals.spare[at]);
+    let [modest, listed, leading, large, piece_count] = std::array::from_fn(|at| totals.spare[at]);
     HOST.check_size(totals.sum as u128, value_bytes.saturating_add(4 << usize::from(wide)))?;
     let (offsets, mut tallies) =
         (scan.offsets(wide || needs_wide(totals.sum))?, scan.into_tallies());
@@ -241,10 +257,10 @@ fn find(cuda: &Cuda, terms: Terms<'_, Cuda>, value_bytes: usize) -> Result<Found
     // SAFETY: the offsets and the pieces were counted from the same patterns.
     unsafe {
         let arguments =
-            (terms, classes.argument(&mut tallies), listed, &offsets, columns.view_mut().words);
+            (terms, classes.argument(&mut tallies), leading, &offsets, columns.view_mut().words);
         cuda.launch(
             kernels::fill_medium(wide),
-            Shape::groups(listed, WARP, WALKING_BLOCK),
+            Shape::groups(leading, WARP, WALKING_BLOCK),
             arguments,
         )?;
         let outputs = (columns.view_mut().words, pieces.view_mut().words);
@@ -255,7 +271,7 @@ fn find(cuda: &Cuda, terms: Terms<'_, Cuda>, value_bytes: usize) -> Result<Found
             arguments,
         )?;
     }
-    let [modest_rows, other_rows, _] = classes.lists;
+    let [modest_rows, other_rows, ..] = classes.lists;
     let (modest, others) =
         (RowList { rows: modest_rows, len: modest }, RowList { rows: other_rows, len: listed });
     let plan = ProductPlan { modest, others, pieces, lists: None };

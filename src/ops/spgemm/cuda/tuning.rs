@@ -8,7 +8,7 @@ pub(super) const BLIND_BLOCKS: usize = 64;
 /// Large rows of a product get this many times fewer, since each of their blocks holds a bitmap.
 pub(super) const FEWER_FOR_LARGE_ROWS: usize = 4;
 
-/// Entries of a row of B, on average, from which it pays to look for rows that repeat.
+/// Entries of a row, on average, from which it pays to look for rows that repeat.
 pub(super) const ENTRIES_TO_FIND_REPEATS: usize = 20;
 
 /// Terms in a tile of the lists that an analysis keeps for a product: a little less than a block

@@ -9,6 +9,7 @@ mod learning;
 mod operands;
 mod ours;
 mod preconditioning;
+mod solvers;
 mod sparse_results;
 
 use std::path::PathBuf;
@@ -52,6 +53,9 @@ struct Args {
     /// Time dense BLAS beside cuBLAS and the bandwidth instead: these cases, or else all
     #[arg(long, value_delimiter = ',', num_args = 0..=1, require_equals = true)]
     dense: Option<Vec<sparlin_peers::dense::Case>>,
+    /// Time solvers beside the CPU backend instead: these cases, or else all
+    #[arg(long, value_delimiter = ',', num_args = 0..=1, require_equals = true)]
+    solvers: Option<Vec<solvers::Case>>,
     /// What to run
     #[arg(long, default_value = "all")]
     extent: Extent,
@@ -66,6 +70,10 @@ fn run(args: &Args) -> Result<()> {
         let title = "GPU, dense: cuBLAS's time, or the bandwidth's, over sparlin's";
         let report = sparlin_peers::dense::compare(&bench.gpu, &bench, cases, title)?;
         return Report { machine: bench.to_string(), ..report }.finish(&args.out.join("gpu-dense"));
+    }
+    if let Some(cases) = &args.solvers {
+        return solvers::compare(&bench, cases, &args.choice)?
+            .finish(&args.out.join("gpu-solvers"));
     }
     let cases = if args.cases.is_empty() { Case::value_variants() } else { &args.cases };
     let load = |suite| match cases.iter().any(|case| case.suite() == suite) {

@@ -30,7 +30,7 @@ pub enum Extent {
 }
 
 pub struct Bench {
-    extent: Extent,
+    pub extent: Extent,
     pub gpu: Cuda,
     cpu: Cpu,
     pub cusparse: Cusparse,

@@ -2,6 +2,7 @@
 
 mod line;
 mod multiply;
+mod narrow;
 mod solve;
 
 use std::ops::Range;

@@ -2,13 +2,14 @@
 //!
 //! So a later exchange of rows never has to go back to an earlier panel.
 
+use super::super::contract::Inverse;
 use crate::base::{Error, Scalar};
 use crate::host::pile::Pile;
 
 /// One store for each part of the tree.
-pub(crate) struct Factors<T>(pub Vec<Store<T>>);
+pub(crate) struct Factors<T>(pub(super) Vec<Store<T>>);
 
-pub(crate) struct Store<T> {
+pub(super) struct Store<T> {
     /// The pivots of each panel, and its rows with theirs.
     pub(super) shapes: Pile<[u32; 2]>,
     pub(super) names: Pile<u32>,
@@ -20,12 +21,8 @@ pub(crate) struct Store<T> {
     pub(super) failure: Option<Error>,
 }
 
-/// An element of the diagonal of D⁻¹, and the one below it, which is zero unless they start a block
-/// of two.
-pub(crate) type Inverse<T> = [T; 2];
-
 /// Some columns of L, and the same rows of U.
-pub(crate) struct Panel<'a, T> {
+pub(super) struct Panel<'a, T> {
     pub inverses: &'a [Inverse<T>],
     /// L, and the transpose of U, which are one if the matrix is symmetric.
     pub sides: [Side<'a, T>; 2],
@@ -33,7 +30,7 @@ pub(crate) struct Panel<'a, T> {
 
 /// Columns with a unit diagonal, which is not stored.
 #[derive(Clone, Copy)]
-pub(crate) struct Side<'a, T> {
+pub(super) struct Side<'a, T> {
     /// The numbers of the pivots' rows, and of the later ones.
     pub names: [&'a [u32]; 2],
     /// Each column's part in the pivots' rows, one after another.
@@ -52,12 +49,11 @@ pub(super) fn side_len(width: usize, height: usize) -> usize {
 }
 
 impl<T: Scalar> Factors<T> {
-    /// The elements of L, D and U, where a symmetric matrix has no U.
-    pub fn len(&self) -> usize {
+    pub(super) fn len(&self) -> usize {
         self.0.iter().map(|store| store.values.len() + store.inverses.len()).sum()
     }
 
-    pub fn panels(&self, sides: usize) -> impl Iterator<Item = Panel<'_, T>> {
+    pub(super) fn panels(&self, sides: usize) -> impl Iterator<Item = Panel<'_, T>> {
         self.0.iter().flat_map(move |store| store.panels(sides, false))
     }
 }

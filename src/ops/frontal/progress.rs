@@ -3,10 +3,12 @@
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 
-use super::super::contract::{Pivoting, Watcher};
-use super::super::tree::{Cost, Tree};
-use super::tuning::WORK_BETWEEN_REPORTS;
+use super::contract::{Pivoting, Watcher};
+use super::tree::{Cost, Tree};
 use crate::base::{Error, Result};
+
+/// Multiplications between two calls of a watcher, which are a few milliseconds of a thread's work.
+const WORK_BETWEEN_REPORTS: u64 = 1 << 24;
 
 pub(super) struct Progress<'a> {
     watcher: Option<&'a Watcher>,
