@@ -85,6 +85,124 @@ pub mod build {
     }
 }
 
+pub mod coarsen {
+    use super::*;
+    pub const MOST_KEPT_WEIGHTS: usize = 6;
+    pub type Indices = (InOrOut<u32>, Unsigned, Unsigned);
+    pub type Pattern = (Indices, In<u32>, Unsigned, Unsigned, Unsigned, Unsigned);
+    pub type Matrix<T> = (Pattern, In<Wide<T>>);
+    pub type Nodes<T> = (Matrix<T>, Unsigned);
+    pub type Output<T> = (Indices, InOrOut<u32>, InOrOut<Wide<T>>);
+    pub type Auction<T> = (Matrix<T>, InOrOut<usize>, InOrOut<u32>, Unsigned);
+    pub type Splitting<T> = (Matrix<T>, InOrOut<u8>, InOrOut<f64>);
+    pub type Truncation = (Unsigned, Float, Float);
+
+    static COARSEN_AGGREGATION: [(&str, bool, &[u8]); 4] = [
+        ("f32", false, include_bytes!("coarsen_aggregation_f32.ptx.gz")),
+        ("f64", false, include_bytes!("coarsen_aggregation_f64.ptx.gz")),
+        ("c32", false, include_bytes!("coarsen_aggregation_c32.ptx.gz")),
+        ("c64", false, include_bytes!("coarsen_aggregation_c64.ptx.gz")),
+    ];
+    /// `nodes, samples, len, count`
+    pub fn count_alike<T: Value>() -> Kernel<(Nodes<T>, In<usize>, Unsigned, Out<usize>)> {
+        Kernel::new(Module::new(&COARSEN_AGGREGATION, T::NAME, false), c"count_alike")
+    }
+    /// `nodes, are_settled, strength, output`
+    pub fn list_neighbours<T: Value>() -> Kernel<(Nodes<T>, In<u8>, Float, Output<T>)> {
+        Kernel::new(Module::new(&COARSEN_AGGREGATION, T::NAME, false), c"list_neighbours")
+    }
+    /// `auction, is_unfinished`
+    pub fn place_bids<T: Value>() -> Kernel<(Auction<T>, Out<usize>)> {
+        Kernel::new(Module::new(&COARSEN_AGGREGATION, T::NAME, false), c"place_bids")
+    }
+    /// `auction, are_seeds`
+    pub fn start_aggregates<T: Value>() -> Kernel<(Auction<T>, Out<u32>)> {
+        Kernel::new(Module::new(&COARSEN_AGGREGATION, T::NAME, false), c"start_aggregates")
+    }
+    /// `neighbours, size, are_settled, seeds, numbers, output`
+    pub fn list_owners<T: Value>() -> Kernel<(Matrix<T>, Unsigned, In<u8>, In<u32>, Indices, Output<T>)> {
+        Kernel::new(Module::new(&COARSEN_AGGREGATION, T::NAME, false), c"list_owners")
+    }
+    /// `members, vectors, width, least_share, triangles`
+    pub fn orthonormalize<T: Value>() -> Kernel<(Pattern, Out<Wide<T>>, Unsigned, Float, Out<Wide<T>>)> {
+        Kernel::new(Module::new(&COARSEN_AGGREGATION, T::NAME, false), c"orthonormalize")
+    }
+    /// `owners, basis, width, output`
+    pub fn list_tentative<T: Value>() -> Kernel<(Pattern, In<Wide<T>>, Unsigned, Output<T>)> {
+        Kernel::new(Module::new(&COARSEN_AGGREGATION, T::NAME, false), c"list_tentative")
+    }
+
+    static COARSEN_CLASSICAL: [(&str, bool, &[u8]); 4] = [
+        ("f32", false, include_bytes!("coarsen_classical_f32.ptx.gz")),
+        ("f64", false, include_bytes!("coarsen_classical_f64.ptx.gz")),
+        ("c32", false, include_bytes!("coarsen_classical_c32.ptx.gz")),
+        ("c64", false, include_bytes!("coarsen_classical_c64.ptx.gz")),
+    ];
+    /// `splitting, strength, dependants`
+    pub fn find_limits<T: Value>() -> Kernel<(Splitting<T>, Float, Out<u32>)> {
+        Kernel::new(Module::new(&COARSEN_CLASSICAL, T::NAME, false), c"find_limits")
+    }
+    /// `splitting, dependants, lost_in, round`
+    pub fn compete<T: Value>() -> Kernel<(Splitting<T>, In<u32>, Out<u32>, Unsigned)> {
+        Kernel::new(Module::new(&COARSEN_CLASSICAL, T::NAME, false), c"compete")
+    }
+    /// `splitting, dependants, lost_in, round, are_coarse, is_unfinished`
+    pub fn settle_round<T: Value>() -> Kernel<(Splitting<T>, In<u32>, In<u32>, Unsigned, Out<u32>, Out<usize>)> {
+        Kernel::new(Module::new(&COARSEN_CLASSICAL, T::NAME, false), c"settle_round")
+    }
+    /// `splitting, numbers, output`
+    pub fn list_nearest<T: Value>() -> Kernel<(Splitting<T>, Indices, Output<T>)> {
+        Kernel::new(Module::new(&COARSEN_CLASSICAL, T::NAME, false), c"list_nearest")
+    }
+    /// `splitting, output`
+    pub fn list_strong<T: Value>() -> Kernel<(Splitting<T>, Output<T>)> {
+        Kernel::new(Module::new(&COARSEN_CLASSICAL, T::NAME, false), c"list_strong")
+    }
+    /// `splitting, couplings, rules, output`
+    pub fn truncate_rows<T: Value>() -> Kernel<(Splitting<T>, Matrix<T>, Truncation, Output<T>)> {
+        Kernel::new(Module::new(&COARSEN_CLASSICAL, T::NAME, false), c"truncate_rows")
+    }
+    /// `p, output`
+    pub fn list_strongest<T: Value>() -> Kernel<(Matrix<T>, Output<T>)> {
+        Kernel::new(Module::new(&COARSEN_CLASSICAL, T::NAME, false), c"list_strongest")
+    }
+
+    static COARSEN_WEIGHTS: [(&str, bool, &[u8]); 4] = [
+        ("f32", false, include_bytes!("coarsen_weights_f32.ptx.gz")),
+        ("f64", false, include_bytes!("coarsen_weights_f64.ptx.gz")),
+        ("c32", false, include_bytes!("coarsen_weights_c32.ptx.gz")),
+        ("c64", false, include_bytes!("coarsen_weights_c64.ptx.gz")),
+    ];
+    /// `a, sizes, is_faulty`
+    pub fn size_diagonal<T: Value>() -> Kernel<(Matrix<T>, Out<f64>, Out<usize>)> {
+        Kernel::new(Module::new(&COARSEN_WEIGHTS, T::NAME, false), c"size_diagonal")
+    }
+    /// `a, gross, noise, units`
+    pub fn find_units<T: Value>() -> Kernel<(Matrix<T>, In<f64>, Float, Out<f64>)> {
+        Kernel::new(Module::new(&COARSEN_WEIGHTS, T::NAME, false), c"find_units")
+    }
+    /// `a, units, shares, dampings`
+    pub fn find_shares<T: Value>() -> Kernel<(Matrix<T>, In<f64>, Out<f64>, Out<usize>)> {
+        Kernel::new(Module::new(&COARSEN_WEIGHTS, T::NAME, false), c"find_shares")
+    }
+    /// `a, shares, dampings, margin, weights, reciprocals`
+    pub fn find_weights<T: Value>() -> Kernel<(Matrix<T>, In<f64>, In<usize>, Float, Out<Wide<T>>, Out<Wide<T>>)> {
+        Kernel::new(Module::new(&COARSEN_WEIGHTS, T::NAME, false), c"find_weights")
+    }
+    /// `p, gross, shares`
+    pub fn spread_gross<T: Value>() -> Kernel<(Matrix<T>, In<f64>, Out<f64>)> {
+        Kernel::new(Module::new(&COARSEN_WEIGHTS, T::NAME, false), c"spread_gross")
+    }
+    /// `adjoint, shares, gross`
+    pub fn gather_gross<T: Value>() -> Kernel<(Matrix<T>, In<f64>, Out<f64>)> {
+        Kernel::new(Module::new(&COARSEN_WEIGHTS, T::NAME, false), c"gather_gross")
+    }
+    /// `a, dominance, are_settled`
+    pub fn find_settled<T: Value>() -> Kernel<(Matrix<T>, Float, Out<u8>)> {
+        Kernel::new(Module::new(&COARSEN_WEIGHTS, T::NAME, false), c"find_settled")
+    }
+}
+
 pub mod convert {
     use super::*;
     pub type Indices = (InOrOut<u32>, Unsigned, Unsigned);

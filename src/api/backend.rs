@@ -5,6 +5,7 @@ use crate::device::{Cpu, Device, Recording};
 use crate::matrix::format::Format;
 use crate::matrix::{Bsr, BsrRef, Csr, CsrRef, DenseMut, DenseRef, Direction, Sparse, SparseRef};
 use crate::ops::build::contract::BuildBackend;
+use crate::ops::coarsen::contract::CoarsenBackend;
 use crate::ops::elementwise::contract::ElementwiseBackend;
 use crate::ops::elementwise::{self, AddInfo};
 use crate::ops::frontal::contract::FrontalBackend;
@@ -48,6 +49,7 @@ pub trait Backend:
     + SweepBackend
     + BuildBackend
     + ReduceBackend
+    + CoarsenBackend
     + FrontalBackend
 {
     /// Waits until all work started through this handle is done.

@@ -30,18 +30,18 @@ fn size_of_front(tree: &Tree, front: usize) -> usize {
 }
 
 /// Fills in the parts, the ghosts and the needs.
-pub(super) fn divide(memory: Memory, tree: &mut Tree, parents: &[u32]) -> Result<()> {
-    let mut covered = 0;
-    for branch in branches(memory, tree, parents)? {
+pub(super) fn divide(memory: Memory, tree: &mut Tree) -> Result<()> {
+    let (count, mut covered) = (tree.parents.len(), 0);
+    for branch in branches(memory, tree)? {
         add_part(memory, tree, covered..branch.start, false)?;
         add_ghosts(memory, tree, branch.clone())?;
         covered = branch.end;
         add_part(memory, tree, branch, true)?;
     }
-    add_part(memory, tree, covered..parents.len(), false)?;
+    add_part(memory, tree, covered..count, false)?;
 
     // What the children of each front hold on the stack.
-    let (mut waiting, mut height) = (memory.zeros::<usize>(parents.len())?, 0usize);
+    let (mut waiting, mut height) = (memory.zeros::<usize>(count)?, 0usize);
     for part in 0..tree.parts.len() {
         let Part { ref fronts, is_branch, .. } = tree.parts[part];
         let (mut needs, base) =
@@ -49,7 +49,7 @@ pub(super) fn divide(memory: Memory, tree: &mut Tree, parents: &[u32]) -> Result
         for front in fronts.clone() {
             let update = tree.update_len(tree.borders[front].len());
             height = (height - waiting[front]) + update;
-            waiting.get_mut(parents[front] as usize).into_iter().for_each(|it| *it += update);
+            waiting.get_mut(tree.parents[front] as usize).into_iter().for_each(|it| *it += update);
             needs.front = needs.front.max(size_of_front(tree, front));
             needs.stack = needs.stack.max(height - base);
         }
@@ -60,7 +60,8 @@ pub(super) fn divide(memory: Memory, tree: &mut Tree, parents: &[u32]) -> Result
 }
 
 /// The largest subtrees that are small enough, with neighbours joined as long as they stay so.
-fn branches(memory: Memory, tree: &Tree, parents: &[u32]) -> Result<Vec<Range<usize>>> {
+fn branches(memory: Memory, tree: &Tree) -> Result<Vec<Range<usize>>> {
+    let parents = &tree.parents;
     let work_of = |front| {
         let elements = tree.update_len(size_of_front(tree, front)) as f64;
         cost_of(tree, front).multiplications + WORK_OF_AN_ELEMENT * elements + WORK_OF_A_FRONT

@@ -83,7 +83,7 @@ pub(super) fn lay_out(
         trunk_needs: Needs::default(),
         branch_needs: Needs::default(),
     };
-    parts::divide(memory, &mut tree, &fronts.parents)?;
+    parts::divide(memory, &mut tree)?;
     Ok(Layout { tree, positions, destinations })
 }
 

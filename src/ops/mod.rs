@@ -4,6 +4,7 @@
 //! once, in its `mod.rs`, so every backend gives the same errors.
 
 pub(crate) mod build;
+pub(crate) mod coarsen;
 pub(crate) mod common;
 #[expect(unsafe_code, reason = "kernels, and vouching for the patterns that they list")]
 pub(crate) mod convert;

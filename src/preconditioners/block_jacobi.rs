@@ -1,12 +1,13 @@
 //! The inverses of the blocks along a diagonal.
 
-use super::host::{Growing, download, entries, prepared};
+use super::host::{download, prepared};
 use crate::api::Backend;
 use crate::base::{Division, Error, Index, Pivot, PivotKind, Result, Scalar, magnitude};
 use crate::device::Cpu;
 use crate::host::limit::Memory;
 use crate::host::ranges::pieces;
 use crate::matrix::{Csr, CsrRef, Dense};
+use crate::ops::common::cpu::growing::{Growing, entries};
 use crate::ops::spmm::PreparedSpmm;
 
 /// The square blocks along the diagonal of a matrix, such as those of each node's unknowns.

@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use super::host::{download, uploaded};
-use super::smoother::{RowWeights, Smoother, check_steps, checked_diagonal};
+use super::host::narrow_copy;
+use super::smoother::{Smoother, check_steps, checked_diagonal, column, weight_rows};
 use crate::api::{Backend, Blas};
 use crate::base::{Index, Result, Scalar, Side};
 use crate::device::Cpu;
@@ -25,7 +25,7 @@ use crate::matrix::{CsrRef, Dense};
 /// ```
 pub struct Chebyshev<T: Scalar, B: Backend = Cpu> {
     smoother: Smoother<T, B>,
-    weights: Dense<T, B>,
+    weights: B::Buffer<T>,
 }
 
 impl<T: Scalar, B: Backend> Chebyshev<T, B> {
@@ -41,15 +41,15 @@ impl<T: Scalar, B: Backend> Chebyshev<T, B> {
         steps: usize,
     ) -> Result<Self> {
         check_steps(steps)?;
-        let mut a = download(on, "a polynomial", a.into())?;
-        checked_diagonal(on.host(), &a)?;
-        let RowWeights { weights, .. } = RowWeights::apply(on.host(), &mut a, |_| 0.0)?;
-        Ok(Self { smoother: Smoother::new(on, &a, steps)?, weights: uploaded(on, weights)? })
+        let mut a = narrow_copy(on, "a polynomial", a.into())?;
+        let sizes = checked_diagonal(on, "a polynomial", &a)?;
+        let weights = weight_rows(on, &mut a, &sizes, 0.0)?.weights;
+        Ok(Self { smoother: Smoother::new(on, &a, steps)?, weights })
     }
 
     pub(crate) fn precondition(&self, on: &B, r: &Dense<T, B>, z: &mut Dense<T, B>) -> Result<()> {
         on.with_scratch(r.shape(), |mut b| {
-            on.dgmm(Side::Left, &self.weights, r, b.view_mut())?;
+            on.dgmm(Side::Left, column(&self.weights), r, b.view_mut())?;
             on.with_scratch(r.shape(), |mut spare| {
                 let mut blocks = [z.view_mut(), spare.view_mut()];
                 blocks.rotate_left(self.smoother.steps % 2);

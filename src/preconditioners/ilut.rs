@@ -4,13 +4,14 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::fmt;
 
-use super::host::{Growing, RowSums, download, entries, prepared, with_uploaded};
+use super::host::{download, prepared, with_uploaded};
 use crate::api::{Backend, Blas, Structure};
 use crate::base::{Error, Index, Result, Scalar, check_tolerance, epsilon, magnitude, real};
 use crate::device::Cpu;
 use crate::direct::matching::equilibrate;
 use crate::host::limit::Memory;
 use crate::matrix::{Csr, CsrRef, Dense};
+use crate::ops::common::cpu::growing::{Growing, RowSums, entries};
 use crate::ops::spmm::PreparedSpmm;
 use crate::ops::triangular::PreparedTriangular;
 use crate::ordering::amd;

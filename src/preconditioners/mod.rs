@@ -1,5 +1,5 @@
-//! Preconditioners that are worked out on the host, and applied on any backend. Users find them in
-//! [`solvers`](crate::solvers), which makes each a `Preconditioner`.
+//! Preconditioners for any backend. Users find them in [`solvers`](crate::solvers), which makes each a
+//! `Preconditioner`.
 
 mod block_jacobi;
 mod chebyshev;

@@ -2,11 +2,13 @@
 
 use std::f64::consts::PI;
 
-use super::host::{element, entries, for_each_row, prepared, with_uploaded};
+use super::host::check_finite;
 use crate::api::{Backend, Blas, Structure};
-use crate::base::{Division, Error, Pivot, PivotKind, Result, Scalar, Side, magnitude, real};
-use crate::device::Cpu;
-use crate::matrix::{Csr, DenseMut, DenseRef};
+use crate::base::{Division, Error, Pivot, PivotKind, Result, Scalar, Side, real};
+use crate::device::Array;
+use crate::matrix::{DenseMut, DenseRef};
+use crate::ops::coarsen::contract::{Matrix, RowWeights};
+use crate::ops::common::cpu::growing::{element, entries};
 use crate::ops::spmm::PreparedSpmm;
 
 /// The steps are a product of factors, whose rounding grows with their number.
@@ -16,49 +18,40 @@ const MOST_STEPS: usize = 16;
 pub(crate) const POWER_STEPS: usize = 6;
 const MARGIN: f64 = 1.1;
 
-/// What each row was multiplied by, and the reciprocal. Both are zero for a row that is left out.
-pub(super) struct RowWeights<T> {
-    pub weights: Vec<T>,
-    pub reciprocals: Vec<T>,
-}
-
-/// The magnitudes of the diagonal. Only a row of zeros may have a zero there.
-pub(super) fn checked_diagonal<T: Scalar>(cpu: &Cpu, a: &Csr<T>) -> Result<Vec<f64>> {
-    let sizes = for_each_row(cpu, a, |row| magnitude(element(a, row, row)))?;
-    let is_faulty = |row: &usize| sizes[*row] == 0.0 && entries(a, *row).any(|it| !it.1.is_zero());
-    let Some(row) = (0..sizes.len()).find(is_faulty) else { return Ok(sizes) };
+/// The magnitudes of the diagonal. A must be finite, and only a row of zeros may have a zero there.
+/// `what` needs that, and is named in the message.
+pub(super) fn checked_diagonal<T: Scalar, B: Backend>(
+    on: &B,
+    what: &str,
+    a: &Matrix<T, B>,
+) -> Result<B::Buffer<f64>> {
+    if let Some(sizes) = on.coarsen_kernels().diagonal_sizes(a)? {
+        return Ok(sizes);
+    }
+    let a = a.download(on)?;
+    check_finite(what, &a, 0)?;
+    let is_faulty = |&row: &usize| {
+        element(&a, row, row).is_zero() && entries(&a, row).any(|it| !it.1.is_zero())
+    };
+    let row = (0..a.shape().0).find(is_faulty).expect("the backend has found one");
     let kind = a.get(row, row).map_or(PivotKind::Structural, |_| PivotKind::Numerical);
     Err(Pivot::new(row, kind).met_in(Division::Jacobi))
 }
 
-impl<T: Scalar> RowWeights<T> {
-    /// Scales the rows so that the diagonal is positive and no eigenvalue is beyond one. Rows whose
-    /// diagonal is no more than their `noise` become zero.
-    ///
-    /// A row's sum of magnitudes does that, in any units of the unknowns. Those that make the diagonal
-    /// one give the tighter bound if the given units differ widely. They are not known for columns
-    /// beyond the rows.
-    pub fn apply(cpu: &Cpu, a: &mut Csr<T>, noise: impl Fn(usize) -> f64 + Sync) -> Result<Self> {
-        let units = for_each_row(cpu, a, |row| match magnitude(element(a, row, row)) {
-            size if size > noise(row) && size.is_normal() => size.sqrt().recip(),
-            _ => 0.0,
-        })?;
-        let shares = for_each_row(cpu, a, |row| {
-            let [plain, balanced] = entries(a, row).fold([0.0; 2], |sums, (column, value)| {
-                let size = magnitude(value) * units[row];
-                [sums[0] + size, sums[1] + size * units.get(column).unwrap_or(&0.0)]
-            });
-            [plain * units[row], balanced]
-        })?;
-        let damping = |kind: usize| shares.iter().map(|it| it[kind].max(1.0).recip()).sum::<f64>();
-        let kind = usize::from(a.shape().0 == a.shape().1 && damping(1) > MARGIN * damping(0));
-        let reciprocals =
-            for_each_row(cpu, a, |row| element(a, row, row) * real(shares[row][kind]))?;
-        let weights =
-            for_each_row(cpu, a, |row| reciprocals[row].safe_reciprocal().unwrap_or(T::zero()))?;
-        cpu.scale_by_diagonal(Side::Left, &weights, a)?;
-        Ok(Self { weights, reciprocals })
-    }
+/// Scales the rows so that the diagonal is positive and no eigenvalue is beyond one. A row whose diagonal
+/// is no more than the share `noise` of its `gross` size becomes zero.
+pub(super) fn weight_rows<T: Scalar, B: Backend>(
+    on: &B,
+    a: &mut Matrix<T, B>,
+    gross: &B::Buffer<f64>,
+    noise: f64,
+) -> Result<RowWeights<T, B>> {
+    let found = on.coarsen_kernels().row_weights(a, gross.span(), noise)?;
+    on.scale_by_diagonal(Side::Left, column(&found.weights), a).map(|()| found)
+}
+
+pub(super) fn column<T: Scalar, B: Backend>(elements: &impl Array<T, B>) -> DenseRef<'_, T, B> {
+    DenseRef::column(elements.span())
 }
 
 pub(super) fn check_steps(steps: usize) -> Result<()> {
@@ -93,13 +86,13 @@ pub(super) struct Smoother<T: Scalar, B: Backend> {
 }
 
 impl<T: Scalar, B: Backend> Smoother<T, B> {
-    pub fn new(on: &B, a: &Csr<T>, steps: usize) -> Result<Self> {
-        let a = prepared(on, a)?;
+    pub fn new(on: &B, a: &Matrix<T, B>, steps: usize) -> Result<Self> {
+        let a = on.prepare_spmm(a)?;
         Ok(Self { radius: estimate_radius(on, &a)?, a, steps })
     }
 
-    pub fn update(&mut self, on: &B, a: &Csr<T>) -> Result<()> {
-        with_uploaded(on, a, |a| self.a.update(on, a))?;
+    pub fn update(&mut self, on: &B, a: &Matrix<T, B>) -> Result<()> {
+        self.a.update(on, a)?;
         self.radius = estimate_radius(on, &self.a)?;
         Ok(())
     }

@@ -7,8 +7,9 @@ use crate::base::{Index, IndexBase, Result, Scalar, magnitude};
 use crate::device::Cpu;
 use crate::distributed::{Cluster, Csr, Dense, Partition};
 use crate::matrix;
+use crate::ops::coarsen::contract::CoarsenBackend;
+use crate::ops::coarsen::cpu::classical::Splitting;
 use crate::preconditioners::host::check_finite;
-use crate::preconditioners::multigrid::classical::{Splitting, strongest_only};
 use crate::preconditioners::multigrid::galerkin::Grid;
 
 /// A rank's own columns, and then the others that its rows have.
@@ -145,7 +146,7 @@ impl<'a, T: Scalar, B: Backend> Patch<'a, T, B> {
             let nearest: matrix::Csr<T> =
                 renumbered(cpu, &nearest, fetched.shape().1, |column| column)?;
             let p = splitting.interpolate(cpu, &cpu.vstack([&nearest, &fetched])?)?;
-            Ok((if is_plain { strongest_only(cpu, &p)? } else { p }, numbering))
+            Ok((if is_plain { cpu.coarsen_kernels().strongest_only(&p)? } else { p }, numbering))
         })?;
         self.spread(&p, &numbering, &coarse)
     }

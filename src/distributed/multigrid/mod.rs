@@ -10,7 +10,7 @@ use std::fmt;
 use std::sync::Mutex;
 
 use super::{Cluster, Csr, Dense, Partition, PreparedSpmm};
-use crate::api::Backend;
+use crate::api::{Backend, Elementwise};
 use crate::base::{Result, Scalar, check_square};
 use crate::device::Cpu;
 use crate::preconditioners::multigrid::{MOST_GROWTH, MOST_KEPT};
@@ -60,10 +60,11 @@ impl<B: Backend> Cluster<B> {
             let Some(mut p) = p.filter(|p| (p.shape().1 as f64) < MOST_KEPT * rows as f64) else {
                 let p = patch.gathering()?;
                 levels.push(Level::new(self, a, None, Some(&p))?);
-                let own = self.agree(patch.product(a, &p)?.diagonal_block().download(&self.on))?;
-                let gross = Some(patch.coarse_gross(&p)?);
-                let gathered =
-                    self.agree(preconditioners::Multigrid::of(&self.on, own, gross, &options))?;
+                let (whole, gross) = (patch.product(a, &p)?, patch.coarse_gross(&p)?);
+                let gathered = self.locally(|on| {
+                    let (own, gross) = (on.cast(whole.diagonal_block())?, on.upload(&gross)?);
+                    preconditioners::Multigrid::of(on, own, Some(gross), &options)
+                })?;
                 return Ok(Multigrid { levels, gathered: Some(gathered) });
             };
             let smoother = Some(Smoother::new(self, a, &patch.weights, options.steps)?);

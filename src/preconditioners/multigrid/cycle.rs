@@ -1,5 +1,6 @@
 //! Going down the levels, and up again.
 
+use super::super::smoother::column;
 use super::{Cycle, Multigrid, Transfer};
 use crate::api::{Backend, Blas};
 use crate::base::{Result, Scalar, Side};
@@ -8,7 +9,7 @@ use crate::matrix::{Dense, DenseMut, DenseRef};
 impl<T: Scalar, B: Backend> Multigrid<T, B> {
     pub(crate) fn precondition(&self, on: &B, r: &Dense<T, B>, z: &mut Dense<T, B>) -> Result<()> {
         on.with_scratch(r.shape(), |mut b| {
-            on.dgmm(Side::Left, &self.weights, r, b.view_mut())?;
+            on.dgmm(Side::Left, column(&self.weights), r, b.view_mut())?;
             self.solve_level(on, 0, b.view(), z.view_mut())
         })
     }

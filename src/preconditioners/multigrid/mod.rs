@@ -4,7 +4,6 @@
 //! restrictions carry those scales, so a cycle needs no pass for them.
 
 mod aggregation;
-pub(crate) mod classical;
 mod coarsest;
 mod cycle;
 pub(crate) mod galerkin;
@@ -12,12 +11,13 @@ mod options;
 
 use std::fmt;
 
-use super::host::{download, prepared, uploaded, with_uploaded};
+use super::host::narrow_copy;
 use super::smoother::Smoother;
 use crate::api::Backend;
 use crate::base::{Error, Index, Result, Scalar};
 use crate::device::Cpu;
-use crate::matrix::{Csr, CsrRef, Dense, SparsityPattern};
+use crate::matrix::{CsrRef, Pattern};
+use crate::ops::coarsen::contract::Matrix;
 use crate::ops::spmm::PreparedSpmm;
 use aggregation::Candidates;
 use galerkin::{Galerkin, Grid};
@@ -35,14 +35,14 @@ pub(crate) const MOST_GROWTH: usize = 2;
 /// Algebraic multigrid, with which iterations hardly grow with the size of a grid.
 ///
 /// It is for matrices of diffusion, elasticity and graphs, which may be singular. It is Hermitian and
-/// definite if the matrix is, and so suits conjugate gradients. The hierarchy is built on the host, and
-/// its cycles run on the backend.
+/// definite if the matrix is, and so suits conjugate gradients. The hierarchy is built on the backend, but
+/// for the inverse of its last few rows.
 ///
 /// ```
 /// use sparlin::solvers::{Multigrid, Solver};
 /// use sparlin::{Cpu, Csr, io::Reader};
 ///
-/// let (cpu, a): (_, Csr<f64>) = (Cpu::new(), Reader::open("data/poisson.mtx")?.read_csr()?);
+/// let (on, a): (_, Csr<f64>) = (Cpu::new(), Reader::open("data/poisson.mtx")?.read_csr()?);
 /// let m = Multigrid::new(&cpu, &a)?;
 /// let report = Solver::cg().solve(&cpu, &a, &m, &[1.0; 64], &mut [0.0; 64])?;
 /// assert!(report.converged() && report.iterations() < 10 && m.levels().len() == 2);
@@ -52,9 +52,9 @@ pub(crate) const MOST_GROWTH: usize = 2;
 /// It is displayed as a table of its levels.
 #[doc(alias("amg", "BoomerAMG", "gamg", "ruge_stuben_solver", "smoothed_aggregation_solver"))]
 pub struct Multigrid<T: Scalar, B: Backend = Cpu> {
-    pattern: SparsityPattern,
+    pattern: Pattern<B>,
     /// Of the finest level.
-    weights: Dense<T, B>,
+    weights: B::Buffer<T>,
     smoothers: Vec<Smoother<T, B>>,
     /// From each level to the next.
     transfers: Vec<Transfer<T, B>>,
@@ -66,7 +66,7 @@ pub struct Multigrid<T: Scalar, B: Backend = Cpu> {
 }
 
 struct Transfer<T: Scalar, B: Backend> {
-    galerkin: Galerkin<T>,
+    galerkin: Galerkin<T, B>,
     down: PreparedSpmm<T, i32, B>,
     up: PreparedSpmm<T, i32, B>,
 }
@@ -100,26 +100,26 @@ impl<T: Scalar, B: Backend> Multigrid<T, B> {
         a: impl Into<CsrRef<'a, T, I, B>>,
         options: &MultigridOptions<'_, T>,
     ) -> Result<Self> {
-        Self::of(on, download(on, "multigrid", a.into())?, None, options)
+        Self::of(on, narrow_copy(on, "multigrid", a.into())?, None, options)
     }
 
     /// A matrix that is a coarse level already comes with its [gross](Grid::gross) diagonal.
     pub(crate) fn of(
         on: &B,
-        a: Csr<T>,
-        gross: Option<Vec<f64>>,
+        a: Matrix<T, B>,
+        gross: Option<B::Buffer<f64>>,
         options: &MultigridOptions<'_, T>,
     ) -> Result<Self> {
         options.check(a.shape().0)?;
-        let cpu = on.host();
-        let (pattern, candidates) = (a.pattern(), Candidates::chosen(&a, options)?);
+        let (pattern, candidates) =
+            (a.stored().pattern.to_owned(on)?, Candidates::chosen(on, &a, options)?);
         let (grid, weights) = match gross {
-            Some(gross) => Grid::new(cpu, a, gross)?,
-            None => Grid::finest(cpu, a)?,
+            Some(gross) => Grid::new(on, a, gross)?,
+            None => Grid::finest(on, a)?,
         };
         let mut made = Self {
             pattern,
-            weights: uploaded(on, weights)?,
+            weights,
             smoothers: Vec::new(),
             transfers: Vec::new(),
             inverse: None,
@@ -135,11 +135,10 @@ impl<T: Scalar, B: Backend> Multigrid<T, B> {
     fn add_levels(
         &mut self,
         on: &B,
-        mut grid: Grid<T>,
-        mut candidates: Option<Candidates<T>>,
+        mut grid: Grid<T, B>,
+        mut candidates: Option<Candidates<T, B>>,
         steps: usize,
     ) -> Result<()> {
-        let cpu = on.host();
         loop {
             let (rows, nnz) = (grid.a.shape().0, grid.a.nnz());
             let smoother = Smoother::new(on, &grid.a, steps)?;
@@ -147,29 +146,32 @@ impl<T: Scalar, B: Backend> Multigrid<T, B> {
             self.smoothers.push(smoother);
             self.sizes.push(LevelSize { rows, nnz });
             if rows <= COARSEST_ROWS {
-                self.inverse = Some(prepared(on, &coarsest::pseudoinverse(cpu, &grid)?)?);
+                self.inverse = Some(coarsest::pseudoinverse(on, &grid)?);
                 return Ok(());
             }
-            let interpolation = match &mut candidates {
-                Some(candidates) => candidates.coarsen(cpu, &grid.a, radius)?,
-                None => classical::interpolation(cpu, &grid.a, grid.is_finest)?,
+            let (interpolation, tentative) = match candidates.take() {
+                Some(fine) => {
+                    let ([smoothed, tentative], coarse) = fine.coarsen(on, &grid.a, radius)?;
+                    candidates = Some(coarse);
+                    (smoothed, Some(tentative))
+                }
+                None => (on.coarsen_kernels().classical(&grid.a, grid.is_finest)?, None),
             };
             if !(1.0..MOST_KEPT * rows as f64).contains(&(interpolation.shape().1 as f64)) {
                 return Ok(());
             }
             let mut galerkin = Galerkin::new(interpolation);
-            let (mut coarse, mut restriction) = galerkin.coarsen(cpu, &grid)?;
+            let (mut coarse, mut restriction) = galerkin.coarsen(on, &grid)?;
             // Around the hubs of a graph, every coarse row would meet every other.
             if coarse.a.nnz() > MOST_GROWTH * nnz {
                 drop((coarse, restriction));
-                galerkin = Galerkin::new(match &candidates {
-                    Some(candidates) => candidates.tentative.clone(),
-                    None => classical::strongest_only(cpu, &galerkin.interpolation)?,
-                });
-                (coarse, restriction) = galerkin.coarsen(cpu, &grid)?;
+                let plain = || on.coarsen_kernels().strongest_only(&galerkin.interpolation);
+                galerkin = Galerkin::new(tentative.map_or_else(plain, Ok)?);
+                (coarse, restriction) = galerkin.coarsen(on, &grid)?;
             }
             grid = coarse;
-            let (down, up) = (prepared(on, &restriction)?, prepared(on, &galerkin.interpolation)?);
+            let (down, up) =
+                (on.prepare_spmm(&restriction)?, on.prepare_spmm(&galerkin.interpolation)?);
             self.transfers.push(Transfer { galerkin, down, up });
         }
     }
@@ -188,25 +190,24 @@ impl<T: Scalar, B: Backend> Multigrid<T, B> {
         on: &B,
         a: impl Into<CsrRef<'a, T, I, B>>,
     ) -> Result<()> {
-        self.take_values(on, download(on, "multigrid", a.into())?)
+        self.take_values(on, narrow_copy(on, "multigrid", a.into())?)
     }
 
-    fn take_values(&mut self, on: &B, a: Csr<T>) -> Result<()> {
-        if a.pattern() != self.pattern {
+    fn take_values(&mut self, on: &B, a: Matrix<T, B>) -> Result<()> {
+        if !self.pattern.matches(on, a.stored().pattern)? {
             return Err(Error::AnalysisMismatch { operand: "A" });
         }
-        let cpu = on.host();
-        let (mut grid, weights) = Grid::finest(cpu, a)?;
-        self.weights.set_values(on, &weights)?;
+        let (mut grid, weights) = Grid::finest(on, a)?;
+        self.weights = weights;
         self.smoothers[0].update(on, &grid.a)?;
         for (transfer, smoother) in self.transfers.iter_mut().zip(&mut self.smoothers[1..]) {
             let restriction;
-            (grid, restriction) = transfer.galerkin.coarsen_again(cpu, &grid)?;
-            with_uploaded(on, &restriction, |it| transfer.down.update(on, it))?;
+            (grid, restriction) = transfer.galerkin.coarsen_again(on, &grid)?;
+            transfer.down.update(on, &restriction)?;
             smoother.update(on, &grid.a)?;
         }
         if let Some(inverse) = &mut self.inverse {
-            *inverse = prepared(on, &coarsest::pseudoinverse(cpu, &grid)?)?;
+            *inverse = coarsest::pseudoinverse(on, &grid)?;
         }
         Ok(())
     }

@@ -14,6 +14,7 @@ on_every_backend!(
     blocks_and_near_null_spaces,
     a_cycle_is_hermitian_and_definite,
     new_values_keep_the_levels,
+    a_hierarchy_is_the_same_each_time,
     refusals,
 );
 on_every_backend!(with_data: laplacians_of_real_graphs);
@@ -193,17 +194,25 @@ fn new_values_keep_the_levels(on: &impl Backend) {
     assert_eq!(bits(&elements(on, &applied(on, &m, &r))), bits(&before));
 }
 
+/// The bits of a cycle with each coarsening.
+fn large_cycles(on: &impl Backend) -> [Vec<[u64; 2]>; 2] {
+    [floating(&gallery::stencil7(40).unwrap()), gallery::elastic_block([14; 3]).unwrap().0].map(
+        |a| {
+            let r = gallery::random_dense((a.shape().0, 1), Layout::RowMajor).unwrap();
+            let m = Multigrid::new(on, &a.upload(on).unwrap()).unwrap();
+            bits(&elements(on, &applied(on, &m, &r)))
+        },
+    )
+}
+
+fn a_hierarchy_is_the_same_each_time(on: &impl Backend) {
+    assert!(large_cycles(on) == large_cycles(on));
+}
+
 #[test]
 fn the_bits_do_not_depend_on_the_threads() {
-    for a in [floating(&gallery::stencil7(40).unwrap()), gallery::elastic_block([14; 3]).unwrap().0]
-    {
-        let r = gallery::random_dense((a.shape().0, 1), Layout::RowMajor).unwrap();
-        let [alone, five] = [1, 5].map(|threads| {
-            let cpu = Cpu::with_threads(threads).unwrap();
-            bits(applied(&cpu, &Multigrid::new(&cpu, &a).unwrap(), &r).as_slice())
-        });
-        assert!(alone == five);
-    }
+    let [alone, five] = [1, 5].map(|threads| large_cycles(&Cpu::with_threads(threads).unwrap()));
+    assert!(alone == five);
 }
 
 fn laplacians_of_real_graphs(on: &impl Backend) {

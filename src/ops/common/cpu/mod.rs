@@ -4,6 +4,7 @@ mod alike;
 pub(crate) mod blocks;
 pub(crate) mod builder;
 pub(crate) mod grid;
+pub(crate) mod growing;
 pub(crate) mod long_rows;
 pub(crate) mod reach;
 pub(crate) mod rows;

@@ -61,3 +61,6 @@ pub(super) const COLUMNS_TO_PACK_A_TRIANGLE: usize = 256;
 pub(super) const ROWS_OF_A_STRETCH: usize = 8192;
 
 pub(super) const ROWS_SOLVED_AGAIN: usize = 2 * SMALL_TRIANGLE;
+
+/// Unknowns of a narrow band whose stores may still be under way, and which are read one by one.
+pub(super) const LATEST_UNKNOWNS: usize = 16;

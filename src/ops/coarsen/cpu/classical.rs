@@ -1,23 +1,12 @@
 //! Classical coarsening: an independent set of coarse unknowns, and the extended+e interpolation of Li,
 //! Sjögreen and Yang (2021). The matrices here have scaled rows, and so a positive diagonal.
 
-use super::super::host::{element, entries, for_each_row, from_rows};
+use super::super::rules::{LEAST_WEIGHT, MOST_TIES, MOST_WEIGHTS, STRENGTH, TIE};
+use super::weights::is_settled;
 use crate::base::{Result, Scalar, magnitude, real};
 use crate::device::Cpu;
 use crate::matrix::Csr;
-
-/// A coupling is strong from this share of its row's strongest on.
-const STRENGTH: f64 = 0.25;
-
-/// Smoothing alone solves a row whose diagonal is this share of its sum, as at a boundary.
-const DOMINANCE: f64 = 0.9;
-
-/// The weights that a row keeps, and how many more if they are as large as the last of those.
-const MOST_WEIGHTS: usize = 4;
-const MOST_TIES: usize = 2;
-
-/// Weights below this share of their row's largest are dropped.
-const LEAST_WEIGHT: f64 = 0.3;
+use crate::ops::common::cpu::growing::{element, entries, for_each_row, from_rows};
 
 /// The entries of an average row, and of the longest, up to which the finest level is a thin mesh. Plain
 /// coarsening would keep half of that, so coarse unknowns are set three steps apart.
@@ -29,13 +18,6 @@ const NEAR: u32 = u32::MAX - 3;
 const OPEN: u32 = u32::MAX - 2;
 const FINE: u32 = u32::MAX - 1;
 const SETTLED: u32 = u32::MAX;
-
-/// Whether smoothing leaves no error at an unknown, so that coarse levels can pass it over.
-#[inline(always)]
-pub(super) fn is_settled<T: Scalar>(a: &Csr<T>, row: usize) -> bool {
-    let sum: f64 = entries(a, row).map(|(_, value)| magnitude(value)).sum();
-    magnitude(element(a, row, row)) >= DOMINANCE * sum.max(1.0) || sum == 0.0
-}
 
 /// Which unknowns are coarse. A may have columns beyond its rows. Those are another process's unknowns,
 /// and count as fine.
@@ -52,14 +34,7 @@ fn pull<T: Scalar>(coupling: T) -> f64 {
     -coupling.to_complex64().re
 }
 
-pub(super) fn interpolation<T: Scalar>(cpu: &Cpu, a: &Csr<T>, is_finest: bool) -> Result<Csr<T>> {
-    let splitting = Splitting::new(cpu, a, is_finest)?;
-    splitting.interpolate(cpu, &splitting.nearest(cpu)?)
-}
-
-/// Gives each unknown all of its weight from one coarse unknown. The coarse matrix then has no more
-/// entries than the fine one.
-pub(crate) fn strongest_only<T: Scalar>(cpu: &Cpu, p: &Csr<T>) -> Result<Csr<T>> {
+pub(super) fn strongest_only<T: Scalar>(cpu: &Cpu, p: &Csr<T>) -> Result<Csr<T>> {
     from_rows(cpu, p.shape(), [1, MOST_WEIGHTS], |row, weights| {
         let strongest =
             entries(p, row).max_by(|one, other| magnitude(one.1).total_cmp(&magnitude(other.1)));
@@ -187,7 +162,7 @@ fn truncate<T: Scalar>(couplings: &mut Vec<(u32, T)>, row_sum: T) {
     couplings.retain(|entry| size(entry) > least);
     if couplings.len() > MOST_WEIGHTS {
         couplings.sort_unstable_by(|one, other| size(other).total_cmp(&size(one)));
-        let tie = 0.99 * size(&couplings[MOST_WEIGHTS - 1]);
+        let tie = TIE * size(&couplings[MOST_WEIGHTS - 1]);
         let ties = couplings[MOST_WEIGHTS..].iter().take_while(|it| size(it) >= tie).count();
         couplings.truncate(MOST_WEIGHTS + ties.min(MOST_TIES));
     }
