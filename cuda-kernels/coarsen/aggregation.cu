@@ -66,8 +66,7 @@ KERNEL list_neighbours(Nodes nodes, const u8* are_settled, f64 strength, Output 
     });
 }
 
-// A node whose neighbours are all free bids for them and for itself. The highest bid for each
-// counts.
+// A free node with enough free neighbours bids for them and for itself. The highest bid counts.
 struct Auction {
     Matrix neighbours;
     u64* bids;
@@ -84,24 +83,29 @@ struct Auction {
     }
 };
 
-KERNEL place_bids(Auction auction, u64* is_unfinished) {
+KERNEL place_bids(Auction auction, f64 least_free_share, u64* is_unfinished) {
     const u64 node = global_thread();
     if (node >= auction.neighbours.pattern.rows || auction.seeds[node] != FREE) return;
-    bool are_free = auction.neighbours.pattern.row(node).length() > 0;
-    auction.for_each_member(node, [&](u32 member) { are_free &= auction.seeds[member] == FREE; });
-    if (!are_free) return;
-    auction.for_each_member(node,
-                            [&](u32 it) { atomicMax(auction.bids + it, auction.bid_of(node)); });
+    u32 free = 0;
+    auction.neighbours.for_each(node, [&](u32 other, T) { free += auction.seeds[other] == FREE; });
+    if (free == 0 || free < least_free_share * auction.neighbours.pattern.row(node).length())
+        return;
+    auction.for_each_member(node, [&](u32 member) {
+        if (auction.seeds[member] == FREE) atomicMax(auction.bids + member, auction.bid_of(node));
+    });
     *is_unfinished = 1;
 }
 
+// A bid of an earlier round is on a node that was not free in this one.
 KERNEL start_aggregates(Auction auction, u32* are_seeds) {
     const u64 node = global_thread(), bid = auction.bid_of(node);
     if (node >= auction.neighbours.pattern.rows || auction.bids[node] != bid) return;
-    bool has_all = true;
-    auction.for_each_member(node, [&](u32 member) { has_all &= auction.bids[member] == bid; });
-    if (!has_all) return;
-    auction.for_each_member(node, [&](u32 member) { auction.seeds[member] = u32(node); });
+    bool is_outbid = false;
+    auction.for_each_member(node, [&](u32 member) { is_outbid |= auction.bids[member] > bid; });
+    if (is_outbid) return;
+    auction.for_each_member(node, [&](u32 member) {
+        if (auction.bids[member] == bid) auction.seeds[member] = u32(node);
+    });
     are_seeds[node] = 1;
 }
 

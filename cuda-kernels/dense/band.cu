@@ -240,3 +240,9 @@ KERNEL unpack_band(BandMatrix a, T* to, u64 cols, u64 len) {
         value = read_as(a.as_columns, a.elements[a.band.offset(column, row)]);
     to[at] = value;
 }
+
+// Raises `from_end` to the distance of the first zero from the end.
+KERNEL find_zero(const T* pivots, u64 len, u64* from_end) {
+    const u64 at = global_thread();
+    if (at < len && is_zero(pivots[at])) atomicMax(from_end, len - at);
+}

@@ -111,8 +111,8 @@ pub mod coarsen {
     pub fn list_neighbours<T: Value>() -> Kernel<(Nodes<T>, In<u8>, Float, Output<T>)> {
         Kernel::new(Module::new(&COARSEN_AGGREGATION, T::NAME, false), c"list_neighbours")
     }
-    /// `auction, is_unfinished`
-    pub fn place_bids<T: Value>() -> Kernel<(Auction<T>, Out<usize>)> {
+    /// `auction, least_free_share, is_unfinished`
+    pub fn place_bids<T: Value>() -> Kernel<(Auction<T>, Float, Out<usize>)> {
         Kernel::new(Module::new(&COARSEN_AGGREGATION, T::NAME, false), c"place_bids")
     }
     /// `auction, are_seeds`
@@ -326,6 +326,10 @@ pub mod dense {
     /// `a, to, cols, len`
     pub fn unpack_band<T: Value>() -> Kernel<(BandMatrix<T>, Out<Wide<T>>, Unsigned, Unsigned)> {
         Kernel::new(Module::new(&DENSE_BAND, T::NAME, false), c"unpack_band")
+    }
+    /// `pivots, len, from_end`
+    pub fn find_zero<T: Value>() -> Kernel<(In<Wide<T>>, Unsigned, Out<usize>)> {
+        Kernel::new(Module::new(&DENSE_BAND, T::NAME, false), c"find_zero")
     }
 
     static DENSE_BAND_SOLVE: [(&str, bool, &[u8]); 4] = [

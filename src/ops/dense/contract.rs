@@ -280,4 +280,7 @@ pub(crate) trait BandKernels<T, B: Device> {
 
     /// Writes the whole of A row by row, or else its diagonal.
     fn unpack(&self, a: BandMatrix<'_, T, B>, is_whole: bool, to: SpanMut<'_, T, B>) -> Result<()>;
+
+    /// Waits for a device.
+    fn first_zero(&self, pivots: Span<'_, T, B>) -> Result<Option<usize>>;
 }

@@ -63,7 +63,7 @@ pub(super) fn check_pivots<T: Scalar, B: DenseBackend>(
     n: usize,
     first: Option<usize>,
 ) -> Result<()> {
-    let Some(at) = on.download(pivots)?.iter().position(T::is_zero) else { return Ok(()) };
+    let Some(at) = on.band_kernels().first_zero(pivots)? else { return Ok(()) };
     let matrix = first.map(|first| first + at / n);
     Err(Error::ZeroPivot(Pivot { matrix, ..Pivot::new(at % n, PivotKind::Numerical) }))
 }

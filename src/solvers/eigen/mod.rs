@@ -131,8 +131,8 @@ impl<'p> Eigs<'p> {
     /// Finds eigenpairs of op(A), and chooses how.
     ///
     /// Where the wanted values lie close together, it factorises a shifted A if that is affordable, and
-    /// for [`near`](Self::near) always. Those factors are made and used on the host, whatever the backend.
-    /// Otherwise it uses multigrid or a polynomial, on the backend.
+    /// for [`near`](Self::near) always. Otherwise it uses multigrid or a polynomial. The host checks and
+    /// shifts the matrix, whatever the backend.
     ///
     /// # Errors
     /// If op(A) is not Hermitian and finite, has fewer rows than values are wanted or 2³¹ rows or more, or

@@ -11,6 +11,10 @@ use crate::device::{Array, Cuda, Storage};
 use crate::matrix::{Dense, Layout};
 use crate::ops::rearrange::resolve::Resolver;
 
+/// The shares of its neighbours that must be free for a node to start an aggregate. A shuffled order
+/// leaves wide gaps, which the second fills.
+const FREE_SHARES: [f64; 2] = [1.0, 0.5];
+
 pub(super) fn tentative<T: Scalar>(
     cuda: &Cuda,
     a: &Matrix<T, Cuda>,
@@ -63,18 +67,23 @@ fn find_owners<T: Scalar>(
                 (a, size, &are_settled, STRENGTH_OF_A_BLOCK, to),
             )
         })?;
-        let (numbers, count) = choose_in_rounds(cuda, nodes, |round, are_seeds, is_unfinished| {
-            cuda.launch(
-                kernels::place_bids::<T>(),
-                shape,
-                (&neighbours, &mut bids, &mut seeds, round, is_unfinished),
-            )?;
-            cuda.launch(
-                kernels::start_aggregates::<T>(),
-                shape,
-                (&neighbours, &mut bids, &mut seeds, round, are_seeds),
-            )
-        })?;
+        let (numbers, count) = choose_in_rounds(
+            cuda,
+            nodes,
+            &FREE_SHARES,
+            |(round, share), are_seeds, is_unfinished| {
+                cuda.launch(
+                    kernels::place_bids::<T>(),
+                    shape,
+                    (&neighbours, &mut bids, &mut seeds, round, share, is_unfinished),
+                )?;
+                cuda.launch(
+                    kernels::start_aggregates::<T>(),
+                    shape,
+                    (&neighbours, &mut bids, &mut seeds, round, are_seeds),
+                )
+            },
+        )?;
         list(cuda, (rows, count), |to| {
             cuda.launch(
                 kernels::list_owners::<T>(),

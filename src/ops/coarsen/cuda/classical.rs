@@ -24,7 +24,7 @@ pub(super) fn interpolation<T: Scalar>(
     let (numbers, count) = unsafe {
         let arguments = ((a, &mut roles, &mut limits), STRENGTH, &mut dependants);
         cuda.launch(kernels::find_limits::<T>(), shape, arguments)?;
-        choose_in_rounds(cuda, rows, |round, are_coarse, is_unfinished| {
+        choose_in_rounds(cuda, rows, &[()], |(round, ()), are_coarse, is_unfinished| {
             let arguments = ((a, &roles, &limits), &dependants, &mut lost_in, round);
             cuda.launch(kernels::compete::<T>(), shape, arguments)?;
             let arguments =

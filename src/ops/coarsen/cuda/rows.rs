@@ -34,16 +34,26 @@ pub(super) unsafe fn list<T: Scalar>(
     Ok(Matrix::from_entries((unsafe { Pattern::from_offsets(cols, offsets, columns) }, values)))
 }
 
-/// Calls `round` with the numbers from one on, until it leaves a word at zero. It marks some of so many
-/// rows with a one. Returns the marks before each row, and their number.
-pub(super) fn choose_in_rounds(
+/// Calls `round` with ascending numbers from one, and with each setting until it leaves a word at zero.
+/// It marks some of so many rows with a one. Returns the marks before each row, and their number.
+pub(super) fn choose_in_rounds<Setting: Copy>(
     cuda: &Cuda,
     rows: usize,
-    mut round: impl FnMut(usize, SpanMut<'_, u32, Cuda>, SpanMut<'_, usize, Cuda>) -> Result<()>,
+    settings: &[Setting],
+    mut round: impl FnMut(
+        (usize, Setting),
+        SpanMut<'_, u32, Cuda>,
+        SpanMut<'_, usize, Cuda>,
+    ) -> Result<()>,
 ) -> Result<(IndexBuffer<Cuda>, usize)> {
     let (mut marks, mut number) = (IndexBuffer::zeros(cuda, rows, false)?, 1);
-    while cuda.tally(|is_unfinished| round(number, marks.view_mut().words, is_unfinished))? > 0 {
-        number += 1;
+    for &setting in settings {
+        while cuda.tally(|is_unfinished| {
+            round((number, setting), marks.view_mut().words, is_unfinished)
+        })? > 0
+        {
+            number += 1;
+        }
     }
     cuda.offsets(marks.view()).map(|before| (before.buffer, before.total))
 }

@@ -127,4 +127,13 @@ impl<T: Scalar> BandKernels<T, Cuda> for Cuda {
         // SAFETY: `to` has a place for each element that is asked for.
         unsafe { self.launch(kernels::unpack_band::<T>(), Shape::threads(len), (a, to, cols, len)) }
     }
+
+    fn first_zero(&self, pivots: Span<'_, T, Cuda>) -> Result<Option<usize>> {
+        let len = pivots.len();
+        // SAFETY: there are so many pivots.
+        let from_end = self.tally(|found| unsafe {
+            self.launch(kernels::find_zero::<T>(), Shape::threads(len), (pivots, len, found))
+        })?;
+        Ok((from_end > 0).then(|| len - from_end))
+    }
 }

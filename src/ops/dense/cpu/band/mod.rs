@@ -9,6 +9,7 @@ use std::ops::Range;
 
 use num_traits::Zero;
 
+use super::tuning::WORK_OF_A_PIVOT;
 use super::vectors::{for_each_vector, load, store};
 use crate::base::{Result, Scalar};
 use crate::device::cpu::simd::{Isa, Kernel};
@@ -57,7 +58,9 @@ impl<T: Scalar> BandKernels<T, Cpu> for Cpu {
     ) -> Result<()> {
         let ((rows, cols), to) = (a.shape(), to.into_slice());
         if !is_whole {
-            (0..rows).for_each(|row| to[row] = a.on_diagonal(row));
+            self.team(rows * WORK_OF_A_PIVOT).run_chunks(&mut to[..rows], |first, own| {
+                own.iter_mut().zip(first..).for_each(|(to, row)| *to = a.on_diagonal(row));
+            });
             return Ok(());
         }
         let to = Grid::row_major(to, cols);
@@ -70,6 +73,10 @@ impl<T: Scalar> BandKernels<T, Cpu> for Cpu {
             }
         });
         Ok(())
+    }
+
+    fn first_zero(&self, pivots: Span<'_, T, Cpu>) -> Result<Option<usize>> {
+        Ok(pivots.as_slice().iter().position(T::is_zero))
     }
 }
 
