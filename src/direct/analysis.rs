@@ -41,7 +41,7 @@ fn operations_per_multiplication(is_complex: bool) -> f64 {
 }
 
 impl Analysis {
-    /// Analyses op(A), on the host. Cholesky and LDLᵀ need both of its triangles, or else a
+    /// Analyses op(A) on the host, with an order that suits this backend. Cholesky and LDLᵀ need both of its triangles, or else a
     /// [descriptor](crate::Descriptor) that mirrors one.
     ///
     /// # Errors
@@ -52,11 +52,11 @@ impl Analysis {
         a: impl Into<CsrRef<'a, T, I, B>>,
         options: &Options,
     ) -> Result<Self> {
-        on.reading_sparse(a.into(), |a| Self::of(on.host(), &a.operand, options))
+        on.reading_sparse(a.into(), |a| Self::of(on, &a.operand, options))
     }
 
-    pub(super) fn of<T: Scalar>(
-        cpu: &Cpu,
+    pub(super) fn of<T: Scalar, B: Backend>(
+        on: &B,
         operand: &Operand<'_, T, Cpu>,
         options: &Options,
     ) -> Result<Self> {
@@ -67,6 +67,7 @@ impl Analysis {
                 "a pivot threshold must be from 0 to 1, but is {found}"
             )));
         }
+        let cpu = on.host();
         let analysed = Analysed::new(cpu, operand)?;
         let pattern = columns_of(cpu.memory, analysed.pattern())?;
         let (layout, scales) = {
@@ -75,6 +76,7 @@ impl Analysis {
                 cpu,
                 Rows { pattern: &pattern, values: resolved.stored().values.as_slice() },
                 options,
+                B::DELAY_IN_A_CHAIN,
             )?
         };
         let (options, is_complex) = (options.clone(), T::IS_COMPLEX);
@@ -122,7 +124,12 @@ impl Analysis {
     }
 }
 
-fn plan<T: Scalar>(cpu: &Cpu, a: Rows<'_, T>, options: &Options) -> Result<(Layout, Scales)> {
+fn plan<T: Scalar>(
+    cpu: &Cpu,
+    a: Rows<'_, T>,
+    options: &Options,
+    delay: f64,
+) -> Result<(Layout, Scales)> {
     let (memory, n) = (cpu.memory, a.len());
     a.check_finite(cpu)?;
     let pivoting = symmetry::pivoting_for(cpu, a, options.method)?;
@@ -150,7 +157,7 @@ fn plan<T: Scalar>(cpu: &Cpu, a: Rows<'_, T>, options: &Options) -> Result<(Layo
         (column_of_row[row], a.pattern[row].iter().copied().take_while(move |&column| column < end))
     })?;
     let weight = operations_per_multiplication(T::IS_COMPLEX) * pivoting.sides() as f64;
-    let skeleton = order::choose(cpu, &graph, &partners, options, weight)?;
+    let skeleton = order::choose(cpu, &graph, &partners, options, [weight, delay])?;
     let operations = skeleton.multiplications() * weight;
     if operations > options.most_operations {
         return Err(Error::TooMuchWork { operations });

@@ -44,7 +44,7 @@ impl<T: Scalar, B: Backend> Factorization<T, B> {
     fn of(on: &B, a: &Operand<'_, T, Cpu>, options: &Options) -> Result<Self> {
         let (cpu, mut chosen) = (on.host(), options.clone());
         loop {
-            let mut made = Self::reserve(on, Analysis::of(cpu, a, &chosen)?)?;
+            let mut made = Self::reserve(on, Analysis::of(on, a, &chosen)?)?;
             made.analysis.0.a.resolver.gather(cpu, a, made.values.as_mut_slice().into())?;
             let Err(error) = made.eliminate(on) else { return Ok(made) };
             let is_exact =

@@ -70,13 +70,13 @@ pub(super) fn partners<T: Scalar>(
 }
 
 /// Partners, if there are any, come one after the other. A multiplication of the symmetric
-/// factorisation stands for so many `operations`.
+/// factorisation stands for so many `operations`, and each column of the longest chain for the `delay`.
 pub(super) fn choose(
     cpu: &Cpu,
     graph: &Lists<u32>,
     partners: &[u32],
     options: &Options,
-    operations: f64,
+    [operations, delay]: [f64; 2],
 ) -> Result<Skeleton> {
     let memory = cpu.memory;
     let joined =
@@ -101,18 +101,18 @@ pub(super) fn choose(
         Ordering::Amd => return skeleton_of(fill::by_degree(memory, ordered)?),
         Ordering::Auto => skeleton_of(fill::by_degree(memory, ordered)?)?,
     };
-    let work = by_degree.multiplications() * operations;
+    let time_of = |skeleton: &Skeleton| -> Result<f64> {
+        let chain = if delay > 0.0 { skeleton.longest_chain(memory)? } else { 0 };
+        Ok(skeleton.multiplications() * operations + chain as f64 * delay)
+    };
+    let (work, time) = (by_degree.multiplications() * operations, time_of(&by_degree)?);
     let cost_of_dissection =
         2.0 * MULTIPLICATIONS_TO_DISSECT * (graph.len() + graph.items.len()) as f64;
-    if work < cost_of_dissection || work > MOST_GAIN_OF_DISSECTION * options.most_operations {
+    if time < cost_of_dissection || work > MOST_GAIN_OF_DISSECTION * options.most_operations {
         return Ok(by_degree);
     }
     let dissected = skeleton_of(by_dissection(cpu, ordered)?)?;
-    Ok(if dissected.multiplications() < by_degree.multiplications() {
-        dissected
-    } else {
-        by_degree
-    })
+    Ok(if time_of(&dissected)? < time { dissected } else { by_degree })
 }
 
 /// The graph in which partners are one vertex, and the first row of each such vertex.

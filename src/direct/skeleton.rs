@@ -50,6 +50,16 @@ impl Skeleton {
         Ok(Self { order, parents, counts })
     }
 
+    /// The most columns on a path from a root, but for those that have their parent's rows.
+    pub fn longest_chain(&self, memory: Memory) -> Result<u32> {
+        let mut depths = memory.zeros::<u32>(self.parents.len())?;
+        for (column, &parent) in self.parents.iter().enumerate().rev().filter(|it| *it.1 != NONE) {
+            let is_apart = self.counts[column] != self.counts[parent as usize] + 1;
+            depths[column] = depths[parent as usize] + u32::from(is_apart);
+        }
+        Ok(depths.into_iter().max().unwrap_or(0))
+    }
+
     /// Those of a symmetric factorisation, about.
     pub fn multiplications(&self) -> f64 {
         self.counts.iter().map(|&count| f64::from(count).powi(2) / 2.0).sum()

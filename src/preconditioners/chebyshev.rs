@@ -29,8 +29,7 @@ pub struct Chebyshev<T: Scalar, B: Backend = Cpu> {
 }
 
 impl<T: Scalar, B: Backend> Chebyshev<T, B> {
-    /// With from 1 to 16 `steps`, of which all but the first take a product. The rows are scaled on the
-    /// host, so this waits for the device.
+    /// With from 1 to 16 `steps`, of which all but the first take a product. Waits for the device.
     ///
     /// # Errors
     /// If op(A) is not square and finite, a row that is not all zeros has a zero pivot, or memory runs

@@ -84,6 +84,10 @@ pub(crate) type PivotVisitor<'a, T> = dyn FnMut([&[u32]; 2], &[Inverse<T>]) + 'a
 pub(crate) trait FrontalBackend: Staging {
     type Factors<T: Scalar>: Send + Sync;
 
+    /// The host's operations that take as long as each column does in a chain of small fronts, beyond its
+    /// own arithmetic.
+    const DELAY_IN_A_CHAIN: f64;
+
     fn frontal_kernels<T: Scalar>(&self) -> &dyn FrontalKernels<T, Self>;
 }
 

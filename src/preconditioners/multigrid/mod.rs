@@ -42,7 +42,7 @@ pub(crate) const MOST_GROWTH: usize = 2;
 /// use sparlin::solvers::{Multigrid, Solver};
 /// use sparlin::{Cpu, Csr, io::Reader};
 ///
-/// let (on, a): (_, Csr<f64>) = (Cpu::new(), Reader::open("data/poisson.mtx")?.read_csr()?);
+/// let (cpu, a): (_, Csr<f64>) = (Cpu::new(), Reader::open("data/poisson.mtx")?.read_csr()?);
 /// let m = Multigrid::new(&cpu, &a)?;
 /// let report = Solver::cg().solve(&cpu, &a, &m, &[1.0; 64], &mut [0.0; 64])?;
 /// assert!(report.converged() && report.iterations() < 10 && m.levels().len() == 2);

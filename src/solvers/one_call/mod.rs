@@ -29,6 +29,12 @@ pub struct Solution<T: Scalar, B: Device = Cpu> {
     pub setup_time: Duration,
 }
 
+impl<T: Scalar> Clone for Solution<T> {
+    fn clone(&self) -> Self {
+        Self { x: self.x.clone(), route: self.route.clone(), ..*self }
+    }
+}
+
 /// How a system was solved. It is displayed as its method.
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]

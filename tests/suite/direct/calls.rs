@@ -183,6 +183,22 @@ fn progress_is_told_and_can_cancel(on: &impl Backend) {
 #[cfg(feature = "cuda")]
 #[test]
 #[ignore = "needs a GPU"]
+fn cuda_dissects_a_chain_that_the_cpu_follows() {
+    let (cpu, gpu, a) = (Cpu::new(), crate::support::gpu(), laplacian(&[20_000], false));
+    let by = |ordering| {
+        Analysis::new(&cpu, &a, &Options::new().ordering(ordering)).unwrap().factor_nnz()
+    };
+    let chosen = Analysis::new(gpu, &a.upload(gpu).unwrap(), &Options::new()).unwrap();
+    assert_eq!(
+        [by(Ordering::Auto), chosen.factor_nnz()],
+        [by(Ordering::Amd), by(Ordering::NestedDissection)]
+    );
+    assert_ne!(by(Ordering::Auto), chosen.factor_nnz());
+}
+
+#[cfg(feature = "cuda")]
+#[test]
+#[ignore = "needs a GPU"]
 fn cuda_refuses_factors_with_their_size() {
     let (gpu, a) = (crate::support::gpu(), laplacian(&[22, 22, 22], false));
     let a = a.upload(gpu).unwrap();

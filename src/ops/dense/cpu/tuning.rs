@@ -62,8 +62,5 @@ pub(super) const ROWS_OF_A_STRETCH: usize = 8192;
 
 pub(super) const ROWS_SOLVED_AGAIN: usize = 2 * SMALL_TRIANGLE;
 
-/// Unknowns of a narrow band whose stores may still be under way, and which are read one by one.
-pub(super) const LATEST_UNKNOWNS: usize = 16;
-
 /// Units of a team's work in reading one element of a diagonal, which has a cache line to itself.
 pub(super) const WORK_OF_A_PIVOT: usize = 8;

@@ -21,6 +21,8 @@ use factors::Factors;
 impl FrontalBackend for Cpu {
     type Factors<T: Scalar> = Factors<T>;
 
+    const DELAY_IN_A_CHAIN: f64 = 0.0;
+
     fn frontal_kernels<T: Scalar>(&self) -> &dyn FrontalKernels<T, Self> {
         precompiled!(self, FrontalKernels<T: Scalar>)
     }

@@ -14,6 +14,9 @@ use factors::Factors;
 impl FrontalBackend for Cuda {
     type Factors<T: Scalar> = Factors<T>;
 
+    // A level has about eight such columns, and takes a few dozen launches with its solves.
+    const DELAY_IN_A_CHAIN: f64 = 1e6;
+
     fn frontal_kernels<T: Scalar>(&self) -> &dyn FrontalKernels<T, Self> {
         self
     }

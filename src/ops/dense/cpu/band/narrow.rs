@@ -6,14 +6,13 @@
 
 use std::ops::Range;
 
-use super::super::tuning::{LATEST_UNKNOWNS, PREFETCH_BYTES, ROWS_OF_A_STRETCH, ROWS_SOLVED_AGAIN};
+use super::super::tuning::{PREFETCH_BYTES, ROWS_OF_A_STRETCH, ROWS_SOLVED_AGAIN};
 use super::line::Pass;
 use crate::base::{Result, Scalar};
 use crate::device::cpu::simd::{Isa, Kernel};
 use crate::device::{Cpu, Storage};
 use crate::host::ranges::even_part;
 use crate::host::shared::Shared;
-use crate::ops::common::cpu::mul_add;
 use crate::ops::dense::contract::{BandDiagonal, BandMatrix};
 
 /// Ranges are of turns in the substitution, which an upper triangle takes from its last row.
@@ -115,10 +114,6 @@ impl<T: Scalar> Kernel for Substitution<'_, T> {
             if a.as_columns.is_some() {
                 places = places.start.max(open.start)..places.end.min(open.end);
             }
-            // A vector's load would have to wait until the latest unknowns have left the store queue.
-            let count = if a.as_columns.is_some() { 0 } else { places.len().min(LATEST_UNKNOWNS) };
-            let latest = if is_lower { places.end - count } else { places.start };
-            places = if is_lower { places.start..latest } else { latest + count..places.end };
             let lines = [a.elements.address().wrapping_add(a.band.offset(line, places.start))];
             // SAFETY: the invariant, and the line holds these places.
             unsafe {
@@ -139,15 +134,7 @@ impl<T: Scalar> Kernel for Substitution<'_, T> {
                     pass(-*unknown).run::<S, false, true>(simd);
                 } else if is_open {
                     let [sum] = pass(T::zero()).run::<S, true, false>(simd);
-                    let factors = a.elements.address().wrapping_add(a.band.offset(line, latest));
-                    let less = |rest, at| {
-                        mul_add::<S, T>(-*factors.add(at), *unknowns.add(latest + at), rest)
-                    };
-                    let rest = match is_lower {
-                        true => (0..count).fold(*unknown - sum, less),
-                        false => (0..count).rfold(*unknown - sum, less),
-                    };
-                    *unknown = divided(rest, line);
+                    *unknown = divided(*unknown - sum, line);
                 }
             }
         }
