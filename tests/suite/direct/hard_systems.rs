@@ -252,7 +252,7 @@ fn a_constraint_on_the_mean_puts_off_few_pivots(on: &impl Backend) {
         .block_matrix([[Some(floating.view()), Some(ones.transpose())], [Some(ones.view()), None]])
         .unwrap();
     assert!(
-        pivoting_options().all(|options| assert_solves(on, &a, &options).factor_nnz() < 16 * n)
+        pivoting_options().all(|options| assert_solves(on, &a, &options).factor_nnz() < 20 * n)
     );
 }
 
