@@ -159,6 +159,13 @@ fn bad_input_changes_nothing(on: &impl Backend) {
     assert_eq!(elements(on, &x), [1.0]);
 }
 
+#[test]
+fn progress_is_told_on_any_number_of_threads() {
+    for threads in [1, 3] {
+        progress_is_told_and_can_cancel(&Cpu::with_threads(threads).unwrap());
+    }
+}
+
 fn progress_is_told_and_can_cancel(on: &impl Backend) {
     let a = laplacian(&[24, 24, 24], false);
     for last in [0.0, 0.4, 2.0] {

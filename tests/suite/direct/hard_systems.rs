@@ -251,9 +251,9 @@ fn a_constraint_on_the_mean_puts_off_few_pivots(on: &impl Backend) {
     let a = cpu
         .block_matrix([[Some(floating.view()), Some(ones.transpose())], [Some(ones.view()), None]])
         .unwrap();
-    assert!(
-        pivoting_options().all(|options| assert_solves(on, &a, &options).factor_nnz() < 20 * n)
-    );
+    // A GPU's chain is ordered by dissection, which plans 17 entries a row.
+    let most = if on.can_record() { 20 * n } else { 16 * n };
+    assert!(pivoting_options().all(|options| assert_solves(on, &a, &options).factor_nnz() < most));
 }
 
 fn a_matrix_that_only_its_asymmetry_makes_regular_goes_on_to_lu(on: &impl Backend) {
