@@ -3,11 +3,6 @@
 
 #include "rows.cuh"
 
-template <class R>
-DEVICE bool is_normal(R size) {
-    return size >= R(sizeof(R) == 4 ? 0x1p-126 : 0x1p-1022) && isfinite(size);
-}
-
 KERNEL size_diagonal(Matrix a, f64* sizes, u64* is_faulty) {
     const u64 row = global_thread();
     if (row >= a.pattern.rows) return;

@@ -14,8 +14,6 @@ EXPORTED u32 SOLVED_TOGETHER = WARP;
 // A warp has OWN lines of each square of 32 × 32, and the block waits for so many SQUARES at once.
 constexpr u32 WARPS = BLOCK / WARP, OWN = WARP / WARPS, SQUARES = 4;
 
-constexpr Real LEAST_NORMAL = Real(sizeof(Real) == 4 ? 0x1p-126 : 0x1p-1022);
-
 using Square = T[WARP][WARP + 1];
 
 // Stretches of rows that are each solved as if nothing came before. If a stretch has come to agree
@@ -148,7 +146,7 @@ struct Step {
         // Every later block waits for this chain, so it multiplies wherever that is accurate.
         const T reciprocal = from_real(1) / pivot;
         const Real size = Real(fabs(to_c64(reciprocal).re) + fabs(to_c64(reciprocal).im));
-        const bool divides = __any_sync(ALL_LANES, !(size >= LEAST_NORMAL && isfinite(size)));
+        const bool divides = __any_sync(ALL_LANES, !is_normal(size));
 
         shares[warp][lane] = share_before(first - WARP);
         __syncthreads();

@@ -39,11 +39,7 @@ DEVICE f64 size_of(Value value) {
     return IS_COMPLEX ? fabs(parts.re) + fabs(parts.im) : fabs(parts.re);
 }
 
-// Whether it has a finite reciprocal.
-DEVICE bool is_usable(T value) {
-    const Real size = Real(size_of(value));
-    return size >= Real(sizeof(Real) == 4 ? 0x1p-126 : 0x1p-1022) && isfinite(size);
-}
+DEVICE bool is_usable(T value) { return is_normal(Real(size_of(value))); }
 
 // Rounding leaves a Hermitian diagonal with imaginary parts, which are dropped.
 DEVICE T as_pivot(const Front& front, T diagonal) {

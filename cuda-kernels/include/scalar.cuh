@@ -102,6 +102,12 @@ DEVICE R real_part(Complex<R> value) {
 
 using Real = decltype(real_part(T{}));
 
+// Whether a size has a finite reciprocal other than zero.
+template <class R>
+DEVICE bool is_normal(R size) {
+    return size >= R(sizeof(R) == 4 ? 0x1p-126 : 0x1p-1022) && isfinite(size);
+}
+
 // Not `T{value}`, whose imaginary part nvcc 12.4 can leave undefined.
 DEVICE T from_real(Real value) {
     const Real parts[2] = {value, 0};

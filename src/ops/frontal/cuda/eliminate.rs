@@ -2,6 +2,7 @@
 
 use super::super::contract::{Elimination, MOST_PUT_OFF_IN_VAIN};
 use super::super::progress::Progress;
+use super::super::tree::Cost;
 use super::factors::{Factors, Level, most};
 use super::levels::NONE;
 use crate::base::{Result, Scalar};
@@ -68,7 +69,7 @@ pub(super) fn eliminate<T: Scalar>(
         }
         for record in &level.records {
             let (done, later) = (record.done as usize, record.size() - record.done as usize);
-            len += done + sides * (done * done.saturating_sub(1) / 2 + done * later);
+            len += done + sides * Cost::of_front(pivoting, done, later).entries;
             tally.add(done, later)?;
         }
         std::mem::swap(&mut handed, &mut room.updates);
