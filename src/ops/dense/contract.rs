@@ -200,6 +200,10 @@ pub(crate) trait DenseBackend: Device {
     /// With fewer rows or columns, a full matrix times a vector is faster as a [`Gemm`].
     const THINNEST_BAND: usize;
 
+    /// Whether a band's solve may divide by a zero pivot. The pivots then need a pass of their own only if the
+    /// solution is not finite.
+    const SOLVES_BEFORE_CHECKING: bool;
+
     fn combine_kernels<T: Scalar>(&self) -> &dyn CombineKernels<T, Self>;
 
     fn reduce_kernel<T: Scalar>(&self) -> &dyn ReduceKernel<T, Self>;
@@ -273,7 +277,7 @@ pub(crate) trait BandKernels<T, B: Device> {
         y: DenseMut<'_, T, B>,
     ) -> Result<()>;
 
-    /// `x ← A⁻¹·x`, for a triangle with no zero pivot.
+    /// `x ← A⁻¹·x`, for a triangle. See [`DenseBackend::SOLVES_BEFORE_CHECKING`] for zero pivots.
     fn solve(&self, a: BandMatrix<'_, T, B>, x: SpanMut<'_, T, B>) -> Result<()>;
 
     fn update(&self, call: BandUpdate<'_, T, B>) -> Result<()>;

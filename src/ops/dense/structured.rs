@@ -1,6 +1,7 @@
 //! A matrix of any structure and a vector: products, solves and updates of rank one or two.
 
 use super::contract::{BandDiagonal, BandMatrix, BandUpdate, DenseBackend, Items};
+use super::reductions::norm;
 use super::triangles::check_pivots;
 use super::{contiguous, copy_each, products, scale};
 use crate::base::{
@@ -115,27 +116,36 @@ pub(crate) fn apply_triangle<T: Scalar, B: DenseBackend>(
     if n == 0 {
         return Ok(());
     }
-    if inverts && diagonal == Diagonal::Stored {
-        let mut pivots = on.scratch(n)?;
-        on.band_kernels().unpack(resolve(a), false, pivots.span_mut())?;
-        check_pivots(on, pivots.span(), n, None)?;
-    }
-    apply_checked_triangle(on, a, inverts, x)
+    apply_valid_triangle(on, a, inverts, inverts && diagonal == Diagonal::Stored, x)
 }
 
-pub(super) fn apply_checked_triangle<T: Scalar, B: DenseBackend>(
+/// X is a column that fits, and is not empty.
+pub(super) fn apply_valid_triangle<T: Scalar, B: DenseBackend>(
     on: &B,
     a: StructuredRef<'_, T, B>,
     inverts: bool,
+    checks_pivots: bool,
     x: DenseMut<'_, T, B>,
 ) -> Result<()> {
-    let mut room = None;
+    let (n, mut room) = (a.shape().0, None);
+    let check = || {
+        let mut pivots = on.scratch(n)?;
+        on.band_kernels().unpack(resolve(a), false, pivots.span_mut())?;
+        check_pivots(on, pivots.span(), n, None)
+    };
+    if checks_pivots && !B::SOLVES_BEFORE_CHECKING {
+        check()?;
+    }
     let mut copy = scaled_copy(on, (T::one(), x.view()), &mut room)?;
     if !inverts {
         return on.band_kernels().multiply((T::one(), resolve(a), copy.as_span()), T::zero(), x);
     }
     on.band_kernels().solve(resolve(a), copy.reborrow())?;
-    copy_each(on, (T::one(), DenseRef::column(copy.as_span())), x, Items::ONE)
+    let solution = DenseRef::column(copy.as_span());
+    if checks_pivots && B::SOLVES_BEFORE_CHECKING && !norm(on, solution)?.is_finite() {
+        check()?;
+    }
+    copy_each(on, (T::one(), solution), x, Items::ONE)
 }
 
 fn scaled_copy<'a, 'h, T: Scalar, B: DenseBackend>(

@@ -50,7 +50,7 @@ pub(crate) fn apply<T: Scalar, B: DenseBackend>(
         _ if alpha.is_zero() || x.frame.is_empty() || items.is_rehearsal => Ok(()),
         (1, 1) if n > B::SMALL_TRIANGLE => {
             let a = a.described(Descriptor::Triangular(form.triangle, form.diagonal));
-            structured::apply_checked_triangle(on, a, form.inverts, x)
+            structured::apply_valid_triangle(on, a, form.inverts, false, x)
         }
         _ => in_halves(on, form, a, x, items),
     }

@@ -25,6 +25,7 @@ use crate::ops::common::precompiled;
 impl DenseBackend for Cpu {
     const SMALL_TRIANGLE: usize = tuning::SMALL_TRIANGLE;
     const THINNEST_BAND: usize = 0;
+    const SOLVES_BEFORE_CHECKING: bool = true;
 
     fn combine_kernels<T: Scalar>(&self) -> &dyn CombineKernels<T, Self> {
         precompiled!(self, CombineKernels<T: Scalar>)

@@ -33,6 +33,7 @@ passed_as! {
 impl DenseBackend for Cuda {
     const SMALL_TRIANGLE: usize = kernels::SMALL_TRIANGLE;
     const THINNEST_BAND: usize = tuning::THINNEST_BAND;
+    const SOLVES_BEFORE_CHECKING: bool = false;
 
     fn combine_kernels<T: Scalar>(&self) -> &dyn CombineKernels<T, Self> {
         self

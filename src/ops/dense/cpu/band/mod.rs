@@ -4,6 +4,7 @@ mod line;
 mod multiply;
 mod narrow;
 mod solve;
+mod substitution;
 
 use std::ops::Range;
 

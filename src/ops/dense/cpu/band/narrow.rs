@@ -6,10 +6,9 @@
 
 use std::ops::Range;
 
-use super::super::tuning::{PREFETCH_BYTES, ROWS_OF_A_STRETCH, ROWS_SOLVED_AGAIN};
-use super::line::Pass;
+use super::super::tuning::{ROWS_OF_A_STRETCH, ROWS_SOLVED_AGAIN};
+use super::substitution::{GROUP, Substitution};
 use crate::base::{Result, Scalar};
-use crate::device::cpu::simd::{Isa, Kernel};
 use crate::device::{Cpu, Storage};
 use crate::host::ranges::even_part;
 use crate::host::shared::Shared;
@@ -37,7 +36,10 @@ pub(super) fn solve<T: Scalar>(
     }
     let (chain, n) = (Chain { cpu, a }, x.len());
     let team = cpu.team(n * a.band.width()).at_most(n / ROWS_OF_A_STRETCH);
-    let stretch = |number| even_part(n, team.size(), number);
+    let stretch = |number| {
+        let groups = even_part(n.div_ceil(GROUP), team.size(), number);
+        groups.start * GROUP..n.min(groups.end * GROUP)
+    };
     let mut room = cpu.scratch::<T>(if team.size() > 1 { n } else { 0 })?;
 
     conjugate(x);
@@ -63,7 +65,8 @@ impl<T: Scalar> Chain<'_, T> {
 
     /// Makes a stretch follow from the right unknowns before it. Its right-hand side is used up.
     fn mend(self, stretch: Range<usize>, given: &mut [T], x: &mut [T]) {
-        let (width, mut start, mut len) = (self.a.band.width(), stretch.start, ROWS_SOLVED_AGAIN);
+        let width = self.a.band.width().next_multiple_of(GROUP);
+        let (mut start, mut len) = (stretch.start, ROWS_SOLVED_AGAIN);
         while start < stretch.end {
             let end = stretch.end.min(start + len);
             let (again, last) = (self.rows(start..end), self.rows(start.max(end - width)..end));
@@ -83,60 +86,7 @@ impl<T: Scalar> Chain<'_, T> {
         let rows = self.rows(turns);
         let (a, n) = (BandMatrix { band: self.a.band.part(rows.clone(), rows), ..self.a }, x.len());
         assert_eq!(a.shape(), (n, n));
-        let open = if a.is_lower() { known..n } else { 0..n - known };
         // SAFETY: the shape was just asserted.
-        unsafe { self.cpu.simd.run(Substitution { a, open, x }) };
-    }
-}
-
-/// Invariant: x has an element for each line.
-struct Substitution<'a, T> {
-    a: BandMatrix<'a, T, Cpu>,
-    /// The rows whose unknowns are not known yet.
-    open: Range<usize>,
-    x: &'a mut [T],
-}
-
-impl<T: Scalar> Kernel for Substitution<'_, T> {
-    #[inline(always)]
-    unsafe fn run<S: Isa>(self, simd: S) {
-        let Self { a, open, x } = self;
-        let divided = |rest: T, line| match a.diagonal {
-            BandDiagonal::Unit => rest,
-            _ => rest.over(a.on_diagonal(line)),
-        };
-        let (n, is_lower, unknowns) = (x.len(), a.is_lower(), x.as_mut_ptr());
-        let ahead = PREFETCH_BYTES
-            .next_multiple_of(a.band.step.unsigned_abs().max(1) as usize * size_of::<T>());
-        let ahead = if is_lower { ahead } else { ahead.wrapping_neg() };
-        for line in (0..n).map(|turn| if is_lower { turn } else { n - 1 - turn }) {
-            let (mut places, is_open) = (a.band.held_by(line..line + 1), open.contains(&line));
-            if a.as_columns.is_some() {
-                places = places.start.max(open.start)..places.end.min(open.end);
-            }
-            let lines = [a.elements.address().wrapping_add(a.band.offset(line, places.start))];
-            // SAFETY: the invariant, and the line holds these places.
-            unsafe {
-                let (unknown, others) = (unknowns.add(line), unknowns.add(places.start));
-                let pass = |factor| Pass {
-                    lines,
-                    len: places.len(),
-                    ahead,
-                    x: others,
-                    conjugates: false,
-                    factors: [factor],
-                    sums: others,
-                };
-                if a.as_columns.is_some() {
-                    if is_open {
-                        *unknown = divided(*unknown, line);
-                    }
-                    pass(-*unknown).run::<S, false, true>(simd);
-                } else if is_open {
-                    let [sum] = pass(T::zero()).run::<S, true, false>(simd);
-                    *unknown = divided(*unknown - sum, line);
-                }
-            }
-        }
+        unsafe { self.cpu.simd.run(Substitution { a, known, x }) };
     }
 }
