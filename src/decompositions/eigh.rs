@@ -1,16 +1,23 @@
 //! `A = V·Λ·Vᴴ`: reflections make A tridiagonal, and shifted QR steps make that diagonal.
 
+use std::ops::Range;
+
 use super::host::{self, columns_in_order, did_not_converge, identity};
 use super::steps::reflect;
 use crate::api::{Backend, Blas, Rotation};
-use crate::base::{Descriptor, Diagonal, Result, Scalar, Triangle, check_square, real};
+use crate::base::{
+    Descriptor, Diagonal, Error, Result, Scalar, Triangle, check_shape, check_square, real,
+};
 use crate::device::Cpu;
-use crate::matrix::{Dense, DenseRef};
+use crate::matrix::{Dense, DenseRef, Layout};
 
 const LOWER: Descriptor = Descriptor::Hermitian(Triangle::Lower, Diagonal::Stored);
 
 /// Each eigenvalue takes about two.
 const MOST_STEPS_FOR_EACH: usize = 40;
+
+/// Shorter columns are rotated in less time than a call's checks take.
+const ROWS_WORTH_A_CALL: usize = 96;
 
 /// The eigenvalues and orthonormal eigenvectors of a Hermitian matrix.
 ///
@@ -51,7 +58,47 @@ impl<T: Scalar, B: Backend> Eigh<T, B> {
     }
 }
 
-/// A real tridiagonal matrix, and the basis in which A is that.
+impl Eigh<f64> {
+    /// Of the real symmetric matrix with this diagonal, and these elements just `below` it. The vectors get
+    /// only the given `rows`, and the time is in proportion to their number.
+    ///
+    /// ```
+    /// # use sparlin::*;
+    /// let found = decompositions::Eigh::of_tridiagonal(&Cpu::new(), &[2.0, 2.0], &[1.0], 1..2)?;
+    /// assert!((found.values[1] - 3.0).abs() < 1e-14 && found.vectors.shape() == (1, 2));
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If the lengths or the rows do not fit, or an element or an eigenvalue is not finite.
+    #[doc(alias("stev", "eigh_tridiagonal"))]
+    pub fn of_tridiagonal(
+        cpu: &Cpu,
+        diagonal: &[f64],
+        below: &[f64],
+        rows: Range<usize>,
+    ) -> Result<Self> {
+        let (n, elements) = (diagonal.len(), || diagonal.iter().chain(below));
+        check_shape("the elements below the diagonal", (below.len(), 1), (n.saturating_sub(1), 1))?;
+        if rows.end > n || !elements().all(|it| it.is_finite()) {
+            return Err(Error::invalid(format!(
+                "the matrix must be finite, and the rows {rows:?} must be among its {n}"
+            )));
+        }
+        let unit = host::unit_of(elements().map(|it| it.abs()));
+        let scaled = |part: &[f64]| part.iter().map(|it| it / unit).collect();
+        let vectors = Dense::from_fn((rows.len(), n), Layout::ColumnMajor, |row, column| {
+            f64::from(rows.start + row == column)
+        })?;
+        let Tridiagonal { mut diagonal, vectors, .. } =
+            Tridiagonal { diagonal: scaled(diagonal), below: scaled(below), vectors }
+                .made_diagonal(cpu)?;
+        let vectors = columns_in_order(&vectors, &host::sort(&mut diagonal, |it| it))?;
+        Ok(Self { values: host::scaled_back(diagonal, unit)?, vectors })
+    }
+}
+
+/// A real tridiagonal matrix, and the basis, column by column, in which A is that.
 struct Tridiagonal<T: Scalar> {
     diagonal: Vec<f64>,
     below: Vec<f64>,
@@ -108,7 +155,11 @@ impl<T: Scalar> Tridiagonal<T> {
             diagonal[last] - coupling * (coupling / (gap + gap.hypot(coupling).copysign(gap)));
         let (mut kept, mut bulge) = (diagonal[first] - shift, below[first]);
         for at in first..last {
-            let (Rotation { c, s }, length) = Rotation::rotg(kept, bulge);
+            // The matrix is about one in size, so a square can only underflow.
+            let (Rotation { c, s }, length) = match (kept * kept + bulge * bulge).sqrt() {
+                length @ 1e-100.. => (Rotation::new(kept / length, bulge / length), length),
+                _ => Rotation::rotg(kept, bulge),
+            };
             if at > first {
                 below[at - 1] = length;
             }
@@ -120,8 +171,17 @@ impl<T: Scalar> Tridiagonal<T> {
                 (kept, bulge) = (below[at], s * below[at + 1]);
                 below[at + 1] *= c;
             }
-            let [x, y] = vectors.view_mut().transpose().two_rows(at, at + 1)?;
-            cpu.rot(Rotation::new(c, real(s)), x, y)?;
+            let rows = vectors.shape().0;
+            let (x, y) = vectors.as_mut_slice()[at * rows..][..2 * rows].split_at_mut(rows);
+            if rows >= ROWS_WORTH_A_CALL {
+                cpu.rot(Rotation::new(c, real(s)), x, y)?;
+                continue;
+            }
+            for (x, y) in x.iter_mut().zip(y) {
+                let (left, right) = (x.to_complex64(), y.to_complex64());
+                *x = T::from_complex64(left * c + right * s);
+                *y = T::from_complex64(right * c - left * s);
+            }
         }
         Ok(())
     }

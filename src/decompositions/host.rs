@@ -12,11 +12,15 @@ pub(super) fn download<T: Scalar, B: Backend>(
 ) -> Result<(Dense<T::Double>, f64)> {
     let a = working_copy(on, a, Layout::ColumnMajor)?.download(on)?;
     let size = |it: &T| it.to_complex64().re.abs().max(it.to_complex64().im.abs());
-    let largest = a.as_slice().iter().map(size).fold(f64::MIN_POSITIVE, f64::max);
-    let unit = f64::from_bits(largest.to_bits() & f64::INFINITY.to_bits());
+    let unit = unit_of(a.as_slice().iter().map(size));
     let scaled =
         |row, column| Scalar::from_complex64(a[(row, column)].to_complex64().unscale(unit));
     Ok((Dense::from_fn(a.shape(), Layout::ColumnMajor, scaled)?, unit))
+}
+
+/// The power of two just below the largest.
+pub(super) fn unit_of(sizes: impl Iterator<Item = f64>) -> f64 {
+    f64::from_bits(sizes.fold(f64::MIN_POSITIVE, f64::max).to_bits() & f64::INFINITY.to_bits())
 }
 
 pub(super) fn upload<T: Scalar, B: Backend>(on: &B, a: &Dense<T::Double>) -> Result<Dense<T, B>> {

@@ -215,6 +215,27 @@ fn eigenvalues(on: &impl Backend) {
     SIZES.into_iter().for_each(|n| for_each_type!(check(on, n, &mut Rng::with_seed(6))));
 }
 
+#[test]
+fn tridiagonal_matrices() {
+    let (cpu, n) = (sparlin::Cpu::new(), 120);
+    for (scale, rows) in [(1.0, 0..n), (1e200, 7..9), (1e-200, n..n)] {
+        let (diagonal, below) = (vec![0.0; n], vec![scale; n - 1]);
+        let found = Eigh::of_tridiagonal(&cpu, &diagonal, &below, rows.clone()).unwrap();
+        assert_eq!(found.vectors.shape(), (rows.len(), n));
+        for (at, value) in found.values.iter().enumerate() {
+            let angle = std::f64::consts::PI * (at + 1) as f64 / (n + 1) as f64;
+            assert!((value / scale + 2.0 * angle.cos()).abs() < 1e-13);
+            for (place, row) in rows.clone().enumerate() {
+                let expected = ((row + 1) as f64 * angle).sin() * (2.0 / (n + 1) as f64).sqrt();
+                assert!((found.vectors[(place, at)].abs() - expected.abs()).abs() < 1e-11);
+            }
+        }
+    }
+    assert_fails(Eigh::of_tridiagonal(&cpu, &[1.0], &[1.0], 0..1), "below the diagonal");
+    assert_fails(Eigh::of_tridiagonal(&cpu, &[1.0], &[], 0..2), "among its 1");
+    assert_fails(Eigh::of_tridiagonal(&cpu, &[f64::NAN], &[], 0..1), "finite");
+}
+
 fn far_scales<B: Backend>(on: &B) {
     fn check<T: Scalar, B: Backend>(on: &B, unit: f64) {
         let half = noise::<T>((6, 6), &mut Rng::with_seed(7));

@@ -28,6 +28,15 @@ impl<'r, T: Scalar, B: Backend> Basis<'r, T, B> {
         Ok(Self { weighted: mass.map(|mass| room.image(mass, &vectors)).transpose()?, vectors })
     }
 
+    /// Mends vectors that are nearly orthonormal.
+    pub fn orthonormal(
+        room: &'r Room<'_, T, B>,
+        vectors: Tall<'r, T, B>,
+    ) -> Result<Tall<'r, T, B>> {
+        let nothing = Self::new(room, None, room.take((vectors.shape().0, 0))?)?;
+        Ok(nothing.extension(room, None, vectors)?.vectors)
+    }
+
     pub fn weighted(&self) -> &Dense<T, B> {
         self.weighted.as_ref().unwrap_or(&self.vectors)
     }
@@ -49,7 +58,7 @@ impl<'r, T: Scalar, B: Backend> Basis<'r, T, B> {
                 |at: usize| (0.0, if lengths[at].is_normal() { lengths[at].recip() } else { 0.0 });
             room.mix(unit, room.take(directions.shape())?.view(), &mut directions)?;
         }
-        let mut is_straight = false;
+        let (cpu, mut is_straight) = (room.on.host(), false);
         for _ in 0..MOST_PASSES {
             let along = room.inner(self.weighted(), &directions)?;
             room.on.gemm(
@@ -66,11 +75,10 @@ impl<'r, T: Scalar, B: Backend> Basis<'r, T, B> {
                 return Ok(rest);
             }
             let (straightening, least) =
-                straighten(&room.inner(&rest.vectors, rest.weighted())?, &along)?;
+                straighten(cpu, &room.inner(&rest.vectors, rest.weighted())?, &along)?;
             directions = room.combine(&[&rest.vectors], &straightening)?;
             is_straight = least >= epsilon::<T>().powf(0.2);
             // A projection passes on this basis's own errors, which must not grow from step to step.
-            let cpu = room.on.host();
             if is_straight && cpu.nrm2(&product(cpu, along.view(), straightening.view())?)? <= 0.5 {
                 break;
             }
@@ -85,7 +93,7 @@ pub(super) fn not_finite() -> Error {
 
 /// The matrix that makes a block with this Gram matrix orthonormal, and the least eigenvalue that it
 /// had to divide by. The block has just lost its parts `along` a basis.
-fn straighten<T: Scalar>(gram: &Dense<T>, along: &Dense<T>) -> Result<(Dense<T>, f64)> {
+fn straighten<T: Scalar>(cpu: &Cpu, gram: &Dense<T>, along: &Dense<T>) -> Result<(Dense<T>, f64)> {
     let (width, noise) = (gram.shape().0, ROUNDINGS * epsilon::<T>());
     let mut units = vec![0.0; width];
     for (at, unit) in units.iter_mut().enumerate() {
@@ -99,7 +107,7 @@ fn straighten<T: Scalar>(gram: &Dense<T>, along: &Dense<T>) -> Result<(Dense<T>,
     let cosines = Dense::from_fn(gram.shape(), Layout::RowMajor, |row, column| {
         gram[(row, column)] * real(units[row]) * real(units[column])
     })?;
-    let Eigh { values, vectors, .. } = Eigh::new(&Cpu::new(), &cosines)?;
+    let Eigh { values, vectors, .. } = Eigh::new(cpu, &cosines)?;
     if values.first().is_some_and(|&least| least < -0.1) {
         return Err(Error::invalid("the mass matrix is not positive definite"));
     }
@@ -113,5 +121,5 @@ fn straighten<T: Scalar>(gram: &Dense<T>, along: &Dense<T>) -> Result<(Dense<T>,
         return Ok((straightening, least));
     }
     // Turning back leaves each column near itself, so that one of a huge value does not drown the others.
-    Ok((product(&Cpu::new(), straightening.view(), vectors.adjoint())?, least))
+    Ok((product(cpu, straightening.view(), vectors.adjoint())?, least))
 }

@@ -2,58 +2,15 @@
 
 use std::ops::Range;
 
-use super::basis::not_finite;
-use super::room::{Room, Tall};
+use super::room::{Product, Room, Tall};
 use crate::base::{Result, Scalar, epsilon, real};
-use crate::decompositions::Eigh;
-use crate::{Backend, Blas, Cpu, Dense, DenseRef, Layout};
-
-/// `y ← α·A·x + β·y`.
-pub(super) type Product<'a, T, B> =
-    &'a dyn Fn(f64, &Dense<T, B>, f64, &mut Dense<T, B>) -> Result<()>;
-
-const LANCZOS_STEPS: usize = 12;
+use crate::{Backend, Blas, DenseRef};
 
 /// A filter should raise the last wanted vector by e to this power, which pays for a step's dense work.
 const GAIN: f64 = 4.0;
 
 /// Beyond this degree, the search does better to look at its progress.
 const MOST_DEGREE: f64 = 64.0;
-
-/// Estimates of a spectrum's ends from a few steps of Lanczos's method. The upper one is rather too high.
-pub(super) fn spectrum<T: Scalar, B: Backend>(
-    room: &Room<'_, T, B>,
-    rows: usize,
-    a: Product<'_, T, B>,
-) -> Result<Range<f64>> {
-    let (on, mut vector, mut last) = (room.on, room.random((rows, 1))?, room.take((rows, 1))?);
-    let (mut diagonal, mut below, mut length) = (Vec::new(), Vec::new(), on.nrm2(&*vector)?);
-    while diagonal.len() < LANCZOS_STEPS.min(rows) && length.is_normal() {
-        on.scal(real(length.recip()), &mut *vector)?;
-        a(1.0, &vector, below.last().map_or(0.0, |it: &f64| -it), &mut last)?;
-        let along = on.dotc(&*vector, &*last)?.to_complex64().re;
-        on.axpy(real(-along), &*vector, &mut *last)?;
-        length = on.nrm2(&*last)?;
-        if !length.is_finite() {
-            return Err(not_finite());
-        }
-        std::mem::swap(&mut vector, &mut last);
-        diagonal.push(along);
-        below.push(length);
-    }
-    let Some(end) = diagonal.len().checked_sub(1) else { return Ok(0.0..0.0) };
-    let tridiagonal =
-        Dense::from_fn((end + 1, end + 1), Layout::RowMajor, |row, column| {
-            match row.checked_sub(column) {
-                Some(0) => diagonal[row],
-                Some(1) => below[column],
-                _ => 0.0,
-            }
-        })?;
-    let Eigh { values, vectors, .. } = Eigh::new(&Cpu::new(), &tridiagonal)?;
-    Ok(values[0]
-        ..values[end] + (length * vectors[(end, end)]).abs() + 0.02 * (values[end] - values[0]))
-}
 
 /// A Chebyshev polynomial that stays within one on an interval, and grows below it.
 pub(super) struct Filter {

@@ -3,11 +3,12 @@
 
 use std::ops::Range;
 
-use super::Map;
 use super::basis::Basis;
-use super::lobpcg::{Pairs, Problem, Quest};
+use super::lobpcg::{Lobpcg, Pairs, Problem};
+use super::quest::{Ending, Quest};
 use super::room::{Room, Tall, columns};
-use crate::base::{Result, Scalar, Side, epsilon, magnitude};
+use super::{Map, lanczos};
+use crate::base::{Result, Scalar, Side, epsilon, magnitude, real};
 use crate::direct::Factorization;
 use crate::{Backend, Blas, Dense};
 
@@ -37,6 +38,28 @@ impl<T: Scalar, B: Backend> Inverted<'_, '_, T, B> {
         let sizes = [at, wanted.len() - 1].map(|at| self.original(wanted[at]).abs());
         let floor = self.unit * (ROUNDINGS * epsilon::<T>() / tolerance).min(1.0);
         (wanted[at].recip().abs() / sizes[0].max(sizes[1]).max(floor)).max(1.0)
+    }
+}
+
+impl<'r, T: Scalar, B: Backend> Inverted<'_, 'r, T, B> {
+    /// A search that Lanczos's method has ended. There must be no mass, and no value below the shift.
+    pub fn by_lanczos(
+        &self,
+        rows: usize,
+        quest: &mut Quest<'_, '_>,
+    ) -> Result<Option<(Lobpcg<'_, 'r, T, B>, Ending)>> {
+        let room = self.room;
+        let negative = |alpha: f64, x: &Dense<T, B>, beta, y: &mut Dense<T, B>| {
+            let mut image = room.take(x.shape())?;
+            self.factors.substitute(room.on, x, &mut *image)?;
+            room.on.axpby(real(-alpha), &*image, real(beta), y)
+        };
+        let Some(found) = lanczos::search(room, rows, &negative, quest)? else { return Ok(None) };
+        // A solve rounds more than a product, so the estimates may have been wrong.
+        let mut search = Lobpcg::new(room, self, None, found.vectors)?;
+        let is_final = search.values.len() == quest.count
+            && (found.ending == Ending::Over || search.run(quest, 0)? == Ending::Converged);
+        Ok(is_final.then_some((search, found.ending)))
     }
 }
 

@@ -4,40 +4,17 @@
 //! step adds new directions, and finds the best vectors in the whole.
 
 use std::ops::Range;
-use std::time::{Duration, Instant};
 
 use super::Map;
 use super::basis::{Basis, not_finite};
+use super::quest::{COLUMNS_ABREAST, Ending, Quest};
 use super::room::{Room, Tall, columns, product};
 use crate::base::{Error, Result, Scalar, real};
 use crate::decompositions::{Eigh, Qr};
-use crate::solvers::Progress;
-use crate::solvers::report::UsersCallback;
 use crate::{Backend, Cpu, Dense, DenseRef, Layout};
-
-/// Products are fastest with a multiple of so many columns.
-const COLUMNS_ABREAST: usize = 4;
 
 /// The search has stalled if so many steps lower neither a residual nor a value.
 const PATIENCE: usize = 40;
-
-/// What is wanted, and what has been spent on it.
-pub(super) struct Quest<'a, 'p> {
-    pub count: usize,
-    pub tolerance: f64,
-    pub limit: usize,
-    pub iterations: usize,
-    pub callback: Option<&'a mut UsersCallback<'p>>,
-    pub start: Instant,
-    pub setup_time: Option<Duration>,
-}
-
-impl Quest<'_, '_> {
-    /// Of a block with a few vectors to spare.
-    pub fn width(&self) -> usize {
-        (self.count + (self.count / 5).max(2)).next_multiple_of(COLUMNS_ABREAST)
-    }
-}
 
 /// Some Ritz pairs.
 pub(super) struct Pairs<'a, T: Scalar, B: Backend> {
@@ -80,15 +57,6 @@ pub(super) trait Problem<'r, T: Scalar, B: Backend> {
     }
 }
 
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Ending {
-    Converged,
-    /// Another form of the problem may do better.
-    Slow,
-    /// The iterations have run out, or the caller has had enough.
-    Over,
-}
-
 pub(super) struct Lobpcg<'a, 'r, T: Scalar, B: Backend> {
     room: &'r Room<'r, T, B>,
     problem: &'a dyn Problem<'r, T, B>,
@@ -111,7 +79,7 @@ impl<'a, 'r, T: Scalar, B: Backend> Lobpcg<'a, 'r, T, B> {
     ) -> Result<Self> {
         let nothing = || room.take((guess.shape().0, 0));
         let (basis, images) = (Basis::new(room, None, nothing()?)?, nothing()?);
-        let projection = Dense::zeros(&Cpu::new(), (0, 0), Layout::RowMajor)?;
+        let projection = Dense::zeros(room.on.host(), (0, 0), Layout::RowMajor)?;
         let mut made = Self {
             room,
             problem,
@@ -135,7 +103,7 @@ impl<'a, 'r, T: Scalar, B: Backend> Lobpcg<'a, 'r, T, B> {
 
     /// Takes at most so many steps.
     pub fn run(&mut self, quest: &mut Quest<'_, '_>, most: usize) -> Result<Ending> {
-        quest.setup_time.get_or_insert_with(|| quest.start.elapsed());
+        quest.begin();
         let (count, width) = (quest.count, self.values.len());
         if width < count {
             return Err(Error::invalid(format!(
@@ -154,13 +122,11 @@ impl<'a, 'r, T: Scalar, B: Backend> Lobpcg<'a, 'r, T, B> {
                 if self.problem.is_inverted() { pairs.vectors } else { pairs.weighted };
             self.room.mix(|at| (-self.values[at], 1.0), multiplied, &mut residuals)?;
             let errors = self.problem.errors(&pairs, &residuals, quest)?;
-            let progress = Progress { iteration: quest.iterations, residuals: &errors };
-            let is_stopped =
-                taken > 0 && quest.callback.as_mut().is_some_and(|it| it(progress).is_break());
+            let is_stopped = taken > 0 && quest.report(&errors);
             let is_lopsided = self.problem.is_lopsided(&self.values[..count], quest.tolerance);
             let first_open = errors.iter().position(|&error| error > quest.tolerance);
             let Some(first_open) = first_open else { return Ok(Ending::Converged) };
-            if is_stopped || quest.iterations >= quest.limit {
+            if is_stopped || quest.is_spent() {
                 return Ok(Ending::Over);
             }
 

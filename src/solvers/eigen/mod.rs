@@ -11,19 +11,23 @@
 //! # Ok::<(), sparlin::Error>(())
 //! ```
 //!
-//! One method finds them all. It is LOBPCG (Knyazev, 2001), on a block with more vectors than are wanted,
-//! so a repeated value comes back as often as it is repeated.
+//! Values that stand apart are found by Lanczos's method, and all others by LOBPCG (Knyazev, 2001). Either way a
+//! repeated value comes back as often as it is repeated.
 
 mod basis;
 mod filter;
 mod inverted;
+mod lanczos;
 mod lobpcg;
 mod peel;
 mod pencil;
 mod plain;
+mod quest;
+mod recurrence;
 mod room;
 mod rounds;
 mod singular;
+mod trail;
 
 use std::fmt;
 use std::ops::ControlFlow;
@@ -35,8 +39,9 @@ use crate::base::{
     Error, Index, Result, Scalar, check_shape, check_square, check_tolerance, epsilon,
 };
 use crate::{Backend, Cpu, CsrRef, Dense, Elementwise};
-use lobpcg::{Ending, Lobpcg, Quest};
+use lobpcg::Lobpcg;
 use plain::Plain;
+use quest::Quest;
 use room::Room;
 pub use singular::{SingularTriplets, Svds};
 
@@ -82,7 +87,7 @@ pub struct Eigenpairs<T: Scalar, B: Backend = Cpu> {
     pub residuals: Vec<f64>,
     /// Whether all have met the tolerance. Otherwise they are the best that were found.
     pub converged: bool,
-    /// The steps of the whole block.
+    /// The steps of a block that is a little wider than the values are many. As many steps of one vector count as one.
     pub iterations: usize,
     /// The part of the call's time that came before the first step.
     pub setup_time: Duration,
@@ -199,12 +204,18 @@ impl<'p> Eigs<'p> {
         let product = |alpha: f64, x: &Dense<T, B>, beta: f64, y: &mut Dense<T, B>| {
             room.accumulate(a, [sign * alpha, beta], x, y)
         };
+        if m.is_identity()
+            && mass.is_none()
+            && let Some(pairs) = Plain::by_lanczos(&room, rows, &product, sign, &mut quest)?
+        {
+            return Ok(pairs);
+        }
         let plain = Plain::new(&room, rows, &product, mass, a.row_scales(on)?)?;
         let problem = plain.preconditioned(m);
         let mut search =
             Lobpcg::new(&room, &problem, mass, room.first_block(rows, quest.width())?)?;
         let ending = search.run(&mut quest, usize::MAX)?;
-        plain.conclude(search.leading(quest.count)?, sign, (ending == Ending::Converged, &quest))
+        plain.conclude(search.leading(quest.count)?, sign, ending, &quest)
     }
 }
 

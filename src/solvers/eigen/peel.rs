@@ -1,10 +1,10 @@
 //! Values that are far out hide the others from a polynomial, and drown them in their rounding. So they are
 //! found first and taken out of the matrix, and the search begins again.
 
-use super::filter::Product;
-use super::lobpcg::{Ending, Lobpcg, Quest};
+use super::lobpcg::Lobpcg;
 use super::plain::Plain;
-use super::room::{Room, Tall};
+use super::quest::{Ending, Quest};
+use super::room::{Product, Room, Tall};
 use crate::base::{Result, Scalar, epsilon, real};
 use crate::decompositions::Qr;
 use crate::solvers::Identity;
@@ -66,10 +66,7 @@ pub(super) fn peel<'r, T: Scalar, B: Backend>(
         let found = search.leading(if ending == Ending::Over { count } else { quest.count })?;
         (quest.count, quest.tolerance) = (wanted, tolerance);
 
-        let mut all = room.take((rows, known.width() + found.width()))?;
-        let [earlier, later] = all.view_mut().split_columns(known.width())?;
-        room.on.copy(&*known, earlier)?;
-        room.on.copy(&*found, later)?;
+        let mut all = room.joined([&known, &found])?;
         if known.width() > 0 {
             all = room.copy_of(Qr::new(room.on, &*all)?.q(room.on)?.view())?;
         }
@@ -91,12 +88,6 @@ struct Deflated<'a, 'r, T: Scalar, B: Backend> {
 }
 
 impl<T: Scalar, B: Backend> Deflated<'_, '_, T, B> {
-    /// Takes from `x` its parts along the known vectors, and returns those.
-    fn project(&self, x: &mut Dense<T, B>) -> Result<Dense<T, B>> {
-        let along = self.room.inner(self.known, x)?.upload(self.room.on)?;
-        self.room.on.gemm(-T::one(), self.known, &along, T::one(), x).map(|()| along)
-    }
-
     fn multiply(
         &self,
         [alpha, beta]: [f64; 2],
@@ -107,11 +98,11 @@ impl<T: Scalar, B: Backend> Deflated<'_, '_, T, B> {
             return (self.a)(alpha, x, beta, y);
         }
         let (mut rest, mut image) = (self.room.copy_of(x.view())?, self.room.take(x.shape())?);
-        let along = self.project(&mut rest)?;
+        let along = self.room.project(self.known.view(), &mut rest)?;
         // Each projection leaves its rounding along the known vectors, where A is huge.
-        self.project(&mut rest)?;
+        self.room.project(self.known.view(), &mut rest)?;
         (self.a)(1.0, &rest, 0.0, &mut image)?;
-        self.project(&mut image)?;
+        self.room.project(self.known.view(), &mut image)?;
         self.room.on.gemm(real(self.parking), self.known, &along, T::one(), &mut *image)?;
         self.room.on.axpby(real(alpha), &*image, real(beta), y)
     }

@@ -3,9 +3,12 @@
 use std::ops::Range;
 
 use super::basis::Basis;
-use super::filter::{Filter, Product, spectrum};
-use super::lobpcg::{Lobpcg, Pairs, Problem, Quest};
-use super::room::{Room, Tall, columns};
+use super::filter::Filter;
+use super::lanczos::{self, Found};
+use super::lobpcg::{Lobpcg, Pairs, Problem};
+use super::quest::{Ending, Quest};
+use super::recurrence::spectrum;
+use super::room::{Product, Room, Tall, columns};
 use super::{Eigenpairs, Map};
 use crate::base::{Error, Result, RowScaling, Scalar, epsilon, real};
 use crate::solvers::{Identity, Preconditioner};
@@ -63,12 +66,35 @@ impl<'a, 'r, T: Scalar, B: Backend> Plain<'a, 'r, T, B> {
         (self.a)(1.0, x, 0.0, &mut image).map(|()| image)
     }
 
+    /// The pairs of A alone, if Lanczos's method finds them with true residuals that are small enough.
+    pub fn by_lanczos(
+        room: &'r Room<'r, T, B>,
+        rows: usize,
+        a: Product<'a, T, B>,
+        sign: f64,
+        quest: &mut Quest<'_, '_>,
+    ) -> Result<Option<Eigenpairs<T, B>>> {
+        let Some(Found { vectors, ending, size }) = lanczos::search(room, rows, a, quest)? else {
+            return Ok(None);
+        };
+        let plain = Plain { room, a, mass: None, scales: None, spectrum: -size..size, size };
+        let pairs = plain.conclude(vectors, sign, ending, quest)?;
+        let bar = pairs.values[if sign < 0.0 { 0 } else { quest.count - 1 }].abs();
+        let is_met = |(value, residual): (&f64, &f64)| {
+            residual * (size + value.abs()) <= quest.tolerance * value.abs().max(bar)
+        };
+        let is_final =
+            ending == Ending::Over || pairs.values.iter().zip(&pairs.residuals).all(is_met);
+        Ok(is_final.then_some(pairs))
+    }
+
     /// The pairs that the `found` vectors span, with their true residuals. `sign` is that of A.
     pub fn conclude(
         &'a self,
         found: Tall<'r, T, B>,
         sign: f64,
-        (converged, quest): (bool, &Quest<'_, '_>),
+        ending: Ending,
+        quest: &Quest<'_, '_>,
     ) -> Result<Eigenpairs<T, B>> {
         let (room, count, problem) = (self.room, quest.count, self.preconditioned(&Identity));
         let best = Lobpcg::new(room, &problem, self.mass, found)?;
@@ -95,7 +121,7 @@ impl<'a, 'r, T: Scalar, B: Backend> Plain<'a, 'r, T, B> {
             residuals: (0..count).map(|at| missed[at] / size(at)).collect(),
             values: values.iter().map(|value| sign * value).collect(),
             vectors: basis.vectors.keep(),
-            converged,
+            converged: ending == Ending::Converged,
             iterations: quest.iterations,
             setup_time: quest.setup_time.unwrap_or_default(),
         })

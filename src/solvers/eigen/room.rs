@@ -10,6 +10,10 @@ use crate::{Backend, Blas, Cpu, Dense, DenseRef, Layout};
 /// Blocks that wait to be used again. Older ones have a width that is no longer asked for.
 const MOST_IDLE: usize = 8;
 
+/// `y ← α·A·x + β·y`.
+pub(super) type Product<'a, T, B> =
+    &'a dyn Fn(f64, &Dense<T, B>, f64, &mut Dense<T, B>) -> Result<()>;
+
 /// Fresh memory costs more than a pass over it, so blocks come back here when they are dropped.
 pub(super) struct Room<'a, T: Scalar, B: Backend> {
     pub on: &'a B,
@@ -56,17 +60,17 @@ impl<'a, T: Scalar, B: Backend> Room<'a, T, B> {
         Ok(Tall { home: &self.idle, block: Some(block) })
     }
 
-    /// Columns in no special direction, which are the same on every run.
-    pub fn random(&self, shape: (usize, usize)) -> Result<Tall<'_, T, B>> {
-        let (mut block, host) =
-            (self.take(shape)?, crate::gallery::random_dense(shape, Layout::RowMajor)?);
-        block.set_values(self.on, host.as_slice()).map(|()| block)
+    /// Columns in no special direction, which are the same on every run. Each `draw` gives others.
+    pub fn random(&self, shape: (usize, usize), draw: usize) -> Result<Tall<'_, T, B>> {
+        let (mut block, len) = (self.take(shape)?, shape.0 * shape.1);
+        let elements = block.view_mut().view_as((len, 1), Layout::RowMajor, 1)?;
+        self.on.fill_hashed(draw * len, elements).map(|()| block)
     }
 
     /// Random, or else the whole space, if a search would soon fill that.
     pub fn first_block(&self, rows: usize, width: usize) -> Result<Tall<'_, T, B>> {
         if 3 * width < rows {
-            return self.random((rows, width));
+            return self.random((rows, width), 0);
         }
         let identity = Dense::from_fn((rows, rows), Layout::RowMajor, |row, column| {
             real(f64::from(row == column))
@@ -115,6 +119,21 @@ impl<'a, T: Scalar, B: Backend> Room<'a, T, B> {
         let mut product = Dense::zeros(self.on, (x.shape().1, y.shape().1), Layout::RowMajor)?;
         self.on.gemm(T::one(), x.adjoint(), y, T::zero(), &mut product)?;
         product.download(self.on)
+    }
+
+    /// Takes from `x` its parts along some orthonormal columns, and returns those.
+    pub fn project(&self, from: DenseRef<'_, T, B>, x: &mut Dense<T, B>) -> Result<Dense<T, B>> {
+        let mut along = Dense::zeros(self.on, (from.shape().1, x.shape().1), Layout::RowMajor)?;
+        self.on.gemm(T::one(), from.adjoint(), &*x, T::zero(), &mut along)?;
+        self.on.gemm(-T::one(), from, &along, T::one(), x).map(|()| along)
+    }
+
+    /// Two blocks side by side.
+    pub fn joined(&self, [left, right]: [&Dense<T, B>; 2]) -> Result<Tall<'_, T, B>> {
+        let mut both = self.take((left.shape().0, left.shape().1 + right.shape().1))?;
+        let [earlier, later] = both.view_mut().split_columns(left.shape().1)?;
+        self.on.copy(left, earlier)?;
+        self.on.copy(right, later).map(|()| both)
     }
 
     /// Blocks side by side, times a matrix on the host.

@@ -4,10 +4,11 @@
 //! its vectors with a better shift.
 
 use super::inverted::Inverted;
-use super::lobpcg::{Ending, Lobpcg, Quest};
+use super::lobpcg::Lobpcg;
 use super::peel::{PLAIN_STEPS, outlier, peel};
 use super::pencil::{Factors, Pencil};
 use super::plain::Plain;
+use super::quest::{Ending, Quest};
 use super::room::{Room, Tall};
 use super::{Eigenpairs, Map, Which};
 use crate::base::{Error, Result, Scalar, Side, real};
@@ -135,9 +136,16 @@ impl<T: Scalar, B: Backend> Pencil<'_, T, B> {
         let product = |alpha, x: &Dense<T, B>, beta, y: &mut Dense<T, B>| {
             on.spmm_prepared(real(alpha), &a, x, real(beta), y)
         };
+        let m = self.preconditioner(&factors)?;
+        if m.is_identity()
+            && mass.is_none()
+            && !matches!(factors, Factors::At(..))
+            && let Some(pairs) = Plain::by_lanczos(room, rows, &product, which.sign(), quest)?
+        {
+            return Ok(pairs);
+        }
         let plain = Plain::new(room, rows, &product, mass, Some(a.row_scales(on)?))?;
-        let (m, mut block) =
-            (self.preconditioner(&factors)?, self.first_block(room, which, quest)?);
+        let mut block = self.first_block(room, which, quest)?;
         let is_massive = |row: usize| self.mass.get(row, row).is_some_and(|it| !it.is_zero());
         let massive =
             self.massless_row().map(|_| self.column(|row| is_massive(row).into())).transpose()?;
@@ -160,9 +168,18 @@ impl<T: Scalar, B: Backend> Pencil<'_, T, B> {
                     target,
                     unit: self.unit,
                 };
+                let is_plain = round == 1 && mass.is_none() && !matches!(which, Which::Near(_));
                 let search;
-                (search, ending) =
-                    self.run_inverted(&problem, which, block, quest, most(INVERTED_STEPS))?;
+                (search, ending) = match is_plain
+                    .then(|| problem.by_lanczos(rows, quest))
+                    .transpose()?
+                    .flatten()
+                {
+                    Some(ended) => ended,
+                    None => {
+                        self.run_inverted(&problem, which, block, quest, most(INVERTED_STEPS))?
+                    }
+                };
                 values = search.values.iter().map(|&value| problem.original(value)).collect();
                 // One more solve rids the vectors of what A would magnify most.
                 (found, block) = (search.leading_images(count)?, search.leading(values.len())?);
@@ -179,15 +196,11 @@ impl<T: Scalar, B: Backend> Pencil<'_, T, B> {
                     && -values[0] > outlier::<T>() * self.unit.max(values[count - 1].abs())
                 {
                     let (found, ending) = peel(room, rows, &product, false, quest)?;
-                    return plain.conclude(
-                        found,
-                        which.sign(),
-                        (ending == Ending::Converged, quest),
-                    );
+                    return plain.conclude(found, which.sign(), ending, quest);
                 }
             }
             if ending != Ending::Slow || is_last {
-                return plain.conclude(found, which.sign(), (ending == Ending::Converged, quest));
+                return plain.conclude(found, which.sign(), ending, quest);
             }
             // The nearest values on the two sides of a target can be too alike for a narrow block.
             if matches!(which, Which::Near(_)) && round % 3 == 0 {

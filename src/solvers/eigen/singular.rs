@@ -4,10 +4,11 @@ use std::ops::ControlFlow;
 use std::time::Duration;
 
 use super::Settings;
-use super::filter::Product;
-use super::lobpcg::{Ending, Quest};
+use super::basis::Basis;
+use super::lanczos::{self, Found};
 use super::peel::peel;
-use super::room::{Room, Tall};
+use super::quest::{Ending, Quest};
+use super::room::{Product, Room, Tall};
 use crate::base::{Error, Index, Result, Scalar, epsilon, real};
 use crate::decompositions::{Qr, Svd};
 use crate::solvers::{Operator, Progress, WithAdjoint};
@@ -44,7 +45,7 @@ pub struct SingularTriplets<T: Scalar, B: Backend = Cpu> {
     pub residuals: Vec<f64>,
     /// Whether all have met the tolerance. Otherwise they are the best that were found.
     pub converged: bool,
-    /// The steps of the whole block.
+    /// As for [`Eigenpairs`](super::Eigenpairs::iterations).
     pub iterations: usize,
     /// The part of the call's time that came before the first step.
     pub setup_time: Duration,
@@ -131,33 +132,25 @@ fn search<T: Scalar, B: Backend>(
             ..it
         });
     }
-    let (on, tall) = (room.on, TallMap { room, forth, back, rows });
-    let (right, ending) = tall.right_vectors(cols, quest)?;
-
-    // A small problem that is not squared gives the values their last digits.
-    let image = Qr::new(on, &*tall.forth(&right)?)?;
-    let Svd { u, values, v, .. } = Svd::new(&Cpu::new(), &image.r().download(on)?)?;
-    let (u, v) = (room.combine(&[&image.q(on)?], &u)?, room.combine(&[&*right], &v)?);
-    let (mut left_miss, mut right_miss) = (tall.forth(&v)?, room.take(v.shape())?);
-    back(1.0, &u, 0.0, &mut right_miss)?;
-    room.mix(|at| (-values[at], 1.0), u.view(), &mut left_miss)?;
-    room.mix(|at| (-values[at], 1.0), v.view(), &mut right_miss)?;
-    let misses = on.column_norms(&*left_miss)?.into_iter().zip(on.column_norms(&*right_miss)?);
-    let residuals: Vec<_> =
-        misses.map(|(left, right)| left.max(right) / values[0].max(f64::MIN_POSITIVE)).collect();
-    // Values far below the largest can stall at its rounding.
-    let is_rounding =
-        ending == Ending::Slow && residuals.iter().all(|&it| it <= 64.0 * epsilon::<T>());
-    let (iterations, setup_time) = (quest.iterations, quest.setup_time.unwrap_or_default());
-    Ok(SingularTriplets {
-        values,
-        u: u.keep(),
-        v: v.keep(),
-        residuals,
-        converged: ending == Ending::Converged || is_rounding,
-        iterations,
-        setup_time,
-    })
+    let probe = room.random((cols, 1), 0)?;
+    let mut map = TallMap { room, forth, back, rows, unit: 1.0 };
+    let gain = room.on.nrm2(&*map.forth(&probe)?)? / room.on.nrm2(&*probe)?;
+    if gain.is_normal() && !(1e-6..1e6).contains(&gain) {
+        map.unit = gain.recip();
+    }
+    let squares = |alpha, x: &Dense<T, B>, beta, y: &mut Dense<T, B>| {
+        map.negative_square([alpha, beta], x, y)
+    };
+    if let Some(Found { vectors, ending, .. }) = lanczos::search(room, cols, &squares, quest)? {
+        let found = map.conclude(&*Basis::orthonormal(room, vectors)?, ending, quest)?;
+        let is_met =
+            |(value, residual): (&f64, &f64)| residual * found.values[0] <= quest.tolerance * value;
+        if ending == Ending::Over || found.values.iter().zip(&found.residuals).all(is_met) {
+            return Ok(found);
+        }
+    }
+    let (right, ending) = peel(room, cols, &squares, true, quest)?;
+    map.conclude(&right, ending, quest)
 }
 
 /// A map with no fewer rows than columns, and its adjoint.
@@ -166,6 +159,8 @@ struct TallMap<'a, 'r, T: Scalar, B: Backend> {
     forth: Product<'a, T, B>,
     back: Product<'a, T, B>,
     rows: usize,
+    /// It scales each factor of a square, which could otherwise leave the range.
+    unit: f64,
 }
 
 impl<'r, T: Scalar, B: Backend> TallMap<'_, 'r, T, B> {
@@ -174,22 +169,55 @@ impl<'r, T: Scalar, B: Backend> TallMap<'_, 'r, T, B> {
         (self.forth)(1.0, x, 0.0, &mut image).map(|()| image)
     }
 
-    /// The vectors of the largest squares, as the smallest values of their negatives.
-    fn right_vectors(
+    /// The smallest values of this map belong to the largest singular values.
+    fn negative_square(
         &self,
-        cols: usize,
-        quest: &mut Quest<'_, '_>,
-    ) -> Result<(Tall<'r, T, B>, Ending)> {
-        let (on, probe) = (self.room.on, self.room.random((cols, 1))?);
-        let gain = on.nrm2(&*self.forth(&probe)?)? / on.nrm2(&*probe)?;
-        // The square of a size that is far from one could leave the range.
-        let unit =
-            if gain.is_normal() && !(1e-6..1e6).contains(&gain) { gain.recip() } else { 1.0 };
-        let squares = |alpha: f64, x: &Dense<T, B>, beta, y: &mut Dense<T, B>| {
-            let mut half = self.room.take((self.rows, x.shape().1))?;
-            (self.forth)(unit, x, 0.0, &mut half)?;
-            (self.back)(-alpha * unit, &half, beta, y)
-        };
-        peel(self.room, cols, &squares, true, quest)
+        [alpha, beta]: [f64; 2],
+        x: &Dense<T, B>,
+        y: &mut Dense<T, B>,
+    ) -> Result<()> {
+        let mut half = self.room.take((self.rows, x.shape().1))?;
+        (self.forth)(self.unit, x, 0.0, &mut half)?;
+        (self.back)(-alpha * self.unit, &half, beta, y)
+    }
+
+    /// The triplets that some orthonormal `right` vectors span, with their true residuals.
+    fn conclude(
+        &self,
+        right: &Dense<T, B>,
+        ending: Ending,
+        quest: &Quest<'_, '_>,
+    ) -> Result<SingularTriplets<T, B>> {
+        let (room, on) = (self.room, self.room.on);
+        // A small problem that is not squared gives the values their last digits.
+        let image = self.forth(right)?;
+        let mut left = Basis::orthonormal(room, room.copy_of(image.view())?)?;
+        if left.width() < image.width() {
+            // Reflections are slower, but also give vectors for values that are zero.
+            left = room.copy_of(Qr::new(on, &*image)?.q(on)?.view())?;
+        }
+        let Svd { u, values, v, .. } = Svd::new(on.host(), &room.inner(&left, &image)?)?;
+        let (u, mut left_miss) = (room.combine(&[&left], &u)?, room.combine(&[&image], &v)?);
+        drop((left, image));
+        let (v, mut right_miss) = (room.combine(&[right], &v)?, room.take(right.shape())?);
+        (self.back)(1.0, &u, 0.0, &mut right_miss)?;
+        room.mix(|at| (-values[at], 1.0), u.view(), &mut left_miss)?;
+        room.mix(|at| (-values[at], 1.0), v.view(), &mut right_miss)?;
+        let misses = on.column_norms(&*left_miss)?.into_iter().zip(on.column_norms(&*right_miss)?);
+        let residuals: Vec<_> = misses
+            .map(|(left, right)| left.max(right) / values[0].max(f64::MIN_POSITIVE))
+            .collect();
+        // Values far below the largest can stall at its rounding.
+        let is_rounding =
+            ending == Ending::Slow && residuals.iter().all(|&it| it <= 64.0 * epsilon::<T>());
+        Ok(SingularTriplets {
+            values,
+            u: u.keep(),
+            v: v.keep(),
+            residuals,
+            converged: ending == Ending::Converged || is_rounding,
+            iterations: quest.iterations,
+            setup_time: quest.setup_time.unwrap_or_default(),
+        })
     }
 }

@@ -14,6 +14,7 @@ use crate::support::{assert_fails, bits, sparse, test_data};
 
 on_every_backend!(
     repeated_values_come_back_repeated,
+    copies_of_values_that_stand_apart_are_found,
     any_size_and_count,
     no_value_near_a_target_is_missed,
     a_mass_matrix,
@@ -130,6 +131,56 @@ fn repeated_values_come_back_repeated(on: &impl Backend) {
         }
     }
     for_each_type!(check(on));
+}
+
+/// A single recurrence converges on such values long before rounding would bring their copies out.
+fn copies_of_values_that_stand_apart_are_found(on: &impl Backend) {
+    fn check<T: Scalar, B: Backend>(on: &B, outside: &[f64]) {
+        let crowd = (outside.len()..600).map(|at| 1.0 + at as f64 / 600.0);
+        let mut all: Vec<_> = crowd.chain(outside.iter().copied()).collect();
+        all.sort_by(f64::total_cmp);
+        // Each value shares a block of two with one from the other half.
+        let entries = (0..300).flat_map(|at| {
+            let (mean, half) = (all[at].midpoint(all[at + 300]), (all[at] - all[at + 300]) / 2.0);
+            [(0, 0, mean), (0, 1, half), (1, 0, half), (1, 1, mean)]
+                .map(|(row, column, it)| (2 * at + row, 2 * at + column, it))
+        });
+        let a = turned::<T>(&Csr::from_triplets((600, 600), entries).unwrap());
+        let (stored, ends) = (a.upload(on).unwrap(), searches(&all, 6, &[]));
+        let (mut eigs, expected) = ends.into_iter().nth(usize::from(outside[0] > 1.0)).unwrap();
+        assert_pairs(on, (&a, None), eigs.solve(on, &stored).unwrap(), &expected, 0.0);
+        if outside[0] > 1.0 {
+            let found = Svds::largest(6).solve(on, &stored).unwrap();
+            let mut pairs = found.values.iter().rev().zip(expected);
+            assert!(found.converged, "{found:?}");
+            assert!(pairs.all(|(one, other)| (one - other).abs() < allowed::<T>()), "{found:?}");
+        }
+    }
+    let cases: [&[f64]; 4] = [
+        &[3.0, 3.2, 3.4, 3.6, 3.8, 4.0, 4.2],
+        &[3.0, 3.2, 3.4, 3.4, 3.6, 3.8, 4.0],
+        &[3.0, 3.1, 3.2, 3.3, 3.5, 3.5, 3.5, 3.5, 3.5 + 1e-10, 4.0],
+        &[3.0, 3.1, 3.2, 3.3, 3.4, 3.6, 3.6, 3.6, 3.6, 3.6, 3.6, 3.6],
+    ];
+    for outside in cases {
+        for_each_type!(check(on, outside));
+        for_each_type!(check(on, &Vec::from_iter(outside.iter().map(|it| 1.0 / it))));
+        for_each_type!(check(on, &Vec::from_iter(outside.iter().map(|it| -it))));
+    }
+}
+
+#[test]
+fn values_that_stand_apart_take_few_products() {
+    let (cpu, products) = (Cpu::new(), std::cell::Cell::new(0));
+    let entries = (0..5000).map(|at| (at, at, 1.0 / (1.0 + at as f64)));
+    let a = Csr::<f64>::from_triplets((5000, 5000), entries).unwrap();
+    let counted = |x: &Dense<f64>, y: &mut Dense<f64>| {
+        products.set(products.get() + x.shape().1);
+        cpu.spmm(1.0, &a, x, 0.0, y)
+    };
+    let found = Eigs::largest(5).solve_operator(&cpu, 5000, &counted, None, &Identity).unwrap();
+    assert_pairs(&cpu, (&a, None), found, &[0.2, 0.25, 1.0 / 3.0, 0.5, 1.0], 0.0);
+    assert!(products.get() < 70, "{products:?}");
 }
 
 fn any_size_and_count(on: &impl Backend) {
