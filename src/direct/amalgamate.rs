@@ -6,11 +6,12 @@ use crate::base::Result;
 use crate::host::limit::Memory;
 use crate::host::lists::Lists;
 
-/// New zeros that always cost less than one more front does.
+/// New zeros that always cost less than one more front does. Thin factors get fewer, so that they do not swell.
 const FREE_ZEROS: usize = 8;
+const COLUMN_PER_FREE_ZERO: usize = 4;
 
 /// Otherwise at most one entry in so many of a front is a zero.
-const ENTRIES_PER_ZERO: usize = 12;
+const ENTRIES_PER_ZERO: usize = 14;
 
 /// Multiplications that take as long as a front's fixed costs, and as handing on an element of its update.
 const COST_OF_A_FRONT: usize = 4000;
@@ -46,12 +47,12 @@ impl Growing {
         )
     }
 
-    fn gains_by(self, child: Self) -> bool {
+    fn gains_by(self, child: Self, free_zeros: usize) -> bool {
         let (joined, added) = self.with(child);
         let entries = joined.pivots * (joined.pivots + 1) / 2 + joined.pivots * joined.border;
         let saved = COST_OF_A_FRONT + COST_OF_AN_ELEMENT * (child.border * child.border / 2);
         let is_faster = added.saturating_mul(joined.pivots + joined.border) <= saved;
-        added <= FREE_ZEROS || (is_faster && joined.zeros <= entries / ENTRIES_PER_ZERO)
+        added <= free_zeros || (is_faster && joined.zeros <= entries / ENTRIES_PER_ZERO)
     }
 }
 
@@ -82,10 +83,12 @@ pub(super) fn amalgamate(
         }
     }
     settle(&mut tops);
+    let usual_column = counts.iter().map(|&it| it as usize).sum::<usize>() / n.max(1);
+    let free_zeros = FREE_ZEROS.min(usual_column / COLUMN_PER_FREE_ZERO);
     for column in 0..n {
         if tops[column] as usize == column && parents[column] != NONE {
             let parent = tops[parents[column] as usize] as usize;
-            if fronts[parent].gains_by(fronts[column]) {
+            if fronts[parent].gains_by(fronts[column], free_zeros) {
                 (fronts[parent], tops[column]) =
                     (fronts[parent].with(fronts[column]).0, parent as u32);
             }

@@ -26,7 +26,7 @@ pub enum Method {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Default)]
 #[non_exhaustive]
 pub enum Ordering {
-    /// By minimum degree, and also by dissection if that is likely to save more time than it takes.
+    /// By approximate minimum fill, and also by dissection if the factorisation would be costly.
     /// The cheaper factorisation is kept.
     #[default]
     Auto,

@@ -14,9 +14,8 @@ use crate::ordering::fill;
 /// A scaled diagonal entry below this will probably fail as a pivot by itself.
 const WEAK_DIAGONAL: f64 = 0.01;
 
-/// Dissection takes about as long for each vertex and edge as so many multiplications of a
-/// factorisation do, and saves about half of them.
-const MULTIPLICATIONS_TO_DISSECT: f64 = 8000.0;
+/// From so many operations for each vertex and edge, dissection saves much memory, and about the time that it takes.
+const OPERATIONS_WORTH_DISSECTING: f64 = 5500.0;
 
 /// Dissection hardly ever divides the work by more.
 const MOST_GAIN_OF_DISSECTION: f64 = 8.0;
@@ -95,24 +94,23 @@ pub(super) fn choose(
         }
         Skeleton::new(memory, graph, &order)
     };
-    let by_degree = match options.ordering {
+    let greedy = match options.ordering {
         Ordering::Natural => return skeleton_of(memory.collect(0..ordered.len() as u32)?),
         Ordering::NestedDissection => return skeleton_of(by_dissection(cpu, ordered)?),
         Ordering::Amd => return skeleton_of(fill::by_degree(memory, ordered)?),
-        Ordering::Auto => skeleton_of(fill::by_degree(memory, ordered)?)?,
+        Ordering::Auto => skeleton_of(fill::by_fill(memory, ordered)?)?,
     };
     let time_of = |skeleton: &Skeleton| -> Result<f64> {
         let chain = if delay > 0.0 { skeleton.longest_chain(memory)? } else { 0 };
         Ok(skeleton.multiplications() * operations + chain as f64 * delay)
     };
-    let (work, time) = (by_degree.multiplications() * operations, time_of(&by_degree)?);
-    let cost_of_dissection =
-        2.0 * MULTIPLICATIONS_TO_DISSECT * (graph.len() + graph.items.len()) as f64;
+    let (work, time) = (greedy.multiplications() * operations, time_of(&greedy)?);
+    let cost_of_dissection = OPERATIONS_WORTH_DISSECTING * (graph.len() + graph.items.len()) as f64;
     if time < cost_of_dissection || work > MOST_GAIN_OF_DISSECTION * options.most_operations {
-        return Ok(by_degree);
+        return Ok(greedy);
     }
     let dissected = skeleton_of(by_dissection(cpu, ordered)?)?;
-    Ok(if time_of(&dissected)? < time { dissected } else { by_degree })
+    Ok(if time_of(&dissected)? < time { dissected } else { greedy })
 }
 
 /// The graph in which partners are one vertex, and the first row of each such vertex.

@@ -55,6 +55,7 @@ pub(super) fn divide(memory: Memory, tree: &mut Tree) -> Result<()> {
         }
         *(if is_branch { &mut tree.branch_needs } else { &mut tree.trunk_needs }) = needs;
         tree.trunk_needs.stack = tree.trunk_needs.stack.max(height);
+        tree.parts[part].handed = if is_branch { height - base } else { 0 };
     }
     Ok(())
 }
@@ -104,7 +105,7 @@ fn branches(memory: Memory, tree: &Tree) -> Result<Vec<Range<usize>>> {
 fn add_part(memory: Memory, tree: &mut Tree, fronts: Range<usize>, is_branch: bool) -> Result<()> {
     let cost = fronts.clone().fold(Cost::default(), |sum, front| sum.plus(cost_of(tree, front)));
     memory.make_room(&mut tree.parts, 1)?;
-    tree.parts.extend((!fronts.is_empty()).then_some(Part { fronts, is_branch, cost }));
+    tree.parts.extend((!fronts.is_empty()).then_some(Part { fronts, is_branch, cost, handed: 0 }));
     Ok(())
 }
 

@@ -18,6 +18,11 @@ impl<T: Plain> Pile<T> {
         memory.ensure_len(&mut self.room, len)
     }
 
+    /// The elements that it can hold without growing.
+    pub fn room(&self) -> usize {
+        self.room.len()
+    }
+
     pub fn push(&mut self, memory: Memory, count: usize) -> Result<&mut [T]> {
         let (start, end) = (self.len, self.len + count);
         if end > self.room.len() {

@@ -35,6 +35,8 @@ pub(crate) struct Part {
     /// the trunk.
     pub is_branch: bool,
     pub cost: Cost,
+    /// The elements of the updates that a branch hands to the trunk.
+    pub handed: usize,
 }
 
 /// What some fronts take if no pivot is put off.
@@ -102,17 +104,31 @@ impl Tree {
         if self.pivoting == Pivoting::General { rows * rows } else { rows * (rows + 1) / 2 }
     }
 
+    /// The branches, from the part `first` on, that are factorised before the trunk takes their updates.
+    pub fn wave(&self, first: usize, threads: usize) -> impl Iterator<Item = usize> + Clone {
+        let branches = (first..self.parts.len()).filter(|&number| self.parts[number].is_branch);
+        let [fewest, most] = BRANCHES_PER_THREAD.map(|count| count * threads);
+        let budget = (self.factor_len() / FACTOR_PER_WAVE).max(SMALL_WAVE);
+        branches.zip(0..most).scan(0, move |held, (number, earlier)| {
+            *held += self.parts[number].handed;
+            (earlier < fewest || *held <= budget).then_some(number)
+        })
+    }
+
     /// About the most elements of work space that so many threads use.
     pub fn work_space(&self, threads: usize) -> u128 {
-        let branches = self.parts.iter().filter(|part| part.is_branch).count();
-        let elements = |needs: Needs, fronts: usize, stacks: usize| {
-            (needs.front as u128).pow(2) * fronts as u128 + needs.stack as u128 * stacks as u128
-        };
-        elements(self.trunk_needs, 1, 1)
-            + elements(self.branch_needs, threads, branches.min(threads * BRANCHES_PER_THREAD))
+        let (trunk, branch) = (self.trunk_needs, self.branch_needs);
+        let square = |rows: usize| (rows as u128).pow(2);
+        let fronts =
+            square(trunk.front.max(branch.front)) + square(branch.front) * (threads as u128 - 1);
+        let handed: u128 =
+            self.wave(0, threads).map(|number| self.parts[number].handed as u128).sum();
+        fronts + trunk.stack as u128 + branch.stack as u128 * threads as u128 + handed
     }
 }
 
-/// Branches that are factorised before the trunk takes their updates. More would even out the
-/// threads' work, but hold more memory.
-pub(super) const BRANCHES_PER_THREAD: usize = 8;
+/// A longer wave evens out the threads' work, but holds more memory. So between these lengths, it ends once its
+/// updates would be such a share of the factor, unless they are few.
+const BRANCHES_PER_THREAD: [usize; 2] = [2, 8];
+const FACTOR_PER_WAVE: usize = 12;
+const SMALL_WAVE: usize = 1 << 19;

@@ -82,9 +82,35 @@ impl<T: Scalar, I: Index, B: Backend> Problem<'_, T, I, B> {
     }
 
     pub fn factorize(&self, most_operations: f64) -> Result<Solution<T, B>> {
+        self.factorize_with(&self.direct_options().max_operations(most_operations))
+    }
+
+    /// With the most stable pivots, which can make the factors dense.
+    pub fn factorize_carefully(&self) -> Result<Solution<T, B>> {
+        self.factorize_with(&self.careful(self.direct_options()))
+    }
+
+    fn direct_options(&self) -> direct::Options {
+        let mut options = direct::Options::new();
+        if let Some(method) = self.options.method {
+            options = options.method(method);
+        }
+        if let Some(callback) = self.options.on_progress.clone() {
+            options = options.on_progress(move |share| callback(Stage::Factorizing(share)));
+        }
+        options
+    }
+
+    /// The matching's scales can be extreme, and are then the cause of the trouble, so they go too.
+    fn careful(&self, options: direct::Options) -> direct::Options {
+        let method = self.options.method.unwrap_or(Method::Lu);
+        options.pivot_threshold(CAREFUL_THRESHOLD).matching(false).method(method)
+    }
+
+    fn factorize_with(&self, options: &direct::Options) -> Result<Solution<T, B>> {
         let (on, a, (rows, cols), width) = (self.on, self.a, self.a.shape(), self.b.shape().1);
         if rows == cols {
-            return self.factorize_square(a, self.b, most_operations);
+            return self.factorize_square(a, self.b, options);
         }
         // The longer side comes first. Its unknowns are the residual, or else the solution of least norm.
         let (tall, [b_start, x_start]) =
@@ -100,7 +126,7 @@ impl<T: Scalar, I: Index, B: Backend> Problem<'_, T, I, B> {
                 .block_matrix([[Some(weights.view()), Some(tall)], [Some(tall.adjoint()), None]])?;
             share *= RESIDUAL_WEIGHT;
             let may_retry = share > 8.0 * epsilon::<T>();
-            match self.factorize_square(whole.view(), b.view(), most_operations) {
+            match self.factorize_square(whole.view(), b.view(), options) {
                 Err(Error::ZeroPivot(pivot)) if pivot.kind == PivotKind::Numerical && may_retry => {
                 }
                 Err(Error::Inaccurate { .. }) if may_retry => {}
@@ -115,15 +141,8 @@ impl<T: Scalar, I: Index, B: Backend> Problem<'_, T, I, B> {
         &self,
         a: CsrRef<'_, T, I, B>,
         b: DenseRef<'_, T, B>,
-        most_operations: f64,
+        options: &direct::Options,
     ) -> Result<Solution<T, B>> {
-        let mut options = direct::Options::new().max_operations(most_operations);
-        if let Some(method) = self.options.method {
-            options = options.method(method);
-        }
-        if let Some(callback) = self.options.on_progress.clone() {
-            options = options.on_progress(move |share| callback(Stage::Factorizing(share)));
-        }
         let attempt = |options: &direct::Options| {
             let (factors, mut x) =
                 (Factorization::new(self.on, a, options)?, self.zeros(b.shape().0)?);
@@ -133,12 +152,8 @@ impl<T: Scalar, I: Index, B: Backend> Problem<'_, T, I, B> {
                 Route::Factors { method: factors.method(), nnz: factors.factor_nnz(), accuracy };
             Ok(Solution { x, route, backward_error: accuracy.backward_error, setup_time })
         };
-        match attempt(&options) {
-            // The matching's scales can be extreme, and are then the cause, so they go too.
-            Err(Error::Inaccurate { .. }) => {
-                let careful = options.pivot_threshold(CAREFUL_THRESHOLD).matching(false);
-                attempt(&careful.method(self.options.method.unwrap_or(Method::Lu)))
-            }
+        match attempt(options) {
+            Err(Error::Inaccurate { .. }) => attempt(&self.careful(options.clone())),
             outcome => outcome,
         }
     }

@@ -23,6 +23,9 @@ const MANY_ITERATIONS: f64 = 10_000.0;
 const LARGE: [usize; 2] = [20_000, 5000];
 const QUICK_ITERATIONS: usize = 80;
 
+/// Up to this longer side, even dense factors take only seconds.
+const SMALL: usize = 3000;
+
 /// Factors are cheaper than any iteration for more right-hand sides than this, or within such a band.
 const FEW_COLUMNS: usize = 8;
 const NARROW_BAND: usize = 16;
@@ -71,12 +74,17 @@ pub(super) fn solve<T: Scalar, I: Index, B: Backend>(
             .unwrap_or_else(|| problem.factorize(f64::INFINITY));
     }
     let many = Some(MANY_ITERATIONS as usize);
+    // Growth in the usual factors can make a regular matrix look singular.
+    let carefully = || {
+        let outcome = (rows.max(cols) <= SMALL).then(|| problem.factorize_carefully());
+        outcome.filter(|it| matches!(it, Ok(_) | Err(Error::Cancelled)))
+    };
     let found = match outcome {
         // Plain iterations come first, since they find the solution of least norm.
         Err(Error::ZeroPivot(_) | Error::Inaccurate { .. }) if is_square => {
-            first_of(&[Plain, Multigrid], Some(FEW_ITERATIONS as usize)).or_else(|| first_of(&[Plain], many))
+            first_of(&[Plain, Multigrid], Some(FEW_ITERATIONS as usize)).or_else(|| first_of(&[Plain], many)).or_else(carefully)
         }
-        Err(Error::ZeroPivot(_) | Error::Inaccurate { .. }) => first_of(&[Lsmr], None).or(Some(Err(Error::invalid(
+        Err(Error::ZeroPivot(_) | Error::Inaccurate { .. }) => first_of(&[Lsmr], None).or_else(carefully).or(Some(Err(Error::invalid(
             "A lacks full rank, or nearly so, and LSMR does not converge; damp it, or scale its columns",
         )))),
         Err(Error::InvalidArgument { .. }) if i32::try_from(2 * a.nnz()).is_ok() => None,

@@ -10,6 +10,7 @@ mod pivots;
 mod stack;
 mod substitute;
 mod tuning;
+mod work_space;
 
 use super::contract::{Elimination, FrontalBackend, FrontalKernels, PivotVisitor, Substitution};
 use super::tree::Tree;

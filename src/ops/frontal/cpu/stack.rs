@@ -30,9 +30,29 @@ fn column_range(is_symmetric: bool, size: usize, column: usize) -> Range<usize> 
 
 impl<T: Scalar> Stack<T> {
     pub fn reset(&mut self, memory: Memory, elements: usize) -> Result<()> {
-        self.updates.reset(memory, 0)?;
-        self.put_off.reset(memory, 0)?;
-        self.values.reset(memory, elements)
+        self.make_room(memory, [0, 0, elements])
+    }
+
+    /// The most that any of these has room for, in each of its piles.
+    pub fn most_room<'a>(stacks: impl Iterator<Item = &'a Self>) -> [usize; 3] {
+        stacks.fold([0; 3], |[updates, put_off, values], it| {
+            [
+                it.updates.room().max(updates),
+                it.put_off.room().max(put_off),
+                it.values.room().max(values),
+            ]
+        })
+    }
+
+    /// Also empties the stack.
+    pub fn make_room(
+        &mut self,
+        memory: Memory,
+        [updates, put_off, values]: [usize; 3],
+    ) -> Result<()> {
+        self.updates.reset(memory, updates)?;
+        self.put_off.reset(memory, put_off)?;
+        self.values.reset(memory, values)
     }
 
     pub fn append(&mut self, memory: Memory, other: &Self) -> Result<()> {

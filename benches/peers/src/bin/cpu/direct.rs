@@ -13,6 +13,7 @@ use sparlin_peers::race::{Contender, least_time, race};
 use sparlin_peers::report::{Column, Outcome, Report};
 use sparlin_peers::suite::Matrix;
 
+use crate::heap::peak_of;
 use crate::mkl::Mkl;
 use crate::peer::Value;
 use crate::python::Python;
@@ -43,13 +44,14 @@ pub const SUITE: [&str; 22] = [
     "elasticity:20",
 ];
 
-const COLUMNS: [Column; 2] = [
+const COLUMNS: [Column; 3] = [
     Column { title: "Entries over the peer's", unit: "×", with_largest: true },
     Column {
         title: "The best peer's backward error over sparlin's",
         unit: "×",
         with_largest: false,
     },
+    Column { title: "Peak memory over the factors'", unit: "×", with_largest: true },
 ];
 
 /// Beyond this, faer's LU and `splu` would take minutes for each turn.
@@ -127,14 +129,16 @@ impl Solvers {
             factors.solve(&cpu, b, x)?;
             anyhow::Ok((factors.method(), factors.factor_nnz(), factors.analysis().operations()))
         };
-        let (method, nnz, operations) = ours(&mut x)?;
+        let (peak, outcome) = peak_of(|| ours(&mut x));
+        let (method, nnz, operations) = outcome?;
         let is_large = operations > MOST_OPERATIONS_OF_A_SLOW_PEER;
         if is_large && peer == Peer::Splu {
             return Ok(None);
         }
 
         // Solutions differ as far as the condition allows, so their backward errors are told instead.
-        let (own_error, mut figures) = (backward_error(cpu, a, b, &x)?, vec![None; 2]);
+        let own_error = backward_error(cpu, a, b, &x)?;
+        let mut figures = vec![None, None, Some(peak as f64 / (nnz * size_of::<T>()) as f64)];
         ensure!(own_error <= 1e-12, "sparlin's backward error is {own_error:e}");
         let nothing = || Digest::of_fn((0, 0), |_, _| 0.0);
         let mut judge = |x: &[T], entries: Option<usize>| {
