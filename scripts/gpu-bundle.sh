@@ -5,7 +5,6 @@
 #   scripts/gpu-bundle.sh [--mpi]   `--mpi` adds the distributed tests, and needs MPI on both machines
 set -euo pipefail
 cd "$(dirname "$0")/.."
-export CUDA_LIBRARY_PATH="${CUDA_LIBRARY_PATH:-$(scripts/cuda-toolkit.sh)}"
 features=cuda tests=(suite released)
 [[ ${1:-} != --mpi ]] || features+=,mpi tests+=(distributed)
 

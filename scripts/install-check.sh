@@ -6,7 +6,6 @@ trap 'rm -rf "$outside"' EXIT
 # Unoptimised, since the library is built four times.
 export CARGO_TARGET_DIR=$checkout/target/install CARGO_PROFILE_DEV_OPT_LEVEL=0 CARGO_PROFILE_DEV_DEBUG=false
 export CARGO_INCREMENTAL=0
-unset CUDA_LIBRARY_PATH
 
 # Installs the command from the source that the arguments name, and squares a matrix with it.
 command_works() {
@@ -46,4 +45,4 @@ cp ../package/Cargo.lock .
 cp -r ../package/data .
 sed -n '/^```rust$/,/^```$/{/```/!p}' ../package/README.md >src/main.rs
 cargo run --quiet
-if cargo tree --prefix none | grep -E '^(bzip2|clap|cust|mpi|sysinfo|tar) '; then exit 1; fi
+if cargo tree --prefix none | grep -E '^(bzip2|clap|libloading|mpi|sysinfo|tar) '; then exit 1; fi

@@ -6,8 +6,8 @@ use std::marker::PhantomData;
 
 use super::format::Format;
 use super::{
-    Geometry, Operand, Pattern, PatternAndValues, Reading, RowOffsets, SparsityPattern,
-    StoredMatrix,
+    DenseMut, DenseRef, Geometry, Operand, Pattern, PatternAndValues, Reading, RowOffsets,
+    SparsityPattern, StoredMatrix,
 };
 use crate::base::{Descriptor, Diagonal, Index, Result, Scalar, Triangle, Value, check_length};
 use crate::device::{Array, Cpu, Device};
@@ -121,6 +121,25 @@ impl<T: Value, I: Index, B: Device, F: Format> Sparse<T, I, B, F> {
     /// A view that reads the stored entries as `descriptor` says.
     pub fn described(&self, descriptor: Descriptor) -> SparseRef<'_, T, I, B, F> {
         self.view().described(descriptor)
+    }
+
+    /// The values, in storage order, as one column in the backend's memory.
+    ///
+    /// ```
+    /// # use sparlin::*;
+    /// let (cpu, mut a) = (Cpu::new(), Csr::<f64>::identity(4)?);
+    /// cpu.scal(3.0, a.value_column_mut())?;
+    /// assert_eq!(cpu.nrm2(a.value_column())?, 6.0);
+    /// # Ok::<(), Error>(())
+    /// ```
+    pub fn value_column(&self) -> DenseRef<'_, T, B> {
+        DenseRef::column(self.values.span())
+    }
+
+    /// The same, to be changed in place.
+    pub fn value_column_mut(&mut self) -> DenseMut<'_, T, B> {
+        let frame = self.value_column().frame;
+        DenseMut { span: self.values.span_mut(), frame }
     }
 
     /// Replaces the values with new ones from the host, in storage order.

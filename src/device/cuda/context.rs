@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use super::driver::{self, check, context_id, device_error, fetch};
 use super::modules::Module;
 use super::sys;
-use super::sys::CUdevice_attribute as Attribute;
+use super::sys::Attribute;
 use crate::base::Result;
 
 /// Volta, whose threads can wait for each other.
@@ -95,20 +95,17 @@ impl Context {
             let name = CStr::from_ptr(name.as_ptr().cast()).to_string_lossy().into_owned();
             (name, move |which| fetch(|value| sys::cuDeviceGetAttribute(value, which, handle)))
         };
-        let architecture = (
-            attribute(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?,
-            attribute(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?,
-        );
+        let architecture =
+            (attribute(Attribute::MajorArchitecture)?, attribute(Attribute::MinorArchitecture)?);
         if architecture.0 < OLDEST_ARCHITECTURE {
             return Err(device_error(format!(
                 "{name} is too old: compute capability 7.0 is needed"
             )));
         }
-        let has_pools = attribute(Attribute::CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED)? != 0;
+        let has_pools = attribute(Attribute::HasMemoryPools)? != 0;
         let mut device = Self {
             name,
-            multiprocessors: attribute(Attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?
-                as usize,
+            multiprocessors: attribute(Attribute::Multiprocessors)? as usize,
             // SAFETY: the handle is valid, and the call writes the size.
             memory_bytes: unsafe { fetch(|bytes| sys::cuDeviceTotalMem_v2(bytes, handle))? },
             has_fast_double_tensor_cores: matches!(architecture, (8..=10, 0)),
@@ -181,17 +178,7 @@ fn find(ordinal: usize) -> Result<sys::CUdevice> {
 
 /// A pool that keeps what is freed, so that a repeated call asks the system for nothing.
 fn create_pool(handle: sys::CUdevice) -> Result<sys::CUmemoryPool> {
-    let properties = sys::CUmemPoolProps {
-        allocType: sys::CUmemAllocationType::CU_MEM_ALLOCATION_TYPE_PINNED,
-        handleTypes: sys::CUmemAllocationHandleType::CU_MEM_HANDLE_TYPE_NONE,
-        location: sys::CUmemLocation {
-            type_: sys::CUmemLocationType::CU_MEM_LOCATION_TYPE_DEVICE,
-            id: handle,
-        },
-        win32SecurityAttributes: std::ptr::null_mut(),
-        reserved: [0; 64],
-    };
-    let threshold = sys::CUmemPool_attribute::CU_MEMPOOL_ATTR_RELEASE_THRESHOLD;
+    let (properties, threshold) = (sys::PoolProperties::on(handle), sys::POOL_RELEASE_THRESHOLD);
     let mut everything = u64::MAX;
     // SAFETY: the properties are complete, and the threshold is the 64-bit number that it must be.
     unsafe {

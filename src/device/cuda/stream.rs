@@ -42,17 +42,15 @@ pub(crate) struct Loan<'a> {
 }
 
 fn new_event(_: &Current) -> Result<sys::CUevent> {
-    let flags = cust::event::EventFlags::DISABLE_TIMING.bits();
     // SAFETY: a context is current, and the call writes the handle.
-    unsafe { fetch(|event| sys::cuEventCreate(event, flags)) }
+    unsafe { fetch(|event| sys::cuEventCreate(event, sys::EVENT_WITHOUT_TIMING)) }
 }
 
 impl Stream {
     pub fn new(device: Arc<Context>) -> Result<Self> {
         let _current = device.enter()?;
-        let flags = cust::stream::StreamFlags::NON_BLOCKING.bits();
         // SAFETY: the context is current, and the call writes the handle.
-        let own = unsafe { fetch(|stream| sys::cuStreamCreate(stream, flags))? };
+        let own = unsafe { fetch(|stream| sys::cuStreamCreate(stream, sys::NON_BLOCKING_STREAM))? };
         Ok(Self { device, own, lent_work: None, retired: AtomicBool::new(false) })
     }
 

@@ -1,20 +1,65 @@
-//! The driver's functions, on cust's types. Nothing is linked, so a program starts without them.
-//!
-//! cust declares their status as an enum, in which a newer driver's code would be undefined
-//! behaviour. Here it is a plain number.
+//! The driver's functions and types. Nothing is linked, so a build needs no toolkit, and a program starts
+//! without a driver.
 
 use std::ffi::{c_char, c_void};
 use std::sync::OnceLock;
 
 use libloading::Library;
 
-pub(crate) use cust::sys::{
-    CUcontext, CUdevice, CUdevice_attribute, CUdeviceptr, CUevent, CUfunction, CUgraph,
-    CUgraphExec, CUmemAllocationHandleType, CUmemAllocationType, CUmemLocation, CUmemLocationType,
-    CUmemPool_attribute, CUmemPoolProps, CUmemoryPool, CUmodule, CUstream,
-};
+/// The driver's handles, each of which points to a type of its own.
+macro_rules! handles {
+    ($($handle:ident: $object:ident),*) => {$(
+        #[repr(C)]
+        pub(crate) struct $object([u8; 0]);
+        pub(crate) type $handle = *mut $object;
+    )*};
+}
 
+handles!(
+    CUcontext: ContextObject, CUevent: EventObject, CUfunction: FunctionObject, CUgraph: GraphObject,
+    CUgraphExec: ReadyGraphObject, CUmemoryPool: PoolObject, CUmodule: ModuleObject, CUstream: StreamObject
+);
+
+pub(crate) type CUdevice = i32;
+pub(crate) type CUdeviceptr = u64;
+
+/// Not an enum, in which a newer driver's code would be undefined behaviour.
 pub(crate) type Status = i32;
+
+#[repr(i32)]
+pub(crate) enum Attribute {
+    Multiprocessors = 16,
+    MajorArchitecture = 75,
+    MinorArchitecture = 76,
+    HasMemoryPools = 115,
+}
+
+/// `CUmemPoolProps`.
+#[repr(C)]
+pub(crate) struct PoolProperties {
+    allocation_type: i32,
+    handle_types: i32,
+    location_type: i32,
+    location: CUdevice,
+    reserved: [u64; 9],
+}
+
+impl PoolProperties {
+    /// For plain memory of a device, which no other process shares.
+    pub fn on(device: CUdevice) -> Self {
+        Self {
+            allocation_type: 1,
+            handle_types: 0,
+            location_type: 1,
+            location: device,
+            reserved: [0; 9],
+        }
+    }
+}
+
+pub(super) const POOL_RELEASE_THRESHOLD: i32 = 4;
+pub(super) const EVENT_WITHOUT_TIMING: u32 = 2;
+pub(super) const NON_BLOCKING_STREAM: u32 = 1;
 
 pub(super) const NOT_FOUND: Status = 500;
 
@@ -72,7 +117,7 @@ driver_functions! {
     pub fn cuDeviceGetName(name: *mut c_char, len: i32, device: CUdevice) -> Status;
     pub fn cuDeviceGetAttribute(
         value: *mut i32,
-        which: CUdevice_attribute,
+        which: Attribute,
         device: CUdevice,
     ) -> Status;
     pub fn cuDeviceTotalMem_v2(bytes: *mut usize, device: CUdevice) -> Status;
@@ -123,10 +168,10 @@ driver_functions! {
         flags: u32,
     ) -> Status;
 
-    pub fn cuMemPoolCreate(pool: *mut CUmemoryPool, properties: *const CUmemPoolProps) -> Status;
+    pub fn cuMemPoolCreate(pool: *mut CUmemoryPool, properties: *const PoolProperties) -> Status;
     pub fn cuMemPoolSetAttribute(
         pool: CUmemoryPool,
-        which: CUmemPool_attribute,
+        which: i32,
         value: *mut c_void,
     ) -> Status;
     pub fn cuMemPoolTrimTo(pool: CUmemoryPool, bytes_to_keep: usize) -> Status;

@@ -1,18 +1,36 @@
 //! Just enough of NVIDIA's cuSPARSE, loaded at run time, to give it our inputs.
 
-use cust::context::Context;
-use cust::memory::{CopyDestination, DeviceBuffer};
+use std::sync::LazyLock;
+
 use libloading::Library;
 use sparlin::Scalar;
 
 pub const ZERO_PIVOT: i32 = 9;
 
+/// Calls a function of the driver, with words for arguments as in [`Cusparse::status`].
+#[track_caller]
+fn driver(name: &str, [first, second, third]: [usize; 3]) {
+    // SAFETY: the driver may be loaded at any time.
+    static DRIVER: LazyLock<Library> =
+        LazyLock::new(|| unsafe { Library::new("libcuda.so.1") }.unwrap());
+    type Function = unsafe extern "C" fn(usize, usize, usize) -> i32;
+    // SAFETY: each caller passes what the driver documents.
+    let status = unsafe { DRIVER.get::<Function>(name).unwrap()(first, second, third) };
+    assert_eq!(status, 0, "{name}");
+}
+
 /// An array on the device.
-pub struct Array(DeviceBuffer<u8>);
+pub struct Array {
+    address: usize,
+    bytes: usize,
+}
 
 impl Array {
     pub fn new<T: bytemuck::Pod>(host: &[T]) -> Self {
-        Self(DeviceBuffer::from_slice(bytemuck::cast_slice(host)).unwrap())
+        let (mut address, bytes) = (0usize, size_of_val(host));
+        driver("cuMemAlloc_v2", [&raw mut address as usize, bytes.max(1), 0]);
+        driver("cuMemcpyHtoD_v2", [address, host.as_ptr() as usize, bytes]);
+        Self { address, bytes }
     }
 
     pub fn zeros(bytes: usize) -> Self {
@@ -20,13 +38,19 @@ impl Array {
     }
 
     pub fn at(&self) -> usize {
-        self.0.as_device_ptr().as_raw() as usize
+        self.address
     }
 
     pub fn read<T: bytemuck::Pod>(&self) -> Vec<T> {
-        let mut bytes = vec![0; self.0.len()];
-        self.0.copy_to(&mut bytes).unwrap();
+        let mut bytes = vec![0u8; self.bytes];
+        driver("cuMemcpyDtoH_v2", [bytes.as_mut_ptr() as usize, self.address, self.bytes]);
         bytemuck::pod_collect_to_vec(&bytes)
+    }
+}
+
+impl Drop for Array {
+    fn drop(&mut self) {
+        driver("cuMemFree_v2", [self.address, 0, 0]);
     }
 }
 
@@ -50,19 +74,21 @@ pub fn type_codes<T: Scalar>() -> (char, usize) {
 pub struct Cusparse {
     library: Library,
     pub handle: usize,
-    _context: Context,
 }
 
 impl Cusparse {
     pub fn load() -> Self {
-        let _context = cust::quick_init().unwrap();
+        let mut context = 0usize;
+        driver("cuInit", [0; 3]);
+        driver("cuDevicePrimaryCtxRetain", [&raw mut context as usize, 0, 0]);
+        driver("cuCtxSetCurrent", [context, 0, 0]);
         let paths = ["libcusparse.so.12", "/usr/local/cuda/lib64/libcusparse.so"];
         // SAFETY: loading cuSPARSE runs nothing that has preconditions.
         let library = paths
             .iter()
             .find_map(|&path| unsafe { Library::new(path) }.ok())
             .expect("cuSPARSE is installed");
-        let mut cusparse = Self { library, handle: 0, _context };
+        let mut cusparse = Self { library, handle: 0 };
         cusparse.handle = cusparse.fetch("Create", &[], &[]);
         cusparse
     }
