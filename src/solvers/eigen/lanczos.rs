@@ -19,6 +19,9 @@ const MOST_STEPS: [usize; 2] = [128, 8];
 /// The values are crowded if, after so many steps, even the first has a residual of this share of their spread.
 const CROWDED: (usize, f64) = (24, 3e-3);
 
+/// A value can hide beside one that is repeated often, until their sum has converged far beyond the tolerance.
+const LEAST_STEPS: usize = 20;
+
 /// Near the end, progress is looked at after so many steps.
 const STEPS_BETWEEN_LOOKS: usize = 4;
 
@@ -110,8 +113,8 @@ impl<'r, T: Scalar, B: Backend> Search<'_, 'r, T, B> {
             let is_stopped = steps % width == 0 && quest.count_iteration(&errors);
 
             let doubtful = self.doubts(&look, &recurrence, rows, quest.tolerance);
-            let is_done =
-                worst <= SAFETY * quest.tolerance && (look.new > 0 || doubtful.is_empty());
+            let is_done = worst <= SAFETY * quest.tolerance
+                && if look.new > 0 { steps >= LEAST_STEPS } else { doubtful.is_empty() };
             if is_done && look.rounding > quest.tolerance * look.bar.abs() {
                 break;
             }

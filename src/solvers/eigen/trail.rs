@@ -10,6 +10,9 @@ use crate::{Backend, Blas, Dense, DenseRef, Layout};
 /// Memory is taken for so many vectors at once.
 const VECTORS_OF_A_SHEAF: usize = 16;
 
+/// One projection cannot mend so much.
+const HOPELESS_DRIFT: f64 = 0.01;
+
 /// Eigenpairs that earlier recurrences have found.
 pub(super) struct Known<'r, T: Scalar, B: Backend> {
     pub vectors: Tall<'r, T, B>,
@@ -28,24 +31,28 @@ pub(super) struct Trail<'r, T: Scalar, B: Backend> {
     /// The same for their products with the known ones.
     leak: [Vec<f64>; 2],
     most_drift: f64,
+    /// The estimate of the drift at which the vectors are straightened.
+    most_estimate: f64,
     /// About the norm of the map.
     size: f64,
 }
 
 impl<'r, T: Scalar, B: Backend> Trail<'r, T, B> {
     pub fn new(room: &'r Room<'r, T, B>, known: usize, tolerance: f64) -> Self {
+        let most_drift = tolerance.min(epsilon::<T>().sqrt());
         Self {
             room,
             sheaves: Vec::new(),
             len: 0,
             drift: [Vec::new(), vec![1.0]],
             leak: [vec![0.0; known], vec![epsilon::<T>(); known]],
-            most_drift: tolerance.min(epsilon::<T>().sqrt()),
+            most_drift,
+            most_estimate: most_drift / 4.0,
             size: 0.0,
         }
     }
 
-    /// Keeps the vector that a step has multiplied. Returns whether the next is more than rounding.
+    /// Keeps the vector that a step has multiplied. Returns whether the next one is fit to go on with.
     pub fn follow(
         &mut self,
         recurrence: &mut Recurrence<'_, 'r, T, B>,
@@ -65,15 +72,15 @@ impl<'r, T: Scalar, B: Backend> Trail<'r, T, B> {
                 .try_for_each(|it| room.project(known.vectors.view(), it).map(drop))?;
             self.leak.iter_mut().for_each(|it| it.fill(epsilon::<T>()));
         }
-        let has_drifted = exceeds(&self.drift[1][..=self.len], self.most_drift);
-        if has_drifted {
-            self.straighten(0, &mut latest[0])?;
+        if !exceeds(&self.drift[1][..=self.len], self.most_estimate) {
+            return self.keep(&latest[0]).map(|()| true);
         }
+        self.straighten(0, &mut latest[0])?;
         self.keep(&latest[0])?;
-        if has_drifted {
-            self.straighten(1, &mut latest[1])?;
-        }
-        Ok(true)
+        let drift = self.straighten(1, &mut latest[1])?;
+        // The estimate can be too low, above all near the end of a Krylov space.
+        self.most_estimate *= (self.most_drift / drift).min(1.0).powi(2);
+        Ok(drift < HOPELESS_DRIFT)
     }
 
     /// Products with other vectors obey the vectors' own recurrence, and each step adds its errors.
@@ -101,10 +108,12 @@ impl<'r, T: Scalar, B: Backend> Trail<'r, T, B> {
         self.leak.swap(0, 1);
     }
 
-    /// Makes one of the latest two vectors orthogonal to all that are kept.
-    fn straighten(&mut self, which: usize, vector: &mut Dense<T, B>) -> Result<()> {
+    /// Makes one of the latest two vectors orthogonal to all that are kept, and returns how far it had drifted.
+    fn straighten(&mut self, which: usize, vector: &mut Dense<T, B>) -> Result<f64> {
         self.drift[which][..self.len].fill(epsilon::<T>());
-        self.kept().try_for_each(|some| self.room.project(some?, vector).map(drop))
+        self.kept().try_fold(0.0, |drift: f64, some| {
+            Ok(drift.max(self.room.on.nrm2(&self.room.project(some?, vector)?)?))
+        })
     }
 
     fn keep(&mut self, vector: &Dense<T, B>) -> Result<()> {

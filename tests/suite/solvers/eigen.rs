@@ -170,6 +170,41 @@ fn copies_of_values_that_stand_apart_are_found(on: &impl Backend) {
 }
 
 #[test]
+fn a_value_does_not_hide_beside_an_often_repeated_one() {
+    for place in (0..1000).step_by(40) {
+        let value = |at| {
+            if at == place {
+                10.03
+            } else if at % 2 == 1 {
+                10.0
+            } else {
+                at as f32 / 1e3
+            }
+        };
+        let a = Csr::<f32>::from_triplets((1000, 1000), (0..1000).map(|at| (at, at, value(at))))
+            .unwrap();
+        let found = Eigs::largest(1).solve(&Cpu::new(), &a).unwrap();
+        assert!((found.values[0] - 10.03).abs() < 1e-3, "{place}: {found:?}");
+    }
+}
+
+/// A recurrence then runs through all the values, and its vectors drift fastest.
+#[test]
+fn many_values_of_a_few_small_copies() {
+    let (cpu, random) = (Cpu::new(), &mut fastrand::Rng::with_seed(1));
+    for _ in 0..6 {
+        let edges = (0..500).map(|_| (random.usize(..140), random.usize(..140), 1.0));
+        let half = Csr::<f64>::from_triplets((140, 140), edges).unwrap();
+        let one = cpu.add(1.0, &half, 1.0, half.transpose()).unwrap();
+        let values = Eigh::new(&cpu, &one.to_dense(Layout::RowMajor).unwrap()).unwrap().values;
+        let a = turned::<sparlin::Complex32>(&cpu.block_diagonal([&one; 3]).unwrap());
+        let found = Eigs::largest(32).tolerance(1e-3).solve(&cpu, &a).unwrap();
+        let mut pairs = found.values.iter().rev().enumerate();
+        assert!(pairs.all(|(at, it)| (it - values[139 - at / 3]).abs() < 2e-3), "{found:?}");
+    }
+}
+
+#[test]
 fn values_that_stand_apart_take_few_products() {
     let (cpu, products) = (Cpu::new(), std::cell::Cell::new(0));
     let entries = (0..5000).map(|at| (at, at, 1.0 / (1.0 + at as f64)));
