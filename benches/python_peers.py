@@ -119,7 +119,12 @@ def compare(title: str, matrices: dict[str, Any], is_on_gpu: bool) -> None:
     ratios: dict[str, list[tuple[float, str]]] = defaultdict(list)
     for name, s in matrices.items():
         for case, ours, peers in (gpu_cases if is_on_gpu else cpu_cases)(name, s):
-            own, *others = least_times([ours, *peers], wait)
+            ours()
+            try:
+                own, *others = least_times([ours, *peers], wait)
+            except RuntimeError as error:
+                print(f"{case}: the peer fails on {name}: {str(error)[:80]}")
+                continue
             ratios[case].append((min(others) / own, name))
     print(f"\n| {title} | Matrices | Ratio | Worst |\n|---|---|---|---|")
     for case, found in ratios.items():

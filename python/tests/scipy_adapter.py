@@ -45,7 +45,7 @@ DIFFERENCES = {
     "SciPy's own steps and random starts": (
         r"TestGMRES::test_callback|test_precond_inverse|test_svd_(v0|rng|maxiter)|parameter_tol"
     ),
-    "a matrix that is not Hermitian is refused": r"test_solvers\[cg|k_greater|test_reentering",
+    "a matrix that is not Hermitian is refused": r"test_solvers\[(cg|minres)|k_greater|test_reentering",
     "an ill-conditioned mass stalls short of rounding": r"test_hermitian_modes\[D2-.-L[AM]",
     "sparlin converges where SciPy must not": r"test_convergence\[sym-nonpd.*bicgstab",
 }
