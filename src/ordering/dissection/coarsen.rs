@@ -1,5 +1,7 @@
 //! Halving a graph, by joining each vertex to the neighbour that it shares the most edges with.
 
+use fastrand::Rng;
+
 use super::graph::Graph;
 use crate::base::Result;
 use crate::host::limit::Memory;
@@ -17,18 +19,25 @@ pub(super) struct Coarsener {
 }
 
 impl Coarsener {
-    /// Returns the coarse graph, and each vertex's number in it. No pair outweighs `heaviest`.
+    /// Returns the coarse graph, and each vertex's number in it. No pair outweighs `heaviest`. Vertices choose
+    /// their mates in their own order, unless there is a `random` one.
     pub fn coarsen(
         &mut self,
         memory: Memory,
         fine: &Graph,
         heaviest: u32,
+        random: Option<&mut Rng>,
     ) -> Result<(Graph, Vec<u32>)> {
         memory.ensure_len(&mut self.mates, fine.len())?;
         memory.ensure_len(&mut self.slots, fine.len() + 1)?;
         memory.ensure_len(&mut self.edges, fine.neighbours.len())?;
         let mates = &mut self.mates[..fine.len()];
-        pair_up(fine, heaviest, mates);
+        let turns = &mut self.slots[..fine.len()];
+        turns.iter_mut().zip(0..).for_each(|(turn, vertex)| *turn = vertex);
+        if let Some(random) = random {
+            random.shuffle(turns);
+        }
+        pair_up(fine, heaviest, turns, mates);
         pair_the_rest(fine, heaviest, mates, &mut self.slots[..=fine.len()]);
         let (mut numbers, mut count) = (memory.zeros::<u32>(fine.len())?, 0);
         for (vertex, &mate) in mates.iter().enumerate() {
@@ -67,11 +76,10 @@ impl Coarsener {
     }
 }
 
-/// Vertices choose in their own order, which keeps to the caches. The first of equal edges wins, so a
-/// regular grid stays regular, which gives it smaller factors than random choices do.
-fn pair_up(graph: &Graph, heaviest: u32, mates: &mut [u32]) {
+/// The first of equal edges wins, so a regular grid that is taken in order stays regular.
+fn pair_up(graph: &Graph, heaviest: u32, turns: &[u32], mates: &mut [u32]) {
     mates.fill(UNMATCHED);
-    for vertex in 0..graph.len() {
+    for vertex in turns.iter().map(|&it| it as usize) {
         if mates[vertex] != UNMATCHED {
             continue;
         }

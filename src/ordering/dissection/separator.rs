@@ -12,10 +12,10 @@ use crate::host::limit::Memory;
 const COARSEST: usize = 100;
 const GROWN: usize = 4;
 
-/// A large graph is worth several searches, which share the levels down to a small part of its size.
+/// A large graph is worth two searches, which share the levels down to this part of its size. Pairing the vertices
+/// in order keeps a grid regular, but can hide the narrow places of other graphs, so the second pairs them at random.
 const LARGE: usize = 5000;
-const SEARCHES: usize = 3;
-const SHARED_SHRINKAGE: usize = 30;
+const SHARED_SHRINKAGE: usize = 3;
 
 struct Search<'a> {
     memory: Memory,
@@ -23,6 +23,7 @@ struct Search<'a> {
     refiner: &'a mut Refiner,
     random: Rng,
     total: u32,
+    pairs_at_random: bool,
 }
 
 /// Returns each vertex's side.
@@ -39,39 +40,36 @@ pub(super) fn find(
         refiner,
         random: Rng::with_seed(seed),
         total: graph.weights.iter().sum(),
+        pairs_at_random: false,
     };
     let fork = if graph.len() >= LARGE { graph.len() / SHARED_SHRINKAGE } else { 0 };
     search.split(graph, fork).map(|split| split.sides)
 }
 
 impl Search<'_> {
-    /// From a graph of `fork` vertices down, several ways are tried.
+    /// From a graph of `fork` vertices down, both searches are made.
     fn split(&mut self, graph: &Graph, fork: usize) -> Result<Split> {
         if graph.len() <= COARSEST {
-            return self.best_of(GROWN, |search| search.grow(graph));
+            return self.best_grown(graph);
         }
         if graph.len() <= fork {
-            return self.best_of(SEARCHES, |search| search.split(graph, 0));
+            let in_order = self.split(graph, 0)?;
+            self.pairs_at_random = true;
+            return self.split(graph, 0).map(|at_random| better(in_order, at_random));
         }
         let heaviest = (self.total / COARSEST as u32 * 3 / 2).max(2);
-        let (coarse, numbers) = self.coarsener.coarsen(self.memory, graph, heaviest)?;
+        let random = self.pairs_at_random.then_some(&mut self.random);
+        let (coarse, numbers) = self.coarsener.coarsen(self.memory, graph, heaviest, random)?;
         if coarse.len() > graph.len() - graph.len() / 8 {
-            return self.best_of(GROWN, |search| search.grow(graph));
+            return self.best_grown(graph);
         }
         let Split { sides, weights } = self.split(&coarse, fork)?;
         let sides = self.memory.collect(numbers.iter().map(|&it| sides[it as usize]))?;
         self.improved(graph, Split { sides, weights })
     }
 
-    fn best_of(
-        &mut self,
-        tries: usize,
-        attempt: impl Fn(&mut Self) -> Result<Split>,
-    ) -> Result<Split> {
-        (1..tries).try_fold(attempt(self)?, |best, _| {
-            attempt(self)
-                .map(|other| if cost(other.weights) < cost(best.weights) { other } else { best })
-        })
+    fn best_grown(&mut self, graph: &Graph) -> Result<Split> {
+        (1..GROWN).try_fold(self.grow(graph)?, |best, _| Ok(better(best, self.grow(graph)?)))
     }
 
     fn improved(&mut self, graph: &Graph, mut split: Split) -> Result<Split> {
@@ -104,4 +102,8 @@ impl Search<'_> {
         }
         self.improved(graph, Split { sides, weights })
     }
+}
+
+fn better(first: Split, second: Split) -> Split {
+    if cost(second.weights) < cost(first.weights) { second } else { first }
 }
