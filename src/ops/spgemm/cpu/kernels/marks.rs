@@ -4,11 +4,14 @@ use crate::base::Result;
 use crate::host::limit::Memory;
 use crate::ops::spgemm::cpu::tuning::FEW_COLUMNS;
 
-/// A bitmap with two levels of flags above it, so that it can be read back in order at a cost
-/// that follows its contents. Invariant: between rows, all three are zero.
+/// Words of 64 columns with two levels of flags above them, so that they can be read back in order at a cost
+/// that follows their contents. Invariant: between rows, all is zero.
 #[derive(Default)]
 pub(crate) struct Marks {
-    words: Vec<u64>,
+    /// For columns that come a word at a time.
+    bits: Vec<u64>,
+    /// For those that come singly. To set a bit, each would have to wait for its neighbour's to be stored.
+    bytes: Vec<Flags>,
     /// A flag for each word, in groups of 64.
     word_flags: Vec<Flags>,
     /// A flag for each of those groups.
@@ -20,13 +23,13 @@ pub(crate) struct Marks {
 }
 
 /// Each is zero or `SET`.
-type Flags = [u8; 64];
+pub(crate) type Flags = [u8; 64];
 
 const SET: u8 = 0x80;
 
 /// A set that is being filled. It must end in [`count`](Self::count) or [`drain`](Self::drain).
-pub(crate) struct Marking<'a> {
-    words: &'a mut [u64],
+pub(crate) struct Marking<'a, Word> {
+    words: &'a mut [Word],
     word_flags: &'a mut [Flags],
     group_flags: &'a mut [Flags],
     listed: &'a mut [u32],
@@ -40,42 +43,71 @@ impl Marks {
         memory.ensure_len(&mut self.listed, words)?;
         memory.ensure_len(&mut self.group_flags, words.div_ceil(64 * 64))?;
         memory.ensure_len(&mut self.word_flags, words.div_ceil(64))?;
-        memory.ensure_len(&mut self.words, words)
+        memory.ensure_len(&mut self.bytes, words)?;
+        memory.ensure_len(&mut self.bits, words)
     }
 
     #[inline(always)]
-    pub fn begin(&mut self) -> Marking<'_> {
-        let Self { words, word_flags, group_flags, listed, len } = self;
-        Marking {
-            words: &mut words[..*len],
-            word_flags,
-            group_flags: &mut group_flags[..len.div_ceil(64 * 64)],
-            listed,
-        }
+    pub fn by_columns(&mut self) -> Marking<'_, Flags> {
+        let Self { bytes, word_flags, group_flags, listed, len, .. } = self;
+        let group_flags = &mut group_flags[..len.div_ceil(64 * 64)];
+        Marking { words: &mut bytes[..*len], word_flags, group_flags, listed }
+    }
+
+    #[inline(always)]
+    pub fn by_words(&mut self) -> Marking<'_, u64> {
+        let Self { bits, word_flags, group_flags, listed, len, .. } = self;
+        let group_flags = &mut group_flags[..len.div_ceil(64 * 64)];
+        Marking { words: &mut bits[..*len], word_flags, group_flags, listed }
     }
 }
 
-impl Marking<'_> {
+pub(crate) trait TakeBits {
+    /// Clears the word, and returns a bit for each of its columns.
+    fn take_bits(&mut self) -> u64;
+}
+
+impl TakeBits for u64 {
+    #[inline(always)]
+    fn take_bits(&mut self) -> u64 {
+        std::mem::take(self)
+    }
+}
+
+impl Marking<'_, u64> {
     /// Adds the columns `64·word + bit` for each bit of `mask`.
     ///
     /// # Safety
     /// They must be below the reserved width.
     #[inline(always)]
-    pub unsafe fn insert_word(&mut self, word: usize, mask: u64) {
-        // SAFETY: the word is in bounds by the promise, and so are its flags.
-        unsafe {
-            *self.words.get_unchecked_mut(word) |= mask;
-            *self.word_flags.as_flattened_mut().get_unchecked_mut(word) = SET;
-            *self.group_flags.as_flattened_mut().get_unchecked_mut(word / 64) = SET;
-        }
+    pub unsafe fn insert(&mut self, word: usize, mask: u64) {
+        // SAFETY: the caller's promise.
+        *unsafe { self.flagged(word) } |= mask;
     }
+}
 
+impl Marking<'_, Flags> {
     /// # Safety
     /// The column must be below the reserved width.
     #[inline(always)]
     pub unsafe fn insert(&mut self, column: usize) {
         // SAFETY: the caller's promise.
-        unsafe { self.insert_word(column / 64, 1 << (column % 64)) }
+        let word = unsafe { self.flagged(column / 64) };
+        word[column % 64] = SET;
+    }
+}
+
+impl<Word: TakeBits> Marking<'_, Word> {
+    /// # Safety
+    /// The word must be within the reserved width.
+    #[inline(always)]
+    unsafe fn flagged(&mut self, word: usize) -> &mut Word {
+        // SAFETY: the word is in bounds by the promise, and so are its flags.
+        unsafe {
+            *self.word_flags.as_flattened_mut().get_unchecked_mut(word) = SET;
+            *self.group_flags.as_flattened_mut().get_unchecked_mut(word / 64) = SET;
+            self.words.get_unchecked_mut(word)
+        }
     }
 
     /// Empties the set, and returns its size.
@@ -101,22 +133,22 @@ impl Marking<'_> {
         if self.words.len() <= FEW_COLUMNS / 64 {
             for (word, bits) in self.words.iter_mut().enumerate() {
                 (self.word_flags[0][word], self.group_flags[0][0]) = (0, 0);
-                visit(word, std::mem::take(bits));
+                visit(word, bits.take_bits());
             }
             return;
         }
         let mut len = 0;
         for (top, flags) in self.group_flags.iter_mut().enumerate() {
-            for_each_bit(take_flags(flags), |bit| {
+            for_each_bit(flags.take_bits(), |bit| {
                 let group = 64 * top + bit;
-                for_each_bit(take_flags(&mut self.word_flags[group]), |bit| {
+                for_each_bit(self.word_flags[group].take_bits(), |bit| {
                     self.listed[len] = (64 * group + bit) as u32;
                     len += 1;
                 });
             });
         }
         for &word in &self.listed[..len] {
-            visit(word as usize, std::mem::take(&mut self.words[word as usize]));
+            visit(word as usize, self.words[word as usize].take_bits());
         }
     }
 }
@@ -129,19 +161,23 @@ pub(super) fn for_each_bit(mut bits: u64, mut visit: impl FnMut(usize)) {
     }
 }
 
-/// Clears the flags, and returns a bit for each.
-#[inline(always)]
-fn take_flags(flags: &mut Flags) -> u64 {
-    let mut bits = 0;
-    for (at, sixteen) in std::mem::replace(flags, [0; 64]).as_chunks::<16>().0.iter().enumerate() {
-        #[cfg(target_arch = "x86_64")]
-        // SAFETY: SSE2 is part of x86-64.
-        let part = unsafe { std::arch::x86_64::_mm_movemask_epi8(bytemuck::cast(*sixteen)) } as u64;
-        #[cfg(not(target_arch = "x86_64"))]
-        let part = sixteen.iter().rev().fold(0, |part, &flag| part << 1 | u64::from(flag == SET));
-        bits |= part << (16 * at);
+impl TakeBits for Flags {
+    #[inline(always)]
+    fn take_bits(&mut self) -> u64 {
+        let mut bits = 0;
+        for (at, sixteen) in std::mem::replace(self, [0; 64]).as_chunks::<16>().0.iter().enumerate()
+        {
+            #[cfg(target_arch = "x86_64")]
+            // SAFETY: SSE2 is part of x86-64.
+            let part =
+                unsafe { std::arch::x86_64::_mm_movemask_epi8(bytemuck::cast(*sixteen)) } as u64;
+            #[cfg(not(target_arch = "x86_64"))]
+            let part =
+                sixteen.iter().rev().fold(0, |part, &flag| part << 1 | u64::from(flag == SET));
+            bits |= part << (16 * at);
+        }
+        bits
     }
-    bits
 }
 
 /// A set that can only be counted: each column remembers the last row that had it.

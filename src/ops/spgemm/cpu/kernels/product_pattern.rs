@@ -14,6 +14,7 @@ use crate::device::{Cpu, Indices};
 use crate::host::limit::Memory;
 use crate::host::memory;
 use crate::host::shared::Shared;
+use crate::ops::common::cpu::rows::Matrix;
 use crate::ops::spgemm::cpu::tuning::{DENSE_WINDOW, FEW_COLUMNS};
 
 /// One thread's means to find a row's columns. It must be reserved for [`window`] of the columns.
@@ -112,8 +113,8 @@ impl<W: Width> Kernel for Count<'_, W> {
                 count = unsafe {
                     let part = task.part(&shape.a, row);
                     match shape.origin(&part) {
-                        Some(origin) if shape.masked.is_some() => {
-                            shape.mark(&part, origin, &mut finder.marks).count()
+                        Some(origin) if let Some(masked) = &shape.masked => {
+                            shape.mark_words(masked, &part, origin, &mut finder.marks).count()
                         }
                         Some(origin) => shape.stamp(&part, origin, &mut finder.stamps),
                         None => shape.sort(&part, &mut finder.sorted).len(),
@@ -190,9 +191,16 @@ impl<W: Width> Shape<'_, W> {
                 }
                 Some(origin) => {
                     let mut slots = slots.iter_mut();
-                    self.mark(part, origin, &mut finder.marks).drain(|column| {
+                    let write = |column| {
                         slots.next().unwrap_unchecked().write(W::new(origin + column));
-                    });
+                    };
+                    if let Some(masked) = &self.masked {
+                        self.mark_words(masked, part, origin, &mut finder.marks).drain(write);
+                    } else {
+                        let mut marking = finder.marks.by_columns();
+                        self.for_each_column(part, |column| marking.insert(column - origin));
+                        marking.drain(write);
+                    }
                 }
                 None => {
                     for (slot, &column) in slots.iter_mut().zip(self.sort(part, &mut finder.sorted))
@@ -240,27 +248,30 @@ impl<W: Width> Shape<'_, W> {
         count
     }
 
-    /// Marks the columns, less `origin`. With masks, the part must be a whole row.
+    /// Marks the columns, less `origin`. The part must be a whole row, and `masked` the shape's own.
     #[inline(always)]
-    unsafe fn mark<'m>(&self, part: &Part, origin: usize, marks: &'m mut Marks) -> Marking<'m> {
-        let mut marking = marks.begin();
+    unsafe fn mark_words<'m>(
+        &self,
+        masked: &Matrix<'_, u64, W>,
+        part: &Part,
+        origin: usize,
+        marks: &'m mut Marks,
+    ) -> Marking<'m, u64> {
+        let mut marking = marks.by_words();
         // SAFETY: the part exists, and its columns lie in the window.
         unsafe {
-            let Some(masked) = self.masked else {
-                self.for_each_column(part, |column| marking.insert(column - origin));
-                return marking;
-            };
             for factor in part.factors.clone() {
                 if factor > part.factors.start && self.repeats_summand(factor) {
                     continue;
                 }
                 let (words, masks) = masked.row(self.a.column(factor));
                 for (word, &mask) in words.iter().zip(masks) {
-                    marking.insert_word(word.get() - origin / 64, mask);
+                    marking.insert(word.get() - origin / 64, mask);
                 }
             }
             if let Some((d, entries)) = self.addend(part) {
-                entries.for_each(|entry| marking.insert(d.column(entry) - origin));
+                let columns = entries.map(|entry| d.column(entry) - origin);
+                columns.for_each(|column| marking.insert(column / 64, 1 << (column % 64)));
             }
         }
         marking

@@ -212,7 +212,7 @@ impl<T: Scalar, W: Width> Kernel for Fused<'_, T, W> {
                     });
                     listing.sorted(simd).iter().for_each(|&column| write(column as usize));
                 } else {
-                    let mut marking = finder.marks.begin();
+                    let mut marking = finder.marks.by_columns();
                     shape.for_each_term(&factors, &part, |column, term| {
                         marking.insert(column);
                         *sums.add(column) += term;

@@ -207,8 +207,16 @@ impl<W: Width> Shape<'_, W> {
             } else {
                 for factor in part.factors.clone() {
                     self.look_ahead(factor, fetch);
-                    for entry in self.summand(part, factor) {
-                        visit(b.column(entry));
+                    // Four columns are read before the first is visited, so that the reads need not wait for the stores.
+                    let own = b.columns.get_unchecked(self.summand(part, factor));
+                    let (fours, rest) = own.as_chunks::<4>();
+                    for &four in fours {
+                        for column in four {
+                            visit(column.get() - b.base);
+                        }
+                    }
+                    for column in rest {
+                        visit(column.get() - b.base);
                     }
                 }
             }
