@@ -65,13 +65,16 @@ class Factorization(Inverse):
         """Solves with the conjugate transpose."""
         return self.solve(b, "H")
 
-    def refactor(self, A: Any) -> "Factorization":
-        """The factors of a matrix with the same pattern, without the work of ordering it again."""
+    def refactor(self, A: Any) -> None:
+        """Takes the factors of a matrix with the same pattern, without the work of ordering it again.
+
+        If that fails, the old factors stay.
+        """
         matrix = csr(A, device="cpu" if self._gpu is None else f"cuda:{self._gpu}")
         if working_type(matrix.dtype, self.dtype).kind != self.dtype.kind:
             raise TypeError("the factors are real, but the new matrix is complex")
         stored = matrix._by_rows(self.dtype)
-        return Factorization(self._held.refactored(stored), stored, self.dtype)
+        self._held = self._held.refactored(stored)
 
     def slogdet(self) -> tuple[Any, Any]:
         """The determinant's sign and the logarithm of its size, as `numpy.linalg.slogdet` gives them."""

@@ -35,7 +35,7 @@ class csr:
            [ 0., 12.]])
     """
 
-    __slots__ = ("__weakref__", "_dtype", "_forms", "_is_transposed", "_shape", "_stored")
+    __slots__ = ("__weakref__", "_dtype", "_forms", "_is_transposed", "_pattern", "_shape", "_stored")
     __module__ = "sparlin"
     # NumPy then leaves `x @ a` to this class.
     __array_ufunc__ = None
@@ -45,6 +45,7 @@ class csr:
     _is_transposed: bool
     _dtype: Dtype
     _shape: tuple[int, int]
+    _pattern: tuple[NDArray[Any], NDArray[Any]]
     # Copies in other types, or transposed, that calls have needed. Transposes share them.
     _forms: dict[tuple[str, bool, bool], _core.Matrix]
 
@@ -162,8 +163,16 @@ class csr:
         matrix = self._by_rows()
         data, indices, indptr = (matrix if matrix.gpu is None else matrix.downloaded()).arrays()
         data = data.astype(self._dtype, copy=False)
-        data.flags.writeable = indptr.flags.writeable = False
+        data.flags.writeable = False
         return data, indices, indptr
+
+    def _public_pattern(self) -> tuple[NDArray[Any], NDArray[Any]]:
+        """Kernels trust the indices, and `ufunc.at` writes even to read-only arrays, so users get copies."""
+        if not hasattr(self, "_pattern"):
+            indices, indptr = (array.copy() for array in self._arrays()[1:])
+            indices.flags.writeable = indptr.flags.writeable = False
+            self._pattern = indices, indptr
+        return self._pattern
 
     @property
     def data(self) -> NDArray[Any]:
@@ -173,12 +182,12 @@ class csr:
     @property
     def indices(self) -> NDArray[Any]:
         """The column of each value."""
-        return self._arrays()[1]
+        return self._public_pattern()[0]
 
     @property
     def indptr(self) -> NDArray[Any]:
         """Where each row starts among the values, and then their number."""
-        return self._arrays()[2]
+        return self._public_pattern()[1]
 
     @property
     def T(self) -> csr:
@@ -217,13 +226,14 @@ class csr:
 
     def to_scipy(self, copy: bool = True) -> Any:
         """A `scipy.sparse.csr_array`. Unless it is a copy, its arrays may be read-only."""
-        made = scipy.sparse.csr_array(self._arrays(), self._shape, copy=copy)
+        arrays = self._arrays() if copy else (self.data, *self._public_pattern())
+        made = scipy.sparse.csr_array(arrays, self._shape, copy=copy)
         made.has_canonical_format = True
         return made
 
     def toarray(self) -> NDArray[Any]:
         """A dense NumPy array."""
-        return np.asarray(self.to_scipy(copy=False).toarray())
+        return np.asarray(scipy.sparse.csr_array(self._arrays(), self._shape).toarray())
 
     def diagonal(self, k: int = 0) -> NDArray[Any]:
         """The main diagonal, or the one so many places above it."""
@@ -357,7 +367,7 @@ class csr:
     def _compared(self, relation: Callable[[Any, Any], Any], other: Any) -> Any:
         """Entry by entry. SciPy does this, on the host."""
         if is_matrix(other):
-            other = csr(other).to_scipy(copy=False)
+            other = csr(other).to_scipy()
         elif not (np.isscalar(other) or isinstance(other, np.ndarray)):
             return NotImplemented
         result = relation(self.to_scipy(), other)
@@ -374,6 +384,12 @@ class csr:
 
     def __gt__(self, other: Any) -> Any:
         return self._compared(operator.gt, other)
+
+    def __le__(self, other: Any) -> Any:
+        return self._compared(operator.le, other)
+
+    def __ge__(self, other: Any) -> Any:
+        return self._compared(operator.ge, other)
 
     def __bool__(self) -> bool:
         if self._shape != (1, 1):

@@ -68,11 +68,12 @@ impl Inverse {
     fn refactored(&self, py: Python<'_>, a: &Matrix) -> Outcome<Self> {
         let made = watch::watched(|| {
             run!(py, self.site, None, |on, T| {
-                Ok(Box::new(self.factors::<T, _>(on)?.analysis().factor(on, a.csr::<T, _>(on)?)?)
-                    as Erased)
+                let analysis = self.factors::<T, _>(on)?.analysis();
+                let factors = analysis.factor(on, a.csr::<T, _>(on)?)?;
+                Ok((factors.method().to_string(), Box::new(factors) as Erased))
             })
         });
-        let (held, description) = (made?, self.description.clone());
+        let (description, held) = made?;
         Ok(Self { site: self.site, held, description })
     }
 

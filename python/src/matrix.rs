@@ -106,7 +106,8 @@ impl Matrix {
         self.site.gpu
     }
 
-    /// Read-only views of the values, the columns and the row offsets of a matrix on the host.
+    /// Read-only views of the values, the columns and the row offsets of a matrix on the host. NumPy does not always
+    /// heed that flag, so the views of the indices must not reach users.
     fn arrays<'py>(this: &Bound<'py, Self>) -> Outcome<[Bound<'py, PyAny>; 3]> {
         typed!(this.get().site.dtype, T => {
             let a = this.get().csr::<T, Cpu>(&*crate::site::cpu(this.py())?)?;

@@ -1,5 +1,6 @@
 """Memory, threads, signals and forks."""
 
+import contextlib
 import gc
 import multiprocessing
 import os
@@ -30,9 +31,18 @@ def test_lent_arrays_cannot_be_changed_and_outlive_their_matrix():
     del a
     gc.collect()
     assert (sp.csr_array(tuple(lent)) != poisson(50)).nnz == 0
-    for array in lent:
-        with pytest.raises(ValueError, match="WRITEABLE"):
-            array.flags.writeable = True
+    assert not any(array.flags.writeable for array in lent)
+    with pytest.raises(ValueError, match="WRITEABLE"):
+        lent[0].flags.writeable = True
+
+
+def test_forced_writes_to_indices_do_not_reach_the_kernels():
+    a = sparlin.csr(np.eye(3))
+    shared = a.to_scipy(copy=False)
+    for array in (a.indices, a.indptr, shared.indices, shared.indptr):
+        with contextlib.suppress(ValueError):
+            np.add.at(array, [0], 2**29)
+    assert np.array_equal(a @ np.arange(3.0), np.arange(3.0))
 
 
 @pytest.mark.parametrize("width", [np.int32, np.int64])

@@ -19,10 +19,19 @@ def test_direct_solves(device, dtype, width):
     assert_close(sparlin.solve(a, b), np.linalg.solve(full, b))
     for trans, matrix in {"N": full, "T": full.T, "H": full.conj().T}.items():
         assert_close(factors.solve(b, trans), np.linalg.solve(matrix, b))
-    assert_close(factors.refactor(2 * s).solve(b), np.linalg.solve(2 * full, b))
     assert_close(np.array(factors.slogdet()), np.array(np.linalg.slogdet(full)))
     assert_close(sparlin.solve_triangular(a, b), np.linalg.solve(np.tril(full), b))
     assert_close(sparlin.solve_triangular(a.T, b, lower=False), np.linalg.solve(np.tril(full).T, b))
+    factors.refactor(2 * s)
+    assert_close(factors.solve(b), np.linalg.solve(2 * full, b))
+
+
+def test_new_values_may_need_another_method(device):
+    factors = sparlin.factorize(sparlin.csr([[4.0, 1.0], [1.0, 3.0]], device=device))
+    factors.refactor([[4.0, 1.0], [2.0, 3.0]])
+    with pytest.raises(np.linalg.LinAlgError):
+        factors.refactor([[4.0, 1.0], [8.0, 2.0]])
+    assert (factors.method, list(factors.solve([4.0, 2.0]))) == ("lu", [1.0, 0.0])
 
 
 def test_mixed_types():
