@@ -57,7 +57,7 @@ pub(crate) fn count_nonzeros<T: Scalar, I: Index, B: ConvertBackend>(
     on.nonzero_kernels().count_nonzeros(a, counts.view_mut()).map(|()| counts)
 }
 
-/// Those elements, given their `counts`.
+/// Those elements, given their `counts`. No recording may have A among its outputs.
 pub(crate) fn from_dense<T: Scalar, I: Index, B: ConvertBackend>(
     on: &B,
     a: DenseRef<'_, T, B>,
