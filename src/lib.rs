@@ -1,4 +1,4 @@
-//! Sparse BLAS: multiply, add and triangular solve, with one API on CPUs and CUDA GPUs.
+//! Sparse products, linear solvers and eigenvalues, with one API on CPUs and CUDA GPUs.
 //!
 //! Every operation is a method of a [`Backend`]. Matrices live in their backend's memory. [`Build`],
 //! [`Structure`], [`Elementwise`] and [`Reduce`] add the everyday work on matrices to a backend, and
@@ -81,12 +81,21 @@ pub use ops::spgemm::SpgemmInfo;
 pub use ops::spmm::{PreparedSpmm, Stacking};
 pub use ops::triangular::{PreparedTriangular, TriangularInfo};
 
-/// Runs the README's example as a test.
+/// Runs the manual's programs as tests.
 #[cfg(doctest)]
-#[doc = include_str!("../README.md")]
-struct Readme;
-
-/// Runs the tutorial's programs as tests.
-#[cfg(doctest)]
-#[doc = include_str!("../docs/tutorial.md")]
-struct Tutorial;
+mod manual {
+    #[doc = include_str!("../README.md")]
+    struct Readme;
+    #[doc = include_str!("../docs/tutorial.md")]
+    struct Tutorial;
+    #[doc = include_str!("../docs/concepts.md")]
+    struct Concepts;
+    #[doc = include_str!("../docs/iterative.md")]
+    struct Iterative;
+    #[doc = include_str!("../docs/eigenvalues.md")]
+    struct Eigenvalues;
+    #[doc = include_str!("../docs/dense.md")]
+    struct Dense;
+    #[doc = include_str!("../docs/scipy-and-matlab.md")]
+    struct ScipyAndMatlab;
+}

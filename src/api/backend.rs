@@ -62,6 +62,31 @@ pub trait Backend:
         self.finish()
     }
 
+    /// The handle for this backend's steps on the host. That of a [`Cpu`] is itself.
+    fn cpu(&self) -> &Cpu {
+        self.host()
+    }
+
+    /// Lets `work` read op(A) on the host. The CPU lends the matrix as it is, and a GPU waits for a copy.
+    ///
+    /// ```
+    /// # use sparlin::*;
+    /// # let on = Cpu::new();
+    /// let a = Csr::<f64>::identity(3)?.upload(&on)?;
+    /// assert_eq!(on.read_on_host(&a, |a| Ok(a.triplets().last()))?, Some((2, 2, 1.0)));
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// Those of `work`, and if there is no memory for a copy.
+    fn read_on_host<'a, T: Scalar, I: Index, R>(
+        &self,
+        a: impl Into<CsrRef<'a, T, I, Self>>,
+        work: impl FnOnce(CsrRef<'_, T, I>) -> Result<R>,
+    ) -> Result<R> {
+        self.reading_sparse(a.into(), work)
+    }
+
     /// Whether this backend can [`record`](Self::record), as a GPU can and the CPU cannot.
     fn can_record(&self) -> bool {
         Self::RECORDS

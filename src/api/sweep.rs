@@ -24,7 +24,7 @@
 //! let mut registers = Dense::zeros(&cpu, (5, 1), Layout::RowMajor)?;
 //! for _ in 0..50 {
 //!     let operands = Operands::new(&mut blocks, &mut registers);
-//!     cpu.multiply_and_sweep(&a, [residual, image], &measure, operands)?;
+//!     cpu.spmm_and_sweep(&a, [residual, image], &measure, operands)?;
 //!     cpu.sweep(&descend, Operands::new(&mut blocks, &mut registers))?;
 //! }
 //! assert!(registers[(Register::STOP.0, 0)].re == 1.0 && (blocks[0][(1, 0)] - 2.0).abs() < 1e-9);
@@ -53,7 +53,7 @@ pub trait Sweeps: Backend {
 
     /// `Y ← A·X` for two of the blocks, and then a sweep. If that has no updates, it may share the
     /// product's pass. What Y then holds in a column that had stopped is unspecified.
-    fn multiply_and_sweep<T: Scalar, I: Index, F: Format>(
+    fn spmm_and_sweep<T: Scalar, I: Index, F: Format>(
         &self,
         a: &PreparedSpmm<T, I, Self, F>,
         [x, y]: [Block; 2],

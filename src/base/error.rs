@@ -156,7 +156,8 @@ pub enum Error {
 const GIB: f64 = (1u64 << 30) as f64;
 
 impl Error {
-    pub(crate) fn invalid(reason: impl Into<String>) -> Self {
+    /// An [`InvalidArgument`](Self::InvalidArgument), for an operator or a preconditioner of your own to return.
+    pub fn invalid(reason: impl Into<String>) -> Self {
         Self::InvalidArgument { reason: reason.into() }
     }
 

@@ -18,10 +18,7 @@ pub trait Storable:
 }
 
 /// `i8` or `u8`. Sealed.
-pub trait Byte: Storable + Into<i32> {
-    /// The lowest value.
-    const MIN: i32;
-}
+pub trait Byte: Storable + Into<i32> {}
 
 /// A type that any matrix can store: a [`Scalar`], or with the `half` feature `f16` or `bf16`. Sealed.
 ///
@@ -199,13 +196,9 @@ macro_rules! impl_integers {
 
 impl_integers!(i8, u8, i32);
 
-impl Byte for i8 {
-    const MIN: i32 = -128;
-}
+impl Byte for i8 {}
 
-impl Byte for u8 {
-    const MIN: i32 = 0;
-}
+impl Byte for u8 {}
 
 macro_rules! impl_scalars {
     ($real:ty, $complex:ty, $complex_name:literal) => {

@@ -48,6 +48,9 @@ pub(crate) trait Storage: Sized + Send + Sync + 'static {
         align_of::<T>()
     }
 
+    /// Whether this is the memory of the host.
+    const IS_HOST: bool;
+
     /// The handle for steps that run on the host.
     fn host(&self) -> &Cpu;
 

@@ -3,11 +3,10 @@
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
-use super::matching::{Matching, is_needless, largest_product};
+use super::matching::{Matched, Matching, is_needless, largest_product};
 use super::plan::plan_fronts;
 use super::rows::{Narrowed, Rows};
 use super::scaling::Scales;
-use super::skeleton::positions_in;
 use super::thin::{self, Steps};
 use super::{Factorization, Method, Options, Ordering, order, symmetry};
 use crate::api::Backend;
@@ -44,7 +43,7 @@ enum Layout {
     /// Fronts are planned from the same matching once they are needed, for a device and for the host.
     Thin {
         steps: Arc<Steps>,
-        column_of_row: Vec<u32>,
+        matched: Matched,
         fronts: [OnceLock<Arc<Tree>>; 2],
     },
 }
@@ -71,10 +70,10 @@ impl Plan {
             {
                 Ok(tree)
             }
-            Layout::Thin { column_of_row, fronts, .. } => {
+            Layout::Thin { matched, fronts, .. } => {
                 let (a, costs) =
                     ((self.pattern(), self.pivoting), costs::<B>(self.is_complex, self.pivoting));
-                let tree = plan_fronts(on.host(), a, [column_of_row, &[]], &self.options, costs)?;
+                let tree = plan_fronts(on.host(), a, (matched, &[]), &self.options, costs)?;
                 Ok(fronts[usize::from(B::IS_HOST)].get_or_init(|| Arc::new(tree)))
             }
         }
@@ -115,13 +114,14 @@ impl Analysis {
         a: impl Into<CsrRef<'a, T, I, B>>,
         options: &Options,
     ) -> Result<Self> {
-        on.reading_sparse(a.into(), |a| Self::of(on, &a.operand, options))
+        on.reading_sparse(a.into(), |a| Self::of(on, &a.operand, options, options.method))
     }
 
     pub(super) fn of<T: Scalar, B: Backend>(
         on: &B,
         operand: &Operand<'_, T, Cpu>,
         options: &Options,
+        method: Option<Method>,
     ) -> Result<Self> {
         check_square("a factorisation", operand.shape())?;
         if !(0.0..=1.0).contains(&options.threshold) {
@@ -140,7 +140,7 @@ impl Analysis {
                 values: resolved.stored().values.as_slice(),
             };
             a.check_finite(cpu)?;
-            let pivoting = symmetry::pivoting_for(cpu, a, options.method)?;
+            let pivoting = symmetry::pivoting_for(cpu, a, method)?;
             plan::<T, B>(cpu, a, pivoting, options)
                 .map(|(layout, scales)| (pivoting, layout, scales))?
         };
@@ -225,27 +225,26 @@ fn plan<T: Scalar, B: Backend>(
     options.check_cancelled()?;
 
     let is_free = options.matches && options.ordering == Ordering::Auto;
+    let matched = Matched::new(memory, column_of_row)?;
     if B::IS_HOST
         && is_free
         && pivoting == Pivoting::General
-        && thin::is_unsymmetric(a.pattern, &column_of_row, &positions_in(memory, &column_of_row)?)
+        && thin::is_unsymmetric(a.pattern, &matched)
     {
         let mut scales = Scales::ones(memory, a.len(), pivoting)?;
         scales.balance(a, pivoting, planned.as_deref());
-        if let Some(steps) = Steps::if_thin(memory, scales.applied_to(a), &column_of_row, options)?
-        {
+        if let Some(steps) = Steps::if_thin(memory, scales.applied_to(a), &matched, options)? {
             options.check_operations(
                 steps.multiplications() * operations_per_multiplication(T::IS_COMPLEX),
             )?;
             return Ok((
-                Layout::Thin { steps: Arc::new(steps), column_of_row, fronts: Default::default() },
+                Layout::Thin { steps: Arc::new(steps), matched, fronts: Default::default() },
                 planned,
             ));
         }
     }
     let costs = costs::<B>(T::IS_COMPLEX, pivoting);
-    let tree =
-        plan_fronts(cpu, (a.pattern, pivoting), [&column_of_row, &partners], options, costs)?;
+    let tree = plan_fronts(cpu, (a.pattern, pivoting), (&matched, &partners), options, costs)?;
     Ok((Layout::Fronts(Arc::new(tree)), planned))
 }
 

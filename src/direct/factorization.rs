@@ -42,24 +42,38 @@ impl<T: Scalar, B: Backend> Factorization<T, B> {
         a: impl Into<CsrRef<'a, T, I, B>>,
         options: &Options,
     ) -> Result<Self> {
-        on.reading_sparse(a.into(), |a| Self::of(on, &a.operand, options))
+        on.reading_sparse(a.into(), |a| Self::of(on, &a.operand, options, options.method))
     }
 
-    fn of(on: &B, a: &Operand<'_, T, Cpu>, options: &Options) -> Result<Self> {
-        let (cpu, mut chosen) = (on.host(), options.clone());
+    /// Starts with this method, or else with the one that suits A.
+    fn of(
+        on: &B,
+        a: &Operand<'_, T, Cpu>,
+        options: &Options,
+        mut method: Option<Method>,
+    ) -> Result<Self> {
         loop {
-            let mut made = Self::reserve(on, Analysis::of(on, a, &chosen)?, true)?;
-            made.analysis.0.a.resolver.gather(cpu, a, made.values.as_mut_slice().into())?;
-            let Err(error) = made.eliminate(on) else { return Ok(made) };
-            let is_exact = || symmetry::is_exact(cpu, made.matrix(), made.analysis.0.pivoting);
-            chosen = chosen.method(match (&error, made.method()) {
-                (_, method) if method == Method::Lu || options.method.is_some() => {
-                    return Err(error);
-                }
-                (Error::ZeroPivot(_), Method::Cholesky) => Method::Ldlt,
-                (Error::ZeroPivot(_) | Error::Inaccurate { .. }, _) if !is_exact()? => Method::Lu,
-                _ => return Err(error),
-            });
+            let mut made = Self::reserve(on, Analysis::of(on, a, options, method)?, true)?;
+            made.analysis.0.a.resolver.gather(on.host(), a, made.values.as_mut_slice().into())?;
+            match made.eliminate(on) {
+                Ok(()) => return Ok(made),
+                Err(error) => method = Some(made.next_method(on.host(), error)?),
+            }
+        }
+    }
+
+    /// The more general method that may get past this error, if the options leave the choice open.
+    fn next_method(&self, cpu: &Cpu, error: Error) -> Result<Method> {
+        let plan = &self.analysis.0;
+        match (&error, self.method()) {
+            (_, method) if method == Method::Lu || plan.options.method.is_some() => Err(error),
+            (Error::ZeroPivot(_), Method::Cholesky) => Ok(Method::Ldlt),
+            _ if is_of_pivots(&error)
+                && !symmetry::is_exact(cpu, self.matrix(), plan.pivoting)? =>
+            {
+                Ok(Method::Lu)
+            }
+            _ => Err(error),
         }
     }
 
@@ -82,49 +96,54 @@ impl<T: Scalar, B: Backend> Factorization<T, B> {
 
     /// Factorises new values on the same pattern. With the same CPU handle this allocates nothing, unless
     /// more pivots must be put off than before, or fronts must stand in for thin factors.
-    /// If the analysis does not suit the new values at all, they get one of their own.
+    ///
+    /// If the analysis does not suit the new values at all, they get one of their own, and also another method
+    /// if the options named none. That happens anew in each call, so name the most general method that the values will need.
     ///
     /// # Errors
-    /// If A has another pattern, is not finite, or lacks the method's symmetry. The old factors then
+    /// If A has another pattern, is not finite, or lacks the symmetry of a method that was named. The old factors then
     /// stay. After any other error there are none, until a later call succeeds: a singular matrix, or
-    /// for Cholesky one that is not definite, is a zero pivot that names a row.
+    /// for a named Cholesky one that is not definite, is a zero pivot that names a row.
     pub fn refactor<'a, I: Index>(
         &mut self,
         on: &B,
         a: impl Into<CsrRef<'a, T, I, B>>,
     ) -> Result<()> {
-        on.reading_sparse(a.into(), |a| {
-            self.take_values(on.host(), &a.operand)?;
-            // The first analysis is always tried first, so that the bits do not depend on earlier calls.
-            if let Some(first) = self.first_analysis.clone() {
-                self.condition = None;
-                *self = Self::reserve(on, first, true)?;
-                self.take_values(on.host(), &a.operand)?;
+        on.reading_sparse(a.into(), |a| self.take_values(on, &a.operand))
+    }
+
+    /// The first analysis is always tried first, so that the bits do not depend on earlier calls.
+    fn take_values(&mut self, on: &B, a: &Operand<'_, T, Cpu>) -> Result<()> {
+        let (cpu, first) =
+            (on.host(), self.first_analysis.as_ref().unwrap_or(&self.analysis).clone());
+        let (plan, named) = (&*first.0, first.0.options.method);
+        let resolved = plan.a.resolve(cpu, "A", a)?;
+        let rows = Rows { pattern: plan.pattern(), values: resolved.stored().values.as_slice() };
+        rows.check_finite(cpu)?;
+        let is_symmetric_enough = match symmetry::check(cpu, rows, plan.pivoting) {
+            Err(Error::InvalidArgument { .. }) if named.is_none() => false,
+            outcome => outcome.map(|()| true)?,
+        };
+
+        self.condition = None;
+        let mut method = named;
+        if is_symmetric_enough {
+            if self.first_analysis.is_some() {
+                *self = Self::reserve(on, first.clone(), true)?;
             }
-            self.eliminate(on).or_else(|error| self.analyse_again(on, &a.operand, error))
-        })
-    }
-
-    /// Pivots that were planned for other values can make the factors grow, until a regular matrix looks singular.
-    fn analyse_again(&mut self, on: &B, a: &Operand<'_, T, Cpu>, error: Error) -> Result<()> {
-        if self.method() == Method::Cholesky
-            || !matches!(error, Error::ZeroPivot(_) | Error::Inaccurate { .. })
-        {
-            return Err(error);
+            self.values.copy_from_slice(rows.values);
+            match self.eliminate(on) {
+                Ok(()) => return Ok(()),
+                Err(error) if self.method() == Method::Cholesky => {
+                    method = Some(self.next_method(cpu, error)?);
+                }
+                // Pivots that were planned for other values can make the factors grow, until a regular matrix looks singular.
+                Err(error) if is_of_pivots(&error) => {}
+                Err(error) => return Err(error),
+            }
         }
-        let options = self.analysis.0.options.clone().method(self.method());
-        let fresh = Self::of(on, a, &options)
-            .map_err(|other| if matches!(other, Error::Cancelled) { other } else { error })?;
-        *self = Self { first_analysis: Some(self.analysis.clone()), ..fresh };
-        Ok(())
-    }
-
-    fn take_values(&mut self, cpu: &Cpu, a: &Operand<'_, T, Cpu>) -> Result<()> {
-        let resolved = self.analysis.0.a.resolve(cpu, "A", a)?;
-        let a = Rows { values: resolved.stored().values.as_slice(), ..self.matrix() };
-        a.check_finite(cpu)?;
-        symmetry::check(cpu, a, self.analysis.0.pivoting)?;
-        self.values.copy_from_slice(resolved.stored().values.as_slice());
+        let fresh = Self::of(on, a, &plan.options, method)?;
+        *self = Self { first_analysis: Some(first.clone()), ..fresh };
         Ok(())
     }
 
@@ -233,6 +252,11 @@ impl<T: Scalar, B: Backend> Factorization<T, B> {
     pub(super) fn scaled_matrix(&self) -> Source<'_, T> {
         self.scales.applied_to(self.matrix())
     }
+}
+
+/// Whether other pivots might not have failed.
+pub(super) fn is_of_pivots(error: &Error) -> bool {
+    matches!(error, Error::ZeroPivot(_) | Error::Inaccurate { .. })
 }
 
 impl<T: Scalar, B: Backend> fmt::Debug for Factorization<T, B> {

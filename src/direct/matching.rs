@@ -7,6 +7,7 @@ use std::collections::{BinaryHeap, VecDeque};
 use super::NONE;
 use super::rows::{Narrowed, Rows};
 use super::scaling::{Scales, power_of_two};
+use super::skeleton::positions_in;
 use crate::base::{Division, Pivot, PivotKind, Result, Scalar, magnitude, real};
 use crate::device::Cpu;
 use crate::host::limit::Memory;
@@ -219,5 +220,17 @@ impl<'a> Assignment<'a> {
             free = std::mem::replace(&mut self.column_of_row[row as usize], free);
         }
         Ok(())
+    }
+}
+
+/// Each row's column, and the reverse.
+pub(super) struct Matched {
+    pub column_of_row: Vec<u32>,
+    pub row_of_column: Vec<u32>,
+}
+
+impl Matched {
+    pub fn new(memory: Memory, column_of_row: Vec<u32>) -> Result<Self> {
+        Ok(Self { row_of_column: positions_in(memory, &column_of_row)?, column_of_row })
     }
 }

@@ -1,6 +1,7 @@
 //! From a matrix to the tree of fronts that the kernels follow.
 
 use super::amalgamate::{Supernodes, amalgamate};
+use super::matching::Matched;
 use super::skeleton::positions_in;
 use super::{NONE, Options, order, parts};
 use crate::base::Result;
@@ -16,22 +17,22 @@ use crate::ops::frontal::tree::Tree;
 pub(super) fn plan_fronts(
     cpu: &Cpu,
     (a, pivoting): (Columns<'_>, Pivoting),
-    [column_of_row, partners]: [&[u32]; 2],
+    (matched, partners): (&Matched, &[u32]),
     options: &Options,
     costs: [f64; 2],
 ) -> Result<Tree> {
-    let graph = order::graph_of_matrix(cpu, a, column_of_row)?;
+    let graph = order::graph_of_matrix(cpu, a, &matched.column_of_row)?;
     let skeleton = order::choose(cpu, &graph, partners, options, costs)?;
     options.check_operations(skeleton.multiplications() * costs[0])?;
     let fronts = amalgamate(cpu.memory, &skeleton, partners)?;
     drop(skeleton);
-    lay_out(cpu.memory, (a, pivoting), column_of_row, &graph, fronts)
+    lay_out(cpu.memory, (a, pivoting), &matched.row_of_column, &graph, fronts)
 }
 
 fn lay_out(
     memory: Memory,
     (a, pivoting): (Columns<'_>, Pivoting),
-    column_of_row: &[u32],
+    row_of_column: &[u32],
     graph: &Lists<u32>,
     fronts: Supernodes,
 ) -> Result<Tree> {
@@ -39,7 +40,6 @@ fn lay_out(
     let mut child_counts = memory.zeros::<u32>(count)?;
     fronts.parents.iter().filter(|&&it| it != NONE).for_each(|&it| child_counts[it as usize] += 1);
     let borders = borders(memory, graph, &fronts, &places, &child_counts)?;
-    let row_of_column = positions_in(memory, column_of_row)?;
     let rows = memory.collect(fronts.pivots.items.iter().map(|&it| row_of_column[it as usize]))?;
     let sequence = Sequence { rows, places };
     let later_entries = match pivoting {

@@ -8,6 +8,7 @@ use std::sync::OnceLock;
 use super::Factorization;
 use super::condition::probe;
 use super::engine::Factors;
+use super::factorization::is_of_pivots;
 use super::refine::{Accuracy, as_matrix};
 use super::residual::{Equation, evaluate};
 use super::rows::{larger, scaled};
@@ -36,7 +37,7 @@ impl<T: Scalar, B: Backend> Factorization<T, B> {
             std::mem::swap(&mut self.factors, thin);
         }
         match self.eliminate_once(on) {
-            Err(Error::ZeroPivot(_) | Error::Inaccurate { .. }) if self.factors.are_thin() => {
+            Err(error) if is_of_pivots(&error) && self.factors.are_thin() => {
                 let fronts = self
                     .stand_in
                     .idle

@@ -53,7 +53,7 @@ pub use lsmr::Lsmr;
 pub use one_call::{Route, Solution, SolveOptions, Stage, solve, solve_with};
 pub use operator::{Operator, WithAdjoint};
 pub use preconditioners::{Identity, Jacobi, Preconditioner};
-pub use report::{Method, Outcome, Progress, Report, Status};
+pub use report::{KrylovMethod, Outcome, Progress, Report, Status};
 pub use solver::Solver;
 pub use space::Space;
 #[cfg(feature = "mpi")]

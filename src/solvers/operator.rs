@@ -125,7 +125,7 @@ impl<T: Scalar, I: Index, B: Backend, F: Format> Operator<B, Dense<T, B>>
         sweep: &Sweep,
         state: State<'_, Dense<T, B>>,
     ) -> Result<bool> {
-        on.multiply_and_sweep(self, factors, sweep, state.into_operands()).map(|()| true)
+        on.spmm_and_sweep(self, factors, sweep, state.into_operands()).map(|()| true)
     }
 }
 

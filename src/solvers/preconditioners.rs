@@ -21,8 +21,7 @@ pub trait Preconditioner<S, V> {
         self.is_identity()
     }
 
-    /// M⁻¹ as one column, if it is diagonal. Only a backend's space can weigh by that.
-    #[doc(hidden)]
+    /// M⁻¹ as one column, if it is diagonal. A solver on a backend then applies it along with its other steps.
     fn diagonal(&self) -> Option<&V> {
         None
     }

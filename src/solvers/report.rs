@@ -13,13 +13,13 @@ pub struct Report {
     /// One for each right-hand side.
     pub columns: Vec<Outcome>,
     /// The last method that was tried.
-    pub method: Method,
+    pub method: KrylovMethod,
 }
 
 /// A Krylov method. It is displayed as the command spells it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 #[non_exhaustive]
-pub enum Method {
+pub enum KrylovMethod {
     /// Conjugate gradients.
     Cg,
     /// The stabilised biconjugate gradient method.
@@ -92,7 +92,7 @@ impl fmt::Display for Status {
     }
 }
 
-impl fmt::Display for Method {
+impl fmt::Display for KrylovMethod {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(match self {
             Self::Cg => "cg",

@@ -10,7 +10,7 @@ use super::registers::SOLUTION;
 use super::report::UsersCallback;
 use super::run::Run;
 use super::system::System;
-use super::{Method, Operator, Preconditioner, Progress, Report, Space, Status, Vectors};
+use super::{KrylovMethod, Operator, Preconditioner, Progress, Report, Space, Status, Vectors};
 use crate::base::{Error, Result, Scalar, check_tolerance, epsilon};
 
 /// What a solve may take, unless the caller sets a limit.
@@ -26,7 +26,7 @@ pub(super) fn tolerance_for<T: Scalar>(chosen: Option<f64>) -> Result<f64> {
 #[must_use]
 pub struct Solver<'p> {
     /// `None` to choose from the matrix.
-    method: Option<Method>,
+    method: Option<KrylovMethod>,
     restart: usize,
     tolerance: Option<f64>,
     max_iterations: Option<usize>,
@@ -40,13 +40,13 @@ impl<'p> Solver<'p> {
     /// then BiCGStab. Where one fails, the next goes on from its best iterate.
     ///
     /// ```
-    /// use sparlin::solvers::{Identity, Method, Solver};
+    /// use sparlin::solvers::{Identity, KrylovMethod, Solver};
     /// use sparlin::{Cpu, Csr};
     ///
     /// let a = Csr::<f64>::from_triplets((2, 2), [(0, 0, 2.0), (1, 0, 1.0), (1, 1, 4.0)])?;
     /// let (b, mut x) = (vec![2.0, 9.0], vec![0.0; 2]);
     /// let report = Solver::auto().solve(&Cpu::new(), &a, &Identity, &b, &mut x)?;
-    /// assert!(report.converged() && report.method == Method::Gmres);
+    /// assert!(report.converged() && report.method == KrylovMethod::Gmres);
     /// # Ok::<(), sparlin::Error>(())
     /// ```
     pub fn auto() -> Self {
@@ -63,31 +63,31 @@ impl<'p> Solver<'p> {
     /// Conjugate gradients, for a Hermitian definite matrix and preconditioner.
     #[doc(alias("pcg"))]
     pub fn cg() -> Self {
-        Self { method: Some(Method::Cg), ..Self::auto() }
+        Self { method: Some(KrylovMethod::Cg), ..Self::auto() }
     }
 
     /// MINRES, for a Hermitian matrix that may be indefinite or singular. The preconditioner must be
     /// Hermitian and positive definite.
     pub fn minres() -> Self {
-        Self { method: Some(Method::Minres), ..Self::auto() }
+        Self { method: Some(KrylovMethod::Minres), ..Self::auto() }
     }
 
     /// BiCGStab, for any matrix. An iteration applies the matrix and the preconditioner twice.
     pub fn bicgstab() -> Self {
-        Self { method: Some(Method::Bicgstab), ..Self::auto() }
+        Self { method: Some(KrylovMethod::Bicgstab), ..Self::auto() }
     }
 
     /// GMRES, for any matrix. It keeps a vector for each iteration, and starts afresh after `restart`
     /// of them, for which 30 is usual.
     pub fn gmres(restart: usize) -> Self {
-        Self { method: Some(Method::Gmres), restart, ..Self::auto() }
+        Self { method: Some(KrylovMethod::Gmres), restart, ..Self::auto() }
     }
 
     /// Flexible GMRES, for a preconditioner that is not the same map each time, such as an inner solve.
     /// It keeps twice the vectors of [`gmres`](Self::gmres).
     #[doc(alias("flexible"))]
     pub fn fgmres(restart: usize) -> Self {
-        Self { method: Some(Method::Fgmres), restart, ..Self::auto() }
+        Self { method: Some(KrylovMethod::Fgmres), restart, ..Self::auto() }
     }
 
     /// The iterations after which GMRES starts afresh, if [`auto`](Self::auto) comes to it. By
@@ -184,10 +184,13 @@ impl<'p> Solver<'p> {
         let (mut iterate, b_norms) = Iterate::new(&system, (b, x), blocks.each_mut())?;
         let methods = match &chosen {
             Some(method) => std::slice::from_ref(method),
-            None if system.is_hermitian(b)? => {
-                &[Method::Cg, Method::Minres, Method::Gmres, Method::Bicgstab]
-            }
-            None => &[Method::Gmres, Method::Bicgstab],
+            None if system.is_hermitian(b)? => &[
+                KrylovMethod::Cg,
+                KrylovMethod::Minres,
+                KrylovMethod::Gmres,
+                KrylovMethod::Bicgstab,
+            ],
+            None => &[KrylovMethod::Gmres, KrylovMethod::Bicgstab],
         };
         let monitor = Monitor::new(&b_norms, (tolerance, epsilon), callback);
         let mut run = Run::new((system, m), monitor, blocks.into(), hears_each_iteration);
@@ -200,7 +203,7 @@ impl<'p> Solver<'p> {
                 _ if run.system.has_scales() => {
                     &[Attempt::Plain, Attempt::Careful, Attempt::Finishing]
                 }
-                Method::Bicgstab => &[Attempt::Plain, Attempt::Careful],
+                KrylovMethod::Bicgstab => &[Attempt::Plain, Attempt::Careful],
                 _ => &[Attempt::Plain],
             };
             for &kind in attempts {
@@ -212,7 +215,7 @@ impl<'p> Solver<'p> {
         }
         run.forget_recordings();
         run.blocks.clear();
-        let needs_symmetry = matches!(chosen, Some(Method::Cg | Method::Minres));
+        let needs_symmetry = matches!(chosen, Some(KrylovMethod::Cg | KrylovMethod::Minres));
         if needs_symmetry && run.monitor.has_failure() && !run.system.is_hermitian(b)? {
             run.monitor.blame(Status::NotHermitian);
         }
@@ -223,7 +226,7 @@ impl<'p> Solver<'p> {
 /// Runs a method until it has ended all the columns that are open.
 fn attempt<S: Space<V>, V>(
     run: &mut Run<'_, '_, S, V>,
-    (method, restart): (Method, usize),
+    (method, restart): (KrylovMethod, usize),
     iterate: &mut Iterate<'_, V>,
 ) -> Result<()> {
     run.forget_recordings();
@@ -232,11 +235,13 @@ fn attempt<S: Space<V>, V>(
     let mut number = 0;
     while run.begin_cycle(iterate)? {
         match method {
-            Method::Cg => cg::cycle(run)?,
-            Method::Bicgstab => bicgstab::cycle(run, number)?,
-            Method::Minres => minres::cycle(run)?,
-            Method::Gmres | Method::Fgmres => gmres::cycle(run, restart, method == Method::Fgmres)?,
-            Method::Lsmr => unreachable!("it has a solver of its own"),
+            KrylovMethod::Cg => cg::cycle(run)?,
+            KrylovMethod::Bicgstab => bicgstab::cycle(run, number)?,
+            KrylovMethod::Minres => minres::cycle(run)?,
+            KrylovMethod::Gmres | KrylovMethod::Fgmres => {
+                gmres::cycle(run, restart, method == KrylovMethod::Fgmres)?
+            }
+            KrylovMethod::Lsmr => unreachable!("it has a solver of its own"),
         }
         number += 1;
     }

@@ -163,7 +163,7 @@ fn sums_after_a_product(on: &impl Backend) {
             let mut blocks = given.each_ref().map(|it| upload::<T, B>(on, it, Layout::RowMajor));
             let mut registers = Dense::zeros(on, (4, cols), Layout::RowMajor).unwrap();
             let operands = Operands::new(&mut blocks, &mut registers);
-            on.multiply_and_sweep(&a, [x, y], &sweep, operands).unwrap();
+            on.spmm_and_sweep(&a, [x, y], &sweep, operands).unwrap();
             let (product, found) = (model.times_full(&given[0]), download(on, &registers));
             assert!(download(on, &blocks[1]) == product);
             for at in 0..cols {
@@ -203,7 +203,7 @@ fn refusals(on: &impl Backend) {
     let a = on.prepare_spmm(&sparse(on, &[[1.0, 2.0]])).unwrap();
     for (factors, words) in [([x, x], "two of the given"), ([x, y], "shape mismatch")] {
         let operands = Operands::new(&mut blocks, &mut registers);
-        assert_fails(on.multiply_and_sweep(&a, factors, &Sweep::new(), operands), words);
+        assert_fails(on.spmm_and_sweep(&a, factors, &Sweep::new(), operands), words);
     }
     assert_eq!(elements(on, &blocks[1]), [2.0; 2]);
 }

@@ -3,8 +3,8 @@
 use std::ffi::c_int;
 
 use macro_rules_attribute::apply;
-use sparlin::direct::{Factorization, Method, Options};
-use sparlin::{Backend, Blas, CsrRef, Error, Scalar, solvers};
+use sparlin::direct::{Factorization, Options};
+use sparlin::{Backend, Blas, CsrRef, Scalar, solvers};
 
 use super::{report, with_matrix};
 use crate::call::Call;
@@ -85,15 +85,7 @@ unsafe fn refactorize<T: Scalar, B: Backend>(
 ) -> Outcome {
     let mut slot = info::lock_named("factors", factors)?;
     let (_, factors): &mut Factors<T, B> = slot.filled_by(FIRST_PHASE)?;
-    let refactor = |a: CsrRef<'_, T, c_int, B>| match factors.refactor(call.backend(), a) {
-        // The method was chosen for other values, which may have been symmetric or definite.
-        Err(Error::ZeroPivot(_) | Error::InvalidArgument { .. })
-            if factors.method() != Method::Lu =>
-        {
-            Factorization::new(call.backend(), a, &Options::new()).map(|new| *factors = new)
-        }
-        outcome => outcome,
-    };
+    let refactor = |a: CsrRef<'_, T, c_int, B>| factors.refactor(call.backend(), a);
     // SAFETY: the header's contract.
     unsafe { with_matrix(call, (m, m), descr, (nnz, values, offsets, columns), refactor) }
 }

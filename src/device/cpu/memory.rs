@@ -67,6 +67,8 @@ impl Storage for Cpu {
         Some(factor)
     }
 
+    const IS_HOST: bool = true;
+
     fn host(&self) -> &Cpu {
         self
     }

@@ -253,6 +253,8 @@ impl Storage for Cuda {
         size_of::<T>()
     }
 
+    const IS_HOST: bool = false;
+
     fn host(&self) -> &crate::device::Cpu {
         &self.host
     }

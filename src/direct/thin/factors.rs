@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use super::super::Options;
 use super::super::rows::larger;
-use super::markowitz::has_inverse;
 use super::steps::Steps;
 use crate::base::{Result, Scalar, magnitude};
 use crate::device::{Cpu, Storage};
 use crate::host::lists::Lists;
 use crate::ops::frontal::contract::Pivoting;
+use crate::ops::frontal::contract::has_inverse;
 use crate::ops::frontal::progress::Progress;
 use crate::ops::frontal::source::{Sequence, Source};
 

@@ -1,13 +1,12 @@
 //! Choosing a block's pivots while eliminating it. Among the entries that are large in their rows, Markowitz's rule
 //! takes one with few others in its row and its column.
 
-use num_traits::Float;
-
 use super::super::NONE;
 use super::super::rows::larger;
 use super::buckets::Buckets;
 use crate::base::{Result, Scalar, magnitude};
 use crate::host::limit::Memory;
+use crate::ops::frontal::contract::has_inverse;
 
 /// Lines with a possible pivot that are searched. More give hardly less fill.
 const LINES_SEARCHED: usize = 4;
@@ -192,8 +191,4 @@ impl<T: Scalar> Remainder<T> {
         columns[pivot.column as usize] = targets;
         Ok((&columns[pivot.column as usize], pivot_row.iter().map(|it| it.0)))
     }
-}
-
-pub(super) fn has_inverse<T: Scalar>(value: T) -> bool {
-    (value.re().abs() + value.im().abs()).is_normal()
 }

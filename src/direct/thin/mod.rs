@@ -14,13 +14,17 @@ mod steps;
 pub(super) use factors::Factors;
 pub(super) use steps::Steps;
 
+use super::matching::Matched;
 use crate::ops::frontal::source::Columns;
 
 /// Entries whose mirror images are looked for.
 const SAMPLES: usize = 128;
 
 /// Whether most entries lack a mirror image, once each row has been moved to the place of its column.
-pub(super) fn is_unsymmetric(a: Columns<'_>, column_of_row: &[u32], row_of_column: &[u32]) -> bool {
+pub(super) fn is_unsymmetric(
+    a: Columns<'_>,
+    Matched { column_of_row, row_of_column }: &Matched,
+) -> bool {
     let (mut mirrored, mut seen) = (0, 0);
     for sample in 0..SAMPLES.min(a.items.len()) {
         let at = fastrand::Rng::with_seed(sample as u64).usize(..a.items.len());

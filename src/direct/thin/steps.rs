@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::super::Options;
-use super::super::skeleton::positions_in;
+use super::super::matching::Matched;
 use super::markowitz::Remainder;
 use crate::base::{Result, Scalar};
 use crate::graph::strong;
@@ -35,10 +35,10 @@ impl Steps {
     pub fn if_thin<T: Scalar>(
         memory: Memory,
         a: Source<'_, T>,
-        column_of_row: &[u32],
+        Matched { column_of_row, row_of_column }: &Matched,
         options: &Options,
     ) -> Result<Option<Self>> {
-        let (n, row_of_column) = (a.pattern.len(), &positions_in(memory, column_of_row)?);
+        let n = a.pattern.len();
         let needed_by =
             |row| a.pattern.row(row).iter().map(|&it| row_of_column[it as usize] as usize);
         let groups = strong::search::<u32, _>(memory, n, needed_by)?;

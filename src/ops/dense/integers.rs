@@ -42,5 +42,6 @@ pub(crate) fn multiply<L: Byte, R: Byte, B: DenseBackend>(
 
 fn as_bytes<T: Byte, B: DenseBackend>((matrix, zero): (DenseRef<'_, T, B>, T)) -> Bytes<'_, B> {
     let bytes = DenseRef { span: matrix.span.cast(), frame: matrix.frame, conjugated: false };
-    Bytes { bytes, flip: T::MIN as u8, zero: (zero.into() - T::MIN) as u8 }
+    let lowest = bytemuck::cast::<u8, T>(0x80).into().min(0);
+    Bytes { bytes, flip: lowest as u8, zero: (zero.into() - lowest) as u8 }
 }

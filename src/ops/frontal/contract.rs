@@ -2,6 +2,8 @@
 
 use std::ops::ControlFlow;
 
+use num_traits::Float;
+
 use super::source::{Columns, Source};
 use super::tree::Tree;
 use crate::base::{Division, Error, Pivot, PivotKind, Result, Scalar};
@@ -79,6 +81,17 @@ pub(crate) struct Substitution<'a, T> {
 /// of two.
 pub(crate) type Inverse<T> = [T; 2];
 
+/// What pivots are compared by. It is within √2 of the absolute value, and cheaper.
+#[inline(always)]
+pub(crate) fn size<T: Scalar>(value: T) -> T::Real {
+    if T::IS_COMPLEX { value.re().abs() + value.im().abs() } else { value.re().abs() }
+}
+
+#[inline(always)]
+pub(crate) fn has_inverse<T: Scalar>(pivot: T) -> bool {
+    size(pivot).is_normal()
+}
+
 /// Hears the rows of some pivots, their columns, and their part of D⁻¹. No block of two is split.
 pub(crate) type PivotVisitor<'a, T> = dyn FnMut([&[u32]; 2], &[Inverse<T>]) + 'a;
 
@@ -88,9 +101,6 @@ pub(crate) trait FrontalBackend: Staging {
     /// The host's operations that take as long as each column does in a chain of small fronts, beyond its
     /// own arithmetic.
     const DELAY_IN_A_CHAIN: f64;
-
-    /// Whether it works in the host's memory.
-    const IS_HOST: bool;
 
     fn frontal_kernels<T: Scalar>(&self) -> &dyn FrontalKernels<T, Self>;
 }

@@ -58,7 +58,7 @@ impl<'r, T: Scalar, B: Backend> Basis<'r, T, B> {
                 |at: usize| (0.0, if lengths[at].is_normal() { lengths[at].recip() } else { 0.0 });
             room.mix(unit, room.take(directions.shape())?.view(), &mut directions)?;
         }
-        let (cpu, mut is_straight) = (room.on.host(), false);
+        let (cpu, mut is_straight) = (room.on.cpu(), false);
         for _ in 0..MOST_PASSES {
             let both = [self.vectors.view(), self.weighted().view()];
             let along = room.project_weighted(both, &mut directions)?.download(room.on)?;

@@ -79,7 +79,7 @@ impl<'a, 'r, T: Scalar, B: Backend> Lobpcg<'a, 'r, T, B> {
     ) -> Result<Self> {
         let nothing = || room.take((guess.shape().0, 0));
         let (basis, images) = (Basis::new(room, None, nothing()?)?, nothing()?);
-        let projection = Dense::zeros(room.on.host(), (0, 0), Layout::RowMajor)?;
+        let projection = Dense::zeros(room.on.cpu(), (0, 0), Layout::RowMajor)?;
         let mut made = Self {
             room,
             problem,
@@ -155,7 +155,7 @@ impl<'a, 'r, T: Scalar, B: Backend> Lobpcg<'a, 'r, T, B> {
 
     /// Returns whether the directions add anything. The `active` vectors keep theirs for the next step.
     fn step(&mut self, directions: Tall<'r, T, B>, active: Range<usize>) -> Result<bool> {
-        let (room, cpu) = (self.room, self.room.on.host());
+        let (room, cpu) = (self.room, self.room.on.cpu());
         let new = self.basis.extension(room, self.mass, directions)?;
         if new.vectors.width() == 0 {
             self.values.truncate(self.basis.vectors.width());

@@ -71,7 +71,7 @@ fn real_diagonal<T: Scalar>(a: &Csr<T>) -> impl Iterator<Item = f64> {
 
 impl<'a, T: Scalar, B: Backend> Pencil<'a, T, B> {
     pub fn new(on: &'a B, a: Csr<T>, mass: Option<Csr<T>>) -> Result<Self> {
-        let cpu = on.host();
+        let cpu = on.cpu();
         let (a, has_mass) = (hermitian(cpu, "A", a)?, mass.is_some());
         let mass =
             mass.map_or_else(|| Csr::identity(a.shape().0), |mass| hermitian(cpu, "M", mass))?;
@@ -109,7 +109,7 @@ impl<'a, T: Scalar, B: Backend> Pencil<'a, T, B> {
             let shift = start
                 - if retreat == 0 { 0.0 } else { first_step * RETREAT.powi(retreat as i32 - 1) };
             let shifted =
-                self.on.host().add(T::one(), &self.a, real(-shift), &self.mass)?.upload(self.on)?;
+                self.on.cpu().add(T::one(), &self.a, real(-shift), &self.mass)?.upload(self.on)?;
             match Factorization::new(self.on, &shifted, options) {
                 Ok(factors) => return Ok(Factors::At(shift, Box::new(factors))),
                 Err(Error::ZeroPivot(_) | Error::Inaccurate { .. }) => {}
@@ -219,7 +219,7 @@ impl<'a, T: Scalar, B: Backend> Pencil<'a, T, B> {
         // Huge rows can make the values mere rounding, and these bounds do not feel them.
         let lowest = || {
             Ok::<_, Error>(
-                discs(self.on.host(), self.a.view())?
+                discs(self.on.cpu(), self.a.view())?
                     .as_slice()
                     .chunks(2)
                     .map(|it| it[0] - it[1])

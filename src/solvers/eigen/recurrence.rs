@@ -53,7 +53,7 @@ impl<'a, 'r, T: Scalar, B: Backend> Recurrence<'a, 'r, T, B> {
 
     /// The Ritz values, and these rows of their vectors in terms of the steps' own.
     pub fn ritz_pairs(&self, rows: Range<usize>) -> Result<Eigh<f64>> {
-        Eigh::of_tridiagonal(self.on.host(), &self.diagonal, &self.below[..self.steps() - 1], rows)
+        Eigh::of_tridiagonal(self.on.cpu(), &self.diagonal, &self.below[..self.steps() - 1], rows)
     }
 
     /// The Ritz values in ascending order, and the lengths of their residuals.

@@ -79,7 +79,7 @@ impl<T: Scalar, B: Backend> Pencil<'_, T, B> {
     ) -> Result<Box<dyn Preconditioner<B, Dense<T, B>>>> {
         let on = self.on;
         Ok(match factors {
-            Factors::TooCostly if looks_semidefinite(on.host(), self.a.view())? => {
+            Factors::TooCostly if looks_semidefinite(on.cpu(), self.a.view())? => {
                 Box::new(Multigrid::new(on, &self.a.upload(on)?)?)
             }
             Factors::Failed | Factors::TooCostly

@@ -196,7 +196,7 @@ impl<'r, T: Scalar, B: Backend> TallMap<'_, 'r, T, B> {
             // Reflections are slower, but also give vectors for values that are zero.
             left = room.copy_of(Qr::new(on, &*image)?.q(on)?.view())?;
         }
-        let Svd { u, values, v, .. } = Svd::new(on.host(), &room.inner(&left, &image)?)?;
+        let Svd { u, values, v, .. } = Svd::new(on.cpu(), &room.inner(&left, &image)?)?;
         let (u, mut left_miss) = (room.combine(&[&left], &u)?, room.combine(&[&image], &v)?);
         drop((left, image));
         let (v, mut right_miss) = (room.combine(&[right], &v)?, room.take(right.shape())?);

@@ -8,7 +8,7 @@ use std::ops::ControlFlow;
 
 use super::report::UsersCallback;
 use super::solver::{USUAL_ITERATIONS, tolerance_for};
-use super::{Method, Operator, Outcome, Progress, Report, Space, Status, Vectors};
+use super::{KrylovMethod, Operator, Outcome, Progress, Report, Space, Status, Vectors};
 use crate::base::{Error, Result};
 use problem::{Judgement, Problem};
 
@@ -129,7 +129,7 @@ impl<'p> Lsmr<'p> {
             if columns.iter().all(|column| column.status.is_some()) {
                 return Ok(Report {
                     columns: columns.iter().map(Column::outcome).collect(),
-                    method: Method::Lsmr,
+                    method: KrylovMethod::Lsmr,
                 });
             }
             let mut cycle = problem.begin_cycle(&found, |at| columns[at].status.is_none())?;

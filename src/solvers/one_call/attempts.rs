@@ -96,7 +96,7 @@ impl<T: Scalar, I: Index, B: Backend> Problem<'_, T, I, B> {
             options = options.method(method);
         }
         if let Some(callback) = self.options.on_progress.clone() {
-            options = options.on_progress(move |share| callback(Stage::Factorizing(share)));
+            options = options.on_progress(move |share| callback(Stage::Factorizing { share }));
         }
         options
     }
@@ -116,7 +116,7 @@ impl<T: Scalar, I: Index, B: Backend> Problem<'_, T, I, B> {
         let (tall, [b_start, x_start]) =
             if rows > cols { (a, [0, rows]) } else { (a.adjoint(), [cols, 0]) };
         let (largest, identity) =
-            (on.reading_sparse(a, largest_entry)?, Csr::<T, I>::identity(rows.max(cols))?);
+            (on.read_on_host(a, largest_entry)?, Csr::<T, I>::identity(rows.max(cols))?);
         let mut b = self.zeros(rows + cols)?;
         Blas::copy(on, self.b, b.view_mut().submatrix((b_start, 0), (rows, width))?)?;
         let mut share = RESIDUAL_WEIGHT;

@@ -44,9 +44,8 @@ pub(super) fn solve<T: Scalar, I: Index, B: Backend>(
         return Ok(solution);
     }
 
-    let looks_definite = LazyCell::new(|| {
-        on.reading_sparse(a, |a| looks_semidefinite(on.host(), a)).unwrap_or(false)
-    });
+    let looks_definite =
+        LazyCell::new(|| on.read_on_host(a, |a| looks_semidefinite(on.cpu(), a)).unwrap_or(false));
     let is_large = rows.max(cols) >= LARGE[usize::from(!is_square)]
         && problem.b.shape().1 <= FEW_COLUMNS
         && bandwidth.0.max(bandwidth.1) > NARROW_BAND;

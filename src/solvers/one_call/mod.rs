@@ -65,8 +65,12 @@ pub enum Route {
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
 pub enum Stage {
-    /// Factorising, of which this share is done.
-    Factorizing(f64),
+    /// Analysing or factorising.
+    #[non_exhaustive]
+    Factorizing {
+        /// The share of the factorisation that is done.
+        share: f64,
+    },
     /// Iterating. The count starts again with each method that is tried.
     #[non_exhaustive]
     Iterating {

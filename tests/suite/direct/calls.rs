@@ -17,6 +17,7 @@ use crate::support::{assert_fails, dense, elements, sparse};
 on_every_backend!(
     an_analysis_serves_new_values_of_any_scale,
     descriptors_and_transpositions_are_honoured,
+    a_chosen_method_follows_the_values,
     bad_input_changes_nothing,
     progress_is_told_and_can_cancel,
     single_precision_factors_precondition_a_double_solve
@@ -113,11 +114,29 @@ fn descriptors_and_transpositions_are_honoured(on: &impl Backend) {
     );
 }
 
+fn a_chosen_method_follows_the_values(on: &impl Backend) {
+    let definite = [[4.0, 1.0], [1.0, 3.0]];
+    let mut factors = Factorization::new(on, &sparse(on, &definite), &Options::new()).unwrap();
+    for (rows, method) in [
+        ([[1.0, 2.0], [2.0, 1.0]], Method::Ldlt),
+        ([[4.0, 1.0], [2.0, 3.0]], Method::Lu),
+        ([[-1.0, 2.0], [2.0, 1.0]], Method::Ldlt),
+        (definite, Method::Cholesky),
+    ] {
+        factors.refactor(on, &sparse(on, &rows)).unwrap();
+        let (b, mut x) = (dense(on, &rows.map(|row| [row[0]])), dense(on, &[[7.0]; 2]));
+        factors.solve(on, &b, &mut x).unwrap();
+        assert_eq!((factors.method(), elements(on, &x)), (method, vec![1.0, 0.0]));
+    }
+    let singular = factors.refactor(on, &sparse(on, &[[4.0, 1.0], [8.0, 2.0]]));
+    assert!(matches!(singular, Err(Error::ZeroPivot(_))) && factors.condition().is_err());
+}
+
 fn bad_input_changes_nothing(on: &impl Backend) {
     let column = |values: [f64; 2]| dense(on, &values.map(|it| [it]));
     let a = sparse(on, &[[4.0, 1.0], [1.0, 3.0]]);
-    let (mut factors, mut x) =
-        (Factorization::new(on, &a, &Options::new()).unwrap(), column([7.0; 2]));
+    let cholesky = Options::new().method(Method::Cholesky);
+    let (mut factors, mut x) = (Factorization::new(on, &a, &cholesky).unwrap(), column([7.0; 2]));
     assert_fails(factors.refactor(on, &sparse(on, &[[4.0, 0.0], [0.0, 3.0]])), "analyse it again");
     assert_fails(
         factors.refactor(on, &sparse(on, &[[4.0, 1.0], [2.0, 3.0]])),

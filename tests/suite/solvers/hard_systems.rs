@@ -1,7 +1,9 @@
 //! Systems on which a solver could claim too much, or give up too soon.
 
 use sparlin::io::Reader;
-use sparlin::solvers::{Identity, Incomplete, Jacobi, Method, Operator, Report, Solver, Status};
+use sparlin::solvers::{
+    Identity, Incomplete, Jacobi, KrylovMethod, Operator, Report, Solver, Status,
+};
 use sparlin::{
     Backend, Complex64, Csr, Dense, Direction, Error, Factorize, Layout, PivotKind, Scalar,
 };
@@ -113,9 +115,9 @@ fn identity_rows_beside_stiff_ones(on: &impl Backend) {
 
 fn the_values_choose_the_method(on: &impl Backend) {
     for (a, x, method) in [
-        ([[2.0, 1.0], [1.0, 3.0]], [0.4, 0.2], Method::Cg),
-        ([[2.0, 0.0], [1.0, 4.0]], [0.5, 0.125], Method::Gmres),
-        ([[1.0, 0.0], [0.0, -1.0]], [1.0, -1.0], Method::Minres),
+        ([[2.0, 1.0], [1.0, 3.0]], [0.4, 0.2], KrylovMethod::Cg),
+        ([[2.0, 0.0], [1.0, 4.0]], [0.5, 0.125], KrylovMethod::Gmres),
+        ([[1.0, 0.0], [0.0, -1.0]], [1.0, -1.0], KrylovMethod::Minres),
     ] {
         let solved = solve(on, Solver::auto(), &sparse(on, &a), &[1.0; 2]);
         assert_eq!(solved.0.method, method);
@@ -127,10 +129,12 @@ fn the_values_choose_the_method(on: &impl Backend) {
     // GMRES that restarts at once gets nowhere on a rotation.
     let rotation = sparse(on, &[[0.0, 1.0], [-1.0, 0.0]]);
     let solved = solve(on, Solver::auto().restart(1), &rotation, &[1.0, 2.0]);
-    assert_eq!(solved.0.method, Method::Bicgstab);
+    assert_eq!(solved.0.method, KrylovMethod::Bicgstab);
     assert_solved(solved, &[-2.0, 1.0], 1e-7);
 
-    for (mirrored, method) in [(-Complex64::I, Method::Cg), (Complex64::I, Method::Gmres)] {
+    for (mirrored, method) in
+        [(-Complex64::I, KrylovMethod::Cg), (Complex64::I, KrylovMethod::Gmres)]
+    {
         let entries =
             [(0, 0, 3.0.into()), (0, 1, Complex64::I), (1, 0, mirrored), (1, 1, 2.0.into())];
         let a = Csr::<_, i32>::from_triplets((2, 2), entries).unwrap().upload(on).unwrap();

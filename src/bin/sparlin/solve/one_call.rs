@@ -32,7 +32,7 @@ pub fn solve<T: Scalar, I: Index, B: Backend>(
         options = options.on_progress(move |stage| {
             match stage {
                 Stage::Iterating { done, residual, .. } => watch.hear(done, residual),
-                Stage::Factorizing(share) if share > 0.0 => {
+                Stage::Factorizing { share, .. } if share > 0.0 => {
                     watch.progress.say(|| format!("factorising: {:.0}%", 100.0 * share))
                 }
                 _ => watch.progress.say(|| "ordering".into()),

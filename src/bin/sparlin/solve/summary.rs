@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use anyhow::{Result, bail};
 use serde_json::json;
-use sparlin::solvers::{Method, Report, Route, Status};
+use sparlin::solvers::{KrylovMethod, Report, Route, Status};
 
 use super::Solve;
 use crate::args::spelling;
@@ -94,7 +94,12 @@ impl Summary {
             });
             writeln!(out, "{object}")?;
         } else if is_solved && args.output.is_none() {
-            writeln!(out, "{title} converged in {figures}")?;
+            match self.way {
+                Way::Direct(_) => {
+                    writeln!(out, "solved by {title}, with a relative residual of {residual:.2e}")?
+                }
+                _ => writeln!(out, "{title} converged in {figures}")?,
+            }
             if let Some((nnz, accuracy)) = factors {
                 let (error, condition) = (accuracy.backward_error, accuracy.condition);
                 writeln!(
@@ -111,7 +116,7 @@ impl Summary {
     }
 
     fn failure(&self) -> (&'static str, &'static str) {
-        let is_lsmr = self.report.method == Method::Lsmr;
+        let is_lsmr = self.report.method == KrylovMethod::Lsmr;
         let mut statuses = self.report.columns.iter().map(|column| column.status);
         match statuses.find(|&status| status != Status::Converged) {
             _ if let Way::Refused { status, .. } = self.way => (status, ""),

@@ -1,17 +1,12 @@
 //! Loops along one column, written so that the compiler makes vectors of them.
 
-use num_traits::{Float, Zero};
+use num_traits::Zero;
 
+use super::super::contract::size;
 use crate::base::Scalar;
 
 /// Sums or maxima that a loop keeps apart, so that they do not wait for each other.
 const LANES: usize = 8;
-
-/// Within √2 of the absolute value, and cheaper.
-#[inline(always)]
-pub(super) fn size<T: Scalar>(value: T) -> T::Real {
-    if T::IS_COMPLEX { value.re().abs() + value.im().abs() } else { value.re().abs() }
-}
 
 /// The largest [`size`].
 #[inline(always)]

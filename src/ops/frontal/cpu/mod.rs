@@ -28,7 +28,6 @@ impl FrontalBackend for Cpu {
     type Factors<T: Scalar> = Factors<T>;
 
     const DELAY_IN_A_CHAIN: f64 = 0.0;
-    const IS_HOST: bool = true;
 
     fn frontal_kernels<T: Scalar>(&self) -> &dyn FrontalKernels<T, Self> {
         precompiled!(self, FrontalKernels<T: Scalar>)

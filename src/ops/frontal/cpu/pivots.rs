@@ -5,9 +5,9 @@ use std::ops::Range;
 use num_complex::Complex64;
 use num_traits::{Float, NumCast, Zero};
 
-use super::super::contract::{MOST_PUT_OFF_IN_VAIN, Pivoting};
+use super::super::contract::{MOST_PUT_OFF_IN_VAIN, Pivoting, has_inverse, size};
 use super::front::Front;
-use super::lines::{peak, size, subtract_multiple};
+use super::lines::{peak, subtract_multiple};
 use super::tuning::PANEL;
 use crate::base::{Element, Scalar, cast};
 use crate::device::cpu::simd::{Isa, Kernel};
@@ -44,7 +44,7 @@ impl<T: Scalar> Kernel for Leaf<'_, '_, T> {
             }
             let verdict = match front.pivoting {
                 Pivoting::Definite
-                    if is_usable(front.at(next, next))
+                    if has_inverse(front.at(next, next))
                         && front.at(next, next).re() > T::Real::zero() =>
                 {
                     Verdict::Single(next)
@@ -84,12 +84,6 @@ impl<T: Scalar> Kernel for Leaf<'_, '_, T> {
     }
 }
 
-/// Whether it has a finite reciprocal.
-#[inline(always)]
-fn is_usable<T: Scalar>(pivot: T) -> bool {
-    size(pivot).is_normal()
-}
-
 /// Rounding leaves a Hermitian diagonal with imaginary parts, which are dropped.
 #[inline(always)]
 fn diagonal<T: Scalar>(front: &Front<'_, T>, at: usize) -> T {
@@ -111,7 +105,7 @@ fn judge_general<T: Scalar>(
 ) -> Verdict<T> {
     let (elements, largest) = (front.below(0, column), peak(front.below(next, column)));
     let passes =
-        |row: usize| is_usable(elements[row]) && size(elements[row]) >= threshold * largest;
+        |row: usize| has_inverse(elements[row]) && size(elements[row]) >= threshold * largest;
     if passes(column) {
         return Verdict::Single(column);
     }
@@ -132,7 +126,7 @@ fn judge_symmetric<T: Scalar>(
     threshold: T::Real,
 ) -> Verdict<T> {
     let (own, largest) = (diagonal(front, column), off_diagonal(front, open.start, column, column));
-    if is_usable(own) && size(own) >= threshold * largest {
+    if has_inverse(own) && size(own) >= threshold * largest {
         return Verdict::Single(column);
     }
     if !largest.is_normal() {
@@ -142,7 +136,7 @@ fn judge_symmetric<T: Scalar>(
     let stronger =
         |best, other| if size(coupling(other)) > size(coupling(best)) { other } else { best };
     let partner = open.clone().filter(|&other| other != column).reduce(stronger);
-    let Some(partner) = partner.filter(|&it| is_usable(coupling(it))) else {
+    let Some(partner) = partner.filter(|&it| has_inverse(coupling(it))) else {
         return Verdict::TooSmall;
     };
 

@@ -17,7 +17,6 @@ impl FrontalBackend for Cuda {
 
     // A level has about eight such columns, and takes a few dozen launches with its solves.
     const DELAY_IN_A_CHAIN: f64 = 1e6;
-    const IS_HOST: bool = false;
 
     fn frontal_kernels<T: Scalar>(&self) -> &dyn FrontalKernels<T, Self> {
         self
