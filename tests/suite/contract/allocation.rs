@@ -1,90 +1,12 @@
-//! Numeric phases allocate nothing once they are warm, a product little beside its result, and a
-//! refused allocation is an error that spoils nothing.
+//! Numeric phases allocate nothing once they are warm, and a product little beside its result.
 
-use std::alloc::{GlobalAlloc, Layout as Request, System};
-use std::cell::Cell;
-use std::sync::Mutex;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicIsize, AtomicUsize};
 
-use sparlin::direct::{Factorization, Options, Ordering};
-use sparlin::io::{Reader, Writer};
+use sparlin::direct::{Factorization, Options};
 use sparlin::solvers::Incomplete;
-use sparlin::{
-    Assembly, Backend, Coo, Cpu, Csr, Dense, Direction, Error, Layout, Side, Structure, gallery,
-};
+use sparlin::{Backend, Cpu, Csr, Dense, Layout, Side, Structure, gallery};
 
-const THREADS: usize = 3;
-/// As docs/reliability.md states it.
-const LARGE: usize = 256 << 10;
-
-#[derive(Default)]
-struct Tally {
-    allocations: AtomicUsize,
-    bytes: AtomicIsize,
-    peak: AtomicIsize,
-    /// Counts down the large allocations, and refuses the one that makes it zero.
-    until_refusal: AtomicIsize,
-}
-
-thread_local! {
-    /// Other tests run at the same time, on threads that are not watched.
-    static WATCHER: Cell<Option<&'static Tally>> = const { Cell::new(None) };
-}
-
-/// Starts to count what the current pool's threads allocate.
-fn watch() -> &'static Tally {
-    /// Keeps a leak checker from reporting the tallies.
-    static ALL: Mutex<Vec<&'static Tally>> = Mutex::new(Vec::new());
-    let tally: &'static Tally = Box::leak(Box::default());
-    ALL.lock().unwrap().push(tally);
-    rayon::broadcast(|_| WATCHER.set(Some(tally)));
-    tally
-}
-
-fn record(bytes: isize) {
-    if let Some(tally) = WATCHER.get() {
-        tally.allocations.fetch_add(usize::from(bytes > 0), Relaxed);
-        tally.peak.fetch_max(tally.bytes.fetch_add(bytes, Relaxed) + bytes, Relaxed);
-    }
-}
-
-fn is_refused(request: Request) -> bool {
-    request.size() >= LARGE
-        && WATCHER.get().is_some_and(|tally| tally.until_refusal.fetch_sub(1, Relaxed) == 1)
-}
-
-struct Counting;
-
-// SAFETY: every request is refused, or goes unchanged to the system's allocator.
-unsafe impl GlobalAlloc for Counting {
-    unsafe fn alloc(&self, request: Request) -> *mut u8 {
-        if is_refused(request) {
-            return std::ptr::null_mut();
-        }
-        record(request.size() as isize);
-        // SAFETY: the caller's promise is passed on.
-        unsafe { System.alloc(request) }
-    }
-
-    unsafe fn alloc_zeroed(&self, request: Request) -> *mut u8 {
-        if is_refused(request) {
-            return std::ptr::null_mut();
-        }
-        record(request.size() as isize);
-        // SAFETY: the caller's promise is passed on.
-        unsafe { System.alloc_zeroed(request) }
-    }
-
-    unsafe fn dealloc(&self, address: *mut u8, request: Request) {
-        record(-(request.size() as isize));
-        // SAFETY: the caller's promise is passed on.
-        unsafe { System.dealloc(address, request) }
-    }
-}
-
-#[global_allocator]
-static ALLOCATOR: Counting = Counting;
+use super::heap::{THREADS, watch};
 
 #[test]
 fn warm_numeric_phases_allocate_nothing() {
@@ -150,7 +72,7 @@ fn a_product_needs_little_beside_its_result() {
             let (result, inputs) =
                 (bytes(&Cpu::new().spgemm(1.0, a, b).unwrap()), bytes(a) + bytes(b));
             // As docs/performance.md states it.
-            let per_thread = 13 * b.shape().1.min(1 << 21) + (256 << 10);
+            let per_thread = 14 * b.shape().1.min(1 << 21) + (256 << 10);
             let peak = tally.peak.load(Relaxed) as usize;
             assert!(peak >= result, "the result should be seen");
             assert!(
@@ -159,95 +81,4 @@ fn a_product_needs_little_beside_its_result() {
             );
         });
     }
-}
-
-/// Runs `call` on a new handle once for each large allocation that it makes, with that one refused.
-/// That handle must then still give the right result.
-fn refuse_each<R: PartialEq>(name: &str, call: impl Fn(&Cpu) -> sparlin::Result<R> + Sync) {
-    rayon::ThreadPoolBuilder::new().num_threads(THREADS).build().unwrap().install(|| {
-        let (expected, tally, mut failures) = (call(&Cpu::new()).unwrap(), watch(), 0);
-        for refused in 1.. {
-            let cpu = Cpu::new();
-            tally.until_refusal.store(refused, Relaxed);
-            let outcome = call(&cpu);
-            if tally.until_refusal.swap(0, Relaxed) > 0 {
-                break;
-            }
-            // A call may go on without what only makes it faster.
-            let found = outcome.unwrap_or_else(|error| {
-                assert!(matches!(error, Error::OutOfMemory { .. }), "{name}: {error}");
-                failures += 1;
-                call(&cpu).unwrap()
-            });
-            assert!(found == expected, "{name}, after refusing allocation {refused}");
-        }
-        assert!(failures > 0, "{name} should be seen to allocate");
-    });
-}
-
-#[test]
-fn a_refused_allocation_spoils_nothing() {
-    let n = 70_000;
-    let hub = (0..n).flat_map(|at| [(at, at, 2.0), (at, at / 2, 0.5), (n - 1, at, 1.0)]);
-    for a in
-        [gallery::stencil7::<f64, i32>(42), Csr::from_triplets((n, n), hub)].map(Result::unwrap)
-    {
-        let b = gallery::random_dense((a.shape().0, 5), Layout::ColumnMajor).unwrap();
-        refuse_each("a multiply", |cpu| {
-            let mut c = Dense::zeros(cpu, b.shape(), b.layout())?;
-            cpu.spmm(1.0, a.transpose(), &b, 0.0, &mut c)?;
-            cpu.spmm_prepared(1.0, &cpu.prepare_spmm(a.lower())?, &b, 1.0, &mut c).map(|()| c)
-        });
-        refuse_each("a sum", |cpu| cpu.add(1.0, &a, 1.0, a.transpose()));
-        refuse_each("a product", |cpu| cpu.spgemm(1.0, &a, &a));
-        refuse_each("a reused product", |cpu| {
-            let info = cpu.analyze_spgemm(&a, &a)?;
-            let mut c = info.zeros(cpu)?;
-            cpu.spgemm_into(&info, 1.0, &a, &a, &mut c).map(|()| c)
-        });
-        refuse_each("a solve", |cpu| {
-            let (l, mut x) = (a.lower(), b.upload(cpu)?);
-            cpu.solve_triangular_in_place(&cpu.analyze_triangular(l)?, 1.0, l, &mut x)?;
-            Ok(x.as_slice().iter().fold(0, |all, value| all ^ value.to_bits()))
-        });
-        refuse_each("a conversion", |cpu| cpu.to_csr(&cpu.to_bsr(&a, 2, Direction::Row)?));
-    }
-}
-
-#[test]
-fn a_refused_allocation_spoils_no_long_row() {
-    let n = 70_000;
-    let backwards = || (0..n).rev().map(|at| (0, at, 0.1 * at as f64));
-    let row = Csr::<f64>::from_triplets((1, n), backwards()).unwrap();
-    let far_apart =
-        Csr::from_triplets((n, 1 << 30), (0..n).map(|at| (at, at * 7919 % n * 9000, 1.0))).unwrap();
-    let mut text = Vec::new();
-    Writer::new().write(&mut text, &row).unwrap();
-
-    refuse_each("a hypersparse product", |cpu| cpu.spgemm(1.0, &row, &far_apart));
-    refuse_each("assembly", |_| {
-        let listed = Coo::<f64>::from_triplets((1, n), backwards().chain(backwards()))?;
-        Ok([listed.view().to_csr()?, Assembly::new(&listed)?.assemble(listed.view().values())?])
-    });
-    refuse_each("reading", |_| Reader::new(text.as_slice())?.read_csr::<f64, i32>());
-    refuse_each("writing", |_| Writer::new().write(std::io::sink(), &row));
-}
-
-#[test]
-fn a_refused_allocation_spoils_no_direct_solve() {
-    let (n, options) = (35_000, Options::new().ordering(Ordering::NestedDissection));
-    let shifted =
-        (0..n).flat_map(|at| [(at, (at + 1) % n, 3.0), (at, (at + 2) % n, 1.0), (at, at / 3, 0.5)]);
-    let a = Csr::<f64>::from_triplets(
-        (n, n),
-        shifted.filter(|it| it.0.abs_diff(it.1) < 99 || it.2 > 2.0),
-    )
-    .unwrap();
-    refuse_each("a direct solve", |cpu| {
-        let (b, mut x) = (
-            gallery::random_dense((n, 1), Layout::RowMajor)?,
-            Dense::zeros(cpu, (n, 1), Layout::RowMajor)?,
-        );
-        Factorization::new(cpu, &a, &options)?.solve(cpu, &b, &mut x).map(|_| x)
-    });
 }

@@ -1,12 +1,14 @@
 //! What every operation promises besides its result.
 
 mod accuracy;
-#[expect(unsafe_code, reason = "an allocator of its own")]
 mod allocation;
 mod beyond_32_bits;
+#[expect(unsafe_code, reason = "an allocator of its own")]
+mod heap;
 mod long_sums;
 mod pitfalls;
 mod real_matrices;
+mod refusals;
 mod repeatability;
 
 use sparlin::{

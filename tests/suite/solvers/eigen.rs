@@ -1,15 +1,16 @@
-//! Eigenpairs and singular triplets, judged by formulas and by the dense decompositions.
+//! Eigenpairs, judged by formulas and by the dense decompositions.
 
 use std::f64::consts::PI;
 use std::ops::ControlFlow;
 
-use sparlin::decompositions::{Eigh, Svd};
+use sparlin::decompositions::Eigh;
 use sparlin::io::Reader;
 use sparlin::solvers::eigen::{Eigenpairs, Eigs, Svds};
 use sparlin::solvers::{Identity, Multigrid, WithAdjoint};
 use sparlin::{Backend, Build, Complex64, Cpu, Csr, Dense, Layout, Scalar, gallery};
 
-use super::{floating, is_double, length, poisson, turned};
+use super::bases::{allowed, assert_orthonormal, column, times};
+use super::{floating, length, poisson, turned};
 use crate::support::{assert_fails, bits, sparse, test_data};
 
 on_every_backend!(
@@ -21,36 +22,9 @@ on_every_backend!(
     stiff_and_singular_matrices,
     values_of_very_different_sizes,
     operators,
-    singular_triplets,
     endings_and_refusals,
 );
 on_every_backend!(with_data: the_lowest_modes_of_a_real_stiffness_matrix);
-
-fn column<T: Scalar>(x: &Dense<T>, at: usize) -> Vec<Complex64> {
-    (0..x.shape().0).map(|row| x[(row, at)].to_complex64()).collect()
-}
-
-fn times<T: Scalar>(a: &Csr<T>, x: &[Complex64]) -> Vec<Complex64> {
-    let mut image = vec![Complex64::ZERO; a.shape().0];
-    a.triplets().for_each(|(row, column, it)| image[row] += it.to_complex64() * x[column]);
-    image
-}
-
-fn allowed<T: Scalar>() -> f64 {
-    if is_double::<T>() { 1e-7 } else { 1e-3 }
-}
-
-#[track_caller]
-fn assert_orthonormal<T: Scalar>(x: &Dense<T>, mass: &Csr<T>) {
-    for one in 0..x.shape().1 {
-        let weighted = times(mass, &column(x, one));
-        for other in 0..=one {
-            let product: Complex64 =
-                column(x, other).iter().zip(&weighted).map(|(x, y)| x.conj() * y).sum();
-            assert!((product - f64::from(one == other)).norm() < allowed::<T>(), "{product}");
-        }
-    }
-}
 
 /// Errors are measured against the largest of the values, or else against `floor`.
 #[track_caller]
@@ -423,65 +397,6 @@ fn operators<B: Backend>(on: &B) {
     let found =
         Svds::largest(3).solve_operator(on, &WithAdjoint::new(on, &uploaded).unwrap()).unwrap();
     assert!((0..3).all(|at| (found.values[at] - all[899 - at]).abs() < 1e-10));
-}
-
-fn singular_triplets(on: &impl Backend) {
-    fn check<T: Scalar, B: Backend>(on: &B) {
-        let (cpu, real) = (Cpu::new(), |it: f64| T::from_complex64(it.into()));
-        let wide = cpu
-            .hstack([
-                &gallery::uniform::<T, i32>(45, 3).unwrap(),
-                &gallery::uniform(45, 2).unwrap(),
-            ])
-            .unwrap();
-        let twice = cpu.block_diagonal([wide.adjoint(); 2]).unwrap();
-        let graded =
-            cpu.map_indexed(&wide, |row, _, it| it * real(0.05f64.powi(row as i32))).unwrap();
-        let of_rank_two =
-            cpu.map_indexed(&wide, |row, _, it| it * real(f64::from(row < 2) * 1e15)).unwrap();
-        for (a, count) in [
-            (wide.map(|_| T::zero()).unwrap(), 2),
-            (twice, 6),
-            (graded, 8),
-            (of_rank_two, 5),
-            (wide.clone(), 45),
-            (wide, 0),
-        ] {
-            let expected = Svd::new(
-                &cpu,
-                &a.map(T::to_complex64).unwrap().to_dense(Layout::RowMajor).unwrap(),
-            )
-            .unwrap()
-            .values;
-            let found = Svds::largest(count).solve(on, &a.upload(on).unwrap()).unwrap();
-            let [u, v] = [&found.u, &found.v].map(|it| it.download(on).unwrap());
-            assert!(found.converged && found.values.len() == count, "{found:?}");
-            assert_orthonormal(&u, &Csr::identity(a.shape().0).unwrap());
-            assert_orthonormal(&v, &Csr::identity(a.shape().1).unwrap());
-            let adjoint = cpu.materialize(a.adjoint()).unwrap();
-            for (at, value) in found.values.iter().enumerate() {
-                let missed = |a, [x, y]: [&Dense<T>; 2]| {
-                    length(
-                        times(a, &column(x, at))
-                            .iter()
-                            .zip(column(y, at))
-                            .map(|(image, y)| image - y * value),
-                    )
-                };
-                assert!(
-                    missed(&a, [&v, &u]).max(missed(&adjoint, [&u, &v]))
-                        <= allowed::<T>() * expected[0]
-                );
-                let bound = allowed::<T>() * expected[at]
-                    + if is_double::<T>() { 1e-13 } else { 2e-5 } * expected[0];
-                assert!(
-                    (value - expected[at]).abs() <= bound && found.residuals[at] < allowed::<T>(),
-                    "{found:?} {expected:?}"
-                );
-            }
-        }
-    }
-    for_each_type!(check(on));
 }
 
 #[test]

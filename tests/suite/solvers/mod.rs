@@ -1,5 +1,6 @@
 //! The Krylov solvers and their preconditioners.
 
+mod bases;
 mod eigen;
 mod hard_systems;
 mod jacobi_sweeps;
@@ -9,6 +10,7 @@ mod methods;
 mod multigrid;
 mod operators;
 mod preconditioners;
+mod singular;
 
 use std::ops::ControlFlow;
 
