@@ -13,6 +13,9 @@ for target in "${targets[@]}"; do
     if [[ $target == reader ]]; then
         gzip -c data/poisson.mtx >"${corpus[0]}/gzip"
         tar -c data/poisson.mtx >"${corpus[0]}/tar"
+        for name in table.csv vector.npy matrix.npz graph.edges; do
+            cargo run --quiet -- convert stencil7:2 -o "${corpus[0]}/$name"
+        done
         corpus+=(data ${SPARLIN_TEST_DATA:+"$SPARLIN_TEST_DATA/matrix-market"})
         options=(-max_len=4096)
     fi
