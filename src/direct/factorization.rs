@@ -20,7 +20,7 @@ use crate::ops::frontal::source::Source;
 #[doc(alias("splu", "factorized", "decomposition", "pardiso"))]
 pub struct Factorization<T: Scalar, B: Backend = Cpu> {
     pub(super) analysis: Analysis,
-    /// The one that it was made from, if that has failed on the last values.
+    /// The first one for this method, if that has failed on the last values.
     first_analysis: Option<Analysis>,
     pub(super) values: Vec<T>,
     pub(super) scales: Scales,
@@ -98,7 +98,7 @@ impl<T: Scalar, B: Backend> Factorization<T, B> {
     /// more pivots must be put off than before, or fronts must stand in for thin factors.
     ///
     /// If the analysis does not suit the new values at all, they get one of their own, and also another method
-    /// if the options named none. That happens anew in each call, so name the most general method that the values will need.
+    /// if the options named none. Later calls keep to that method.
     ///
     /// # Errors
     /// If A has another pattern, is not finite, or lacks the symmetry of a method that was named. The old factors then
@@ -112,7 +112,7 @@ impl<T: Scalar, B: Backend> Factorization<T, B> {
         on.reading_sparse(a.into(), |a| self.take_values(on, &a.operand))
     }
 
-    /// The first analysis is always tried first, so that the bits do not depend on earlier calls.
+    /// A method's first analysis is always tried first, so that its bits do not depend on earlier calls.
     fn take_values(&mut self, on: &B, a: &Operand<'_, T, Cpu>) -> Result<()> {
         let (cpu, first) =
             (on.host(), self.first_analysis.as_ref().unwrap_or(&self.analysis).clone());
@@ -121,7 +121,10 @@ impl<T: Scalar, B: Backend> Factorization<T, B> {
         let rows = Rows { pattern: plan.pattern(), values: resolved.stored().values.as_slice() };
         rows.check_finite(cpu)?;
         let is_symmetric_enough = match symmetry::check(cpu, rows, plan.pivoting) {
-            Err(Error::InvalidArgument { .. }) if named.is_none() => false,
+            // This fails unless another symmetry, or none, will serve.
+            Err(Error::InvalidArgument { .. }) => {
+                symmetry::pivoting_for(cpu, rows, named).map(|_| false)?
+            }
             outcome => outcome.map(|()| true)?,
         };
 
@@ -143,7 +146,8 @@ impl<T: Scalar, B: Backend> Factorization<T, B> {
             }
         }
         let fresh = Self::of(on, a, &plan.options, method)?;
-        *self = Self { first_analysis: Some(first.clone()), ..fresh };
+        let first_analysis = (fresh.analysis.0.pivoting == plan.pivoting).then(|| first.clone());
+        *self = Self { first_analysis, ..fresh };
         Ok(())
     }
 

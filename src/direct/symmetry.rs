@@ -77,7 +77,7 @@ pub(super) fn check<T: Scalar>(cpu: &Cpu, a: Rows<'_, T>, pivoting: Pivoting) ->
         if T::IS_COMPLEX && pivoting != Pivoting::Symmetric { "Hermitian" } else { "symmetric" };
     Err(Error::invalid(format!(
         "{} needs a {kind} matrix, but row {row}, column {column} (from zero) does not match its mirror image; \
-         use lu, or if only one triangle is stored, describe the matrix as {kind}",
+         use lu, or if only one triangle is stored, add the other or describe the matrix as {kind}",
         Method::of(pivoting)
     )))
 }

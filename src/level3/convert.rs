@@ -92,7 +92,7 @@ pub fn nnz<'a, T: Scalar, I: Index, B: Backend>(
 /// ```
 ///
 /// # Errors
-/// Unless `nnz_per_row` is what [`nnz`] finds.
+/// Unless `nnz_per_row` is what [`nnz`] finds, and on a GPU there is room for a copy of A.
 pub fn dense2csr<'a, T: Scalar, I: Index, B: Backend>(
     handle: &Handle<B>,
     a: impl Into<DenseRef<'a, T, B>>,

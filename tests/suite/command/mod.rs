@@ -304,17 +304,17 @@ fn solve_chooses_by_the_values() {
     let shell = Shell::new();
     shell.put("indefinite.mtx", "coordinate real symmetric|2 2 3|1 1 2|2 1 1|2 2 -3");
     shell.put("definite.mtx", "array real general|2 2|2|1|1|3");
-    for (line, method, norm) in [
-        ("indefinite.mtx ones:1", "ldlt", "5.8901508"),
-        ("definite.mtx ones:1", "cholesky", "4.4721359"),
-        ("definite.mtx ones:1 --method lu --tol 1e-14", "lu", "4.4721359"),
-        ("l.mtx b.mtx", "substitution", "2.2360679"),
-        ("indefinite.mtx ones:1 --precond none", "minres", "5.8901508"),
-        ("definite.mtx ones:1 --max-iterations 9", "cg", "4.4721359"),
-        ("gap.mtx --precond ilu0 --shift 2", "", "1.7320508"),
+    for (line, ending, norm) in [
+        ("indefinite.mtx ones:1", "solved by ldlt", "5.8901508"),
+        ("definite.mtx ones:1", "solved by cholesky", "4.4721359"),
+        ("definite.mtx ones:1 --method lu --tol 1e-14", "solved by lu", "4.4721359"),
+        ("l.mtx b.mtx", "solved by substitution", "2.2360679"),
+        ("indefinite.mtx ones:1 --precond none", "minres converged", "5.8901508"),
+        ("definite.mtx ones:1 --max-iterations 9", "cg converged", "4.4721359"),
+        ("gap.mtx --precond ilu0 --shift 2", " converged", "1.7320508"),
     ] {
         let said = shell.output(&format!("solve {line}"));
-        assert!(said.contains(&format!("{method} converged")) && said.contains(norm), "{said}");
+        assert!(said.contains(ending) && said.contains(norm), "{said}");
     }
 }
 

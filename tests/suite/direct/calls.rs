@@ -7,8 +7,8 @@ use fastrand::Rng;
 use sparlin::direct::{Analysis, Factorization, Method, Options, Ordering};
 use sparlin::solvers::Solver;
 use sparlin::{
-    Backend, Cpu, Csr, Dense, Descriptor, Diagonal, Elementwise, Error, Layout, Operation,
-    Structure, Triangle,
+    Backend, Complex64, Cpu, Csr, Dense, Descriptor, Diagonal, Elementwise, Error, Layout,
+    Operation, Structure, Triangle,
 };
 
 use super::{KINDS, backward_error, factorize, laplacian, matrix, right_sides, solved};
@@ -118,10 +118,11 @@ fn a_chosen_method_follows_the_values(on: &impl Backend) {
     let definite = [[4.0, 1.0], [1.0, 3.0]];
     let mut factors = Factorization::new(on, &sparse(on, &definite), &Options::new()).unwrap();
     for (rows, method) in [
-        ([[1.0, 2.0], [2.0, 1.0]], Method::Ldlt),
-        ([[4.0, 1.0], [2.0, 3.0]], Method::Lu),
-        ([[-1.0, 2.0], [2.0, 1.0]], Method::Ldlt),
         (definite, Method::Cholesky),
+        ([[1.0, 2.0], [2.0, 1.0]], Method::Ldlt),
+        (definite, Method::Ldlt),
+        ([[4.0, 1.0], [2.0, 3.0]], Method::Lu),
+        (definite, Method::Lu),
     ] {
         factors.refactor(on, &sparse(on, &rows)).unwrap();
         let (b, mut x) = (dense(on, &rows.map(|row| [row[0]])), dense(on, &[[7.0]; 2]));
@@ -130,6 +131,17 @@ fn a_chosen_method_follows_the_values(on: &impl Backend) {
     }
     let singular = factors.refactor(on, &sparse(on, &[[4.0, 1.0], [8.0, 2.0]]));
     assert!(matches!(singular, Err(Error::ZeroPivot(_))) && factors.condition().is_err());
+
+    let damped = |by: f64| {
+        let entries = [(0, 0, 4.0, by), (0, 1, 1.0, 0.0), (1, 0, 1.0, 0.0), (1, 1, 3.0, by)];
+        let entries = entries.map(|(row, column, re, im)| (row, column, Complex64::new(re, im)));
+        Csr::<_, i32>::from_triplets((2, 2), entries).unwrap().upload(on).unwrap()
+    };
+    let mut sweep =
+        Factorization::new(on, &damped(0.0), &Options::new().method(Method::Ldlt)).unwrap();
+    sweep.refactor(on, &damped(1.0)).unwrap();
+    let found = sweep.log_determinant(on).unwrap();
+    assert!((found.sign * found.log_abs.exp() - Complex64::new(10.0, 7.0)).norm() < 1e-13);
 }
 
 fn bad_input_changes_nothing(on: &impl Backend) {
@@ -152,7 +164,7 @@ fn bad_input_changes_nothing(on: &impl Backend) {
         "row 1, column 0 (from zero) of B",
     );
     let [complex, mut other] =
-        [(); 2].map(|()| Dense::from(vec![sparlin::Complex64::ONE; 2]).upload(on).unwrap());
+        [(); 2].map(|()| Dense::from(vec![Complex64::ONE; 2]).upload(on).unwrap());
     assert_fails(factors.substitute(on, &complex, &mut other), "both be real");
     assert_fails(Analysis::new(on, &a, &Options::new().pivot_threshold(f64::NAN)), "from 0 to 1");
     assert_fails(Analysis::new(on, &sparse(on, &[[1.0, 2.0]]), &Options::new()), "square");
