@@ -22,8 +22,8 @@ def solve(A: Any, b: Any, *, method: Method | None = None, rtol: float | None = 
     """Solves `A @ x = b` by whichever method suits A, for a vector or for each column of b.
 
     If A is not square, x is the least-squares solution of least norm. `method` insists on a
-    factorisation, and `rtol` is the tolerance of iterations if it comes to those. A singular matrix
-    raises `numpy.linalg.LinAlgError`.
+    factorisation, and `rtol` is the tolerance of iterations if it comes to those. A singular system
+    with no solution raises `numpy.linalg.LinAlgError`.
 
     >>> sparlin.solve(scipy.sparse.csr_array([[0, 2], [2, 1]]), [6, 5])
     array([1., 3.])
@@ -54,6 +54,7 @@ class Factorization(Inverse):
     """The factors of a square matrix, as `factorize` makes them."""
 
     __module__ = "sparlin"
+    _named_method: Method | None
 
     def solve(self, rhs: Any, trans: Literal["N", "T", "H"] = "N") -> Any:
         """Solves with A, its transpose or its conjugate transpose, to the factors' precision."""
@@ -66,15 +67,16 @@ class Factorization(Inverse):
         return self.solve(b, "H")
 
     def refactor(self, A: Any) -> None:
-        """Takes the factors of a matrix with the same pattern, without the work of ordering it again.
+        """Takes the factors of new values. If the pattern is the same, it is not ordered again.
 
         If that fails, the old factors stay.
         """
         matrix = csr(A, device="cpu" if self._gpu is None else f"cuda:{self._gpu}")
         if working_type(matrix.dtype, self.dtype).kind != self.dtype.kind:
             raise TypeError("the factors are real, but the new matrix is complex")
-        stored = matrix._by_rows(self.dtype)
-        self._held = self._held.refactored(stored)
+        if matrix.shape != self.shape:
+            raise ValueError(f"the new matrix has the shape {matrix.shape}, and not {self.shape}")
+        self._held = self._held.refactored(matrix._by_rows(self.dtype), self._named_method)
 
     def slogdet(self) -> tuple[Any, Any]:
         """The determinant's sign and the logarithm of its size, as `numpy.linalg.slogdet` gives them."""
@@ -111,6 +113,7 @@ def factorize(A: Any, *, method: Method | None = None) -> Factorization:
     """
     matrix = csr(A)
     stored = matrix._by_rows()
-    return Factorization(
-        _core.Inverse.factorize(stored, method), stored, working_type(matrix.dtype)
-    )
+    held = _core.Inverse.factorize(stored, method)
+    factors = Factorization(held, stored, working_type(matrix.dtype))
+    factors._named_method = method
+    return factors

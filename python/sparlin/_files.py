@@ -14,15 +14,15 @@ from ._matrix import csr, is_matrix
 def read(path: str | PathLike[str]) -> Any:
     """Reads a Matrix Market file, a .npz or .npy file, a table or an edge list, even if compressed.
 
-    A sparse file gives a `csr`, and a dense one a NumPy array. Values have double precision, or are
-    int64 if the file says that they are integers.
+    A sparse file gives a `csr`, and a dense one a NumPy array, which is a vector if it has one column.
+    Values have double precision, or are int64 if the file says that they are integers.
     """
     content, has_integers = _core.read(path)
     if isinstance(content, _core.Matrix):
         values = content.arrays()[0]
         matrix: Any = csr._of(content, values.dtype)
     else:
-        values = matrix = content
+        values = matrix = content[:, 0] if content.shape[1] == 1 else content
     return matrix.astype(np.int64) if has_integers and peak(values) < EXACT_BELOW else matrix
 
 

@@ -10,6 +10,19 @@ def is_single(index: Any) -> bool:
     return isinstance(index, int | np.integer) and not isinstance(index, bool)
 
 
+def both_indices(key: Any) -> tuple[Any, Any]:
+    """The index of the rows and that of the columns, also from a grid as `numpy.ix_` makes it."""
+    indices = key if isinstance(key, tuple) else (key, slice(None))
+    if len(indices) != 2:
+        raise IndexError("a matrix takes one index or two")
+    rows, columns = indices
+    if any(is_single(it) or isinstance(it, slice) for it in indices):
+        return rows, columns
+    if np.shape(rows)[1:] == (1,) and np.shape(columns)[:-1] in ((), (1,)):
+        return np.ravel(rows), np.ravel(columns)
+    raise IndexError("two lists would pick single elements; write a[np.ix_(rows, columns)]")
+
+
 def lines(index: Any, count: int) -> Any:
     """The ends of a range, or a list, among so many rows or columns."""
     if isinstance(index, slice):

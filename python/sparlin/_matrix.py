@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable
-from typing import Any, NoReturn, final
+from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias, final
 
 import numpy as np
 import scipy.sparse
@@ -13,9 +13,11 @@ from numpy.typing import DTypeLike, NDArray
 from . import _core, _imports
 from ._dense import Operand, library_of
 from ._dtypes import Dtype, check_exact, is_whole, peak, result_type, working_type, wrapped
-from ._indexing import is_single, lines
+from ._indexing import both_indices, is_single, lines
 from ._machine import gpu_of
 from ._picture import spy
+
+Arrays: TypeAlias = tuple[NDArray[Any], NDArray[Any], NDArray[Any]]
 
 
 @final
@@ -35,7 +37,15 @@ class csr:
            [ 0., 12.]])
     """
 
-    __slots__ = ("__weakref__", "_dtype", "_forms", "_is_transposed", "_pattern", "_shape", "_stored")
+    __slots__ = (
+        "__weakref__",
+        "_copies",
+        "_dtype",
+        "_forms",
+        "_is_transposed",
+        "_shape",
+        "_stored",
+    )
     __module__ = "sparlin"
     # NumPy then leaves `x @ a` to this class.
     __array_ufunc__ = None
@@ -45,7 +55,7 @@ class csr:
     _is_transposed: bool
     _dtype: Dtype
     _shape: tuple[int, int]
-    _pattern: tuple[NDArray[Any], NDArray[Any]]
+    _copies: Arrays
     # Copies in other types, or transposed, that calls have needed. Transposes share them.
     _forms: dict[tuple[str, bool, bool], _core.Matrix]
 
@@ -159,35 +169,34 @@ class csr:
         """Where the matrix is: "cpu", or like "cuda:0"."""
         return "cpu" if self._stored.gpu is None else f"cuda:{self._stored.gpu}"
 
-    def _arrays(self) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:
+    def _arrays(self) -> Arrays:
+        """They may be this matrix's own, which kernels trust."""
         matrix = self._by_rows()
         data, indices, indptr = (matrix if matrix.gpu is None else matrix.downloaded()).arrays()
-        data = data.astype(self._dtype, copy=False)
-        data.flags.writeable = False
-        return data, indices, indptr
+        return data.astype(self._dtype, copy=False), indices, indptr
 
-    def _public_pattern(self) -> tuple[NDArray[Any], NDArray[Any]]:
-        """Kernels trust the indices, and `ufunc.at` writes even to read-only arrays, so users get copies."""
-        if not hasattr(self, "_pattern"):
-            indices, indptr = (array.copy() for array in self._arrays()[1:])
-            indices.flags.writeable = indptr.flags.writeable = False
-            self._pattern = indices, indptr
-        return self._pattern
+    def _public_arrays(self) -> Arrays:
+        """Users get copies, since `ufunc.at` writes even to read-only arrays."""
+        if not hasattr(self, "_copies"):
+            data, indices, indptr = (array.copy() for array in self._arrays())
+            data.flags.writeable = indices.flags.writeable = indptr.flags.writeable = False
+            self._copies = data, indices, indptr
+        return self._copies
 
     @property
     def data(self) -> NDArray[Any]:
         """The values, row by row. Like `indices` and `indptr`, it is read-only and on the host."""
-        return self._arrays()[0]
+        return self._public_arrays()[0]
 
     @property
     def indices(self) -> NDArray[Any]:
         """The column of each value."""
-        return self._public_pattern()[0]
+        return self._public_arrays()[1]
 
     @property
     def indptr(self) -> NDArray[Any]:
         """Where each row starts among the values, and then their number."""
-        return self._public_pattern()[1]
+        return self._public_arrays()[2]
 
     @property
     def T(self) -> csr:
@@ -226,7 +235,7 @@ class csr:
 
     def to_scipy(self, copy: bool = True) -> Any:
         """A `scipy.sparse.csr_array`. Unless it is a copy, its arrays may be read-only."""
-        arrays = self._arrays() if copy else (self.data, *self._public_pattern())
+        arrays = self._arrays() if copy else self._public_arrays()
         made = scipy.sparse.csr_array(arrays, self._shape, copy=copy)
         made.has_canonical_format = True
         return made
@@ -350,13 +359,23 @@ class csr:
         return self._with_values(abs(self._typed_values()))
 
     def __mul__(self, other: Any) -> csr:
-        """The product with a number, or entry by entry with a matrix, as for SciPy's arrays."""
+        """The product with a number, or entry by entry with a matrix or a NumPy array."""
         if np.isscalar(other) or (isinstance(other, np.ndarray) and other.ndim == 0):
             return self._with_values(self._typed_values() * other)
+        if isinstance(other, np.ndarray):
+            return self._with_values(self._typed_values() * self._at_entries(other))
         left, right, dtype = self._paired(other)
         return self._of(_core.multiply(left, right), dtype)._settled()
 
     multiply = __mul__
+
+    def _at_entries(self, array: NDArray[Any]) -> NDArray[Any]:
+        """The elements that are broadcast to the entries, as those are stored."""
+        stored = self.T if self._is_transposed else self
+        _, columns, offsets = stored._arrays()
+        rows = np.repeat(np.arange(stored._shape[0]), np.diff(offsets))
+        whole = np.broadcast_to(array, self._shape)
+        return np.asarray(whole[(columns, rows) if self._is_transposed else (rows, columns)])
 
     def __rmul__(self, other: Any) -> Any:
         # For SciPy's older matrices, this is the product of matrices.
@@ -396,9 +415,11 @@ class csr:
             raise ValueError("the truth of a matrix is ambiguous; try (a != b).nnz == 0")
         return bool(self[0, 0])
 
-    def __truediv__(self, other: complex) -> csr:
-        if not np.isscalar(other):
-            raise TypeError("a sparse matrix can only be divided by a number")
+    def __truediv__(self, other: complex | NDArray[Any]) -> csr:
+        if isinstance(other, np.ndarray):
+            other = self._at_entries(other)
+        elif not np.isscalar(other):
+            raise TypeError("a sparse matrix can only be divided by a number or a NumPy array")
         return self._with_values(self._typed_values() / other)
 
     def __getitem__(self, key: Any) -> Any:
@@ -408,11 +429,7 @@ class csr:
         >>> int(a[1, -1]), a[[1, 0]][:, 1:].toarray().tolist()
         (4, [[3, 4], [2, 0]])
         """
-        indices = key if isinstance(key, tuple) else (key, slice(None))
-        if len(indices) != 2:
-            raise IndexError("a matrix takes one index or two")
-        if not any(is_single(it) or isinstance(it, slice) for it in indices):
-            raise IndexError("two lists would pick single elements; write a[rows][:, columns]")
+        indices = both_indices(key)
         picks = [lines(index, count) for index, count in zip(indices, self._shape, strict=True)]
         rows, columns = picks[::-1] if self._is_transposed else picks
         part = self._like(_core.select(self._stored, rows, columns), self._dtype)
@@ -421,8 +438,15 @@ class csr:
     def __setitem__(self, key: object, value: object) -> NoReturn:
         raise TypeError("a sparlin.csr never changes; edit its to_scipy(), and convert that")
 
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> NoReturn:
+            is_scipys = not name.startswith("_") and hasattr(scipy.sparse.csr_array, name)
+            advice = f"; write .to_scipy().{name}" if is_scipys else ""
+            raise AttributeError(f"a sparlin.csr has no attribute {name!r}{advice}")
+
     def __reduce__(self) -> tuple[Any, ...]:
-        return restore, (self._arrays(), self._shape, self.device)
+        return restore, (tuple(it.copy() for it in self._arrays()), self._shape, self.device)
 
     def __repr__(self) -> str:
         entries = f"{self.nnz:,} stored {self._dtype} entries"

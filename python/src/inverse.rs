@@ -3,7 +3,7 @@
 use pyo3::prelude::*;
 use sparlin::direct::{Factorization, Method, Options};
 use sparlin::solvers::{Cycle, Multigrid, MultigridOptions, Preconditioner};
-use sparlin::{Complex64, Cpu, Dense, Layout, Operation, Scalar};
+use sparlin::{Complex64, Cpu, Dense, Error, Layout, Operation, Scalar};
 
 use crate::array::Argument;
 use crate::errors::{Failure, Outcome};
@@ -25,6 +25,14 @@ pub fn direct_method(name: &str) -> Outcome<Method> {
         [Method::Cholesky, Method::Ldlt, Method::Lu].into_iter().find(|it| it.to_string() == name);
     known.ok_or_else(|| {
         Failure::invalid(format!("the method must be 'cholesky', 'ldlt' or 'lu', not {name:?}"))
+    })
+}
+
+fn direct_options(method: Option<&str>) -> Outcome<Options> {
+    let options = Options::new().on_progress(|_| watch::look());
+    Ok(match method {
+        Some(name) => options.method(direct_method(name)?),
+        None => options,
     })
 }
 
@@ -50,10 +58,7 @@ impl Inverse {
 impl Inverse {
     #[staticmethod]
     fn factorize(py: Python<'_>, a: &Matrix, method: Option<&str>) -> Outcome<Self> {
-        let mut options = Options::new().on_progress(|_| watch::look());
-        if let Some(method) = method {
-            options = options.method(direct_method(method)?);
-        }
+        let options = direct_options(method)?;
         let made = watch::watched(|| {
             run!(py, a.site, None, |on, T| {
                 let factors = Factorization::new(on, a.csr::<T, _>(on)?, &options)?;
@@ -64,12 +69,16 @@ impl Inverse {
         Ok(Self { site: a.site, held, description })
     }
 
-    /// Factors of another matrix, by this one's analysis.
-    fn refactored(&self, py: Python<'_>, a: &Matrix) -> Outcome<Self> {
+    /// Factors of another matrix, by this one's analysis if it can be. SciPy's sums drop zeros, so patterns change unawares.
+    fn refactored(&self, py: Python<'_>, a: &Matrix, method: Option<&str>) -> Outcome<Self> {
+        let options = direct_options(method)?;
         let made = watch::watched(|| {
             run!(py, self.site, None, |on, T| {
-                let analysis = self.factors::<T, _>(on)?.analysis();
-                let factors = analysis.factor(on, a.csr::<T, _>(on)?)?;
+                let (old, a) = (self.factors::<T, _>(on)?, a.csr::<T, _>(on)?);
+                let factors = match old.analysis().factor(on, a) {
+                    Err(Error::AnalysisMismatch { .. }) => Factorization::new(on, a, &options),
+                    outcome => outcome,
+                }?;
                 Ok((factors.method().to_string(), Box::new(factors) as Erased))
             })
         });

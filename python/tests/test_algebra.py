@@ -221,3 +221,34 @@ def test_a_complex_sum_keeps_the_finite_part_of_an_infinity(device):
         np.testing.assert_array_equal(
             sparlin.csr(s, device=device).sum(axis), s.toarray().sum(axis)
         )
+
+
+@pytest.mark.parametrize("turned", [False, True])
+def test_arrays_are_broadcast_to_the_entries(device, turned):
+    s = sp.random_array((5, 7), density=0.4, rng=0).tocsr()
+    a, s = (it.T if turned else it for it in (sparlin.csr(s, device=device), s))
+    rows, cols = s.shape
+    for shape in [(cols,), (1, cols), (rows, 1), (rows, cols)]:
+        array = 1.0 + np.arange(np.prod(shape)).reshape(shape)
+        assert np.array_equal((a * array).toarray(), s.toarray() * array)
+        assert np.array_equal((a / array).toarray(), s.toarray() / array)
+    with pytest.raises(ValueError, match="broadcast"):
+        a * np.ones(6)
+
+
+def test_a_grid_of_indices_picks_a_submatrix(device):
+    full, rows, columns = np.arange(12.0).reshape(3, 4), np.array([2, 0]), [3, 3, 1]
+    a = sparlin.csr(full, device=device)
+    for key in (np.ix_(rows, columns), (rows[:, None], columns)):
+        assert np.array_equal(a[key].toarray(), full[key])
+
+
+def test_a_missing_method_points_to_scipy():
+    with pytest.raises(AttributeError, match=r"to_scipy\(\)\.max"):
+        sparlin.csr(np.eye(2)).max()
+
+
+@pytest.mark.parametrize("name", ["v.npy", "v.mtx", "v.csv"])
+def test_a_vector_is_read_back_as_one(tmp_path, name):
+    sparlin.write(tmp_path / name, np.array([0.5, 2.0]))
+    assert sparlin.read(tmp_path / name).tolist() == [0.5, 2.0]

@@ -32,16 +32,21 @@ def test_lent_arrays_cannot_be_changed_and_outlive_their_matrix():
     gc.collect()
     assert (sp.csr_array(tuple(lent)) != poisson(50)).nnz == 0
     assert not any(array.flags.writeable for array in lent)
-    with pytest.raises(ValueError, match="WRITEABLE"):
-        lent[0].flags.writeable = True
 
 
-def test_forced_writes_to_indices_do_not_reach_the_kernels():
+def test_forced_writes_do_not_reach_the_kernels():
     a = sparlin.csr(np.eye(3))
     shared = a.to_scipy(copy=False)
-    for array in (a.indices, a.indptr, shared.indices, shared.indptr):
+    for array in (
+        a.data,
+        a.indices,
+        a.indptr,
+        shared.indices,
+        shared.indptr,
+        *a.__reduce__()[1][0],
+    ):
         with contextlib.suppress(ValueError):
-            np.add.at(array, [0], 2**29)
+            np.add.at(array, [1], 2**29)
     assert np.array_equal(a @ np.arange(3.0), np.arange(3.0))
 
 

@@ -34,6 +34,13 @@ def test_new_values_may_need_another_method(device):
     assert (factors.method, list(factors.solve([4.0, 2.0]))) == ("lu", [1.0, 0.0])
 
 
+def test_new_values_may_have_lost_their_stored_zeros(device):
+    s = sp.csr_array(([2.0, 0.0, 0.0, 2.0], ([0, 0, 1, 1], [0, 1, 0, 1])))
+    factors = sparlin.factorize(sparlin.csr(s, device=device), method="lu")
+    factors.refactor(s + 2 * sp.eye_array(2))
+    assert (factors.method, list(factors.solve([4.0, 8.0]))) == ("lu", [1.0, 2.0])
+
+
 def test_mixed_types():
     s, b = (10 * regular(20)).astype(np.int32), dense((20,), np.complex128)
     expected = np.linalg.solve(s.toarray(), b)
@@ -160,7 +167,7 @@ def test_orders():
         (lambda: sparlin.solve(np.eye(2), [1, np.nan]), ValueError, "NaN"),
         (lambda: sparlin.solve(np.eye(2), [1, 2], method="qr"), ValueError, "'ldlt'"),
         (lambda: sparlin.factorize(np.ones((2, 3))), ValueError, "square"),
-        (lambda: sparlin.factorize(np.eye(2)).refactor(np.ones((2, 2))), ValueError, "pattern"),
+        (lambda: sparlin.factorize(np.eye(2)).refactor(np.eye(3)), ValueError, "shape"),
         (
             lambda: sparlin.solve_triangular([[1, 0], [1, 0]], [1, 1]),
             np.linalg.LinAlgError,
