@@ -180,7 +180,8 @@ class csr:
         if not hasattr(self, "_copies"):
             data, indices, indptr = (array.copy() for array in self._arrays())
             data.flags.writeable = indices.flags.writeable = indptr.flags.writeable = False
-            self._copies = data, indices, indptr
+            # Unlike its owner, a view cannot be made writeable again.
+            self._copies = data.view(), indices.view(), indptr.view()
         return self._copies
 
     @property

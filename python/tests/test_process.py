@@ -31,7 +31,9 @@ def test_lent_arrays_cannot_be_changed_and_outlive_their_matrix():
     del a
     gc.collect()
     assert (sp.csr_array(tuple(lent)) != poisson(50)).nnz == 0
-    assert not any(array.flags.writeable for array in lent)
+    for array in lent:
+        with pytest.raises(ValueError, match="WRITEABLE"):
+            array.flags.writeable = True
 
 
 def test_forced_writes_do_not_reach_the_kernels():
