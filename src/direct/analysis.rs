@@ -73,7 +73,7 @@ impl Plan {
             Layout::Thin { matched, fronts, .. } => {
                 let (a, costs) =
                     ((self.pattern(), self.pivoting), costs::<B>(self.is_complex, self.pivoting));
-                let tree = plan_fronts(on.host(), a, (matched, &[]), &self.options, costs)?;
+                let tree = plan_fronts(on.cpu(), a, (matched, &[]), &self.options, costs)?;
                 Ok(fronts[usize::from(B::IS_HOST)].get_or_init(|| Arc::new(tree)))
             }
         }
@@ -114,7 +114,7 @@ impl Analysis {
         a: impl Into<CsrRef<'a, T, I, B>>,
         options: &Options,
     ) -> Result<Self> {
-        on.reading_sparse(a.into(), |a| Self::of(on, &a.operand, options, options.method))
+        on.read_on_host(a, |a| Self::of(on, &a.operand, options, options.method))
     }
 
     pub(super) fn of<T: Scalar, B: Backend>(
@@ -130,7 +130,7 @@ impl Analysis {
                 "a pivot threshold must be from 0 to 1, but is {found}"
             )));
         }
-        let cpu = on.host();
+        let cpu = on.cpu();
         let analysed = Analysed::new(cpu, operand)?;
         let narrowed = Narrowed::new(cpu.memory, analysed.pattern())?;
         let (pivoting, layout, scales) = {
@@ -165,7 +165,7 @@ impl Analysis {
         on: &B,
         a: impl Into<CsrRef<'a, T, I, B>>,
     ) -> Result<Factorization<T, B>> {
-        let mut factors = Factorization::reserve(on, self.clone(), true)?;
+        let mut factors = Factorization::reserve(on, self.clone())?;
         factors.refactor(on, a).map(|()| factors)
     }
 

@@ -5,7 +5,7 @@
 
 use num_complex::Complex64;
 
-use super::Factorization;
+use super::factored::Factored;
 use super::residual::Equation;
 use super::rows::{larger, scaled};
 use crate::api::Backend;
@@ -20,33 +20,34 @@ const MOST_MISMATCH: f64 = 0.25;
 /// Growth in the factors by which rounding can still be the cause of such a miss.
 const USUAL_GROWTH: f64 = 1e4;
 
-/// The handle lends work space by type. As a plain `f64`, this would take a longer vector, which a solve must then replace.
-type Figure = [f64; 1];
-
 /// From a half to one and a half, and with no period that a null vector could share.
 pub(super) fn probe(row: usize) -> f64 {
     0.5 + fastrand::Rng::with_seed(row as u64).f64()
 }
 
 /// The scaled system with the probe as its right-hand side, once it is solved.
-struct Trial<'a, T: Scalar, B: Backend> {
+struct Trial<'a, 'm, T: Scalar, B: Backend> {
     on: &'a B,
-    factors: &'a Factorization<T, B>,
-    equations: &'a [Equation],
+    factors: &'a Factored<'m, T, B>,
+    equations: &'a [Equation<T>],
     /// Room for one more solution.
     vector: &'a mut [T],
 }
 
-impl<T: Scalar, B: Backend> Factorization<T, B> {
+impl<T: Scalar, B: Backend> Factored<'_, T, B> {
     /// This is the first round of Hager's method, on the scaled matrix.
     pub(super) fn estimate_condition(&self, on: &B) -> Result<f64> {
-        let (cpu, a, n) = (on.host(), self.scaled_matrix(), self.matrix().len());
+        let (cpu, a, n) = (on.cpu(), self.scaled_matrix(), self.matrix().len());
         if n == 0 {
             return Ok(1.0);
         }
-        let (mut vectors, mut figures) = (cpu.scratch::<T>(2 * n)?, cpu.scratch::<Figure>(n)?);
-        let ((right, vector), of_columns) =
-            (vectors.as_mut_slice().split_at_mut(n), figures.as_mut_slice().as_flattened_mut());
+        // One array holds all three, so that a solve can take the same memory later. Aligning may cost a figure.
+        let figures_len = ((n + 1) * size_of::<f64>()).div_ceil(size_of::<T>());
+        let mut room = cpu.scratch::<T>(figures_len + 2 * n)?;
+        let (figures, vectors) = room.as_mut_slice().split_at_mut(figures_len);
+        let (_, figures, _) =
+            bytemuck::pod_align_to_mut::<u8, f64>(bytemuck::cast_slice_mut(figures));
+        let ((right, vector), of_columns) = (vectors.split_at_mut(n), &mut figures[..n]);
         let given = |row| scaled::<T, T>(T::one(), probe(row));
         self.solve_scaled(
             on,
@@ -55,7 +56,7 @@ impl<T: Scalar, B: Backend> Factorization<T, B> {
             |row, _, it| right[row] = it,
         )?;
 
-        let mut equations = cpu.scratch::<Equation>(n)?;
+        let mut equations = cpu.scratch::<Equation<T>>(n)?;
         of_columns.fill(0.0);
         for (row, equation) in equations.as_mut_slice().iter_mut().enumerate() {
             *equation = a.row(row).fold(Equation::of(given(row)), |sum, (column, entry)| {
@@ -83,7 +84,7 @@ impl<T: Scalar, B: Backend> Factorization<T, B> {
     }
 }
 
-impl<T: Scalar, B: Backend> Trial<'_, T, B> {
+impl<T: Scalar, B: Backend> Trial<'_, '_, T, B> {
     /// Fails unless the matrix fixes this combination of the unknowns, whose size is `scale`. Returns
     /// the largest weight that an equation has in it.
     fn judge(&mut self, combination: impl Fn(usize) -> T, scale: f64) -> Result<f64> {
@@ -96,7 +97,7 @@ impl<T: Scalar, B: Backend> Trial<'_, T, B> {
         )?;
         let (mut mismatch, mut sensitivity) = (Complex64::ZERO, 0.0);
         for (&weight, equation) in weights.iter().zip(self.equations) {
-            mismatch += weight.to_complex64().conj().unscale(scale) * equation.residual;
+            mismatch += weight.to_complex64().conj().unscale(scale) * equation.residual();
             sensitivity += magnitude(weight) / scale * equation.size;
         }
 
@@ -118,7 +119,7 @@ impl<T: Scalar, B: Backend> Trial<'_, T, B> {
         let (equations, changes) = (self.equations, &mut *self.vector);
         let nudge = |row: usize, _| {
             T::from_complex64(
-                equations[row].residual + epsilon::<T>() * probe(row) * equations[row].size,
+                equations[row].residual() + epsilon::<T>() * probe(row) * equations[row].size,
             )
         };
         self.factors.solve_scaled(self.on, (Operation::NonTranspose, 1), nudge, |row, _, it| {

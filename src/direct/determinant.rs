@@ -38,12 +38,12 @@ impl<T: Scalar, B: Backend> Factorization<T, B> {
     pub fn log_determinant(&self, on: &B) -> Result<LogDeterminant<T>> {
         self.condition()?;
         let (Sequence { rows, places }, pivoting) =
-            (self.factors.sequence(), self.analysis.0.pivoting);
+            (self.own.factors.sequence(), self.own.analysis.0.pivoting);
         let exponents: f64 =
-            self.scales.sides().into_iter().flatten().map(|&scale| exponent_of(scale)).sum();
+            self.own.scales.sides().into_iter().flatten().map(|&scale| exponent_of(scale)).sum();
         let (mut sign, mut log_abs) = (Complex64::ONE, -exponents * std::f64::consts::LN_2);
         let mut pivot_rows = HOST.zeros::<u32>(rows.len())?;
-        self.factors.visit_pivots(on, &mut |[rows, columns], inverses| {
+        self.own.factors.visit_pivots(on, &mut |[rows, columns], inverses| {
             rows.iter().zip(columns).for_each(|(&row, &column)| pivot_rows[column as usize] = row);
             for Block { rows, determinant, unit, .. } in blocks(pivoting, inverses) {
                 sign *= determinant.conj().unscale(determinant.norm());
@@ -63,7 +63,7 @@ impl<T: Scalar, B: Backend> Factorization<T, B> {
     /// If memory runs out, or the last factorisation failed.
     pub fn inertia(&self, on: &B) -> Result<Option<Inertia>> {
         self.condition()?;
-        let (pivoting, mut negative) = (self.analysis.0.pivoting, 0);
+        let (pivoting, mut negative) = (self.own.analysis.0.pivoting, 0);
         if !matches!(pivoting, Pivoting::Definite | Pivoting::Hermitian) {
             return Ok(None);
         }
@@ -72,10 +72,10 @@ impl<T: Scalar, B: Backend> Factorization<T, B> {
             (false, true) => block.rows,
             (false, false) => 0,
         };
-        self.factors.visit_pivots(on, &mut |_, inverses| {
+        self.own.factors.visit_pivots(on, &mut |_, inverses| {
             negative += blocks(pivoting, inverses).map(negative_in).sum::<usize>();
         })?;
-        Ok(Some(Inertia { positive: self.matrix().len() - negative, negative }))
+        Ok(Some(Inertia { positive: self.own.matrix().len() - negative, negative }))
     }
 }
 

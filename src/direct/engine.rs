@@ -26,7 +26,7 @@ impl<T: Scalar, B: Backend> Factors<T, B> {
                 on.frontal_kernels().reserve(tree, plan.pattern(), bytes)?,
             ));
         };
-        on.host().memory.check_room(bytes, 1)?;
+        on.cpu().memory.check_room(bytes, 1)?;
         Ok(Self::Thin(thin::Factors::new(steps.clone())))
     }
 
@@ -38,7 +38,7 @@ impl<T: Scalar, B: Backend> Factors<T, B> {
     pub fn eliminate(&mut self, on: &B, a: Source<'_, T>, options: &Options) -> Result<usize> {
         let (tree, factors) = match self {
             Self::Fronts(tree, factors) => (&**tree, factors),
-            Self::Thin(factors) => return factors.eliminate(on.host(), a, options),
+            Self::Thin(factors) => return factors.eliminate(on.cpu(), a, options),
         };
         let (threshold, watcher) =
             (tree.pivoting.threshold(options.threshold), options.watcher.as_deref());

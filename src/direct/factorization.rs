@@ -1,17 +1,14 @@
-//! Factors, and the calls on them.
+//! Factors that are kept, and the calls on them.
 
 use std::fmt;
 
-use super::engine::Factors;
+use super::factored::{Factored, is_of_pivots};
 use super::rows::Rows;
-use super::scaling::Scales;
-use super::stand_in::StandIn;
 use super::{Accuracy, Analysis, Method, Options, symmetry};
 use crate::api::Backend;
 use crate::base::{Error, Index, Operation, Result, Scalar, check_shape};
 use crate::device::Cpu;
 use crate::matrix::{CsrRef, DenseMut, DenseRef, Operand};
-use crate::ops::frontal::source::Source;
 
 /// The factors of a sparse matrix, with a copy of it to refine solutions against.
 ///
@@ -19,16 +16,9 @@ use crate::ops::frontal::source::Source;
 /// factors in `f32` can serve a solve in `f64`.
 #[doc(alias("splu", "factorized", "decomposition", "pardiso"))]
 pub struct Factorization<T: Scalar, B: Backend = Cpu> {
-    pub(super) analysis: Analysis,
+    pub(super) own: Factored<'static, T, B>,
     /// The first one for this method, if that has failed on the last values.
     first_analysis: Option<Analysis>,
-    pub(super) values: Vec<T>,
-    pub(super) scales: Scales,
-    pub(super) factors: Factors<T, B>,
-    pub(super) stand_in: StandIn<T, B>,
-    factor_nnz: usize,
-    /// `None` while the factors are not those of the values.
-    condition: Option<f64>,
 }
 
 impl<T: Scalar, B: Backend> Factorization<T, B> {
@@ -42,56 +32,14 @@ impl<T: Scalar, B: Backend> Factorization<T, B> {
         a: impl Into<CsrRef<'a, T, I, B>>,
         options: &Options,
     ) -> Result<Self> {
-        on.reading_sparse(a.into(), |a| Self::of(on, &a.operand, options, options.method))
+        let own =
+            on.read_on_host(a, |a| Factored::of(on, (&a.operand, None), options, options.method))?;
+        Ok(Self { own, first_analysis: None })
     }
 
-    /// Starts with this method, or else with the one that suits A.
-    fn of(
-        on: &B,
-        a: &Operand<'_, T, Cpu>,
-        options: &Options,
-        mut method: Option<Method>,
-    ) -> Result<Self> {
-        loop {
-            let mut made = Self::reserve(on, Analysis::of(on, a, options, method)?, true)?;
-            made.analysis.0.a.resolver.gather(on.host(), a, made.values.as_mut_slice().into())?;
-            match made.eliminate(on) {
-                Ok(()) => return Ok(made),
-                Err(error) => method = Some(made.next_method(on.host(), error)?),
-            }
-        }
-    }
-
-    /// The more general method that may get past this error, if the options leave the choice open.
-    fn next_method(&self, cpu: &Cpu, error: Error) -> Result<Method> {
-        let plan = &self.analysis.0;
-        match (&error, self.method()) {
-            (_, method) if method == Method::Lu || plan.options.method.is_some() => Err(error),
-            (Error::ZeroPivot(_), Method::Cholesky) => Ok(Method::Ldlt),
-            _ if is_of_pivots(&error)
-                && !symmetry::is_exact(cpu, self.matrix(), plan.pivoting)? =>
-            {
-                Ok(Method::Lu)
-            }
-            _ => Err(error),
-        }
-    }
-
-    pub(super) fn reserve(on: &B, analysis: Analysis, may_be_thin: bool) -> Result<Self> {
-        let (factors, memory, a) =
-            (Factors::reserve(on, &analysis, may_be_thin)?, on.host().memory, analysis.0.pattern());
-        let (values, scales) =
-            (memory.zeros(a.items.len())?, Scales::ones(memory, a.len(), analysis.0.pivoting)?);
-        Ok(Self {
-            analysis,
-            first_analysis: None,
-            values,
-            scales,
-            factors,
-            stand_in: StandIn::new(),
-            factor_nnz: 0,
-            condition: None,
-        })
+    /// With no values and no factors yet.
+    pub(super) fn reserve(on: &B, analysis: Analysis) -> Result<Self> {
+        Ok(Self { own: Factored::reserve(on, analysis, None, true)?, first_analysis: None })
     }
 
     /// Factorises new values on the same pattern. With the same CPU handle this allocates nothing, unless
@@ -109,13 +57,13 @@ impl<T: Scalar, B: Backend> Factorization<T, B> {
         on: &B,
         a: impl Into<CsrRef<'a, T, I, B>>,
     ) -> Result<()> {
-        on.reading_sparse(a.into(), |a| self.take_values(on, &a.operand))
+        on.read_on_host(a, |a| self.take_values(on, &a.operand))
     }
 
     /// A method's first analysis is always tried first, so that its bits do not depend on earlier calls.
     fn take_values(&mut self, on: &B, a: &Operand<'_, T, Cpu>) -> Result<()> {
         let (cpu, first) =
-            (on.host(), self.first_analysis.as_ref().unwrap_or(&self.analysis).clone());
+            (on.cpu(), self.first_analysis.as_ref().unwrap_or(self.analysis()).clone());
         let (plan, named) = (&*first.0, first.0.options.method);
         let resolved = plan.a.resolve(cpu, "A", a)?;
         let rows = Rows { pattern: plan.pattern(), values: resolved.stored().values.as_slice() };
@@ -128,40 +76,26 @@ impl<T: Scalar, B: Backend> Factorization<T, B> {
             outcome => outcome.map(|()| true)?,
         };
 
-        self.condition = None;
+        self.own.condition = None;
         let mut method = named;
         if is_symmetric_enough {
             if self.first_analysis.is_some() {
-                *self = Self::reserve(on, first.clone(), true)?;
+                *self = Self::reserve(on, first.clone())?;
             }
-            self.values.copy_from_slice(rows.values);
-            match self.eliminate(on) {
+            self.own.values.to_mut().copy_from_slice(rows.values);
+            match self.own.eliminate(on) {
                 Ok(()) => return Ok(()),
                 Err(error) if self.method() == Method::Cholesky => {
-                    method = Some(self.next_method(cpu, error)?);
+                    method = Some(self.own.next_method(cpu, error)?);
                 }
                 // Pivots that were planned for other values can make the factors grow, until a regular matrix looks singular.
                 Err(error) if is_of_pivots(&error) => {}
                 Err(error) => return Err(error),
             }
         }
-        let fresh = Self::of(on, a, &plan.options, method)?;
-        let first_analysis = (fresh.analysis.0.pivoting == plan.pivoting).then(|| first.clone());
-        *self = Self { first_analysis, ..fresh };
-        Ok(())
-    }
-
-    /// With the factors that it holds now.
-    pub(super) fn eliminate_once(&mut self, on: &B) -> Result<()> {
-        self.condition = None;
-        let plan = &*self.analysis.0;
-        let a = Rows { pattern: plan.pattern(), values: &self.values };
-        self.scales.balance(a, plan.pivoting, plan.scales.as_deref());
-        self.factor_nnz = self.factors.eliminate(on, self.scales.applied_to(a), &plan.options)?;
-        if self.factors.are_thin() {
-            self.try_on_probe(on)?;
-        }
-        self.condition = Some(self.estimate_condition(on)?);
+        self.own = Factored::of(on, (a, None), &plan.options, method)?;
+        self.first_analysis =
+            (self.own.analysis.0.pivoting == plan.pivoting).then(|| first.clone());
         Ok(())
     }
 
@@ -192,7 +126,7 @@ impl<T: Scalar, B: Backend> Factorization<T, B> {
     ) -> Result<Accuracy> {
         let (b, x) = (b.into(), x.into());
         self.check_operands(b.shape(), x.shape())?;
-        on.reading(b, |b| on.overwriting(x, |x| self.solve_surely(on, operation, b, x)))
+        on.reading(b, |b| on.overwriting(x, |x| self.own.solve_surely(on, operation, b, x)))
     }
 
     /// `X ← A⁻¹·B` by one substitution, with no refinement and no check of the result. The vectors may
@@ -212,12 +146,12 @@ impl<T: Scalar, B: Backend> Factorization<T, B> {
             return Err(Error::invalid("factors and vectors must both be real, or both complex"));
         }
         on.reading(b, |b| {
-            on.overwriting(x, |x| self.apply_inverse(on, Operation::NonTranspose, b, x))
+            on.overwriting(x, |x| self.own.apply_inverse(on, Operation::NonTranspose, b, x))
         })
     }
 
     fn check_operands(&self, b: (usize, usize), x: (usize, usize)) -> Result<()> {
-        check_shape("B", b, (self.matrix().len(), b.1))?;
+        check_shape("B", b, (self.own.matrix().len(), b.1))?;
         check_shape("X", x, b)?;
         self.condition().map(drop)
     }
@@ -229,38 +163,23 @@ impl<T: Scalar, B: Backend> Factorization<T, B> {
     /// If the last [`refactor`](Self::refactor) left no factors. So do all the other calls that can fail.
     #[doc(alias("condest", "rcond"))]
     pub fn condition(&self) -> Result<f64> {
-        self.condition.ok_or_else(|| {
-            Error::invalid("the last factorisation failed; refactor a regular matrix first")
-        })
+        self.own.condition()
     }
 
     /// The analysis, to factorise other matrices with.
     pub fn analysis(&self) -> &Analysis {
-        &self.analysis
+        &self.own.analysis
     }
 
     /// The method that was asked for, or chosen.
     pub fn method(&self) -> Method {
-        self.analysis.method()
+        self.own.analysis.method()
     }
 
     /// The entries that the factors have, counted as [`Analysis::factor_nnz`] does.
     pub fn factor_nnz(&self) -> usize {
-        self.factor_nnz
+        self.own.factor_nnz
     }
-
-    pub(super) fn matrix(&self) -> Rows<'_, T> {
-        Rows { pattern: self.analysis.0.pattern(), values: &self.values }
-    }
-
-    pub(super) fn scaled_matrix(&self) -> Source<'_, T> {
-        self.scales.applied_to(self.matrix())
-    }
-}
-
-/// Whether other pivots might not have failed.
-pub(super) fn is_of_pivots(error: &Error) -> bool {
-    matches!(error, Error::ZeroPivot(_) | Error::Inaccurate { .. })
 }
 
 impl<T: Scalar, B: Backend> fmt::Debug for Factorization<T, B> {
@@ -268,7 +187,7 @@ impl<T: Scalar, B: Backend> fmt::Debug for Factorization<T, B> {
         f.debug_struct("Factorization")
             .field("method", &self.method())
             .field("factor_nnz", &self.factor_nnz())
-            .field("condition", &self.condition)
+            .field("condition", &self.own.condition)
             .finish_non_exhaustive()
     }
 }

@@ -1,6 +1,6 @@
 //! Applying the inverse: into the factors' order and scale, through the factors, and back.
 
-use super::Factorization;
+use super::factored::Factored;
 use super::rows::{larger, scaled};
 use super::scaling::{exponent_of, power_of_two};
 use crate::api::Backend;
@@ -14,7 +14,7 @@ use crate::ops::frontal::source::Sequence;
 /// Right-hand sides that share a pass over the factors.
 pub(super) const COLUMNS_AT_ONCE: usize = 32;
 
-impl<T: Scalar, B: Backend> Factorization<T, B> {
+impl<T: Scalar, B: Backend> Factored<'_, T, B> {
     /// Solves with the scaled matrix. Both closures take a row of the system, and a column.
     pub(super) fn solve_scaled(
         &self,
@@ -39,7 +39,7 @@ impl<T: Scalar, B: Backend> Factorization<T, B> {
         };
 
         let len = self.factors.slots() * columns;
-        let mut scratch = on.host().scratch::<T>(2 * len)?;
+        let mut scratch = on.cpu().scratch::<T>(2 * len)?;
         let (b, x) = scratch.as_mut_slice().split_at_mut(len);
         // The rows and columns of a symmetric matrix have the same places, and this way B is read in order.
         for (row, place) in
@@ -70,6 +70,9 @@ impl<T: Scalar, B: Backend> Factorization<T, B> {
         b: DenseRef<'_, U>,
         mut x: DenseMut<'_, U>,
     ) -> Result<()> {
+        if b.frame.is_empty() {
+            return Ok(());
+        }
         let (columns, [equations, unknowns]) = (b.shape().1, self.scales_of(operation));
         for some in pieces(0..columns, COLUMNS_AT_ONCE) {
             let element = |row, column| b.get(row, some.start + column).expect("inside the shape");

@@ -1,8 +1,8 @@
 //! Direct solvers for a sparse `A·X = B`: Cholesky, LDLᵀ and LU.
 //!
 //! An [`Analysis`] orders a matrix and plans its factors. A [`Factorization`] holds them, solves with
-//! them, and takes new values on the same pattern. [`solvers::solve`](crate::solvers::solve) does all
-//! of that in one call.
+//! them, and takes new values on the same pattern. [`solve_once`] keeps nothing, and
+//! [`solvers::solve`](crate::solvers::solve) also chooses between factors and iterations.
 //!
 //! On a GPU, the factors are computed, kept and solved with on the device. Ordering, scaling and the
 //! residuals of refinement are the host's work, so every call copies its operands there and waits.
@@ -32,9 +32,11 @@ mod analysis;
 mod condition;
 mod determinant;
 mod engine;
+mod factored;
 mod factorization;
 mod inverse;
 pub(crate) mod matching;
+mod once;
 mod options;
 mod order;
 mod parts;
@@ -51,6 +53,7 @@ mod thin;
 pub use analysis::Analysis;
 pub use determinant::LogDeterminant;
 pub use factorization::Factorization;
+pub use once::{Summary, solve_once};
 pub use options::{Method, Options, Ordering};
 pub use refine::Accuracy;
 pub use residual::backward_error;

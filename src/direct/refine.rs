@@ -1,6 +1,6 @@
 //! Iterative refinement: solving again for the residual, while that lowers the backward error.
 
-use super::Factorization;
+use super::factored::Factored;
 use super::inverse::COLUMNS_AT_ONCE;
 use super::residual::{Equation, evaluate};
 use super::rows::larger;
@@ -24,7 +24,7 @@ pub struct Accuracy {
     /// The [backward error](super::backward_error). An equation whose terms are all as small as
     /// rounding, beside the largest unknown, is measured against that unknown instead.
     pub backward_error: f64,
-    /// The [estimate of the condition](Factorization::condition).
+    /// The [estimate of the condition](super::Factorization::condition).
     pub condition: f64,
     /// The most steps of refinement that any column took.
     pub refinements: usize,
@@ -53,7 +53,7 @@ pub(super) fn as_matrix<T: Scalar>(
     DenseRef::new(shape, Layout::ColumnMajor, shape.0.max(1), elements)
 }
 
-impl<T: Scalar, B: Backend> Factorization<T, B> {
+impl<T: Scalar, B: Backend> Factored<'_, T, B> {
     pub(super) fn refine(
         &self,
         on: &B,
@@ -68,13 +68,18 @@ impl<T: Scalar, B: Backend> Factorization<T, B> {
         if n == 0 {
             return Ok(accuracy);
         }
-        let cpu = on.host();
-        let mut vectors = cpu.scratch::<T>(n * (columns + 3 * columns.min(COLUMNS_AT_ONCE)))?;
+        let (cpu, lent) = (on.cpu(), b.as_slice().filter(|_| columns == 1));
+        let per_column = if lent.is_some() { 2 } else { 3 };
+        let mut vectors =
+            cpu.scratch::<T>(n * (columns + per_column * columns.min(COLUMNS_AT_ONCE)))?;
         let (solution, room) = vectors.as_mut_slice().split_at_mut(n * columns);
         for some in pieces(0..columns, COLUMNS_AT_ONCE) {
-            let (given, room) = room.split_at_mut(n * some.len());
-            let own = b.submatrix((0, some.start), (n, some.len()))?;
-            Blas::copy(cpu, own, DenseMut::new(own.shape(), Layout::ColumnMajor, n, given)?)?;
+            let (room, copy) = room.split_at_mut(2 * n * some.len());
+            if lent.is_none() {
+                let own = b.submatrix((0, some.start), (n, some.len()))?;
+                Blas::copy(cpu, own, DenseMut::new(own.shape(), Layout::ColumnMajor, n, copy)?)?;
+            }
+            let given = lent.unwrap_or_else(|| &copy[..n * some.len()]);
             if let Some(at) = given.iter().position(|it| !it.to_complex64().is_finite()) {
                 let (row, column) = (at % n, some.start + at / n);
                 return Err(Error::invalid(format!(
@@ -98,8 +103,8 @@ impl<T: Scalar, B: Backend> Factorization<T, B> {
         [best, room]: [&mut [T]; 2],
         accuracy: &mut Accuracy,
     ) -> Result<()> {
-        let (cpu, n, good) = (on.host(), self.matrix().len(), GOOD * epsilon::<T>());
-        let mut equations = cpu.scratch::<Equation>(n)?;
+        let (cpu, n, good) = (on.cpu(), self.matrix().len(), GOOD * epsilon::<T>());
+        let mut equations = cpu.scratch::<Equation<T>>(n)?;
         let ((residuals, steps), equations) =
             (room.split_at_mut(b.len()), equations.as_mut_slice());
         let mut errors = [Errors {
@@ -145,8 +150,9 @@ impl<T: Scalar, B: Backend> Factorization<T, B> {
                         _ => (2.0 * good).min(now.strict / 4.0),
                     };
                     for (to, equation) in residuals[count * n..].iter_mut().zip(&*equations) {
-                        let is_met = equation.error::<T>(equation.size) <= met;
-                        *to = if is_met { T::zero() } else { T::from_complex64(equation.residual) };
+                        let is_met = equation.error(equation.size) <= met;
+                        *to =
+                            if is_met { T::zero() } else { T::from_complex64(equation.residual()) };
                     }
                     (open[count], count) = (column, count + 1);
                 }
@@ -165,20 +171,18 @@ impl<T: Scalar, B: Backend> Factorization<T, B> {
 
     /// Where the true unknowns of an equation are zero, computed ones are all rounding, and no
     /// refinement makes their error small beside themselves. Arioli, Demmel and Duff excuse those.
-    fn errors(&self, operation: Operation, equations: &[Equation], [b, x]: [&[T]; 2]) -> Errors {
+    fn errors(&self, operation: Operation, equations: &[Equation<T>], [b, x]: [&[T]; 2]) -> Errors {
         let [of_equations, of_unknowns] = self.scales_of(operation);
         let largest =
             x.iter().zip(of_unknowns).map(|(&it, scale)| magnitude(it) / scale).fold(0.0, larger);
         let visible = epsilon::<T>().sqrt() * b.iter().map(|&it| magnitude(it)).fold(0.0, larger);
         let mut errors = Errors { strict: 0.0, lenient: 0.0, neglected: 0.0, is_visible: false };
         for ((equation, scale), given) in equations.iter().zip(of_equations).zip(b) {
-            let (strict, usual) = (equation.error::<T>(equation.size), largest / scale);
-            let is_excused = usual.is_finite() && equation.is_negligible::<T>(usual);
+            let (strict, usual) = (equation.error(equation.size), largest / scale);
+            let is_excused = usual.is_finite() && equation.is_negligible(usual);
             errors.strict = larger(errors.strict, strict);
-            errors.lenient = larger(
-                errors.lenient,
-                if is_excused { equation.error::<T>(usual) } else { strict },
-            );
+            errors.lenient =
+                larger(errors.lenient, if is_excused { equation.error(usual) } else { strict });
             if !is_acceptable::<T>(strict) && !given.is_zero() {
                 errors.neglected = larger(errors.neglected, strict * equation.size * scale);
                 errors.is_visible |= strict * equation.size > visible;

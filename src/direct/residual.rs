@@ -12,30 +12,35 @@ use crate::ops::rearrange::resolve::Resolver;
 
 /// One row of `b − A·x`, and of `|b| + |A|·|x|`.
 #[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub(super) struct Equation {
-    pub residual: Complex64,
+#[repr(C, packed)]
+pub(super) struct Equation<T>
+where
+    T: Scalar,
+{
+    residual: T::Double,
     pub size: f64,
 }
 
-impl Equation {
-    pub fn of<T: Scalar>(b: T) -> Self {
-        Self { residual: b.to_complex64(), size: magnitude(b) }
+impl<T: Scalar> Equation<T> {
+    pub fn of(b: T) -> Self {
+        Self { residual: cast(b), size: magnitude(b) }
     }
 
     /// Single precision is summed in double.
     #[inline]
-    pub fn less<T: Scalar>(self, entry: T, unknown: T) -> Self {
+    pub fn less(self, entry: T, unknown: T) -> Self {
         let product = cast::<T, T::Double>(entry) * cast::<T, T::Double>(unknown);
-        Self {
-            residual: self.residual - product.to_complex64(),
-            size: self.size + magnitude(product),
-        }
+        Self { residual: self.residual - product, size: self.size + magnitude(product) }
+    }
+
+    #[inline]
+    pub fn residual(self) -> Complex64 {
+        self.residual.to_complex64()
     }
 
     /// Infinite if the residual is not finite.
-    pub fn error<T: Scalar>(self, size: f64) -> f64 {
-        match magnitude(cast::<_, T::Double>(self.residual)) {
+    pub fn error(self, size: f64) -> f64 {
+        match magnitude(self.residual) {
             0.0 => 0.0,
             residual if residual.is_finite() => residual / size,
             _ => f64::INFINITY,
@@ -43,7 +48,7 @@ impl Equation {
     }
 
     /// Whether all its terms could be mere rounding of terms of the size `usual`.
-    pub fn is_negligible<T: Scalar>(self, usual: f64) -> bool {
+    pub fn is_negligible(self, usual: f64) -> bool {
         self.size <= 1000.0 * epsilon::<T>() * usual
     }
 }
@@ -52,7 +57,7 @@ pub(super) fn evaluate<T: Scalar>(
     cpu: &Cpu,
     (a, operation): (Rows<'_, T>, Operation),
     [b, x]: [&[T]; 2],
-    equations: &mut [Equation],
+    equations: &mut [Equation<T>],
 ) {
     if operation == Operation::NonTranspose {
         return cpu.team(a.values.len()).run_chunks(equations, |first, equations| {
@@ -90,8 +95,8 @@ pub fn backward_error<'a, 'b, 'x, T: Scalar, I: Index, B: Backend>(
     b: impl Into<DenseRef<'b, T, B>>,
     x: impl Into<DenseRef<'x, T, B>>,
 ) -> Result<f64> {
-    on.reading_sparse(a.into(), |a| {
-        on.reading(b.into(), |b| on.reading(x.into(), |x| worst_error(on.host(), a.operand, b, x)))
+    on.read_on_host(a, |a| {
+        on.reading(b.into(), |b| on.reading(x.into(), |x| worst_error(on.cpu(), a.operand, b, x)))
     })
 }
 
@@ -107,7 +112,8 @@ fn worst_error<T: Scalar>(
     let resolver = Resolver::new(cpu, &a)?;
     let (pattern, resolved) = (resolver.pattern(&a), resolver.resolve(cpu, &a)?);
     let (values, mut errors) = (resolved.stored().values.as_slice(), cpu.scratch::<f64>(rows)?);
-    (0..columns).try_fold(0.0, |worst, column| {
+    // With no rows, memory puts no bound on the columns.
+    (0..if rows == 0 { 0 } else { columns }).try_fold(0.0, |worst, column| {
         let own = |all: DenseRef<'_, T>| {
             all.submatrix((0, column), (all.shape().0, 1))?.to_dense(Layout::RowMajor)
         };
@@ -119,7 +125,7 @@ fn worst_error<T: Scalar>(
                 let equation = entries.fold(Equation::of(b[row]), |sum, at| {
                     sum.less(values[at], x[pattern.columns.get(at)])
                 });
-                *error = equation.error::<T>(equation.size);
+                *error = equation.error(equation.size);
             }
         });
         Ok(errors.as_mut_slice().iter().copied().fold(worst, f64::max))

@@ -3,12 +3,12 @@
 //! Thin factors are judged only in ways that no scaling of the rows or columns can flatter. They are always tried
 //! first, so that the bits do not depend on earlier calls.
 
+use std::borrow::Cow;
 use std::sync::OnceLock;
 
-use super::Factorization;
 use super::condition::probe;
 use super::engine::Factors;
-use super::factorization::is_of_pivots;
+use super::factored::{Factored, is_of_pivots};
 use super::refine::{Accuracy, as_matrix};
 use super::residual::{Equation, evaluate};
 use super::rows::{larger, scaled};
@@ -17,20 +17,20 @@ use crate::base::{Error, Operation, Result, Scalar, epsilon};
 use crate::device::Storage;
 use crate::matrix::{DenseMut, DenseRef, Layout};
 
-pub(super) struct StandIn<T: Scalar, B: Backend> {
+pub(super) struct StandIn<'a, T: Scalar, B: Backend> {
     /// The form of factors that is not in use, once both have been needed.
     idle: Option<Factors<T, B>>,
     /// For right-hand sides on which the thin factors have failed.
-    whole: OnceLock<Box<Factorization<T, B>>>,
+    whole: OnceLock<Box<Factored<'a, T, B>>>,
 }
 
-impl<T: Scalar, B: Backend> StandIn<T, B> {
+impl<T: Scalar, B: Backend> StandIn<'_, T, B> {
     pub fn new() -> Self {
         Self { idle: None, whole: OnceLock::new() }
     }
 }
 
-impl<T: Scalar, B: Backend> Factorization<T, B> {
+impl<T: Scalar, B: Backend> Factored<'_, T, B> {
     pub(super) fn eliminate(&mut self, on: &B) -> Result<()> {
         self.stand_in.whole.take();
         if let Some(thin) = self.stand_in.idle.as_mut().filter(|idle| idle.are_thin()) {
@@ -52,8 +52,9 @@ impl<T: Scalar, B: Backend> Factorization<T, B> {
 
     /// Fails unless a right-hand side in the rows' own scales is solved in a step or two, to a third of the digits of each equation.
     pub(super) fn try_on_probe(&self, on: &B) -> Result<()> {
-        let (cpu, a, n) = (on.host(), self.matrix(), self.matrix().len());
-        let (mut vectors, mut equations) = (cpu.scratch::<T>(4 * n)?, cpu.scratch::<Equation>(n)?);
+        let (cpu, a, n) = (on.cpu(), self.matrix(), self.matrix().len());
+        let (mut vectors, mut equations) =
+            (cpu.scratch::<T>(4 * n)?, cpu.scratch::<Equation<T>>(n)?);
         let mut vectors = vectors.as_mut_slice().chunks_exact_mut(n);
         let [b, x, residual, step] =
             [(); 4].map(|()| vectors.next().expect("thin factors have a row"));
@@ -68,14 +69,14 @@ impl<T: Scalar, B: Backend> Factorization<T, B> {
             self.apply_inverse(on, Operation::NonTranspose, as_matrix(residual, (n, 1))?, change)?;
             x.iter_mut().zip(&*step).for_each(|(it, &change)| *it += change);
             evaluate(cpu, (a, Operation::NonTranspose), [b, x], equations);
-            backward_error = equations.iter().map(|it| it.error::<T>(it.size)).fold(0.0, larger);
+            backward_error = equations.iter().map(|it| it.error(it.size)).fold(0.0, larger);
             if backward_error <= epsilon::<T>().cbrt() {
                 return Ok(());
             }
             residual
                 .iter_mut()
                 .zip(&*equations)
-                .for_each(|(to, it)| *to = T::from_complex64(it.residual));
+                .for_each(|(to, it)| *to = T::from_complex64(it.residual()));
         }
         Err(Error::Inaccurate { backward_error })
     }
@@ -100,8 +101,11 @@ impl<T: Scalar, B: Backend> Factorization<T, B> {
         if let Some(whole) = self.stand_in.whole.get() {
             return Ok(whole);
         }
-        let mut whole = Self::reserve(on, self.analysis.clone(), false)?;
-        whole.values.copy_from_slice(&self.values);
+        let lent = if let Cow::Borrowed(values) = self.values { Some(values) } else { None };
+        let mut whole = Self::reserve(on, self.analysis.clone(), lent, false)?;
+        if let Cow::Owned(copy) = &mut whole.values {
+            copy.copy_from_slice(&self.values);
+        }
         whole.eliminate_once(on)?;
         Ok(self.stand_in.whole.get_or_init(|| Box::new(whole)))
     }

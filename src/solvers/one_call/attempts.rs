@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use super::{Route, Solution, SolveOptions, Stage};
 use crate::base::{Error, Index, PivotKind, Result, Scalar, epsilon, magnitude, real};
-use crate::direct::{self, Factorization, Method};
+use crate::direct::{self, Method, Summary};
 use crate::solvers::report::UsersCallback;
 use crate::solvers::solver::{USUAL_ITERATIONS, tolerance_for};
 use crate::solvers::{
@@ -144,12 +144,11 @@ impl<T: Scalar, I: Index, B: Backend> Problem<'_, T, I, B> {
         options: &direct::Options,
     ) -> Result<Solution<T, B>> {
         let attempt = |options: &direct::Options| {
-            let (factors, mut x) =
-                (Factorization::new(self.on, a, options)?, self.zeros(b.shape().0)?);
-            let setup_time = self.start.elapsed();
-            let accuracy = factors.solve(self.on, b, &mut x)?;
-            let route =
-                Route::Factors { method: factors.method(), nnz: factors.factor_nnz(), accuracy };
+            let (mut x, earlier) = (self.zeros(b.shape().0)?, self.start.elapsed());
+            let Summary { method, factor_nnz, accuracy, setup_time, .. } =
+                direct::solve_once(self.on, a, b, &mut x, options)?;
+            let (route, setup_time) =
+                (Route::Factors { method, nnz: factor_nnz, accuracy }, earlier + setup_time);
             Ok(Solution { x, route, backward_error: accuracy.backward_error, setup_time })
         };
         match attempt(options) {

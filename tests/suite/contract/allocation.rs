@@ -2,7 +2,7 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use sparlin::direct::{Factorization, Options};
+use sparlin::direct::{Factorization, Options, solve_once};
 use sparlin::solvers::Incomplete;
 use sparlin::{Backend, Cpu, Csr, Dense, Layout, Side, Structure, gallery};
 
@@ -52,6 +52,27 @@ fn warm_numeric_phases_allocate_nothing() {
         (0..3).for_each(|_| step());
         assert_eq!(tally.allocations.load(Relaxed), 0);
     });
+}
+
+#[test]
+fn solving_once_gives_the_same_bits_without_a_copy_of_the_matrix() {
+    let a: Csr<f64> = gallery::diffusion([12; 3], |_, _| 1.0).unwrap();
+    let b = vec![1.0; a.shape().0];
+    let peak_and_solution = |solve: &(dyn Fn(&Cpu, &mut Vec<f64>) + Sync)| {
+        rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap().install(|| {
+            let (mut x, tally) = (b.clone(), watch());
+            solve(&Cpu::new(), &mut x);
+            (tally.peak.load(Relaxed) as usize, x)
+        })
+    };
+    let kept = peak_and_solution(&|cpu, x| {
+        Factorization::new(cpu, &a, &Options::new()).unwrap().solve(cpu, &b, x).unwrap();
+    });
+    let once = peak_and_solution(&|cpu, x| {
+        solve_once(cpu, &a, &b, x, &Options::new()).unwrap();
+    });
+    assert_eq!(once.1, kept.1);
+    assert!(once.0 + 8 * a.nnz() <= kept.0, "{} and {}", once.0, kept.0);
 }
 
 fn bytes(a: &Csr<f64>) -> usize {

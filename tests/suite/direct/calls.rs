@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 use std::sync::{Arc, Mutex};
 
 use fastrand::Rng;
-use sparlin::direct::{Analysis, Factorization, Method, Options, Ordering};
+use sparlin::direct::{Analysis, Factorization, Method, Options, Ordering, solve_once};
 use sparlin::solvers::Solver;
 use sparlin::{
     Backend, Complex64, Cpu, Csr, Dense, Descriptor, Diagonal, Elementwise, Error, Layout,
@@ -18,6 +18,7 @@ on_every_backend!(
     an_analysis_serves_new_values_of_any_scale,
     descriptors_and_transpositions_are_honoured,
     a_chosen_method_follows_the_values,
+    solving_once_gives_the_bits_of_kept_factors,
     bad_input_changes_nothing,
     progress_is_told_and_can_cancel,
     single_precision_factors_precondition_a_double_solve
@@ -42,6 +43,33 @@ fn an_analysis_serves_new_values_of_any_scale(on: &impl Backend) {
         factors.refactor(on, &uploaded).unwrap();
         assert_eq!(solved(on, &factors, &b), first);
     }
+}
+
+fn solving_once_gives_the_bits_of_kept_factors<B: Backend>(on: &B) {
+    let (random, options) = (&mut Rng::with_seed(2), Options::new());
+    for kind in KINDS {
+        let a = matrix::<Complex64>(kind, 60, 2, random).upload(on).unwrap();
+        for (a, cols) in
+            [(a.view(), 1), (a.view(), 3), (a.transpose(), 1), (a.adjoint().transpose(), 1)]
+        {
+            let (given, factors) =
+                (right_sides((60, cols), random), Factorization::new(on, a, &options).unwrap());
+            let [b, mut x] = [(); 2].map(|()| given.upload(on).unwrap());
+            let summary = solve_once(on, a, &b, &mut x, &options).unwrap();
+            assert_eq!(x.download(on).unwrap(), solved(on, &factors, &given));
+            assert_eq!(
+                (summary.method, summary.factor_nnz),
+                (factors.method(), factors.factor_nnz())
+            );
+        }
+    }
+    let (one, two) = (&[[1.0]], &[[1.0], [2.0]]);
+    let refusal = |a: &Csr<f64, i32, B>, b: &[[f64; 1]], x: &[[f64; 1]]| {
+        solve_once(on, a, &dense(on, b), &mut dense(on, x), &options)
+    };
+    assert_fails(refusal(&sparse(on, &[[1.0, 2.0]]), one, two), "square");
+    assert_fails(refusal(&sparse(on, one), two, two), "B");
+    assert_fails(refusal(&sparse(on, one), one, two), "X");
 }
 
 #[test]

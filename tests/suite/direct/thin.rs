@@ -1,7 +1,7 @@
 //! Very unsymmetric matrices, which the CPU factorises entry by entry.
 
 use fastrand::Rng;
-use sparlin::direct::{Analysis, Options, Ordering};
+use sparlin::direct::{Analysis, Options, Ordering, solve_once};
 use sparlin::{Backend, Complex32, Complex64, Cpu, Csr, Dense, Error, Operation, Scalar};
 
 use super::{
@@ -61,11 +61,20 @@ fn scaled_columns_do_not_hide_bad_pivots() {
         let a = cpu
             .map_indexed(&band(n, [1.0, 1.0, 8.0, 1.0]), |_, column, it| it * scales[column])
             .unwrap();
-        let factors = factorize(&cpu, &a, &Options::new()).unwrap();
+        let mut factors = factorize(&cpu, &a, &Options::new()).unwrap();
         let (b, mut x) = (Dense::from(vec![1.0; n]), Dense::from(vec![0.0; n]));
         factors.solve(&cpu, &b, &mut x).unwrap();
         let error = backward_error(&a, Operation::NonTranspose, &b, &x);
         assert!(error < 1e-12, "{seed}, {n} rows: {error:e}");
+        let mut once = b.clone();
+        solve_once(&cpu, &a, &b, &mut once, &Options::new()).unwrap();
+        assert_eq!(once, x);
+
+        // Fronts that have stood in for the old values must not serve the new ones.
+        let doubled = a.map(|it| 2.0 * it).unwrap();
+        factors.refactor(&cpu, &doubled).unwrap();
+        factors.solve(&cpu, &b, &mut x).unwrap();
+        assert!(backward_error(&doubled, Operation::NonTranspose, &b, &x) < 1e-12);
     }
 }
 

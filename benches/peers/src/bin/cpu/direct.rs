@@ -7,7 +7,7 @@ use clap::ValueEnum;
 use faer::linalg::solvers::Solve;
 use faer::sparse::{SparseColMat, Triplet};
 use num_complex::Complex64;
-use sparlin::direct::{Factorization, Method, Options, backward_error};
+use sparlin::direct::{Analysis, Method, Options, Summary, backward_error, solve_once};
 use sparlin::io::Reader;
 use sparlin::{Backend, Cpu, Csr, Dense, Layout, Reduce, Structure, gallery};
 use sparlin_peers::digest::Digest;
@@ -15,7 +15,7 @@ use sparlin_peers::race::{Contender, least_time, least_time_after, race};
 use sparlin_peers::report::{Column, Outcome, Report};
 use sparlin_peers::suite::Matrix;
 
-use crate::heap::peak_of;
+use crate::heap::usage_of;
 use crate::limits::{Limits, Work};
 use crate::mkl::Mkl;
 use crate::peer::Value;
@@ -47,7 +47,7 @@ pub const SUITE: [&str; 22] = [
     "elasticity:20",
 ];
 
-const COLUMNS: [Column; 4] = [
+const COLUMNS: [Column; 5] = [
     Column { title: "Entries over the best peer's", unit: "×", with_largest: true },
     Column {
         title: "The best peer's backward error over sparlin's",
@@ -55,6 +55,7 @@ const COLUMNS: [Column; 4] = [
         with_largest: false,
     },
     Column { title: "Peak memory over the factors'", unit: "×", with_largest: true },
+    Column { title: "Factors, MB", unit: "", with_largest: true },
     Column { title: "Time over the floor", unit: "×", with_largest: true },
 ];
 
@@ -128,15 +129,16 @@ impl Solvers {
         cpu.spmm(T::from_complex64(1.0.into()), a, &given, T::from_complex64(0.0.into()), &mut b)?;
         let b = &b;
         // A handle of its own, so that no turn finds the work space of the last.
-        let ours = |x: &mut Dense<T>| {
-            let cpu = Cpu::new().with_simd(cpu.simd())?;
-            let factors = Factorization::new(&cpu, a, &Options::new())?;
-            factors.solve(&cpu, b, x)?;
-            anyhow::Ok((factors.method(), factors.factor_nnz(), factors.analysis().operations()))
-        };
+        let fresh = || Cpu::new().with_simd(cpu.simd());
+        let ours = |x: &mut Dense<T>| anyhow::Ok(solve_once(&fresh()?, a, b, x, &Options::new())?);
         let start = Instant::now();
-        let ((peak, outcome), first) = (peak_of(|| ours(&mut x)), start.elapsed());
-        let (method, nnz, operations) = outcome?;
+        let ((whole, outcome), first) = (usage_of(|| ours(&mut x)), start.elapsed());
+        let Summary { method, factor_nnz: nnz, .. } = outcome?;
+        // The analysis holds the factors' indices.
+        let (indices, analysis) =
+            usage_of(|| Analysis::new(&fresh()?, a, &Options::new().method(method)));
+        let (operations, factor_bytes) =
+            (analysis?.operations(), nnz * size_of::<T>() + indices.kept);
         let is_large = operations > MOST_OPERATIONS_OF_A_SLOW_PEER;
         if is_large && peer == Peer::Splu {
             return Ok(None);
@@ -144,7 +146,12 @@ impl Solvers {
 
         // Solutions differ as far as the condition allows, so their backward errors are told instead.
         let own_error = backward_error(cpu, a, b, &x)?;
-        let mut figures = vec![None, None, Some(peak as f64 / (nnz * size_of::<T>()) as f64)];
+        let mut figures = vec![
+            None,
+            None,
+            Some(whole.peak as f64 / factor_bytes as f64),
+            Some(factor_bytes as f64 / 1e6),
+        ];
         ensure!(own_error <= 1e-12, "sparlin's backward error is {own_error:e}");
         let nothing = || Digest::of_fn((0, 0), |_, _| 0.0);
         let mut judge = |x: &[T], entries: Option<usize>| {

@@ -1,36 +1,46 @@
 //! The system's allocator, with a count of the bytes in use.
 
 use std::alloc::{GlobalAlloc, Layout, System};
-use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicIsize};
 
 struct Counting;
 
 #[global_allocator]
 static ALLOCATOR: Counting = Counting;
-static IN_USE: AtomicUsize = AtomicUsize::new(0);
-static PEAK: AtomicUsize = AtomicUsize::new(0);
+static IN_USE: AtomicIsize = AtomicIsize::new(0);
+static PEAK: AtomicIsize = AtomicIsize::new(0);
 
-/// Counting smaller blocks would slow the calls on small matrices.
-const SMALLEST_COUNTED: usize = 16 << 10;
+/// Counting all the time would slow the calls on small matrices.
+static IS_COUNTING: AtomicBool = AtomicBool::new(false);
 
-/// The most bytes that `run` had in use at once, its result included.
-pub fn peak_of<R>(run: impl FnOnce() -> R) -> (usize, R) {
-    let before = IN_USE.load(Relaxed);
-    PEAK.store(before, Relaxed);
+/// The bytes that a call has allocated.
+pub struct Usage {
+    /// The most at once.
+    pub peak: usize,
+    /// Those that its result holds.
+    pub kept: usize,
+}
+
+pub fn usage_of<R>(run: impl FnOnce() -> R) -> (Usage, R) {
+    IN_USE.store(0, Relaxed);
+    PEAK.store(0, Relaxed);
+    IS_COUNTING.store(true, Relaxed);
     let result = run();
-    (PEAK.load(Relaxed) - before, result)
+    IS_COUNTING.store(false, Relaxed);
+    let [peak, kept] = [&PEAK, &IN_USE].map(|it| it.load(Relaxed).max(0) as usize);
+    (Usage { peak, kept }, result)
 }
 
 fn take(bytes: usize) {
-    if bytes >= SMALLEST_COUNTED {
-        PEAK.fetch_max(IN_USE.fetch_add(bytes, Relaxed) + bytes, Relaxed);
+    if IS_COUNTING.load(Relaxed) {
+        PEAK.fetch_max(IN_USE.fetch_add(bytes as isize, Relaxed) + bytes as isize, Relaxed);
     }
 }
 
 fn give_back(bytes: usize) {
-    if bytes >= SMALLEST_COUNTED {
-        IN_USE.fetch_sub(bytes, Relaxed);
+    if IS_COUNTING.load(Relaxed) {
+        IN_USE.fetch_sub(bytes as isize, Relaxed);
     }
 }
 

@@ -70,7 +70,7 @@ impl Ours {
     ) -> Result<Outcome> {
         // A new handle has no work space yet.
         let fresh = Cpu::new().with_simd(self.cpu.simd())?;
-        let (peak, result) = heap::peak_of(|| run(&fresh, &mut state));
+        let (heap::Usage { peak, .. }, result) = heap::usage_of(|| run(&fresh, &mut state));
         let expected = digest(&state, result?);
         let (mut alone, one_thread) = (f64::INFINITY, &self.one_thread);
         let turn = || {
