@@ -8,8 +8,8 @@ use crate::solvers::definite::discs;
 use crate::{Backend, Cpu, Csr, Dense, Layout, Reduce, Structure};
 
 /// A factorisation is affordable up to so many operations, or so many for each entry of the matrix.
-const AFFORDABLE_OPERATIONS: f64 = 1e10;
-const OPERATIONS_PER_ENTRY: f64 = 2e4;
+const AFFORDABLE_OPERATIONS: f64 = 5e9;
+const OPERATIONS_PER_ENTRY: f64 = 1.5e4;
 
 /// A shift that fails is moved so many times as far, and so often.
 const RETREAT: f64 = 8.0;
