@@ -9,7 +9,8 @@ pub(crate) mod cuda;
 ///
 /// Generic code is compiled in the crate that calls it. A static is not generic, so the kernels that
 /// these name are compiled once, here, and optimised as this crate is. The choice among them costs
-/// nothing at run time.
+/// nothing at run time. Complex kernels are nearly half of all, so without their feature they are left
+/// to the crates that use them.
 macro_rules! precompiled {
     ($cpu:ident, $kernels:ident<T: Scalar>) => {
         precompiled!($cpu, $kernels, [])
@@ -19,19 +20,28 @@ macro_rules! precompiled {
     };
     ($cpu:ident, $kernels:ident, [$($half:ty),*]) => {{
         type View<T> = fn(&Cpu) -> &dyn $kernels<T, Cpu>;
+        let if_own = |view: &dyn std::any::Any| view.downcast_ref::<View<T>>().copied();
         let mut view = None;
         macro_rules! offer {
             ($value:ty) => {{
                 static VIEW: View<$value> = |cpu| cpu;
-                view = view.or((&VIEW as &dyn std::any::Any).downcast_ref::<View<T>>());
+                view = view.or(if_own(&VIEW));
             }};
         }
         offer!(f32);
         offer!(f64);
+        #[cfg(feature = "complex-kernels")]
         offer!(num_complex::Complex32);
+        #[cfg(feature = "complex-kernels")]
         offer!(num_complex::Complex64);
         $(#[cfg(feature = "half")]
         offer!($half);)*
+        // A branch that a constant rules out is not compiled.
+        #[cfg(not(feature = "complex-kernels"))]
+        if const { <T::Wide as $crate::base::Scalar>::IS_COMPLEX } {
+            let compiled_by_the_caller: View<T::Wide> = |cpu| cpu;
+            view = if_own(&compiled_by_the_caller);
+        }
         view.expect("every type has one")($cpu)
     }};
 }
