@@ -16,7 +16,8 @@ KERNEL add_blocks(Coefficient alpha, BlockMatrix a, Coefficient beta, BlockMatri
 
     const u64 tile = script.starts.lower_bound(0, script.tiles, entry + 1) - 1;
     const Sources from = script.sources(tile, u32(entry - script.starts[tile]));
-    T sum = from.in_a ? scale(alpha.get(), a.at(from.a, row, column)) : T{};
+    // Adding to a negative zero keeps the sign of any other zero.
+    T sum = from.in_a ? scale(alpha.get(), a.at(from.a, row, column)) : -T{};
     if (from.in_b) sum = sum + scale(beta.get(), b.at(from.b, row, column));
     c.at(entry, row, column) = sum;
 }

@@ -22,9 +22,18 @@ struct Operands {
         return c.at(row, column) + blockIdx.z * c_step;
     }
 
-    // So many rows on from `first`. The host sees to it that they are less than 4 GiB apart.
+    // The host sees to it that B's rows are less than 4 GiB apart, unless there is only one.
+    DEVICE u32 bytes_down_b() const { return u32(b.down * sizeof(Stored)); }
+
+    // So many rows on from `first`.
     DEVICE const Stored* row_of_b(const Stored* first, Column row) const {
         return reinterpret_cast<const Stored*>(reinterpret_cast<const char*>(first) +
-                                               u64(row) * u32(b.down * sizeof(Stored)));
+                                               u64(row) * bytes_down_b());
+    }
+
+    // The `first` from which columns as A stores them count their rows.
+    DEVICE const Stored* before_base(const Stored* in_first_row) const {
+        return reinterpret_cast<const Stored*>(reinterpret_cast<const char*>(in_first_row) -
+                                               u64(a.base) * bytes_down_b());
     }
 };

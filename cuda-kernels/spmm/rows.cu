@@ -20,7 +20,7 @@ DEVICE void multiply_rows(const Operands& call, u32 across_log2, u32 along_log2)
     const u32 length = u32(entries.length());
     const Column* columns = call.a.columns + entries.start;
     const Stored *values = call.own_values() + entries.start,
-                 *b = call.own_b() + column - call.a.base * call.b.down;
+                 *b = call.before_base(call.own_b() + column);
 
     // The columns come a step early, so that a step waits for memory only once.
     Column named[IN_FLIGHT];

@@ -1,10 +1,10 @@
 //! Conversions between CSR, CSC and dense matrices.
 
 use super::{Handle, Slice, SliceMut};
-use crate::api::{Backend, Blas};
-use crate::base::{Error, Index, IndexBase, Result, Scalar, check_length};
+use crate::api::Backend;
+use crate::base::{Index, IndexBase, Result, Scalar, check_length};
 use crate::device::{Indices, IndicesMut};
-use crate::matrix::{Csr, CsrRef, Dense, DenseMut, DenseRef, Direction};
+use crate::matrix::{Csr, CsrRef, DenseMut, DenseRef, Direction};
 use crate::ops::convert;
 use crate::ops::indexed::with_panel_transposed;
 
@@ -100,13 +100,5 @@ pub fn dense2csr<'a, T: Scalar, I: Index, B: Backend>(
 ) -> Result<Csr<T, I, B>> {
     let (on, a, Slice(claimed)) = (&handle.0, a.into(), nnz_per_row.into());
     check_length("counts", claimed.len(), a.shape().0)?;
-    // Another thread's replay could change A between counting its elements and listing them.
-    let mut copy = B::RECORDS.then(|| Dense::zeros(on, a.shape(), a.layout())).transpose()?;
-    copy.iter_mut().try_for_each(|copy| Blas::copy(on, a, copy))?;
-    let a = copy.as_ref().map_or(a, Dense::view);
-    let counts = convert::count_nonzeros::<T, I, B>(on, a)?;
-    if !on.same_indices(Indices::new(claimed, 0), counts.view())? {
-        return Err(Error::invalid("the rows' counts are not this matrix's; find them with `nnz`"));
-    }
-    convert::from_dense(on, a, counts.view())
+    convert::from_dense(on, a, Indices::new(claimed, 0))
 }

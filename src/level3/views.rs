@@ -11,8 +11,8 @@ use crate::matrix::{
 };
 
 impl<'a, T: Scalar, I: Index, B: Backend> CsrRef<'a, T, I, B> {
-    /// Borrows three arrays in a backend's memory. A GPU's indices are copied to the host to be
-    /// checked, so make the view once and keep it.
+    /// Borrows three arrays in a backend's memory. The indices are checked, for which a GPU
+    /// waits, so make the view once and keep it.
     ///
     /// # Errors
     /// As for [`Csr::new`](crate::Csr::new).

@@ -116,7 +116,11 @@ impl Frame {
             )));
         }
         let (frame, (down, across)) = (Self { shape, ..self }, self.strides());
-        Ok((if frame.is_empty() { 0 } else { corner.0 * down + corner.1 * across }, frame))
+        // The distance between the lines of an empty matrix can be too large to count in bytes.
+        Ok(match frame.is_empty() {
+            true => (0, Self::packed(shape, self.layout)),
+            false => (corner.0 * down + corner.1 * across, frame),
+        })
     }
 
     pub fn debug_as(self, name: &str, f: &mut fmt::Formatter<'_>) -> fmt::Result {

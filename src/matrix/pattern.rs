@@ -60,7 +60,8 @@ impl<B: Storage> Clone for PatternRef<'_, B> {
 
 impl<B: Storage> Pattern<B> {
     /// # Safety
-    /// The arrays must keep the module's invariant, and no row may be longer than is said.
+    /// The arrays must keep the module's invariant, and no row may be longer than is said. A pattern that stays
+    /// inside one call need keep only as much of it as its readers rely on.
     pub unsafe fn from_valid(
         cols: usize,
         longest_row: usize,
@@ -127,7 +128,8 @@ impl<B: Storage> Pattern<B> {
     }
 
     /// # Safety
-    /// The arrays must keep the module's invariant, and no row may be longer than is said.
+    /// The arrays must keep the module's invariant, and no row may be longer than is said. A pattern that stays
+    /// inside one call need keep only as much of it as its readers rely on.
     pub unsafe fn from_offsets(cols: usize, offsets: Offsets<B>, columns: IndexBuffer<B>) -> Self {
         // SAFETY: the caller's promise.
         unsafe { Self::from_valid(cols, offsets.largest_count, offsets.buffer, columns) }
@@ -136,7 +138,8 @@ impl<B: Storage> Pattern<B> {
 
 impl<'a, B: Storage> PatternRef<'a, B> {
     /// # Safety
-    /// The arrays must keep the module's invariant, and no row may be longer than is said.
+    /// The arrays must keep the module's invariant, and no row may be longer than is said. A pattern that stays
+    /// inside one call need keep only as much of it as its readers rely on.
     pub unsafe fn from_valid(
         cols: usize,
         longest_row: usize,

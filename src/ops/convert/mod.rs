@@ -8,10 +8,10 @@ mod cuda;
 use super::dense;
 use super::rearrange::contract::Keep;
 use super::rearrange::resolve::{Resolver, rearranged};
-use crate::base::{Index, Result, Scalar, Width, check_length, check_shape};
+use crate::base::{Error, Index, Result, Scalar, Width, check_length, check_shape};
 use crate::device::{Array, IndexBuffer, Indices, IndicesMut, SpanMut};
 use crate::matrix::{
-    Bsr, Csr, DenseMut, DenseRef, Direction, Geometry, Operand, Pattern, validate,
+    Bsr, Csr, Dense, DenseMut, DenseRef, Direction, Geometry, Operand, Pattern, validate,
 };
 use contract::ConvertBackend;
 
@@ -57,13 +57,23 @@ pub(crate) fn count_nonzeros<T: Scalar, I: Index, B: ConvertBackend>(
     on.nonzero_kernels().count_nonzeros(a, counts.view_mut()).map(|()| counts)
 }
 
-/// Those elements, given their `counts`. No recording may have A among its outputs.
+/// Those elements, if the `claimed` counts are right.
 pub(crate) fn from_dense<T: Scalar, I: Index, B: ConvertBackend>(
     on: &B,
     a: DenseRef<'_, T, B>,
-    counts: Indices<'_, B>,
+    claimed: Indices<'_, B>,
 ) -> Result<Csr<T, I, B>> {
-    let offsets = on.offsets(counts)?;
+    // Another thread's replay could change A between counting its elements and listing them.
+    let mut copy = B::RECORDS.then(|| Dense::zeros(on, a.shape(), a.layout())).transpose()?;
+    if let Some(copy) = &mut copy {
+        dense::add(on, (T::one(), Some(a)), (T::zero(), None), copy.view_mut())?;
+    }
+    let a = copy.as_ref().map_or(a, Dense::view);
+    let counts = count_nonzeros::<T, I, B>(on, a)?;
+    if !on.same_indices(claimed, counts.view())? {
+        return Err(Error::invalid("the rows' counts are not this matrix's; find them with `nnz`"));
+    }
+    let offsets = on.offsets(counts.view())?;
     let mut columns = IndexBuffer::zeros(on, offsets.total, I::Width::WIDE)?;
     let mut values = on.zeros(offsets.total)?;
     on.nonzero_kernels().list_nonzeros(

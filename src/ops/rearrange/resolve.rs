@@ -249,6 +249,14 @@ impl<B: RearrangeBackend> Analysed<B> {
         self.resolver.last_remap().map_or(&self.signature.pattern, |remap| &remap.pattern).view()
     }
 
+    /// The analysed pattern, with the values of an operand that has been checked against it.
+    pub fn with_values_of<'a, T: Value>(
+        &'a self,
+        a: &'a Resolved<'_, T, B>,
+    ) -> StoredMatrix<'a, T, B> {
+        StoredMatrix { pattern: self.pattern(), ..a.stored() }
+    }
+
     pub fn check<T>(&self, on: &B, name: &'static str, a: &Operand<'_, T, B>) -> Result<()> {
         self.signature.check(on, name, a)
     }

@@ -101,7 +101,10 @@ pub(crate) fn multiply<T: Scalar, B: ReduceBackend>(
     check_real::<T>()?;
     let mut room = None;
     let b = if b.has_plain_rows() { b } else { packed(on, (b, Layout::RowMajor), &mut room)? };
-    with_resolved(on, a, |a| on.line_kernels().contest(Contest { term, sign, a, b, c, winners }))
+    with_resolved(on, a, |a| match c.frame.is_empty() {
+        true => Ok(()),
+        false => on.line_kernels().contest(Contest { term, sign, a, b, c, winners }),
+    })
 }
 
 pub(crate) fn with_winners<T: Scalar, B: ReduceBackend>(

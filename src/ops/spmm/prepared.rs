@@ -8,7 +8,7 @@ use super::{check_shapes, column};
 use crate::base::{Index, Result, Scalar, Value};
 use crate::device::Cpu;
 use crate::matrix::format::{Format, Rows};
-use crate::matrix::{Dense, DenseMut, DenseRef, Operand, SparseRef, StoredMatrix};
+use crate::matrix::{Dense, DenseMut, DenseRef, Operand, SparseRef};
 use crate::ops::rearrange::contract::Keep;
 use crate::ops::rearrange::resolve::{Analysed, Resolver};
 
@@ -68,8 +68,7 @@ impl<T: Value, B: SpmmBackend> Prepared<T, B> {
             Analysed::resolved_by(Resolver::for_dense_result(on, &a, Keep::ForLater)?, on, &a)?;
         let resolved = source.resolve(on, "A", &a)?;
         // The analysis owns its pattern, so the backend can share that and need not copy A's.
-        let stored = StoredMatrix { pattern: source.pattern(), ..resolved.stored() };
-        let repacked = on.repacked_kernels().repack(stored)?;
+        let repacked = on.repacked_kernels().repack(source.with_values_of(&resolved))?;
         drop(resolved);
         Ok(Self { source, shape: a.shape(), repacked })
     }

@@ -88,7 +88,11 @@ impl<B: TriangularBackend> TriangularInfo<B> {
             triangle,
             order,
         })?;
-        let (geometry, codes) = (resolved_geometry(&a), SourceCodes { entries: stored.nnz() });
+        let (mut geometry, codes) = (resolved_geometry(&a), SourceCodes { entries: stored.nnz() });
+        // A missing diagonal block is filled in, and with no block stored, memory puts no bound on its size.
+        if stored.nnz() == 0 {
+            geometry.block_dim = geometry.block_dim.min(geometry.shape.0.max(1));
+        }
         let analysis = Analysis { signature, codes, triangle, diagonal, geometry, schedule };
         Ok(Self { analysis: Arc::new(analysis), diagonal })
     }

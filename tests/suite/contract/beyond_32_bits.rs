@@ -1,6 +1,7 @@
 //! Counts and offsets that need more than 31 or 32 bits. These tests are run by name, one at a time.
 
-use sparlin::{Backend, Cpu, Csr, CsrRef, Dense, DenseRef, IndexBase, Layout};
+use sparlin::level3::Buffer;
+use sparlin::{Backend, Blas, Cpu, Csr, CsrRef, Dense, DenseRef, IndexBase, Layout, Stacking};
 
 use crate::support::{assert_fails, elements, gpu};
 
@@ -26,6 +27,29 @@ fn elements_on_the_cpu() {
 #[ignore = "needs 40 GB, and as much on a GPU"]
 fn elements_on_cuda() {
     dense_elements(gpu());
+}
+
+#[test]
+#[ignore = "needs 4 GB, and 12 GB on a GPU"]
+fn a_one_based_batch_on_a_row_of_4_gib_on_cuda() {
+    let (on, count, cols) = (gpu(), 1 << 15, 1 << 29);
+    let [offsets, columns] = [&[1, 2][..], &[1]].map(|it| Buffer::from_host(on, it).unwrap());
+    let values = Buffer::from_host(on, &[0.0]).unwrap();
+    let a = CsrRef::<f64, i32, _>::from_buffers(
+        on,
+        (1, 1),
+        &offsets,
+        &columns,
+        &values,
+        IndexBase::One,
+    );
+    let filled = |shape, value| {
+        Dense::from_fn(shape, Layout::RowMajor, |_, _| value).unwrap().upload(on).unwrap()
+    };
+    let (values, b) = (filled((count, 1), 2.0), filled((1, cols), 3.0));
+    let mut c = Dense::zeros(on, (1, cols), Layout::RowMajor).unwrap();
+    on.spmm_batched(Stacking::Horizontal, 1.0, a.unwrap(), &values, &b, 0.0, &mut c).unwrap();
+    assert_eq!(on.asum(c.transpose()).unwrap(), 6.0 * cols as f64);
 }
 
 /// A full lower triangle of ones, so that every sum is exact.

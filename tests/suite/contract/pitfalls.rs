@@ -1,6 +1,10 @@
 //! Small inputs on which other sparse libraries have gone wrong.
 
-use sparlin::{Backend, Bsr, Csr, Dense, Direction, Error, Index, IndexBase, Layout, PivotKind};
+use sparlin::level3::Buffer;
+use sparlin::{
+    Backend, Bsr, Csr, CsrRef, Dense, Descriptor, Diagonal, Direction, Error, Index, IndexBase,
+    Layout, PivotKind, Reduce, Semiring, Triangle, direct, solvers,
+};
 
 use crate::support::{arrays, dense, elements, sparse, stored};
 
@@ -11,7 +15,11 @@ on_every_backend!(
     dense_times_one_sparse_column,
     huge_number_of_dense_columns,
     huge_entry_count_is_exact,
+    huge_blocks_of_which_none_is_stored,
+    reused_product_with_the_last_one_based_column,
+    no_rows_and_countless_columns,
     sum_keeps_zeros,
+    sum_of_blocks_keeps_the_sign_of_zero,
     reused_product_keeps_zeros,
     transposed_right_hand_side,
     leading_dimensions_differ,
@@ -92,6 +100,71 @@ fn column_out_of_range_is_named() {
         Csr::new((2, 2), vec![0, 1, 2], vec![0, 5], vec![1.0, 1.0], IndexBase::Zero).unwrap_err();
     assert!(matches!(error, Error::IndexOutOfRange { row: 1, column: 5, .. }));
     assert!(error.to_string().starts_with("row 1, column 5 is outside a 2×2 matrix"));
+}
+
+fn huge_blocks_of_which_none_is_stored(on: &impl Backend) {
+    for rows in [1, 5] {
+        let (shape, dim) = ((rows, rows), i32::MAX as usize);
+        let a = Bsr::<f32>::new(
+            shape,
+            dim,
+            Direction::Row,
+            vec![0, 0],
+            vec![],
+            vec![],
+            IndexBase::Zero,
+        );
+        let a = a.unwrap().upload(on).unwrap();
+        let ones = Dense::from_fn((rows, 1 << 16), Layout::RowMajor, |_, _| 1.0).unwrap();
+        let [b, mut c] = [(); 2].map(|()| ones.upload(on).unwrap());
+        on.spmm(1.0, &a, &b, 2.0, &mut c).unwrap();
+        assert!(elements(on, &c).iter().all(|&element| element == 2.0));
+        let unit = a.described(Descriptor::Triangular(Triangle::Lower, Diagonal::Unit));
+        on.solve_triangular(&on.analyze_triangular(unit).unwrap(), 3.0, unit, &b, &mut c).unwrap();
+        assert!(elements(on, &c).iter().all(|&element| element == 3.0));
+    }
+}
+
+/// The analysis keeps its own copy of the pattern, which counts from zero.
+fn reused_product_with_the_last_one_based_column(on: &impl Backend) {
+    let [offsets, columns] =
+        [&[1, 2][..], &[u32::MAX]].map(|it| Buffer::from_host(on, it).unwrap());
+    let (values, shape) = (Buffer::from_host(on, &[3.0]).unwrap(), (1, u32::MAX as usize));
+    let b = CsrRef::from_buffers(on, shape, &offsets, &columns, &values, IndexBase::One).unwrap();
+    let a = Csr::<f64, u32>::identity(1).unwrap().upload(on).unwrap();
+    let info = on.analyze_spgemm_add(&a, b, b).unwrap();
+    let mut c = info.zeros(on).unwrap();
+    on.spgemm_add_into(&info, 2.0, &a, b, 1.0, b, &mut c).unwrap();
+    assert!(c.download(on).unwrap().triplets().eq([(0, shape.1 - 1, 9.0)]));
+}
+
+fn no_rows_and_countless_columns(on: &impl Backend) {
+    let a = stored(on, (0, 0), &[]);
+    let [b, mut x] = [(); 2].map(|()| Dense::zeros(on, (0, usize::MAX), Layout::RowMajor).unwrap());
+    assert_eq!(solvers::solve(on, &a, &b).unwrap().x.shape(), b.shape());
+    assert_eq!(direct::backward_error(on, &a, &b, &x).unwrap(), 0.0);
+    let factors = direct::Factorization::new(on, &a, &direct::Options::new()).unwrap();
+    factors.substitute(on, &b, &mut x).unwrap();
+    factors.solve(on, &b, &mut x).unwrap();
+    on.spmm_over(Semiring::Max, &a, &b, &mut x).unwrap();
+
+    let (few, mut c) = (b.view().submatrix((0, 0), (0, 2)).unwrap(), dense(on, &[[1., 2.]]));
+    on.spmm(1.0, &stored(on, (1, 0), &[]), few, 2.0, &mut c).unwrap();
+    assert_eq!(elements(on, &c), [2., 4.]);
+}
+
+fn sum_of_blocks_keeps_the_sign_of_zero(on: &impl Backend) {
+    let blocks = |offsets, columns, values| {
+        let a =
+            Bsr::<f64>::new((2, 2), 2, Direction::Row, offsets, columns, values, IndexBase::Zero);
+        a.unwrap().upload(on).unwrap()
+    };
+    let (none, one) =
+        (blocks(vec![0, 0], vec![], vec![]), blocks(vec![0, 1], vec![0], vec![-0.0; 4]));
+    for (a, b) in [(&none, &one), (&one, &none)] {
+        let sum = on.add(1.0, a, 1.0, b).unwrap().download(on).unwrap();
+        assert_eq!(sum.values().iter().filter(|it| it.is_sign_negative()).count(), 4);
+    }
 }
 
 fn sum_keeps_zeros(on: &impl Backend) {

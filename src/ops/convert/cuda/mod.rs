@@ -23,7 +23,7 @@ impl ConvertBackend for Cuda {
         // SAFETY: the arrays were just sized as the kernel describes them.
         unsafe { self.launch(kernels::coarsen(wide), shape, arguments)? };
 
-        // SAFETY: the coarse rows are in range but unsorted. They serve only as the left factor of a
+        // SAFETY: the coarse rows are in range, but unsorted and with repeats. They serve only as the left factor of a
         // pattern's product, which may be so.
         let coarse =
             unsafe { PatternRef::from_valid(block_cols, a.nnz(), offsets.view(), columns.view()) };

@@ -104,7 +104,6 @@ impl<T: Scalar> SumKernels<T, Cuda> for Cuda {
         }
     }
 
-    /// Follows the script once, for the columns and the values together.
     fn pair(
         &self,
         pairing: Pairing,
@@ -113,6 +112,7 @@ impl<T: Scalar> SumKernels<T, Cuda> for Cuda {
         super::pairs::pair(self, pairing, operands)
     }
 
+    /// Follows the script once, for the columns and the values together.
     fn fused_sum(
         &self,
         Sum { alpha, a, beta, b }: Sum<'_, T, Cuda>,

@@ -125,7 +125,7 @@ impl<T: Scalar> ProductKernels<T, Cuda> for Cuda {
         let (terms, cols) = (product.terms(), product.b.pattern.cols);
         let Found { plan, offsets, columns, longest_row } = find(self, terms, size_of::<T>())?;
         let mut fresh = self.allocate(columns.view().len())?;
-        // SAFETY: `find` listed each row's counted columns, sorted and once each.
+        // SAFETY: before the pattern is returned, `find` or the sums below list each row's counted columns, sorted and once each.
         let pattern = unsafe { Pattern::from_valid(cols, longest_row, offsets, columns) };
         let geometry = Geometry::scalar((terms.a.rows, cols));
         let c = Target { pattern: pattern.view(), geometry, values: fresh.span_mut() };

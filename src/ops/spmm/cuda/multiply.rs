@@ -203,7 +203,8 @@ fn multiply_by_rows<T: Value>(
         .with_panels(vectors.div_ceil(across))
         .with_batch(items.count);
     let operands = (alpha, pattern, a.values, b, beta, c);
-    // SAFETY: `ops` checked the shapes, the loads are aligned, and there is a block for each panel.
+    // SAFETY: `ops` checked the shapes, `row_major` the distance between B's rows, the loads are aligned, and
+    // there is a block for each panel.
     unsafe {
         cuda.launch(kernel, shape, (operands, cols, items.steps, across.ilog2(), along.ilog2()))
     }
