@@ -6,6 +6,7 @@ mod beyond_32_bits;
 #[expect(unsafe_code, reason = "an allocator of its own")]
 mod heap;
 mod long_sums;
+mod misfits;
 mod pitfalls;
 mod real_matrices;
 mod refusals;

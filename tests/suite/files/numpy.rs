@@ -118,6 +118,9 @@ fn faulty_and_foreign_arrays_are_refused() {
     let csr = |offsets: &[i32], columns: &[i32]| {
         npz("csr", [("indptr.npy", offsets), ("indices.npy", columns)], ("1,", &[1.0]))
     };
+    let coo = |rows: &[i32], columns: &[i32]| {
+        npz("coo", [("row.npy", rows), ("col.npy", columns)], ("1,", &[1.0]))
+    };
     for (bytes, words) in [
         (npy("'|O'", "False", "", b"\x80\x04"), "pickled objects"),
         (npy("[('a', '<f8'), ('b', '<f8')]", "False", "1,", &[0; 16]), "holds records"),
@@ -133,6 +136,12 @@ fn faulty_and_foreign_arrays_are_refused() {
         (csr(&[0, 1, 1], &[4]), "outside a 2×4 matrix"),
         (csr(&[0, 1, 1], &[-1]), "-1 is no index"),
         (csr(&[0, 2, 1], &[0]), "before its start"),
+        (csr(&[0, 1, 2], &[0, 1]), "one for each entry"),
+        (coo(&[0, 1], &[0]), "rows, one for each value"),
+        (coo(&[0], &[0, 1]), "columns, one for each value"),
+        (npz("coo", [("coords.npy", &[0, 0]), ("more.npy", &[])], ("1,", &[1.0])), "not two rows"),
+        (npy("'<f8'", "False", "0xffffffffffffffff, 2", &[]), "too large"),
+        (npy(&format!("{}'<f8'", " ".repeat(60_000)), "False", "1,", &[0; 8]), "holds records"),
         (npz("dia", [("offsets.npy", &[0]), ("more.npy", &[])], ("1,", &[1.0])), ".tocsr()"),
         (zipped(&[("a.npy", vec![]), ("b.npy", vec![])]), "several arrays"),
         (zipped(&[("model/data.pkl", vec![])]), "PyTorch"),

@@ -9,7 +9,12 @@ use sparlin::{Backend, Build, Complex64, Cpu, Csr, Dense, Layout, Scalar, galler
 use super::{is_double, length};
 use crate::support::{assert_fails, dense, elements, sparse};
 
-on_every_backend!(any_shape_and_rank, scales_hide_nothing, endings_and_refusals);
+on_every_backend!(
+    any_shape_and_rank,
+    scales_hide_nothing,
+    a_guess_is_used_unless_it_is_huge,
+    endings_and_refusals
+);
 
 /// Tall, wide, and each with repeated rows and columns.
 fn matrices<T: Scalar>() -> [Csr<T>; 4] {
@@ -124,6 +129,20 @@ fn scales_hide_nothing(on: &impl Backend) {
         assert!(
             report.converged() && (0..2).all(|at| (found[at] / expected[at] - 1.0).abs() < 1e-7),
             "{found:?} {report:?}"
+        );
+    }
+}
+
+fn a_guess_is_used_unless_it_is_huge(on: &impl Backend) {
+    let (a, b) =
+        (sparse(on, &[[1.0, 0.0], [0.0, 2.0], [1.0, 0.0]]), dense(on, &[[1.0], [2.0], [3.0]]));
+    let a = WithAdjoint::new(on, &a).unwrap();
+    for (guess, is_right) in [([[2.0], [1.0]], true), ([[1e200], [-1e200]], false)] {
+        let mut x = dense(on, &guess);
+        let report = Lsmr::new().max_iterations(3).solve(on, &a, &b, &mut x).unwrap();
+        assert!(report.converged() && (report.iterations() == 0) == is_right, "{report:?}");
+        assert!(
+            elements(on, &x).iter().zip([2.0, 1.0]).all(|(found, it)| (found - it).abs() < 1e-12)
         );
     }
 }

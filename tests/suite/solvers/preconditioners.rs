@@ -62,6 +62,9 @@ fn block_jacobi_inverts_its_blocks(on: &impl Backend) {
         assert!(count(4) == 1 && count(usize::MAX) == 1 && count(2) > 1);
     }
     for_each_type!(check(on));
+    let exchange = sparse(&sparlin::Cpu::new(), &[[0.0, 1.0], [2.0, 0.0]]);
+    let m = BlockJacobi::new(on, &exchange.upload(on).unwrap(), 2).unwrap();
+    assert_eq!(iterations(on, Solver::gmres(30), &exchange, &m), 1);
 }
 
 fn more_steps_of_chebyshev_take_fewer_iterations(on: &impl Backend) {
