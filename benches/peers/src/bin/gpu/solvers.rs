@@ -13,7 +13,8 @@ use sparlin_peers::suite::Choice;
 
 use crate::ours::{Bench, Extent};
 
-const FACTORISED: [&str; 4] = ["poisson3d:64", "poisson3d:80", "poisson3d:100", "solid:40"];
+/// Less half its diagonal, a cube is singular if its side is one less than a multiple of three.
+const FACTORISED: [&str; 4] = ["poisson3d:64", "poisson3d:82", "poisson3d:100", "solid:40"];
 const ITERATED: [&str; 3] = ["poisson:2000", "poisson3d:128", "poisson3d:256"];
 
 const COLUMNS: [Column; 1] = [Column { title: "Second phase", unit: "×", with_largest: false }];
