@@ -7,6 +7,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 features=cuda tests=(suite released)
 [[ ${1:-} != --mpi ]] || features+=,mpi tests+=(distributed)
+export CARGO_PROFILE_DEV_DEBUG_ASSERTIONS=true CARGO_PROFILE_DEV_OVERFLOW_CHECKS=true
 
 built=$(cargo test --features $features "${tests[@]/#/--test=}" --no-run \
     --message-format=json-render-diagnostics)
