@@ -42,6 +42,19 @@ struct Errors {
     is_visible: bool,
 }
 
+impl Errors {
+    /// The rounding of a step can drown small equations that were met. A step towards such equations may cost
+    /// the others a few roundings.
+    fn may_replace<T: Scalar>(self, before: Self) -> bool {
+        if is_acceptable::<T>(before.strict) {
+            return self.strict <= before.strict;
+        }
+        self.neglected < before.neglected
+            || (self.neglected == before.neglected
+                && self.lenient <= before.lenient.max(GOOD * epsilon::<T>()))
+    }
+}
+
 fn is_acceptable<T: Scalar>(backward_error: f64) -> bool {
     backward_error <= ACCEPTED * epsilon::<T>()
 }
@@ -133,7 +146,7 @@ impl<T: Scalar, B: Backend> Factored<'_, T, B> {
                 trial.iter_mut().zip(&*best).for_each(|(change, &so_far)| *change += so_far);
                 evaluate(cpu, (self.matrix(), operation), [b, trial], equations);
                 let now = self.errors(operation, equations, [b, trial]);
-                if now.lenient > before.lenient.max(good) {
+                if !now.may_replace::<T>(before) {
                     continue;
                 }
                 best.copy_from_slice(trial);

@@ -1,7 +1,7 @@
 //! Systems that need pivoting, scaling or a refusal.
 
 use fastrand::Rng;
-use sparlin::direct::{Factorization, Method, Options};
+use sparlin::direct::{Factorization, Method, Options, Ordering};
 use sparlin::{Backend, Build, Cpu, Csr, Dense, Error, Layout, Operation, PivotKind, Structure};
 
 use super::{Kind, backward_error, factorize, laplacian, matrix, right_sides, solved, times};
@@ -242,6 +242,46 @@ fn unknowns_far_below_the_largest_are_found_too() {
         found.as_slice().iter().zip(x.as_slice()).all(|(found, x)| (found / x - 1.0).abs() < 1e-13),
         "{found:?}"
     );
+}
+
+/// Solves for `A·x` in a fixed order, and returns the true backward error.
+fn error_of_solve(cpu: &Cpu, a: &Csr<f64>, x: Vec<f64>) -> f64 {
+    let (b, options) = (times(a, &Dense::from(x)), Options::new().ordering(Ordering::Amd));
+    let found = solved(cpu, &factorize(cpu, a, &options).unwrap(), &b);
+    backward_error(a, Operation::NonTranspose, &b, &found)
+}
+
+/// Unknowns over forty decades leave some equations with terms far below the rounding of the others.
+#[test]
+fn refinement_goes_on_until_the_smallest_equations_are_met() {
+    let (cpu, n) = (Cpu::new(), 30);
+    for seed in 0..500 {
+        let random = &mut Rng::with_seed(seed);
+        let mut entries: Vec<_> = (0..n).map(|row| (row, row, 5.0)).collect();
+        entries.extend((0..3 * n).map(|at| (at / 3, random.usize(..n), 2.0 * random.f64() - 1.0)));
+        let a = Csr::from_triplets((n, n), entries).unwrap();
+        let error = error_of_solve(&cpu, &a, (0..n).map(|_| 1e-40f64.powf(random.f64())).collect());
+        assert!(error < 1e-12, "seed {seed}: {error:e}");
+    }
+}
+
+/// Once such a system is scaled, the rounding of a step for its large equations can outweigh its small ones.
+#[test]
+fn refinement_spoils_no_equation_that_is_met() {
+    let (cpu, n) = (Cpu::new(), 30);
+    for seed in 0..1500 {
+        let random = &mut Rng::with_seed(seed);
+        let scales: Vec<_> = (0..n).map(|_| 1e100f64.powf(2.0 * random.f64() - 1.0)).collect();
+        let mut entries: Vec<_> = (0..n).map(|row| (row, row, 0.05)).collect();
+        for row in 0..n {
+            let (column, value) = (random.usize(..n), 2.0 * random.f64() - 1.0);
+            entries.extend([(row, column, value), (column, row, value)]);
+        }
+        entries.iter_mut().for_each(|(row, column, it)| *it *= scales[*row] * scales[*column]);
+        let error =
+            error_of_solve(&cpu, &Csr::from_triplets((n, n), entries).unwrap(), vec![1.0; n]);
+        assert!(error < 1e-12, "seed {seed}: {error:e}");
+    }
 }
 
 fn a_constraint_on_the_mean_puts_off_few_pivots(on: &impl Backend) {
