@@ -12,6 +12,7 @@ use sparlin::{
 use crate::support::{MakesHandles, assert_fails, dense, elements, sparse};
 
 on_every_backend!(
+    errors_name_the_operand_and_its_shape,
     dense_operands_of_the_blas,
     dense_operands_beside_sparse_ones,
     right_hand_sides,
@@ -166,4 +167,28 @@ fn complex_numbers_have_no_order(on: &impl Backend) {
     assert_fails(on.maximum(&a, &a), "complex");
     assert_fails(on.reduce_rows(Reduction::Max, &a), "complex");
     assert_fails(on.spmm_over(Semiring::Min, &a, &b, &mut c), "complex");
+}
+
+fn errors_name_the_operand_and_its_shape(on: &impl Backend) {
+    let (wide, square) =
+        (sparse(on, &[[1., 2., 3.], [4., 5., 6.]]), sparse(on, &[[1., 0.], [2., 3.]]));
+    let (tall, mut c) = (dense(on, &[[1.]; 3]), dense(on, &[[7.]; 2]));
+    assert_fails(
+        on.spmm(1.0, &square, &tall, 0.0, &mut c),
+        "op(B) is 3×1, but the other operands need it to be 2×1",
+    );
+    assert_fails(on.spmm(1.0, wide.transpose(), &dense(on, &[[1.]; 2]), 0.0, &mut c), "C is 2×1");
+    assert_fails(on.spmm(1.0, wide.lower(), &tall, 0.0, &mut c), "must be square");
+    assert_fails(on.add(1.0, &wide, 1.0, &square), "B is 2×2");
+    assert_fails(on.spgemm(1.0, &wide, &square), "op(B) is 2×2");
+    assert_fails(on.spgemm_add(1.0, &square, &wide, 1.0, &square), "D is 2×2");
+    assert_fails(on.analyze_triangular(&square), "triangular descriptor");
+    assert_fails(on.analyze_triangular(wide.lower()), "must be square");
+    let info = on.analyze_triangular(square.lower()).unwrap();
+    assert_fails(on.solve_triangular(&info, 1.0, square.lower(), &tall, &mut c), "op(B) is 3×1");
+    assert_fails(
+        on.solve_triangular(&info, 1.0, square.lower(), &dense(on, &[[1.; 2]; 2]), &mut c),
+        "X is 2×1",
+    );
+    assert_eq!(elements(on, &c), [7., 7.]);
 }

@@ -22,7 +22,6 @@ on_every_backend!(
     zero_alpha_reads_no_factor,
     infinity_spreads_through_stored_entries_only,
     nan_of_any_bits_passes_through_a_solve,
-    misfit_shapes_are_refused,
     infos_refuse_other_matrices,
     lowest_pivot_is_named,
     prepared_objects_take_updates,
@@ -75,30 +74,6 @@ fn nan_of_any_bits_passes_through_a_solve(on: &impl Backend) {
     on.solve_triangular_in_place(&on.analyze_triangular(l).unwrap(), 1.0, l, &mut x).unwrap();
     let x = elements(on, &x);
     assert!(x[0].is_nan() && x[1].is_nan() && x[2] == 2.);
-}
-
-fn misfit_shapes_are_refused(on: &impl Backend) {
-    let (wide, square) =
-        (sparse(on, &[[1., 2., 3.], [4., 5., 6.]]), sparse(on, &[[1., 0.], [2., 3.]]));
-    let (tall, mut c) = (dense(on, &[[1.]; 3]), dense(on, &[[7.]; 2]));
-    assert_fails(
-        on.spmm(1.0, &square, &tall, 0.0, &mut c),
-        "op(B) is 3×1, but the other operands need it to be 2×1",
-    );
-    assert_fails(on.spmm(1.0, wide.transpose(), &dense(on, &[[1.]; 2]), 0.0, &mut c), "C is 2×1");
-    assert_fails(on.spmm(1.0, wide.lower(), &tall, 0.0, &mut c), "must be square");
-    assert_fails(on.add(1.0, &wide, 1.0, &square), "B is 2×2");
-    assert_fails(on.spgemm(1.0, &wide, &square), "op(B) is 2×2");
-    assert_fails(on.spgemm_add(1.0, &square, &wide, 1.0, &square), "D is 2×2");
-    assert_fails(on.analyze_triangular(&square), "triangular descriptor");
-    assert_fails(on.analyze_triangular(wide.lower()), "must be square");
-    let info = on.analyze_triangular(square.lower()).unwrap();
-    assert_fails(on.solve_triangular(&info, 1.0, square.lower(), &tall, &mut c), "op(B) is 3×1");
-    assert_fails(
-        on.solve_triangular(&info, 1.0, square.lower(), &dense(on, &[[1.; 2]; 2]), &mut c),
-        "X is 2×1",
-    );
-    assert_eq!(elements(on, &c), [7., 7.]);
 }
 
 fn infos_refuse_other_matrices(on: &impl Backend) {
