@@ -49,6 +49,12 @@ impl Geometry {
         })
     }
 
+    /// With no block stored, memory puts no bound on a block's size. It is then cut to the matrix's height.
+    pub fn bounded(self, blocks: usize) -> Self {
+        let most = if blocks == 0 { self.shape.0.max(1) } else { self.block_dim };
+        Self { block_dim: self.block_dim.min(most), ..self }
+    }
+
     pub fn is_blocked(self) -> bool {
         self.block_dim > 1
     }

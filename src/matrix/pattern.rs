@@ -128,8 +128,7 @@ impl<B: Storage> Pattern<B> {
     }
 
     /// # Safety
-    /// The arrays must keep the module's invariant, and no row may be longer than is said. A pattern that stays
-    /// inside one call need keep only as much of it as its readers rely on.
+    /// The arrays must keep the module's invariant, and no row may be longer than is said.
     pub unsafe fn from_offsets(cols: usize, offsets: Offsets<B>, columns: IndexBuffer<B>) -> Self {
         // SAFETY: the caller's promise.
         unsafe { Self::from_valid(cols, offsets.largest_count, offsets.buffer, columns) }

@@ -188,7 +188,7 @@ impl<I: Index, B: IncompleteBackend, F: Format> FactorInfo<I, B, F> {
     ) -> Result<()> {
         let output = self.result.exact_target(on, factors)?;
         let resolved = self.a.resolve(on, "A", &as_read(a, self.division, self.triangle)?)?;
-        let (mut a, schedule) = (self.a.with_values_of(&resolved), &self.schedule);
+        let (mut a, schedule) = (resolved.stored(), &self.schedule);
         let mut room = None;
         if let Some((_, Remap { pattern, sources })) = &self.filled {
             let values = room.insert(on.scratch(sources.view().len())?);

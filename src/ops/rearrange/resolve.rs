@@ -249,14 +249,6 @@ impl<B: RearrangeBackend> Analysed<B> {
         self.resolver.last_remap().map_or(&self.signature.pattern, |remap| &remap.pattern).view()
     }
 
-    /// The analysed pattern, with the values of an operand that has been checked against it.
-    pub fn with_values_of<'a, T: Value>(
-        &'a self,
-        a: &'a Resolved<'_, T, B>,
-    ) -> StoredMatrix<'a, T, B> {
-        StoredMatrix { pattern: self.pattern(), ..a.stored() }
-    }
-
     pub fn check<T>(&self, on: &B, name: &'static str, a: &Operand<'_, T, B>) -> Result<()> {
         self.signature.check(on, name, a)
     }
@@ -276,7 +268,18 @@ impl<B: RearrangeBackend> Analysed<B> {
         a: &Operand<'a, T, B>,
     ) -> Result<Resolved<'a, T, B>> {
         self.check(on, name, a)?;
-        self.resolver.resolve(on, a)
+        self.resolve_checked(on, a)
+    }
+
+    /// The result has the analysed pattern itself. Plans were made for that, and `a` may have another index base.
+    pub fn resolve_checked<'a, T: Value>(
+        &'a self,
+        on: &'a B,
+        a: &Operand<'a, T, B>,
+    ) -> Result<Resolved<'a, T, B>> {
+        let mut resolved = self.resolver.resolve(on, a)?;
+        resolved.matrix.pattern = self.pattern();
+        Ok(resolved)
     }
 }
 

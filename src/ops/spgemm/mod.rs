@@ -114,14 +114,11 @@ impl<B: SpgemmBackend> Analysis<B> {
     ) -> Result<()> {
         self.check(on, &operands)?;
         let (a, b) =
-            (self.a.resolver.resolve(on, &operands.a)?, self.b.resolver.resolve(on, &operands.b)?);
+            (self.a.resolve_checked(on, &operands.a)?, self.b.resolve_checked(on, &operands.b)?);
         let d = self.d.as_ref().zip(operands.d.as_ref());
-        let resolved = d.map(|(own, d)| own.resolver.resolve(on, d)).transpose()?;
-        // The plan was made for the analysed patterns, and the caller's may have another index base.
-        let addend =
-            self.d.as_ref().zip(resolved.as_ref()).map(|(own, d)| (beta, own.with_values_of(d)));
-        let product =
-            Product { alpha, a: self.a.with_values_of(&a), b: self.b.with_values_of(&b), addend };
+        let d = d.map(|(own, d)| own.resolve_checked(on, d)).transpose()?;
+        let addend = d.as_ref().map(|d| (beta, d.stored()));
+        let product = Product { alpha, a: a.stored(), b: b.stored(), addend };
         write_values(on, &self.plan, is_single::<T>() && self.has_long_rows, product, c)
     }
 }

@@ -68,7 +68,7 @@ impl<T: Value, B: SpmmBackend> Prepared<T, B> {
             Analysed::resolved_by(Resolver::for_dense_result(on, &a, Keep::ForLater)?, on, &a)?;
         let resolved = source.resolve(on, "A", &a)?;
         // The analysis owns its pattern, so the backend can share that and need not copy A's.
-        let repacked = on.repacked_kernels().repack(source.with_values_of(&resolved))?;
+        let repacked = on.repacked_kernels().repack(resolved.stored())?;
         drop(resolved);
         Ok(Self { source, shape: a.shape(), repacked })
     }

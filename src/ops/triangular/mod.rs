@@ -88,11 +88,9 @@ impl<B: TriangularBackend> TriangularInfo<B> {
             triangle,
             order,
         })?;
-        let (mut geometry, codes) = (resolved_geometry(&a), SourceCodes { entries: stored.nnz() });
-        // A missing diagonal block is filled in, and with no block stored, memory puts no bound on its size.
-        if stored.nnz() == 0 {
-            geometry.block_dim = geometry.block_dim.min(geometry.shape.0.max(1));
-        }
+        // A missing diagonal block is filled in.
+        let geometry = resolved_geometry(&a).bounded(stored.nnz());
+        let codes = SourceCodes { entries: stored.nnz() };
         let analysis = Analysis { signature, codes, triangle, diagonal, geometry, schedule };
         Ok(Self { analysis: Arc::new(analysis), diagonal })
     }

@@ -27,11 +27,8 @@ struct Choice<T: Value> {
 }
 
 pub(super) fn multiply<T: Value>(cuda: &Cuda, mut call: Spmm<'_, T, Cuda>) -> Result<()> {
-    // Each row of a block gets threads, and with no block stored, memory puts no bound on those rows.
-    if call.a.pattern.nnz() == 0 {
-        let geometry = &mut call.a.geometry;
-        geometry.block_dim = geometry.block_dim.min(geometry.shape.0);
-    }
+    // Each row of a block gets threads.
+    call.a.geometry = call.a.geometry.bounded(call.a.pattern.nnz());
     let Choice { kernel, block, threads_per_block_row, across, along } =
         on_tensor_cores(cuda, &call).or_else(|| staged(&call)).unwrap_or_else(|| in_bands(&call));
     let Spmm { alpha, a, b, beta, mut c } = call;
