@@ -126,7 +126,13 @@ pub(crate) fn magnitude<T: Scalar>(value: T) -> f64 {
         return value.re.abs();
     }
     let square = value.norm_sqr();
-    if square.is_normal() { square.sqrt() } else { value.norm() }
+    if (f64::MIN_POSITIVE..f64::INFINITY).contains(&square) {
+        return square.sqrt();
+    }
+    // Even an unused call of `hypot` would make each loop around this keep its sums in memory.
+    const TWO_TO_THE_600: f64 = f64::from_bits((1023 + 600) << 52);
+    let unit = if square > 1.0 { TWO_TO_THE_600 } else { TWO_TO_THE_600.recip() };
+    value.scale(unit.recip()).norm_sqr().sqrt() * unit
 }
 
 /// The distance from one to the next number.

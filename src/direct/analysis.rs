@@ -232,7 +232,7 @@ fn plan<T: Scalar, B: Backend>(
         && thin::is_unsymmetric(a.pattern, &matched)
     {
         let mut scales = Scales::ones(memory, a.len(), pivoting)?;
-        scales.balance(a, pivoting, planned.as_deref());
+        scales.balance(cpu, a, pivoting, planned.as_deref());
         if let Some(steps) = Steps::if_thin(memory, scales.applied_to(a), &matched, options)? {
             options.check_operations(
                 steps.multiplications() * operations_per_multiplication(T::IS_COMPLEX),

@@ -7,7 +7,7 @@ use num_complex::Complex64;
 
 use super::factored::Factored;
 use super::residual::Equation;
-use super::rows::{larger, scaled};
+use super::rows::{extent, larger, scaled};
 use crate::api::Backend;
 use crate::base::{
     Division, Error, Operation, Pivot, PivotKind, Result, Scalar, epsilon, magnitude,
@@ -21,6 +21,7 @@ const MOST_MISMATCH: f64 = 0.25;
 const USUAL_GROWTH: f64 = 1e4;
 
 /// From a half to one and a half, and with no period that a null vector could share.
+#[inline]
 pub(super) fn probe(row: usize) -> f64 {
     0.5 + fastrand::Rng::with_seed(row as u64).f64()
 }
@@ -59,10 +60,13 @@ impl<T: Scalar, B: Backend> Factored<'_, T, B> {
         let mut equations = cpu.scratch::<Equation<T>>(n)?;
         of_columns.fill(0.0);
         for (row, equation) in equations.as_mut_slice().iter_mut().enumerate() {
-            *equation = a.row(row).fold(Equation::of(given(row)), |sum, (column, entry)| {
-                of_columns[column] += magnitude(entry);
-                sum.less(entry, right[column])
-            });
+            let mut sum = Equation::of(given(row));
+            for (column, entry) in a.row(row) {
+                // The extent spares a root, and the estimate stays one from below.
+                of_columns[column] += extent(entry);
+                sum = sum.less(entry, right[column]);
+            }
+            *equation = sum;
         }
         let norm = of_columns.iter().copied().fold(0.0, larger);
 

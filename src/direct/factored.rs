@@ -8,7 +8,7 @@ use super::scaling::Scales;
 use super::stand_in::StandIn;
 use super::{Analysis, Method, Options, symmetry};
 use crate::api::Backend;
-use crate::base::{Error, Result, Scalar};
+use crate::base::{Error, Result, Scalar, check_shape};
 use crate::device::Cpu;
 use crate::matrix::Operand;
 use crate::ops::frontal::source::Source;
@@ -88,7 +88,7 @@ impl<'a, T: Scalar, B: Backend> Factored<'a, T, B> {
         self.condition = None;
         let plan = &*self.analysis.0;
         let a = Rows { pattern: plan.pattern(), values: &self.values };
-        self.scales.balance(a, plan.pivoting, plan.scales.as_deref());
+        self.scales.balance(on.cpu(), a, plan.pivoting, plan.scales.as_deref());
         self.factor_nnz = self.factors.eliminate(on, self.scales.applied_to(a), &plan.options)?;
         if self.factors.are_thin() {
             self.try_on_probe(on)?;
@@ -115,4 +115,10 @@ impl<'a, T: Scalar, B: Backend> Factored<'a, T, B> {
 /// Whether other pivots might not have failed.
 pub(super) fn is_of_pivots(error: &Error) -> bool {
     matches!(error, Error::ZeroPivot(_) | Error::Inaccurate { .. })
+}
+
+/// Errors unless B and X have these shapes in a system of `n` rows.
+pub(super) fn check_sides(n: usize, b: (usize, usize), x: (usize, usize)) -> Result<()> {
+    check_shape("B", b, (n, b.1))?;
+    check_shape("X", x, b)
 }

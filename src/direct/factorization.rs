@@ -2,11 +2,11 @@
 
 use std::fmt;
 
-use super::factored::{Factored, is_of_pivots};
+use super::factored::{Factored, check_sides, is_of_pivots};
 use super::rows::Rows;
 use super::{Accuracy, Analysis, Method, Options, symmetry};
 use crate::api::Backend;
-use crate::base::{Error, Index, Operation, Result, Scalar, check_shape};
+use crate::base::{Error, Index, Operation, Result, Scalar};
 use crate::device::Cpu;
 use crate::matrix::{CsrRef, DenseMut, DenseRef, Operand};
 
@@ -126,7 +126,7 @@ impl<T: Scalar, B: Backend> Factorization<T, B> {
     ) -> Result<Accuracy> {
         let (b, x) = (b.into(), x.into());
         self.check_operands(b.shape(), x.shape())?;
-        on.reading(b, |b| on.overwriting(x, |x| self.own.solve_surely(on, operation, b, x)))
+        self.own.solve(on, operation, b, x)
     }
 
     /// `X ← A⁻¹·B` by one substitution, with no refinement and no check of the result. The vectors may
@@ -151,8 +151,7 @@ impl<T: Scalar, B: Backend> Factorization<T, B> {
     }
 
     fn check_operands(&self, b: (usize, usize), x: (usize, usize)) -> Result<()> {
-        check_shape("B", b, (self.own.matrix().len(), b.1))?;
-        check_shape("X", x, b)?;
+        check_sides(self.own.matrix().len(), b, x)?;
         self.condition().map(drop)
     }
 

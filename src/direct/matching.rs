@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use std::collections::{BinaryHeap, VecDeque};
 
 use super::NONE;
-use super::rows::{Narrowed, Rows};
+use super::rows::{Narrowed, Rows, larger};
 use super::scaling::{Scales, power_of_two};
 use super::skeleton::positions_in;
 use crate::base::{Division, Pivot, PivotKind, Result, Scalar, magnitude, real};
@@ -18,9 +18,6 @@ use crate::ops::frontal::source::Columns;
 
 /// Scales beyond two to this power are dropped, since they would take most vectors out of range.
 const WIDEST_EXPONENT: f64 = 900.0;
-
-/// A slack below this is the rounding of the prices.
-const TIGHT: f64 = 1e-9;
 
 /// Putting off one pivot in so many adds little to the factors.
 const ROWS_PER_WEAK_PIVOT: usize = 32;
@@ -41,14 +38,18 @@ pub(super) fn is_needless<T: Scalar>(a: Rows<'_, T>, threshold: f64) -> bool {
     })
 }
 
+/// About the negated logarithm, in eighths. So all sums are exact, and searches end early on the many ties.
+#[inline]
+fn cost_of<T: Scalar>(entry: T) -> f32 {
+    let eighths = (magnitude(entry).to_bits() >> (52 - 3)) as i32;
+    if entry.is_zero() { f32::INFINITY } else { 1023.0 - eighths as f32 / 8.0 }
+}
+
 /// Fails with a row that no matching can cover.
 pub(super) fn largest_product<T: Scalar>(cpu: &Cpu, a: Rows<'_, T>) -> Result<Matching> {
-    let mut costs = cpu.memory.zeros::<f64>(a.values.len())?;
-    cpu.team(4 * costs.len()).run_chunks(&mut costs, |first, costs| {
-        costs
-            .iter_mut()
-            .zip(&a.values[first..])
-            .for_each(|(cost, &it)| *cost = -magnitude(it).log2());
+    let mut costs = cpu.memory.zeros::<f32>(a.values.len())?;
+    a.team(cpu).run_chunks(&mut costs, |first, costs| {
+        costs.iter_mut().zip(&a.values[first..]).for_each(|(cost, &it)| *cost = cost_of(it));
     });
     Assignment::new(cpu.memory, a.pattern, &costs)?.complete()
 }
@@ -60,7 +61,7 @@ pub(crate) fn equilibrate<T: Scalar>(cpu: &Cpu, a: &Csr<T>) -> Result<[Csr<T>; 2
     let rows = Rows { pattern: narrowed.of(a.stored().pattern), values: a.values() };
     let Matching { column_of_row, scales: planned } = largest_product(cpu, rows)?;
     let mut scales = Scales::ones(cpu.memory, rows.len(), Pivoting::General)?;
-    scales.balance(rows, Pivoting::General, Some(&planned.0[1]));
+    scales.balance(cpu, rows, Pivoting::General, Some(&planned.0[1]));
     let [of_rows, of_columns] = scales.0.map(|it| it.into_iter().map(real::<T>).enumerate());
     let equations = of_rows.map(|(row, scale)| (column_of_row[row] as usize, row, scale));
     let unknowns = of_columns.map(|(column, scale)| (column, column, scale));
@@ -72,7 +73,7 @@ struct Assignment<'a> {
     memory: Memory,
     pattern: Columns<'a>,
     /// Infinite for a stored zero.
-    costs: &'a [f64],
+    costs: &'a [f32],
     row_prices: Vec<f64>,
     column_prices: Vec<f64>,
     column_of_row: Vec<u32>,
@@ -91,16 +92,19 @@ struct Search {
 }
 
 impl<'a> Assignment<'a> {
-    fn new(memory: Memory, pattern: Columns<'a>, costs: &'a [f64]) -> Result<Self> {
+    fn new(memory: Memory, pattern: Columns<'a>, costs: &'a [f32]) -> Result<Self> {
         let n = pattern.len();
-        let least_in =
-            |row| costs[pattern.range(row)].iter().copied().fold(f64::INFINITY, f64::min);
+        let least_in = |row| {
+            -costs[pattern.range(row)]
+                .iter()
+                .fold(f64::NEG_INFINITY, |most, &it| larger(most, -f64::from(it)))
+        };
         let row_prices = memory.collect((0..n).map(least_in))?;
         let mut column_prices = memory.collect(std::iter::repeat_n(f64::INFINITY, n))?;
         for (row, price) in row_prices.iter().enumerate() {
-            for at in pattern.range(row) {
-                let least = &mut column_prices[pattern.items[at] as usize];
-                *least = least.min(costs[at] - price);
+            for (&column, &cost) in pattern[row].iter().zip(&costs[pattern.range(row)]) {
+                let least = &mut column_prices[column as usize];
+                *least = least.min(f64::from(cost) - price);
             }
         }
         let unmatched = || memory.collect(std::iter::repeat_n(NONE, n));
@@ -110,7 +114,9 @@ impl<'a> Assignment<'a> {
 
     /// What an entry costs beyond its prices. It is infinite or NaN for a zero.
     fn slack(&self, row: usize, at: usize) -> f64 {
-        self.costs[at] - self.row_prices[row] - self.column_prices[self.pattern.items[at] as usize]
+        f64::from(self.costs[at])
+            - self.row_prices[row]
+            - self.column_prices[self.pattern.items[at] as usize]
     }
 
     fn complete(mut self) -> Result<Matching> {
@@ -169,12 +175,11 @@ impl<'a> Assignment<'a> {
             if queue.try_reserve(entries.len()).is_err() {
                 return Err(refused(size_of::<(u64, u32)>() * (queue.len() + entries.len())));
             }
-            for at in entries.filter(|&at| self.costs[at].is_finite()) {
-                let (column, distance) = (
-                    self.pattern.items[at] as usize,
-                    so_far + Some(self.slack(row, at)).filter(|&it| it > TIGHT).unwrap_or(0.0),
-                );
-                if distance < distances[column].min(shortest) {
+            let offset = so_far - self.row_prices[row];
+            for (&column, &cost) in self.pattern[row].iter().zip(&self.costs[entries]) {
+                let column = column as usize;
+                let distance = offset + f64::from(cost) - self.column_prices[column];
+                if (distance < distances[column]) & (distance < shortest) {
                     if distances[column].is_infinite() {
                         reached.push(column as u32);
                     }

@@ -2,10 +2,10 @@
 
 use std::time::{Duration, Instant};
 
-use super::factored::Factored;
+use super::factored::{Factored, check_sides};
 use super::{Accuracy, Method, Options};
 use crate::api::Backend;
-use crate::base::{Index, Operation, Result, Scalar, check_shape, check_square};
+use crate::base::{Index, Operation, Result, Scalar, check_square};
 use crate::matrix::{CsrRef, DenseMut, DenseRef, Reading};
 
 /// What [`solve_once`] has done.
@@ -50,16 +50,13 @@ pub fn solve_once<'a, 'b, 'x, T: Scalar, I: Index, B: Backend>(
 ) -> Result<Summary> {
     let (a, b, x, start) = (a.into(), b.into(), x.into(), Instant::now());
     check_square("a factorisation", a.shape())?;
-    check_shape("B", b.shape(), (a.shape().0, b.shape().1))?;
-    check_shape("X", x.shape(), b.shape())?;
+    check_sides(a.shape().0, b.shape(), x.shape())?;
     on.read_on_host(a, |a| {
         let a = &a.operand;
         let lent = (a.reading == Reading::default()).then(|| a.stored.values.as_slice());
         let made = Factored::of(on, (a, lent), options, options.method)?;
         let setup_time = start.elapsed();
-        let accuracy = on.reading(b, |b| {
-            on.overwriting(x, |x| made.solve_surely(on, Operation::NonTranspose, b, x))
-        })?;
+        let accuracy = made.solve(on, Operation::NonTranspose, b, x)?;
         let (method, factor_nnz) = (made.analysis.method(), made.factor_nnz);
         Ok(Summary { method, factor_nnz, accuracy, setup_time })
     })

@@ -130,7 +130,7 @@ pub(super) fn choose(
         Ordering::Auto if graph.len() <= TINY => return skeleton_of(as_given()?),
         Ordering::NestedDissection => return skeleton_of(by_dissection(cpu, ordered)?),
         Ordering::Amd => return skeleton_of(fill::by_degree(memory, ordered)?),
-        Ordering::Auto => skeleton_of(fill::by_fill(memory, ordered)?)?,
+        Ordering::Auto => skeleton_of(fill::by_fill(cpu, ordered)?)?,
     };
     let time_of = |skeleton: &Skeleton| -> Result<f64> {
         let chain = if delay > 0.0 { skeleton.longest_chain(memory)? } else { 0 };

@@ -60,12 +60,8 @@ pub(super) fn evaluate<T: Scalar>(
     equations: &mut [Equation<T>],
 ) {
     if operation == Operation::NonTranspose {
-        return cpu.team(a.values.len()).run_chunks(equations, |first, equations| {
-            for (equation, row) in equations.iter_mut().zip(first..) {
-                *equation = a
-                    .row(row)
-                    .fold(Equation::of(b[row]), |sum, (column, entry)| sum.less(entry, x[column]));
-            }
+        return a.fill_rows(cpu, equations, |row| {
+            a.row(row).fold(Equation::of(b[row]), |sum, (column, entry)| sum.less(entry, x[column]))
         });
     }
     equations.iter_mut().zip(b).for_each(|(equation, &b)| *equation = Equation::of(b));

@@ -1,10 +1,14 @@
 //! A matrix on the host, as the steps of a direct solver read it.
 
-use crate::base::{Error, Result, Scalar, magnitude};
+use crate::base::{Error, Result, Scalar};
 use crate::device::Cpu;
 use crate::host::limit::Memory;
+use crate::host::team::Team;
 use crate::matrix::PatternRef;
 use crate::ops::frontal::source::Columns;
+
+/// Most steps before and after a pass are serial, so a second thread must be woken for it, and has a cold cache.
+const ENTRIES_PER_UNIT_OF_WORK: usize = 8;
 
 #[derive(Clone, Copy)]
 pub(super) struct Rows<'a, T> {
@@ -16,6 +20,13 @@ pub(super) struct Rows<'a, T> {
 #[inline]
 pub(super) fn larger(so_far: f64, other: f64) -> f64 {
     if other > so_far { other } else { so_far }
+}
+
+/// The magnitude of the larger part. It is within √2 of the whole one's, and takes no root.
+#[inline]
+pub(super) fn extent<T: Scalar>(value: T) -> f64 {
+    let value = value.to_complex64();
+    if T::IS_COMPLEX { larger(value.re.abs(), value.im.abs()) } else { value.re.abs() }
 }
 
 /// The product with a real number, in any precision.
@@ -75,11 +86,27 @@ impl<'a, T: Scalar> Rows<'a, T> {
         found.map_or(T::zero(), |at| self.values[self.pattern.range(row).start + at])
     }
 
-    /// The largest magnitude in a row whose columns are scaled.
+    /// The largest [`extent`] in a row whose columns are scaled.
     #[inline]
     pub fn peak(self, row: usize, scale: impl Fn(usize) -> f64) -> f64 {
-        self.row(row)
-            .fold(0.0, |peak, (column, value)| larger(peak, magnitude(value) * scale(column)))
+        self.row(row).fold(0.0, |peak, (column, value)| larger(peak, extent(value) * scale(column)))
+    }
+
+    /// For one pass over the entries.
+    pub fn team(self, cpu: &Cpu) -> Team<'_> {
+        cpu.team(self.values.len() / ENTRIES_PER_UNIT_OF_WORK)
+    }
+
+    /// Sets a figure for each row, from a pass over it.
+    pub fn fill_rows<F: Send>(
+        self,
+        cpu: &Cpu,
+        figures: &mut [F],
+        of_row: impl Fn(usize) -> F + Sync,
+    ) {
+        self.team(cpu).run_chunks(figures, |first, figures| {
+            figures.iter_mut().zip(first..).for_each(|(figure, row)| *figure = of_row(row));
+        });
     }
 
     /// The first entry, row by row, that `matches`.
@@ -89,8 +116,7 @@ impl<'a, T: Scalar> Rows<'a, T> {
         matches: impl Fn(usize, usize, T) -> bool + Sync,
     ) -> Option<(usize, usize)> {
         let in_row = |row| self.row(row).find(|&(column, value)| matches(row, column, value));
-        let row =
-            cpu.team(self.values.len()).find_first(self.len(), |row| in_row(row).is_some())?;
+        let row = self.team(cpu).find_first(self.len(), |row| in_row(row).is_some())?;
         in_row(row).map(|(column, _)| (row, column))
     }
 

@@ -1,8 +1,9 @@
 //! Scaling rows and columns, so that each has its largest entry near one. Thresholds then mean the
 //! same in every equation. The scales are powers of two, which change no digit.
 
-use super::rows::{Rows, larger};
+use super::rows::{Rows, extent, larger};
 use crate::base::{Result, Scalar, magnitude};
+use crate::device::Cpu;
 use crate::host::limit::Memory;
 use crate::ops::frontal::contract::Pivoting;
 use crate::ops::frontal::source::Source;
@@ -57,6 +58,7 @@ impl Scales {
     /// Adapts the scales that a matching has `planned` for the columns to the values that are to be factorised.
     pub fn balance<T: Scalar>(
         &mut self,
+        cpu: &Cpu,
         a: Rows<'_, T>,
         pivoting: Pivoting,
         planned: Option<&[f64]>,
@@ -74,28 +76,28 @@ impl Scales {
         };
         match pivoting {
             Pivoting::Definite => {
-                for (row, scale) in rows.iter_mut().enumerate() {
-                    *scale = power_of_two(-exponent_of(magnitude(a.diagonal(row))) / 2.0);
-                }
+                a.fill_rows(cpu, rows, |row| {
+                    power_of_two(-exponent_of(magnitude(a.diagonal(row))) / 2.0)
+                });
             }
             Pivoting::General => {
-                for (row, scale) in rows.iter_mut().enumerate() {
+                a.fill_rows(cpu, rows, |row| {
                     let size =
                         if is_hub(row) { sum(row, columns) } else { a.peak(row, |it| columns[it]) };
-                    *scale = power_of_two(-exponent_of(size));
-                }
+                    power_of_two(-exponent_of(size))
+                });
                 columns.fill(0.0);
                 a.entries().for_each(|(row, column, value)| {
-                    columns[column] = larger(columns[column], magnitude(value) * rows[row])
+                    columns[column] = larger(columns[column], extent(value) * rows[row])
                 });
                 columns.iter_mut().for_each(|peak| *peak = power_of_two(-exponent_of(*peak)));
             }
             Pivoting::Hermitian | Pivoting::Symmetric => {
                 for _ in 0..MOST_SWEEPS {
-                    for (row, scale) in rows.iter_mut().enumerate() {
+                    a.fill_rows(cpu, rows, |row| {
                         let excess = exponent_of(a.peak(row, |it| columns[it]) * columns[row]);
-                        *scale = power_of_two(exponent_of(columns[row]) - (excess / 2.0).trunc());
-                    }
+                        power_of_two(exponent_of(columns[row]) - f64::from(excess as i32 / 2))
+                    });
                     if rows == columns {
                         break;
                     }

@@ -70,10 +70,15 @@ impl Skeleton {
 fn parents(memory: Memory, graph: &Lists<u32>, order: &[u32]) -> Result<Vec<u32>> {
     let positions = positions_in(memory, order)?;
     let none = || memory.collect(std::iter::repeat_n(NONE, order.len()));
-    let (mut parents, mut shortcuts) = (none()?, none()?);
+    let (mut parents, mut shortcuts, mut earlier) = (none()?, none()?, memory.zeros(order.len())?);
     for (&vertex, column) in order.iter().zip(0..) {
-        for &neighbour in &graph[vertex as usize] {
-            let mut at = positions[neighbour as usize];
+        // Which neighbours are earlier is a toss-up, so they are picked with no branch.
+        let mut count = 0;
+        for position in graph[vertex as usize].iter().map(|&it| positions[it as usize]) {
+            earlier[count] = position;
+            count += usize::from(position < column);
+        }
+        for mut at in earlier[..count].iter().copied() {
             while at < column {
                 let above = std::mem::replace(&mut shortcuts[at as usize], column);
                 if above == NONE {
@@ -97,14 +102,19 @@ fn counts(
 ) -> Result<Vec<u32>> {
     let (n, positions) = (order.len(), positions_in(memory, order)?);
     let (mut marks, mut groups) = (memory.zeros::<i32>(n)?, memory.collect(0..n as u32)?);
-    let mut last_leaves = memory.collect(std::iter::repeat_n(NONE, n))?;
+    // For each vertex, the column after its row's last leaf, or zero. Once it is passed, its row has no more.
+    let mut after_leaves = memory.zeros::<u32>(n)?;
     for (column, (&vertex, &first)) in order.iter().zip(first_descendants).enumerate() {
-        for row in graph[vertex as usize].iter().map(|&it| positions[it as usize] as usize) {
-            let last = last_leaves[row];
-            if row > column && (last == NONE || last < first) {
+        after_leaves[vertex as usize] = NONE;
+        for other in graph[vertex as usize].iter().map(|&it| it as usize) {
+            let after = after_leaves[other];
+            if after <= first {
+                let end = after
+                    .checked_sub(1)
+                    .map_or(positions[other], |last| group_of(&mut groups, last));
                 marks[column] += 1;
-                marks[if last == NONE { row } else { group_of(&mut groups, last) }] -= 1;
-                last_leaves[row] = column as u32;
+                marks[end as usize] -= 1;
+                after_leaves[other] = column as u32 + 1;
             }
         }
         if parents[column] != NONE {
@@ -118,10 +128,10 @@ fn counts(
 }
 
 /// The lowest ancestor of a column that has not been passed yet.
-fn group_of(groups: &mut [u32], mut column: u32) -> usize {
+fn group_of(groups: &mut [u32], mut column: u32) -> u32 {
     while groups[column as usize] != column {
         groups[column as usize] = groups[groups[column as usize] as usize];
         column = groups[column as usize];
     }
-    column as usize
+    column
 }

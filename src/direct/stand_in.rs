@@ -54,46 +54,51 @@ impl<T: Scalar, B: Backend> Factored<'_, T, B> {
     pub(super) fn try_on_probe(&self, on: &B) -> Result<()> {
         let (cpu, a, n) = (on.cpu(), self.matrix(), self.matrix().len());
         let (mut vectors, mut equations) =
-            (cpu.scratch::<T>(4 * n)?, cpu.scratch::<Equation<T>>(n)?);
+            (cpu.scratch::<T>(3 * n)?, cpu.scratch::<Equation<T>>(n)?);
         let mut vectors = vectors.as_mut_slice().chunks_exact_mut(n);
-        let [b, x, residual, step] =
-            [(); 4].map(|()| vectors.next().expect("thin factors have a row"));
-        b.iter_mut()
-            .enumerate()
-            .for_each(|(row, it)| *it = scaled(T::one(), probe(row) * a.peak(row, |_| 1.0)));
-        residual.copy_from_slice(b);
-        x.fill(T::zero());
-        let (equations, mut backward_error) = (equations.as_mut_slice(), f64::INFINITY);
-        for _ in 0..2 {
-            let change = DenseMut::new((n, 1), Layout::ColumnMajor, n, step)?;
-            self.apply_inverse(on, Operation::NonTranspose, as_matrix(residual, (n, 1))?, change)?;
-            x.iter_mut().zip(&*step).for_each(|(it, &change)| *it += change);
+        let [b, x, step] = [(); 3].map(|()| vectors.next().expect("thin factors have a row"));
+        let equations = equations.as_mut_slice();
+        let solve = |b: &[T], x: &mut [T]| {
+            let x = DenseMut::new((n, 1), Layout::ColumnMajor, n, x)?;
+            self.apply_inverse(on, Operation::NonTranspose, as_matrix(b, (n, 1))?, x)
+        };
+        let judge = |b: &[T], x: &[T], equations: &mut [Equation<T>]| {
             evaluate(cpu, (a, Operation::NonTranspose), [b, x], equations);
-            backward_error = equations.iter().map(|it| it.error(it.size)).fold(0.0, larger);
-            if backward_error <= epsilon::<T>().cbrt() {
-                return Ok(());
-            }
-            residual
-                .iter_mut()
+            let backward_error = equations.iter().map(|it| it.error(it.size)).fold(0.0, larger);
+            (backward_error <= epsilon::<T>().cbrt())
+                .then_some(())
+                .ok_or(Error::Inaccurate { backward_error })
+        };
+        let given = |row| scaled(T::one(), probe(row) * a.peak(row, |_| 1.0));
+        a.fill_rows(cpu, b, given);
+        solve(b, x)?;
+        judge(b, x, equations).or_else(|_| {
+            b.iter_mut()
                 .zip(&*equations)
                 .for_each(|(to, it)| *to = T::from_complex64(it.residual()));
-        }
-        Err(Error::Inaccurate { backward_error })
+            solve(b, step)?;
+            x.iter_mut().zip(&*step).for_each(|(it, &change)| *it += change);
+            a.fill_rows(cpu, b, given);
+            judge(b, x, equations)
+        })
     }
 
-    pub(super) fn solve_surely(
+    /// The shapes must [fit](super::factored::check_sides).
+    pub(super) fn solve(
         &self,
         on: &B,
         operation: Operation,
-        b: DenseRef<'_, T>,
-        mut x: DenseMut<'_, T>,
+        b: DenseRef<'_, T, B>,
+        x: DenseMut<'_, T, B>,
     ) -> Result<Accuracy> {
-        match self.refine(on, operation, b, (&mut x).into()) {
-            Err(Error::Inaccurate { .. }) if self.factors.are_thin() => {
-                self.by_fronts(on)?.refine(on, operation, b, x)
-            }
-            outcome => outcome,
-        }
+        on.reading(b, |b| {
+            on.overwriting(x, |mut x| match self.refine(on, operation, b, (&mut x).into()) {
+                Err(Error::Inaccurate { .. }) if self.factors.are_thin() => {
+                    self.by_fronts(on)?.refine(on, operation, b, x)
+                }
+                outcome => outcome,
+            })
+        })
     }
 
     /// Two threads may both make them, so that neither waits.

@@ -96,8 +96,9 @@ fn compare_mirrors<T: Scalar>(
 ) -> Result<(), (usize, usize)> {
     let (Columns { offsets, items: columns }, allowed) = (a.pattern, roundings * epsilon::<T>());
     let is_near = |row: usize, column: usize, value: T, mirrored: T| {
-        let scale = magnitude(a.diagonal(row)).sqrt() * magnitude(a.diagonal(column)).sqrt();
-        magnitude(value - mirrored) <= allowed * scale.max(magnitude(value))
+        let (difference, root) =
+            (magnitude(value - mirrored), |at| magnitude(a.diagonal(at)).sqrt());
+        difference <= allowed * magnitude(value) || difference <= allowed * root(row) * root(column)
     };
     let compare = |row: usize, column: usize, value: T, mirrored: T| {
         if value == mirrored || is_near(row, column, value, mirrored) {

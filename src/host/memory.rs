@@ -49,16 +49,27 @@ impl Memory {
         Ok(())
     }
 
+    /// Makes `vector` at least `len` long, with no room to spare, and keeps its elements.
+    pub fn lengthen<T: Plain>(self, vector: &mut Vec<T>, len: usize) -> Result<()> {
+        if vector.len() < len {
+            self.grow(vector, len as u128)?;
+            vector.resize(len, T::zeroed());
+        }
+        Ok(())
+    }
+
     /// After this, so many more elements can be pushed without fail.
     pub fn make_room<T>(self, vector: &mut Vec<T>, more: usize) -> Result<()> {
         if vector.capacity() - vector.len() < more {
-            let capacity = vector.len() as u128 + more.max(vector.len()) as u128;
-            let bytes = self.check_room(capacity, size_of::<T>())?;
-            vector
-                .try_reserve_exact(capacity as usize - vector.len())
-                .map_err(|_| refused(bytes))?;
-            self.take_pages(vector.spare_capacity_mut(), MaybeUninit::zeroed);
+            self.grow(vector, vector.len() as u128 + more.max(vector.len()) as u128)?;
         }
+        Ok(())
+    }
+
+    fn grow<T>(self, vector: &mut Vec<T>, capacity: u128) -> Result<()> {
+        let bytes = self.check_room(capacity, size_of::<T>())?;
+        vector.try_reserve_exact(capacity as usize - vector.len()).map_err(|_| refused(bytes))?;
+        self.take_pages(vector.spare_capacity_mut(), MaybeUninit::zeroed);
         Ok(())
     }
 

@@ -4,6 +4,9 @@ use std::ops::Range;
 
 /// One of `parts` ranges of nearly equal length that make up `0..len`.
 pub(crate) fn even_part(len: usize, parts: usize, part: usize) -> Range<usize> {
+    if parts == 1 {
+        return 0..len;
+    }
     // No product overflows, and no division has 128 bits.
     let boundary = |part| len / parts * part + len % parts * part / parts;
     boundary(part)..boundary(part + 1)
@@ -36,6 +39,7 @@ pub(crate) fn partition_point(mut range: Range<usize>, before: impl Fn(usize) ->
 }
 
 /// `range` in pieces of `len`, of which the last may be shorter.
+#[inline]
 pub(crate) fn pieces(range: Range<usize>, len: usize) -> impl Iterator<Item = Range<usize>> {
     range.clone().step_by(len).map(move |start| start..range.end.min(start + len))
 }

@@ -1,7 +1,8 @@
-//! What the orders that reduce fill share, and the greedy ones of the feral-amd and feral-amf crates.
+//! What the orders that reduce fill share, and the greedy ones. Large graphs go to the feral-amd and feral-amf crates.
 
 use feral_amd::{CscPattern, OrderingError};
 
+use super::bits;
 use crate::base::{Error, Result};
 use crate::device::Cpu;
 use crate::host::limit::Memory;
@@ -10,6 +11,10 @@ use crate::matrix::{PatternRef, Permutation};
 
 /// What those crates may allocate for each entry and each row. They do not ask the memory cap.
 const BYTES_FOR_EACH: (u128, u128) = (48, 192);
+
+/// A matrix of bits pays while it takes at most 4 MiB, and is not far larger than the lists.
+const MOST_ROWS_OF_BITS: usize = 5760;
+const BITS_PER_EDGE: usize = 256;
 
 fn too_large(n: usize, nnz: usize) -> Error {
     Error::invalid(format!(
@@ -40,8 +45,12 @@ pub(crate) fn by_degree(memory: Memory, graph: &Lists<u32>) -> Result<Vec<u32>> 
 }
 
 /// By approximate minimum fill. It takes a third longer than by degree, and gives meshes a fifth less fill.
-pub(crate) fn by_fill(memory: Memory, graph: &Lists<u32>) -> Result<Vec<u32>> {
-    greedily(memory, graph, feral_amf::amf_order)
+pub(crate) fn by_fill(cpu: &Cpu, graph: &Lists<u32>) -> Result<Vec<u32>> {
+    let n = graph.len();
+    if n > MOST_ROWS_OF_BITS || n * n > BITS_PER_EDGE * graph.items.len() {
+        return greedily(cpu.memory, graph, feral_amf::amf_order);
+    }
+    bits::by_fill(cpu, [n; 2], |vertex| graph[vertex].iter().map(|&it| it as usize))
 }
 
 fn greedily(

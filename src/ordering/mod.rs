@@ -18,6 +18,7 @@
 //! Every function fails if the matrix is not square, or memory runs out.
 
 mod band;
+mod bits;
 pub(crate) mod dissection;
 pub(crate) mod fill;
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::super::Options;
-use super::super::rows::larger;
+use super::super::rows::{Rows, larger, scaled};
 use super::steps::Steps;
 use crate::base::{Result, Scalar, magnitude};
 use crate::device::{Cpu, Storage};
@@ -61,16 +61,11 @@ impl<T: Scalar> Factors<T> {
         let line = scratch.as_mut_slice();
         line.fill(T::zero());
         let take = |element: &mut T| std::mem::replace(element, T::zero());
-        for (step, first) in
-            steps.blocks().flat_map(|block| block.clone().map(move |step| (step, block.start)))
-        {
+        for step in 0..rows.len() {
             let (row, mut work) = (rows[step] as usize, 0);
-            for at in a.pattern.range(row) {
-                let place = places[a.pattern.items[at] as usize] as usize;
-                if place >= first {
-                    line[place] = a.entry(row, at).1;
-                }
-            }
+            a.prefetch(rows[step..].iter());
+            // Entries left of the block land where nothing is read any more.
+            a.row(row).for_each(|(column, value)| line[places[column] as usize] = value);
             for (&earlier, factor) in
                 steps.lower[step].iter().zip(&mut lower[steps.lower.range(step)])
             {
@@ -104,52 +99,55 @@ impl<T: Scalar> Factors<T> {
         columns: usize,
         [b, x]: [&mut [T]; 2],
     ) {
-        let Sequence { rows, places } = self.sequence();
-        let left_of = |first: usize, step: usize| {
-            let row = rows[step] as usize;
-            a.pattern.range(row).filter_map(move |at| {
-                let place = places[a.pattern.items[at] as usize] as usize;
-                (place < first).then(|| (place, a.entry(row, at).1))
-            })
-        };
+        x.fill(T::zero());
         match (transposed, columns) {
             // The constant makes a version for one column.
-            (false, 1) => self.solve(left_of, Block(b, 1)),
-            (false, _) => self.solve(left_of, Block(b, columns)),
-            (true, 1) => self.solve_transposed(left_of, Block(b, 1)),
-            (true, _) => self.solve_transposed(left_of, Block(b, columns)),
+            (false, 1) => self.solve(a, Block(b, 1), Block(x, 1)),
+            (false, _) => self.solve(a, Block(b, columns), Block(x, columns)),
+            (true, 1) => self.solve_transposed(a, Block(b, 1), Block(x, 1)),
+            (true, _) => self.solve_transposed(a, Block(b, columns), Block(x, columns)),
         }
         x.copy_from_slice(b);
     }
 
+    /// The `known` unknowns are in A's own order and scale, and the others are zero there. So A's rows serve whole.
     #[inline(always)]
-    fn solve<Row: Iterator<Item = (usize, T)>>(
-        &self,
-        left_of: impl Fn(usize, usize) -> Row,
-        mut x: Block<'_, T>,
-    ) {
-        let steps = &*self.steps;
+    fn solve(&self, a: Source<'_, T>, mut x: Block<'_, T>, mut known: Block<'_, T>) {
+        let (steps, unscaled) = (&*self.steps, Rows { pattern: a.pattern, values: a.values });
         for block in steps.blocks() {
             for step in block.clone() {
-                x.gather(step, left_of(block.start, step));
+                let row = steps.sequence.rows[step] as usize;
+                a.prefetch(steps.sequence.rows[step..].iter());
+                for (column, element) in x.row(step).iter_mut().enumerate() {
+                    let mut sum = T::zero();
+                    for (other, it) in unscaled.row(row) {
+                        sum += it * known.0[other * known.1 + column];
+                    }
+                    *element -= scaled(sum, a.scales[0][row]);
+                }
                 x.gather(step, entries(&steps.lower, &self.lower, step));
             }
             for step in block.rev() {
                 x.gather(step, entries(&steps.upper, &self.upper, step));
                 x.scale(step, self.inverses[step]);
+                let own = steps.columns[step] as usize;
+                for (to, &element) in known.row(own).iter_mut().zip(&*x.row(step)) {
+                    *to = scaled(element, a.scales[1][own]);
+                }
             }
         }
     }
 
+    /// What the known unknowns have `added` to each equation is in A's own order and scale.
     #[inline(always)]
-    fn solve_transposed<Row: Iterator<Item = (usize, T)>>(
-        &self,
-        left_of: impl Fn(usize, usize) -> Row,
-        mut x: Block<'_, T>,
-    ) {
-        let steps = &*self.steps;
+    fn solve_transposed(&self, a: Source<'_, T>, mut x: Block<'_, T>, mut added: Block<'_, T>) {
+        let (steps, unscaled) = (&*self.steps, Rows { pattern: a.pattern, values: a.values });
         for block in steps.blocks().rev() {
             for step in block.clone() {
+                let own = steps.columns[step] as usize;
+                for (element, &sum) in x.row(step).iter_mut().zip(&*added.row(own)) {
+                    *element -= scaled(sum, a.scales[1][own]);
+                }
                 x.scale(step, self.inverses[step]);
                 entries(&steps.upper, &self.upper, step)
                     .for_each(|(later, it)| x.subtract(later, it, step));
@@ -157,7 +155,14 @@ impl<T: Scalar> Factors<T> {
             for step in block.clone().rev() {
                 entries(&steps.lower, &self.lower, step)
                     .for_each(|(earlier, it)| x.subtract(earlier, it, step));
-                left_of(block.start, step).for_each(|(earlier, it)| x.subtract(earlier, it, step));
+                let row = steps.sequence.rows[step] as usize;
+                a.prefetch(steps.sequence.rows[..step].iter().rev());
+                for (column, &element) in x.row(step).iter().enumerate() {
+                    let unknown: T = scaled(element, a.scales[0][row]);
+                    unscaled
+                        .row(row)
+                        .for_each(|(other, it)| added.0[other * added.1 + column] += it * unknown);
+                }
             }
         }
     }
@@ -167,6 +172,11 @@ impl<T: Scalar> Factors<T> {
 struct Block<'a, T>(&'a mut [T], usize);
 
 impl<T: Scalar> Block<'_, T> {
+    #[inline(always)]
+    fn row(&mut self, row: usize) -> &mut [T] {
+        &mut self.0[row * self.1..][..self.1]
+    }
+
     #[inline(always)]
     fn subtract(&mut self, from: usize, factor: T, row: usize) {
         for column in 0..self.1 {
@@ -187,6 +197,6 @@ impl<T: Scalar> Block<'_, T> {
 
     #[inline(always)]
     fn scale(&mut self, row: usize, factor: T) {
-        self.0[row * self.1..][..self.1].iter_mut().for_each(|it| *it *= factor);
+        self.row(row).iter_mut().for_each(|it| *it *= factor);
     }
 }

@@ -4,6 +4,7 @@
 use super::super::NONE;
 use super::super::rows::larger;
 use super::buckets::Buckets;
+use super::lines::Lines;
 use crate::base::{Result, Scalar, magnitude};
 use crate::host::limit::Memory;
 use crate::ops::frontal::contract::has_inverse;
@@ -11,21 +12,30 @@ use crate::ops::frontal::contract::has_inverse;
 /// Lines with a possible pivot that are searched. More give hardly less fill.
 const LINES_SEARCHED: usize = 4;
 
+/// The slots of the columns that are not in the pivot's row, and of the pivot's own. The row's others follow.
+const ELSEWHERE: u32 = 0;
+const OF_PIVOT: u32 = 1;
+const FIRST_OTHER: usize = 2;
+
 /// What is left of a block. Rows and columns are numbered within it. It keeps its memory for the next block.
 pub(super) struct Remainder<T> {
     size: usize,
-    rows: Vec<Vec<(u32, T)>>,
+    rows: Lines<T>,
     /// The largest magnitude in each row, or NaN until it is needed.
     peaks: Vec<f64>,
     /// The rows of each column, some of which may have been pivots since, and how many have not.
-    columns: Vec<Vec<u32>>,
+    columns: Lines<()>,
     counts: Vec<u32>,
     /// The rows and the columns by length.
     buckets: [Buckets; 2],
-    /// For each column, the last row in which it was met, and its value in the pivot's row.
-    spread: Vec<(u32, T)>,
-    /// The last pivot's row, without the pivot.
+    /// The slot of each column, and the place of each slot in the row that is being changed.
+    slots: Vec<u32>,
+    places: Vec<u32>,
+    /// The entries of the pivot's row that the changed row lacks.
+    missing: Vec<u32>,
+    /// The last pivot's row and column, without the pivot.
     pivot_row: Vec<(u32, T)>,
+    targets: Vec<u32>,
 }
 
 #[derive(Clone, Copy)]
@@ -38,11 +48,33 @@ pub(super) struct Choice {
     share: f64,
 }
 
+/// Drops the rows that have been pivots from a column, and returns the others.
+#[inline]
+fn open_rows<'a, T: Scalar>(columns: &'a mut Lines<()>, column: u32, rows: &Lines<T>) -> &'a [u32] {
+    let ((listed, _), mut kept) = (columns.get_mut(column), 0);
+    for at in 0..listed.len() {
+        listed[kept] = listed[at];
+        kept += usize::from(rows.len_of(listed[kept]) > 0);
+    }
+    columns.truncate(column, kept);
+    columns.get(column).0
+}
+
 impl<T: Scalar> Remainder<T> {
     pub fn new() -> Self {
-        let (rows, columns, buckets) = (Vec::new(), Vec::new(), Default::default());
-        let (peaks, counts, spread, pivot_row) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
-        Self { size: 0, rows, peaks, columns, counts, buckets, spread, pivot_row }
+        Self {
+            size: 0,
+            rows: Lines::new(),
+            peaks: Vec::new(),
+            columns: Lines::new(),
+            counts: Vec::new(),
+            buckets: Default::default(),
+            slots: Vec::new(),
+            places: Vec::new(),
+            missing: Vec::new(),
+            pivot_row: Vec::new(),
+            targets: Vec::new(),
+        }
     }
 
     /// Starts on a block, and returns the number of its entries.
@@ -52,36 +84,31 @@ impl<T: Scalar> Remainder<T> {
         size: usize,
         entries_of: impl Fn(usize) -> Row,
     ) -> Result<usize> {
-        fn lengthen<E: Clone>(memory: Memory, all: &mut Vec<E>, len: usize, with: E) -> Result<()> {
-            memory
-                .make_room(all, len.saturating_sub(all.len()))
-                .map(|()| all.resize(len.max(all.len()), with))
-        }
-        lengthen(memory, &mut self.rows, size, Vec::new())?;
-        lengthen(memory, &mut self.columns, size, Vec::new())?;
-        lengthen(memory, &mut self.peaks, size, f64::NAN)?;
-        lengthen(memory, &mut self.counts, size, 0)?;
-        lengthen(memory, &mut self.spread, size, (NONE, T::zero()))?;
-        self.buckets.iter_mut().try_for_each(|it| it.reset(memory, size))?;
+        let Self { rows, peaks, columns, counts, buckets, slots, .. } = self;
         self.size = size;
-        self.counts[..size].fill(0);
-        for (number, row) in self.rows[..size].iter_mut().enumerate().rev() {
-            let entries = entries_of(number);
-            row.clear();
-            memory.make_room(row, entries.size_hint().1.unwrap_or(size).min(size))?;
-            row.extend(entries.inspect(|entry| self.counts[entry.0 as usize] += 1));
-            self.peaks[number] = f64::NAN;
-            self.buckets[0].set(number as u32, row.len());
+        memory.ensure_len(peaks, size)?;
+        memory.ensure_len(counts, size)?;
+        memory.ensure_len(slots, size)?;
+        buckets.iter_mut().try_for_each(|it| it.reset(memory, size))?;
+        peaks[..size].fill(f64::NAN);
+        counts[..size].fill(0);
+        let room_of = |row| entries_of(row).size_hint().1.unwrap_or(size).min(size);
+        rows.reset(memory, (0..size).map(room_of))?;
+        for row in 0..size as u32 {
+            entries_of(row as usize).for_each(|(column, value)| {
+                counts[column as usize] += 1;
+                rows.push(row, column, value);
+            });
         }
-        for (number, column) in self.columns[..size].iter_mut().enumerate().rev() {
-            column.clear();
-            memory.make_room(column, 2 * self.counts[number] as usize)?;
-            self.buckets[1].set(number as u32, self.counts[number] as usize);
+        columns.reset(memory, counts[..size].iter().map(|&count| count as usize))?;
+        for row in 0..size as u32 {
+            rows.get(row).0.iter().for_each(|&column| columns.push(column, row, ()));
         }
-        for (row, number) in self.rows[..size].iter().zip(0..) {
-            row.iter().for_each(|entry| self.columns[entry.0 as usize].push(number));
+        for line in (0..size as u32).rev() {
+            buckets[0].set(line, rows.len_of(line));
+            buckets[1].set(line, counts[line as usize] as usize);
         }
-        Ok(self.rows[..size].iter().map(Vec::len).sum())
+        Ok(counts[..size].iter().map(|&count| count as usize).sum())
     }
 
     /// `None` if nothing but zeros is left. Adds the entries that it has looked at to the `work`.
@@ -89,19 +116,20 @@ impl<T: Scalar> Remainder<T> {
         let Self { rows, peaks, columns, counts, buckets, .. } = self;
         let (mut best, mut searched, rows) = (None::<Choice>, 0, &*rows);
         let mut offer = |best: &mut Option<Choice>, row: u32, column: u32, known: Option<T>| {
-            let (own, peak) = (&rows[row as usize], &mut peaks[row as usize]);
-            let cost = (own.len() - 1) * (counts[column as usize] as usize - 1);
+            let cost = (rows.len_of(row) - 1) * (counts[column as usize] as usize - 1);
             *work += 1;
             // A tie is not worth a search along the row.
             if best.is_some_and(|best| cost > best.cost || (cost == best.cost && known.is_none())) {
                 return;
             }
+            let ((indices, values), peak) = (rows.get(row), &mut peaks[row as usize]);
             let value = known.unwrap_or_else(|| {
-                *work += own.len();
-                own.iter().find(|it| it.0 == column).expect("a column lists its rows").1
+                *work += indices.len();
+                values
+                    [indices.iter().position(|&it| it == column).expect("a column lists its rows")]
             });
             if peak.is_nan() {
-                *peak = own.iter().map(|it| magnitude(it.1)).fold(0.0, larger);
+                *peak = values.iter().map(|&it| magnitude(it)).fold(0.0, larger);
             }
             let share = magnitude(value) / *peak;
             let is_better = best.is_none_or(|best| cost < best.cost || share > best.share);
@@ -113,14 +141,14 @@ impl<T: Scalar> Remainder<T> {
             let lines = buckets[1].of_len(len).map(|it| (true, it));
             for (is_column, line) in lines.chain(buckets[0].of_len(len).map(|it| (false, it))) {
                 if is_column {
-                    columns[line as usize].retain(|&row| !rows[row as usize].is_empty());
-                    columns[line as usize]
+                    open_rows(columns, line, rows)
                         .iter()
                         .for_each(|&row| offer(&mut best, row, line, None));
                 } else {
-                    rows[line as usize]
-                        .iter()
-                        .for_each(|&(column, it)| offer(&mut best, line, column, Some(it)));
+                    let (indices, values) = rows.get(line);
+                    for (&column, &value) in indices.iter().zip(values) {
+                        offer(&mut best, line, column, Some(value));
+                    }
                 }
                 searched += 1;
                 if let Some(best) = best
@@ -143,52 +171,85 @@ impl<T: Scalar> Remainder<T> {
         pivot: Choice,
         work: &mut usize,
     ) -> Result<(&[u32], impl ExactSizeIterator<Item = u32>)> {
-        let Self { rows, peaks, columns, counts, buckets, spread, pivot_row, .. } = self;
-        let take_pivot_column = |row: &mut Vec<(u32, T)>| {
-            row.iter().position(|it| it.0 == pivot.column).map(|at| row.swap_remove(at).1)
-        };
-        pivot_row.clear();
-        std::mem::swap(pivot_row, &mut rows[pivot.row as usize]);
-        let inverse = T::one().over(take_pivot_column(pivot_row).expect("the pivot is an entry"));
-        pivot_row.iter().for_each(|&(column, value)| spread[column as usize] = (pivot.row, value));
-        let mut targets = std::mem::take(&mut columns[pivot.column as usize]);
-        targets.retain(|&row| !rows[row as usize].is_empty());
+        let inverse = T::one().over(self.take_out(memory, pivot)?);
+        for at in 0..self.targets.len() {
+            let target = self.targets[at];
+            self.subtract_pivot_row(memory, target, inverse)?;
+            *work += self.rows.len_of(target);
+            self.peaks[target as usize] = f64::NAN;
+            self.buckets[0].set(target, self.rows.len_of(target));
+        }
+        self.slots[pivot.column as usize] = ELSEWHERE;
+        for &(column, _) in &self.pivot_row {
+            self.slots[column as usize] = ELSEWHERE;
+            self.counts[column as usize] -= 1;
+            self.buckets[1].set(column, self.counts[column as usize] as usize);
+        }
+        Ok((&self.targets, self.pivot_row.iter().map(|it| it.0)))
+    }
 
-        for &target in &targets {
-            let row = &mut rows[target as usize];
-            let factor = take_pivot_column(row).expect("a column lists its rows") * inverse;
-            let mut met = 0;
-            for (column, value) in &mut *row {
-                // Columns that are not the pivot row's have a zero there, which spares a branch.
-                let (seen_in, of_pivot) = &mut spread[*column as usize];
-                let is_shared = *seen_in != NONE;
-                *value -= factor * *of_pivot;
-                *seen_in = std::hint::select_unpredictable(is_shared, target, NONE);
-                met += usize::from(is_shared);
-            }
-            if met < pivot_row.len() {
-                memory.make_room(row, pivot_row.len() - met)?;
-                for &(column, value) in
-                    pivot_row.iter().filter(|it| spread[it.0 as usize].0 != target)
-                {
-                    memory.make_room(&mut columns[column as usize], 1)?;
-                    columns[column as usize].push(target);
-                    counts[column as usize] += 1;
-                    row.push((column, -(factor * value)));
-                }
-            }
-            *work += row.len();
-            peaks[target as usize] = f64::NAN;
-            buckets[0].set(target, row.len());
-        }
-        for &(column, _) in &*pivot_row {
-            spread[column as usize] = (NONE, T::zero());
-            counts[column as usize] -= 1;
-            buckets[1].set(column, counts[column as usize] as usize);
-        }
+    /// Takes the pivot's row and column out of the remainder, gives out the slots, and returns the pivot.
+    fn take_out(&mut self, memory: Memory, pivot: Choice) -> Result<T> {
+        let Self { rows, columns, buckets, slots, places, pivot_row, targets, .. } = self;
+        let (indices, values) = rows.get(pivot.row);
+        pivot_row.clear();
+        memory.make_room(pivot_row, indices.len())?;
+        pivot_row.extend(indices.iter().copied().zip(values.iter().copied()));
+        let at = indices.iter().position(|&it| it == pivot.column).expect("the pivot is an entry");
+        let (_, value) = pivot_row.swap_remove(at);
+        rows.truncate(pivot.row, 0);
         buckets[0].remove(pivot.row);
+
+        let below = open_rows(columns, pivot.column, rows);
+        targets.clear();
+        memory.make_room(targets, below.len())?;
+        targets.extend_from_slice(below);
+        columns.truncate(pivot.column, 0);
         buckets[1].remove(pivot.column);
-        columns[pivot.column as usize] = targets;
-        Ok((&columns[pivot.column as usize], pivot_row.iter().map(|it| it.0)))
+
+        slots[pivot.column as usize] = OF_PIVOT;
+        for (&(column, _), slot) in pivot_row.iter().zip(FIRST_OTHER as u32..) {
+            slots[column as usize] = slot;
+        }
+        places.clear();
+        memory.make_room(places, FIRST_OTHER + pivot_row.len())?;
+        places.resize(FIRST_OTHER + pivot_row.len(), NONE);
+        memory.ensure_len(&mut self.missing, places.capacity())?;
+        Ok(value)
+    }
+
+    /// Only the row's columns are scanned, with no branch. Then the pivot's row, which is seldom as long, leads.
+    #[inline(always)]
+    fn subtract_pivot_row(&mut self, memory: Memory, target: u32, inverse: T) -> Result<()> {
+        let Self { rows, columns, counts, pivot_row, .. } = self;
+        let ((indices, values), slots, places) =
+            (rows.get_mut(target), &self.slots[..], &mut self.places[..]);
+        for (&column, at) in indices.iter().zip(0..) {
+            places[slots[column as usize] as usize] = at;
+        }
+        let (hole, last) = (places[OF_PIVOT as usize] as usize, indices.len() - 1);
+        let factor = values[hole] * inverse;
+        (indices[hole], values[hole]) = (indices[last], values[last]);
+        places[slots[indices[hole] as usize] as usize] = hole as u32;
+
+        let (missing, mut fills) = (&mut self.missing[..], 0);
+        for ((place, &(_, of_pivot)), at) in
+            places[FIRST_OTHER..].iter_mut().zip(&*pivot_row).zip(0..)
+        {
+            match values.get_mut(std::mem::replace(place, NONE) as usize) {
+                Some(value) => *value -= factor * of_pivot,
+                None => (missing[fills], fills) = (at, fills + 1),
+            }
+        }
+        rows.truncate(target, last);
+        rows.make_room(memory, target, fills)?;
+        for &at in &missing[..fills] {
+            let (column, of_pivot) = pivot_row[at as usize];
+            rows.push(target, column, -(factor * of_pivot));
+            columns.make_room(memory, column, 1)?;
+            columns.push(column, target, ());
+            counts[column as usize] += 1;
+        }
+        Ok(())
     }
 }

@@ -8,6 +8,7 @@
 
 mod buckets;
 mod factors;
+mod lines;
 mod markowitz;
 mod steps;
 

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::super::Options;
 use super::super::matching::Matched;
+use super::super::skeleton::positions_in;
 use super::markowitz::Remainder;
 use crate::base::{Result, Scalar};
 use crate::graph::strong;
@@ -20,6 +21,8 @@ const WORK_BETWEEN_LOOKS: usize = 1 << 20;
 /// Rows and columns are numbered by their steps. No entry lies to the right of its row's block.
 pub(in super::super) struct Steps {
     pub(super) sequence: Sequence,
+    /// The matrix's column at each step.
+    pub(super) columns: Vec<u32>,
     /// The first step of each block, and then the number of rows.
     starts: Vec<usize>,
     /// The columns of each row of L, ascending, and of U, without the diagonal.
@@ -68,7 +71,8 @@ impl Steps {
         let (n, most_work) =
             (a.pattern.len(), (WORK_PER_ENTRY * a.values.len()) >> usize::from(T::IS_COMPLEX));
         // The step of each given row and column, and each step's other rows and columns.
-        let (mut step_of_row, mut step_of_column) = (memory.zeros::<u32>(n)?, memory.zeros(n)?);
+        let (mut step_of_row, mut step_of_column) =
+            (memory.collect(0..n as u32)?, memory.collect(0..n as u32)?);
         let empty =
             || memory.zeros(n + 1).map(|offsets| Lists { offsets, items: Vec::<u32>::new() });
         let (mut below, mut upper, mut remainder) = (empty()?, empty()?, Remainder::new());
@@ -76,11 +80,15 @@ impl Steps {
             (0, WORK_BETWEEN_LOOKS, 0, 0);
         for block in starts.windows(2).map(|ends| ends[0]..ends[1]) {
             let first = block.start as u32;
+            if block.len() == 1 {
+                (below.offsets[block.end], upper.offsets[block.end]) =
+                    (below.items.len(), upper.items.len());
+                inside += 1;
+                continue;
+            }
             inside += remainder.load(memory, block.len(), |row| {
-                let row = given.rows[block.start + row] as usize;
-                a.pattern.range(row).filter_map(move |at| {
-                    let column = given.places[a.pattern.items[at] as usize].checked_sub(first)?;
-                    Some((column, a.entry(row, at).1))
+                a.row(given.rows[block.start + row] as usize).filter_map(move |(column, value)| {
+                    Some((given.places[column].checked_sub(first)?, value))
                 })
             })?;
             for step in block.clone() {
@@ -127,6 +135,7 @@ impl Steps {
             memory.collect(given.places.iter().map(|&place| step_of_column[place as usize]))?;
         let outside = a.values.len() - inside;
         Ok(Some(Self {
+            columns: positions_in(memory, &places)?,
             sequence: Sequence { rows, places },
             starts,
             lower,

@@ -3,6 +3,17 @@
 use std::ops::{Index, Range};
 
 use crate::base::Scalar;
+use crate::ops::common::cpu::prefetch;
+
+/// Enough to hide the latency of memory, even if the rows are short.
+const ROWS_AHEAD: usize = 6;
+
+/// The first few cache lines. The processor finds the others by itself.
+#[inline(always)]
+fn prefetch_lines<E>(items: &[E]) {
+    let (bytes, last) = (items.as_ptr().cast::<u8>(), size_of_val(items).saturating_sub(1));
+    (0..size_of::<E>() / 2 + 2).for_each(|line| prefetch(bytes.wrapping_add(last.min(64 * line))));
+}
 
 /// The columns of each row, at one known width, which spares every loop a choice.
 #[derive(Clone, Copy)]
@@ -56,7 +67,22 @@ impl<T: Scalar> Source<'_, T> {
 
     #[inline(always)]
     pub fn row(self, row: usize) -> impl Iterator<Item = (usize, T)> {
-        self.pattern.range(row).map(move |at| self.entry(row, at))
+        let ([of_rows, of_columns], values) = (self.scales, &self.values[self.pattern.range(row)]);
+        let own = of_rows[row];
+        self.pattern.row(row).iter().zip(values).map(move |(&column, value)| {
+            let value = value.to_complex64().scale(own).scale(of_columns[column as usize]);
+            (column as usize, T::from_complex64(value))
+        })
+    }
+
+    /// Hints that one of the next `rows` will be read soon. In the order of elimination, they lie far apart.
+    #[inline(always)]
+    pub fn prefetch<'r>(self, mut rows: impl Iterator<Item = &'r u32>) {
+        if let Some(&row) = rows.nth(ROWS_AHEAD) {
+            let entries = self.pattern.range(row as usize);
+            prefetch_lines(&self.pattern.items[entries.clone()]);
+            prefetch_lines(&self.values[entries]);
+        }
     }
 }
 

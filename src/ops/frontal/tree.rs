@@ -115,8 +115,11 @@ impl Tree {
     /// Notes for each of a front's planned rows where it is among those.
     #[inline(always)]
     pub fn locate(&self, front: usize, places: &mut [u32]) {
-        let border = self.borders[front].iter().map(|&name| self.row_named(name));
-        self.pivots(front).chain(border).zip(0..).for_each(|(row, at)| places[row as usize] = at);
+        let pivots = self.pivots(front);
+        for (&name, at) in self.borders[front].iter().zip(pivots.len() as u32..) {
+            places[self.row_named(name) as usize] = at;
+        }
+        pivots.zip(0..).for_each(|(row, at)| places[row as usize] = at);
     }
 
     /// Visits the entries that are added to a front. Each has its row in the matrix, its position among the values,

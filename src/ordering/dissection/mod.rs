@@ -12,7 +12,6 @@ mod separator;
 use super::fill::by_degree;
 use crate::base::Result;
 use crate::device::Cpu;
-use crate::host::limit::Memory;
 use crate::host::lists::Lists;
 use crate::host::team::Order;
 use coarsen::Coarsener;
@@ -20,7 +19,7 @@ use graph::Graph;
 use leaf::Leaves;
 use refine::{Refiner, SEPARATOR};
 
-/// Vertices of a piece that minimum degree orders about as well as further separators would.
+/// Vertices of a piece that minimum fill orders about as well as further separators would.
 const LEAF: usize = 200;
 
 /// Pieces for each thread from which each is finished by one, with no more waiting for the others.
@@ -59,7 +58,7 @@ pub(crate) fn by_dissection(cpu: &Cpu, given: &Lists<u32>) -> Result<Vec<u32>> {
         team.run_each_with(&mut tools, &mut jobs, |tools, job| {
             let mut advance = |pieces: &mut Vec<_>| {
                 while let Some(piece) = pieces.pop() {
-                    pieces.extend(tools.split(memory, &whole, piece)?.into_iter().flatten());
+                    pieces.extend(tools.split(cpu, &whole, piece)?.into_iter().flatten());
                     if !is_last {
                         break;
                     }
@@ -83,16 +82,16 @@ pub(crate) fn by_dissection(cpu: &Cpu, given: &Lists<u32>) -> Result<Vec<u32>> {
 }
 
 impl Tools {
-    /// Returns the halves, unless the piece is ordered by minimum degree instead.
+    /// Returns the halves, unless the piece is ordered greedily instead.
     fn split<'a>(
         &mut self,
-        memory: Memory,
+        cpu: &Cpu,
         whole: &Graph,
         piece: Piece<'a>,
     ) -> Result<Option<[Piece<'a>; 2]>> {
-        let Piece { graph, order, seed } = piece;
+        let (Piece { graph, order, seed }, memory) = (piece, cpu.memory);
         if graph.len() <= LEAF {
-            return self.leaves.order(memory, whole, order).map(|()| None);
+            return self.leaves.order(cpu, whole, order).map(|()| None);
         }
         let sides = separator::find(memory, &graph, &mut self.coarsener, &mut self.refiner, seed)?;
         let (mut places, mut counts) = (memory.zeros::<u32>(graph.len())?, [0; 3]);

@@ -3,6 +3,7 @@
 mod calls;
 mod hard_systems;
 mod one_call;
+mod orders;
 mod thin;
 
 use fastrand::Rng;

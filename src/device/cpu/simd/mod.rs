@@ -314,6 +314,17 @@ impl Dispatch {
         }
     }
 
+    /// Calls safe code, which must be inlined, with instructions up to AVX2 enabled.
+    pub fn enable(self, work: impl FnOnce()) {
+        match self {
+            Self::Portable => work(),
+            #[cfg(target_arch = "x86_64")]
+            Self::Avx2(simd) => simd.enable(work),
+            #[cfg(target_arch = "x86_64")]
+            Self::Avx512(simd) => (*simd).enable(work),
+        }
+    }
+
     /// # Safety
     /// As for [`Kernel::run`].
     pub unsafe fn run(self, kernel: impl Kernel) {

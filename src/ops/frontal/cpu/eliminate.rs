@@ -214,6 +214,8 @@ impl<T: Scalar> Job<'_, T> {
         (store, room): (&mut Store<T>, &mut [T]),
     ) -> Result<()> {
         let (Elimination { tree, a, threshold, .. }, stride) = (self.call, front.shape.stride);
+        tree.pivots(front.number)
+            .for_each(|pivot| a.prefetch(tree.sequence.rows[pivot as usize..].iter()));
         let planned = &mut front.elements[front.put_off * (stride + 1)..];
         tree.visit_entries(a.pattern, front.number, |own, at, entry| {
             let [row, column] = entry.map(|it| places[it as usize] as usize);

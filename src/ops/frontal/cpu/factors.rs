@@ -52,15 +52,24 @@ pub(super) struct Side<'a, T> {
 }
 
 /// The elements of a triangle of this width before one of its columns.
+#[inline]
 pub(super) fn triangle_before(width: usize, column: usize) -> usize {
     column * width - column * (column + 1) / 2
 }
 
+#[inline]
 pub(super) fn side_len(width: usize, height: usize) -> usize {
     triangle_before(width, width) + width * (height - width)
 }
 
-impl<T> Side<'_, T> {
+impl<'a, T> Side<'a, T> {
+    #[inline(always)]
+    fn new(width: usize, candidates: &'a [u32], border: &'a [u32], values: &'a [T]) -> Self {
+        let (triangle, rectangle) = values.split_at(triangle_before(width, width));
+        let (pivots, others) = candidates.split_at(width);
+        Self { pivots, later: [others, border], triangle, rectangle }
+    }
+
     /// The pivots' rows, and the later ones.
     #[inline(always)]
     pub fn lens(&self) -> [usize; 2] {
@@ -136,14 +145,24 @@ impl<'a, T: Scalar> Iterator for Panels<'a, T> {
         }
         let names = take(&mut self.names, sides * candidates, backwards)?;
         let values = take(&mut self.values[0], sides * len, backwards)?;
-        let side = |number: usize| {
-            let (triangle, rectangle) =
-                values[number * len..][..len].split_at(triangle_before(width, width));
-            let (pivots, others) = names[number * candidates..][..candidates].split_at(width);
-            Side { pivots, later: [others, border], triangle, rectangle }
-        };
-        let inverses = take(&mut self.inverses, width, backwards)?;
-        Some(Panel { inverses, sides: [side(0), side(sides - 1)] })
+        let [lower, upper] = [0, sides - 1];
+        Some(Panel {
+            inverses: take(&mut self.inverses, width, backwards)?,
+            sides: [
+                Side::new(
+                    width,
+                    &names[lower * candidates..][..candidates],
+                    border,
+                    &values[lower * len..][..len],
+                ),
+                Side::new(
+                    width,
+                    &names[upper * candidates..][..candidates],
+                    border,
+                    &values[upper * len..][..len],
+                ),
+            ],
+        })
     }
 }
 

@@ -7,7 +7,7 @@ use super::crew::Crew;
 use super::factors::Store;
 use super::front::Front;
 use super::pivots::Leaf;
-use super::tuning::{LEAF, PANEL};
+use super::tuning::LEAF;
 use crate::base::{Error, Result, Scalar};
 
 pub(super) struct Paneller<'a, 'f, 'c, 't, T> {
@@ -27,7 +27,8 @@ impl<T: Scalar> Paneller<'_, '_, '_, '_, T> {
         while self.front.start < candidates {
             let (before, mut untried) = (self.front.start, candidates);
             while self.front.start < untried {
-                let panel = self.front.start..untried.min(self.front.start + PANEL);
+                let panel =
+                    self.front.start..untried.min(self.front.start + self.front.shape.panel());
                 let done = self.eliminate(panel.clone())?;
                 self.end_panel(done, panel.end)?;
                 untried = self.set_aside(done..panel.end, untried);

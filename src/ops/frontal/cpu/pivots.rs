@@ -8,7 +8,6 @@ use num_traits::{Float, NumCast, Zero};
 use super::super::contract::{MOST_PUT_OFF_IN_VAIN, Pivoting, has_inverse, size};
 use super::front::Front;
 use super::lines::{peak, subtract_multiple};
-use super::tuning::PANEL;
 use crate::base::{Element, Scalar, cast};
 use crate::device::cpu::simd::{Isa, Kernel};
 
@@ -38,7 +37,7 @@ impl<T: Scalar> Kernel for Leaf<'_, '_, T> {
         let threshold = <T::Real as NumCast>::from(self.threshold).unwrap_or_else(T::Real::zero);
         // Candidates are tried in a circle, so that one that fails is not tried again at once.
         let (mut column, mut failures) = (next, 0);
-        while failures < end - next && next <= front.start + PANEL {
+        while failures < end - next && next <= front.start + front.shape.panel() {
             if !(next..end).contains(&column) {
                 column = next;
             }

@@ -4,7 +4,7 @@
 //! which leaves out the rows above its first column. That saves nearly half of their memory.
 
 use super::super::contract::Pivoting;
-use super::tuning::{LEAST_STEP, STEPS};
+use super::tuning::{LEAST_STEP, PANEL, ROWS_PER_PIVOT_OF_A_PANEL, STEPS};
 
 #[derive(Clone, Copy)]
 pub(super) struct Shape {
@@ -41,6 +41,13 @@ impl Shape {
             stride: stride_for(size),
             step: (border / STEPS).next_multiple_of(LEAST_STEP),
         }
+    }
+
+    /// The pivots of a panel. The last try at a front may end one with a block of two beyond that.
+    #[inline(always)]
+    pub fn panel(self) -> usize {
+        let [fewest, most] = PANEL;
+        (self.size / ROWS_PER_PIVOT_OF_A_PANEL / fewest * fewest).clamp(fewest, most)
     }
 
     #[inline(always)]

@@ -213,9 +213,10 @@ fn backward<T: Scalar>(
 ) -> Result<()> {
     let [width, later] = side.lens();
     if columns == 1 {
-        own.iter_mut().enumerate().for_each(|(pivot, own)| {
-            *own -= dot(&side.rectangle[pivot * later..][..later], others)
-        });
+        // As a closure, this would be compiled without the SIMD instructions.
+        for (pivot, own) in own.iter_mut().enumerate() {
+            *own -= dot(&side.rectangle[pivot * later..][..later], others);
+        }
     } else {
         let rectangle = Grid { origin: side.rectangle.as_ptr().cast_mut(), down: later, across: 1 };
         let (factors, from) =

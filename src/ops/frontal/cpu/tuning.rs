@@ -1,7 +1,9 @@
-//! Thresholds, with their reasons. The first two set the order of sums, and so the last bits.
+//! Thresholds, with their reasons. The first three set the order of sums, and so the last bits.
 
-/// Pivots whose update of a front is one product: enough to hide the traffic of its result.
-pub(super) const PANEL: usize = 128;
+/// Pivots whose update of a front is one product. Many hide the traffic of its result. A small front stays in
+/// the caches, so it gets one for so many rows, and then needs less room for copies of them.
+pub(super) const PANEL: [usize; 2] = [32, 128];
+pub(super) const ROWS_PER_PIVOT_OF_A_PANEL: usize = 8;
 
 /// Columns that are eliminated one by one, since a product of fewer terms does not pay.
 pub(super) const LEAF: usize = 8;

@@ -6,7 +6,6 @@ use super::crew::Crew;
 use super::front::Front;
 use super::shape::Shape;
 use super::stack::Stack;
-use super::tuning::PANEL;
 use crate::base::{Plain, Result, Scalar};
 use crate::host::limit::Memory;
 use crate::host::pile::Pile;
@@ -51,6 +50,7 @@ pub(super) struct Sizes {
     elements: usize,
     names: usize,
     mirrored: usize,
+    inverses: usize,
 }
 
 impl Sizes {
@@ -60,6 +60,7 @@ impl Sizes {
             elements: self.elements.max(other.elements),
             names: self.names.max(other.names),
             mirrored: self.mirrored.max(other.mirrored),
+            inverses: self.inverses.max(other.inverses),
         }
     }
 }
@@ -72,14 +73,13 @@ fn grow<E: Plain>(memory: Memory, array: &mut Vec<E>, len: usize) -> Result<()> 
 
 impl<T: Scalar> Desk<T> {
     pub fn fit_tree(&mut self, memory: Memory, tree: &Tree) -> Result<()> {
-        memory.ensure_len(&mut self.places, tree.rows())?;
-        // The last try at a front may end its panel with a block of two beyond the usual width.
-        memory.ensure_len(&mut self.inverses, PANEL + 2)
+        memory.ensure_len(&mut self.places, tree.rows())
     }
 
     pub fn fit(&mut self, memory: Memory, sizes: Sizes) -> Result<()> {
         grow(memory, &mut self.elements, sizes.elements)?;
         grow(memory, &mut self.mirrored, sizes.mirrored)?;
+        grow(memory, &mut self.inverses, sizes.inverses)?;
         grow(memory, &mut self.names, sizes.names)?;
         self.of_children.reset(memory, sizes.of_children)
     }
@@ -98,15 +98,13 @@ impl<T: Scalar> Desk<T> {
         let (put_off, pivoting) = (stack.put_off(children), tree.pivoting);
         let candidates = put_off + pivots.len();
         let shape = Shape::new(pivoting, candidates, tree.borders[number].len());
+        let widest = candidates.min(shape.panel() + 2);
         let sizes = Sizes {
             of_children: stack.borders(tree, children).map(<[u32]>::len).sum(),
             elements: if shape.len() > room.len() { shape.len() } else { 0 },
             names: 2 * candidates,
-            mirrored: if pivoting == Pivoting::General {
-                0
-            } else {
-                shape.stride * candidates.min(PANEL + 2)
-            },
+            mirrored: if pivoting == Pivoting::General { 0 } else { shape.stride * widest },
+            inverses: widest,
         };
         self.fit(memory, sizes)?;
         if crew.room.is_some() {
