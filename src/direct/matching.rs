@@ -6,7 +6,7 @@ use std::collections::{BinaryHeap, VecDeque};
 
 use super::NONE;
 use super::rows::{Narrowed, Rows, larger};
-use super::scaling::{Scales, power_of_two};
+use super::scaling::{Scales, are_in_range, power_of_two};
 use super::skeleton::positions_in;
 use crate::base::{Division, Pivot, PivotKind, Result, Scalar, magnitude, real};
 use crate::device::Cpu;
@@ -18,6 +18,13 @@ use crate::ops::frontal::source::Columns;
 
 /// Scales beyond two to this power are dropped, since they would take most vectors out of range.
 const WIDEST_EXPONENT: f64 = 900.0;
+
+/// The bits that a cost has after the point. With few, searches end early on the many ties. The second is all that
+/// an `f32` holds.
+const COST_BITS: [u32; 2] = [3, 12];
+
+/// Powers of two by which the columns' scales may lie further apart than the entries of any row.
+const MOST_DRIFT: f64 = 16.0;
 
 /// Putting off one pivot in so many adds little to the factors.
 const ROWS_PER_WEAK_PIVOT: usize = 32;
@@ -38,20 +45,29 @@ pub(super) fn is_needless<T: Scalar>(a: Rows<'_, T>, threshold: f64) -> bool {
     })
 }
 
-/// About the negated logarithm, in eighths. So all sums are exact, and searches end early on the many ties.
+/// About the negated logarithm, with so many bits after the point. So all sums are exact.
 #[inline]
-fn cost_of<T: Scalar>(entry: T) -> f32 {
-    let eighths = (magnitude(entry).to_bits() >> (52 - 3)) as i32;
-    if entry.is_zero() { f32::INFINITY } else { 1023.0 - eighths as f32 / 8.0 }
+fn cost_of<T: Scalar>(entry: T, bits: u32) -> f32 {
+    let steps = ((magnitude(entry).to_bits() >> (51 - bits)) as i32 + 1) >> 1;
+    if entry.is_zero() { f32::INFINITY } else { 1023.0 - steps as f32 / (1 << bits) as f32 }
 }
 
 /// Fails with a row that no matching can cover.
 pub(super) fn largest_product<T: Scalar>(cpu: &Cpu, a: Rows<'_, T>) -> Result<Matching> {
     let mut costs = cpu.memory.zeros::<f32>(a.values.len())?;
-    a.team(cpu).run_chunks(&mut costs, |first, costs| {
-        costs.iter_mut().zip(&a.values[first..]).for_each(|(cost, &it)| *cost = cost_of(it));
-    });
-    Assignment::new(cpu.memory, a.pattern, &costs)?.complete()
+    let [mut bits, finest] = COST_BITS;
+    loop {
+        a.team(cpu).run_chunks(&mut costs, |first, costs| {
+            let entries = costs.iter_mut().zip(&a.values[first..]);
+            entries.for_each(|(cost, &it)| *cost = cost_of(it, bits));
+        });
+        let mut assignment = Assignment::new(cpu.memory, a.pattern, &costs)?;
+        assignment.complete()?;
+        if bits == finest || !assignment.has_drifted() {
+            return assignment.into_matching();
+        }
+        bits = finest;
+    }
 }
 
 /// E and F, with one entry in each row and column, such that `E·A·F` has the matched entries on its
@@ -62,6 +78,9 @@ pub(crate) fn equilibrate<T: Scalar>(cpu: &Cpu, a: &Csr<T>) -> Result<[Csr<T>; 2
     let Matching { column_of_row, scales: planned } = largest_product(cpu, rows)?;
     let mut scales = Scales::ones(cpu.memory, rows.len(), Pivoting::General)?;
     scales.balance(cpu, rows, Pivoting::General, Some(&planned.0[1]));
+    if !are_in_range::<T>(scales.sides(), 1.0) {
+        scales.balance(cpu, rows, Pivoting::General, None);
+    }
     let [of_rows, of_columns] = scales.0.map(|it| it.into_iter().map(real::<T>).enumerate());
     let equations = of_rows.map(|(row, scale)| (column_of_row[row] as usize, row, scale));
     let unknowns = of_columns.map(|(column, scale)| (column, column, scale));
@@ -119,7 +138,7 @@ impl<'a> Assignment<'a> {
             - self.column_prices[self.pattern.items[at] as usize]
     }
 
-    fn complete(mut self) -> Result<Matching> {
+    fn complete(&mut self) -> Result<()> {
         let (memory, n) = (self.memory, self.pattern.len());
         // The diagonal goes first, which keeps a symmetric pattern so wherever that costs nothing.
         for row in 0..n {
@@ -154,11 +173,27 @@ impl<'a> Assignment<'a> {
                 self.augment(row, &mut search)?;
             }
         }
+        Ok(())
+    }
 
+    /// Whether the rounding of the costs may have added up along a chain of rows. No column's price starts below zero.
+    fn has_drifted(&self) -> bool {
+        let excess =
+            self.column_prices.iter().fold(0.0, |most, &it| larger(most, -it)) - MOST_DRIFT;
+        let spread = |row| {
+            let costs = self.costs[self.pattern.range(row)].iter().filter(|it| it.is_finite());
+            let [least, most] = costs
+                .fold([f32::MAX, f32::MIN], |[least, most], &it| [least.min(it), most.max(it)]);
+            f64::from(most - least)
+        };
+        excess > 0.0 && (0..self.pattern.len()).all(|row| spread(row) < excess)
+    }
+
+    fn into_matching(self) -> Result<Matching> {
         let prices = [&self.row_prices, &self.column_prices];
         let is_in_range = prices.iter().copied().flatten().all(|it| it.abs() <= WIDEST_EXPONENT);
         let scales = |side: usize| {
-            memory.collect(
+            self.memory.collect(
                 prices[side].iter().map(|&it| if is_in_range { power_of_two(it) } else { 1.0 }),
             )
         };

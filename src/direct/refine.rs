@@ -43,10 +43,10 @@ struct Errors {
 }
 
 impl Errors {
-    /// The rounding of a step can drown small equations that were met. A step towards such equations may cost
-    /// the others a few roundings.
+    /// The rounding of a step can drown small equations that were met. A step towards neglected equations may
+    /// cost the others as much as is acceptable.
     fn may_replace<T: Scalar>(self, before: Self) -> bool {
-        if is_acceptable::<T>(before.strict) {
+        if is_acceptable::<T>(self.strict.min(before.strict)) {
             return self.strict <= before.strict;
         }
         self.neglected < before.neglected

@@ -1,6 +1,8 @@
 //! Scaling rows and columns, so that each has its largest entry near one. Thresholds then mean the
 //! same in every equation. The scales are powers of two, which change no digit.
 
+use num_traits::{Float, Zero};
+
 use super::rows::{Rows, extent, larger};
 use crate::base::{Result, Scalar, magnitude};
 use crate::device::Cpu;
@@ -27,6 +29,14 @@ pub(super) fn power_of_two(exponent: f64) -> f64 {
 #[inline]
 pub(super) fn exponent_of(size: f64) -> f64 {
     if size == 0.0 { 0.0 } else { (size.to_bits() >> 52) as f64 - 1023.0 }
+}
+
+/// Whether all the scales lie within this share of the exponents that `T` has.
+pub(super) fn are_in_range<T: Scalar>(sides: [&[f64]; 2], share: f64) -> bool {
+    let tiniest = magnitude(T::from_parts(T::Real::min_positive_value(), Zero::zero()));
+    let least = power_of_two(share * exponent_of(tiniest));
+    let range = least..=least.recip();
+    sides.iter().all(|side| side.iter().all(|it| range.contains(it)))
 }
 
 impl Scales {

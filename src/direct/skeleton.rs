@@ -21,6 +21,7 @@ pub(super) fn positions_in(memory: Memory, order: &[u32]) -> Result<Vec<u32>> {
 }
 
 impl Skeleton {
+    /// The graph lists no neighbour twice.
     pub fn new(memory: Memory, graph: &Lists<u32>, given: &[u32]) -> Result<Self> {
         let n = given.len();
         let given_parents = parents(memory, graph, given)?;

@@ -34,8 +34,8 @@ impl Memory {
     /// must be weighed with this one counted.
     fn take_pages<T>(self, elements: &mut [T], zero: impl Fn() -> T) {
         const SMALLEST_PAGE: usize = 4 << 10;
-        if self.is_capped() {
-            let step = (SMALLEST_PAGE / size_of::<T>().max(1)).max(1);
+        if self.is_capped() && size_of::<T>() > 0 {
+            let step = (SMALLEST_PAGE / size_of::<T>()).max(1);
             black_box(elements).iter_mut().step_by(step).for_each(|element| *element = zero());
         }
     }

@@ -58,7 +58,8 @@ impl Word {
     }
 }
 
-/// The order of the first `n` of `all` vertices. The others only count as their neighbours.
+/// The order of the first `n` of `all` vertices. The others only count as their neighbours. Among the first,
+/// each edge must be given from both ends.
 pub(super) fn by_fill<Around: Iterator<Item = usize>>(
     cpu: &Cpu,
     [n, all]: [usize; 2],
@@ -206,7 +207,7 @@ impl BitGraph {
     }
 
     /// Renews the keys of some vertices, which are in a clique of this size. A key is the fill if no other neighbours
-    /// were joined yet. Dividing that by the root of the twins gives less fill than by one or by all.
+    /// were joined yet. It is divided by about the root of the twins, which gives less fill than one or all do.
     #[inline(always)]
     fn rate(&mut self, word: Word, clique: u32) {
         let (leaders, keys) = (self.leaders_in(word), &mut self.keys[word.place]);

@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use super::super::Options;
 use super::super::rows::{Rows, larger, scaled};
+use super::super::scaling::are_in_range;
 use super::steps::Steps;
-use crate::base::{Result, Scalar, magnitude};
+use crate::base::{Error, Result, Scalar, magnitude};
 use crate::device::{Cpu, Storage};
 use crate::host::lists::Lists;
 use crate::ops::frontal::contract::Pivoting;
@@ -23,6 +24,9 @@ pub(in super::super) struct Factors<T> {
 
 /// A planned pivot is kept down to this share of the threshold, or nearly any new values would be refused.
 const LENIENCE: f64 = 0.1;
+
+/// A substitution works in A's own scale, which must leave the rest of the exponents to the unknowns.
+const SHARE_OF_EXPONENTS: f64 = 0.7;
 
 fn entries<'a, T: Copy>(
     pattern: &'a Lists<u32>,
@@ -50,6 +54,9 @@ impl<T: Scalar> Factors<T> {
 
     /// Returns the elements of the factors. A planned pivot that is too small counts as zero.
     pub fn eliminate(&mut self, cpu: &Cpu, a: Source<'_, T>, options: &Options) -> Result<usize> {
+        if !are_in_range::<T>(a.scales, SHARE_OF_EXPONENTS) {
+            return Err(Error::Inaccurate { backward_error: 1.0 });
+        }
         let (Self { steps, lower, upper, inverses }, threshold) =
             (self, LENIENCE * options.threshold);
         let Sequence { rows, places } = &steps.sequence;

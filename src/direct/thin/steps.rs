@@ -34,7 +34,7 @@ pub(in super::super) struct Steps {
 }
 
 impl Steps {
-    /// `None` if the factors are not thin, or a pivot is missing. Each row has an entry in its own column.
+    /// `None` if the factors are not thin, or a block of several rows lacks a pivot. Each row has an entry in its own column.
     pub fn if_thin<T: Scalar>(
         memory: Memory,
         a: Source<'_, T>,

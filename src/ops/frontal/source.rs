@@ -8,7 +8,7 @@ use crate::ops::common::cpu::prefetch;
 /// Enough to hide the latency of memory, even if the rows are short.
 const ROWS_AHEAD: usize = 6;
 
-/// The first few cache lines. The processor finds the others by itself.
+/// The cache lines of about the first fifty items. The processor finds the others by itself.
 #[inline(always)]
 fn prefetch_lines<E>(items: &[E]) {
     let (bytes, last) = (items.as_ptr().cast::<u8>(), size_of_val(items).saturating_sub(1));
@@ -61,18 +61,23 @@ impl<T: Scalar> Source<'_, T> {
     /// The column and the scaled value of the entry `at` a position in this row.
     #[inline(always)]
     pub fn entry(self, row: usize, at: usize) -> (usize, T) {
-        let (column, value) = (self.pattern.items[at] as usize, self.values[at].to_complex64());
-        (column, T::from_complex64(value.scale(self.scales[0][row]).scale(self.scales[1][column])))
+        self.scaled(self.scales[0][row], self.pattern.items[at], self.values[at])
     }
 
     #[inline(always)]
     pub fn row(self, row: usize) -> impl Iterator<Item = (usize, T)> {
-        let ([of_rows, of_columns], values) = (self.scales, &self.values[self.pattern.range(row)]);
-        let own = of_rows[row];
-        self.pattern.row(row).iter().zip(values).map(move |(&column, value)| {
-            let value = value.to_complex64().scale(own).scale(of_columns[column as usize]);
-            (column as usize, T::from_complex64(value))
-        })
+        let (own, values) = (self.scales[0][row], &self.values[self.pattern.range(row)]);
+        self.pattern
+            .row(row)
+            .iter()
+            .zip(values)
+            .map(move |(&column, &it)| self.scaled(own, column, it))
+    }
+
+    #[inline(always)]
+    fn scaled(self, of_row: f64, column: u32, value: T) -> (usize, T) {
+        let of_column = self.scales[1][column as usize];
+        (column as usize, T::from_complex64(value.to_complex64().scale(of_row).scale(of_column)))
     }
 
     /// Hints that one of the next `rows` will be read soon. In the order of elimination, they lie far apart.

@@ -268,11 +268,12 @@ impl<B: RearrangeBackend> Analysed<B> {
         a: &Operand<'a, T, B>,
     ) -> Result<Resolved<'a, T, B>> {
         self.check(on, name, a)?;
-        self.resolve_checked(on, a)
+        self.resolve_after_check(on, a)
     }
 
-    /// The result has the analysed pattern itself. Plans were made for that, and `a` may have another index base.
-    pub fn resolve_checked<'a, T: Value>(
+    /// `a` must have passed [`check`](Self::check). The result has the analysed pattern itself, since plans were made
+    /// for that, and `a` may have another index base.
+    pub fn resolve_after_check<'a, T: Value>(
         &'a self,
         on: &'a B,
         a: &Operand<'a, T, B>,

@@ -113,10 +113,12 @@ impl<B: SpgemmBackend> Analysis<B> {
         c: Target<'_, T, B>,
     ) -> Result<()> {
         self.check(on, &operands)?;
-        let (a, b) =
-            (self.a.resolve_checked(on, &operands.a)?, self.b.resolve_checked(on, &operands.b)?);
+        let (a, b) = (
+            self.a.resolve_after_check(on, &operands.a)?,
+            self.b.resolve_after_check(on, &operands.b)?,
+        );
         let d = self.d.as_ref().zip(operands.d.as_ref());
-        let d = d.map(|(own, d)| own.resolve_checked(on, d)).transpose()?;
+        let d = d.map(|(own, d)| own.resolve_after_check(on, d)).transpose()?;
         let addend = d.as_ref().map(|d| (beta, d.stored()));
         let product = Product { alpha, a: a.stored(), b: b.stored(), addend };
         write_values(on, &self.plan, is_single::<T>() && self.has_long_rows, product, c)

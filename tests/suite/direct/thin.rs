@@ -106,6 +106,30 @@ fn only_the_diagonal_blocks_fill_in() {
     assert!(thin.factor_nnz() < 3 * a.nnz() / 2 && 10 * thin.factor_nnz() < fronts.factor_nnz());
 }
 
+#[test]
+fn a_cap_on_memory_changes_no_bit() {
+    let random = &mut Rng::with_seed(8);
+    let (a, b) = (chain_of_rings::<f64>(400, 20, random), right_sides((400, 1), random));
+    let [free, capped] = [Cpu::new(), Cpu::new().with_memory_limit(1 << 40)]
+        .map(|cpu| solved(&cpu, &factorize(&cpu, &a, &Options::new()).unwrap(), &b));
+    assert_eq!(free, capped);
+}
+
+/// The rings magnify alternating signs, so that the terms of an equation are far above its right-hand side.
+#[test]
+fn a_substitution_stays_in_range_near_the_largest_number() {
+    let (cpu, n, size) = (Cpu::new(), 100, 2f32.powi(121));
+    let entries = (0..n).flat_map(|row| {
+        let ring =
+            [(row, row, size), (row, row / 10 * 10 + (row + 1) % 10, size * (255.0 / 256.0))];
+        ring.into_iter().chain((row >= 90).then(|| (row, row - 90, -size)))
+    });
+    let factors = factorize(&cpu, &Csr::from_triplets((n, n), entries).unwrap(), &Options::new());
+    let (b, mut x) = ([size, -size].repeat(n / 2), vec![0.0; n]);
+    factors.unwrap().substitute(&cpu, &b, &mut x).unwrap();
+    assert!((x[0] / 256.0 - 1.0).abs() < 1e-3 && (x[99] / (257.0 * 256.0) + 1.0).abs() < 1e-3);
+}
+
 fn a_plan_for_the_cpu_serves_new_pivots(on: &impl Backend) {
     let (cpu, random) = (Cpu::new(), &mut Rng::with_seed(7));
     let (a, b) = (chain_of_rings::<f64>(400, 20, random), right_sides((400, 2), random));

@@ -10,6 +10,7 @@ use crate::support::{assert_fails, sparse, test_data};
 on_every_backend!(
     ilut_is_exact_if_it_drops_nothing,
     ilut_keeps_to_its_fill,
+    ilut_keeps_the_scales_of_a_long_chain_near_one,
     block_jacobi_inverts_its_blocks,
     more_steps_of_chebyshev_take_fewer_iterations,
     ic0_raises_its_diagonal,
@@ -33,6 +34,18 @@ fn ilut_is_exact_if_it_drops_nothing(on: &impl Backend) {
     let a = sparse(&Cpu::new(), &[[1.0, 1.0, 1.0], [1.0, 1.0, -1.0], [1.0, -1.0, 1.0]]);
     let m = Ilut::new(on, &a.upload(on).unwrap(), &IlutOptions::new()).unwrap();
     assert_eq!(iterations(on, Solver::gmres(30), &a, &m), 1);
+}
+
+/// Some of these pairs are rounded apart by the matching, however close they are.
+fn ilut_keeps_the_scales_of_a_long_chain_near_one(on: &impl Backend) {
+    let n = 2000;
+    for above in (32..40).map(|it| it as f32 / 32.0) {
+        let diagonal = (0..n).map(|row| (row, row, above * 0.9999));
+        let entries = diagonal.chain((1..n).map(|row| (row - 1, row, above)));
+        let a = Csr::<f32>::from_triplets((n, n), entries).unwrap();
+        let m = Ilut::new(on, &a.upload(on).unwrap(), &IlutOptions::new()).unwrap();
+        assert!(iterations(on, Solver::gmres(30), &a, &m) <= 2, "{above}");
+    }
 }
 
 fn ilut_keeps_to_its_fill(on: &impl Backend) {
