@@ -2,7 +2,7 @@
 
 use sparlin::distributed::Cluster;
 use sparlin::distributed::mpi::topology::SimpleCommunicator;
-use sparlin::distributed::mpi::traits::AsRaw;
+use sparlin::distributed::mpi::traits::{AsRaw, CommunicatorCollectives};
 use sparlin::distributed::mpi::{self, ffi};
 
 use crate::launch::{is_rank, jobs, passes};
@@ -57,6 +57,8 @@ fn a_failure_of_mpi_ends_the_job() {
             let (b, c) = &mut pairs[at];
             cluster.spmm_prepared(1.0, &prepared, b, 0.0, c).unwrap();
         }
+        // Open MPI's launcher can hang if one rank finalises while another aborts.
+        world.barrier();
     }
     let name = concat!(module_path!(), "::a_failure_of_mpi_ends_the_job");
     for job in jobs(name, &[2], |it| Ok(it.cpu()), test) {
