@@ -1,4 +1,5 @@
-//! What the orders that reduce fill share, and the greedy ones. Large graphs go to the feral-amd and feral-amf crates.
+//! What the orders that reduce fill share, and the greedy ones. Those come from the feral-amd and feral-amf crates,
+//! except that minimum fill takes a matrix of bits where that pays.
 
 use feral_amd::{CscPattern, OrderingError};
 
