@@ -59,10 +59,10 @@ impl Growing {
 /// Partners, if there are any, share a front.
 pub(super) fn amalgamate(
     memory: Memory,
-    skeleton: &Skeleton,
+    skeleton: Skeleton,
     partners: &[u32],
 ) -> Result<Supernodes> {
-    let Skeleton { order, parents, counts } = skeleton;
+    let Skeleton { order, parents, counts } = &skeleton;
     let n = order.len();
     let mut fronts = memory.collect(counts.iter().map(|&it| Growing {
         pivots: 1,

@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::{Arc, OnceLock};
 
 use super::matching::{Matched, Matching, is_needless, largest_product};
-use super::plan::plan_fronts;
+use super::plan::{Costs, plan_fronts};
 use super::rows::{Narrowed, Rows};
 use super::scaling::Scales;
 use super::thin::{self, Steps};
@@ -92,9 +92,12 @@ impl Plan {
     }
 }
 
-/// As [`order::choose`] takes them.
-fn costs<B: Backend>(is_complex: bool, pivoting: Pivoting) -> [f64; 2] {
-    [operations_per_multiplication(is_complex) * pivoting.sides() as f64, B::DELAY_IN_A_CHAIN]
+fn costs<B: Backend>(is_complex: bool, pivoting: Pivoting) -> Costs {
+    Costs {
+        operations: operations_per_multiplication(is_complex) * pivoting.sides() as f64,
+        delay_in_a_chain: B::DELAY_IN_A_CHAIN,
+        fronts_per_factor: B::FRONTS_PER_FACTOR,
+    }
 }
 
 /// The real operations in a product and a sum.

@@ -29,6 +29,7 @@
 
 mod amalgamate;
 mod analysis;
+mod chains;
 mod condition;
 mod determinant;
 mod engine;

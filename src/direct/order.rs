@@ -1,5 +1,6 @@
 //! Choosing the order of elimination.
 
+use super::plan::Costs;
 use super::rows::Rows;
 use super::scaling::Scales;
 use super::skeleton::Skeleton;
@@ -98,14 +99,13 @@ pub(super) fn partners<T: Scalar>(
     Ok(partners)
 }
 
-/// Partners, if there are any, come one after the other. A multiplication of the symmetric
-/// factorisation stands for so many `operations`, and each column of the longest chain for the `delay`.
+/// Partners, if there are any, come one after the other.
 pub(super) fn choose(
     cpu: &Cpu,
     graph: &Lists<u32>,
     partners: &[u32],
     options: &Options,
-    [operations, delay]: [f64; 2],
+    Costs { operations, delay_in_a_chain: delay, .. }: Costs,
 ) -> Result<Skeleton> {
     let memory = cpu.memory;
     let joined =

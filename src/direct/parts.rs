@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::NONE;
 use crate::base::{Error, Result};
 use crate::host::limit::Memory;
-use crate::ops::frontal::tree::{Cost, Needs, Part, Tree};
+use crate::ops::frontal::tree::{Cost, Part, Tree};
 
 /// A branch has at most one of so many shares of the work. It is fixed, since it sets the order of
 /// the sums in a substitution.
@@ -29,7 +29,7 @@ fn size_of_front(tree: &Tree, front: usize) -> usize {
     tree.pivots(front).len() + tree.borders[front].len()
 }
 
-/// Fills in the parts, the ghosts and the needs.
+/// Fills in the parts and the ghosts.
 pub(super) fn divide(memory: Memory, tree: &mut Tree) -> Result<()> {
     let (count, mut covered) = (tree.parents.len(), 0);
     for branch in branches(memory, tree)? {
@@ -38,37 +38,14 @@ pub(super) fn divide(memory: Memory, tree: &mut Tree) -> Result<()> {
         covered = branch.end;
         add_part(memory, tree, branch, true)?;
     }
-    add_part(memory, tree, covered..count, false)?;
-
-    // What the children of each front hold on the stack.
-    let (mut waiting, mut height) = (memory.zeros::<usize>(count)?, 0usize);
-    for part in 0..tree.parts.len() {
-        let Part { ref fronts, is_branch, .. } = tree.parts[part];
-        let (mut needs, mut stored) = (Needs::default(), 0);
-        let mut own = if is_branch { 0 } else { height };
-        (needs.stack, needs.with_factors) = (own, own);
-        for front in fronts.clone() {
-            let (update, parent) =
-                (tree.update_len(tree.borders[front].len()), tree.parents[front] as usize);
-            let handed = if is_branch && !fronts.contains(&parent) { update } else { 0 };
-            waiting.get_mut(parent).into_iter().for_each(|it| *it += update);
-            (height, own) =
-                (height - waiting[front] + update, own - waiting[front] + update - handed);
-            stored += tree.pivoting.sides() * cost_of(tree, front).entries;
-            needs.stack = needs.stack.max(own);
-            needs.with_factors = needs.with_factors.max(stored + own);
-            needs.handed += handed;
-        }
-        tree.parts[part].needs = Needs { after: height, ..needs };
-    }
-    Ok(())
+    add_part(memory, tree, covered..count, false)
 }
 
 /// The largest subtrees that are small enough, with neighbours joined as long as they stay so.
 fn branches(memory: Memory, tree: &Tree) -> Result<Vec<Range<usize>>> {
     let parents = &tree.parents;
     let work_of = |front| {
-        let elements = tree.update_len(size_of_front(tree, front)) as f64;
+        let elements = (tree.pivoting.sides() * size_of_front(tree, front).pow(2) / 2) as f64;
         cost_of(tree, front).multiplications + WORK_OF_AN_ELEMENT * elements + WORK_OF_A_FRONT
     };
     // The work and the first front of each subtree.
@@ -109,12 +86,7 @@ fn branches(memory: Memory, tree: &Tree) -> Result<Vec<Range<usize>>> {
 fn add_part(memory: Memory, tree: &mut Tree, fronts: Range<usize>, is_branch: bool) -> Result<()> {
     let cost = fronts.clone().fold(Cost::default(), |sum, front| sum.plus(cost_of(tree, front)));
     memory.make_room(&mut tree.parts, 1)?;
-    tree.parts.extend((!fronts.is_empty()).then_some(Part {
-        fronts,
-        is_branch,
-        cost,
-        needs: Needs::default(),
-    }));
+    tree.parts.extend((!fronts.is_empty()).then_some(Part { fronts, is_branch, cost }));
     Ok(())
 }
 

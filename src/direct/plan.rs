@@ -1,6 +1,7 @@
 //! From a matrix to the tree of fronts that the kernels follow.
 
 use super::amalgamate::{Supernodes, amalgamate};
+use super::chains::cut_into_chains;
 use super::matching::Matched;
 use super::skeleton::positions_in;
 use super::{NONE, Options, order, parts};
@@ -12,20 +13,29 @@ use crate::ops::frontal::contract::Pivoting;
 use crate::ops::frontal::source::{Columns, Sequence};
 use crate::ops::frontal::tree::Tree;
 
-/// Each row of A is moved to the place of its column, and partners share a front. The `costs` are those
-/// of [`order::choose`].
+/// What a plan must know of the values and the backend.
+#[derive(Clone, Copy)]
+pub(super) struct Costs {
+    /// Those that a multiplication of the symmetric factorisation stands for.
+    pub operations: f64,
+    /// The backend's constants of these names.
+    pub delay_in_a_chain: f64,
+    pub fronts_per_factor: usize,
+}
+
+/// Each row of A is moved to the place of its column, and partners share a front.
 pub(super) fn plan_fronts(
     cpu: &Cpu,
     (a, pivoting): (Columns<'_>, Pivoting),
     (matched, partners): (&Matched, &[u32]),
     options: &Options,
-    costs: [f64; 2],
+    costs: Costs,
 ) -> Result<Tree> {
     let graph = order::graph_of_matrix(cpu, a, &matched.column_of_row)?;
     let skeleton = order::choose(cpu, &graph, partners, options, costs)?;
-    options.check_operations(skeleton.multiplications() * costs[0])?;
-    let fronts = amalgamate(cpu.memory, &skeleton, partners)?;
-    drop(skeleton);
+    options.check_operations(skeleton.multiplications() * costs.operations)?;
+    let fronts = amalgamate(cpu.memory, skeleton, partners)?;
+    let fronts = cut_into_chains(cpu.memory, fronts, partners, costs.fronts_per_factor)?;
     lay_out(cpu.memory, (a, pivoting), &matched.row_of_column, &graph, fronts)
 }
 
@@ -36,10 +46,8 @@ fn lay_out(
     graph: &Lists<u32>,
     fronts: Supernodes,
 ) -> Result<Tree> {
-    let (count, places) = (fronts.pivots.len(), positions_in(memory, &fronts.pivots.items)?);
-    let mut child_counts = memory.zeros::<u32>(count)?;
-    fronts.parents.iter().filter(|&&it| it != NONE).for_each(|&it| child_counts[it as usize] += 1);
-    let borders = borders(memory, graph, &fronts, &places, &child_counts)?;
+    let places = positions_in(memory, &fronts.pivots.items)?;
+    let borders = borders(memory, graph, &fronts, &places)?;
     let rows = memory.collect(fronts.pivots.items.iter().map(|&it| row_of_column[it as usize]))?;
     let sequence = Sequence { rows, places };
     let later_entries = match pivoting {
@@ -50,7 +58,6 @@ fn lay_out(
         pivoting,
         starts: memory.collect(fronts.pivots.offsets.iter().map(|&it| it as u32))?,
         parents: fronts.parents,
-        child_counts,
         borders,
         sequence,
         later_entries,
@@ -66,16 +73,15 @@ fn borders(
     graph: &Lists<u32>,
     fronts: &Supernodes,
     places: &[u32],
-    child_counts: &[u32],
 ) -> Result<Lists<u32>> {
     let (count, total) =
-        (child_counts.len(), fronts.border_lens.iter().map(|&it| it as usize).sum::<usize>());
+        (fronts.parents.len(), fronts.border_lens.iter().map(|&it| it as usize).sum::<usize>());
     // Each row is written before it is judged, which takes one more place and no branch.
     let mut borders = Lists { offsets: memory.zeros(count + 1)?, items: memory.zeros(total + 1)? };
     // For each row, the last front that has seen it.
     let mut last_seen = memory.collect(std::iter::repeat_n(NONE, places.len()))?;
-    let mut waiting = memory.with_capacity(count)?;
-    for (front, &children) in child_counts.iter().enumerate() {
+    let mut waiting = memory.with_capacity::<usize>(count)?;
+    for front in 0..count {
         let (end, start, mut len) =
             (fronts.pivots.range(front).end as u32, borders.offsets[front], 0);
         let (earlier, own) = borders.items.split_at_mut(start);
@@ -84,7 +90,7 @@ fn borders(
             own[len] = row;
             len += usize::from((row >= end) & (seen != front as u32));
         };
-        for child in waiting.drain(waiting.len() - children as usize..).rev() {
+        while let Some(child) = waiting.pop_if(|it| fronts.parents[*it] as usize == front) {
             earlier[borders.offsets[child]..borders.offsets[child + 1]]
                 .iter()
                 .for_each(|&row| note(row));

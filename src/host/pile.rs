@@ -18,22 +18,21 @@ impl<T: Plain> Pile<T> {
         memory.ensure_len(&mut self.room, len)
     }
 
-    /// The elements that it can hold without growing.
-    pub fn room(&self) -> usize {
-        self.room.len()
+    pub fn clear(&mut self) {
+        self.len = 0;
     }
 
+    #[inline(always)]
     pub fn push(&mut self, memory: Memory, count: usize) -> Result<&mut [T]> {
         let (start, end) = (self.len, self.len + count);
         if end > self.room.len() {
-            let mut larger = memory.zeros(end + end / 2)?;
-            larger[..start].copy_from_slice(self);
-            self.room = larger;
+            memory.lengthen(&mut self.room, end.max(start + start / 4))?;
         }
         self.len = end;
         Ok(&mut self.room[start..end])
     }
 
+    #[inline(always)]
     pub fn extend(&mut self, memory: Memory, items: &[T]) -> Result<()> {
         self.push(memory, items.len()).map(|room| room.copy_from_slice(items))
     }

@@ -153,7 +153,8 @@ impl<'a> Team<'a> {
         Some(first.into_inner()).filter(|&found| found < len)
     }
 
-    fn run_as_members(self, tasks: usize, task: &(dyn Fn(usize, usize) + Sync)) {
+    /// Tells each task its member, which is below the size and runs one task at a time, and its own number.
+    pub fn run_as_members(self, tasks: usize, task: &(dyn Fn(usize, usize) + Sync)) {
         let members = self.size.min(tasks);
         if members <= 1 {
             return (0..tasks).for_each(|number| task(0, number));

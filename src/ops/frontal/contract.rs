@@ -34,6 +34,11 @@ impl Pivoting {
         if self == Self::General { 2 } else { 1 }
     }
 
+    /// The diagonals of D⁻¹ that are stored. Blocks of two need a second.
+    pub fn diagonals(self) -> usize {
+        if matches!(self, Self::Hermitian | Self::Symmetric) { 2 } else { 1 }
+    }
+
     /// The element across the diagonal from this one, in a matrix that has only one side.
     #[inline(always)]
     pub fn mirror<T: Scalar>(self, element: T) -> T {
@@ -101,6 +106,9 @@ pub(crate) trait FrontalBackend: Staging {
     /// The host's operations that take as long as each column does in a chain of small fronts, beyond its
     /// own arithmetic.
     const DELAY_IN_A_CHAIN: f64;
+
+    /// A front is cut into a chain if so many copies of its pivots' columns and rows would outweigh the factor.
+    const FRONTS_PER_FACTOR: usize;
 
     fn frontal_kernels<T: Scalar>(&self) -> &dyn FrontalKernels<T, Self>;
 }

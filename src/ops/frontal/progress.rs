@@ -3,8 +3,7 @@
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 
-use super::contract::{Pivoting, Watcher};
-use super::tree::Cost;
+use super::contract::Watcher;
 use crate::base::{Error, Result};
 
 /// Multiplications between two calls of a watcher, which are a few milliseconds of a thread's work.
@@ -19,8 +18,8 @@ pub(crate) struct Progress<'a> {
 
 /// One thread's work that it has not reported yet.
 pub(crate) struct Tally<'a> {
-    progress: &'a Progress<'a>,
-    unreported: u64,
+    pub progress: &'a Progress<'a>,
+    pub unreported: u64,
 }
 
 impl<'a> Progress<'a> {
@@ -36,19 +35,18 @@ impl<'a> Progress<'a> {
     pub fn tally(&'a self) -> Tally<'a> {
         Tally { progress: self, unreported: 0 }
     }
+
+    /// Fails if a watcher has asked any thread to stop.
+    pub fn check_cancelled(&self) -> Result<()> {
+        if self.is_cancelled.load(Relaxed) { Err(Error::Cancelled) } else { Ok(()) }
+    }
 }
 
 impl Tally<'_> {
-    pub fn add_pivots(
-        &mut self,
-        pivoting: Pivoting,
-        pivots: usize,
-        later_rows: usize,
-    ) -> Result<()> {
-        if self.progress.watcher.is_none() {
-            return Ok(());
-        }
-        self.add(Cost::of_front(pivoting, pivots, later_rows).multiplications as u64)
+    /// If not, the work need not be counted.
+    #[inline(always)]
+    pub fn is_watched(&self) -> bool {
+        self.progress.watcher.is_some()
     }
 
     pub fn add(&mut self, multiplications: u64) -> Result<()> {

@@ -13,7 +13,6 @@ pub(crate) struct Tree {
     pub starts: Vec<u32>,
     /// A root's is beyond the fronts.
     pub parents: Vec<u32>,
-    pub child_counts: Vec<u32>,
     /// The later rows of each front, ascending. In a branch, a row of the trunk is named by its ghost.
     pub borders: Lists<u32>,
     pub sequence: Sequence,
@@ -34,7 +33,6 @@ pub(crate) struct Part {
     /// the trunk.
     pub is_branch: bool,
     pub cost: Cost,
-    pub needs: Needs,
 }
 
 /// What some fronts take if no pivot is put off.
@@ -43,19 +41,6 @@ pub(crate) struct Cost {
     /// Of one triangle, without the diagonal.
     pub entries: usize,
     pub multiplications: f64,
-}
-
-/// The elements of the updates that wait for their parents, if no pivot is put off.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Needs {
-    /// The most at once. A branch counts only those that it takes back itself.
-    pub stack: usize,
-    /// The most at once together with the part's factors so far.
-    pub with_factors: usize,
-    /// Those that a branch hands to the trunk.
-    pub handed: usize,
-    /// All that wait once the part is done.
-    pub after: usize,
 }
 
 impl Cost {
@@ -79,6 +64,7 @@ impl Cost {
 }
 
 impl Tree {
+    #[inline(always)]
     pub fn rows(&self) -> usize {
         self.starts[self.starts.len() - 1] as usize
     }
@@ -88,8 +74,13 @@ impl Tree {
         self.rows() + self.ghosts.len()
     }
 
+    #[inline(always)]
     pub fn pivots(&self, front: usize) -> Range<u32> {
         self.starts[front]..self.starts[front + 1]
+    }
+
+    pub fn pivots_of(&self, part: &Part) -> usize {
+        (self.starts[part.fronts.end] - self.starts[part.fronts.start]) as usize
     }
 
     pub fn cost(&self) -> Cost {
@@ -99,11 +90,6 @@ impl Tree {
     /// The planned elements of L, D and U, where a symmetric matrix has no U.
     pub fn factor_len(&self) -> usize {
         self.cost().entries * self.pivoting.sides() + self.rows()
-    }
-
-    /// The elements of an update with so many rows, of which a symmetric one keeps a triangle.
-    pub fn update_len(&self, rows: usize) -> usize {
-        if self.pivoting == Pivoting::General { rows * rows } else { rows * (rows + 1) / 2 }
     }
 
     /// The row that a name in a border stands for.

@@ -9,7 +9,7 @@ pub(crate) mod reduce;
 mod streamed;
 mod triangle;
 mod tuning;
-mod vectors;
+pub(crate) mod vectors;
 #[cfg(feature = "half")]
 pub(crate) mod widened;
 

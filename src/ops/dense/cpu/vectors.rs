@@ -10,7 +10,7 @@ use crate::ops::common::cpu::tile::{Vector, lanes};
 /// # Safety
 /// Those must be readable.
 #[inline(always)]
-pub(super) unsafe fn load<T: Scalar, S: Isa>(simd: S, from: *const T, len: usize) -> Vector<T, S> {
+pub(crate) unsafe fn load<T: Scalar, S: Isa>(simd: S, from: *const T, len: usize) -> Vector<T, S> {
     // SAFETY: the caller's promise.
     unsafe {
         if len >= lanes::<T, S>() {
@@ -23,7 +23,7 @@ pub(super) unsafe fn load<T: Scalar, S: Isa>(simd: S, from: *const T, len: usize
 /// # Safety
 /// The first `len` elements, or a whole vector's, must be writable.
 #[inline(always)]
-pub(super) unsafe fn store<T: Scalar, S: Isa>(
+pub(crate) unsafe fn store<T: Scalar, S: Isa>(
     simd: S,
     to: *mut T,
     len: usize,
@@ -54,14 +54,14 @@ macro_rules! for_each_vector {
         }
     }};
 }
-pub(super) use for_each_vector;
+pub(crate) use for_each_vector;
 
 /// `to ← from`, for a block that fits the caches.
 ///
 /// # Safety
 /// Both grids must have `shape`, and `to` must be the caller's alone.
 #[inline(always)]
-pub(super) unsafe fn copy_block<T: Scalar, S: Isa>(
+pub(crate) unsafe fn copy_block<T: Scalar, S: Isa>(
     simd: S,
     mut from: Grid<T>,
     mut to: Grid<T>,

@@ -4,14 +4,16 @@
 
 use std::ops::Range;
 
-use super::super::contract::Inverse;
-use super::super::tree::Tree;
+use super::super::contract::Pivoting;
+use super::super::tree::{Part, Tree};
+use super::inverses::Inverses;
 use super::shelf::Shelf;
-use crate::base::{Error, Scalar};
+use crate::base::{Result, Scalar};
+use crate::host::limit::Memory;
 use crate::host::pile::Pile;
 
 pub(crate) struct Factors<T> {
-    /// The stores' values. [`budget`](super::budget) has its plan.
+    /// The stores' values, in order.
     pub(super) arena: Vec<T>,
     /// One for each part of the tree.
     pub(super) stores: Vec<Store<T>>,
@@ -24,17 +26,23 @@ pub(super) struct Store<T> {
     pub(super) names: Pile<u32>,
     /// Its planned part of the arena.
     pub(super) room: Range<usize>,
-    pub(super) values: Shelf<T, false>,
-    pub(super) inverses: Pile<Inverse<T>>,
+    pub(super) values: Shelf<T>,
     /// The most rows of any panel.
     pub(super) tallest: usize,
-    /// Why the thread that filled it stopped.
-    pub(super) failure: Option<Error>,
+}
+
+/// Where a panel's values are: first the diagonals of D⁻¹, and then each side's triangle and rectangle.
+#[derive(Clone, Copy)]
+pub(super) struct Layout {
+    pub pivoting: Pivoting,
+    pub width: usize,
+    /// The rows after the pivots'.
+    pub later: usize,
 }
 
 /// Some columns of L, and the same rows of U.
 pub(super) struct Panel<'a, T> {
-    pub inverses: &'a [Inverse<T>],
+    pub inverses: Inverses<'a, T>,
     /// L, and the transpose of U, which are one if the matrix is symmetric.
     pub sides: [Side<'a, T>; 2],
 }
@@ -57,19 +65,42 @@ pub(super) fn triangle_before(width: usize, column: usize) -> usize {
     column * width - column * (column + 1) / 2
 }
 
-#[inline]
-pub(super) fn side_len(width: usize, height: usize) -> usize {
-    triangle_before(width, width) + width * (height - width)
+/// The elements that a part's panels take, if no pivot is put off.
+pub(super) fn planned_len(tree: &Tree, part: &Part) -> usize {
+    tree.pivoting.sides() * part.cost.entries + tree.pivoting.diagonals() * tree.pivots_of(part)
 }
 
-impl<'a, T> Side<'a, T> {
+impl Layout {
     #[inline(always)]
-    fn new(width: usize, candidates: &'a [u32], border: &'a [u32], values: &'a [T]) -> Self {
-        let (triangle, rectangle) = values.split_at(triangle_before(width, width));
-        let (pivots, others) = candidates.split_at(width);
-        Self { pivots, later: [others, border], triangle, rectangle }
+    pub fn of_shape(tree: &Tree, [front, width, candidates]: [u32; 3]) -> Self {
+        let later = (candidates - width) as usize + tree.borders.range(front as usize).len();
+        Self { pivoting: tree.pivoting, width: width as usize, later }
     }
 
+    #[inline(always)]
+    pub fn triangle(self, side: usize) -> usize {
+        let of_side = triangle_before(self.width, self.width) + self.width * self.later;
+        self.pivoting.diagonals() * self.width + side * of_side
+    }
+
+    #[inline(always)]
+    pub fn rectangle(self, side: usize) -> usize {
+        self.triangle(side) + triangle_before(self.width, self.width)
+    }
+
+    #[inline(always)]
+    pub fn len(self) -> usize {
+        self.triangle(self.pivoting.sides())
+    }
+
+    #[inline(always)]
+    pub fn inverses<T>(self, values: &[T]) -> Inverses<'_, T> {
+        let (diagonal, below) = values[..self.triangle(0)].split_at(self.width);
+        Inverses { diagonal, below }
+    }
+}
+
+impl<T> Side<'_, T> {
     /// The pivots' rows, and the later ones.
     #[inline(always)]
     pub fn lens(&self) -> [usize; 2] {
@@ -78,8 +109,24 @@ impl<'a, T> Side<'a, T> {
 }
 
 impl<T: Scalar> Factors<T> {
-    pub(super) fn len(&self) -> usize {
-        self.stores.iter().map(|store| store.values.len() + store.inverses.len()).sum()
+    /// Empties the stores, and makes the planned room.
+    pub(super) fn reset(&mut self, memory: Memory, tree: &Tree) -> Result<()> {
+        self.stores.resize_with(tree.parts.len(), Store::default);
+        let mut end = 0;
+        for (store, part) in self.stores.iter_mut().zip(&tree.parts) {
+            store.shapes.reset(memory, part.fronts.len())?;
+            store.names.reset(memory, tree.pivoting.sides() * tree.pivots_of(part))?;
+            store.values.clear();
+            (store.room, store.tallest) = (end..end + planned_len(tree, part), 0);
+            end = store.room.end;
+        }
+        memory.ensure_len(&mut self.arena, end)
+    }
+
+    /// The elements of L, D and U, where D counts one for each row.
+    pub(super) fn len(&self, tree: &Tree) -> usize {
+        let stored: usize = self.stores.iter().map(|store| store.values.len()).sum();
+        stored - (tree.pivoting.diagonals() - 1) * tree.rows()
     }
 
     #[inline(always)]
@@ -89,33 +136,19 @@ impl<T: Scalar> Factors<T> {
         part: usize,
         backwards: bool,
     ) -> Panels<'a, T> {
-        let Store { shapes, names, room, values, inverses, .. } = &self.stores[part];
+        let Store { shapes, names, room, values, .. } = &self.stores[part];
         let mut values = [&self.arena[room.start..][..values.in_room], &values.overflow];
         if backwards {
             values.reverse();
         }
-        Panels { tree, shapes, names, values, inverses, backwards }
-    }
-}
-
-impl<T> Store<T> {
-    /// The end of what it has put in the arena, or else zero.
-    pub(super) fn filled(&self) -> usize {
-        if self.values.in_room == 0 { 0 } else { self.room.start + self.values.in_room }
+        Panels { tree, shapes, names, values, backwards }
     }
 }
 
 impl<T> Default for Store<T> {
     fn default() -> Self {
-        Self {
-            shapes: Pile::default(),
-            names: Pile::default(),
-            room: 0..0,
-            values: Shelf::default(),
-            inverses: Pile::default(),
-            tallest: 0,
-            failure: None,
-        }
+        let (shapes, names) = Default::default();
+        Self { shapes, names, room: 0..0, values: Shelf::default(), tallest: 0 }
     }
 }
 
@@ -126,7 +159,6 @@ pub(super) struct Panels<'a, T> {
     names: &'a [u32],
     /// Those of the next panels, and of the rest.
     values: [&'a [T]; 2],
-    inverses: &'a [Inverse<T>],
     backwards: bool,
 }
 
@@ -136,33 +168,21 @@ impl<'a, T: Scalar> Iterator for Panels<'a, T> {
     #[inline(always)]
     fn next(&mut self) -> Option<Panel<'a, T>> {
         let (backwards, sides) = (self.backwards, self.tree.pivoting.sides());
-        let [front, width, candidates] =
-            take(&mut self.shapes, 1, backwards)?[0].map(|it| it as usize);
-        let border = &self.tree.borders[front];
-        let len = side_len(width, candidates + border.len());
+        let shape = take(&mut self.shapes, 1, backwards)?[0];
+        let (layout, candidates) = (Layout::of_shape(self.tree, shape), shape[2] as usize);
+        let border = &self.tree.borders[shape[0] as usize];
         if self.values[0].is_empty() {
             self.values.reverse();
         }
         let names = take(&mut self.names, sides * candidates, backwards)?;
-        let values = take(&mut self.values[0], sides * len, backwards)?;
-        let [lower, upper] = [0, sides - 1];
-        Some(Panel {
-            inverses: take(&mut self.inverses, width, backwards)?,
-            sides: [
-                Side::new(
-                    width,
-                    &names[lower * candidates..][..candidates],
-                    border,
-                    &values[lower * len..][..len],
-                ),
-                Side::new(
-                    width,
-                    &names[upper * candidates..][..candidates],
-                    border,
-                    &values[upper * len..][..len],
-                ),
-            ],
-        })
+        let values = take(&mut self.values[0], layout.len(), backwards)?;
+        let side = |side: usize| {
+            let (pivots, others) = names[side * candidates..][..candidates].split_at(layout.width);
+            let triangle = &values[layout.triangle(side)..layout.rectangle(side)];
+            let rectangle = &values[layout.rectangle(side)..layout.triangle(side + 1)];
+            Side { pivots, later: [others, border], triangle, rectangle }
+        };
+        Some(Panel { inverses: layout.inverses(values), sides: [side(0), side(sides - 1)] })
     }
 }
 

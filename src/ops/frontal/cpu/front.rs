@@ -2,38 +2,34 @@
 
 use std::ops::Range;
 
-use super::super::contract::{Inverse, Pivoting};
+use super::super::contract::Pivoting;
 use super::crew::Crew;
-use super::factors::{Store, side_len, triangle_before};
-use super::lines::subtract_multiple;
-use super::shape::{Column, Shape};
-use super::tuning::{COLUMNS_OF_U, LEAF, ROWS_TO_SKIP_A_HALF};
-use crate::base::{Result, Scalar, Triangle};
-use crate::host::ranges::pieces;
+use super::factors::{Layout, Store, triangle_before};
+use super::inverses::Inverses;
+use super::lines_of_u::LinesOfU;
+use super::shape::Shape;
+use super::update::Update;
+use crate::base::{Result, Scalar};
 use crate::host::shared::Shared;
 use crate::ops::common::cpu::grid::Grid;
-use crate::ops::dense::cpu::gemm::Subtraction;
 
-/// A square matrix, column by column. If it is symmetric, its upper triangle means nothing.
+/// The candidates' columns and rows of a square matrix. If it is symmetric, its upper triangle means nothing.
 ///
-/// Invariant: `elements` has the shape, whose whole columns include the candidates. `mirrored` has such a
-/// column for each pivot of the panel.
+/// Invariant: the arrays have the [shape's lengths](Shape::lens), and a crew's packing fits its panels.
 pub(super) struct Front<'a, T> {
     pub pivoting: Pivoting,
     pub number: usize,
-    pub elements: &'a mut [T],
     pub shape: Shape,
-    /// The first rows and columns, which have had all their updates and so may become pivots.
-    pub candidates: usize,
-    /// How many of them its children have handed on.
+    pub lower: &'a mut [T],
+    pub upper: &'a mut [T],
+    /// The diagonal of the panel's D⁻¹, and the one below it.
+    pub inverses: [&'a mut [T]; 2],
+    /// How many candidates its children have handed on.
     pub put_off: usize,
     /// The numbers in the tree of the candidates' rows, and of their columns.
     pub names: [&'a mut [u32]; 2],
     /// The first pivot that is not stored yet. It starts the panel.
     pub start: usize,
-    /// The panel's rows of D·U as columns, if the front is symmetric and so has no room for them.
-    pub mirrored: &'a mut [T],
-    pub inverses: &'a mut [Inverse<T>],
 }
 
 impl<T: Scalar> Front<'_, T> {
@@ -41,32 +37,58 @@ impl<T: Scalar> Front<'_, T> {
         self.pivoting != Pivoting::General
     }
 
+    /// An element of a candidate's column.
     #[inline(always)]
     pub fn at(&self, row: usize, column: usize) -> T {
-        self.elements[column * self.shape.stride + row]
+        self.lower[column * self.shape.strides[0] + row]
     }
 
-    /// A whole column, from a row down.
+    #[inline(always)]
+    pub fn at_mut(&mut self, row: usize, column: usize) -> &mut T {
+        match column.checked_sub(self.shape.candidates) {
+            None => &mut self.lower[column * self.shape.strides[0] + row],
+            Some(in_border) => &mut self.upper[row * self.shape.strides[1] + in_border],
+        }
+    }
+
+    /// A candidate's column, from a row down.
     #[inline(always)]
     pub fn below(&self, row: usize, column: usize) -> &[T] {
-        &self.elements[column * self.shape.stride..][row..self.shape.size]
+        &self.lower[column * self.shape.strides[0]..][row..self.shape.size]
     }
 
-    /// Two whole columns, of which the first is the earlier.
+    /// The border's part of a candidate's row, which is empty if the front is symmetric.
+    #[inline(always)]
+    pub fn in_border(&self, row: usize) -> &[T] {
+        let Shape { size, candidates, strides: [_, stride], .. } = self.shape;
+        &self.upper[row * stride..][..stride.min(size - candidates)]
+    }
+
+    /// The candidates' columns, and the transpose of their rows, which has only the border's part.
+    #[inline(always)]
+    pub fn sides(&mut self) -> [Grid<T>; 2] {
+        let lower = Grid::row_major(self.lower, self.shape.strides[0]).transposed();
+        let upper = Grid::row_major(self.upper, self.shape.strides[1]).transposed();
+        [lower, upper.numbered_from(self.shape.candidates)]
+    }
+
+    /// Two candidates' columns, of which the first is the earlier.
     #[inline(always)]
     pub fn two_columns(&mut self, first: usize, second: usize) -> [&mut [T]; 2] {
-        let (before, after) = self.elements.split_at_mut(second * self.shape.stride);
-        [&mut before[first * self.shape.stride..][..self.shape.size], &mut after[..self.shape.size]]
+        let Shape { size, strides: [stride, _], .. } = self.shape;
+        let (before, after) = self.lower.split_at_mut(second * stride);
+        [&mut before[first * stride..][..size], &mut after[..size]]
     }
 
+    /// The first must not be the later.
     pub fn exchange_rows(&mut self, first: usize, second: usize) {
         if first != second {
+            let [stride, of_rows] = self.shape.strides;
             self.names[0].swap(first, second);
-            let columns = &mut self.elements
-                [self.start * self.shape.stride..self.shape.size * self.shape.stride];
-            columns
-                .chunks_exact_mut(self.shape.stride)
-                .for_each(|column| column.swap(first, second));
+            let columns = self.lower[self.start * stride..].chunks_exact_mut(stride);
+            columns.for_each(|column| column.swap(first, second));
+            let (before, after) = self.upper.split_at_mut(second * of_rows);
+            before[first * of_rows..][..of_rows].swap_with_slice(&mut after[..of_rows]);
         }
     }
 
@@ -74,7 +96,7 @@ impl<T: Scalar> Front<'_, T> {
     /// had the same updates.
     pub fn exchange(&mut self, one: usize, other: usize) {
         let (first, second, start, stride) =
-            (one.min(other), one.max(other), self.start, self.shape.stride);
+            (one.min(other), one.max(other), self.start, self.shape.strides[0]);
         if first == second {
             return;
         }
@@ -85,9 +107,8 @@ impl<T: Scalar> Front<'_, T> {
             return self.exchange_rows(first, second);
         }
         self.names[0].swap(first, second);
-        let earlier = self.elements[start * stride..first * stride].chunks_exact_mut(stride);
-        let mirrored = self.mirrored.chunks_exact_mut(stride).take(first - start);
-        earlier.chain(mirrored).for_each(|column| column.swap(first, second));
+        let earlier = self.lower[start * stride..first * stride].chunks_exact_mut(stride);
+        earlier.for_each(|column| column.swap(first, second));
         let pivoting = self.pivoting;
         for between in first + 1..second {
             let [left, middle] = self.two_columns(first, between);
@@ -100,85 +121,48 @@ impl<T: Scalar> Front<'_, T> {
         left[second + 1..].swap_with_slice(&mut right[second + 1..]);
     }
 
-    /// Subtracts from some later columns what these pivots of the panel contribute.
-    pub fn update(
-        &mut self,
-        crew: &mut Crew<'_, T>,
-        pivots: Range<usize>,
-        columns: Range<usize>,
-    ) -> Result<()> {
+    /// Subtracts from some later candidates' columns what these pivots of the panel contribute.
+    pub fn update(&mut self, crew: &mut Crew<'_, T>, pivots: Range<usize>, columns: Range<usize>) {
         if pivots.is_empty() || columns.is_empty() {
-            return Ok(());
+            return;
         }
-        if self.is_symmetric() {
-            let Shape { size, whole, step, .. } = self.shape;
-            let in_steps = pieces(whole..columns.end.max(whole), step.max(1));
-            return std::iter::once(columns.start..columns.end.min(whole))
-                .chain(in_steps)
-                .try_for_each(|some| self.subtract(crew, some.start..size, pivots.clone(), some));
+        assert!(pivots.end <= columns.start && columns.end <= self.shape.candidates);
+        let ([lower, _], size) = (self.sides(), self.shape.size);
+        if !self.is_symmetric() {
+            let lines = LinesOfU { l: lower, u: lower.transposed(), lines: columns };
+            // SAFETY: the invariant. As asserted, the columns are clear of the pivots'.
+            return unsafe { lines.eliminate(crew, pivots, size) };
         }
-        pieces(columns.clone(), COLUMNS_OF_U)
-            .try_for_each(|some| self.form_u(crew, pivots.clone(), some))?;
-        self.subtract(crew, pivots.end..self.shape.size, pivots, columns)
+        let slots = pivots.start - self.start..pivots.end - self.start;
+        let inverses = Inverses {
+            diagonal: &self.inverses[0][slots.clone()],
+            below: &self.inverses[1][slots],
+        };
+        let l = lower.skip_columns(pivots.start);
+        let update = Update {
+            pivoting: self.pivoting,
+            area: [columns.start..size, columns],
+            terms: pivots.len(),
+            l,
+            inverses: Some(inverses),
+            u: l,
+            c: lower,
+            places: None,
+        };
+        // SAFETY: the invariant. As asserted, the columns are clear of the pivots'.
+        unsafe { crew.subtract(&update) }
     }
 
-    /// Turns the pivots' rows of some columns into those of D·U.
-    fn form_u(
-        &mut self,
-        crew: &mut Crew<'_, T>,
-        pivots: Range<usize>,
-        columns: Range<usize>,
-    ) -> Result<()> {
-        if pivots.len() > LEAF {
-            let middle = pivots.start + (pivots.len() / 2).next_multiple_of(LEAF);
-            self.form_u(crew, pivots.start..middle, columns.clone())?;
-            self.subtract(crew, middle..pivots.end, pivots.start..middle, columns.clone())?;
-            return self.form_u(crew, middle..pivots.end, columns);
+    /// Applies the panel that ends before the column `end` to the border's part of the candidates' rows.
+    #[inline(always)]
+    pub fn update_border(&mut self, crew: &mut Crew<'_, T>, end: usize) {
+        let ([l, u], Shape { size, candidates, .. }) = (self.sides(), self.shape);
+        assert!(end <= candidates);
+        if !self.upper.is_empty() && self.start < end && self.start + 1 < candidates {
+            let lines = LinesOfU { l, u, lines: candidates..size };
+            // SAFETY: the invariant, and as asserted, the pivots are candidates.
+            unsafe { lines.eliminate(crew, self.start..end, candidates) };
         }
-        let (l, later) = self.elements.split_at_mut(columns.start * self.shape.stride);
-        for pivot in pivots.start..pivots.end - 1 {
-            let factors = &l[pivot * self.shape.stride..][pivot + 1..pivots.end];
-            for column in later.chunks_exact_mut(self.shape.stride).take(columns.len()) {
-                let known = column[pivot];
-                subtract_multiple(&mut column[pivot + 1..], factors, known);
-            }
-        }
-        Ok(())
-    }
-
-    /// The columns are whole, or else one step.
-    fn subtract(
-        &mut self,
-        crew: &mut Crew<'_, T>,
-        rows: Range<usize>,
-        pivots: Range<usize>,
-        columns: Range<usize>,
-    ) -> Result<()> {
-        assert!(
-            pivots.end <= rows.start.min(columns.start)
-                && rows.end.max(columns.end) <= self.shape.size
-        );
-        // Products go row by row, so they see the front transposed.
-        let whole = Grid::row_major(self.elements, self.shape.stride);
-        let from = |row: usize, column: usize| whole.skip_rows(column).skip_columns(row);
-        let of_u = match self.is_symmetric() {
-            false => from(pivots.start, columns.start),
-            true => Grid { origin: self.mirrored.as_mut_ptr(), down: 1, across: self.shape.stride }
-                .skip_rows(columns.start)
-                .skip_columns(pivots.start - self.start),
-        };
-        let Column { start, first_row, stride } = self.shape.column(columns.start);
-        let origin = whole.origin.wrapping_add(start + (rows.start - first_row));
-        let is_halved = self.is_symmetric() && columns.len() >= ROWS_TO_SKIP_A_HALF;
-        let subtraction = Subtraction {
-            shape: (columns.len(), rows.len()),
-            inner: pivots.len(),
-            factors: [of_u, from(rows.start, pivots.start)],
-            from: Grid { origin, down: stride, across: 1 },
-            triangle: is_halved.then_some(Triangle::Upper),
-        };
-        // SAFETY: the invariant. As asserted, the result is in the front and clear of the factors.
-        unsafe { crew.subtract(subtraction) }
     }
 
     /// Ends the panel before the column `end`.
@@ -189,42 +173,54 @@ impl<T: Scalar> Front<'_, T> {
         store: &mut Store<T>,
         room: &mut [T],
     ) -> Result<()> {
-        let (start, sides, memory) = (self.start, self.pivoting.sides(), crew.cpu.memory);
-        let (width, height) = (end - start, self.shape.size - start);
+        let (start, pivoting, memory) = (self.start, self.pivoting, crew.cpu.memory);
+        let (width, Shape { size, candidates, .. }) = (end - start, self.shape);
         if width == 0 {
             return Ok(());
         }
         store
             .shapes
-            .extend(memory, &[[self.number, width, self.candidates - start].map(|it| it as u32)])?;
-        store.tallest = store.tallest.max(height);
-        store.inverses.extend(memory, &self.inverses[..width])?;
-        self.names[..sides]
+            .extend(memory, &[[self.number, width, candidates - start].map(|it| it as u32)])?;
+        store.tallest = store.tallest.max(size - start);
+        self.names[..pivoting.sides()]
             .iter()
             .try_for_each(|names| store.names.extend(memory, &names[start..]))?;
 
-        let len = side_len(width, height);
-        let values = Shared::new(store.values.push(memory, room, sides * len)?);
-        crew.team(sides * len).run_ranges(width, |columns| {
+        let layout = Layout { pivoting, width, later: size - end };
+        let values = store.values.push(memory, room, layout.len())?;
+        for (to, from) in values[..layout.triangle(0)].chunks_exact_mut(width).zip(&self.inverses) {
+            to.copy_from_slice(&from[..width]);
+        }
+        let values = Shared::new(values);
+        crew.team(layout.len()).run_ranges(width, |columns| {
             for column in columns {
-                let pivot = start + column;
-                let in_rectangle = triangle_before(width, width) + column * (height - width);
-                for (at, rows) in [
-                    (triangle_before(width, column), pivot + 1..end),
-                    (in_rectangle, end..self.shape.size),
-                ] {
+                let (pivot, inverse) = (start + column, self.inverses[0][column]);
+                let of_side = |side: usize| {
+                    let in_triangle = layout.triangle(side) + triangle_before(width, column);
+                    let in_rectangle = layout.rectangle(side) + column * layout.later;
                     // SAFETY: each column of each side has these two ranges to itself.
-                    let of_side = |side: usize| unsafe {
-                        values.slice(side * len + at..side * len + at + rows.len())
-                    };
-                    of_side(0).copy_from_slice(&self.below(0, pivot)[rows.clone()]);
-                    if sides == 2 {
-                        let inverse = self.inverses[column][0];
-                        of_side(1)
-                            .iter_mut()
-                            .zip(rows.clone())
+                    unsafe {
+                        [
+                            values.slice(in_triangle..in_triangle + end - pivot - 1),
+                            values.slice(in_rectangle..in_rectangle + layout.later),
+                        ]
+                    }
+                };
+                let [triangle, rectangle] = of_side(0);
+                triangle.copy_from_slice(&self.below(0, pivot)[pivot + 1..end]);
+                rectangle.copy_from_slice(self.below(end, pivot));
+                if !self.is_symmetric() {
+                    let [triangle, rectangle] = of_side(1);
+                    let (others, border) = rectangle.split_at_mut(candidates - end);
+                    for (to, first) in [(triangle, pivot + 1), (others, end)] {
+                        to.iter_mut()
+                            .zip(first..)
                             .for_each(|(to, later)| *to = self.at(pivot, later) * inverse);
                     }
+                    border
+                        .iter_mut()
+                        .zip(self.in_border(pivot))
+                        .for_each(|(to, &it)| *to = it * inverse);
                 }
             }
         });

@@ -3,10 +3,12 @@
 use std::ops::Range;
 
 use super::super::progress::Tally;
+use super::super::tree::Cost;
 use super::crew::Crew;
 use super::factors::Store;
 use super::front::Front;
 use super::pivots::Leaf;
+use super::shape::Shape;
 use super::tuning::LEAF;
 use crate::base::{Error, Result, Scalar};
 
@@ -23,12 +25,11 @@ pub(super) struct Paneller<'a, 'f, 'c, 't, T> {
 impl<T: Scalar> Paneller<'_, '_, '_, '_, T> {
     /// Candidates that fail the threshold are left for the parent. A root has none to leave them to.
     pub fn eliminate_all(&mut self) -> Result<()> {
-        let candidates = self.front.candidates;
+        let candidates = self.front.shape.candidates;
         while self.front.start < candidates {
             let (before, mut untried) = (self.front.start, candidates);
             while self.front.start < untried {
-                let panel =
-                    self.front.start..untried.min(self.front.start + self.front.shape.panel());
+                let panel = self.next_panel(untried);
                 let done = self.eliminate(panel.clone())?;
                 self.end_panel(done, panel.end)?;
                 untried = self.set_aside(done..panel.end, untried);
@@ -50,12 +51,29 @@ impl<T: Scalar> Paneller<'_, '_, '_, '_, T> {
         Ok(())
     }
 
+    /// The panels before `end` are about even, since a narrow one would cost each later front a pass.
+    fn next_panel(&self, end: usize) -> Range<usize> {
+        let (start, widest) = (self.front.start, self.front.shape.panel);
+        if end - start <= widest {
+            return start..end;
+        }
+        start..start + (end - start).div_ceil((end - start).div_ceil(widest)).next_multiple_of(LEAF)
+    }
+
     /// The columns before `pending` are up to date.
     fn end_panel(&mut self, done: usize, pending: usize) -> Result<()> {
-        let (start, size) = (self.front.start, self.front.shape.size);
-        self.front.update(self.crew, start..done, pending..size)?;
+        let (start, Shape { size, candidates, .. }) = (self.front.start, self.front.shape);
+        self.front.update(self.crew, start..done, pending..candidates);
+        self.front.update_border(self.crew, done);
         self.front.store(self.crew, done, self.store, self.room)?;
-        self.tally.add_pivots(self.front.pivoting, done - start, size - done)
+        if !self.tally.is_watched() {
+            return Ok(());
+        }
+        // The border's own update is counted by the fronts that take it.
+        let (pivoting, border) = (self.front.pivoting, size - candidates);
+        let left = (done - start) * pivoting.sides() * (border * (border + 1) / 2);
+        let all = Cost::of_front(pivoting, done - start, size - done).multiplications;
+        self.tally.add((all - left as f64) as u64)
     }
 
     /// Returns the end of the pivots. The columns that failed follow them, and are up to date.
@@ -65,10 +83,10 @@ impl<T: Scalar> Paneller<'_, '_, '_, '_, T> {
         }
         let middle = columns.start + (columns.len() / 2).next_multiple_of(LEAF);
         let half_done = self.eliminate(columns.start..middle)?;
-        self.front.update(self.crew, columns.start..half_done, middle..columns.end)?;
+        self.front.update(self.crew, columns.start..half_done, middle..columns.end);
         let untried = self.set_aside(half_done..middle, columns.end);
         let done = self.eliminate(half_done..untried)?;
-        self.front.update(self.crew, half_done..done, untried..columns.end)?;
+        self.front.update(self.crew, half_done..done, untried..columns.end);
         Ok(done)
     }
 

@@ -2,13 +2,13 @@
 
 use std::ops::Range;
 
-use num_complex::Complex64;
 use num_traits::{Float, NumCast, Zero};
 
 use super::super::contract::{MOST_PUT_OFF_IN_VAIN, Pivoting, has_inverse, size};
 use super::front::Front;
+use super::inverses::{inverted, reciprocal};
 use super::lines::{peak, subtract_multiple};
-use crate::base::{Element, Scalar, cast};
+use crate::base::Scalar;
 use crate::device::cpu::simd::{Isa, Kernel};
 
 /// Eliminates as many of some columns as will pass the threshold and fit the panel. The others come
@@ -37,7 +37,7 @@ impl<T: Scalar> Kernel for Leaf<'_, '_, T> {
         let threshold = <T::Real as NumCast>::from(self.threshold).unwrap_or_else(T::Real::zero);
         // Candidates are tried in a circle, so that one that fails is not tried again at once.
         let (mut column, mut failures) = (next, 0);
-        while failures < end - next && next <= front.start + front.shape.panel() {
+        while failures < end - next && next <= front.start + front.shape.panel {
             if !(next..end).contains(&column) {
                 column = next;
             }
@@ -108,8 +108,8 @@ fn judge_general<T: Scalar>(
     if passes(column) {
         return Verdict::Single(column);
     }
-    let best = peak(&elements[next..front.candidates]);
-    match (next..front.candidates).find(|&row| size(elements[row]) == best) {
+    let best = peak(&elements[next..front.shape.candidates]);
+    match (next..front.shape.candidates).find(|&row| size(elements[row]) == best) {
         Some(row) if passes(row) => Verdict::Single(row),
         _ if largest.is_normal() || front.put_off < MOST_PUT_OFF_IN_VAIN => Verdict::TooSmall,
         _ => Verdict::Hopeless,
@@ -143,8 +143,8 @@ fn judge_symmetric<T: Scalar>(
     let (first, second) = (column.min(partner), column.max(partner));
     let real = |size: T::Real| T::from_parts(size, Zero::zero()).to_complex64().re;
     let unit = real(size(coupling(partner))).recip();
-    let [a, b, c] = [diagonal(front, first), coupling(partner), diagonal(front, second)]
-        .map(|it| it.to_complex64().scale(unit));
+    let block = [diagonal(front, first), coupling(partner), diagonal(front, second)];
+    let [a, b, c] = block.map(|it| it.to_complex64().scale(unit));
     let [in_first, in_second] = [(first, second), (second, first)]
         .map(|(own, other)| real(off_diagonal(front, open.start, own, other)) * unit);
     let products = [a * c, b * front.pivoting.mirror(b)];
@@ -152,10 +152,7 @@ fn judge_symmetric<T: Scalar>(
     let growth = (size(c) * in_first + in_second).max(in_first + size(a) * in_second);
     let is_stable = size(determinant) >= (real(threshold) * growth).max(0.5 * peak(&products));
     match is_stable && determinant.is_finite() {
-        true => Verdict::Double(
-            partner,
-            [c, -b, a].map(|it| cast::<Complex64, T>(it.over(determinant).scale(unit))),
-        ),
+        true => Verdict::Double(partner, inverted(front.pivoting, block)),
         false => Verdict::TooSmall,
     }
 }
@@ -177,46 +174,38 @@ fn off_diagonal<T: Scalar>(
 /// The pivot is the first of the columns.
 #[inline(always)]
 fn eliminate_single<T: Scalar>(front: &mut Front<'_, T>, columns: Range<usize>) {
-    let (pivot, pivoting, stride) = (columns.start, front.pivoting, front.shape.stride);
-    let (inverse, slot) = (T::one().over(diagonal(front, pivot)), pivot - front.start);
-    front.inverses[slot] = [inverse, T::zero()];
-    let (earlier, later) = front.elements.split_at_mut((pivot + 1) * stride);
-    let l = &mut earlier[pivot * stride..][..front.shape.size];
-    let later = later.chunks_exact_mut(stride).zip(pivot + 1..columns.end);
-    if pivoting == Pivoting::General {
-        l[pivot + 1..].iter_mut().for_each(|it| *it *= inverse);
-        for (column, _) in later {
-            let of_u = column[pivot];
-            subtract_multiple(&mut column[pivot + 1..], &l[pivot + 1..], of_u);
-        }
-        return;
+    let (pivot, pivoting, stride) = (columns.start, front.pivoting, front.shape.strides[0]);
+    let (inverse, slot) = (reciprocal(pivoting, front.at(pivot, pivot)), pivot - front.start);
+    (front.inverses[0][slot], front.inverses[1][slot]) = (inverse, T::zero());
+    let (own, later) = front.lower[pivot * stride..].split_at_mut(stride);
+    let own = &mut own[..front.shape.size];
+    for (column, at) in later.chunks_exact_mut(stride).zip(pivot + 1..columns.end) {
+        let (first_row, of_u) = match pivoting {
+            Pivoting::General => (pivot + 1, column[pivot] * inverse),
+            _ => (at, pivoting.mirror(own[at] * inverse)),
+        };
+        subtract_multiple(&mut column[first_row..], &own[first_row..], of_u);
     }
-    let of_u = &mut front.mirrored[slot * stride..][..front.shape.size];
-    for (l, of_u) in l[pivot + 1..].iter_mut().zip(&mut of_u[pivot + 1..]) {
-        (*of_u, *l) = (pivoting.mirror(*l), *l * inverse);
-    }
-    for (column, at) in later {
-        subtract_multiple(&mut column[at..], &l[at..], of_u[at]);
-    }
+    own[pivot + 1..].iter_mut().for_each(|it| *it *= inverse);
 }
 
 /// The pivot is the first two of the columns.
 #[inline(always)]
 fn eliminate_double<T: Scalar>(front: &mut Front<'_, T>, columns: Range<usize>, [a, b, c]: [T; 3]) {
-    let (pivot, pivoting, stride) = (columns.start, front.pivoting, front.shape.stride);
-    let slot = pivot - front.start;
-    front.inverses[slot..slot + 2].copy_from_slice(&[[a, b], [c, T::zero()]]);
-    let (first, rest) = front.elements[pivot * stride..].split_at_mut(stride);
+    let (pivot, pivoting, stride) = (columns.start, front.pivoting, front.shape.strides[0]);
+    let (slot, size) = (pivot - front.start, front.shape.size);
+    front.inverses[0][slot..slot + 2].copy_from_slice(&[a, c]);
+    front.inverses[1][slot..slot + 2].copy_from_slice(&[b, T::zero()]);
+    let (first, rest) = front.lower[pivot * stride..].split_at_mut(stride);
     let (second, later) = rest.split_at_mut(stride);
-    let (first_of_u, second_of_u) = front.mirrored[slot * stride..].split_at_mut(stride);
-    first[pivot + 1] = T::zero();
-    for row in pivot + 2..front.shape.size {
-        let (x, y) = (first[row], second[row]);
-        (first_of_u[row], second_of_u[row]) = (pivoting.mirror(x), pivoting.mirror(y));
-        (first[row], second[row]) = (x * a + y * b, x * pivoting.mirror(b) + y * c);
-    }
+    let row_of_l = |x: T, y: T| [x * a + y * b, x * pivoting.mirror(b) + y * c];
     for (column, at) in later.chunks_exact_mut(stride).zip(pivot + 2..columns.end) {
-        subtract_multiple(&mut column[at..front.shape.size], &first[at..], first_of_u[at]);
-        subtract_multiple(&mut column[at..front.shape.size], &second[at..], second_of_u[at]);
+        let [of_first, of_second] = row_of_l(first[at], second[at]);
+        subtract_multiple(&mut column[at..size], &first[at..], pivoting.mirror(of_first));
+        subtract_multiple(&mut column[at..size], &second[at..], pivoting.mirror(of_second));
+    }
+    first[pivot + 1] = T::zero();
+    for (x, y) in first[pivot + 2..size].iter_mut().zip(&mut second[pivot + 2..]) {
+        [*x, *y] = row_of_l(*x, *y);
     }
 }

@@ -1,73 +1,43 @@
-//! Where the columns of a front are.
-//!
-//! A small front is a square. In a large symmetric one, the columns of the update are in steps, each of
-//! which leaves out the rows above its first column. That saves nearly half of their memory.
+//! Where the elements of a front are.
 
 use super::super::contract::Pivoting;
-use super::tuning::{LEAST_STEP, PANEL, ROWS_PER_PIVOT_OF_A_PANEL, STEPS};
 
+/// A front has the candidates' columns, whole. If it is not symmetric, the rest of the candidates' rows follow as
+/// columns. Then comes a panel's part of D⁻¹.
 #[derive(Clone, Copy)]
 pub(super) struct Shape {
     pub size: usize,
-    /// The first columns, which have all rows, and the distance between them.
-    pub whole: usize,
-    pub stride: usize,
-    /// The columns of each step after those.
-    pub step: usize,
-}
-
-/// Where one column is.
-#[derive(Clone, Copy)]
-pub(super) struct Column {
-    pub start: usize,
-    pub first_row: usize,
-    /// The distance to the next one of its step.
-    pub stride: usize,
+    /// The first rows and columns, which get all their updates here and so may become pivots.
+    pub candidates: usize,
+    /// The distances between the columns, and between the rows.
+    pub strides: [usize; 2],
+    /// The most pivots of a panel, but for a block of two that ends it.
+    pub panel: usize,
 }
 
 /// An odd number of cache lines, so that the elements of a row do not collide in the caches.
+#[inline(always)]
 fn stride_for(rows: usize) -> usize {
     if rows < 64 { rows } else { rows.next_multiple_of(8) | 8 }
 }
 
 impl Shape {
     #[inline(always)]
-    pub fn new(pivoting: Pivoting, candidates: usize, border: usize) -> Self {
-        let (size, has_steps) =
-            (candidates + border, pivoting != Pivoting::General && border > 2 * LEAST_STEP);
-        Self {
-            size,
-            whole: if has_steps { candidates } else { size },
-            stride: stride_for(size),
-            step: (border / STEPS).next_multiple_of(LEAST_STEP),
-        }
+    pub fn new(pivoting: Pivoting, candidates: usize, border: usize, panel: usize) -> Self {
+        let (size, of_rows) = (candidates + border, border * (pivoting.sides() - 1));
+        let strides = [stride_for(size), stride_for(of_rows)];
+        Self { size, candidates, strides, panel: panel.min(candidates) }
     }
 
-    /// The pivots of a panel. The last try at a front may end one with a block of two beyond that.
+    /// Of the columns, of the rows, and of each diagonal of D⁻¹.
     #[inline(always)]
-    pub fn panel(self) -> usize {
-        let [fewest, most] = PANEL;
-        (self.size / ROWS_PER_PIVOT_OF_A_PANEL / fewest * fewest).clamp(fewest, most)
-    }
-
-    #[inline(always)]
-    pub fn column(self, column: usize) -> Column {
-        if column < self.whole || self.whole == self.size {
-            return Column { start: column * self.stride, first_row: 0, stride: self.stride };
-        }
-        let skipped = (column - self.whole) / self.step * self.step;
-        let (first_row, first_stride) = (self.whole + skipped, stride_for(self.size - self.whole));
-        let earlier = skipped * first_stride - skipped * skipped.saturating_sub(self.step) / 2;
-        let stride = first_stride - skipped;
-        Column {
-            start: self.whole * self.stride + earlier + (column - first_row) * stride,
-            first_row,
-            stride,
-        }
+    pub fn lens(self) -> [usize; 4] {
+        let [lower, upper] = self.strides.map(|stride| stride * self.candidates);
+        [lower, upper, self.panel + 2, self.panel + 2]
     }
 
     #[inline(always)]
     pub fn len(self) -> usize {
-        self.column(self.size).start
+        self.lens().iter().sum()
     }
 }

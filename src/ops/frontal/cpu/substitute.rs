@@ -3,7 +3,6 @@
 use std::sync::OnceLock;
 
 use super::super::contract::{Pivoting, Substitution};
-use super::crew::Crew;
 use super::factors::{Factors, Panel, Panels, Side, triangle_before};
 use super::lines::{dot, subtract_multiple};
 use crate::base::{Error, Result, Scalar};
@@ -32,11 +31,9 @@ pub(super) fn substitute<T: Scalar>(
             (System { pivoting, transposed, backwards, columns, b, x }, OnceLock::new());
         let pass = |number: usize, [gathered, room]: &mut [Vec<T>; 2]| {
             if tree.parts[number].is_branch == is_branch {
-                let (panels, crew) = (
-                    factors.panels(tree, number, backwards),
-                    Crew { cpu, room: is_branch.then_some(room) },
-                );
-                let pass = Pass { system: &system, panels, crew, gathered, failure: &failure };
+                let panels = factors.panels(tree, number, backwards);
+                let threads = Threads { cpu, room: is_branch.then_some(room) };
+                let pass = Pass { system: &system, panels, threads, gathered, failure: &failure };
                 // SAFETY: a branch names only its own rows and ghosts, and the trunk's parts take turns.
                 unsafe { cpu.simd.run_up_to_avx2(pass) };
             }
@@ -80,11 +77,25 @@ struct System<'a, T> {
     x: Shared<'a, T>,
 }
 
+/// All threads, or the calling one alone if it has `room` to pack the factors of its products.
+struct Threads<'a, T> {
+    cpu: &'a Cpu,
+    room: Option<&'a mut Vec<T>>,
+}
+
+impl<T: Scalar> Threads<'_, T> {
+    /// The subtraction's invariant must hold.
+    unsafe fn subtract(&mut self, subtraction: Subtraction<T>) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { subtraction.run(self.cpu, self.room.as_deref_mut()) }
+    }
+}
+
 /// Invariant: no other thread uses the rows of B and X that the panels name.
 struct Pass<'a, 'v, T> {
     system: &'a System<'v, T>,
     panels: Panels<'a, T>,
-    crew: Crew<'a, T>,
+    threads: Threads<'a, T>,
     gathered: &'a mut [T],
     failure: &'a OnceLock<Error>,
 }
@@ -128,7 +139,7 @@ impl<'v, T: Scalar> Pass<'_, 'v, T> {
             gather(own, x, upper.pivots);
             gather(others, x, upper.later[0]);
             gather(&mut others[upper.later[0].len() * columns..], x, upper.later[1]);
-            backward(&mut self.crew, upper, columns, own, others)?;
+            backward(&mut self.threads, upper, columns, own, others)?;
             for (from, &name) in own.chunks_exact(columns).zip(upper.pivots) {
                 row(x, name).copy_from_slice(from);
             }
@@ -136,7 +147,7 @@ impl<'v, T: Scalar> Pass<'_, 'v, T> {
         }
         gather(own, b, lower.pivots);
         others.fill(T::zero());
-        forward(&mut self.crew, lower, columns, own, others)?;
+        forward(&mut self.threads, lower, columns, own, others)?;
         let sums: [_; 2] = others.split_at(lower.later[0].len() * columns).into();
         for (sums, names) in sums.into_iter().zip(lower.later) {
             for (from, &name) in sums.chunks_exact(columns).zip(names) {
@@ -144,8 +155,8 @@ impl<'v, T: Scalar> Pass<'_, 'v, T> {
             }
         }
         let mut above = T::zero();
-        for (at, (&[inverse, below], &name)) in panel.inverses.iter().zip(upper.pivots).enumerate()
-        {
+        for (at, &name) in upper.pivots.iter().enumerate() {
+            let [inverse, below] = panel.inverses.at(at);
             for (to, at) in row(x, name).iter_mut().zip(at * columns..) {
                 let mut sum = inverse * own[at];
                 if !above.is_zero() {
@@ -164,7 +175,7 @@ impl<'v, T: Scalar> Pass<'_, 'v, T> {
 /// Solves for the pivots' rows, and subtracts their part from the others.
 #[inline(always)]
 fn forward<T: Scalar>(
-    crew: &mut Crew<'_, T>,
+    threads: &mut Threads<'_, T>,
     side: Side<'_, T>,
     columns: usize,
     own: &mut [T],
@@ -192,20 +203,14 @@ fn forward<T: Scalar>(
         ([rectangle, Grid::row_major(own, columns)], Grid::row_major(others, columns));
     // SAFETY: the three arrays are apart, and have these shapes.
     unsafe {
-        crew.subtract(Subtraction {
-            shape: (later, columns),
-            inner: width,
-            factors,
-            from,
-            triangle: None,
-        })
+        threads.subtract(Subtraction { shape: (later, columns), inner: width, factors, from })
     }
 }
 
 /// Solves for the pivots' rows, given the others.
 #[inline(always)]
 fn backward<T: Scalar>(
-    crew: &mut Crew<'_, T>,
+    threads: &mut Threads<'_, T>,
     side: Side<'_, T>,
     columns: usize,
     own: &mut [T],
@@ -223,12 +228,11 @@ fn backward<T: Scalar>(
             ([rectangle, Grid::row_major(others, columns)], Grid::row_major(own, columns));
         // SAFETY: the three arrays are apart, and have these shapes.
         unsafe {
-            crew.subtract(Subtraction {
+            threads.subtract(Subtraction {
                 shape: (width, columns),
                 inner: later,
                 factors,
                 from,
-                triangle: None,
             })?
         };
     }

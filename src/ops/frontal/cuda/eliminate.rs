@@ -69,7 +69,7 @@ pub(super) fn eliminate<T: Scalar>(
         for record in &level.records {
             let (done, later) = (record.done as usize, record.size() - record.done as usize);
             len += done + sides * Cost::of_front(pivoting, done, later).entries;
-            tally.add_pivots(pivoting, done, later)?;
+            tally.add(Cost::of_front(pivoting, done, later).multiplications as u64)?;
         }
         std::mem::swap(&mut handed, &mut room.updates);
         below = Some(level);

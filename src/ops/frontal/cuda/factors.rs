@@ -73,10 +73,11 @@ fn places_in_fronts(tree: &Tree, a: Columns<'_>) -> Result<(Vec<u32>, Lists<[u32
         (HOST.zeros(tree.rows())?, HOST.zeros(tree.borders.items.len())?);
     let mut entries =
         Lists { offsets: HOST.zeros(count + 1)?, items: HOST.with_capacity(a.items.len())? };
-    let mut waiting = HOST.with_capacity(count)?;
+    let mut waiting = HOST.with_capacity::<usize>(count)?;
     for front in 0..count {
         tree.locate(front, &mut places);
-        let children = waiting.drain(waiting.len() - tree.child_counts[front] as usize..);
+        let children =
+            std::iter::from_fn(|| waiting.pop_if(|it| tree.parents[*it] as usize == front));
         for at in children.flat_map(|child| tree.borders.range(child)) {
             of_borders[at] = places[tree.row_named(tree.borders.items[at]) as usize];
         }

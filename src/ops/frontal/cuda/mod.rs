@@ -17,6 +17,7 @@ impl FrontalBackend for Cuda {
 
     // A level has about eight such columns, and takes a few dozen launches with its solves.
     const DELAY_IN_A_CHAIN: f64 = 1e6;
+    const FRONTS_PER_FACTOR: usize = 0;
 
     fn frontal_kernels<T: Scalar>(&self) -> &dyn FrontalKernels<T, Self> {
         self

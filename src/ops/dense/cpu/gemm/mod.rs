@@ -4,7 +4,7 @@ mod block;
 pub(super) mod pack;
 mod region;
 mod subtraction;
-pub(super) mod tile;
+pub(crate) mod tile;
 
 use std::ops::Range;
 

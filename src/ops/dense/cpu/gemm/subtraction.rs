@@ -1,14 +1,14 @@
-//! The product that eliminations are made of, for callers that have checked their own operands.
+//! The product that substitutions with many columns are made of, for callers that have checked their own operands.
 
 use super::super::super::contract::Spacing;
 use super::multiply;
 use super::region::{Blocking, Plan, Product, Region};
-use crate::base::{Result, Scalar, Triangle};
+use crate::base::{Result, Scalar};
 use crate::device::Cpu;
 use crate::host::memory::{cache_line_offset, cache_line_slack};
 use crate::ops::common::cpu::grid::Grid;
 
-/// `C ← C − A·B`, in all of C or in one triangle.
+/// `C ← C − A·B`.
 ///
 /// Invariant: the operands have these shapes, and C has contiguous rows that nothing else uses.
 pub(crate) struct Subtraction<T> {
@@ -16,7 +16,6 @@ pub(crate) struct Subtraction<T> {
     pub inner: usize,
     pub factors: [Grid<T>; 2],
     pub from: Grid<T>,
-    pub triangle: Option<Triangle>,
 }
 
 impl<T: Scalar> Subtraction<T> {
@@ -25,7 +24,7 @@ impl<T: Scalar> Subtraction<T> {
     /// # Safety
     /// The invariant must hold.
     pub unsafe fn run(self, cpu: &Cpu, room: Option<&mut Vec<T>>) -> Result<()> {
-        let Self { shape, inner, factors: [a, b], from, triangle } = self;
+        let Self { shape, inner, factors: [a, b], from } = self;
         if shape.0 == 0 || shape.1 == 0 || inner == 0 {
             return Ok(());
         }
@@ -39,7 +38,7 @@ impl<T: Scalar> Subtraction<T> {
             beta: T::one(),
             c: from,
             spacings: [Spacing::Even(0); 3],
-            triangle,
+            triangle: None,
             has_real_diagonal: false,
             is_large: false,
         };

@@ -6,18 +6,18 @@ use crate::base::Real;
 use crate::device::cpu::simd::{Isa, Kernel};
 use crate::ops::common::cpu::{prefetch, unrolled};
 
-pub(in super::super) const ROWS: usize = 6;
+pub(crate) const ROWS: usize = 6;
 
 /// The bytes across the widest tile of any instruction set.
-pub(in super::super) const MOST_BYTES: usize = 256;
+pub(crate) const MOST_BYTES: usize = 256;
 
 /// AVX-512 has twice the registers of the other sets.
-pub(in super::super) const fn vectors<S: Isa>() -> usize {
+pub(crate) const fn vectors<S: Isa>() -> usize {
     if size_of::<S::f64s>() == 64 { 4 } else { 2 }
 }
 
 /// The elements of `E` across a whole tile.
-pub(in super::super) const fn width<E, S: Isa>() -> usize {
+pub(crate) const fn width<E, S: Isa>() -> usize {
     vectors::<S>() * size_of::<S::f64s>() / size_of::<E>()
 }
 
@@ -26,7 +26,7 @@ pub(in super::super) const fn width<E, S: Isa>() -> usize {
 /// Invariant: the shape is from 1×1 to [`ROWS`] × [`width`], the operands have it with so many
 /// `terms`, the rows of B and C are contiguous, and C is this task's alone.
 #[derive(Clone, Copy)]
-pub(in super::super) struct Tile<R> {
+pub(crate) struct Tile<R> {
     pub shape: (usize, usize),
     pub terms: usize,
     pub alpha: R,
