@@ -83,8 +83,8 @@ impl Plan {
     pub fn bytes<T: Scalar, B: Backend>(&self, on: &B, thin: Option<&Arc<Steps>>) -> Result<u128> {
         let a = self.pattern();
         // A copy of the values, the scales, and the vectors of one refined solve.
-        let on_host = ((a.items.len() + 5 * a.len()) * size_of::<T>()
-            + 5 * a.len() * size_of::<f64>()) as u128;
+        let on_host = ((a.items.len() + 3 * a.len()) * size_of::<T>()
+            + self.pivoting.sides() * a.len() * size_of::<f64>()) as u128;
         match thin {
             None => on.frontal_kernels::<T>().bytes(self.tree(on)?, a, on_host),
             Some(steps) => Ok(on_host + (steps.stored_len() * size_of::<T>()) as u128),

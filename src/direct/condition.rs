@@ -13,6 +13,8 @@ use crate::base::{
     Division, Error, Operation, Pivot, PivotKind, Result, Scalar, epsilon, magnitude,
 };
 use crate::device::Storage;
+use crate::host::ranges::split;
+use crate::ops::frontal::source::Source;
 
 /// If the factors miss their matrix by this share along those vectors, they fix no digit there.
 const MOST_MISMATCH: f64 = 0.25;
@@ -30,47 +32,33 @@ pub(super) fn probe(row: usize) -> f64 {
 struct Trial<'a, 'm, T: Scalar, B: Backend> {
     on: &'a B,
     factors: &'a Factored<'m, T, B>,
-    equations: &'a [Equation<T>],
-    /// Room for one more solution.
-    vector: &'a mut [T],
+    solution: &'a [T],
+    /// Room for further solves.
+    vectors: [&'a mut [T]; 2],
+}
+
+fn given<T: Scalar>(row: usize) -> T {
+    scaled(T::one(), probe(row))
 }
 
 impl<T: Scalar, B: Backend> Factored<'_, T, B> {
     /// This is the first round of Hager's method, on the scaled matrix.
     pub(super) fn estimate_condition(&self, on: &B) -> Result<f64> {
-        let (cpu, a, n) = (on.cpu(), self.scaled_matrix(), self.matrix().len());
+        let (n, room) = (self.matrix().len(), self.room_for(1));
         if n == 0 {
             return Ok(1.0);
         }
-        // One array holds all three, so that a solve can take the same memory later. Aligning may cost a figure.
-        let figures_len = ((n + 1) * size_of::<f64>()).div_ceil(size_of::<T>());
-        let mut room = cpu.scratch::<T>(figures_len + 2 * n)?;
-        let (figures, vectors) = room.as_mut_slice().split_at_mut(figures_len);
-        let (_, figures, _) =
-            bytemuck::pod_align_to_mut::<u8, f64>(bytemuck::cast_slice_mut(figures));
-        let ((right, vector), of_columns) = (vectors.split_at_mut(n), &mut figures[..n]);
-        let given = |row| scaled::<T, T>(T::one(), probe(row));
+        let mut scratch = on.cpu().scratch::<T>(n + 2 * room)?;
+        let [right, first, second] = split(scratch.as_mut_slice(), [n, room, room]);
         self.solve_scaled(
             on,
             (Operation::NonTranspose, 1),
-            |row, _| given(row),
-            |row, _, it| right[row] = it,
+            [first, second],
+            |_, row, _| given(row),
+            |_, row, _, it| right[row] = it,
         )?;
 
-        let mut equations = cpu.scratch::<Equation<T>>(n)?;
-        of_columns.fill(0.0);
-        for (row, equation) in equations.as_mut_slice().iter_mut().enumerate() {
-            let mut sum = Equation::of(given(row));
-            for (column, entry) in a.row(row) {
-                // The extent spares a root, and the estimate stays one from below.
-                of_columns[column] += extent(entry);
-                sum = sum.less(entry, right[column]);
-            }
-            *equation = sum;
-        }
-        let norm = of_columns.iter().copied().fold(0.0, larger);
-
-        let mut trial = Trial { on, factors: self, equations: equations.as_mut_slice(), vector };
+        let mut trial = Trial { on, factors: self, solution: right, vectors: [first, second] };
         let sign = |row: usize| {
             if right[row].is_zero() {
                 T::one()
@@ -78,29 +66,51 @@ impl<T: Scalar, B: Backend> Factored<'_, T, B> {
                 scaled(right[row], magnitude(right[row]).recip())
             }
         };
-        let condition = norm * trial.judge(sign, right.iter().map(|&it| magnitude(it)).sum())?;
+        let condition = trial.judge(sign, right.iter().map(|&it| magnitude(it)).sum())?;
         // An inverse can be huge and yet well determined, and so hide a singular part elsewhere.
         if condition * epsilon::<T>() * USUAL_GROWTH >= 1.0 {
-            let (unknown, reach) = trial.least_settled(of_columns)?;
+            let (unknown, reach) = trial.least_settled()?;
             trial.judge(|row| if row == unknown { T::one() } else { T::zero() }, reach)?;
         }
         Ok(condition.max(1.0))
     }
 }
 
+/// A row of the trial's system.
+#[inline]
+fn equation<T: Scalar>(a: Source<'_, T>, solution: &[T], row: usize) -> Equation<T> {
+    a.row(row)
+        .fold(Equation::of(given(row)), |sum, (column, entry)| sum.less(entry, solution[column]))
+}
+
 impl<T: Scalar, B: Backend> Trial<'_, '_, T, B> {
-    /// Fails unless the matrix fixes this combination of the unknowns, whose size is `scale`. Returns
-    /// the largest weight that an equation has in it.
-    fn judge(&mut self, combination: impl Fn(usize) -> T, scale: f64) -> Result<f64> {
-        let weights = &mut *self.vector;
+    /// Leaves the result in the second vector.
+    fn solve(&mut self, operation: Operation, b: impl Fn(usize) -> T) -> Result<()> {
+        let vectors = self.vectors.each_mut().map(|it| &mut **it);
         self.factors.solve_scaled(
             self.on,
-            (Operation::ConjugateTranspose, 1),
-            |row, _| combination(row),
-            |row, _, it| weights[row] = it,
-        )?;
+            (operation, 1),
+            vectors,
+            |_, row, _| b(row),
+            |x, row, _, it| x[row] = it,
+        )
+    }
+
+    /// Fails unless the matrix fixes this combination of the unknowns, whose size is `scale`. Returns
+    /// the matrix's norm times the largest weight that an equation has in the combination.
+    fn judge(&mut self, combination: impl Fn(usize) -> T, scale: f64) -> Result<f64> {
+        self.solve(Operation::ConjugateTranspose, combination)?;
+        let (a, solution) = (self.factors.scaled_matrix(), self.solution);
+        let [of_columns, weights] = self.vectors.each_mut().map(|it| &mut it[..solution.len()]);
         let (mut mismatch, mut sensitivity) = (Complex64::ZERO, 0.0);
-        for (&weight, equation) in weights.iter().zip(self.equations) {
+        of_columns.fill(T::zero());
+        for (row, &weight) in weights.iter().enumerate() {
+            let mut equation = Equation::of(given(row));
+            for (column, entry) in a.row(row) {
+                // The extent spares a root, and the estimate stays one from below.
+                of_columns[column] += T::from_complex64(extent(entry).into());
+                equation = equation.less(entry, solution[column]);
+            }
             mismatch += weight.to_complex64().conj().unscale(scale) * equation.residual();
             sensitivity += magnitude(weight) / scale * equation.size;
         }
@@ -109,7 +119,8 @@ impl<T: Scalar, B: Backend> Trial<'_, '_, T, B> {
         let (nearness, mismatch) = (sensitivity * epsilon::<T>(), mismatch.norm());
         let heaviest = place_of_largest(weights.iter().map(|&it| magnitude(it)));
         if nearness < 1.0 && mismatch < MOST_MISMATCH {
-            Ok(magnitude(weights[heaviest]))
+            Ok(of_columns.iter().map(|&it| extent(it)).fold(0.0, larger)
+                * magnitude(weights[heaviest]))
         } else if nearness * USUAL_GROWTH < 1.0 {
             Err(Error::Inaccurate { backward_error: (mismatch / sensitivity).min(1.0) })
         } else {
@@ -119,27 +130,24 @@ impl<T: Scalar, B: Backend> Trial<'_, '_, T, B> {
 
     /// The unknown that rounding moves most beside its reach, and that reach. This is the size at which
     /// it would outweigh the terms of one of its equations.
-    fn least_settled(&mut self, reaches: &mut [f64]) -> Result<(usize, f64)> {
-        let (equations, changes) = (self.equations, &mut *self.vector);
-        let nudge = |row: usize, _| {
-            T::from_complex64(
-                equations[row].residual() + epsilon::<T>() * probe(row) * equations[row].size,
-            )
-        };
-        self.factors.solve_scaled(self.on, (Operation::NonTranspose, 1), nudge, |row, _, it| {
-            changes[row] = it
+    fn least_settled(&mut self) -> Result<(usize, f64)> {
+        let (a, solution) = (self.factors.scaled_matrix(), self.solution);
+        self.solve(Operation::NonTranspose, |row| {
+            let own = equation(a, solution, row);
+            T::from_complex64(own.residual() + epsilon::<T>() * probe(row) * own.size)
         })?;
-        let a = self.factors.scaled_matrix();
-        reaches.fill(f64::INFINITY);
-        for (row, equation) in equations.iter().enumerate() {
+        let (mut most_moved, mut found) = (f64::NEG_INFINITY, (0, f64::INFINITY));
+        for row in 0..solution.len() {
+            let size = equation(a, solution, row).size;
             for (column, entry) in a.row(row) {
-                reaches[column] = reaches[column].min(equation.size / magnitude(entry));
+                let reach = size / magnitude(entry);
+                let moved = magnitude(self.vectors[1][column]) / reach;
+                if moved.total_cmp(&most_moved).is_gt() {
+                    (most_moved, found) = (moved, (column, reach));
+                }
             }
         }
-        let unknown = place_of_largest(
-            changes.iter().zip(&*reaches).map(|(&change, reach)| magnitude(change) / reach),
-        );
-        Ok((unknown, reaches[unknown]))
+        Ok(found)
     }
 }
 

@@ -10,6 +10,7 @@ use crate::device::Cpu;
 use crate::host::limit::Memory;
 use crate::host::lists::Lists;
 use crate::ops::frontal::source::Columns;
+use crate::ordering::adjacency::Adjacency;
 use crate::ordering::dissection::by_dissection;
 use crate::ordering::fill;
 
@@ -17,9 +18,9 @@ use crate::ordering::fill;
 const WEAK_DIAGONAL: f64 = 0.01;
 
 /// From so many operations for each vertex and edge at each level, dissection saves much memory, and about the time
-/// that it takes. A vertex costs as much as several edges.
+/// that it takes. A vertex costs as much as several edges, beside its loop.
 const OPERATIONS_WORTH_DISSECTING: f64 = 150.0;
-const EDGES_PER_VERTEX: usize = 6;
+const EDGES_PER_VERTEX: usize = 5;
 
 /// Up to so many rows, even full factors take less time than an ordering does.
 const TINY: usize = 12;
@@ -27,36 +28,26 @@ const TINY: usize = 12;
 /// Dissection hardly ever divides the work by more.
 const MOST_GAIN_OF_DISSECTION: f64 = 8.0;
 
-/// The graph of A + Aᵀ, with no loops, once each row has been moved to the place of its column.
-pub(super) fn graph_of_matrix(
+/// The graph of A + Aᵀ, once each row has been moved to the place of its column.
+pub(super) fn graph_of_matrix<'a>(
     cpu: &Cpu,
-    a: Columns<'_>,
+    a: Columns<'a>,
     column_of_row: &[u32],
-) -> Result<Lists<u32>> {
+) -> Result<Adjacency<'a>> {
     let is_moved = column_of_row.iter().zip(0..).any(|(&column, row)| column != row);
     if is_moved || !symmetry::has_symmetric_pattern(cpu, a)? {
         return graph_of(cpu, [a.len(); 2], |row| (column_of_row[row], a.row(row).iter().copied()));
     }
-    let mut graph = Lists {
-        offsets: cpu.memory.zeros(a.len() + 1)?,
-        items: cpu.memory.with_capacity(a.items.len())?,
-    };
-    for row in 0..a.len() {
-        let (before, after) = a[row].split_at(a[row].partition_point(|&it| it < row as u32));
-        graph.items.extend_from_slice(before);
-        graph.items.extend_from_slice(after.strip_prefix(&[row as u32]).unwrap_or(after));
-        graph.offsets[row + 1] = graph.items.len();
-    }
-    Ok(graph)
+    Ok(Adjacency { offsets: a.offsets.into(), items: a.items.into() })
 }
 
-/// A graph with no loops. Each row gives a vertex and its `edges`, which then go both ways.
+/// Each row gives a vertex and its `edges`, which then go both ways.
 fn graph_of<Ends: Iterator<Item = u32>>(
     cpu: &Cpu,
     [rows, vertices]: [usize; 2],
     edges: impl Fn(usize) -> (u32, Ends),
-) -> Result<Lists<u32>> {
-    let Lists { mut offsets, mut items } = Lists::filled(cpu.memory, vertices, |lists| {
+) -> Result<Adjacency<'static>> {
+    let Lists { offsets: given, mut items } = Lists::filled(cpu.memory, vertices, |lists| {
         for (from, ends) in (0..rows).map(&edges) {
             for to in ends.filter(|&to| to != from) {
                 lists.put(from as usize, to);
@@ -64,19 +55,18 @@ fn graph_of<Ends: Iterator<Item = u32>>(
             }
         }
     })?;
-    let mut kept = 0;
+    let (mut offsets, mut kept) = (cpu.memory.zeros(vertices + 1)?, 0);
     for vertex in 0..vertices {
-        let listed = offsets[vertex]..offsets[vertex + 1];
+        let (listed, start) = (given[vertex]..given[vertex + 1], kept);
         items[listed.clone()].sort_unstable();
-        offsets[vertex] = kept;
         for at in listed {
             items[kept] = items[at];
-            kept += usize::from(kept == offsets[vertex] || items[kept] != items[kept - 1]);
+            kept += usize::from(kept == start || items[kept] != items[kept - 1]);
         }
+        offsets[vertex + 1] = kept as u32;
     }
-    offsets[vertices] = kept;
     items.truncate(kept);
-    Ok(Lists { offsets, items })
+    Ok(Adjacency { offsets: offsets.into(), items: items.into() })
 }
 
 /// For each row of a symmetric matrix, the one that it should form a block with, if there is any.
@@ -102,7 +92,7 @@ pub(super) fn partners<T: Scalar>(
 /// Partners, if there are any, come one after the other.
 pub(super) fn choose(
     cpu: &Cpu,
-    graph: &Lists<u32>,
+    graph: &Adjacency<'_>,
     partners: &[u32],
     options: &Options,
     Costs { operations, delay_in_a_chain: delay, .. }: Costs,
@@ -148,7 +138,11 @@ pub(super) fn choose(
 }
 
 /// The graph in which partners are one vertex, and the first row of each such vertex.
-fn join(cpu: &Cpu, graph: &Lists<u32>, partners: &[u32]) -> Result<(Lists<u32>, Vec<u32>)> {
+fn join(
+    cpu: &Cpu,
+    graph: &Adjacency<'_>,
+    partners: &[u32],
+) -> Result<(Adjacency<'static>, Vec<u32>)> {
     let (mut vertices, mut leaders) =
         (cpu.memory.zeros::<u32>(graph.len())?, cpu.memory.with_capacity(graph.len())?);
     for (&partner, row) in partners.iter().zip(0..) {

@@ -12,6 +12,7 @@ use crate::host::lists::Lists;
 use crate::ops::frontal::contract::Pivoting;
 use crate::ops::frontal::source::{Columns, Sequence};
 use crate::ops::frontal::tree::Tree;
+use crate::ordering::adjacency::Adjacency;
 
 /// What a plan must know of the values and the backend.
 #[derive(Clone, Copy)]
@@ -43,7 +44,7 @@ fn lay_out(
     memory: Memory,
     (a, pivoting): (Columns<'_>, Pivoting),
     row_of_column: &[u32],
-    graph: &Lists<u32>,
+    graph: &Adjacency<'_>,
     fronts: Supernodes,
 ) -> Result<Tree> {
     let places = positions_in(memory, &fronts.pivots.items)?;
@@ -70,7 +71,7 @@ fn lay_out(
 /// A front's border has the later rows of its children's, and its pivots' later neighbours.
 fn borders(
     memory: Memory,
-    graph: &Lists<u32>,
+    graph: &Adjacency<'_>,
     fronts: &Supernodes,
     places: &[u32],
 ) -> Result<Lists<u32>> {

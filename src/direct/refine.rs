@@ -6,8 +6,8 @@ use super::residual::{Equation, evaluate};
 use super::rows::larger;
 use crate::api::{Backend, Blas};
 use crate::base::{Error, Operation, Result, Scalar, epsilon, magnitude};
-use crate::device::Storage;
-use crate::host::ranges::pieces;
+use crate::device::{Cpu, Storage};
+use crate::host::ranges::{pieces, split};
 use crate::matrix::{DenseMut, DenseRef, Layout};
 
 /// Backward errors, in roundings: one that is not worth another step, and the most that is accepted.
@@ -43,6 +43,17 @@ struct Errors {
 }
 
 impl Errors {
+    const NONE: Self = Self { strict: 0.0, lenient: 0.0, neglected: 0.0, is_visible: false };
+
+    fn worse(self, other: Self) -> Self {
+        Self {
+            strict: larger(self.strict, other.strict),
+            lenient: larger(self.lenient, other.lenient),
+            neglected: larger(self.neglected, other.neglected),
+            is_visible: self.is_visible | other.is_visible,
+        }
+    }
+
     /// The rounding of a step can drown small equations that were met. A step towards neglected equations may
     /// cost the others as much as is acceptable.
     fn may_replace<T: Scalar>(self, before: Self) -> bool {
@@ -57,13 +68,6 @@ impl Errors {
 
 fn is_acceptable<T: Scalar>(backward_error: f64) -> bool {
     backward_error <= ACCEPTED * epsilon::<T>()
-}
-
-pub(super) fn as_matrix<T: Scalar>(
-    elements: &[T],
-    shape: (usize, usize),
-) -> Result<DenseRef<'_, T>> {
-    DenseRef::new(shape, Layout::ColumnMajor, shape.0.max(1), elements)
 }
 
 impl<T: Scalar, B: Backend> Factored<'_, T, B> {
@@ -82,12 +86,12 @@ impl<T: Scalar, B: Backend> Factored<'_, T, B> {
             return Ok(accuracy);
         }
         let (cpu, lent) = (on.cpu(), b.as_slice().filter(|_| columns == 1));
-        let per_column = if lent.is_some() { 2 } else { 3 };
-        let mut vectors =
-            cpu.scratch::<T>(n * (columns + per_column * columns.min(COLUMNS_AT_ONCE)))?;
-        let (solution, room) = vectors.as_mut_slice().split_at_mut(n * columns);
+        let at_once = columns.min(COLUMNS_AT_ONCE);
+        let (copied, room) = (if lent.is_some() { 0 } else { n * at_once }, self.room_for(at_once));
+        let mut vectors = cpu.scratch::<T>(n * columns + copied + 2 * room)?;
+        let [solution, copy, residuals, steps] =
+            split(vectors.as_mut_slice(), [n * columns, copied, room, room]);
         for some in pieces(0..columns, COLUMNS_AT_ONCE) {
-            let (room, copy) = room.split_at_mut(2 * n * some.len());
             if lent.is_none() {
                 let own = b.submatrix((0, some.start), (n, some.len()))?;
                 Blas::copy(cpu, own, DenseMut::new(own.shape(), Layout::ColumnMajor, n, copy)?)?;
@@ -100,12 +104,13 @@ impl<T: Scalar, B: Backend> Factored<'_, T, B> {
                 )));
             }
             let best = &mut solution[some.start * n..some.end * n];
-            self.refine_block(on, operation, given, [best, room], &mut accuracy)?;
+            self.refine_block(on, operation, given, [best, residuals, steps], &mut accuracy)?;
         }
         if !is_acceptable::<T>(accuracy.backward_error) {
             return Err(Error::Inaccurate { backward_error: accuracy.backward_error });
         }
-        Blas::copy(cpu, as_matrix(solution, x.shape())?, x).map(|()| accuracy)
+        Blas::copy(cpu, DenseRef::new(x.shape(), Layout::ColumnMajor, n, solution)?, x)
+            .map(|()| accuracy)
     }
 
     fn refine_block(
@@ -113,13 +118,10 @@ impl<T: Scalar, B: Backend> Factored<'_, T, B> {
         on: &B,
         operation: Operation,
         b: &[T],
-        [best, room]: [&mut [T]; 2],
+        [best, residuals, steps]: [&mut [T]; 3],
         accuracy: &mut Accuracy,
     ) -> Result<()> {
         let (cpu, n, good) = (on.cpu(), self.matrix().len(), GOOD * epsilon::<T>());
-        let mut equations = cpu.scratch::<Equation<T>>(n)?;
-        let ((residuals, steps), equations) =
-            (room.split_at_mut(b.len()), equations.as_mut_slice());
         let mut errors = [Errors {
             strict: f64::INFINITY,
             lenient: f64::INFINITY,
@@ -129,23 +131,18 @@ impl<T: Scalar, B: Backend> Factored<'_, T, B> {
         // The columns that are still improving. Their residuals are in this order.
         let (mut open, mut count): ([usize; COLUMNS_AT_ONCE], _) =
             (std::array::from_fn(|at| at), b.len() / n);
-        residuals.copy_from_slice(b);
+        residuals[..b.len()].copy_from_slice(b);
         best.fill(T::zero());
         for step in 0..=MOST_STEPS {
-            self.apply_inverse(
-                on,
-                operation,
-                as_matrix(&residuals[..count * n], (n, count))?,
-                DenseMut::new((n, count), Layout::ColumnMajor, n, &mut steps[..count * n])?,
-            )?;
+            self.apply_inverse_within(on, (operation, count), [residuals, steps])?;
             accuracy.refinements = accuracy.refinements.max(step);
             let tried = std::mem::take(&mut count);
             for (column, trial) in open.into_iter().zip(steps.chunks_exact_mut(n)).take(tried) {
                 let (b, best, before) =
                     (&b[column * n..][..n], &mut best[column * n..][..n], errors[column]);
                 trial.iter_mut().zip(&*best).for_each(|(change, &so_far)| *change += so_far);
-                evaluate(cpu, (self.matrix(), operation), [b, trial], equations);
-                let now = self.errors(operation, equations, [b, trial]);
+                let residual = &mut residuals[count * n..];
+                let now = self.errors(cpu, operation, [b, trial], residual)?;
                 if !now.may_replace::<T>(before) {
                     continue;
                 }
@@ -162,10 +159,12 @@ impl<T: Scalar, B: Backend> Factored<'_, T, B> {
                         0 => 0.0,
                         _ => (2.0 * good).min(now.strict / 4.0),
                     };
-                    for (to, equation) in residuals[count * n..].iter_mut().zip(&*equations) {
-                        let is_met = equation.error(equation.size) <= met;
-                        *to =
-                            if is_met { T::zero() } else { T::from_complex64(equation.residual()) };
+                    if met > 0.0 {
+                        let unmet = |(): &mut (), _, it: Equation<T>| {
+                            if it.error(it.size) <= met { T::zero() } else { it.rounded_residual() }
+                        };
+                        let (a, sides) = ((self.matrix(), operation), (|row| b[row], &*trial));
+                        evaluate(cpu, a, sides, ((), |(), ()| ()), residual, unmet)?;
                     }
                     (open[count], count) = (column, count + 1);
                 }
@@ -182,29 +181,36 @@ impl<T: Scalar, B: Backend> Factored<'_, T, B> {
         Ok(())
     }
 
-    /// Where the true unknowns of an equation are zero, computed ones are all rounding, and no
+    /// Also writes the residual. Where the true unknowns of an equation are zero, computed ones are all rounding, and no
     /// refinement makes their error small beside themselves. Arioli, Demmel and Duff excuse those.
-    fn errors(&self, operation: Operation, equations: &[Equation<T>], [b, x]: [&[T]; 2]) -> Errors {
+    fn errors(
+        &self,
+        cpu: &Cpu,
+        operation: Operation,
+        [b, x]: [&[T]; 2],
+        residual: &mut [T],
+    ) -> Result<Errors> {
         let [of_equations, of_unknowns] = self.scales_of(operation);
         let largest =
             x.iter().zip(of_unknowns).map(|(&it, scale)| magnitude(it) / scale).fold(0.0, larger);
         let visible = epsilon::<T>().sqrt() * b.iter().map(|&it| magnitude(it)).fold(0.0, larger);
-        let mut errors = Errors { strict: 0.0, lenient: 0.0, neglected: 0.0, is_visible: false };
-        for ((equation, scale), given) in equations.iter().zip(of_equations).zip(b) {
-            let (strict, usual) = (equation.error(equation.size), largest / scale);
+        let judge = |errors: &mut Errors, row: usize, equation: Equation<T>| {
+            let (strict, usual) = (equation.error(equation.size), largest / of_equations[row]);
             let is_excused = usual.is_finite() && equation.is_negligible(usual);
             errors.strict = larger(errors.strict, strict);
             errors.lenient =
                 larger(errors.lenient, if is_excused { equation.error(usual) } else { strict });
-            if !is_acceptable::<T>(strict) && !given.is_zero() {
-                errors.neglected = larger(errors.neglected, strict * equation.size * scale);
+            if !is_acceptable::<T>(strict) && !b[row].is_zero() {
+                errors.neglected =
+                    larger(errors.neglected, strict * equation.size * of_equations[row]);
                 errors.is_visible |= strict * equation.size > visible;
             }
-        }
-        if is_acceptable::<T>(errors.lenient) {
-            errors
-        } else {
-            Errors { neglected: f64::INFINITY, ..errors }
-        }
+            equation.rounded_residual()
+        };
+        let (a, summary) = ((self.matrix(), operation), (Errors::NONE, Errors::worse as _));
+        let errors = evaluate(cpu, a, (|row| b[row], x), summary, residual, judge)?;
+        let neglected =
+            if is_acceptable::<T>(errors.lenient) { errors.neglected } else { f64::INFINITY };
+        Ok(Errors { neglected, ..errors })
     }
 }

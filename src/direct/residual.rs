@@ -1,5 +1,7 @@
 //! How nearly a vector solves a system.
 
+use std::sync::{Mutex, PoisonError};
+
 use bytemuck::{Pod, Zeroable};
 use num_complex::Complex64;
 
@@ -38,6 +40,11 @@ impl<T: Scalar> Equation<T> {
         self.residual.to_complex64()
     }
 
+    #[inline]
+    pub fn rounded_residual(self) -> T {
+        cast(self.residual)
+    }
+
     /// Infinite if the residual is not finite.
     pub fn error(self, size: f64) -> f64 {
         match magnitude(self.residual) {
@@ -53,22 +60,43 @@ impl<T: Scalar> Equation<T> {
     }
 }
 
-pub(super) fn evaluate<T: Scalar>(
+/// Sets a figure for each equation of op(A)·x = b. Each thread also keeps a summary, and those are merged into the
+/// `empty` one in any order.
+pub(super) fn evaluate<T: Scalar, S: Copy + Send + Sync>(
     cpu: &Cpu,
     (a, operation): (Rows<'_, T>, Operation),
-    [b, x]: [&[T]; 2],
-    equations: &mut [Equation<T>],
-) {
-    if operation == Operation::NonTranspose {
-        return a.fill_rows(cpu, equations, |row| {
-            a.row(row).fold(Equation::of(b[row]), |sum, (column, entry)| sum.less(entry, x[column]))
+    (b, x): (impl Fn(usize) -> T + Sync, &[T]),
+    (empty, merge): (S, fn(S, S) -> S),
+    figures: &mut [T],
+    figure_of: impl Fn(&mut S, usize, Equation<T>) -> T + Sync,
+) -> Result<S> {
+    let is_transposed = operation != Operation::NonTranspose;
+    let mut scratch = is_transposed.then(|| cpu.scratch::<Equation<T>>(a.len())).transpose()?;
+    let summed = scratch.as_mut().map(|scratch| {
+        let equations = scratch.as_mut_slice();
+        equations.iter_mut().enumerate().for_each(|(row, it)| *it = Equation::of(b(row)));
+        a.entries().for_each(|(row, column, entry)| {
+            let entry = if operation == Operation::Transpose { entry } else { entry.conjugate() };
+            equations[column] = equations[column].less(entry, x[row]);
         });
-    }
-    equations.iter_mut().zip(b).for_each(|(equation, &b)| *equation = Equation::of(b));
-    a.entries().for_each(|(row, column, entry)| {
-        let entry = if operation == Operation::Transpose { entry } else { entry.conjugate() };
-        equations[column] = equations[column].less(entry, x[row]);
+        &*equations
     });
+    let all = Mutex::new(empty);
+    a.team(cpu).run_chunks(&mut figures[..a.len()], |first, figures| {
+        let mut own = empty;
+        for (figure, row) in figures.iter_mut().zip(first..) {
+            let equation = match summed {
+                Some(equations) => equations[row],
+                None => a
+                    .row(row)
+                    .fold(Equation::of(b(row)), |sum, (column, entry)| sum.less(entry, x[column])),
+            };
+            *figure = figure_of(&mut own, row, equation);
+        }
+        let mut all = all.lock().unwrap_or_else(PoisonError::into_inner);
+        *all = merge(*all, own);
+    });
+    Ok(all.into_inner().unwrap_or_else(PoisonError::into_inner))
 }
 
 /// The least share by which each entry of op(A) and B must change for X to be the exact solution. It

@@ -3,7 +3,7 @@
 use super::NONE;
 use crate::base::Result;
 use crate::host::limit::Memory;
-use crate::host::lists::Lists;
+use crate::ordering::adjacency::Adjacency;
 
 /// Columns are numbered in a postorder of the tree, which changes no fill.
 pub(super) struct Skeleton {
@@ -22,7 +22,7 @@ pub(super) fn positions_in(memory: Memory, order: &[u32]) -> Result<Vec<u32>> {
 
 impl Skeleton {
     /// The graph lists no neighbour twice.
-    pub fn new(memory: Memory, graph: &Lists<u32>, given: &[u32]) -> Result<Self> {
+    pub fn new(memory: Memory, graph: &Adjacency<'_>, given: &[u32]) -> Result<Self> {
         let n = given.len();
         let given_parents = parents(memory, graph, given)?;
         let mut sizes = memory.collect(std::iter::repeat_n(1, n))?;
@@ -68,7 +68,7 @@ impl Skeleton {
 }
 
 /// Liu's method: each earlier neighbour's subtree so far hangs under this column.
-fn parents(memory: Memory, graph: &Lists<u32>, order: &[u32]) -> Result<Vec<u32>> {
+fn parents(memory: Memory, graph: &Adjacency<'_>, order: &[u32]) -> Result<Vec<u32>> {
     let positions = positions_in(memory, order)?;
     let none = || memory.collect(std::iter::repeat_n(NONE, order.len()));
     let (mut parents, mut shortcuts, mut earlier) = (none()?, none()?, memory.zeros(order.len())?);
@@ -96,7 +96,7 @@ fn parents(memory: Memory, graph: &Lists<u32>, order: &[u32]) -> Result<Vec<u32>
 /// one at each leaf, and minus one where two of its paths meet and where it ends.
 fn counts(
     memory: Memory,
-    graph: &Lists<u32>,
+    graph: &Adjacency<'_>,
     order: &[u32],
     parents: &[u32],
     first_descendants: &[u32],

@@ -9,13 +9,14 @@ use std::sync::OnceLock;
 use super::condition::probe;
 use super::engine::Factors;
 use super::factored::{Factored, is_of_pivots};
-use super::refine::{Accuracy, as_matrix};
+use super::refine::Accuracy;
 use super::residual::{Equation, evaluate};
 use super::rows::{larger, scaled};
 use crate::api::Backend;
 use crate::base::{Error, Operation, Result, Scalar, epsilon};
 use crate::device::Storage;
-use crate::matrix::{DenseMut, DenseRef, Layout};
+use crate::host::ranges::split;
+use crate::matrix::{DenseMut, DenseRef};
 
 pub(super) struct StandIn<'a, T: Scalar, B: Backend> {
     /// The form of factors that is not in use, once both have been needed.
@@ -53,34 +54,27 @@ impl<T: Scalar, B: Backend> Factored<'_, T, B> {
     /// Fails unless a right-hand side in the rows' own scales is solved in a step or two, to a third of the digits of each equation.
     pub(super) fn try_on_probe(&self, on: &B) -> Result<()> {
         let (cpu, a, n) = (on.cpu(), self.matrix(), self.matrix().len());
-        let (mut vectors, mut equations) =
-            (cpu.scratch::<T>(3 * n)?, cpu.scratch::<Equation<T>>(n)?);
-        let mut vectors = vectors.as_mut_slice().chunks_exact_mut(n);
-        let [b, x, step] = [(); 3].map(|()| vectors.next().expect("thin factors have a row"));
-        let equations = equations.as_mut_slice();
-        let solve = |b: &[T], x: &mut [T]| {
-            let x = DenseMut::new((n, 1), Layout::ColumnMajor, n, x)?;
-            self.apply_inverse(on, Operation::NonTranspose, as_matrix(b, (n, 1))?, x)
-        };
-        let judge = |b: &[T], x: &[T], equations: &mut [Equation<T>]| {
-            evaluate(cpu, (a, Operation::NonTranspose), [b, x], equations);
-            let backward_error = equations.iter().map(|it| it.error(it.size)).fold(0.0, larger);
-            (backward_error <= epsilon::<T>().cbrt())
-                .then_some(())
-                .ok_or(Error::Inaccurate { backward_error })
-        };
+        let (operation, room) = (Operation::NonTranspose, self.room_for(1));
+        let mut vectors = cpu.scratch::<T>(n + 2 * room)?;
+        let [x, residual, step] = split(vectors.as_mut_slice(), [n, room, room]);
         let given = |row| scaled(T::one(), probe(row) * a.peak(row, |_| 1.0));
-        a.fill_rows(cpu, b, given);
-        solve(b, x)?;
-        judge(b, x, equations).or_else(|_| {
-            b.iter_mut()
-                .zip(&*equations)
-                .for_each(|(to, it)| *to = T::from_complex64(it.residual()));
-            solve(b, step)?;
+        let judge = |worst: &mut f64, _, it: Equation<T>| {
+            *worst = larger(*worst, it.error(it.size));
+            it.rounded_residual()
+        };
+        a.fill_rows(cpu, &mut residual[..n], given);
+        x.fill(T::zero());
+        let mut backward_error = 1.0;
+        for _ in 0..2 {
+            self.apply_inverse_within(on, (operation, 1), [residual, step])?;
             x.iter_mut().zip(&*step).for_each(|(it, &change)| *it += change);
-            a.fill_rows(cpu, b, given);
-            judge(b, x, equations)
-        })
+            backward_error =
+                evaluate(cpu, (a, operation), (given, x), (0.0, larger), residual, judge)?;
+            if backward_error <= epsilon::<T>().cbrt() {
+                return Ok(());
+            }
+        }
+        Err(Error::Inaccurate { backward_error })
     }
 
     /// The shapes must [fit](super::factored::check_sides).

@@ -66,6 +66,14 @@ impl Memory {
         Ok(())
     }
 
+    /// The same for a vector whose spare room would weigh more than its moves do.
+    pub fn make_little_room<T>(self, vector: &mut Vec<T>, more: usize) -> Result<()> {
+        if vector.capacity() - vector.len() < more {
+            self.grow(vector, (vector.len() + vector.len() / 8) as u128 + more.max(128) as u128)?;
+        }
+        Ok(())
+    }
+
     fn grow<T>(self, vector: &mut Vec<T>, capacity: u128) -> Result<()> {
         let bytes = self.check_room(capacity, size_of::<T>())?;
         vector.try_reserve_exact(capacity as usize - vector.len()).map_err(|_| refused(bytes))?;

@@ -53,3 +53,9 @@ pub(crate) fn aligned_pieces(
         .map(move |piece| piece.start.max(range.start)..piece.end)
         .filter(|piece| !piece.is_empty())
 }
+
+/// The first elements of an array, in consecutive parts of these lengths.
+#[inline(always)]
+pub(crate) fn split<E, const N: usize>(mut all: &mut [E], lens: [usize; N]) -> [&mut [E]; N] {
+    lens.map(|len| all.split_off_mut(..len).expect("the array is as long as its parts"))
+}

@@ -3,11 +3,11 @@
 
 use feral_amd::{CscPattern, OrderingError};
 
+use super::adjacency::Adjacency;
 use super::bits;
 use crate::base::{Error, Result};
 use crate::device::Cpu;
 use crate::host::limit::Memory;
-use crate::host::lists::Lists;
 use crate::matrix::{PatternRef, Permutation};
 
 /// What those crates may allocate for each entry and each row. They do not ask the memory cap.
@@ -24,29 +24,26 @@ fn too_large(n: usize, nnz: usize) -> Error {
     ))
 }
 
-/// Lets `method` order a symmetric pattern, as a graph with no loops.
+/// Lets `method` order a symmetric pattern.
 pub(super) fn order(
     memory: Memory,
     edges: PatternRef<'_, Cpu>,
-    method: impl FnOnce(&Lists<u32>) -> Result<Vec<u32>>,
+    method: impl FnOnce(&Adjacency<'_>) -> Result<Vec<u32>>,
 ) -> Result<Permutation> {
     let (n, nnz) = (edges.rows, edges.nnz());
     i32::try_from(n.max(nnz)).map_err(|_| too_large(n, nnz))?;
-    let mut graph = Lists { offsets: memory.zeros(n + 1)?, items: memory.with_capacity(nnz)? };
-    for row in 0..n {
-        let columns = edges.row(row).map(|entry| edges.columns.get(entry));
-        graph.items.extend(columns.filter(|&column| column != row).map(|column| column as u32));
-        graph.offsets[row + 1] = graph.items.len();
-    }
+    let [offsets, items] = [edges.offsets, edges.columns]
+        .map(|own| memory.collect((0..own.len()).map(|at| own.get(at) as u32)));
+    let graph = Adjacency { offsets: offsets?.into(), items: items?.into() };
     Permutation::new(memory.collect(method(&graph)?.iter().map(|&old| old as usize))?)
 }
 
-pub(crate) fn by_degree(memory: Memory, graph: &Lists<u32>) -> Result<Vec<u32>> {
+pub(crate) fn by_degree(memory: Memory, graph: &Adjacency<'_>) -> Result<Vec<u32>> {
     greedily(memory, graph, feral_amd::amd_order)
 }
 
 /// By approximate minimum fill. It takes a third longer than by degree, and gives meshes a fifth less fill.
-pub(crate) fn by_fill(cpu: &Cpu, graph: &Lists<u32>) -> Result<Vec<u32>> {
+pub(crate) fn by_fill(cpu: &Cpu, graph: &Adjacency<'_>) -> Result<Vec<u32>> {
     let n = graph.len();
     if n > MOST_ROWS_OF_BITS || n * n > BITS_PER_EDGE * graph.items.len() {
         return greedily(cpu.memory, graph, feral_amf::amf_order);
@@ -56,15 +53,14 @@ pub(crate) fn by_fill(cpu: &Cpu, graph: &Lists<u32>) -> Result<Vec<u32>> {
 
 fn greedily(
     memory: Memory,
-    graph: &Lists<u32>,
+    graph: &Adjacency<'_>,
     method: fn(&CscPattern<'_>) -> Result<Vec<i32>, OrderingError>,
 ) -> Result<Vec<u32>> {
     let (n, nnz) = (graph.len(), graph.items.len());
     i32::try_from(n.max(nnz)).map_err(|_| too_large(n, nnz))?;
     memory.check_room(BYTES_FOR_EACH.0 * nnz as u128 + BYTES_FOR_EACH.1 * n as u128, 1)?;
-    let offsets = memory.collect(graph.offsets.iter().map(|&it| it as i32))?;
-    let pattern =
-        CscPattern::new(n, &offsets, bytemuck::cast_slice(&graph.items)).expect("a graph is valid");
+    let [offsets, items] = [&graph.offsets, &graph.items].map(|it| bytemuck::cast_slice(it));
+    let pattern = CscPattern::new(n, offsets, items).expect("a graph is valid");
     method(&pattern).map(bytemuck::cast_vec).map_err(|error| match error {
         OrderingError::IndexOverflow => too_large(n, nnz),
         error => Error::invalid(format!("the ordering failed: {error}; try another")),

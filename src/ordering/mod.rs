@@ -17,6 +17,7 @@
 //! # Errors
 //! Every function fails if the matrix is not square, or memory runs out.
 
+pub(crate) mod adjacency;
 mod band;
 mod bits;
 pub(crate) mod dissection;
@@ -61,7 +62,7 @@ pub fn nested_dissection<'a, T: Scalar, I: Index>(
     cpu: &Cpu,
     a: impl Into<CsrRef<'a, T, I>>,
 ) -> Result<Permutation> {
-    let dissect = |graph: &_| dissection::by_dissection(cpu, graph);
+    let dissect = |graph: &adjacency::Adjacency<'_>| dissection::by_dissection(cpu, graph);
     undirected(cpu, a.into().operand, |edges| fill::order(cpu.memory, edges, dissect))
 }
 

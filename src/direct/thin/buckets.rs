@@ -3,7 +3,7 @@
 use crate::base::Result;
 use crate::host::limit::Memory;
 
-/// Each list is a ring through its head. The heads follow the lines.
+/// Each list is a ring through its head. The heads follow the lines, and the last has all that are longer too.
 #[derive(Default)]
 pub(super) struct Buckets {
     lines: usize,
@@ -15,10 +15,18 @@ impl Buckets {
     /// Makes room for so many lines of at most that length, and lists none.
     pub fn reset(&mut self, memory: Memory, lines: usize) -> Result<()> {
         self.links.clear();
-        memory.make_room(&mut self.links, 2 * lines + 1)?;
-        self.links.extend((0..=2 * lines as u32).map(|own| [own; 2]));
+        // Thin factors seldom have a pivot in so long a line.
+        let longest = lines.min(32 + lines / 16);
+        memory.make_room(&mut self.links, lines + longest + 1)?;
+        self.links.extend((0..=(lines + longest) as u32).map(|own| [own; 2]));
         self.lines = lines;
         Ok(())
+    }
+
+    /// The length of the last list.
+    #[inline]
+    pub fn longest(&self) -> usize {
+        self.links.len() - 1 - self.lines
     }
 
     #[inline]
@@ -31,7 +39,7 @@ impl Buckets {
     #[inline]
     pub fn set(&mut self, line: u32, len: usize) {
         self.remove(line);
-        let head = (self.lines + len) as u32;
+        let head = (self.lines + len).min(self.links.len() - 1) as u32;
         let next = std::mem::replace(&mut self.links[head as usize][1], line);
         self.links[next as usize][0] = line;
         self.links[line as usize] = [head, next];

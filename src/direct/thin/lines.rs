@@ -127,7 +127,7 @@ impl<V: Plain> Lines<V> {
             self.end += span.room as usize;
         }
         // The last term pays for going through the empty lines.
-        self.fit(memory, with_slack(self.end + more) + self.spans.len())
+        self.fit(memory, (self.end + more) * 9 / 8 + self.spans.len())
     }
 
     fn fit(&mut self, memory: Memory, len: usize) -> Result<()> {

@@ -19,7 +19,6 @@ const FIRST_OTHER: usize = 2;
 
 /// What is left of a block. Rows and columns are numbered within it. It keeps its memory for the next block.
 pub(super) struct Remainder<T> {
-    size: usize,
     rows: Lines<T>,
     /// The largest magnitude in each row, or NaN until it is needed.
     peaks: Vec<f64>,
@@ -63,7 +62,6 @@ fn open_rows<'a, T: Scalar>(columns: &'a mut Lines<()>, column: u32, rows: &Line
 impl<T: Scalar> Remainder<T> {
     pub fn new() -> Self {
         Self {
-            size: 0,
             rows: Lines::new(),
             peaks: Vec::new(),
             columns: Lines::new(),
@@ -85,7 +83,6 @@ impl<T: Scalar> Remainder<T> {
         entries_of: impl Fn(usize) -> Row,
     ) -> Result<usize> {
         let Self { rows, peaks, columns, counts, buckets, slots, .. } = self;
-        self.size = size;
         memory.ensure_len(peaks, size)?;
         memory.ensure_len(counts, size)?;
         memory.ensure_len(slots, size)?;
@@ -137,7 +134,7 @@ impl<T: Scalar> Remainder<T> {
                 *best = Some(Choice { row, column, cost, share });
             }
         };
-        for len in 1..=self.size {
+        for len in 1..=buckets[0].longest() {
             let lines = buckets[1].of_len(len).map(|it| (true, it));
             for (is_column, line) in lines.chain(buckets[0].of_len(len).map(|it| (false, it))) {
                 if is_column {

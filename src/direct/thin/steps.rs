@@ -44,9 +44,9 @@ impl Steps {
         let n = a.pattern.len();
         let needed_by =
             |row| a.pattern.row(row).iter().map(|&it| row_of_column[it as usize] as usize);
-        let groups = strong::search::<u32, _>(memory, n, needed_by)?;
-        let blocks =
-            Lists::grouped(memory, groups.count(), || groups.labels().iter().copied().zip(0..))?;
+        let blocks = strong::search::<u32, _>(memory, n, needed_by).and_then(|groups| {
+            Lists::grouped(memory, groups.count(), || groups.labels().iter().copied().zip(0..))
+        })?;
         let mut places = memory.zeros(n)?;
         blocks
             .items
@@ -107,8 +107,8 @@ impl Steps {
                     next_look = work + WORK_BETWEEN_LOOKS;
                 }
                 let (rows, columns) = remainder.eliminate(memory, pivot, &mut work)?;
-                memory.make_room(&mut below.items, rows.len())?;
-                memory.make_room(&mut upper.items, columns.len())?;
+                memory.make_little_room(&mut below.items, rows.len())?;
+                memory.make_little_room(&mut upper.items, columns.len())?;
                 below.items.extend(rows.iter().map(|row| first + row));
                 upper.items.extend(columns.map(|column| first + column));
                 (below.offsets[step + 1], upper.offsets[step + 1]) =

@@ -1,6 +1,7 @@
 //! Making a graph smaller beforehand. The unknowns of one node of a mesh have the same neighbours,
 //! and become one vertex. Hubs would be in every separator, so they are left out and come last.
 
+use super::super::adjacency::Adjacency;
 use super::graph::Graph;
 use crate::base::Result;
 use crate::host::limit::Memory;
@@ -10,16 +11,17 @@ use crate::host::lists::Lists;
 const HUB: usize = 20;
 
 /// Returns the graph, and the given vertices that each of its own stands for. A last list has the hubs.
-pub(super) fn condense(memory: Memory, given: &Lists<u32>) -> Result<(Graph, Lists<u32>)> {
+pub(super) fn condense(memory: Memory, given: &Adjacency<'_>) -> Result<(Graph, Lists<u32>)> {
     let n = given.len();
     let most_neighbours = (HUB * given.items.len().div_ceil(n.max(1))).max(n.isqrt());
-    let sum_around =
-        |vertex: usize| given[vertex].iter().fold(vertex as u32, |sum, &it| sum.wrapping_add(it));
-    let sums = memory.collect((0..n).map(sum_around))?;
+    let sum_around = |vertex: u32| {
+        let others = given[vertex as usize].iter().map(|&it| if it == vertex { 0 } else { it });
+        others.fold(vertex, u32::wrapping_add)
+    };
+    let sums = memory.collect((0..n as u32).map(sum_around))?;
     let are_twins = |one: u32, other: u32| {
-        let without =
-            |own: u32, twin: u32| given[own as usize].iter().filter(move |&&it| it != twin);
-        sums[one as usize] == sums[other as usize] && without(one, other).eq(without(other, one))
+        let rest = |own: u32| given[own as usize].iter().filter(|&&it| it != one && it != other);
+        sums[one as usize] == sums[other as usize] && rest(one).eq(rest(other))
     };
 
     let (mut groups, mut leaders) = (memory.zeros::<u32>(n)?, memory.with_capacity(n)?);
@@ -42,7 +44,9 @@ pub(super) fn condense(memory: Memory, given: &Lists<u32>) -> Result<(Graph, Lis
     let edges = leaders.iter().map(|&leader| given[leader as usize].len()).sum();
     let mut graph = Graph::with_capacity(memory, count, edges)?;
     for (group, &leader) in leaders.iter().enumerate() {
-        let leads = |&&other: &&u32| leaders.get(groups[other as usize] as usize) == Some(&other);
+        let leads = |&&other: &&u32| {
+            other != leader && leaders.get(groups[other as usize] as usize) == Some(&other)
+        };
         graph
             .neighbours
             .extend(given[leader as usize].iter().filter(leads).map(|&it| groups[it as usize]));

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
+use super::super::adjacency::Adjacency;
 use crate::base::Result;
 use crate::host::limit::Memory;
-use crate::host::lists::Lists;
 
 pub(super) struct Graph {
     pub offsets: Vec<u32>,
@@ -78,10 +78,7 @@ impl Graph {
         Ok(part)
     }
 
-    pub fn into_lists(self, memory: Memory) -> Result<Lists<u32>> {
-        Ok(Lists {
-            offsets: memory.collect(self.offsets.iter().map(|&it| it as usize))?,
-            items: self.neighbours,
-        })
+    pub fn adjacency(&self) -> Adjacency<'_> {
+        Adjacency { offsets: (&self.offsets).into(), items: (&self.neighbours).into() }
     }
 }

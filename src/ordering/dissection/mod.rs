@@ -9,10 +9,10 @@ mod leaf;
 mod refine;
 mod separator;
 
+use super::adjacency::Adjacency;
 use super::fill::by_degree;
 use crate::base::Result;
 use crate::device::Cpu;
-use crate::host::lists::Lists;
 use crate::host::team::Order;
 use coarsen::Coarsener;
 use graph::Graph;
@@ -42,7 +42,7 @@ struct Tools {
 }
 
 /// The graph must have fewer than 2³¹ vertices and edges.
-pub(crate) fn by_dissection(cpu: &Cpu, given: &Lists<u32>) -> Result<Vec<u32>> {
+pub(crate) fn by_dissection(cpu: &Cpu, given: &Adjacency<'_>) -> Result<Vec<u32>> {
     let memory = cpu.memory;
     let (whole, members) = condense::condense(memory, given)?;
     let mut order = memory.collect(0..whole.len() as u32)?;
@@ -104,7 +104,7 @@ impl Tools {
         if counts[0].max(counts[1]) > graph.len() - graph.len() / 16
             || counts[SEPARATOR as usize] > graph.len() / 2
         {
-            let new = by_degree(memory, &graph.into_lists(memory)?)?;
+            let new = by_degree(memory, &graph.adjacency())?;
             order.iter_mut().zip(new).for_each(|(to, old)| *to = before[old as usize]);
             return Ok(None);
         }

@@ -15,9 +15,10 @@ use super::gather::{Gatherer, Stores};
 use super::panels::Paneller;
 use super::put_off::PutOff;
 use super::queues::{self, Address, Link, List, Queues};
-use super::work_space::{Desk, Legacy, WorkSpace, split};
+use super::work_space::{Desk, Legacy, WorkSpace};
 use crate::base::{Result, Scalar};
 use crate::device::{Cpu, Storage};
+use crate::host::ranges::split;
 use crate::host::shared::Shared;
 use crate::host::team::Order;
 

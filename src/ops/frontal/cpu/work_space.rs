@@ -7,6 +7,7 @@ use super::queues::List;
 use super::shape::Shape;
 use crate::base::{Error, Plain, Result, Scalar};
 use crate::host::limit::Memory;
+use crate::host::ranges::split;
 
 pub(super) struct WorkSpace<T> {
     /// For each thread that takes branches.
@@ -78,12 +79,6 @@ impl<T: Scalar> Desk<T> {
         let inverses = [diagonal, below];
         Ok(Front { pivoting, number, shape, lower, upper, inverses, put_off, names, start: 0 })
     }
-}
-
-/// The first elements, in arrays of these lengths.
-#[inline(always)]
-pub(super) fn split<E, const N: usize>(mut all: &mut [E], lens: [usize; N]) -> [&mut [E]; N] {
-    lens.map(|len| all.split_off_mut(..len).expect("the room is their sum"))
 }
 
 impl<T> Default for Desk<T> {
