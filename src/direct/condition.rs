@@ -79,8 +79,9 @@ impl<T: Scalar, B: Backend> Factored<'_, T, B> {
 /// A row of the trial's system.
 #[inline]
 fn equation<T: Scalar>(a: Source<'_, T>, solution: &[T], row: usize) -> Equation<T> {
-    a.row(row)
-        .fold(Equation::of(given(row)), |sum, (column, entry)| sum.less(entry, solution[column]))
+    a.row(row).fold(Equation::of(given(row)), |sum, (column, entry)| {
+        sum.less_roughly(entry, solution[column])
+    })
 }
 
 impl<T: Scalar, B: Backend> Trial<'_, '_, T, B> {
@@ -109,7 +110,7 @@ impl<T: Scalar, B: Backend> Trial<'_, '_, T, B> {
             for (column, entry) in a.row(row) {
                 // The extent spares a root, and the estimate stays one from below.
                 of_columns[column] += T::from_complex64(extent(entry).into());
-                equation = equation.less(entry, solution[column]);
+                equation = equation.less_roughly(entry, solution[column]);
             }
             mismatch += weight.to_complex64().conj().unscale(scale) * equation.residual();
             sensitivity += magnitude(weight) / scale * equation.size;
@@ -136,14 +137,13 @@ impl<T: Scalar, B: Backend> Trial<'_, '_, T, B> {
             let own = equation(a, solution, row);
             T::from_complex64(own.residual() + epsilon::<T>() * probe(row) * own.size)
         })?;
-        let (mut most_moved, mut found) = (f64::NEG_INFINITY, (0, f64::INFINITY));
+        let (changes, mut most_moved, mut found) = (&*self.vectors[1], 0.0, (0, f64::INFINITY));
         for row in 0..solution.len() {
             let size = equation(a, solution, row).size;
             for (column, entry) in a.row(row) {
-                let reach = size / magnitude(entry);
-                let moved = magnitude(self.vectors[1][column]) / reach;
-                if moved.total_cmp(&most_moved).is_gt() {
-                    (most_moved, found) = (moved, (column, reach));
+                let moved = extent(entry) * extent(changes[column]);
+                if moved > most_moved * size || moved.is_nan() {
+                    (most_moved, found) = (moved / size, (column, size / magnitude(entry)));
                 }
             }
         }

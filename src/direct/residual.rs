@@ -10,6 +10,7 @@ use crate::api::Backend;
 use crate::base::{Index, Operation, Result, Scalar, cast, check_shape, epsilon, magnitude};
 use crate::device::{Cpu, Storage};
 use crate::matrix::{CsrRef, DenseRef, Layout, Operand};
+use crate::ops::frontal::contract::size;
 use crate::ops::rearrange::resolve::Resolver;
 
 /// One row of `b − A·x`, and of `|b| + |A|·|x|`.
@@ -33,6 +34,13 @@ impl<T: Scalar> Equation<T> {
     pub fn less(self, entry: T, unknown: T) -> Self {
         let product = cast::<T, T::Double>(entry) * cast::<T, T::Double>(unknown);
         Self { residual: self.residual - product, size: self.size + magnitude(product) }
+    }
+
+    /// Spares a root, at the price of a size that may be √2 too large.
+    #[inline]
+    pub fn less_roughly(self, entry: T, unknown: T) -> Self {
+        let product = cast::<T, T::Double>(entry) * cast::<T, T::Double>(unknown);
+        Self { residual: self.residual - product, size: self.size + size(product.to_complex64()) }
     }
 
     #[inline]

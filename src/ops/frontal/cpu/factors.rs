@@ -100,7 +100,20 @@ impl Layout {
     }
 }
 
-impl<T> Side<'_, T> {
+impl<'a, T> Side<'a, T> {
+    #[inline(always)]
+    fn new(
+        layout: Layout,
+        side: usize,
+        [candidates, border]: [&'a [u32]; 2],
+        values: &'a [T],
+    ) -> Self {
+        let (pivots, others) = candidates.split_at(layout.width);
+        let own = &values[layout.triangle(side)..layout.triangle(side + 1)];
+        let (triangle, rectangle) = own.split_at(triangle_before(layout.width, layout.width));
+        Self { pivots, later: [others, border], triangle, rectangle }
+    }
+
     /// The pivots' rows, and the later ones.
     #[inline(always)]
     pub fn lens(&self) -> [usize; 2] {
@@ -176,13 +189,12 @@ impl<'a, T: Scalar> Iterator for Panels<'a, T> {
         }
         let names = take(&mut self.names, sides * candidates, backwards)?;
         let values = take(&mut self.values[0], layout.len(), backwards)?;
-        let side = |side: usize| {
-            let (pivots, others) = names[side * candidates..][..candidates].split_at(layout.width);
-            let triangle = &values[layout.triangle(side)..layout.rectangle(side)];
-            let rectangle = &values[layout.rectangle(side)..layout.triangle(side + 1)];
-            Side { pivots, later: [others, border], triangle, rectangle }
+        let lower = Side::new(layout, 0, [&names[..candidates], border], values);
+        let upper = match sides {
+            1 => lower,
+            _ => Side::new(layout, 1, [&names[candidates..], border], values),
         };
-        Some(Panel { inverses: layout.inverses(values), sides: [side(0), side(sides - 1)] })
+        Some(Panel { inverses: layout.inverses(values), sides: [lower, upper] })
     }
 }
 

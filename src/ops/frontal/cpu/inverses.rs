@@ -25,6 +25,18 @@ impl<T: Scalar> Inverses<'_, T> {
         [self.diagonal[pivot], self.below.get(pivot).copied().unwrap_or(T::zero())]
     }
 
+    /// A pivot's element of D⁻¹ times a vector.
+    #[inline(always)]
+    pub fn times(self, pivoting: Pivoting, pivot: usize, vector: impl Fn(usize) -> T) -> T {
+        let coupling = |first: usize| self.below.get(first).copied().filter(|it| !it.is_zero());
+        let own = self.diagonal[pivot] * vector(pivot);
+        match (coupling(pivot.wrapping_sub(1)), coupling(pivot)) {
+            (Some(above), _) => own + above * vector(pivot - 1),
+            (_, Some(below)) => own + pivoting.mirror(below) * vector(pivot + 1),
+            _ => own,
+        }
+    }
+
     /// The block of D that starts at a pivot.
     #[inline(always)]
     pub fn block(self, pivoting: Pivoting, pivot: usize) -> Block<T> {

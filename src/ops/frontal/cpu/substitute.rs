@@ -77,6 +77,64 @@ struct System<'a, T> {
     x: Shared<'a, T>,
 }
 
+impl<T: Scalar> System<'_, T> {
+    /// The side of a panel that this pass multiplies by, and the one whose pivots name the unknowns.
+    #[inline(always)]
+    fn sides<'p>(&self, panel: &Panel<'p, T>) -> [Side<'p, T>; 2] {
+        let [lower, upper] =
+            if self.transposed { [panel.sides[1], panel.sides[0]] } else { panel.sides };
+        [if self.backwards { upper } else { lower }, upper]
+    }
+
+    /// For one column and a panel of so few pivots that they stay in registers, so that nothing is gathered.
+    ///
+    /// No other thread may use the rows that the panel names.
+    #[inline(always)]
+    unsafe fn apply_narrow<const WIDTH: usize>(&self, panel: &Panel<'_, T>) {
+        let ([side, upper], from) =
+            (self.sides(panel), if self.backwards { self.x } else { self.b });
+        // SAFETY: the caller's promise, and each element is let go before the next is taken.
+        let element = |of: Shared<'_, T>, name: u32| unsafe {
+            &raw mut of.slice(name as usize..name as usize + 1)[0]
+        };
+        let (later, names) = (side.lens()[1], side.later.into_iter().flatten());
+        let lines: [_; WIDTH] =
+            std::array::from_fn(|pivot| &side.rectangle[pivot * later..][..later]);
+        let factor = |row: usize, pivot: usize| {
+            side.triangle[triangle_before(WIDTH, pivot) + row - pivot - 1]
+        };
+        // SAFETY: as above.
+        unsafe {
+            let mut own: [T; WIDTH] =
+                std::array::from_fn(|pivot| *element(from, side.pivots[pivot]));
+            if self.backwards {
+                names.enumerate().for_each(|(row, &name)| {
+                    let known = *element(from, name);
+                    (0..WIDTH).for_each(|pivot| own[pivot] -= lines[pivot][row] * known);
+                });
+                for pivot in (0..WIDTH).rev() {
+                    (pivot + 1..WIDTH).for_each(|row| own[pivot] -= factor(row, pivot) * own[row]);
+                    *element(self.x, side.pivots[pivot]) = own[pivot];
+                }
+                return;
+            }
+            for pivot in 0..WIDTH {
+                (pivot + 1..WIDTH).for_each(|row| own[row] -= factor(row, pivot) * own[pivot]);
+            }
+            names.enumerate().for_each(|(row, &name)| {
+                let sum = (1..WIDTH).fold(lines[0][row] * own[0], |sum, pivot| {
+                    sum + lines[pivot][row] * own[pivot]
+                });
+                *element(from, name) -= sum;
+            });
+            for pivot in 0..WIDTH {
+                let unknown = panel.inverses.times(self.pivoting, pivot, |at| own[at]);
+                *element(self.x, upper.pivots[pivot]) = self.pivoting.mirror(unknown);
+            }
+        }
+    }
+}
+
 /// All threads, or the calling one alone if it has `room` to pack the factors of its products.
 struct Threads<'a, T> {
     cpu: &'a Cpu,
@@ -107,7 +165,14 @@ impl<T: Scalar> Kernel for Pass<'_, '_, T> {
         while let Some(panel) = self.panels.next() {
             // SAFETY: the invariant. The constant makes a version for one column.
             let outcome = unsafe {
-                if columns == 1 { self.apply(panel, 1) } else { self.apply(panel, columns) }
+                match (columns, panel.inverses.diagonal.len()) {
+                    (1, 1) => Ok(self.system.apply_narrow::<1>(&panel)),
+                    (1, 2) => Ok(self.system.apply_narrow::<2>(&panel)),
+                    (1, 3) => Ok(self.system.apply_narrow::<3>(&panel)),
+                    (1, 4) => Ok(self.system.apply_narrow::<4>(&panel)),
+                    (1, _) => self.apply(panel, 1),
+                    _ => self.apply(panel, columns),
+                }
             };
             if let Err(error) = outcome {
                 return drop(self.failure.set(error));
@@ -154,19 +219,12 @@ impl<'v, T: Scalar> Pass<'_, 'v, T> {
                 row(b, name).iter_mut().zip(from).for_each(|(to, &more)| *to += more);
             }
         }
-        let mut above = T::zero();
-        for (at, &name) in upper.pivots.iter().enumerate() {
-            let [inverse, below] = panel.inverses.at(at);
-            for (to, at) in row(x, name).iter_mut().zip(at * columns..) {
-                let mut sum = inverse * own[at];
-                if !above.is_zero() {
-                    sum += above * own[at - columns];
-                } else if !below.is_zero() {
-                    sum += pivoting.mirror(below) * own[at + columns];
-                }
-                *to = pivoting.mirror(sum);
+        for (pivot, &name) in upper.pivots.iter().enumerate() {
+            for (column, to) in row(x, name).iter_mut().enumerate() {
+                let unknown =
+                    panel.inverses.times(pivoting, pivot, |at| own[at * columns + column]);
+                *to = pivoting.mirror(unknown);
             }
-            above = below;
         }
         Ok(())
     }
