@@ -137,11 +137,15 @@ impl<T: Scalar> Gatherer<'_, '_, T> {
             let border = &tree.borders[due.front];
             let places = Places { tree, border, of_rows: self.places };
             let within = |lines: Range<usize>, own: &Range<usize>, end: usize| {
-                let before = |bound| {
-                    partition_point(lines.clone(), |at| put_off + (places.of(at) as usize) < bound)
+                let is_before = |at: usize, bound| put_off + (places.of(at) as usize) < bound;
+                // Most updates are small, and lie on one side of a cut.
+                let before = |bound| match bound {
+                    0 => lines.start,
+                    _ if bound == end || is_before(lines.end - 1, bound) => lines.end,
+                    _ if !is_before(lines.start, bound) => lines.start,
+                    _ => partition_point(lines.clone(), |at| is_before(at, bound)),
                 };
-                let start = if own.start == 0 { lines.start } else { before(own.start) };
-                start..if own.end == end { lines.end } else { before(own.end) }
+                before(own.start)..before(own.end)
             };
             let columns = within(due.columns.clone(), own_columns, shape.candidates);
             if columns.is_empty() {
