@@ -1,7 +1,8 @@
-//! The numbers of a multifrontal factorisation: `L·D·U` front by front, and substitution with it.
+//! The numbers of a supernodal factorisation: `L·D·U` front by front, and substitution with it.
 //!
-//! A front is the dense matrix of some pivots and the rows that they touch. Eliminating the pivots
-//! leaves an update, which is added to the parent's front. `direct` plans the tree of fronts.
+//! A front is the dense matrix of some pivots and the rows that they touch. Eliminating the pivots updates later fronts.
+//! On the CPU, those take their updates from the stored factors. A GPU hands each update to the parent's front, as the
+//! multifrontal method does. `direct` plans the tree of fronts.
 
 pub(crate) mod contract;
 #[expect(

@@ -1,10 +1,10 @@
 //! The work space that a factorisation takes if no pivot is put off.
 
 use super::super::tree::Tree;
+use super::hand::Packing;
 use super::queues::Link;
 use super::shape::Shape;
 use super::tuning::{LEAF, PANEL, PRODUCTS_PER_UNIT_OF_WORK};
-use super::update::Packing;
 use crate::base::Scalar;
 use crate::device::Cpu;
 use crate::host::memory::cache_line_slack;

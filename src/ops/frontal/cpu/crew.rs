@@ -2,8 +2,12 @@
 
 use std::ops::Range;
 
-use super::tuning::{ELEMENTS_PER_UNIT_OF_WORK, PRODUCTS_PER_UNIT_OF_WORK, TASKS_PER_THREAD};
-use super::update::{Hand, Packing, Update};
+use super::hand::{Hand, Packing};
+use super::tuning::{
+    ELEMENTS_PER_UNIT_OF_WORK, PRODUCTS_PER_UNIT_OF_WORK, ROWS_PER_COLUMN_OF_A_TASK,
+    TASKS_PER_THREAD,
+};
+use super::update::{Area, Update};
 use crate::base::Scalar;
 use crate::device::Cpu;
 use crate::host::ranges::even_part;
@@ -12,9 +16,6 @@ use crate::host::team::{Order, Team};
 
 /// Tasks start at multiples of this, so that they seldom share a cache line or split a tile.
 const CUT: usize = 24;
-
-/// Some rows and columns.
-pub(super) type Area = [Range<usize>; 2];
 
 pub(super) struct Crew<'a, T> {
     pub cpu: &'a Cpu,
@@ -64,9 +65,9 @@ impl<'a, T: Scalar> Crew<'a, T> {
         let (simd, packing) = (self.cpu.simd, self.packing);
         let team = self.cpu.team(multiplications / PRODUCTS_PER_UNIT_OF_WORK);
         let team = team.at_most(self.rooms.len() / packing.len).in_order(Order::Queued);
-        // Each task packs along both of its edges, so it should be about square.
         let tasks = team.tasks().min(TASKS_PER_THREAD * team.size());
-        let across = (tasks * columns.len() / rows.len().max(1)).isqrt().clamp(1, tasks);
+        let breadth = ROWS_PER_COLUMN_OF_A_TASK * columns.len();
+        let across = (tasks * breadth / rows.len().max(1)).isqrt().clamp(1, tasks);
         let (down, rooms) = (tasks.div_ceil(across), Shared::new(self.rooms));
         team.run_as_members(down * across, &|member, number| {
             // SAFETY: a member's tasks run one after another, and no two members share a number.

@@ -4,9 +4,10 @@ use std::ops::Range;
 
 use super::super::contract::Pivoting;
 use super::crew::Crew;
+use super::hand::Hand;
 use super::lines::subtract_multiple;
 use super::tuning::{LEAF, LINES_OF_U};
-use super::update::{Hand, Update};
+use super::update::Update;
 use crate::base::Scalar;
 use crate::host::ranges::pieces;
 use crate::ops::common::cpu::grid::Grid;

@@ -10,7 +10,7 @@ pub(super) const LEAF: usize = 8;
 pub(super) const TINY_PANEL: usize = 4;
 pub(super) const TINY_BORDER: usize = 32;
 
-/// Columns of an update whose weights are packed together, and stay in the second-level cache.
+/// Real columns of an update whose weights are packed together, and stay in the second-level cache.
 pub(super) const MOST_COLUMNS: usize = 96;
 
 /// From so many tiles that read it, a strip of a panel is worth an aligned copy.
@@ -19,9 +19,13 @@ pub(super) const BANDS_WORTH_A_COPY: usize = 5;
 /// Lines of U that are solved for together, so that they stay in the second-level cache.
 pub(super) const LINES_OF_U: usize = 192;
 
-/// Elements that are copied, and multiplications in products, for one unit of a team's work.
-pub(super) const ELEMENTS_PER_UNIT_OF_WORK: usize = 4;
-pub(super) const PRODUCTS_PER_UNIT_OF_WORK: usize = 32;
+/// Elements that are copied, and multiplications in products, for one unit of a team's work. They are many,
+/// since the threads that share a front keep fetching it from each other's caches.
+pub(super) const ELEMENTS_PER_UNIT_OF_WORK: usize = 16;
+pub(super) const PRODUCTS_PER_UNIT_OF_WORK: usize = 128;
 
 /// More tasks even out the threads, but each looks through all updates of its front and packs their factors anew.
-pub(super) const TASKS_PER_THREAD: usize = 3;
+pub(super) const TASKS_PER_THREAD: usize = 2;
+
+/// A task packs along both of its edges, and the weights of a column cost as much as so many rows.
+pub(super) const ROWS_PER_COLUMN_OF_A_TASK: usize = 4;
