@@ -5,6 +5,9 @@ use std::ops::Range;
 use crate::base::{Plain, Result};
 use crate::host::limit::Memory;
 
+/// Above any index.
+const MARK: u32 = 1 << 31;
+
 /// A line that outgrows its room moves to the end. The columns have no values.
 pub(super) struct Lines<V> {
     spans: Vec<Span>,
@@ -109,22 +112,28 @@ impl<V: Plain> Lines<V> {
 
     /// Leaves at least so much room at the end. No room grows, so the lines can move down in their order.
     fn close_gaps(&mut self, memory: Memory, more: usize) -> Result<()> {
-        let mut order = memory.with_capacity(self.spans.len())?;
+        // Each line's first index makes way for a mark that names the line, so one pass finds them in order.
         for (span, line) in self.spans.iter_mut().zip(0u32..) {
-            match span.len {
-                0 => (span.start, span.room) = (0, 0),
-                _ => order.push(line),
-            }
+            (span.start, span.room) = match span.len {
+                0 => (0, 0),
+                _ => (
+                    std::mem::replace(&mut self.indices[span.start], MARK | line) as usize,
+                    span.room,
+                ),
+            };
         }
-        order.sort_unstable_by_key(|&line| self.spans[line as usize].start);
-        self.end = 0;
-        for line in order {
-            let span = &mut self.spans[line as usize];
-            self.indices.copy_within(span.range(), self.end);
-            self.values.copy_within(span.range(), self.end);
-            span.room = with_slack(span.len as usize).min(span.room as usize) as u32;
-            span.start = self.end;
-            self.end += span.room as usize;
+        let (mut at, old_end) = (0, std::mem::take(&mut self.end));
+        while let Some(gap) = self.indices[at..old_end].iter().position(|&it| it >= MARK) {
+            at += gap;
+            let span = &mut self.spans[(self.indices[at] - MARK) as usize];
+            let (old, old_room) = (at..at + span.len as usize, span.room as usize);
+            self.indices[at] = span.start as u32;
+            if self.end < at {
+                self.indices.copy_within(old.clone(), self.end);
+                self.values.copy_within(old.clone(), self.end);
+            }
+            (span.start, span.room) = (self.end, with_slack(old.len()).min(old_room) as u32);
+            (at, self.end) = (at + old_room, self.end + span.room as usize);
         }
         // The last term pays for going through the empty lines.
         self.fit(memory, (self.end + more) * 9 / 8 + self.spans.len())
