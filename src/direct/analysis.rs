@@ -8,7 +8,7 @@ use super::plan::{Costs, plan_fronts};
 use super::rows::{Narrowed, Rows};
 use super::scaling::Scales;
 use super::thin::{self, Steps};
-use super::{Factorization, Method, Options, Ordering, order, symmetry};
+use super::{Factorization, Method, NONE, Options, Ordering, order, symmetry};
 use crate::api::Backend;
 use crate::base::{Error, Index, Result, Scalar, check_square};
 use crate::device::Cpu;
@@ -117,14 +117,16 @@ impl Analysis {
         a: impl Into<CsrRef<'a, T, I, B>>,
         options: &Options,
     ) -> Result<Self> {
-        on.read_on_host(a, |a| Self::of(on, &a.operand, options, options.method))
+        on.read_on_host(a, |a| Self::of(on, &a.operand, options, options.method, None))
     }
 
+    /// The `spare` tree is [left over](Self::into_spare_tree) from the same matrix and options.
     pub(super) fn of<T: Scalar, B: Backend>(
         on: &B,
         operand: &Operand<'_, T, Cpu>,
         options: &Options,
         method: Option<Method>,
+        spare: Option<Tree>,
     ) -> Result<Self> {
         check_square("a factorisation", operand.shape())?;
         if !(0.0..=1.0).contains(&options.threshold) {
@@ -144,7 +146,7 @@ impl Analysis {
             };
             a.check_finite(cpu)?;
             let pivoting = symmetry::pivoting_for(cpu, a, method)?;
-            plan::<T, B>(cpu, a, pivoting, options)
+            plan::<T, B>(cpu, (a, pivoting), options, spare)
                 .map(|(layout, scales)| (pivoting, layout, scales))?
         };
         let (options, is_complex) = (options.clone(), T::IS_COMPLEX);
@@ -157,6 +159,16 @@ impl Analysis {
             options,
             is_complex,
         })))
+    }
+
+    /// The tree of a failed Cholesky factorisation, which serves LDLᵀ too unless that pairs some rows.
+    pub(super) fn into_spare_tree(self) -> Option<Tree> {
+        match Arc::into_inner(self.0)? {
+            Plan { layout: Layout::Fronts(tree), pivoting: Pivoting::Definite, .. } => {
+                Arc::into_inner(tree)
+            }
+            _ => None,
+        }
     }
 
     /// Factorises a matrix with the analysed pattern.
@@ -207,9 +219,9 @@ impl Analysis {
 /// Also returns the scales of the columns, if there was a matching.
 fn plan<T: Scalar, B: Backend>(
     cpu: &Cpu,
-    a: Rows<'_, T>,
-    pivoting: Pivoting,
+    (a, pivoting): (Rows<'_, T>, Pivoting),
     options: &Options,
+    spare: Option<Tree>,
 ) -> Result<(Layout, Option<Vec<f64>>)> {
     let memory = cpu.memory;
     let (mut column_of_row, mut partners, mut planned) =
@@ -226,6 +238,9 @@ fn plan<T: Scalar, B: Backend>(
         planned = Some(of_columns);
     }
     options.check_cancelled()?;
+    if let Some(tree) = spare.filter(|_| partners.iter().all(|&it| it == NONE)) {
+        return Ok((Layout::Fronts(Arc::new(Tree { pivoting, ..tree })), planned));
+    }
 
     let is_free = options.matches && options.ordering == Ordering::Auto;
     let matched = Matched::new(memory, column_of_row)?;

@@ -32,8 +32,10 @@ impl<'a, T: Scalar, B: Backend> Factored<'a, T, B> {
         options: &Options,
         mut method: Option<Method>,
     ) -> Result<Self> {
+        let mut spare = None;
         loop {
-            let mut made = Self::reserve(on, Analysis::of(on, a, options, method)?, lent, true)?;
+            let analysis = Analysis::of(on, a, options, method, spare)?;
+            let mut made = Self::reserve(on, analysis, lent, true)?;
             if let Cow::Owned(values) = &mut made.values {
                 made.analysis.0.a.resolver.gather(on.cpu(), a, values.as_mut_slice().into())?;
             }
@@ -41,6 +43,8 @@ impl<'a, T: Scalar, B: Backend> Factored<'a, T, B> {
                 Ok(()) => return Ok(made),
                 Err(error) => method = Some(made.next_method(on.cpu(), error)?),
             }
+            drop(made.factors);
+            spare = made.analysis.into_spare_tree().filter(|_| method == Some(Method::Ldlt));
         }
     }
 

@@ -2,11 +2,13 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use sparlin::direct::{Factorization, Options, solve_once};
+use sparlin::direct::{Analysis, Factorization, Options, solve_once};
+use sparlin::io::{Field, Reader};
 use sparlin::solvers::Incomplete;
-use sparlin::{Backend, Cpu, Csr, Dense, Layout, Side, Structure, gallery};
+use sparlin::{Backend, Complex64, Cpu, Csr, Dense, Layout, Scalar, Side, Structure, gallery};
 
 use super::heap::{THREADS, watch};
+use super::real_matrices::files;
 
 #[test]
 fn warm_numeric_phases_allocate_nothing() {
@@ -73,6 +75,47 @@ fn solving_once_gives_the_same_bits_without_a_copy_of_the_matrix() {
     });
     assert_eq!(once.1, kept.1);
     assert!(once.0 + 8 * a.nnz() <= kept.0, "{} and {}", once.0, kept.0);
+}
+
+/// As docs/performance.md states it. The analysis holds the factors' indices.
+fn assert_needs_little_beside_the_factors<T: Scalar>(a: &Csr<T>) {
+    let b = gallery::random_dense((a.shape().0, 1), Layout::RowMajor).unwrap();
+    rayon::ThreadPoolBuilder::new().num_threads(2).build().unwrap().install(|| {
+        let (mut x, solving) = (b.clone(), watch());
+        let summary = solve_once(&Cpu::new(), a, &b, &mut x, &Options::new()).unwrap();
+        let (options, analysing) = (Options::new().method(summary.method), watch());
+        let _analysis = Analysis::new(&Cpu::new(), a, &options).unwrap();
+        let factors = summary.factor_nnz * size_of::<T>() + analysing.bytes.load(Relaxed) as usize;
+        let peak = solving.net_peak.load(Relaxed) as usize;
+        assert!((factors / 4..=factors * 3 / 2).contains(&peak), "{peak} and {factors} for {a:?}");
+    });
+}
+
+#[test]
+fn a_direct_solve_needs_little_beside_its_factors() {
+    let (cpu, cube) = (Cpu::new(), gallery::diffusion([14; 3], |_, _| 1.0).unwrap());
+    for a in [
+        gallery::diffusion([100; 2], |_, _| 1.0),
+        gallery::elastic_block([6; 3]).map(|(stiffness, _)| stiffness),
+        cpu.map_indexed(&cube, |row, column, it: f64| if row == column { 0.3 * it } else { it }),
+        cpu.map_indexed(&cube, |row, column, it| if row < column { 0.9 * it } else { it }),
+    ] {
+        assert_needs_little_beside_the_factors(&a.unwrap());
+    }
+}
+
+outside_data::test! {
+    fn real_systems_need_little_beside_their_factors() {
+        for file in files().into_iter().map(|path| Reader::open(path).unwrap()) {
+            let (rows, cols) = file.header().shape;
+            match file.header().field {
+                _ if rows != cols || rows > 20_000 => {}
+                Field::Pattern => {}
+                Field::Complex => assert_needs_little_beside_the_factors::<Complex64>(&file.read_csr().unwrap()),
+                _ => assert_needs_little_beside_the_factors::<f64>(&file.read_csr().unwrap()),
+            }
+        }
+    }
 }
 
 fn bytes(a: &Csr<f64>) -> usize {

@@ -11,8 +11,10 @@ pub const THREADS: usize = 3;
 #[derive(Default)]
 pub struct Tally {
     pub allocations: AtomicUsize,
-    bytes: AtomicIsize,
+    pub bytes: AtomicIsize,
     pub peak: AtomicIsize,
+    /// The same, but a block that is resized counts once, as it does in the benchmarks.
+    pub net_peak: AtomicIsize,
     /// The least size of an allocation that may be refused.
     pub large: AtomicUsize,
     /// Counts down the large allocations, and refuses the one that makes it zero.
@@ -34,17 +36,20 @@ pub fn watch() -> &'static Tally {
     tally
 }
 
-fn record(bytes: isize) {
+/// A block is `taken` before another is `freed`.
+fn record(taken: usize, freed: usize) {
     if let Some(tally) = WATCHER.get() {
-        tally.allocations.fetch_add(usize::from(bytes > 0), Relaxed);
-        tally.peak.fetch_max(tally.bytes.fetch_add(bytes, Relaxed) + bytes, Relaxed);
+        let change = taken as isize - freed as isize;
+        let before = tally.bytes.fetch_add(change, Relaxed);
+        tally.allocations.fetch_add(usize::from(taken > 0), Relaxed);
+        tally.peak.fetch_max(before + taken as isize, Relaxed);
+        tally.net_peak.fetch_max(before + change, Relaxed);
     }
 }
 
-fn is_refused(request: Request) -> bool {
+fn is_refused(size: usize) -> bool {
     WATCHER.get().is_some_and(|tally| {
-        request.size() >= tally.large.load(Relaxed)
-            && tally.until_refusal.fetch_sub(1, Relaxed) == 1
+        size >= tally.large.load(Relaxed) && tally.until_refusal.fetch_sub(1, Relaxed) == 1
     })
 }
 
@@ -53,25 +58,34 @@ struct Counting;
 // SAFETY: every request is refused, or goes unchanged to the system's allocator.
 unsafe impl GlobalAlloc for Counting {
     unsafe fn alloc(&self, request: Request) -> *mut u8 {
-        if is_refused(request) {
+        if is_refused(request.size()) {
             return std::ptr::null_mut();
         }
-        record(request.size() as isize);
+        record(request.size(), 0);
         // SAFETY: the caller's promise is passed on.
         unsafe { System.alloc(request) }
     }
 
     unsafe fn alloc_zeroed(&self, request: Request) -> *mut u8 {
-        if is_refused(request) {
+        if is_refused(request.size()) {
             return std::ptr::null_mut();
         }
-        record(request.size() as isize);
+        record(request.size(), 0);
         // SAFETY: the caller's promise is passed on.
         unsafe { System.alloc_zeroed(request) }
     }
 
+    unsafe fn realloc(&self, address: *mut u8, request: Request, size: usize) -> *mut u8 {
+        if is_refused(size) {
+            return std::ptr::null_mut();
+        }
+        record(size, request.size());
+        // SAFETY: the caller's promise is passed on.
+        unsafe { System.realloc(address, request, size) }
+    }
+
     unsafe fn dealloc(&self, address: *mut u8, request: Request) {
-        record(-(request.size() as isize));
+        record(0, request.size());
         // SAFETY: the caller's promise is passed on.
         unsafe { System.dealloc(address, request) }
     }

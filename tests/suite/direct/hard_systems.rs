@@ -113,6 +113,10 @@ fn an_indefinite_matrix_that_looks_definite_goes_on_to_ldlt(on: &impl Backend) {
         .unwrap();
     assert_eq!(Method::suiting(&Cpu::new(), &a).unwrap(), Method::Cholesky);
     assert_eq!(assert_solves(on, &a, &Options::new()).method(), Method::Ldlt);
+    let b = right_sides((a.shape().0, 1), &mut Rng::with_seed(1));
+    let [second_try, at_once] = [Options::new(), Options::new().method(Method::Ldlt)]
+        .map(|options| solved(on, &factorize(on, &a, &options).unwrap(), &b));
+    assert_eq!(second_try, at_once);
     singular_row(on, &a, &Options::new().method(Method::Cholesky));
 }
 

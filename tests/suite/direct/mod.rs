@@ -229,7 +229,7 @@ fn large_systems(random: &mut Rng) -> impl Iterator<Item = (Csr<f64>, Options)> 
     let grids = [
         (laplacian(&[18, 19, 20], false), Method::Cholesky),
         (sparlin::gallery::stencil7(17).unwrap(), Method::Lu),
-        // Its updates are large enough to be stored in steps.
+        // Its fronts have several panels, and the last is cut into a chain.
         (laplacian(&[26, 26, 26], false), Method::Ldlt),
     ];
     let all =
@@ -238,12 +238,19 @@ fn large_systems(random: &mut Rng) -> impl Iterator<Item = (Csr<f64>, Options)> 
 }
 
 /// All that a factorisation tells of a system, once its solutions have been checked.
-fn findings<B: Backend>(on: &B, a: &Csr<f64>, options: &Options) -> impl PartialEq + use<B> {
+fn findings<T: Scalar, B: Backend>(
+    on: &B,
+    a: &Csr<T>,
+    options: &Options,
+) -> impl PartialEq + use<T, B> {
     let factors = factorize(on, a, options).unwrap();
     let solutions = [1, 5].map(|columns| {
         let b = right_sides((a.shape().0, columns), &mut Rng::with_seed(4));
         let x = solved(on, &factors, &b);
-        assert!(backward_error(a, Operation::NonTranspose, &b, &x) < 1e-14, "{options:?}");
+        assert!(
+            backward_error(a, Operation::NonTranspose, &b, &x) < 45.0 * epsilon::<T>(),
+            "{options:?}"
+        );
         bits(x.as_slice())
     });
     (solutions, factors.condition().unwrap(), factors.log_determinant(on).unwrap())
@@ -257,9 +264,17 @@ fn large_fronts_give_the_same_bits_each_time(on: &impl Backend) {
 
 #[test]
 fn the_bits_do_not_depend_on_the_threads() {
-    for (a, options) in large_systems(&mut Rng::with_seed(3)) {
+    fn check<T: Scalar>(a: &Csr<T>, options: &Options) {
         let [alone, two, five] =
-            [1, 2, 5].map(|threads| findings(&Cpu::with_threads(threads).unwrap(), &a, &options));
+            [1, 2, 5].map(|threads| findings(&Cpu::with_threads(threads).unwrap(), a, options));
         assert!(alone == two && alone == five, "{options:?}");
+    }
+    let random = &mut Rng::with_seed(3);
+    large_systems(random).for_each(|(a, options)| check(&a, &options));
+    // With no matching, many pivots are put off in fronts that the threads share.
+    for kind in KINDS {
+        let options = Options::new().method(kind.method()).matching(false);
+        check(&matrix::<f32>(kind, 900, 4, random), &options);
+        check(&matrix::<Complex64>(kind, 900, 4, random), &options);
     }
 }
