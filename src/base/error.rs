@@ -77,12 +77,16 @@ pub enum Error {
     /// A direct solver could not refine its solution to within rounding.
     #[error(
         "the solution keeps a backward error of {backward_error:.1e}; raise the pivot threshold, or \
-         use double precision"
+         use double precision{}",
+        row.map_or(String::new(), |row| format!("; if the matrix may be singular, look at row {row} (from zero)"))
     )]
     #[non_exhaustive]
     Inaccurate {
         /// The least that was reached.
         backward_error: f64,
+        /// The row that weighs most where the factors fail, if they do so whatever the right-hand side. If the matrix
+        /// is singular, this row depends on others.
+        row: Option<usize>,
     },
 
     /// A factorisation would take more than its caller allows.

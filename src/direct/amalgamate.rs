@@ -13,7 +13,7 @@ const COLUMN_PER_FREE_ZERO: usize = 4;
 /// Otherwise at most one entry in so many of a front is a zero.
 const ENTRIES_PER_ZERO: usize = 14;
 
-/// Multiplications that take as long as a front's fixed costs, and as handing on an element of its update.
+/// Multiplications that take as long as a front's fixed costs, and as adding an element of its update to a later front.
 const COST_OF_A_FRONT: usize = 4000;
 const COST_OF_AN_ELEMENT: usize = 24;
 

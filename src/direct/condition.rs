@@ -115,17 +115,21 @@ impl<T: Scalar, B: Backend> Trial<'_, '_, T, B> {
             mismatch += weight.to_complex64().conj().unscale(scale) * equation.residual();
             sensitivity += magnitude(weight) / scale * equation.size;
         }
+        let norm = of_columns.iter().map(|&it| extent(it)).fold(0.0, larger);
 
         // The reciprocal of the sensitivity is the share by which the entries must change to be singular.
         let (nearness, mismatch) = (sensitivity * epsilon::<T>(), mismatch.norm());
         let heaviest = place_of_largest(weights.iter().map(|&it| magnitude(it)));
         if nearness < 1.0 && mismatch < MOST_MISMATCH {
-            Ok(of_columns.iter().map(|&it| extent(it)).fold(0.0, larger)
-                * magnitude(weights[heaviest]))
+            Ok(norm * magnitude(weights[heaviest]))
         } else if nearness * USUAL_GROWTH < 1.0 {
-            Err(Error::Inaccurate { backward_error: (mismatch / sensitivity).min(1.0) })
+            // The sensitivity misses a null vector that meets only zeros, as a repeated constraint's does.
+            Err(Error::Inaccurate {
+                backward_error: (mismatch / sensitivity).min(1.0),
+                row: Some(heaviest),
+            })
         } else {
-            Err(Pivot::new(heaviest, PivotKind::Numerical).met_in(Division::Sparse))
+            Err(singular_in(heaviest))
         }
     }
 
@@ -137,18 +141,25 @@ impl<T: Scalar, B: Backend> Trial<'_, '_, T, B> {
             let own = equation(a, solution, row);
             T::from_complex64(own.residual() + epsilon::<T>() * probe(row) * own.size)
         })?;
-        let (changes, mut most_moved, mut found) = (&*self.vectors[1], 0.0, (0, f64::INFINITY));
+        let (changes, mut most_moved, mut found) = (&*self.vectors[1], 0.0, (0, 1.0));
         for row in 0..solution.len() {
             let size = equation(a, solution, row).size;
             for (column, entry) in a.row(row) {
                 let moved = extent(entry) * extent(changes[column]);
-                if moved > most_moved * size || moved.is_nan() {
+                if !changes[column].to_complex64().is_finite() {
+                    return Err(singular_in(row));
+                }
+                if moved > most_moved * size {
                     (most_moved, found) = (moved / size, (column, size / magnitude(entry)));
                 }
             }
         }
         Ok(found)
     }
+}
+
+fn singular_in(row: usize) -> Error {
+    Pivot::new(row, PivotKind::Numerical).met_in(Division::Sparse)
 }
 
 /// The first, if several are.

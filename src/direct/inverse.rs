@@ -55,8 +55,8 @@ impl<T: Scalar, B: Backend> Factored<'_, T, B> {
         self.factors.slots() * columns
     }
 
-    /// Solves with the scaled matrix. Both closures take a row of the system and a column, after a vector that is free
-    /// meanwhile: B may be `read` from the first, and X may be written to the second.
+    /// Solves with the scaled matrix, in two vectors that have [room](Self::room_for) for it. Both closures take a row of
+    /// the system and a column. `read` is also lent the first vector, in case B is there, and `write` the second, for X.
     pub(super) fn solve_scaled(
         &self,
         on: &B,
@@ -80,18 +80,23 @@ impl<T: Scalar, B: Backend> Factored<'_, T, B> {
             if of_column { (at, places[at] as usize) } else { (rows[at] as usize, at) }
         };
 
-        let [x, b] = vectors.map(|it| &mut it[..self.room_for(columns)]);
+        let [first, second] = vectors.map(|it| &mut it[..self.room_for(columns)]);
         // The rows and columns of a symmetric matrix have the same places, and this way B is read in order.
         for (row, place) in
             (0..rows.len()).map(|at| pair(transposed || pivoting != Pivoting::General, at))
         {
-            let elements = b[place * columns..][..columns].iter_mut();
-            elements.enumerate().for_each(|(column, it)| *it = turned(read(x, row, column)));
+            let elements = second[place * columns..][..columns].iter_mut();
+            elements.enumerate().for_each(|(column, it)| *it = turned(read(first, row, column)));
         }
-        self.factors.substitute(on, self.scaled_matrix(), (transposed, columns), [b, x])?;
+        self.factors.substitute(
+            on,
+            self.scaled_matrix(),
+            (transposed, columns),
+            [second, first],
+        )?;
         for (row, place) in (0..rows.len()).map(|at| pair(!transposed, at)) {
-            let elements = x[place * columns..][..columns].iter();
-            elements.enumerate().for_each(|(column, &it)| write(b, row, column, turned(it)));
+            let elements = first[place * columns..][..columns].iter();
+            elements.enumerate().for_each(|(column, &it)| write(second, row, column, turned(it)));
         }
         Ok(())
     }

@@ -77,7 +77,7 @@ impl Options {
 
     /// Whether LU and LDLᵀ first match each row to a column with a large entry, and plan for those to
     /// be the pivots. By default they do, unless the diagonal will serve. Without it the order depends on
-    /// the pattern alone.
+    /// the pattern alone, but a singular matrix whose entries differ by hundreds of orders of magnitude can go unnoticed.
     #[doc(alias("mc64"))]
     pub fn matching(self, matches: bool) -> Self {
         Self { matches, ..self }

@@ -18,7 +18,7 @@ use crate::ordering::fill;
 const WEAK_DIAGONAL: f64 = 0.01;
 
 /// From so many operations for each vertex and edge at each level, dissection saves much memory, and about the time
-/// that it takes. A vertex costs as much as several edges, beside its loop.
+/// that it takes. A vertex costs as much as several edges.
 const OPERATIONS_WORTH_DISSECTING: f64 = 150.0;
 const EDGES_PER_VERTEX: usize = 5;
 

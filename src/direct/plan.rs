@@ -14,6 +14,9 @@ use crate::ops::frontal::source::{Columns, Sequence};
 use crate::ops::frontal::tree::Tree;
 use crate::ordering::adjacency::Adjacency;
 
+/// Beyond this, a column's pivot is seldom among the rows of one piece of a front.
+const MOST_THRESHOLD_OF_CHAINS: f64 = 0.5;
+
 /// What a plan must know of the values and the backend.
 #[derive(Clone, Copy)]
 pub(super) struct Costs {
@@ -36,7 +39,9 @@ pub(super) fn plan_fronts(
     let skeleton = order::choose(cpu, &graph, partners, options, costs)?;
     options.check_operations(skeleton.multiplications() * costs.operations)?;
     let fronts = amalgamate(cpu.memory, skeleton, partners)?;
-    let fronts = cut_into_chains(cpu.memory, fronts, partners, costs.fronts_per_factor)?;
+    let is_strict = pivoting.threshold(options.threshold) > MOST_THRESHOLD_OF_CHAINS;
+    let fronts_per_factor = if is_strict { 0 } else { costs.fronts_per_factor };
+    let fronts = cut_into_chains(cpu.memory, fronts, partners, fronts_per_factor)?;
     lay_out(cpu.memory, (a, pivoting), &matched.row_of_column, &graph, fronts)
 }
 

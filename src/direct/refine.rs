@@ -43,17 +43,6 @@ struct Errors {
 }
 
 impl Errors {
-    const NONE: Self = Self { strict: 0.0, lenient: 0.0, neglected: 0.0, is_visible: false };
-
-    fn worse(self, other: Self) -> Self {
-        Self {
-            strict: larger(self.strict, other.strict),
-            lenient: larger(self.lenient, other.lenient),
-            neglected: larger(self.neglected, other.neglected),
-            is_visible: self.is_visible | other.is_visible,
-        }
-    }
-
     /// The rounding of a step can drown small equations that were met. A step towards neglected equations may
     /// cost the others as much as is acceptable.
     fn may_replace<T: Scalar>(self, before: Self) -> bool {
@@ -107,7 +96,7 @@ impl<T: Scalar, B: Backend> Factored<'_, T, B> {
             self.refine_block(on, operation, given, [best, residuals, steps], &mut accuracy)?;
         }
         if !is_acceptable::<T>(accuracy.backward_error) {
-            return Err(Error::Inaccurate { backward_error: accuracy.backward_error });
+            return Err(Error::Inaccurate { backward_error: accuracy.backward_error, row: None });
         }
         Blas::copy(cpu, DenseRef::new(x.shape(), Layout::ColumnMajor, n, solution)?, x)
             .map(|()| accuracy)
@@ -160,11 +149,23 @@ impl<T: Scalar, B: Backend> Factored<'_, T, B> {
                         _ => (2.0 * good).min(now.strict / 4.0),
                     };
                     if met > 0.0 {
-                        let unmet = |(): &mut (), _, it: Equation<T>| {
-                            if it.error(it.size) <= met { T::zero() } else { it.rounded_residual() }
+                        let unmet = |_, it: Equation<T>| {
+                            (
+                                if it.error(it.size) <= met {
+                                    T::zero()
+                                } else {
+                                    it.rounded_residual()
+                                },
+                                [],
+                            )
                         };
-                        let (a, sides) = ((self.matrix(), operation), (|row| b[row], &*trial));
-                        evaluate(cpu, a, sides, ((), |(), ()| ()), residual, unmet)?;
+                        evaluate(
+                            cpu,
+                            (self.matrix(), operation),
+                            (|row| b[row], trial),
+                            residual,
+                            unmet,
+                        )?;
                     }
                     (open[count], count) = (column, count + 1);
                 }
@@ -194,23 +195,17 @@ impl<T: Scalar, B: Backend> Factored<'_, T, B> {
         let largest =
             x.iter().zip(of_unknowns).map(|(&it, scale)| magnitude(it) / scale).fold(0.0, larger);
         let visible = epsilon::<T>().sqrt() * b.iter().map(|&it| magnitude(it)).fold(0.0, larger);
-        let judge = |errors: &mut Errors, row: usize, equation: Equation<T>| {
+        let judge = |row: usize, equation: Equation<T>| {
             let (strict, usual) = (equation.error(equation.size), largest / of_equations[row]);
             let is_excused = usual.is_finite() && equation.is_negligible(usual);
-            errors.strict = larger(errors.strict, strict);
-            errors.lenient =
-                larger(errors.lenient, if is_excused { equation.error(usual) } else { strict });
-            if !is_acceptable::<T>(strict) && !b[row].is_zero() {
-                errors.neglected =
-                    larger(errors.neglected, strict * equation.size * of_equations[row]);
-                errors.is_visible |= strict * equation.size > visible;
-            }
-            equation.rounded_residual()
+            let lenient = if is_excused { equation.error(usual) } else { strict };
+            let is_unmet = !is_acceptable::<T>(strict) && !b[row].is_zero();
+            let unmet = if is_unmet { strict * equation.size } else { 0.0 };
+            (equation.rounded_residual(), [strict, lenient, unmet * of_equations[row], unmet])
         };
-        let (a, summary) = ((self.matrix(), operation), (Errors::NONE, Errors::worse as _));
-        let errors = evaluate(cpu, a, (|row| b[row], x), summary, residual, judge)?;
-        let neglected =
-            if is_acceptable::<T>(errors.lenient) { errors.neglected } else { f64::INFINITY };
-        Ok(Errors { neglected, ..errors })
+        let [strict, lenient, neglected, unmet] =
+            evaluate(cpu, (self.matrix(), operation), (|row| b[row], x), residual, judge)?;
+        let neglected = if is_acceptable::<T>(lenient) { neglected } else { f64::INFINITY };
+        Ok(Errors { strict, lenient, neglected, is_visible: unmet > visible })
     }
 }

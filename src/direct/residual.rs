@@ -1,11 +1,12 @@
 //! How nearly a vector solves a system.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 
 use bytemuck::{Pod, Zeroable};
 use num_complex::Complex64;
 
-use super::rows::Rows;
+use super::rows::{Rows, larger};
 use crate::api::Backend;
 use crate::base::{Index, Operation, Result, Scalar, cast, check_shape, epsilon, magnitude};
 use crate::device::{Cpu, Storage};
@@ -68,16 +69,14 @@ impl<T: Scalar> Equation<T> {
     }
 }
 
-/// Sets a figure for each equation of op(A)·x = b. Each thread also keeps a summary, and those are merged into the
-/// `empty` one in any order.
-pub(super) fn evaluate<T: Scalar, S: Copy + Send + Sync>(
+/// Sets a figure for each equation of op(A)·x = b, and returns the largest of each of `N` sizes that it has too.
+pub(super) fn evaluate<T: Scalar, const N: usize>(
     cpu: &Cpu,
     (a, operation): (Rows<'_, T>, Operation),
     (b, x): (impl Fn(usize) -> T + Sync, &[T]),
-    (empty, merge): (S, fn(S, S) -> S),
     figures: &mut [T],
-    figure_of: impl Fn(&mut S, usize, Equation<T>) -> T + Sync,
-) -> Result<S> {
+    judge: impl Fn(usize, Equation<T>) -> (T, [f64; N]) + Sync,
+) -> Result<[f64; N]> {
     let is_transposed = operation != Operation::NonTranspose;
     let mut scratch = is_transposed.then(|| cpu.scratch::<Equation<T>>(a.len())).transpose()?;
     let summed = scratch.as_mut().map(|scratch| {
@@ -89,9 +88,10 @@ pub(super) fn evaluate<T: Scalar, S: Copy + Send + Sync>(
         });
         &*equations
     });
-    let all = Mutex::new(empty);
+    // Sizes are not negative, so their bits are in their order.
+    let all = [const { AtomicU64::new(0) }; N];
     a.team(cpu).run_chunks(&mut figures[..a.len()], |first, figures| {
-        let mut own = empty;
+        let mut own = [0.0; N];
         for (figure, row) in figures.iter_mut().zip(first..) {
             let equation = match summed {
                 Some(equations) => equations[row],
@@ -99,12 +99,13 @@ pub(super) fn evaluate<T: Scalar, S: Copy + Send + Sync>(
                     .row(row)
                     .fold(Equation::of(b(row)), |sum, (column, entry)| sum.less(entry, x[column])),
             };
-            *figure = figure_of(&mut own, row, equation);
+            let sizes;
+            (*figure, sizes) = judge(row, equation);
+            own = std::array::from_fn(|at| larger(own[at], sizes[at]));
         }
-        let mut all = all.lock().unwrap_or_else(PoisonError::into_inner);
-        *all = merge(*all, own);
+        all.iter().zip(own).for_each(|(all, own)| _ = all.fetch_max(own.to_bits(), Relaxed));
     });
-    Ok(all.into_inner().unwrap_or_else(PoisonError::into_inner))
+    Ok(all.map(|it| f64::from_bits(it.into_inner())))
 }
 
 /// The least share by which each entry of op(A) and B must change for X to be the exact solution. It

@@ -11,7 +11,7 @@ use super::engine::Factors;
 use super::factored::{Factored, is_of_pivots};
 use super::refine::Accuracy;
 use super::residual::{Equation, evaluate};
-use super::rows::{larger, scaled};
+use super::rows::scaled;
 use crate::api::Backend;
 use crate::base::{Error, Operation, Result, Scalar, epsilon};
 use crate::device::Storage;
@@ -58,23 +58,19 @@ impl<T: Scalar, B: Backend> Factored<'_, T, B> {
         let mut vectors = cpu.scratch::<T>(n + 2 * room)?;
         let [x, residual, step] = split(vectors.as_mut_slice(), [n, room, room]);
         let given = |row| scaled(T::one(), probe(row) * a.peak(row, |_| 1.0));
-        let judge = |worst: &mut f64, _, it: Equation<T>| {
-            *worst = larger(*worst, it.error(it.size));
-            it.rounded_residual()
-        };
+        let judge = |_, it: Equation<T>| (it.rounded_residual(), [it.error(it.size)]);
         a.fill_rows(cpu, &mut residual[..n], given);
         x.fill(T::zero());
         let mut backward_error = 1.0;
         for _ in 0..2 {
             self.apply_inverse_within(on, (operation, 1), [residual, step])?;
             x.iter_mut().zip(&*step).for_each(|(it, &change)| *it += change);
-            backward_error =
-                evaluate(cpu, (a, operation), (given, x), (0.0, larger), residual, judge)?;
+            [backward_error] = evaluate(cpu, (a, operation), (given, x), residual, judge)?;
             if backward_error <= epsilon::<T>().cbrt() {
                 return Ok(());
             }
         }
-        Err(Error::Inaccurate { backward_error })
+        Err(Error::Inaccurate { backward_error, row: None })
     }
 
     /// The shapes must [fit](super::factored::check_sides).

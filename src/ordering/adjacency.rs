@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Index;
 
-/// The neighbours of each vertex, ascending. Loops mean nothing, so a symmetric pattern can lend its own arrays.
+/// The neighbours of each vertex, ascending. A vertex may list itself, which is no edge, so a symmetric pattern can lend its own arrays.
 pub(crate) struct Adjacency<'a> {
     pub offsets: Cow<'a, [u32]>,
     pub items: Cow<'a, [u32]>,

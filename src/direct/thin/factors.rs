@@ -55,7 +55,7 @@ impl<T: Scalar> Factors<T> {
     /// Returns the elements of the factors. A planned pivot that is too small counts as zero.
     pub fn eliminate(&mut self, cpu: &Cpu, a: Source<'_, T>, options: &Options) -> Result<usize> {
         if !are_in_range::<T>(a.scales, SHARE_OF_EXPONENTS) {
-            return Err(Error::Inaccurate { backward_error: 1.0 });
+            return Err(Error::Inaccurate { backward_error: 1.0, row: None });
         }
         let (Self { steps, lower, upper, inverses }, threshold) =
             (self, LENIENCE * options.threshold);

@@ -108,6 +108,7 @@ pub(crate) trait FrontalBackend: Staging {
     const DELAY_IN_A_CHAIN: f64;
 
     /// A front is cut into a chain if so many copies of its pivots' columns and rows would outweigh the factor.
+    /// With zero, none is cut.
     const FRONTS_PER_FACTOR: usize;
 
     fn frontal_kernels<T: Scalar>(&self) -> &dyn FrontalKernels<T, Self>;

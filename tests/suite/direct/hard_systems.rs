@@ -10,6 +10,7 @@ use crate::support::{sparse, stored};
 on_every_backend!(
     saddle_points,
     a_full_matrix_whose_only_pivots_are_far_apart,
+    a_repeated_constraint_is_named,
     rows_and_columns_of_any_scale,
     an_indefinite_matrix_that_looks_definite_goes_on_to_ldlt,
     a_singular_matrix_names_a_row,
@@ -72,6 +73,27 @@ fn a_full_matrix_whose_only_pivots_are_far_apart(on: &impl Backend) {
     };
     let a = Dense::from_fn((n, n), Layout::RowMajor, element).unwrap().view().to_csr().unwrap();
     pivoting_options().for_each(|options| _ = assert_solves(on, &a, &options));
+}
+
+fn a_repeated_constraint_is_named(on: &impl Backend) {
+    let (n, random) = (12, &mut Rng::with_seed(8));
+    for _ in 0..40 {
+        let mut entries: Vec<_> = matrix::<f64>(Kind::Hermitian, n, 2, random).triplets().collect();
+        for row in 0..n {
+            let weight = f64::from(random.i8(1..));
+            for (own, value) in [(n, weight), (n + 1, 3.0 * weight)] {
+                entries.extend([(own, row, value), (row, own, value)]);
+            }
+        }
+        let a = Csr::from_triplets((n + 2, n + 2), entries).unwrap();
+        match factorize(on, &a, &Options::new()) {
+            Err(Error::ZeroPivot(pivot)) => assert!(pivot.row >= n),
+            Err(ref error @ Error::Inaccurate { row: Some(row), .. }) => {
+                assert!(row >= n && error.to_string().contains(&format!("row {row} ")), "{error}");
+            }
+            other => panic!("{other:?}"),
+        }
+    }
 }
 
 fn rows_and_columns_of_any_scale(on: &impl Backend) {

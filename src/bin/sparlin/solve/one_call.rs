@@ -76,9 +76,12 @@ pub fn solve<T: Scalar, I: Index, B: Backend>(
 fn refusal(error: Error, method: Method) -> Result<Way> {
     let pivot = match error {
         Error::ZeroPivot(pivot) => pivot,
-        Error::Inaccurate { backward_error, .. } => {
+        Error::Inaccurate { backward_error, row, .. } => {
+            let suspect = row.map_or(String::new(), |row| {
+                format!("; if A may be singular, look at row {}", row + 1)
+            });
             let message = format!(
-                "the solution keeps a backward error of {backward_error:.1e}; check the scale of A and B, or use double precision"
+                "the solution keeps a backward error of {backward_error:.1e}; check the scale of A and B, or use double precision{suspect}"
             );
             return Ok(Way::Refused { status: "stagnation", message });
         }

@@ -19,7 +19,7 @@ pub(super) struct Budget {
     /// The elements of the largest front of the trunk, and of any branch.
     pub trunk_front: usize,
     pub branch_front: usize,
-    /// Those that hold the tables.
+    /// Those that hold the fronts' links, the front of each row, and each bench's places of the rows.
     pub tables: usize,
 }
 

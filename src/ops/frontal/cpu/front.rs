@@ -15,12 +15,14 @@ use crate::ops::common::cpu::grid::Grid;
 
 /// The candidates' columns and rows of a square matrix. If it is symmetric, its upper triangle means nothing.
 ///
-/// Invariant: the arrays have the [shape's lengths](Shape::lens), and a crew's packing fits its panels.
+/// Invariant: the arrays have the [shape's lengths](Shape::lens).
 pub(super) struct Front<'a, T> {
     pub pivoting: Pivoting,
     pub number: usize,
     pub shape: Shape,
+    /// The candidates' columns.
     pub lower: &'a mut [T],
+    /// The border's part of the candidates' rows, unless the front is symmetric.
     pub upper: &'a mut [T],
     /// The diagonal of the panel's D⁻¹, and the one below it.
     pub inverses: [&'a mut [T]; 2],
@@ -80,7 +82,7 @@ impl<T: Scalar> Front<'_, T> {
         [&mut before[first * stride..][..size], &mut after[..size]]
     }
 
-    /// The first must not be the later.
+    /// Exchanges a candidate's row with itself or a later one.
     pub fn exchange_rows(&mut self, first: usize, second: usize) {
         if first != second {
             let [stride, of_rows] = self.shape.strides;

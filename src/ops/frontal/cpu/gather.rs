@@ -83,14 +83,14 @@ impl<T: Scalar> Gatherer<'_, '_, T> {
     ) -> Result<()> {
         let (shape, number) = (front.shape, front.number);
         let whole = [0..shape.size, 0..shape.candidates];
-        let target = Target { shape, put_off: front.put_off, sides: front.sides() };
         if crew.is_alone() {
             front.lower.fill(T::zero());
             front.upper.fill(T::zero());
+            let target = Target::of(front);
             // SAFETY: the front is borrowed, and has all rows of those that wait for it.
             return unsafe { self.subtract_in(&mut crew.hand(), tally, (number, target), &whole) };
         }
-        let (progress, unreported) = (tally.progress, AtomicU64::new(0));
+        let (target, progress, unreported) = (Target::of(front), tally.progress, AtomicU64::new(0));
         crew.share(self.work(number) + WORK_OF_AN_ELEMENT * shape.len(), whole, |hand, area| {
             let mut tally = progress.tally();
             // SAFETY: as above, and the areas are disjoint. A cancellation is told again below.
@@ -162,7 +162,7 @@ impl<T: Scalar> Gatherer<'_, '_, T> {
                         across: layout.later,
                     }
                 };
-                for side in 0..pivoting.sides() {
+                for (side, c) in sides.into_iter().enumerate().take(pivoting.sides()) {
                     let first_row =
                         if side == 0 { rows.start } else { rows.start.max(due.columns.end) };
                     let update = Update {
@@ -172,7 +172,7 @@ impl<T: Scalar> Gatherer<'_, '_, T> {
                         l: of_side(side),
                         inverses: Some(layout.inverses(values)),
                         u: of_side(pivoting.sides() - 1 - side),
-                        c: sides[side].skip_rows(put_off).skip_columns(put_off),
+                        c: c.skip_rows(put_off).skip_columns(put_off),
                         places: Some(places),
                     };
                     // SAFETY: the panel has the border's rows, whose places are in the caller's area.
@@ -197,6 +197,12 @@ fn lower_part(rows: &Range<usize>, columns: &Range<usize>) -> usize {
 }
 
 impl<T: Scalar> Target<T> {
+    /// It is valid until the front is next used.
+    #[inline(always)]
+    fn of(front: &mut Front<'_, T>) -> Self {
+        Self { shape: front.shape, put_off: front.put_off, sides: front.sides() }
+    }
+
     /// The area must be this thread's alone.
     unsafe fn clear(self, sides: usize, [rows, columns]: &Area) {
         for (side, first_row) in self.sides.into_iter().zip([0, self.shape.candidates]).take(sides)

@@ -21,6 +21,7 @@ use crate::ops::dense::cpu::vectors::{copy_block, for_each_vector, load, store};
 /// A thread's room for the factors of an update: the weights `D·Uᵀ` of some columns, and a strip of L.
 #[derive(Clone, Copy)]
 pub(super) struct Packing {
+    terms: usize,
     columns: usize,
     strip_start: usize,
     pub len: usize,
@@ -32,7 +33,7 @@ impl Packing {
         let columns = widest.next_multiple_of(ROWS).clamp(ROWS, MOST_COLUMNS / T::PARTS);
         let strip = if is_worth_a_copy::<T>(columns) { MOST_BYTES / size_of::<T>() } else { 0 };
         let strip_start = (terms * columns).next_multiple_of(cache_line_slack::<T>());
-        Self { columns, strip_start, len: strip_start + terms * strip }
+        Self { terms, columns, strip_start, len: strip_start + terms * strip }
     }
 }
 
@@ -62,6 +63,7 @@ impl<T: Scalar> Hand<'_, T> {
         if update.area.iter().any(Range::is_empty) {
             return;
         }
+        assert!(update.terms <= self.packing.terms);
         let is_short = update.places.is_some_and(|it| it.border.len() <= TINY_BORDER);
         // SAFETY: the caller's promise.
         unsafe {

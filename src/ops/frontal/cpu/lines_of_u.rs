@@ -25,7 +25,7 @@ impl<T: Scalar> LinesOfU<T> {
     /// Turns the pivots' rows into those of D·U, and updates the later rows before `end`.
     ///
     /// # Safety
-    /// The invariant must hold, both grids must have those rows, and the pivots must fit the crew's packing.
+    /// The invariant must hold, and both grids must have those rows.
     pub unsafe fn eliminate(&self, crew: &mut Crew<'_, T>, pivots: Range<usize>, end: usize) {
         let work = pivots.len().pow(2) * self.lines.len();
         crew.share(work, [self.lines.clone(), 0..0], |hand, [own, _]| {

@@ -1,4 +1,4 @@
-//! Thresholds, with their reasons. The first three set the order of sums, and so the last bits.
+//! Thresholds, with their reasons. The first four set the order of sums, and so the last bits.
 
 /// Pivots whose update of a front is one product. Many hide the traffic of its result, but take more room to pack.
 pub(super) const PANEL: [usize; 2] = [32, 128];

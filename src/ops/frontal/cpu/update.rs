@@ -16,7 +16,7 @@ pub(super) type Area = [Range<usize>; 2];
 
 /// `C ← C − L·D·Uᵀ` in an area. If the front is symmetric, U is mirrored, and some of C's upper triangle is spoiled.
 ///
-/// Invariant: L has the area's rows and U its columns, each with so many `terms`, which fit the hand's packing. C has
+/// Invariant: L has the area's rows and U its columns, each with so many `terms`. C has
 /// the places of both, which are this thread's alone. The columns of L and C are contiguous.
 pub(super) struct Update<'a, T> {
     pub pivoting: Pivoting,
