@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use anyhow::{Result, ensure};
 use clap::ValueEnum;
-use sparlin::direct::{Analysis, Method, Options, Ordering};
+use sparlin::direct::{Factorization, Method, Options, Ordering};
 use sparlin::solvers::{Multigrid, Solver};
 use sparlin::{Backend, Cpu, Csr, Dense, Layout, gallery};
 use sparlin_peers::race::Times;
@@ -54,7 +54,7 @@ pub fn compare(bench: &Bench, cases: &[Case], choice: &Choice) -> Result<Report>
 struct System {
     a: Csr<f64>,
     /// `None` for multigrid.
-    analysis: Option<Analysis>,
+    options: Option<Options>,
 }
 
 impl System {
@@ -63,20 +63,21 @@ impl System {
             Case::Cholesky => (Cpu::new(), Method::Cholesky),
             Case::Ldlt => (Cpu::new(), Method::Ldlt),
             Case::Lu => (Cpu::new(), Method::Lu),
-            Case::Multigrid => return Ok(Self { a, analysis: None }),
+            Case::Multigrid => return Ok(Self { a, options: None }),
         };
         if case == Case::Ldlt {
             a = cpu.map_indexed(&a, |row, column, it| if row == column { 0.5 * it } else { it })?;
         }
         let options = Options::new().method(method).ordering(Ordering::NestedDissection);
-        Ok(Self { analysis: Some(Analysis::new(&cpu, &a, &options)?), a })
+        Ok(Self { a, options: Some(options) })
     }
 
     /// The least seconds of each phase in so many turns.
     fn times(&self, on: &impl Backend, turns: usize) -> Result<[f64; 2]> {
         let (a, shape) = (self.a.upload(on)?, (self.a.shape().0, 1));
         let b = gallery::random_dense(shape, Layout::RowMajor)?.upload(on)?;
-        let mut factors = self.analysis.as_ref().map(|it| it.factor(on, &a)).transpose()?;
+        let mut factors =
+            self.options.as_ref().map(|it| Factorization::new(on, &a, it)).transpose()?;
         let mut least = [f64::INFINITY; 2];
         for _ in 0..turns {
             let (mut x, start) = (Dense::zeros(on, shape, Layout::RowMajor)?, Instant::now());
