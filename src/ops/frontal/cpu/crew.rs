@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use super::hand::{Hand, Packing};
 use super::tuning::{
-    ELEMENTS_PER_UNIT_OF_WORK, PRODUCTS_PER_UNIT_OF_WORK, ROWS_PER_COLUMN_OF_A_TASK,
-    TASKS_PER_THREAD,
+    ELEMENTS_OF_A_TASK, ELEMENTS_PER_UNIT_OF_WORK, PRODUCTS_PER_UNIT_OF_WORK,
+    ROWS_PER_COLUMN_OF_A_TASK, TASKS_PER_THREAD,
 };
 use super::update::{Area, Update};
 use crate::base::Scalar;
@@ -65,7 +65,9 @@ impl<'a, T: Scalar> Crew<'a, T> {
         let (simd, packing) = (self.cpu.simd, self.packing);
         let team = self.cpu.team(multiplications / PRODUCTS_PER_UNIT_OF_WORK);
         let team = team.at_most(self.rooms.len() / packing.len).in_order(Order::Queued);
-        let tasks = team.tasks().min(TASKS_PER_THREAD * team.size());
+        let [fewest, most] = TASKS_PER_THREAD.map(|count| count * team.size());
+        let tasks =
+            (rows.len() * columns.len() / ELEMENTS_OF_A_TASK).clamp(fewest, most).min(team.tasks());
         let breadth = ROWS_PER_COLUMN_OF_A_TASK * columns.len();
         let across = (tasks * breadth / rows.len().max(1)).isqrt().clamp(1, tasks);
         let (down, rooms) = (tasks.div_ceil(across), Shared::new(self.rooms));

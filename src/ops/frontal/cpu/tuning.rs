@@ -11,7 +11,10 @@ pub(super) const TINY_PANEL: usize = 4;
 pub(super) const TINY_BORDER: usize = 32;
 
 /// Real columns of an update whose weights are packed together, and stay in the second-level cache.
-pub(super) const MOST_COLUMNS: usize = 96;
+pub(super) const MOST_COLUMNS: usize = 192;
+
+/// While weights are packed, the terms so far ahead are fetched, since the processor cannot guess their lines.
+pub(super) const TERMS_AHEAD: usize = 4;
 
 /// From so many tiles that read it, a strip of a panel is worth an aligned copy.
 pub(super) const BANDS_WORTH_A_COPY: usize = 5;
@@ -25,7 +28,9 @@ pub(super) const ELEMENTS_PER_UNIT_OF_WORK: usize = 16;
 pub(super) const PRODUCTS_PER_UNIT_OF_WORK: usize = 128;
 
 /// More tasks even out the threads, but each looks through all updates of its front and packs their factors anew.
-pub(super) const TASKS_PER_THREAD: usize = 2;
+/// So beyond the fewest, each must have so many elements.
+pub(super) const TASKS_PER_THREAD: [usize; 2] = [2, 8];
+pub(super) const ELEMENTS_OF_A_TASK: usize = 1 << 19;
 
 /// A task packs along both of its edges, and the weights of a column cost as much as so many rows.
 pub(super) const ROWS_PER_COLUMN_OF_A_TASK: usize = 4;

@@ -6,9 +6,10 @@ use std::ops::Range;
 use super::super::contract::Pivoting;
 use super::super::tree::Tree;
 use super::inverses::{Block, Inverses};
-use super::tuning::TINY_BORDER;
+use super::tuning::{TERMS_AHEAD, TINY_BORDER};
 use crate::base::Scalar;
 use crate::ops::common::cpu::grid::Grid;
+use crate::ops::common::cpu::prefetch;
 use crate::ops::dense::cpu::gemm::tile::ROWS;
 
 /// Some rows and columns.
@@ -89,6 +90,7 @@ impl<T: Scalar> Update<'_, T> {
                         // A run is formed before it is written, so that it becomes vectors.
                         for first in (0..in_runs / band).map(|number| number * band) {
                             let (from, mut run) = (u.at(0, term).add(first), [T::zero(); ROWS]);
+                            prefetch(from.wrapping_add(TERMS_AHEAD * u.across));
                             (0..band)
                                 .for_each(|at| run[at] = pivot * pivoting.mirror(*from.add(at)));
                             slot(first, term).copy_from_nonoverlapping(run.as_ptr(), band);
