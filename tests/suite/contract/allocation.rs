@@ -95,6 +95,7 @@ fn assert_needs_little_beside_the_factors<T: Scalar>(a: &Csr<T>) {
 fn a_direct_solve_needs_little_beside_its_factors() {
     let (cpu, cube) = (Cpu::new(), gallery::diffusion([14; 3], |_, _| 1.0).unwrap());
     for a in [
+        gallery::diffusion([60; 2], |_, _| 1.0),
         gallery::diffusion([100; 2], |_, _| 1.0),
         gallery::elastic_block([6; 3]).map(|(stiffness, _)| stiffness),
         cpu.map_indexed(&cube, |row, column, it: f64| if row == column { 0.3 * it } else { it }),

@@ -4,7 +4,7 @@ use super::super::tree::Tree;
 use super::hand::Packing;
 use super::queues::Link;
 use super::shape::Shape;
-use super::tuning::{LEAF, PANEL, PRODUCTS_PER_UNIT_OF_WORK};
+use super::tuning::{FACTOR_PER_PACKING, LEAF, PANEL, PRODUCTS_PER_UNIT_OF_WORK};
 use crate::base::Scalar;
 use crate::device::Cpu;
 use crate::host::memory::cache_line_slack;
@@ -28,6 +28,7 @@ impl Budget {
         let count = tree.parents.len();
         let widest = (0..count).map(|front| tree.pivots(front).len()).max().unwrap_or(0);
         let panel = widest.next_multiple_of(LEAF).clamp(PANEL[0], PANEL[1]);
+        let affordable = tree.factor_len() / FACTOR_PER_PACKING / panel;
         let len_of = |front| {
             let (pivots, border) = (tree.pivots(front).len(), tree.borders[front].len());
             Shape::new(tree.pivoting, pivots, border, panel).len()
@@ -43,7 +44,7 @@ impl Budget {
         let tables = count * size_of::<Link>() + (1 + benches) * tree.rows() * size_of::<u32>();
         Self {
             panel,
-            packing: Packing::new::<T>(panel + 2, widest),
+            packing: Packing::new::<T>(panel + 2, widest.min(affordable)),
             hands: cpu.team(work).size().max(benches),
             benches,
             trunk_front,

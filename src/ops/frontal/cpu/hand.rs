@@ -28,9 +28,9 @@ pub(super) struct Packing {
 }
 
 impl Packing {
-    /// For panels of at most so many `terms`, in a tree whose `widest` front has so many pivots.
-    pub fn new<T: Scalar>(terms: usize, widest: usize) -> Self {
-        let columns = widest.next_multiple_of(ROWS).clamp(ROWS, MOST_COLUMNS / T::PARTS);
+    /// For panels of at most so many `terms`, and about so many `columns` at once.
+    pub fn new<T: Scalar>(terms: usize, columns: usize) -> Self {
+        let columns = columns.next_multiple_of(ROWS).clamp(ROWS, MOST_COLUMNS / T::PARTS);
         let strip = if is_worth_a_copy::<T>(columns) { MOST_BYTES / size_of::<T>() } else { 0 };
         let strip_start = (terms * columns).next_multiple_of(cache_line_slack::<T>());
         Self { terms, columns, strip_start, len: strip_start + terms * strip }

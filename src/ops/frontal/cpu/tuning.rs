@@ -13,6 +13,9 @@ pub(super) const TINY_BORDER: usize = 32;
 /// Real columns of an update whose weights are packed together, and stay in the second-level cache.
 pub(super) const MOST_COLUMNS: usize = 192;
 
+/// A small factor gets fewer, so that it is about so many times as large as one thread's weights.
+pub(super) const FACTOR_PER_PACKING: usize = 48;
+
 /// While weights are packed, the terms so far ahead are fetched, since the processor cannot guess their lines.
 pub(super) const TERMS_AHEAD: usize = 4;
 
