@@ -29,6 +29,6 @@ for tool in memcheck racecheck; do
         sweep::cuda prepared::cuda::packed jacobi_sweeps::cuda cuda_replays \
         build::cuda edit::cuda picks::cuda pairs::cuda reduce::cuda semiring::cuda \
         structured::cuda batches::cuda narrow::cuda rotations::cuda \
-        direct::cuda direct::calls::cuda multigrid::cuda \
+        direct::cuda direct::calls::cuda direct::progress::cuda multigrid::cuda \
         --skip large_ --skip many --skip huge
 done

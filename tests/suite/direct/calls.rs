@@ -1,8 +1,5 @@
 //! The phases, what they tell, and what they refuse.
 
-use std::ops::ControlFlow;
-use std::sync::{Arc, Mutex};
-
 use fastrand::Rng;
 use sparlin::direct::{Analysis, Factorization, Method, Options, Ordering, solve_once};
 use sparlin::solvers::Solver;
@@ -11,7 +8,7 @@ use sparlin::{
     Operation, Structure, Triangle,
 };
 
-use super::{KINDS, backward_error, factorize, laplacian, matrix, right_sides, solved};
+use super::{KINDS, Kind, backward_error, factorize, laplacian, matrix, right_sides, solved};
 use crate::support::{assert_fails, dense, elements, sparse};
 
 on_every_backend!(
@@ -20,7 +17,6 @@ on_every_backend!(
     a_chosen_method_follows_the_values,
     solving_once_gives_the_bits_of_kept_factors,
     bad_input_changes_nothing,
-    progress_is_told_and_can_cancel,
     single_precision_factors_precondition_a_double_solve
 );
 
@@ -93,7 +89,10 @@ fn the_analysis_foretells_the_factors() {
         2 * amd.factor_nnz() < natural.factor_nnz()
             && 1.5 * dissected.operations() < amd.operations()
     );
-    assert_eq!(amd.factor(&cpu, &a).unwrap().factor_nnz(), amd.factor_nnz());
+    for method in [Method::Cholesky, Method::Ldlt, Method::Lu] {
+        let analysis = Analysis::new(&cpu, &a, &Options::new().method(method)).unwrap();
+        assert_eq!(analysis.factor(&cpu, &a).unwrap().factor_nnz(), analysis.factor_nnz());
+    }
 
     let needed = natural.bytes::<f64>(&cpu).unwrap();
     let refused = natural.factor(&Cpu::new().with_memory_limit(needed as usize - 1), &a);
@@ -114,11 +113,9 @@ fn the_condition_is_estimated_from_below() {
 
 fn descriptors_and_transpositions_are_honoured(on: &impl Backend) {
     let (cpu, random) = (Cpu::new(), &mut Rng::with_seed(2));
-    let (a, b) = (
-        matrix::<sparlin::Complex64>(super::Kind::General, 60, 3, random),
-        right_sides((60, 1), random),
-    );
-    let definite = matrix(super::Kind::Definite, 60, 3, random);
+    let (a, b) =
+        (matrix::<sparlin::Complex64>(Kind::General, 60, 3, random), right_sides((60, 1), random));
+    let definite = matrix(Kind::Definite, 60, 3, random);
     let half = cpu.band(&definite, 0..).unwrap();
     let [a, definite, half] = [a, definite, half].map(|it| it.upload(on).unwrap());
     for view in [
@@ -191,6 +188,9 @@ fn bad_input_changes_nothing(on: &impl Backend) {
         factors.solve(on, &column([1.0, f64::INFINITY]), &mut x),
         "row 1, column 0 (from zero) of B",
     );
+    let mut wide = [[1.0; 40]; 2];
+    wide[1][35] = f64::NAN;
+    assert_fails(factors.solve(on, &dense(on, &wide), &mut dense(on, &wide)), "row 1, column 35 ");
     let [complex, mut other] =
         [(); 2].map(|()| Dense::from(vec![Complex64::ONE; 2]).upload(on).unwrap());
     assert_fails(factors.substitute(on, &complex, &mut other), "both be real");
@@ -216,34 +216,6 @@ fn bad_input_changes_nothing(on: &impl Backend) {
         Err(Error::Inaccurate { .. })
     ));
     assert_eq!(elements(on, &x), [1.0]);
-}
-
-#[test]
-fn progress_is_told_on_any_number_of_threads() {
-    for threads in [1, 3] {
-        progress_is_told_and_can_cancel(&Cpu::with_threads(threads).unwrap());
-    }
-}
-
-fn progress_is_told_and_can_cancel(on: &impl Backend) {
-    let a = laplacian(&[24, 24, 24], false);
-    for last in [0.0, 0.4, 2.0] {
-        let shares = Arc::new(Mutex::new(Vec::new()));
-        let heard = Arc::clone(&shares);
-        let options = Options::new().on_progress(move |share| {
-            heard.lock().unwrap().push(share);
-            if share >= last { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-        });
-        let outcome = factorize(on, &a, &options);
-        let most = shares.lock().unwrap().iter().copied().fold(0.0, f64::max);
-        match outcome {
-            Ok(_) => assert!(last > 1.0 && most > 0.99),
-            Err(error) => assert!(
-                matches!(error, Error::Cancelled) && (last..last + 0.3).contains(&most),
-                "{most}"
-            ),
-        }
-    }
 }
 
 #[cfg(feature = "cuda")]

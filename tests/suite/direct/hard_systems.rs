@@ -4,7 +4,10 @@ use fastrand::Rng;
 use sparlin::direct::{Factorization, Method, Options, Ordering};
 use sparlin::{Backend, Build, Cpu, Csr, Dense, Error, Layout, Operation, PivotKind, Structure};
 
-use super::{Kind, backward_error, factorize, laplacian, matrix, right_sides, solved, times};
+use super::{
+    Kind, backward_error, factorize, laplacian, largest_residual, matrix, right_sides, solved,
+    times, unit_vector,
+};
 use crate::support::{sparse, stored};
 
 on_every_backend!(
@@ -151,6 +154,11 @@ fn asymmetry_of_a_few_roundings_is_refined_away() {
         });
         assert_eq!(assert_solves(&cpu, &a.unwrap(), &Options::new()).method(), method);
     }
+    let a = sparse(&cpu, &[[1.0, 0.5 + 1e-14], [0.5, 1.0]]);
+    let factors = factorize(&cpu, &a, &Options::new()).unwrap();
+    let steps = [[0.0; 2], [1.0, -1.0]]
+        .map(|b| factors.solve(&cpu, &b, &mut [0.0; 2]).unwrap().refinements);
+    assert_eq!(steps, [0, 1]);
     for lone in [(0, 2, 1.0), (2, 0, 1.0), (1, 0, 1.0)] {
         let a = stored(
             &cpu,
@@ -171,6 +179,23 @@ fn a_solution_that_is_mostly_zero_is_accepted() {
     let found =
         solved(&cpu, &Factorization::new(&cpu, &a, &Options::new()).unwrap(), &times(&a, &x));
     assert!(found.as_slice().iter().zip(x.as_slice()).all(|(found, x)| (found - x).abs() < 1e-14));
+}
+
+/// Rounding leaves a little in unknowns that are truly zero, so their equations are never met in their own scale.
+#[test]
+fn a_column_of_the_inverse_is_found_despite_its_zeros() {
+    let (cpu, n) = (Cpu::new(), 30);
+    let b = unit_vector(n, 0);
+    for seed in 0..2000 {
+        let random = &mut Rng::with_seed(seed);
+        let mut entries: Vec<_> = (0..n).map(|row| (row, row, 0.05)).collect();
+        entries.extend((0..2 * n).map(|at| (at / 2, random.usize(..n), 2.0 * random.f64() - 1.0)));
+        let a = Csr::from_triplets((n, n), entries).unwrap();
+        let factors = factorize(&cpu, &a, &Options::new().ordering(Ordering::Amd)).unwrap();
+        let x = solved(&cpu, &factors, &b);
+        let largest = x.as_slice().iter().fold(0.0, |all, it| it.abs().max(all));
+        assert!(largest_residual(&a, &b, &x) < 1e-13 * largest, "seed {seed}");
+    }
 }
 
 fn a_singular_matrix_names_a_row(on: &impl Backend) {

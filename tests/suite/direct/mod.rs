@@ -4,6 +4,7 @@ mod calls;
 mod hard_systems;
 mod one_call;
 mod orders;
+mod progress;
 mod thin;
 
 use fastrand::Rng;
@@ -132,6 +133,16 @@ fn times<T: Scalar>(a: &Csr<T>, x: &Dense<T>) -> Dense<T> {
         .spmm(T::from_complex64(1.0.into()), a, x, T::from_complex64(0.0.into()), &mut b)
         .unwrap();
     b
+}
+
+fn unit_vector(n: usize, at: usize) -> Dense<f64> {
+    Dense::from_fn((n, 1), Layout::RowMajor, |row, _| f64::from(row == at)).unwrap()
+}
+
+fn largest_residual(a: &Csr<f64>, b: &Dense<f64>, x: &Dense<f64>) -> f64 {
+    let found = times(a, x);
+    let residuals = found.as_slice().iter().zip(b.as_slice()).map(|(found, b)| (found - b).abs());
+    residuals.max_by(f64::total_cmp).unwrap()
 }
 
 fn agree_with_dense_factors<T: Scalar>(

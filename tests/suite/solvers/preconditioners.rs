@@ -2,14 +2,15 @@
 
 use sparlin::io::Reader;
 use sparlin::solvers::{BlockJacobi, Chebyshev, Identity, Ilut, IlutOptions, Incomplete, Solver};
-use sparlin::{Backend, Build, Cpu, Csr, Error, Scalar, Structure, gallery};
+use sparlin::{Backend, Build, Cpu, Csr, Dense, Error, Layout, Scalar, Structure, gallery};
 
 use super::{iterations, poisson, turned};
-use crate::support::{assert_fails, sparse, test_data};
+use crate::support::{assert_fails, elements, sparse, test_data};
 
 on_every_backend!(
     ilut_is_exact_if_it_drops_nothing,
     ilut_keeps_to_its_fill,
+    ilut_drops_scales_that_its_type_cannot_hold,
     ilut_keeps_the_scales_of_a_long_chain_near_one,
     block_jacobi_inverts_its_blocks,
     more_steps_of_chebyshev_take_fewer_iterations,
@@ -46,6 +47,19 @@ fn ilut_keeps_the_scales_of_a_long_chain_near_one(on: &impl Backend) {
         let m = Ilut::new(on, &a.upload(on).unwrap(), &IlutOptions::new()).unwrap();
         assert!(iterations(on, Solver::gmres(30), &a, &m) <= 2, "{above}");
     }
+}
+
+/// The matching's scales change by 2¹⁰ along each link, and so leave the range of `f32`.
+fn ilut_drops_scales_that_its_type_cannot_hold(on: &impl Backend) {
+    let n = 40;
+    let entries = (0..n).map(|row| (row, row, 1.0)).chain((1..n).map(|row| (row - 1, row, 1024.0)));
+    let a = Csr::<f32>::from_triplets((n, n), entries).unwrap().upload(on).unwrap();
+    let m = Ilut::new(on, &a, &IlutOptions::new()).unwrap();
+    let b = Dense::from_fn((n, 1), Layout::RowMajor, |row, _| f32::from(row == 1)).unwrap();
+    let mut x = Dense::zeros(on, (n, 1), Layout::RowMajor).unwrap();
+    let report = Solver::gmres(30).solve(on, &a, &m, &b.upload(on).unwrap(), &mut x).unwrap();
+    assert!(report.converged(), "{report:?}");
+    assert_eq!(elements(on, &x)[..3], [-1024.0, 1.0, 0.0]);
 }
 
 fn ilut_keeps_to_its_fill(on: &impl Backend) {
