@@ -51,26 +51,23 @@ impl<T: Scalar, B: Backend> Factored<'_, T, B> {
         }
     }
 
-    /// Fails unless a right-hand side in the rows' own scales is solved in a step or two, to a third of the digits of each equation.
+    /// Fails unless one substitution solves a right-hand side in the rows' own scales, to a quarter of the digits of each
+    /// equation. It is not refined, since callers may substitute without refining too.
     pub(super) fn try_on_probe(&self, on: &B) -> Result<()> {
         let (cpu, a, n) = (on.cpu(), self.matrix(), self.matrix().len());
         let (operation, room) = (Operation::NonTranspose, self.room_for(1));
         let mut vectors = cpu.scratch::<T>(n + 2 * room)?;
-        let [x, residual, step] = split(vectors.as_mut_slice(), [n, room, room]);
-        let given = |row| scaled(T::one(), probe(row) * a.peak(row, |_| 1.0));
-        let judge = |_, it: Equation<T>| (it.rounded_residual(), [it.error(it.size)]);
-        a.fill_rows(cpu, &mut residual[..n], given);
-        x.fill(T::zero());
-        let mut backward_error = 1.0;
-        for _ in 0..2 {
-            self.apply_inverse_within(on, (operation, 1), [residual, step])?;
-            x.iter_mut().zip(&*step).for_each(|(it, &change)| *it += change);
-            [backward_error] = evaluate(cpu, (a, operation), (given, x), residual, judge)?;
-            if backward_error <= epsilon::<T>().cbrt() {
-                return Ok(());
-            }
+        let [b, residual, x] = split(vectors.as_mut_slice(), [n, room, room]);
+        a.fill_rows(cpu, b, |row| scaled(T::one(), probe(row) * a.peak(row, |_| 1.0)));
+        residual[..n].copy_from_slice(b);
+        self.apply_inverse_within(on, (operation, 1), [residual, x])?;
+        let judge = |_, it: Equation<T>| (T::zero(), [it.error(it.size)]);
+        let [backward_error] = evaluate(cpu, (a, operation), (|row| b[row], x), residual, judge)?;
+        if backward_error <= epsilon::<T>().sqrt().sqrt() {
+            Ok(())
+        } else {
+            Err(Error::Inaccurate { backward_error, row: None })
         }
-        Err(Error::Inaccurate { backward_error, row: None })
     }
 
     /// The shapes must [fit](super::factored::check_sides).

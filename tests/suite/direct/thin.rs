@@ -5,7 +5,8 @@ use sparlin::direct::{Analysis, Options, Ordering, solve_once};
 use sparlin::{Backend, Complex32, Complex64, Cpu, Csr, Dense, Error, Operation, Scalar};
 
 use super::{
-    Kind, backward_error, compare_with_dense_factors, factorize, noise, right_sides, solved,
+    Kind, backward_error, compare_with_dense_factors, factorize, largest_residual, noise,
+    right_sides, solved, unit_vector,
 };
 
 on_every_backend!(chains_of_blocks_agree_with_dense_factors, a_plan_for_the_cpu_serves_new_pivots);
@@ -49,32 +50,43 @@ fn band(n: usize, values: [f64; 4]) -> Csr<f64> {
     Csr::from_triplets((n, n), (0..n).flat_map(of_row)).unwrap()
 }
 
+fn band_with_scaled_columns(n: usize, decades: f64, seed: u64) -> Csr<f64> {
+    let random = &mut Rng::with_seed(seed);
+    let scales: Vec<_> = (0..n).map(|_| 10f64.powf(decades * (2.0 * random.f64() - 1.0))).collect();
+    Cpu::new()
+        .map_indexed(&band(n, [1.0, 1.0, 8.0, 1.0]), |_, column, it| it * scales[column])
+        .unwrap()
+}
+
 #[test]
 fn scaled_columns_do_not_hide_bad_pivots() {
     let cpu = Cpu::new();
     for (seed, n, decades) in
         (0..12).flat_map(|seed| [(seed, 1000, 100.0), (seed, 100, 30.0), (seed, 2000, 1.5)])
     {
-        let random = &mut Rng::with_seed(seed);
-        let scales: Vec<_> =
-            (0..n).map(|_| 10f64.powf(decades * (2.0 * random.f64() - 1.0))).collect();
-        let a = cpu
-            .map_indexed(&band(n, [1.0, 1.0, 8.0, 1.0]), |_, column, it| it * scales[column])
-            .unwrap();
-        let mut factors = factorize(&cpu, &a, &Options::new()).unwrap();
+        let a = band_with_scaled_columns(n, decades, seed);
+        let factors = factorize(&cpu, &a, &Options::new()).unwrap();
         let (b, mut x) = (Dense::from(vec![1.0; n]), Dense::from(vec![0.0; n]));
+        factors.substitute(&cpu, &b, &mut x).unwrap();
+        let unrefined = backward_error(&a, Operation::NonTranspose, &b, &x);
         factors.solve(&cpu, &b, &mut x).unwrap();
         let error = backward_error(&a, Operation::NonTranspose, &b, &x);
-        assert!(error < 1e-12, "{seed}, {n} rows: {error:e}");
+        assert!(unrefined < 0.1 && error < 1e-12, "{seed}, {n} rows: {unrefined:e}, {error:e}");
         let mut once = b.clone();
         solve_once(&cpu, &a, &b, &mut once, &Options::new()).unwrap();
         assert_eq!(once, x);
+    }
+}
 
-        // Fronts that have stood in for the old values must not serve the new ones.
-        let doubled = a.map(|it| 2.0 * it).unwrap();
-        factors.refactor(&cpu, &doubled).unwrap();
-        factors.solve(&cpu, &b, &mut x).unwrap();
-        assert!(backward_error(&doubled, Operation::NonTranspose, &b, &x) < 1e-12);
+/// The last column of the inverse decays until it underflows. Only fronts may excuse the equations where it does.
+#[test]
+fn fronts_stand_in_for_a_hard_right_hand_side_until_the_values_change() {
+    let (cpu, n) = (Cpu::new(), 1000);
+    let (first, b) = (band_with_scaled_columns(n, 1.5, 0), unit_vector(n, n - 1));
+    let mut factors = factorize(&cpu, &first, &Options::new()).unwrap();
+    for a in [first.map(|it| 2.0 * it).unwrap(), first] {
+        factors.refactor(&cpu, &a).unwrap();
+        assert!(largest_residual(&a, &b, &solved(&cpu, &factors, &b)) < 1e-14);
     }
 }
 
