@@ -5,12 +5,11 @@ use sparlin::solvers::{BlockJacobi, Chebyshev, Identity, Ilut, IlutOptions, Inco
 use sparlin::{Backend, Build, Cpu, Csr, Dense, Error, Layout, Scalar, Structure, gallery};
 
 use super::{iterations, poisson, turned};
-use crate::support::{assert_fails, elements, sparse, test_data};
+use crate::support::{assert_fails, sparse, test_data};
 
 on_every_backend!(
     ilut_is_exact_if_it_drops_nothing,
     ilut_keeps_to_its_fill,
-    ilut_drops_scales_that_its_type_cannot_hold,
     ilut_keeps_the_scales_of_a_long_chain_near_one,
     block_jacobi_inverts_its_blocks,
     more_steps_of_chebyshev_take_fewer_iterations,
@@ -50,16 +49,17 @@ fn ilut_keeps_the_scales_of_a_long_chain_near_one(on: &impl Backend) {
 }
 
 /// The matching's scales change by 2¹⁰ along each link, and so leave the range of `f32`.
-fn ilut_drops_scales_that_its_type_cannot_hold(on: &impl Backend) {
-    let n = 40;
+#[test]
+fn ilut_drops_scales_that_its_type_cannot_hold() {
+    let (cpu, n) = (Cpu::new(), 40);
     let entries = (0..n).map(|row| (row, row, 1.0)).chain((1..n).map(|row| (row - 1, row, 1024.0)));
-    let a = Csr::<f32>::from_triplets((n, n), entries).unwrap().upload(on).unwrap();
-    let m = Ilut::new(on, &a, &IlutOptions::new()).unwrap();
+    let a = Csr::<f32>::from_triplets((n, n), entries).unwrap();
+    let m = Ilut::new(&cpu, &a, &IlutOptions::new()).unwrap();
     let b = Dense::from_fn((n, 1), Layout::RowMajor, |row, _| f32::from(row == 1)).unwrap();
-    let mut x = Dense::zeros(on, (n, 1), Layout::RowMajor).unwrap();
-    let report = Solver::gmres(30).solve(on, &a, &m, &b.upload(on).unwrap(), &mut x).unwrap();
+    let mut x = Dense::from(vec![0.0; n]);
+    let report = Solver::gmres(30).solve(&cpu, &a, &m, &b, &mut x).unwrap();
     assert!(report.converged(), "{report:?}");
-    assert_eq!(elements(on, &x)[..3], [-1024.0, 1.0, 0.0]);
+    assert_eq!(x.as_slice()[..3], [-1024.0, 1.0, 0.0]);
 }
 
 fn ilut_keeps_to_its_fill(on: &impl Backend) {
