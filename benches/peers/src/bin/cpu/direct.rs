@@ -175,7 +175,7 @@ impl Solvers {
                 );
                 let run = move |x: &mut Vec<T>| system.solve(b.as_slice(), x);
                 vec![Contender::new("PARDISO", b.as_slice().to_vec(), run, |x, entries| {
-                    judge(x, Some(entries))
+                    judge(x, entries)
                 })?]
             }
             Peer::Open if is_large && method != Method::Cholesky => Vec::new(),

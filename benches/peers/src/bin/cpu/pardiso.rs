@@ -60,8 +60,8 @@ impl Mkl {
 }
 
 impl<T: Value> System<'_, T> {
-    /// With PARDISO's defaults for the kind of matrix. Returns the entries of its factors.
-    pub fn solve(&self, b: &[T], x: &mut [T]) -> Result<usize> {
+    /// With PARDISO's defaults for the kind of matrix. Returns the entries of its factors, if its 32-bit count holds them.
+    pub fn solve(&self, b: &[T], x: &mut [T]) -> Result<Option<usize>> {
         let ((offsets, columns, values), n) = (&self.arrays, b.len() as i32);
         let (mut handle, mut settings, mut entries) = ([0; 64], [0; 64], 0);
         // SAFETY: these are MKL's signatures, and the arrays have the sizes that the matrix states.
@@ -80,6 +80,6 @@ impl<T: Value> System<'_, T> {
                 entries = entries.max(settings[FACTOR_ENTRIES]);
             }
         }
-        Ok(entries as usize)
+        Ok((entries > 0).then_some(entries as usize))
     }
 }
