@@ -89,6 +89,7 @@ fn the_analysis_foretells_the_factors() {
         2 * amd.factor_nnz() < natural.factor_nnz()
             && 1.5 * dissected.operations() < amd.operations()
     );
+    assert_eq!(amd.factor(&cpu, &a).unwrap().factor_nnz(), amd.factor_nnz());
     for method in [Method::Cholesky, Method::Ldlt, Method::Lu] {
         let analysis = Analysis::new(&cpu, &a, &Options::new().method(method)).unwrap();
         assert_eq!(analysis.factor(&cpu, &a).unwrap().factor_nnz(), analysis.factor_nnz());

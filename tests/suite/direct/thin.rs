@@ -65,7 +65,7 @@ fn scaled_columns_do_not_hide_bad_pivots() {
         (0..12).flat_map(|seed| [(seed, 1000, 100.0), (seed, 100, 30.0), (seed, 2000, 1.5)])
     {
         let a = band_with_scaled_columns(n, decades, seed);
-        let factors = factorize(&cpu, &a, &Options::new()).unwrap();
+        let mut factors = factorize(&cpu, &a, &Options::new()).unwrap();
         let (b, mut x) = (Dense::from(vec![1.0; n]), Dense::from(vec![0.0; n]));
         factors.substitute(&cpu, &b, &mut x).unwrap();
         let unrefined = backward_error(&a, Operation::NonTranspose, &b, &x);
@@ -75,6 +75,12 @@ fn scaled_columns_do_not_hide_bad_pivots() {
         let mut once = b.clone();
         solve_once(&cpu, &a, &b, &mut once, &Options::new()).unwrap();
         assert_eq!(once, x);
+
+        // Fronts that have stood in for the old values must not serve the new ones.
+        let doubled = a.map(|it| 2.0 * it).unwrap();
+        factors.refactor(&cpu, &doubled).unwrap();
+        factors.solve(&cpu, &b, &mut x).unwrap();
+        assert!(backward_error(&doubled, Operation::NonTranspose, &b, &x) < 1e-12);
     }
 }
 
